@@ -1,0 +1,1 @@
+"""A lab for automated game design."""

@@ -1,0 +1,1 @@
+"""General players, each written once against the forward model."""

@@ -1,0 +1,49 @@
+"""Reading users' files, and writing ours."""
+
+import os
+import uuid
+from dataclasses import dataclass
+from pathlib import Path
+
+from ludolab.core.diagnostics import file_error
+
+MAX_TEXT_BYTES = 8 * 2**20
+
+
+@dataclass(frozen=True, slots=True)
+class Text:
+    """A file's content, with the name under which to report it."""
+
+    file: str
+    content: str
+
+
+def read_text(path: str | os.PathLike[str]) -> Text:
+    """Read UTF-8, with or without a BOM, with any line ending."""
+    try:
+        with Path(path).open(encoding="utf-8-sig") as stream:
+            content = stream.read(MAX_TEXT_BYTES + 1)
+    except OSError as error:
+        raise file_error(path, f"cannot read this file: {error.strerror}", "Check the path.") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise file_error(path, "this is not UTF-8 text", "Save the file as UTF-8.", line) from None
+    if len(content) > MAX_TEXT_BYTES:
+        raise file_error(path, f"this file is over the limit of {MAX_TEXT_BYTES >> 20} MB")
+    return Text(str(path), content)
+
+
+def write_file(path: str | os.PathLike[str], content: str | bytes) -> Path:
+    """Write atomically: a reader sees the old file or the new one, never a part."""
+    target = Path(path)
+    draft = target.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(content.encode() if isinstance(content, str) else content)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise file_error(path, f"cannot write this file: {error.strerror}", "Choose another place.") from None
+    return target

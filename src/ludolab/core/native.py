@@ -1,0 +1,107 @@
+"""Three ways to make a Python function native. All compile on first use and are cached on disk.
+
+- `@kernel`: called by other native code.
+- `@entry`: takes numbers and records; called from Python, or by address from native code.
+- `@routine`: takes numbers and NumPy arrays; called from Python.
+
+Kernels and entries cannot raise: they report faults in a field. Indexing is unchecked unless
+`NUMBA_BOUNDSCHECK=1` is set.
+"""
+
+import ctypes
+import functools
+import threading
+from collections.abc import Callable
+from typing import Any, Generic, ParamSpec, TypeVar, get_type_hints
+
+import numba
+from numba import types
+from numba.extending import register_jitable, typeof_impl
+
+from ludolab.core.cache import caching
+from ludolab.core.records import RecordType, dtype_of
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+COMPILING = threading.RLock()  # LLVM is not thread-safe
+
+_SCALARS: dict[Any, tuple[Any, Any]] = {
+    int: (types.int64, ctypes.c_int64),
+    float: (types.float64, ctypes.c_double),
+    type(None): (types.void, None),
+}
+
+
+def _native_types(hint: Any) -> tuple[Any, Any]:
+    """The Numba type and the ctypes type of a parameter."""
+    return _SCALARS.get(hint) or (numba.from_dtype(dtype_of(hint)), ctypes.POINTER(hint))
+
+
+@typeof_impl.register(RecordType)  # type: ignore[untyped-decorator]
+def _type_of_record_class(record: RecordType, _: Any) -> Any:
+    """Lets a kernel name a record class, as in `view(address, Header)`."""
+    return types.TypeRef(_native_types(record)[0])
+
+
+def kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """Let native code call this function. It stays an ordinary function in Python."""
+    register_jitable(error_model="numpy", no_cfunc_wrapper=True)(function)
+    return function
+
+
+class Entry(Generic[P, R]):
+    """A native function whose C signature is read from its annotations: `int`, `float` or a record."""
+
+    def __init__(self, function: Callable[P, R]) -> None:
+        self.function = function
+
+    @functools.cached_property
+    def _signature(self) -> list[tuple[Any, Any]]:
+        hints = get_type_hints(self.function)
+        return [_native_types(hint) for hint in (hints.pop("return"), *hints.values())]
+
+    @functools.cached_property
+    def address(self) -> int:
+        """The address of the machine code, good for this process only."""
+        result, *parameters = (numba_type for numba_type, _ in self._signature)
+        with COMPILING:
+            if "_code" not in vars(self):  # another thread may have been first
+                with caching(self.function) as cache:
+                    compile_ = numba.cfunc(result(*parameters), cache=cache, error_model="numpy")
+                    self._code = compile_(self.function)
+        return int(self._code.address)
+
+    @functools.cached_property
+    def _call(self) -> Callable[P, R]:
+        call: Callable[P, R] = ctypes.CFUNCTYPE(*(c_type for _, c_type in self._signature))(self.address)
+        return call
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        """Run natively, with the GIL released."""
+        return self._call(*args, **kwargs)
+
+
+_entries: dict[Any, Any] = {}
+
+
+def entry(function: Callable[P, R]) -> Entry[P, R]:
+    """The one `Entry` of a function. It lives for good, since tables hold its address."""
+    made: Entry[P, R] = _entries.setdefault(function, Entry(function))
+    return made
+
+
+def routine(function: Callable[P, R]) -> Callable[P, R]:
+    """Compile a function of arrays and numbers when Python first calls it. It releases the GIL."""
+
+    @functools.cache
+    def compiled() -> Callable[P, R]:
+        with COMPILING, caching(function) as cache:
+            dispatcher: Callable[P, R] = numba.njit(cache=cache, nogil=True, error_model="numpy")(function)
+        return dispatcher
+
+    @functools.wraps(function)
+    def run(*args: P.args, **kwargs: P.kwargs) -> R:
+        return compiled()(*args, **kwargs)
+
+    return run

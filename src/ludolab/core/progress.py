@@ -1,0 +1,87 @@
+"""Long jobs: progress, cancelling, and threads."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from ludolab.core.diagnostics import LudolabError, UsageError
+from ludolab.core.records import I64, Record
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class Cancelled(LudolabError):
+    """The job was stopped before it finished."""
+
+
+class Flag(Record):
+    raised: I64
+
+
+class Progress:
+    """A job's line to whoever waits for it. This one shows nothing; a display reads its attributes.
+
+    Native loops poll `peek(progress.stop.address)` and return early once it is set.
+    """
+
+    def __init__(self) -> None:
+        self.stop = Flag()
+        self.label = ""
+        self.done = 0.0
+        self.total: float | None = None
+
+    def begin(self, label: str, total: float | None = None) -> None:
+        """Start a stage of the job."""
+        self.check()
+        self.label, self.done, self.total = label, 0.0, total
+
+    def advance(self, amount: float = 1) -> None:
+        self.done += amount
+
+    def muted(self) -> "Progress":
+        """For a part of the job that should stop with it, but not report stages of its own."""
+        part = Progress()
+        part.stop = self.stop
+        return part
+
+    def cancel(self) -> None:
+        self.stop.raised = 1
+
+    def check(self) -> None:
+        if self.stop.raised:
+            raise Cancelled("cancelled")
+
+
+def worker_count(workers: int | None) -> int:
+    """The number asked for, or else the cores that this process may use."""
+    if workers is None:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if workers < 1:
+        raise UsageError(f"workers must be 1 or more, not {workers}")
+    return workers
+
+
+def in_threads(
+    work: Callable[[T], R], items: Iterable[T], workers: int | None, progress: Progress
+) -> list[R]:
+    """Map over threads, keeping the order.
+
+    Even one worker gets a thread of its own: the caller stays free to hear Ctrl-C and pass it on.
+    """
+
+    def checked(item: T) -> R:
+        progress.check()
+        result = work(item)
+        progress.check()  # a loop that was stopped returns unfinished work
+        return result
+
+    pool = ThreadPoolExecutor(worker_count(workers))
+    try:
+        return list(pool.map(checked, items))
+    except KeyboardInterrupt:
+        progress.cancel()
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
