@@ -1,6 +1,7 @@
 """Long jobs: progress, cancelling, and threads."""
 
 import os
+import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -68,7 +69,7 @@ def in_threads(
 ) -> list[R]:
     """Map over threads, keeping the order.
 
-    Even one worker gets a thread of its own: the caller stays free to hear Ctrl-C and pass it on.
+    The main thread never does the work itself: it stays free to hear Ctrl-C and pass it on.
     """
 
     def checked(item: T) -> R:
@@ -77,7 +78,10 @@ def in_threads(
         progress.check()  # a loop that was stopped returns unfinished work
         return result
 
-    pool = ThreadPoolExecutor(worker_count(workers))
+    count = worker_count(workers)
+    if count == 1 and threading.current_thread() is not threading.main_thread():
+        return [checked(item) for item in items]
+    pool = ThreadPoolExecutor(count)
     try:
         return list(pool.map(checked, items))
     except KeyboardInterrupt:

@@ -1,0 +1,3 @@
+from ludolab.cli import main
+
+main()

@@ -1,0 +1,48 @@
+"""The games that come with ludolab, as a list and as starting points."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from ludolab.api.loading import PathLike, bundled_games
+from ludolab.core.diagnostics import UsageError, file_error, suggest
+from ludolab.core.files import read_text, write_file
+
+
+class BundledGame(NamedTuple):
+    name: str
+    language: str
+    about: str
+
+
+def list_games() -> list[BundledGame]:
+    """Each bundled game, described by the comment on its first line."""
+    return [
+        BundledGame(name, file.parents[1].name, read_text(file).content.partition("\n")[0].lstrip("# "))
+        for name, file in bundled_games().items()
+    ]
+
+
+def new_game(path: PathLike, start_from: str | None = None) -> list[Path]:
+    """Copy a bundled game and its levels under a new name. Returns the files, rules first.
+
+    By default it copies the game of the same name. It never overwrites a file.
+    """
+    path, bundled = Path(path), bundled_games()
+    name = path.stem if path.suffix in (".txt", ".sgdl") else path.name
+    original = (start_from or name).lower()
+    if original not in bundled:
+        ask = (
+            f"there is no bundled game {original!r}."
+            if start_from
+            else "say which game to copy, with --from."
+        )
+        raise UsageError(f"{ask} {suggest(original, bundled)}")
+    rules = bundled[original]
+    copies = {
+        path.with_name(name + file.name.removeprefix(original)): file
+        for file in (rules, *sorted(rules.parent.glob(f"{original}_lvl*")))
+    }
+    for copy in copies:
+        if copy.exists():
+            raise file_error(copy, "this file exists already", "Choose another name, or move it away.")
+    return [write_file(copy, read_text(file).content) for copy, file in copies.items()]

@@ -1,0 +1,50 @@
+"""What every result can do."""
+
+import html
+import json
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from ludolab.core.files import write_file
+
+
+class Report(ABC):
+    """The answer of a public function: as data, as text, and as a page."""
+
+    @abstractmethod
+    def to_json(self) -> dict[str, Any]:
+        """Plain data, with no NaN or infinity: what `--json` prints."""
+
+    @abstractmethod
+    def summary(self) -> str:
+        """Plain text for a terminal, verdict first."""
+
+    @abstractmethod
+    def html(self) -> str:
+        """One self-contained page that works offline."""
+
+    def files(self) -> dict[str, str | bytes]:
+        """What `save` writes, by file name. Results with more to keep add to this."""
+        return {"report.html": self.html(), "report.json": json.dumps(self.to_json(), indent=1)}
+
+    def save(self, folder: str | os.PathLike[str]) -> list[Path]:
+        """Write the page, the data and any other files into a folder."""
+        return [write_file(Path(folder) / name, content) for name, content in self.files().items()]
+
+    def __str__(self) -> str:
+        return self.summary()
+
+    def _repr_html_(self) -> str:
+        return f'<iframe srcdoc="{html.escape(self.html())}" width="100%" height="720" style="border:0"></iframe>'
+
+
+def text_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Aligned columns for a summary: the first to the left, the rest to the right."""
+    lines = [[str(cell) for cell in row] for row in (header, *rows)]
+    first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
+    return "\n".join(
+        "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip() for name, *cells in lines
+    )

@@ -1,0 +1,66 @@
+"""`simulate`: play episodes and return them as a table."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import polars as pl
+
+from ludolab.agents import agent
+from ludolab.api.loading import GameLike, as_game
+from ludolab.arena.episodes import Series, play
+from ludolab.arena.workers import Workers
+from ludolab.core.diagnostics import UsageError
+from ludolab.core.player import DEFAULT_BUDGET, Agent
+from ludolab.core.progress import Progress
+
+AgentLike: TypeAlias = Agent | str | Callable[..., Any]
+
+
+def as_agents(agents: AgentLike | Sequence[AgentLike]) -> tuple[Agent, ...]:
+    """Agents from one spec, a list of them, or names with commas between."""
+    if isinstance(agents, str):
+        agents = [name.strip() for name in agents.split(",")]
+    return tuple(agent(spec) for spec in (agents if isinstance(agents, Sequence) else [agents]))
+
+
+def simulate(
+    game: GameLike,
+    agents: AgentLike | Sequence[AgentLike] = "random",
+    *,
+    episodes: int = 100,
+    max_ticks: int | None = None,
+    budget: int = DEFAULT_BUDGET,
+    materials: Sequence[int | Sequence[str]] | None = None,
+    actions: bool = False,
+    seed: int = 0,
+    workers: int | None = None,
+    cluster: Any = None,
+    progress: Progress | None = None,
+) -> pl.DataFrame:
+    """Play episodes, and return a row for each. The table depends on the seed, never on the workers.
+
+    Args:
+        agents: one for each seat, or one that fills every seat.
+        max_ticks: where to cut an episode short. By default 800 ticks (10,000 moves in a turn-based
+            game), or the game's own time-out if that is longer.
+        budget: forward-model steps that an agent may take for each move.
+        materials: what each seat fields, in a game that has a choice. By default, drawn for each episode.
+        actions: keep each episode's moves, which a replay needs.
+        cluster: a Dask client or a scheduler's address. By default, threads on `workers` cores.
+    """
+    game, seated, progress = as_game(game), as_agents(agents), progress or Progress()
+    if materials is not None and len(materials) != game.players:
+        raise UsageError(f"give one material for each of {game.players} players, not {len(materials)}")
+    series = Series(
+        game,
+        seated * game.players if len(seated) == 1 else seated,
+        episodes,
+        seed,
+        tuple(map(game.material_index, materials)) if materials else None,
+    )
+    progress.begin(f"Playing {game.name}", episodes)
+    pool = Workers(workers, cluster)
+    table = play(
+        [series], budget=budget, max_ticks=max_ticks, actions=actions, workers=pool, progress=progress
+    )
+    return table.drop("series")

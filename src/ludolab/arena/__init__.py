@@ -1,0 +1,1 @@
+"""Runs episodes, on threads or a cluster, and returns one table of them."""

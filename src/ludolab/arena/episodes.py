@@ -1,0 +1,171 @@
+"""Series of episodes in, one table out."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from ludolab.arena.match import Episode, Match, play_episodes
+from ludolab.arena.workers import ONE_THREAD, Workers
+from ludolab.core.diagnostics import LudolabError, UsageError
+from ludolab.core.game import ENDINGS, RESULTS, Game
+from ludolab.core.model import ANY_MATERIAL, NO_ACTION
+from ludolab.core.player import DEFAULT_BUDGET, Agent
+from ludolab.core.progress import Progress
+from ludolab.core.records import Buffer, dtype_of
+from ludolab.core.streams import child_seed
+
+CUT_SHORT = "cut short"  # the ending of an episode that reached `max_ticks`; its results stay "ongoing"
+ARCADE_TICKS = 800  # as in Nielsen et al.
+TURN_BASED_TICKS = 10_000
+MAX_TICKS = MAX_BUDGET = 10_000_000
+MAX_EPISODES = 100_000_000
+_PIECES_A_WORKER = 16
+_SLICE_SECONDS = 0.05
+
+
+class AgentError(LudolabError):
+    """An agent raised an exception, which is this error's cause, or chose an illegal action."""
+
+
+@dataclass(frozen=True)
+class Series:
+    """Episodes of one line-up. Episode i has a seed that depends on `seed` and i alone, and the game's
+    levels take turns, so two series with the same seed meet the same luck."""
+
+    game: Game
+    agents: tuple[Agent, ...]  # one for each seat
+    episodes: int
+    seed: int = 0
+    materials: tuple[int, ...] | None = None  # for each seat, an index or ANY_MATERIAL
+    first: int = 0  # the number of the first episode, to extend an earlier series
+
+
+@dataclass(frozen=True)
+class _Piece:
+    """Episodes on one level, for one worker."""
+
+    game: Game
+    agents: tuple[Agent, ...]
+    episodes: NDArray[np.void]
+    budget: int
+    max_ticks: int
+    keep_actions: bool
+
+
+def default_max_ticks(game: Game) -> int:
+    """Where to cut an episode short: never before the game's own time-out."""
+    usual = TURN_BASED_TICKS if game.model.idle == NO_ACTION else ARCADE_TICKS
+    return min(max(usual, game.tick_limit or 0), MAX_TICKS)
+
+
+def require_between(name: str, value: int, low: int, high: int) -> None:
+    if not isinstance(value, int | np.integer) or not low <= value <= high:
+        raise UsageError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}")
+
+
+def play(
+    series: Sequence[Series],
+    *,
+    budget: int = DEFAULT_BUDGET,
+    max_ticks: int | None = None,
+    actions: bool = False,
+    workers: Workers = ONE_THREAD,
+    progress: Progress | None = None,
+) -> pl.DataFrame:
+    """Play every series, advancing `progress` by one for each episode.
+
+    Columns: `series`, `episode`, `level`, `seed`, `ticks`, `ending`; for each seat N `agent_N`, `result_N`,
+    `score_N` and, in games with materials, `material_N`; and on request `actions`, a joint move a tick.
+    """
+    require_between("budget", budget, 1, MAX_BUDGET)
+    if max_ticks is not None:
+        require_between("max_ticks", max_ticks, 1, MAX_TICKS)
+    pieces, labels = [], []
+    for index, one in enumerate(series):
+        limit = max_ticks or default_max_ticks(one.game)
+        for level, numbers, episodes in _cut(one, workers.width):
+            pieces.append(_Piece(one.game.levels[level], one.agents, episodes, budget, limit, actions))
+            labels.append(np.stack(np.broadcast_arrays(index, numbers, level), axis=1))
+    played = workers.map(_play_piece, pieces, progress or Progress())
+
+    table = _table(series, np.concatenate(labels), np.concatenate([episodes for episodes, _ in played]))
+    if actions:
+        taken = [moves for _, of_piece in played for moves in of_piece]
+        table = table.with_columns(actions=pl.Series(taken, dtype=pl.List(pl.Int32)))
+    return table.sort("series", "episode")
+
+
+def _cut(series: Series, width: int) -> Iterator[tuple[int, NDArray[np.int64], NDArray[np.void]]]:
+    """Cut a series into pieces: the level, episode numbers and blank records of each."""
+    game = series.game
+    require_between("episodes", series.episodes, 1, MAX_EPISODES)
+    if len(series.agents) != game.players:
+        raise UsageError(
+            f"{game.name} has {game.players} seat(s), but {len(series.agents)} agents were given"
+        )
+    numbers = np.arange(series.first, series.first + series.episodes)
+    blanks = np.zeros(series.episodes, dtype_of(Episode))
+    generator = np.random.PCG64(child_seed(series.seed, "episodes")).advance(series.first)
+    blanks["seed"] = generator.random_raw(series.episodes) >> 16  # 48 bits survive JSON and spreadsheets
+    blanks["materials"][:, : game.players] = series.materials or ANY_MATERIAL
+    levels = len(game.levels)
+    parts = 1 if width == 1 else -(-width * _PIECES_A_WORKER // levels)
+    for offset in range(min(levels * parts, series.episodes)):
+        chosen = slice(offset, None, levels * parts)
+        yield int(numbers[offset] % levels), numbers[chosen], blanks[chosen].copy()
+
+
+def _play_piece(piece: _Piece, progress: Progress) -> tuple[NDArray[np.void], list[NDArray[np.int32]]]:
+    model, episodes = piece.game.model, piece.episodes.copy()
+    players = [agent.player(piece.game, piece.budget) for agent in piece.agents]
+    state, seen, legal = Buffer(model.capacity), Buffer(model.capacity), Buffer(4 * model.most_actions)
+    match = Match(state=state.address, seen=seen.address, legal=legal.address, stop=progress.stop.address)
+    match.minds[: len(players)] = [player.mind.address for player in players]
+    match.max_ticks = piece.max_ticks
+
+    taken: list[NDArray[np.int32]] = []
+    done, size = 0, 1
+    while done < len(episodes):  # in slices that grow until they are long enough to hide Python's cost
+        batch = episodes[done : done + size]
+        room = np.empty(len(batch) * piece.max_ticks if piece.keep_actions else 0, np.int32)
+        match.next_action = room.ctypes.data if piece.keep_actions else 0
+        began = time.perf_counter()
+        played = play_episodes(model, match, batch.ctypes.data, len(batch))
+        progress.check()
+        if played < len(batch):
+            failure = players[match.failed_seat].failure
+            why = f"{type(failure).__name__}: {failure}" if failure else "it chose an illegal action"
+            name = piece.agents[match.failed_seat].name
+            raise AgentError(f"agent {name} failed in {piece.game.name}: {why}") from failure
+        if piece.keep_actions:
+            ends = np.cumsum(batch["ticks"])
+            taken += np.split(room[: ends[-1]].copy(), ends[:-1])
+        progress.advance(played)
+        done += played
+        if time.perf_counter() - began < _SLICE_SECONDS and room.size < MAX_TICKS:
+            size *= 4
+    return episodes, taken
+
+
+def _table(series: Sequence[Series], labels: NDArray[np.int64], episodes: NDArray[np.void]) -> pl.DataFrame:
+    def named(names: Sequence[str | None], codes: NDArray[np.integer]) -> pl.Series:
+        return pl.Series(names, dtype=pl.String).gather(codes.astype(np.int64))
+
+    columns = {
+        **dict(zip(("series", "episode", "level"), labels.T, strict=True)),
+        "seed": episodes["seed"],
+        "ticks": episodes["ticks"].astype(np.int64),
+        "ending": named([CUT_SHORT, *ENDINGS[1:]], episodes["ending"]),
+    }
+    for seat in range(max(one.game.players for one in series)):
+        seated = [one.agents[seat].name if seat < one.game.players else None for one in series]
+        columns[f"agent_{seat}"] = named(seated, labels[:, 0])
+        columns[f"result_{seat}"] = named(RESULTS, episodes["results"][:, seat])
+        columns[f"score_{seat}"] = episodes["scores"][:, seat]
+        if any(one.game.materials for one in series):
+            columns[f"material_{seat}"] = episodes["materials"][:, seat]
+    return pl.DataFrame(columns)

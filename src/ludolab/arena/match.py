@@ -1,0 +1,131 @@
+"""The native loop that plays episodes."""
+
+import ctypes
+from typing import Annotated
+
+import numpy as np
+
+from ludolab.core.model import (
+    EVERYONE,
+    MAX_PLAYERS,
+    NO_ACTION,
+    Header,
+    Model,
+    joint,
+    legal_actions,
+    observe,
+    score,
+    start,
+    step,
+)
+from ludolab.core.native import entry, kernel
+from ludolab.core.player import GAVE_UP, Mind, choose
+from ludolab.core.pointers import array_at, peek, view
+from ludolab.core.records import F64, I8, I16, I32, I64, Address, Record
+from ludolab.core.streams import Stream, split
+
+_AGENTS_SALT = 0x5851F42D4C957F2D  # keeps the agents' streams apart from the game's own
+
+
+class Episode(Record):
+    """Goes in with its seed and materials, and comes out with the rest."""
+
+    seed: I64
+    materials: Annotated[list[I16], MAX_PLAYERS]
+    ticks: I32
+    ending: I8
+    results: Annotated[list[I8], MAX_PLAYERS]
+    scores: Annotated[list[F64], MAX_PLAYERS]
+
+
+_EPISODE_BYTES = ctypes.sizeof(Episode)
+
+
+class Match(Record):
+    """One thread's table: the players, and room to play in."""
+
+    minds: Annotated[list[Address], MAX_PLAYERS]
+    state: Address
+    seen: Address  # the copy that an agent gets
+    legal: Address
+    next_action: Address  # where to record the next action taken, or 0
+    max_ticks: I64
+    stop: Address
+    seeds: Stream
+    failed_seat: I64
+
+
+@kernel
+def begin(model: Model, state: Header, episode: Episode) -> None:
+    state.chance.state = episode.seed
+    state.tape = 0
+    for seat in range(MAX_PLAYERS):
+        state.materials[seat] = episode.materials[seat]
+    start(model, state)
+
+
+@kernel
+def _ask(model: Model, match: Match, state: Header, seat: int) -> int:
+    mind = view(match.minds[seat], Mind)
+    if mind.blind:
+        return choose(mind, model, state)
+    seen = view(match.seen, Header)
+    observe(model, state, seat, mind.stream, seen)
+    action = choose(mind, model, seen)
+    # An engine trusts its actions, and a user's native agent may return anything.
+    for legal in array_at(match.legal, legal_actions(model, state, seat, match.legal), np.int32):
+        if action == legal:
+            return action
+    return GAVE_UP if action < 0 or model.idle == NO_ACTION else model.idle
+
+
+@kernel
+def _next_move(model: Model, match: Match, state: Header) -> int:
+    together = state.mover == EVERYONE
+    move = 0
+    for index in range(model.players if together else 1):
+        seat = index if together else state.mover
+        action = _ask(model, match, state, seat)
+        if action == GAVE_UP:
+            match.failed_seat = seat
+            return GAVE_UP
+        move = joint(move, index, action)
+    return move
+
+
+@kernel
+def _play(model: Model, match: Match, episode: Episode) -> bool:
+    """False if the episode was stopped, or an agent failed."""
+    state = view(match.state, Header)
+    state.log = 0
+    begin(model, state, episode)
+    match.seeds.state = episode.seed ^ _AGENTS_SALT
+    for seat in range(model.players):
+        mind = view(match.minds[seat], Mind)
+        mind.seat, mind.moves, mind.stop = seat, 0, match.stop
+        split(match.seeds, mind.stream)
+
+    while not state.ending and state.tick < match.max_ticks:
+        move = _next_move(model, match, state)
+        if move == GAVE_UP or peek(match.stop):
+            return False
+        if match.next_action:
+            array_at(match.next_action, 1, np.int32)[0] = move
+            match.next_action += 4
+        step(model, state, move)
+
+    episode.ticks, episode.ending = state.tick, state.ending
+    for seat in range(model.players):
+        episode.materials[seat] = state.materials[seat]
+        episode.results[seat] = state.results[seat]
+        episode.scores[seat] = score(model, state, seat)
+    return True
+
+
+@entry
+def play_episodes(model: Model, match: Match, episodes: int, count: int) -> int:
+    """Play an array of `Episode`. Returns how many were played out."""
+    for index in range(count):
+        if not _play(model, match, view(episodes + index * _EPISODE_BYTES, Episode)):
+            return index
+    return count

@@ -1,0 +1,51 @@
+"""Where work runs."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from ludolab.core.progress import Progress, in_threads, worker_count
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Threads (by default one for each core), or a Dask cluster given by its client or address."""
+
+    count: int | None = None
+    cluster: Any = None
+
+    @property
+    def width(self) -> int:
+        """How many items run at once."""
+        return worker_count(self.count)
+
+    def map(
+        self,
+        work: Callable[[T, Progress], R],
+        items: Sequence[T],
+        progress: Progress,
+        on_result: Callable[[int, R], None] | None = None,
+    ) -> list[R]:
+        """Call `work(item, progress)` for each item, and return the results in order.
+
+        `on_result(index, result)` hears of each as it finishes, one at a time. For a cluster, the
+        function, the items and the results must pickle.
+        """
+        one_at_a_time = threading.Lock()
+
+        def run(index: int) -> R:
+            result = work(items[index], progress)
+            progress.check()  # work that was stopped midway is no result
+            if on_result:
+                with one_at_a_time:
+                    on_result(index, result)
+            return result
+
+        return in_threads(run, range(len(items)), self.count, progress)
+
+
+ONE_THREAD = Workers(1)

@@ -1,0 +1,46 @@
+"""The `ludolab` command: a thin shell over the public functions."""
+
+import importlib
+import importlib.util
+import json
+import sys
+
+import typer
+
+from ludolab.core.diagnostics import InputError, LudolabError, UsageError
+
+# Each command is the function `command`, or the Typer group `app`, of the module that it names.
+_COMMANDS = (
+    ["evaluate", "check", "simulate", "metagame", "balance", "compare", "generate", "replay", "play", "studio", "list", "new", "study"]
+)
+
+
+def _application() -> typer.Typer:
+    app = typer.Typer(
+        help="Write a game's rules as text. Learn whether it rewards skill, whether it is balanced, "
+        "and what to change.",
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    for name in _COMMANDS:
+        if importlib.util.find_spec(f"ludolab.cli.{name}"):
+            module = importlib.import_module(f"ludolab.cli.{name}")
+            if hasattr(module, "app"):
+                app.add_typer(module.app, name=name)
+            else:
+                app.command(name)(module.command)
+    return app
+
+
+def main() -> None:
+    try:
+        _application()(prog_name="ludolab")
+    except LudolabError as error:
+        located = isinstance(error, InputError)
+        print(error if located else f"error: {error}", file=sys.stderr)
+        if "--json" in sys.argv:
+            found = [one.to_json() for one in error.diagnostics] if isinstance(error, InputError) else []
+            print(json.dumps({"error": str(error), "diagnostics": found}))
+        sys.exit(2 if isinstance(error, UsageError) else 1)

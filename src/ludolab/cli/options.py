@@ -1,0 +1,81 @@
+"""The options that commands share."""
+
+import contextlib
+import math
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from ludolab.core.diagnostics import UsageError
+from ludolab.core.source import Value
+
+if TYPE_CHECKING:
+    from ludolab.core.game import Game
+
+GameName = Annotated[str, typer.Argument(metavar="GAME", help="A rule file, or a bundled game's name.")]
+GameNames = Annotated[list[str], typer.Argument(metavar="GAME...", help="Rule files or bundled games.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document instead of a summary.")]
+Seed = Annotated[int, typer.Option(help="Results depend on this alone.")]
+Workers = Annotated[int | None, typer.Option(min=1, help="Threads to use. [default: every core]")]
+Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")]
+Levels = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--level", metavar="FILE|N", help="A level; may be repeated. [default: all beside the game]"
+    ),
+]
+Settings = Annotated[
+    list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Change a parameter; may be repeated.")
+]
+Out = Annotated[Path | None, typer.Option(metavar="FOLDER", help="Write the report and its data here.")]
+TableFormat = Annotated[Literal["csv", "parquet"], typer.Option(help="The format of the saved episodes.")]
+Lenient = Annotated[bool, typer.Option("--lenient", help="Recover from VGDL mistakes as GVGAI does.")]
+Dialect = Annotated[str | None, typer.Option(help="The VGDL dialect, where the file does not show it.")]
+Budget = Annotated[int, typer.Option(min=1, help="Forward-model steps an agent may take for a move.")]
+MaxTicks = Annotated[
+    int | None,
+    typer.Option(min=1, help="Cut episodes short here. [default: 800, or the game's time-out if longer]"),
+]
+
+
+def parse_value(text: str) -> Value:
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    for number in (int, float):
+        with contextlib.suppress(ValueError, OverflowError):
+            if math.isfinite(value := number(text)):
+                return value
+    return text
+
+
+def parse_settings(settings: list[str] | None) -> dict[str, Value]:
+    values = {}
+    for setting in settings or ():
+        name, _, value = (part.strip() for part in setting.partition("="))
+        if not name or not value:
+            raise UsageError(f"--set takes NAME=VALUE, such as Archer.health=7, not {setting!r}")
+        values[name] = parse_value(value)
+    return values
+
+
+def parse_levels(levels: list[str] | None) -> list[str | int] | None:
+    return [int(level) if level.isdecimal() else level for level in levels] if levels else None
+
+
+def open_game(
+    name: str,
+    levels: list[str] | None = None,
+    settings: list[str] | None = None,
+    lenient: bool = False,
+    dialect: str | None = None,
+) -> "Game":
+    """Load a game as the shared options describe it, and mention its warnings."""
+    from ludolab.api.loading import load
+
+    values = parse_settings(settings)
+    game = load(name, level=parse_levels(levels), set=values, lenient=lenient, dialect=dialect)
+    if game.warnings:
+        print(f"{name}: {len(game.warnings)} warning(s); `ludolab check` shows them.", file=sys.stderr)
+    return game
