@@ -1,0 +1,43 @@
+"""How a figure and its interval are written, in tables and charts alike."""
+
+import math
+from typing import Protocol, runtime_checkable
+
+
+@runtime_checkable
+class Interval(Protocol):
+    """Any estimate with bounds."""
+
+    @property
+    def value(self) -> float: ...
+    @property
+    def low(self) -> float: ...
+    @property
+    def high(self) -> float: ...
+
+
+Figure = float | Interval
+
+
+def bounds(figure: Figure | None) -> tuple[float, float, float]:
+    """Value, low and high. An exact figure is its own bounds, and a missing one is NaN."""
+    if isinstance(figure, Interval):
+        return float(figure.value), float(figure.low), float(figure.high)
+    value = math.nan if figure is None else float(figure)
+    return value, value, value
+
+
+def number(value: float, spec: str = "") -> str:
+    """A number in a format such as ".0%" or, by default, to about three digits."""
+    if math.isnan(value):
+        return "–"
+    spec = spec or (",.0f" if abs(value) >= 100 else ".3g")
+    return format(value, spec).replace("-", "−")
+
+
+def figure_parts(figure: str | Figure | None, spec: str = "") -> tuple[str, str]:
+    """A figure as text, and its interval as text, which is empty for an exact figure."""
+    if isinstance(figure, str):
+        return figure, ""
+    value, low, high = bounds(figure)
+    return number(value, spec), f"{number(low, spec)} to {number(high, spec)}" if low < high else ""
