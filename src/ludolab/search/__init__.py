@@ -1,0 +1,1 @@
+"""Search: estimated metagames, balancing, and the generation of games, levels and boards."""

@@ -1,0 +1,101 @@
+"""A search's finished work, kept in an SQLite file that is only ever added to.
+
+Each entry is committed as it arrives, so a killed process loses none, and a half-written one is never read.
+"""
+
+import contextlib
+import json
+import os
+import sqlite3
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from ludolab.core.diagnostics import UsageError, file_error
+
+FILE_NAME = "search.sqlite"
+FORMAT = 1
+
+_TABLES = (
+    "CREATE TABLE identity (json TEXT)",
+    "CREATE TABLE clock (reading TEXT PRIMARY KEY, seconds REAL)",
+    "CREATE TABLE evaluations (batch TEXT, position INTEGER, stage TEXT, candidate TEXT, value TEXT,"
+    " failure TEXT, PRIMARY KEY (batch, position))",
+)
+
+Entry = tuple[int, str, str, str, str | None]  # position, stage, candidate and value as JSON, failure
+
+
+class Journal:
+    """The store of one search, locked against other runs while it is open.
+
+    With no folder it is a nameless temporary file, so memory stays flat either way.
+    """
+
+    def __init__(self, folder: str | os.PathLike[str] | None, identity: Mapping[str, Any]) -> None:
+        self._path = "" if folder is None else Path(folder) / FILE_NAME
+        with self._explained():
+            if isinstance(self._path, Path):
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+            self._file = sqlite3.connect(self._path, timeout=1, isolation_level=None, check_same_thread=False)
+        try:
+            self._claim(identity)
+        except BaseException:
+            self.close()
+            raise
+
+    def _claim(self, identity: Mapping[str, Any]) -> None:
+        self._run("PRAGMA locking_mode = EXCLUSIVE")  # held until we close, or die
+        self._run("PRAGMA journal_mode = WAL")
+        self._run("PRAGMA synchronous = NORMAL")
+        self._run("BEGIN EXCLUSIVE")
+        [(version,)] = self._run("PRAGMA user_version")
+        if version > FORMAT:
+            raise file_error(
+                self._path, "a newer ludolab stored this search", "Upgrade ludolab to resume it."
+            )
+        if version == 0:
+            for statement in (*_TABLES, f"PRAGMA user_version = {FORMAT}"):
+                self._run(statement)
+            self._run("INSERT INTO identity VALUES (?)", json.dumps(identity))
+        stored = json.loads(self._run("SELECT json FROM identity")[0][0])
+        self._run("COMMIT")
+        if differing := sorted(key for key in {*stored, *identity} if stored.get(key) != identity.get(key)):
+            raise UsageError(
+                f"{self._path} holds a different search (it differs in: {', '.join(differing)}). "
+                "Choose another folder, or delete that file to start afresh."
+            )
+
+    def add(self, batch: str, entry: Entry) -> None:
+        self._run("INSERT INTO evaluations VALUES (?, ?, ?, ?, ?, ?)", batch, *entry)
+
+    def entries(self, batch: str) -> list[Entry]:
+        """What is finished of a batch, in order."""
+        columns = "position, stage, candidate, value, failure"
+        return self._run(f"SELECT {columns} FROM evaluations WHERE batch = ? ORDER BY position", batch)
+
+    def clock(self, reading: str, seconds: float) -> float:
+        """What the clock said when this reading was first taken, which may be now."""
+        self._run("INSERT OR IGNORE INTO clock VALUES (?, ?)", reading, seconds)
+        return float(self._run("SELECT seconds FROM clock WHERE reading = ?", reading)[0][0])
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _run(self, statement: str, *values: object) -> list[Any]:
+        with self._explained():
+            return self._file.execute(statement, values).fetchall()
+
+    @contextlib.contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, sqlite3.DatabaseError) as error:
+            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+                raise UsageError(
+                    f"another run is using {self._path}. Wait for it, or choose another folder."
+                ) from None
+            why = getattr(error, "strerror", error)
+            raise file_error(
+                self._path, f"cannot keep the search here: {why}", "Choose another folder."
+            ) from None

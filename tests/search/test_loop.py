@@ -1,0 +1,162 @@
+import functools
+import random
+import sqlite3
+import subprocess
+import sys
+import time
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from ludolab.arena.workers import Workers
+from ludolab.core.diagnostics import InputError, UsageError
+from ludolab.core.progress import Cancelled, Progress
+from ludolab.search.journal import FILE_NAME
+from ludolab.search.loop import Search
+
+
+def height(x, progress):
+    return -((x - 3) ** 2)
+
+
+def climb(folder, function=height, **options):
+    """A search in two stages, each batch depending on the one before."""
+    chance, best = random.Random(1), 0.0
+    with Search({"seed": 1}, folder, **options) as search:
+        for size in search.batches("Climbing", 8):
+            outcomes = search.evaluate("climb", function, [chance.gauss(best, 1) for _ in range(size)])
+            best = max(outcomes, key=lambda outcome: outcome.value).candidate
+        search.evaluate("confirm", function, [best])
+        return list(search.history()), search.recalled
+
+
+def test_the_budget_is_spent_exactly_whatever_the_workers():
+    alone, _ = climb(None, evaluations=50)
+    assert [outcome.stage for outcome in alone] == ["climb"] * 50 + ["confirm"]
+    assert climb(None, evaluations=50, workers=Workers(3))[0] == alone
+
+
+def test_stages_share_the_budget():
+    with Search({}, evaluations=100) as search:
+        assert list(search.batches("first", 16, until=0.4)) == [16, 16, 8]
+        assert list(search.batches("second", 25)) == [25, 25, 10]
+
+
+def test_a_failure_labels_its_candidate_and_the_batch_goes_on():
+    jobs = [lambda: 1 / 0, lambda: sys.exit(3), object, lambda: (np.float32(0.5), np.arange(2))]
+    with Search({}) as search:
+        outcomes = search.evaluate("try", lambda index, _: jobs[index](), range(4))
+    assert [(outcome.value, outcome.failure) for outcome in outcomes] == [
+        (None, "ZeroDivisionError: division by zero"),
+        (None, "SystemExit: 3"),
+        (None, "TypeError: a search cannot store a object"),
+        ([0.5, [0, 1]], None),
+    ]
+
+
+def test_one_candidate_can_be_evaluated_again_with_more_care():
+    with Search({}) as search:
+        values = [search.evaluate("race", lambda x, _, n=n: x * n, [2])[0].value for n in (1, 10)]
+    assert values == [2, 20]
+
+
+KILLED = """
+import itertools, os, sys
+from test_loop import climb, height
+calls = itertools.count()
+climb(sys.argv[1], lambda x, _: os._exit(9) if next(calls) == 29 else height(x, _), evaluations=50)
+"""
+
+
+@pytest.mark.parametrize(("torn_bytes", "kept"), [(0, 29), (100, 28)])
+def test_a_killed_search_loses_nothing_finished_and_ends_as_if_uninterrupted(tmp_path, torn_bytes, kept):
+    child = subprocess.run([sys.executable, "-c", KILLED, tmp_path], cwd=Path(__file__).parent, check=False)
+    assert child.returncode == 9
+    log = tmp_path / f"{FILE_NAME}-wal"
+    with log.open("r+b") as stream:  # as if it died in the middle of writing its last entry
+        stream.truncate(log.stat().st_size - torn_bytes)
+    assert climb(tmp_path, evaluations=50) == (climb(None, evaluations=50)[0], kept)
+
+
+def test_work_that_was_cancelled_midway_is_not_stored(tmp_path):
+    progress, calls = Progress(), []
+
+    def interrupted(x, _):
+        calls.append(x)
+        if len(calls) == 12:
+            progress.cancel()
+            return 1e9
+        return height(x, _)
+
+    with pytest.raises(Cancelled):
+        climb(tmp_path, interrupted, evaluations=50, progress=progress)
+    assert climb(tmp_path, evaluations=50) == (climb(None, evaluations=50)[0], 11)
+
+
+def test_a_timed_search_replays_exactly_and_a_larger_budget_extends_it(tmp_path):
+    def slow(x, _):
+        time.sleep(0.001)
+        return height(x, _)
+
+    first, _ = climb(tmp_path, slow, seconds=0.05)
+    assert climb(tmp_path, seconds=0.05) == (first, len(first))
+    longer, recalled = climb(tmp_path, slow, seconds=1e6, evaluations=len(first) + 15)
+    assert longer[: len(first) - 1] == first[:-1]
+    assert (len(longer), recalled) == (len(first) + 16, len(first) - 1)
+
+
+def test_a_folder_refuses_a_different_search(tmp_path):
+    identity = {"seed": 1, "fitness": functools.partial(height, 1)}
+    with Search(identity, tmp_path):
+        pass
+    for key, value in [
+        ("seed", 2),
+        ("fitness", functools.partial(height, 2)),
+        ("fitness", climb),
+        ("new", 0),
+    ]:
+        with pytest.raises(UsageError, match=f"differs in: {key}"):
+            Search({**identity, key: value}, tmp_path)
+    with Search(identity, tmp_path):
+        pass
+
+
+def test_a_folder_refuses_a_second_run_at_once(tmp_path):
+    with Search({}, tmp_path), pytest.raises(UsageError, match="another run is using"):
+        Search({}, tmp_path)
+
+
+def test_a_store_that_cannot_be_read_is_left_alone(tmp_path):
+    (tmp_path / FILE_NAME).write_text("my notes " * 50)
+    with pytest.raises(InputError, match="not a database"):
+        Search({}, tmp_path)
+    assert (tmp_path / FILE_NAME).read_text() == "my notes " * 50
+    with pytest.raises(InputError, match="cannot keep the search here"):
+        Search({}, tmp_path / FILE_NAME)
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    newer = sqlite3.connect(tmp_path / FILE_NAME)
+    newer.execute("PRAGMA user_version = 99")
+    newer.close()
+    with pytest.raises(InputError, match="newer ludolab"):
+        Search({}, tmp_path)
+
+
+@pytest.mark.parametrize("budget", [{"evaluations": 0}, {"seconds": -1}, {"seconds": float("nan")}])
+def test_a_senseless_budget_is_refused(budget):
+    with pytest.raises(UsageError, match="above 0"):
+        Search({}, **budget)
+
+
+def test_candidates_are_not_kept_in_memory():
+    tracemalloc.start()
+    with Search({}, evaluations=2000) as search:
+        for size in search.batches("Many", 20):
+            search.evaluate("big", lambda text, _: text, ["x" * 5000] * size)
+        assert sum(1 for _ in search.history()) == 2000
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2_000_000  # of 20 MB stored
