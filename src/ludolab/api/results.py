@@ -38,7 +38,8 @@ class Report(ABC):
         return self.summary()
 
     def _repr_html_(self) -> str:
-        return f'<iframe srcdoc="{html.escape(self.html())}" width="100%" height="720" style="border:0"></iframe>'
+        page = html.escape(self.html())
+        return f'<iframe srcdoc="{page}" width="100%" height="720" style="border:0"></iframe>'
 
 
 def text_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -9,7 +9,6 @@ from ludolab.agents import agent
 from ludolab.api.loading import GameLike, as_game
 from ludolab.arena.episodes import Series, play
 from ludolab.arena.workers import Workers
-from ludolab.core.diagnostics import UsageError
 from ludolab.core.player import DEFAULT_BUDGET, Agent
 from ludolab.core.progress import Progress
 
@@ -49,14 +48,12 @@ def simulate(
         cluster: a Dask client or a scheduler's address. By default, threads on `workers` cores.
     """
     game, seated, progress = as_game(game), as_agents(agents), progress or Progress()
-    if materials is not None and len(materials) != game.players:
-        raise UsageError(f"give one material for each of {game.players} players, not {len(materials)}")
     series = Series(
         game,
         seated * game.players if len(seated) == 1 else seated,
         episodes,
         seed,
-        tuple(map(game.material_index, materials)) if materials else None,
+        game.material_indices(materials) if materials else None,
     )
     progress.begin(f"Playing {game.name}", episodes)
     pool = Workers(workers, cluster)

@@ -12,7 +12,7 @@ from ludolab.arena.match import Episode, Match, play_episodes
 from ludolab.arena.workers import ONE_THREAD, Workers
 from ludolab.core.diagnostics import LudolabError, UsageError
 from ludolab.core.game import ENDINGS, RESULTS, Game
-from ludolab.core.model import ANY_MATERIAL, NO_ACTION
+from ludolab.core.model import MAX_PLAYERS, NO_ACTION
 from ludolab.core.player import DEFAULT_BUDGET, Agent
 from ludolab.core.progress import Progress
 from ludolab.core.records import Buffer, dtype_of
@@ -23,6 +23,7 @@ ARCADE_TICKS = 800  # as in Nielsen et al.
 TURN_BASED_TICKS = 10_000
 MAX_TICKS = MAX_BUDGET = 10_000_000
 MAX_EPISODES = 100_000_000
+_DRAWS = 1 + MAX_PLAYERS  # for each episode: its seed, and each seat's material
 _PIECES_A_WORKER = 16
 _SLICE_SECONDS = 0.05
 
@@ -40,7 +41,7 @@ class Series:
     agents: tuple[Agent, ...]  # one for each seat
     episodes: int
     seed: int = 0
-    materials: tuple[int, ...] | None = None  # for each seat, an index or ANY_MATERIAL
+    materials: tuple[int, ...] | None = None  # an index for each seat; by default, drawn for each episode
     first: int = 0  # the number of the first episode, to extend an earlier series
 
 
@@ -109,9 +110,11 @@ def _cut(series: Series, width: int) -> Iterator[tuple[int, NDArray[np.int64], N
         )
     numbers = np.arange(series.first, series.first + series.episodes)
     blanks = np.zeros(series.episodes, dtype_of(Episode))
-    generator = np.random.PCG64(child_seed(series.seed, "episodes")).advance(series.first)
-    blanks["seed"] = generator.random_raw(series.episodes) >> 16  # 48 bits survive JSON and spreadsheets
-    blanks["materials"][:, : game.players] = series.materials or ANY_MATERIAL
+    generator = np.random.PCG64(child_seed(series.seed, "episodes")).advance(series.first * _DRAWS)
+    draws = generator.random_raw((series.episodes, _DRAWS))
+    blanks["seed"] = draws[:, 0] >> 16  # 48 bits survive JSON and spreadsheets
+    drawn = draws[:, 1 : 1 + game.players] % max(len(game.materials), 1)
+    blanks["materials"][:, : game.players] = series.materials or drawn
     levels = len(game.levels)
     parts = 1 if width == 1 else -(-width * _PIECES_A_WORKER // levels)
     for offset in range(min(levels * parts, series.episodes)):

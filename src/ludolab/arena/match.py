@@ -116,7 +116,6 @@ def _play(model: Model, match: Match, episode: Episode) -> bool:
 
     episode.ticks, episode.ending = state.tick, state.ending
     for seat in range(model.players):
-        episode.materials[seat] = state.materials[seat]
         episode.results[seat] = state.results[seat]
         episode.scores[seat] = score(model, state, seat)
     return True

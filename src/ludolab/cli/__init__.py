@@ -11,7 +11,8 @@ from ludolab.core.diagnostics import InputError, LudolabError, UsageError
 
 # Each command is the function `command`, or the Typer group `app`, of the module that it names.
 _COMMANDS = (
-    ["evaluate", "check", "simulate", "metagame", "balance", "compare", "generate", "replay", "play", "studio", "list", "new", "study"]
+    *("evaluate", "check", "simulate", "metagame", "balance", "compare", "generate"),
+    *("replay", "play", "studio", "list", "new", "study"),
 )
 
 

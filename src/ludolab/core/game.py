@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ludolab.core.diagnostics import Diagnostic, UsageError, suggest
-from ludolab.core.model import ANY_MATERIAL, EVERYONE, MAX_PLAYERS, NO_ACTION, Header, Model, Thing, joint
+from ludolab.core.model import EVERYONE, MAX_PLAYERS, NO_ACTION, Header, Model, Thing, joint
 from ludolab.core.records import Buffer, dtype_of
 from ludolab.core.source import Source, Value
+from ludolab.core.streams import child_seed
 
 
 class Result(StrEnum):
@@ -115,16 +116,21 @@ class Game(ABC):
         known = "; ".join(", ".join(names) for names in self.materials[:12]) or "none"
         raise UsageError(f"{self.name} has no material {material!r}. It has: {known}.")
 
+    def material_indices(self, materials: Sequence[int | Sequence[str]]) -> tuple[int, ...]:
+        if len(materials) != self.players:
+            raise UsageError(f"give one material for each of {self.players} players, not {len(materials)}")
+        return tuple(map(self.material_index, materials))
+
     def start(self, seed: int = 0, materials: Sequence[int | Sequence[str]] | None = None) -> "State":
         """A new game. Each seat's material is drawn at random unless given."""
-        if materials is not None and len(materials) != self.players:
-            raise UsageError(f"give one material for each of {self.players} players, not {len(materials)}")
+        count = len(self.materials)
+        drawn = (child_seed(seed, "material", seat) % count if count else 0 for seat in range(self.players))
+        chosen = self.material_indices(materials) if materials else tuple(drawn)
         state = self.new_state()
         header = state.header
         header.chance.state = seed
         header.tape = header.log = 0
-        chosen = [self.material_index(material) for material in materials or ()]
-        header.materials[:] = chosen + [ANY_MATERIAL] * (MAX_PLAYERS - len(chosen))
+        header.materials[:] = (*chosen, 0, 0, 0)[:MAX_PLAYERS]
         self.native.start(state.address)
         return state
 

@@ -18,7 +18,6 @@ from ludolab.core.streams import Stream, split
 MAX_PLAYERS = 4
 EVERYONE = -1  # the mover of a simultaneous game
 NOBODY = -1
-ANY_MATERIAL = -1
 NO_ACTION = -1
 
 ONGOING = 0  # both a result and an ending
@@ -92,10 +91,7 @@ class Thing(Record):
 
 @kernel
 def start(model: Model, state: Header) -> None:
-    """Set up a game. The caller has filled in `materials`, `chance`, `tape` and `log`.
-
-    The engine draws a material for each seat that has ANY_MATERIAL, and writes it back.
-    """
+    """Set up a game. The caller has filled in `materials`, `chance`, `tape` and `log`."""
     call(model.start, (model.game, state))
 
 
@@ -119,6 +115,17 @@ def random_action(model: Model, state: Header, seat: int, stream: Stream) -> int
 def joint(actions: int, seat: int, action: int) -> int:
     """Add a seat's action to a simultaneous move, which starts as 0. Seat 0's action stands for itself."""
     return actions | action << 8 * seat
+
+
+@kernel
+def random_move(model: Model, state: Header, stream: Stream) -> int:
+    """What `step` takes when whoever is to move plays at random."""
+    if state.mover != EVERYONE:
+        return random_action(model, state, state.mover, stream)
+    move = 0
+    for seat in range(model.players):
+        move = joint(move, seat, random_action(model, state, seat, stream))
+    return move
 
 
 @kernel

@@ -1,0 +1,86 @@
+"""Sampled figures, each with its 95% interval."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtri, stdtrit
+
+ERROR_RATE = 0.05
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    value: float
+    low: float
+    high: float
+    samples: int
+
+    def __add__(self, other: "Estimate") -> "Estimate":
+        """The sum of independent estimates. Each side's margins add in quadrature (Newcombe's method)."""
+        value = self.value + other.value
+        below = math.hypot(self.value - self.low, other.value - other.low)
+        above = math.hypot(self.high - self.value, other.high - other.value)
+        return Estimate(value, value - below, value + above, min(self.samples, other.samples))
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        return self + other.scaled(-1)
+
+    def scaled(self, factor: float, offset: float = 0.0) -> "Estimate":
+        low, high = sorted((self.low * factor + offset, self.high * factor + offset))
+        return Estimate(self.value * factor + offset, low, high, self.samples)
+
+    def clipped(self, low: float, high: float) -> "Estimate":
+        value, lower, upper = (min(max(end, low), high) for end in (self.value, self.low, self.high))
+        return Estimate(value, lower, upper, self.samples)
+
+    def __format__(self, spec: str) -> str:
+        """As in `f"{estimate:.0%}"`, which gives `40% [17%, 69%]`."""
+        spec = spec or ".2f"
+        return f"{self.value:z{spec}} [{self.low:z{spec}}, {self.high:z{spec}}]"
+
+    def __str__(self) -> str:
+        return format(self)
+
+    def to_json(self) -> dict[str, float | None]:
+        low, high = (end if math.isfinite(end) else None for end in (self.low, self.high))
+        return {"value": self.value, "low": low, "high": high, "samples": self.samples}
+
+
+def proportion(outcomes: ArrayLike, error_rate: float = ERROR_RATE) -> Estimate:
+    """The mean of outcomes from 0 to 1, with Wilson's interval: sound even when all are alike."""
+    values = np.asarray(outcomes, float)
+    count = len(values)
+    if not count:
+        return Estimate(0.5, 0.0, 1.0, 0)
+    share, weight = float(values.mean()), float(ndtri(1 - error_rate / 2)) ** 2 / count
+    centre = (share + weight / 2) / (1 + weight)
+    margin = math.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
+    return Estimate(
+        share, min(max(centre - margin, 0.0), share), max(min(centre + margin, 1.0), share), count
+    )
+
+
+def mean(samples: ArrayLike, error_rate: float = ERROR_RATE) -> Estimate:
+    """The mean, with Student's interval. One sample gives no bounds."""
+    values = np.asarray(samples, float)
+    count = len(values)
+    centre = float(values.mean()) if count else 0.0
+    if count < 2:
+        return Estimate(centre, -math.inf, math.inf, count)
+    margin = float(stdtrit(count - 1, 1 - error_rate / 2) * values.std(ddof=1)) / math.sqrt(count)
+    return Estimate(centre, centre - margin, centre + margin, count)
+
+
+def lowest_proportion(groups: Sequence[ArrayLike]) -> Estimate:
+    """The least of several proportions. Any of them may fall low by luck, so the upper end is widened."""
+    each = [proportion(group) for group in groups]
+    high = min(proportion(group, ERROR_RATE / len(groups)).high for group in groups)
+    worst = min(each, key=lambda estimate: estimate.value)
+    return Estimate(worst.value, min(estimate.low for estimate in each), high, worst.samples)
+
+
+def highest_proportion(groups: Sequence[ArrayLike]) -> Estimate:
+    return lowest_proportion([1 - np.asarray(group, float) for group in groups]).scaled(-1, 1)

@@ -1,0 +1,90 @@
+"""Who wins: by seat, and by material."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from ludolab.core.game import Result
+from ludolab.measures.estimates import Estimate, highest_proportion, lowest_proportion, proportion
+
+Material = tuple[str, ...]
+
+
+def by_seat(episodes: pl.DataFrame, column: str) -> pl.DataFrame:
+    """The columns `column_0`, `column_1` and so on."""
+    return episodes.select(rf"^{column}_\d$")
+
+
+def has_result(episodes: pl.DataFrame, result: Result) -> NDArray[np.bool_]:
+    """[episode, seat]."""
+    return by_seat(episodes, "result").select(pl.all() == result.value).to_numpy()
+
+
+def win_shares(episodes: pl.DataFrame) -> NDArray[np.float64]:
+    """[episode, seat]: one point an episode, split among the seats with the best result."""
+    rank = has_result(episodes, Result.WIN).astype(int) - has_result(episodes, Result.LOSS)
+    best = rank == rank.max(axis=1, keepdims=True)
+    shares: NDArray[np.float64] = best / best.sum(axis=1, keepdims=True)
+    return shares
+
+
+def seat_shares(episodes: pl.DataFrame) -> list[Estimate]:
+    return [proportion(shares) for shares in win_shares(episodes).T]
+
+
+def seat_advantage(episodes: pl.DataFrame) -> Estimate:
+    """How far the best seat's share of wins lies above an even share."""
+    shares = win_shares(episodes)
+    return highest_proportion(list(shares.T)).scaled(1, -1 / shares.shape[1]).clipped(0, 1)
+
+
+def material_shares(episodes: pl.DataFrame, count: int) -> list[NDArray[np.float64]]:
+    """For each material, the shares that it won when no other seat fielded it too."""
+    materials, shares = by_seat(episodes, "material").to_numpy(), win_shares(episodes)
+    alone = (materials[:, :, None] == materials[:, None, :]).sum(axis=2) == 1
+    return [shares[alone & (materials == material)] for material in range(count)]
+
+
+def matchup_matrix(episodes: pl.DataFrame, count: int) -> list[list[Estimate]]:
+    """[row][column]: the row material's share of wins against the column's, over both seats."""
+    materials, shares = by_seat(episodes, "material").to_numpy(), win_shares(episodes)
+    pairs = (materials * count + materials[:, ::-1]).ravel()
+    order = np.argsort(pairs, kind="stable")
+    cells = np.split(shares.ravel()[order], np.searchsorted(pairs[order], np.arange(1, count * count)))
+    return [
+        [proportion(cells[row * count + column] if row != column else []) for column in range(count)]
+        for row in range(count)
+    ]
+
+
+def mixed_battles(materials: Sequence[Material]) -> list[tuple[int, int]]:
+    """Mahlmann et al.'s battles: the material with every class against each with one, from both seats."""
+    classes = {name for material in materials for name in material}
+    mixed = [index for index, material in enumerate(materials) if len(classes) > 1 and {*material} == classes]
+    pure = [index for index, material in enumerate(materials) if len({*material}) == 1]
+    return [battle for one in mixed[:1] for other in pure for battle in ((one, other), (other, one))]
+
+
+def mixed_wins(episodes: pl.DataFrame, battles: Sequence[tuple[int, int]]) -> list[NDArray[np.bool_]]:
+    """For each of `mixed_battles`, whether the mixed army won each trial. A draw is not a win."""
+    materials, won = by_seat(episodes, "material").to_numpy(), has_result(episodes, Result.WIN)
+    mixed = battles[0][0]
+    return [won[(materials == battle).all(axis=1), battle.index(mixed)] for battle in battles]
+
+
+def balance_groups(episodes: pl.DataFrame, materials: Sequence[Material]) -> list[NDArray[np.float64]]:
+    """The outcomes of each side whose worst showing is the game's balance."""
+    if len(by_seat(episodes, "result").columns) == 2 and (battles := mixed_battles(materials)):
+        return [wins.astype(float) for wins in mixed_wins(episodes, battles)]
+    sides = (
+        [shares for shares in material_shares(episodes, len(materials)) if len(shares)] if materials else []
+    )
+    return sides or list(win_shares(episodes).T)
+
+
+def balance(episodes: pl.DataFrame, materials: Sequence[Material]) -> Estimate:
+    """The mixed army's win rate in its worst battle or, in games that have no such battles, the share of
+    wins of the weakest material, or else of the weakest seat."""
+    return lowest_proportion(balance_groups(episodes, materials))

@@ -1,0 +1,124 @@
+"""Nielsen et al.'s performance profile, and the one figure that sums it up."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy.special import entr
+
+from ludolab.arena.episodes import CUT_SHORT
+from ludolab.core.game import Result
+from ludolab.measures.estimates import ERROR_RATE, Estimate, mean, proportion
+
+BASELINES = ("do-nothing", "random")
+WIN_WEIGHT = 0.8
+SCORE_SOFTENING = 10.0  # points: keeps a one-point edge over nothing from looking like mastery
+_RESAMPLES = 200
+
+
+@dataclass(frozen=True)
+class AgentProfile:
+    win_rate: Estimate
+    loss_rate: Estimate
+    cut_short_rate: Estimate
+    mean_score: Estimate
+    normalised_score: Estimate
+    action_entropy: Estimate
+    mean_ticks: Estimate
+
+    def to_json(self) -> dict[str, Any]:
+        figures = {field.name: getattr(self, field.name).to_json() for field in fields(self)}
+        return {
+            **{name: figure["value"] for name, figure in figures.items()},
+            "episodes": self.win_rate.samples,
+            "intervals": {name: [figure["low"], figure["high"]] for name, figure in figures.items()},
+        }
+
+
+def with_normalised_scores(trials: pl.DataFrame, reference: Collection[str]) -> pl.DataFrame:
+    """Add `normalised`: each score between the least and the greatest of the same playthrough.
+
+    Only the `reference` agents set that scale, if two or more of them played. As in the paper, a win
+    counts at least 1, and a playthrough in which all score alike gives 0.5.
+    """
+    won = pl.col("result") == Result.WIN.value
+    score = pl.when(won & (pl.col("score") <= 0)).then(1.0).otherwise("score")
+    sets_scale = pl.col("agent").is_in(list(reference))
+    scale = score.filter(sets_scale) if trials.filter(sets_scale)["agent"].n_unique() > 1 else score
+    low, high = scale.min().over("seat", "episode"), scale.max().over("seat", "episode")
+    scaled = pl.when(high > low).then((score - low) / (high - low)).otherwise(0.5 + (score - low).sign())
+    return trials.with_columns(normalised=scaled.clip(0, 1))
+
+
+def action_entropy(counts: NDArray[np.int64], base: int) -> Estimate:
+    """The entropy of actions pooled over episodes, from counts [episode, action], with a bootstrap."""
+
+    def entropy(totals: NDArray[Any]) -> NDArray[np.float64]:
+        shares = totals / np.maximum(totals.sum(axis=-1, keepdims=True), 1)
+        return np.asarray(entr(shares).sum(axis=-1) / np.log(max(base, 2)))
+
+    episodes = len(counts)
+    weights = np.random.default_rng(0).multinomial(episodes, np.full(episodes, 1 / episodes), _RESAMPLES)
+    resampled, value = entropy(weights.astype(float) @ counts), float(entropy(counts.sum(axis=0)))
+    low, high = np.quantile(resampled - resampled.mean() + value, [ERROR_RATE / 2, 1 - ERROR_RATE / 2])
+    return Estimate(value, min(float(low), value), max(float(high), value), episodes).clipped(0, 1)
+
+
+def _action_counts(trials: pl.DataFrame) -> NDArray[np.int64]:
+    lengths = trials["own_actions"].list.len().to_numpy()
+    taken = trials["own_actions"].explode().drop_nulls().to_numpy()
+    distinct, column = np.unique(taken, return_inverse=True)
+    counts = np.zeros((len(trials), len(distinct)), np.int64)
+    np.add.at(counts, (np.repeat(np.arange(len(trials)), lengths), column), 1)
+    return counts
+
+
+def agent_profiles(trials: pl.DataFrame, entropy_base: int) -> dict[str, AgentProfile]:
+    """A profile for each agent, from rows with `agent`, `result`, `score`, `normalised`, `ending`, `ticks`
+    and `own_actions` (without idling)."""
+    return {
+        str(name): AgentProfile(
+            win_rate=proportion(rows["result"] == Result.WIN.value),
+            loss_rate=proportion(rows["result"] == Result.LOSS.value),
+            cut_short_rate=proportion(rows["ending"] == CUT_SHORT),
+            mean_score=mean(rows["score"]),
+            normalised_score=mean(rows["normalised"]).clipped(0, 1),
+            action_entropy=action_entropy(_action_counts(rows), entropy_base),
+            mean_ticks=mean(rows["ticks"]).clipped(0, np.inf),
+        )
+        for (name,), rows in trials.group_by("agent", maintain_order=True)
+    }
+
+
+def pooled_profiles(games: Collection[Mapping[str, AgentProfile]]) -> dict[str, AgentProfile]:
+    """Each agent's mean over the games that it played, with an interval over games."""
+    pooled = {}
+    for name in dict.fromkeys(name for game in games for name in game):
+        played = [game[name] for game in games if name in game]
+        means = {
+            field.name: mean([getattr(one, field.name).value for one in played])
+            for field in fields(AgentProfile)
+        }
+        shares = {field: figure.clipped(0, 1) for field, figure in means.items() if "mean_" not in field}
+        pooled[name] = replace(played[0], **{**means, **shares})
+    return pooled
+
+
+def skill_edges(profiles: Mapping[str, AgentProfile]) -> dict[str, Estimate]:
+    """How far each searcher outplays the baselines, from -1 to 1. The greatest is the game's skill
+    differentiation. Empty unless both a baseline and a searcher played."""
+    baselines = [profiles[name] for name in BASELINES if name in profiles]
+    if not baselines:
+        return {}
+    base_wins = max((one.win_rate for one in baselines), key=lambda rate: rate.value)
+    base_score = max((one.mean_score for one in baselines), key=lambda score: score.value)
+
+    def edge(searcher: AgentProfile) -> Estimate:
+        size = abs(searcher.mean_score.value) + abs(base_score.value) + SCORE_SOFTENING
+        score_edge = (searcher.mean_score - base_score).scaled(1 / size).clipped(-1, 1)
+        return (searcher.win_rate - base_wins).scaled(WIN_WEIGHT) + score_edge.scaled(1 - WIN_WEIGHT)
+
+    return {name: edge(one).clipped(-1, 1) for name, one in profiles.items() if name not in BASELINES}
