@@ -1,0 +1,82 @@
+"""Agents by name."""
+
+import importlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ludolab.agents.importing import import_callable
+from ludolab.agents.own import own_agent
+from ludolab.core.diagnostics import UsageError, suggest
+from ludolab.core.game import Game
+from ludolab.core.player import Agent, Player
+
+AgentSpec = Agent | str | Callable[..., Any]
+
+PAPER_AGENTS = ("do-nothing", "random", "one-step-score", "one-step-heuristic", "ga", "mcts", "explorer")
+NAMES = (*PAPER_AGENTS, "aggressive", "alpha-beta", "planner")
+MAX_BUDGET = 10**9
+
+
+@dataclass(frozen=True, slots=True)
+class BuiltIn:
+    """One of `NAMES`. The module of that name makes its players, and is compiled only if it is used."""
+
+    family: str
+    budget: int | None = None
+
+    @property
+    def name(self) -> str:
+        return self.family if self.budget is None else f"{self.family}@{self.budget}"
+
+    def player(self, game: Game, budget: int) -> Player:
+        module = importlib.import_module(f"ludolab.agents.{self.family.replace('-', '_')}")
+        player: Player = module.player(game, _checked(self.budget or budget))
+        return player
+
+
+@dataclass(frozen=True, slots=True)
+class Imported:
+    """A user's agent, given as `module:name`. It remembers its folder, for workers that start elsewhere."""
+
+    name: str
+    folder: Path
+
+    def load(self) -> Agent:
+        found = import_callable(self.name, self.folder)
+        return own_agent(found, self.name)
+
+    def player(self, game: Game, budget: int) -> Player:
+        return self.load().player(game, budget)
+
+
+def agent(spec: AgentSpec) -> Agent:
+    """The agent meant by a name, `name@budget`, `module:name`, a callable, or an agent itself."""
+    if isinstance(spec, str):
+        return _named(spec.strip())
+    if isinstance(spec, Agent) and not isinstance(spec, type):
+        return spec
+    if callable(spec):
+        return own_agent(spec)
+    raise UsageError(f"an agent is a name or a callable, not {spec!r}. Names: {', '.join(NAMES)}.")
+
+
+def _named(text: str) -> Agent:
+    if ":" in text:
+        imported = Imported(text, Path.cwd())
+        imported.load()  # so that a mistake shows now, and not in a worker
+        return imported
+    family, has_budget, budget = text.lower().partition("@")
+    if family not in NAMES:
+        hint = suggest(family, NAMES)
+        raise UsageError(f"there is no agent '{family}'. {hint} Give one of your own as module:name.")
+    if has_budget and not budget.isdecimal():
+        raise UsageError(f"'{text}' needs a whole number of steps after the @, as in {family}@500")
+    return BuiltIn(family, _checked(int(budget)) if has_budget else None)
+
+
+def _checked(budget: int) -> int:
+    if not 1 <= budget <= MAX_BUDGET:
+        raise UsageError(f"a budget is from 1 to {MAX_BUDGET:,} steps a move, not {budget}")
+    return budget
