@@ -37,7 +37,7 @@ class Trace:
 
     @property
     def turns(self) -> NDArray[np.intp]:
-        """The moments at which a turn begins, then the last. A turn is a run of one seat's moves, or a tick."""
+        """The moments at which a turn (a run of one seat's moves, or a tick) begins, then the last."""
         begins = (np.diff(self.movers, prepend=-2) != 0) | (self.movers == EVERYONE)
         return np.append(np.flatnonzero(begins), len(self.movers))
 

@@ -49,7 +49,7 @@ def lead(scores: Reals, seat: int) -> Reals:
 
 
 def lead_changes(scores: Reals) -> float:
-    """Changes of leader for each turn, from scores at the start and after every turn. A tie changes nothing."""
+    """Changes of leader for each turn, from scores at the start and after every turn. Ties are skipped."""
     best = scores == scores.max(axis=1, keepdims=True)
     leaders = best[best.sum(axis=1) == 1].argmax(axis=1)
     return float(np.count_nonzero(np.diff(leaders)) / max(len(scores) - 1, 1))

@@ -74,13 +74,13 @@ def mean(samples: ArrayLike, error_rate: float = ERROR_RATE) -> Estimate:
     return Estimate(centre, centre - margin, centre + margin, count)
 
 
-def lowest_proportion(groups: Sequence[ArrayLike]) -> Estimate:
+def lowest_proportion(groups: Sequence[ArrayLike], error_rate: float = ERROR_RATE) -> Estimate:
     """The least of several proportions. Any of them may fall low by luck, so the upper end is widened."""
-    each = [proportion(group) for group in groups]
-    high = min(proportion(group, ERROR_RATE / len(groups)).high for group in groups)
+    each = [proportion(group, error_rate) for group in groups]
+    high = min(proportion(group, error_rate / len(groups)).high for group in groups)
     worst = min(each, key=lambda estimate: estimate.value)
     return Estimate(worst.value, min(estimate.low for estimate in each), high, worst.samples)
 
 
-def highest_proportion(groups: Sequence[ArrayLike]) -> Estimate:
-    return lowest_proportion([1 - np.asarray(group, float) for group in groups]).scaled(-1, 1)
+def highest_proportion(groups: Sequence[ArrayLike], error_rate: float = ERROR_RATE) -> Estimate:
+    return lowest_proportion([1 - np.asarray(group, float) for group in groups], error_rate).scaled(-1, 1)

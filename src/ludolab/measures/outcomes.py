@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ludolab.core.game import Result
-from ludolab.measures.estimates import Estimate, highest_proportion, lowest_proportion, proportion
+from ludolab.measures.estimates import ERROR_RATE, Estimate, highest_proportion, lowest_proportion, proportion
 
 Material = tuple[str, ...]
 
@@ -34,10 +34,10 @@ def seat_shares(episodes: pl.DataFrame) -> list[Estimate]:
     return [proportion(shares) for shares in win_shares(episodes).T]
 
 
-def seat_advantage(episodes: pl.DataFrame) -> Estimate:
+def seat_advantage(episodes: pl.DataFrame, error_rate: float = ERROR_RATE) -> Estimate:
     """How far the best seat's share of wins lies above an even share."""
     shares = win_shares(episodes)
-    return highest_proportion(list(shares.T)).scaled(1, -1 / shares.shape[1]).clipped(0, 1)
+    return highest_proportion(list(shares.T), error_rate).scaled(1, -1 / shares.shape[1]).clipped(0, 1)
 
 
 def material_shares(episodes: pl.DataFrame, count: int) -> list[NDArray[np.float64]]:
@@ -59,8 +59,10 @@ def matchup_matrix(episodes: pl.DataFrame, count: int) -> list[list[Estimate]]:
     ]
 
 
-def mixed_battles(materials: Sequence[Material]) -> list[tuple[int, int]]:
+def mixed_battles(materials: Sequence[Material], players: int) -> list[tuple[int, int]]:
     """Mahlmann et al.'s battles: the material with every class against each with one, from both seats."""
+    if players != 2:
+        return []
     classes = {name for material in materials for name in material}
     mixed = [index for index, material in enumerate(materials) if len(classes) > 1 and {*material} == classes]
     pure = [index for index, material in enumerate(materials) if len({*material}) == 1]
@@ -74,17 +76,13 @@ def mixed_wins(episodes: pl.DataFrame, battles: Sequence[tuple[int, int]]) -> li
     return [won[(materials == battle).all(axis=1), battle.index(mixed)] for battle in battles]
 
 
-def balance_groups(episodes: pl.DataFrame, materials: Sequence[Material]) -> list[NDArray[np.float64]]:
-    """The outcomes of each side whose worst showing is the game's balance."""
-    if len(by_seat(episodes, "result").columns) == 2 and (battles := mixed_battles(materials)):
-        return [wins.astype(float) for wins in mixed_wins(episodes, battles)]
-    sides = (
-        [shares for shares in material_shares(episodes, len(materials)) if len(shares)] if materials else []
-    )
-    return sides or list(win_shares(episodes).T)
-
-
-def balance(episodes: pl.DataFrame, materials: Sequence[Material]) -> Estimate:
+def balance(
+    episodes: pl.DataFrame, materials: Sequence[Material], error_rate: float = ERROR_RATE
+) -> Estimate:
     """The mixed army's win rate in its worst battle or, in games that have no such battles, the share of
     wins of the weakest material, or else of the weakest seat."""
-    return lowest_proportion(balance_groups(episodes, materials))
+    shares = win_shares(episodes)
+    if battles := mixed_battles(materials, shares.shape[1]):
+        return lowest_proportion(mixed_wins(episodes, battles), error_rate)
+    fielded = [won for won in material_shares(episodes, len(materials)) if len(won)] if materials else []
+    return lowest_proportion(fielded or list(shares.T), error_rate)

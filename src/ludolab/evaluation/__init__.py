@@ -1,0 +1,1 @@
+"""Judging a game: which episodes to play, and what to conclude from them."""

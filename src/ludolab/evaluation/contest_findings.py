@@ -1,0 +1,120 @@
+"""What self-play says of a game, in plain words.
+
+Measures depend on who plays, so a conclusion is withheld unless every agent points the same way.
+"""
+
+from collections.abc import Iterator
+
+from ludolab.evaluation.contest import Contest
+from ludolab.evaluation.play_findings import listed
+from ludolab.measures.findings import Finding, Readings, Support, Tone, above, below, quoted
+
+TENSE, SLACK = 0.35, 0.25  # either side of 0.29, the tension of uncertainty that falls steadily
+FAIR_SHARE = 0.8  # of an even share: what the weakest side must win in a balanced game
+_SEAT_MARGIN = 0.02
+_WORTH_MARGIN = 0.05
+
+
+def _claim(
+    support: Support, tone: Tone, headline: str, figure: str, readings: Readings, spec: str = ".0%"
+) -> Iterator[Finding]:
+    detail = f"{figure}: {quoted(readings, spec)}."
+    if support is Support.AGREED:
+        yield Finding(tone, f"{headline}.", detail)
+    elif support is Support.SPLIT:
+        yield Finding("note", f"Withheld, because the agents disagree: “{headline}”.", detail)
+
+
+def _balance_line(contest: Contest) -> float:
+    return 0.5 if contest.judges[0].battles else FAIR_SHARE / contest.judges[0].game.players
+
+
+def adjectives(contest: Contest) -> tuple[Tone, str]:
+    """How balanced and how tense the game is, to follow its name."""
+    balance, tension, line = contest.measures["balance"], contest.measures["tension"], _balance_line(contest)
+    even = 1 / contest.judges[0].game.players
+    lopsided = any(
+        above(share, even, even * (1 - FAIR_SHARE)) is Support.AGREED for share in contest.seat_shares
+    )
+    tone: Tone
+    if lopsided or below(balance, line) is Support.AGREED:
+        tone, words = "bad", "is unbalanced"
+    elif above(balance, line) is Support.AGREED:
+        tone, words = "good", "is balanced"
+    else:
+        tone, words = "warning", "is of unsettled balance"
+    if above(tension, TENSE) is Support.AGREED:
+        return tone, f"{words}, stays tense"
+    return tone, f"{words}, is decided early" if below(tension, SLACK) is Support.AGREED else words
+
+
+def contest_findings(contest: Contest) -> Iterator[Finding]:
+    yield from _usage(contest)
+    yield from _sides(contest)
+    yield from _course(contest)
+
+
+def _sides(contest: Contest) -> Iterator[Finding]:
+    game, balance = contest.judges[0].game, contest.measures["balance"]
+    even = 1 / game.players
+    if contest.judges[0].battles:
+        figure = "The mixed army's win rate in its worst battle"
+        yield from _claim(
+            above(balance, 0.5), "good", "A mixed army beats every army of one class", figure, balance
+        )
+        yield from _claim(below(balance, 0.5), "bad", "Mixing classes does not always pay", figure, balance)
+    for material, share in zip(game.materials, contest.material_shares, strict=False):
+        name, figure = " + ".join(material), "Its share of wins against the others"
+        yield from _claim(above(share, even, _WORTH_MARGIN), "bad", f"{name} is too strong", figure, share)
+        yield from _claim(below(share, even, _WORTH_MARGIN), "warning", f"{name} is too weak", figure, share)
+    for seat, share in enumerate(contest.seat_shares):
+        headline = f"Player {seat + 1} has the advantage"
+        yield from _claim(
+            above(share, even, _SEAT_MARGIN), "bad", headline, "That seat's share of wins", share
+        )
+
+
+def _usage(contest: Contest) -> Iterator[Finding]:
+    even = 1 / contest.judges[0].game.players
+    usage = contest.judges[0].usage
+    made = {
+        one.rule.kind
+        for one, uses in zip(usage, contest.uses, strict=True)
+        if one.rule.sort == "creation" and any(use.low < use.high for use in uses.values())
+    }
+    for one, value in zip(usage, contest.values, strict=True):
+        if one.rule.sort == "creation" and one.rule.kind in made and not contest.material_shares:
+            share = {agent: reading.scaled(1, even) for agent, reading in value.items()}
+            figure, name = "The share of wins of whoever leans on it most", one.rule.kind
+            yield from _claim(
+                below(share, even, _WORTH_MARGIN), "warning", f"{name} is not worth building", figure, share
+            )
+            yield from _claim(
+                above(share, even, _WORTH_MARGIN), "warning", f"Building {name} pays best", figure, share
+            )
+    for judge in contest.judges:
+        shunned = [
+            one.rule.text
+            for one, uses in zip(usage, contest.uses, strict=True)
+            if not uses[judge.agent.name].value and any(use.value for use in uses.values())
+        ]
+        if shunned:
+            detail = f"{listed(shunned)}. Another agent does, so its figures may miss a part of the game."
+            yield Finding("note", f"{judge.agent.name} never uses:", detail)
+
+
+def _course(contest: Contest) -> Iterator[Finding]:
+    tension, draws, timeouts = (contest.measures[name] for name in ("tension", "draw_rate", "timeout_rate"))
+    yield from _claim(
+        above(tension, TENSE), "good", "The outcome stays open until late", "Tension", tension, ".2f"
+    )
+    yield from _claim(
+        below(tension, SLACK), "warning", "The outcome is known early", "Tension", tension, ".2f"
+    )
+    yield from _claim(above(draws, 0.5), "warning", "Most games are drawn", "Draws", draws)
+    yield from _claim(above(timeouts, 0.5), "warning", "Most games run out of time", "Time-outs", timeouts)
+    if contest.ladder:
+        even = 1 / contest.judges[0].game.players
+        (upper, lower), share = list(contest.ladder.shares.items())[-1]
+        if share.low > even:
+            yield Finding("good", "More thought still pays.", f"{upper} wins {share:.0%} against {lower}.")

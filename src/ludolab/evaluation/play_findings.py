@@ -1,0 +1,126 @@
+"""What the performance profile says of a game, in plain words."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import polars as pl
+
+from ludolab.arena.episodes import CUT_SHORT
+from ludolab.arena.tracing import Trace
+from ludolab.core.game import Ending, Game, Result
+from ludolab.evaluation.skill import Profile
+from ludolab.measures.findings import Finding
+from ludolab.measures.profile import BASELINES
+
+CLEAR_SKILL = 0.25
+_MOST_NAMED = 8
+_CROWD = 200  # things beyond the level's own, before growth counts as runaway
+
+
+def listed(names: Iterable[str]) -> str:
+    every = list(names)
+    more = f"; and {len(every) - _MOST_NAMED} more" if len(every) > _MOST_NAMED else ""
+    return "; ".join(every[:_MOST_NAMED]) + more
+
+
+def skill_finding(profile: Profile) -> Finding:
+    """Its headline completes a sentence that begins with the game's name."""
+    skill, best, agents = profile.skill, profile.best_searcher, profile.agents
+    if skill is None or best is None:
+        return Finding(
+            "note", "was not judged for skill", "That takes do-nothing or random, and one other agent."
+        )
+    base = max(
+        (name for name in BASELINES if name in agents),
+        key=lambda name: (agents[name].win_rate.value, agents[name].mean_score.value),
+    )
+    detail = f"Skill differentiation is {skill}: " + ", and ".join(
+        f"{name} wins {agents[name].win_rate.value:.0%} with a mean score of {agents[name].mean_score.value:z.1f}"
+        for name in (best, base)
+    )
+    if skill.low <= 0:
+        return Finding(
+            "bad" if skill.value < CLEAR_SKILL / 2 else "warning",
+            "shows no sure reward for skill",
+            f"{detail}.",
+        )
+    if skill.value < CLEAR_SKILL:
+        return Finding("warning", "rewards skill a little", f"{detail}.")
+    return Finding("good", "rewards skill", f"{detail}.")
+
+
+def play_findings(profile: Profile, other_traces: Iterable[Trace] = ()) -> Iterator[Finding]:
+    yield from _who_wins(profile)
+    yield from _how_episodes_end(profile)
+    yield from _unfired_rules(profile.game, [*profile.traces, *other_traces])
+
+
+def _who_wins(profile: Profile) -> Iterator[Finding]:
+    agents, trials = profile.agents, profile.trials
+    idle, random = (agents.get(name) for name in BASELINES)
+    if idle and idle.win_rate.value > (0 if profile.game.players == 1 else 1 / profile.game.players):
+        often = idle.win_rate.value >= 0.5
+        headline = "Idling wins." if often else "Idling sometimes wins."
+        yield Finding(
+            "bad" if often else "warning", headline, f"do-nothing won {idle.win_rate:.0%} of its episodes."
+        )
+    if random and profile.best_searcher:
+        best = agents[profile.best_searcher]
+        if (best.win_rate - random.win_rate).low <= 0 and (best.mean_score - random.mean_score).low <= 0:
+            detail = (
+                f"Within noise, at least: it wins {random.win_rate:.0%} and scores {random.mean_score:.1f}, "
+                f"against {best.win_rate:.0%} and {best.mean_score:.1f} for {profile.best_searcher}."
+            )
+            yield Finding("warning", "Random play does as well as search.", detail)
+    wins = trials.group_by("level").agg((pl.col("result") == Result.WIN.value).sum())
+    unwon = sorted(wins.filter(pl.col("result") == 0)["level"])
+    if len(unwon) == len(wins):
+        detail = f"Not one of {len(trials)} episodes was won: the game is too hard for these agents, or cannot be won."
+        yield Finding("bad", "Nobody ever wins.", detail)
+    elif unwon:
+        yield Finding("note", f"Nobody won level {', '.join(map(str, unwon))}.")
+    if trials["score"].n_unique() == 1:
+        yield Finding("note", "The score never differs.", f"Every episode ended on {trials['score'][0]:g}.")
+
+
+def _how_episodes_end(profile: Profile) -> Iterator[Finding]:
+    trials = profile.trials
+    cut, overflowed, faulted = (
+        trials.filter(ending=str(ending)) for ending in (CUT_SHORT, Ending.OVERFLOW, Ending.FAULT)
+    )
+    growing = sum(
+        start + _CROWD < half and 1.5 * (half - start) < end - start and end > 3 * start
+        for start, half, end in (traced.things for traced in profile.traces)
+    )
+    things = "Sprites" if profile.game.source.language == "vgdl" else "Objects"
+    if len(overflowed):
+        detail = (
+            f"{len(overflowed)} of {len(trials)} episodes outgrew the engine's limit and were ended there."
+        )
+        yield Finding("bad", f"{things} multiply without bound.", detail)
+    elif growing:
+        most = max(traced.things[-1] for traced in profile.traces)
+        detail = (
+            f"Their number was still rising when {growing} episode(s) ended, with up to {most:,} in play."
+        )
+        yield Finding("warning", f"{things} multiply without bound.", detail)
+    if len(faulted):
+        detail = (
+            f"That ended {len(faulted)} of {len(trials)} episodes, the first with seed {faulted['seed'][0]}."
+        )
+        yield Finding("bad", "A rule could not be carried out.", detail)
+    if len(cut):
+        headline = f"{len(cut)} of {len(trials)} episodes were cut short at tick {cut['ticks'][0]}."
+        yield Finding(
+            "note", headline, "They count as neither wins nor losses; --max-ticks lets them run on."
+        )
+
+
+def _unfired_rules(game: Game, traces: list[Trace]) -> Iterator[Finding]:
+    fired = np.sum([traced.fired.sum(axis=1) for traced in traces], axis=0)
+    unfired = [rule for rule, count in zip(game.rules, fired, strict=True) if not count]
+    if rules := [f"line {rule.line}, {rule.text}" for rule in unfired if rule.sort == "rule"]:
+        yield Finding("note", "These rules never fired:", f"{listed(rules)}.")
+    if unused := [rule.text for rule in unfired if rule.sort != "rule"]:
+        detail = f"{listed(unused)}. That may be the agents' blindness, and not the game's fault."
+        yield Finding("warning", "No agent ever used these:", detail)

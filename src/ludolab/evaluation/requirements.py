@@ -1,0 +1,51 @@
+"""Conditions on a game's figures, such as `seat_advantage<0.05`."""
+
+import operator
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, fields
+
+from ludolab.core.diagnostics import UsageError, suggest
+from ludolab.evaluation.selfplay import MEASURES
+from ludolab.evaluation.verdict import Verdict
+from ludolab.measures.estimates import Estimate
+from ludolab.measures.profile import AgentProfile
+
+_RELATIONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_FORM = re.compile(r"\s*([^<>\s]+)\s*([<>]=?)\s*([-+]?(?:\d+[.,]?\d*|[.,]\d+))\s*(%?)\s*")
+
+
+@dataclass(frozen=True)
+class Requirement:
+    figure: str  # a measure, or an agent's own figure, as in `mcts.win_rate`
+    relation: str
+    bound: float
+
+    @classmethod
+    def parse(cls, text: str) -> "Requirement":
+        if not (parts := _FORM.fullmatch(text)):
+            raise UsageError(
+                f"a requirement reads like 'seat_advantage<0.05' or 'mcts.win_rate>=50%', not {text!r}"
+            )
+        figure, relation, number, percent = parts.groups()
+        return cls(figure, relation, float(number.replace(",", ".")) / (100 if percent else 1))
+
+    def check_figure(self, players: int, agents: Collection[str]) -> None:
+        """Refuse a figure that the evaluation will not give, before any time is spent on it."""
+        known = ["skill", *(MEASURES if players > 1 else ())]
+        known += [f"{agent}.{field.name}" for agent in agents for field in fields(AgentProfile)]
+        if self.figure not in known:
+            raise UsageError(f"this evaluation has no figure {self.figure!r}. {suggest(self.figure, known)}")
+
+    def estimate(self, verdict: Verdict) -> Estimate | None:
+        agent, _, field = self.figure.rpartition(".")
+        found: Estimate | None = (
+            getattr(verdict.agents[agent], field) if agent else verdict.measures.get(field)
+        )
+        return found
+
+    def met_by(self, value: float) -> bool:
+        return bool(_RELATIONS[self.relation](value, self.bound))
+
+    def __str__(self) -> str:
+        return f"{self.figure} {self.relation} {self.bound:g}"

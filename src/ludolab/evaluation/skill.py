@@ -1,0 +1,138 @@
+"""Does the game reward skill? Agents of unlike strength play it, alone or against each other."""
+
+import functools
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from ludolab.agents import PAPER_AGENTS, agent
+from ludolab.arena.episodes import Series
+from ludolab.arena.tracing import Recording, Trace, recordings, trace
+from ludolab.core.game import Game, Result
+from ludolab.core.model import EVERYONE, NO_ACTION
+from ludolab.core.player import Agent
+from ludolab.evaluation.conditions import Conditions
+from ludolab.measures.estimates import Estimate, proportion
+from ludolab.measures.outcomes import win_shares
+from ludolab.measures.profile import AgentProfile, agent_profiles, skill_edges, with_normalised_scores
+
+MOST_TRACED = 50  # episodes an agent, for the map and for which rules fired
+
+
+def challenge(game: Game, challenger: Agent, holder: Agent, episodes: int, seed: int) -> list[Series]:
+    """The challenger in each seat in turn, with the holder in the others, on the same seeds."""
+    seats = range(game.players)
+    return [
+        Series(
+            game,
+            tuple(challenger if other == seat else holder for other in seats),
+            -(-episodes // len(seats)),
+            seed,
+        )
+        for seat in seats
+    ]
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Each agent's episodes, against random players where the game has other seats."""
+
+    game: Game
+    trials: pl.DataFrame  # the arena's columns, and the agent's own `agent`, `seat`, `result` and `score`
+
+    @classmethod
+    def play(cls, game: Game, agents: Sequence[Agent], episodes: int, conditions: Conditions) -> "Profile":
+        random = agent("random")
+        series = [
+            one for player in agents for one in challenge(game, player, random, episodes, conditions.seed)
+        ]
+        table = conditions.play("skill", series, actions=True).with_columns(
+            seat=pl.col("series") % game.players
+        )
+        own = {
+            column: pl.coalesce(pl.when(seat=seat).then(f"{column}_{seat}") for seat in range(game.players))
+            for column in ("agent", "result", "score")
+        }
+        return cls(game, with_normalised_scores(table.with_columns(**own), PAPER_AGENTS))
+
+    @functools.cached_property
+    def agents(self) -> dict[str, AgentProfile]:
+        model, own = self.game.model, []
+        for seat, recording in zip(self.trials["seat"], recordings(self.game, self.trials), strict=True):
+            moves = recording.actions
+            if self.game.start().header.mover == EVERYONE:
+                moves = moves >> 8 * seat & 0xFF
+            elif self.game.players > 1:
+                moves = moves[trace(recording).movers == seat]
+            own.append(moves[moves != model.idle])
+        actions = pl.Series(own, dtype=pl.List(pl.Int32))
+        # Arcade games share one base, as in the paper. Elsewhere most action ids never come up.
+        base = (
+            actions.explode().drop_nulls().n_unique() if model.idle == NO_ACTION else model.action_count - 1
+        )
+        return agent_profiles(self.trials.with_columns(own_actions=actions), base)
+
+    @functools.cached_property
+    def best_searcher(self) -> str | None:
+        edges = skill_edges(self.agents)
+        return max(edges, key=lambda name: edges[name].value, default=None)
+
+    @property
+    def skill(self) -> Estimate | None:
+        """Skill differentiation: None unless both a baseline and a searcher played."""
+        return skill_edges(self.agents)[self.best_searcher] if self.best_searcher else None
+
+    @functools.cached_property
+    def traced(self) -> pl.DataFrame:
+        return self.trials.filter(pl.col("episode") < MOST_TRACED)
+
+    @functools.cached_property
+    def traces(self) -> list[Trace]:
+        return [trace(recording) for recording in recordings(self.game, self.traced)]
+
+    @functools.cached_property
+    def best(self) -> pl.DataFrame:
+        """The row of the best episode: a win if there is one, then the highest score, then the quickest."""
+        order = (pl.col("result") != Result.WIN.value, -pl.col("score"), pl.col("ticks"))
+        return self.trials.sort(order, maintain_order=True).head(1)
+
+    @property
+    def best_recording(self) -> Recording:
+        return recordings(self.game, self.best)[0]
+
+
+@dataclass(frozen=True)
+class Bouts:
+    """Pairs of agents, and the first one's share of wins with the seats taken in turn."""
+
+    shares: dict[tuple[str, str], Estimate]
+    episodes: pl.DataFrame
+
+    @classmethod
+    def play(
+        cls,
+        stage: str,
+        game: Game,
+        pairs: Sequence[tuple[Agent, Agent]],
+        episodes: int,
+        conditions: Conditions,
+    ) -> "Bouts":
+        series = [one for pair in pairs for one in challenge(game, *pair, episodes, conditions.seed)]
+        table = conditions.play(stage, series)
+        won = win_shares(table)[range(len(table)), table["series"] % game.players].reshape(len(pairs), -1)
+        return cls({(a.name, b.name): proportion(row) for (a, b), row in zip(pairs, won, strict=True)}, table)
+
+
+def ladder(game: Game, episodes: int, conditions: Conditions) -> Bouts:
+    """MCTS with four times the budget at each rung, against the rung below."""
+    budgets = sorted({max(conditions.budget // part, 1) for part in (16, 4, 1)})
+    rungs = [agent("random"), *(agent(f"mcts@{budget}") for budget in budgets)]
+    pairs = [(upper, lower) for lower, upper in itertools.pairwise(rungs)]
+    return Bouts.play("ladder", game, pairs, episodes, conditions)
+
+
+def round_robin(game: Game, agents: Sequence[Agent], episodes: int, conditions: Conditions) -> Bouts:
+    pairs = [(later, earlier) for earlier, later in itertools.combinations(agents, 2)]
+    return Bouts.play("agent against agent", game, pairs, episodes, conditions)

@@ -1,0 +1,130 @@
+"""One game, judged."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import polars as pl
+
+from ludolab.agents import PAPER_AGENTS, agent
+from ludolab.core.diagnostics import UsageError
+from ludolab.core.game import Game
+from ludolab.core.model import NO_ACTION
+from ludolab.core.player import Agent
+from ludolab.evaluation.conditions import Conditions
+from ludolab.evaluation.contest import Contest
+from ludolab.evaluation.contest_findings import adjectives, contest_findings
+from ludolab.evaluation.play_findings import play_findings, skill_finding
+from ludolab.evaluation.samples import LEAST_EPISODES, Sampler
+from ludolab.evaluation.skill import Bouts, Profile
+from ludolab.measures.estimates import Estimate
+from ludolab.measures.findings import Finding, Readings
+from ludolab.measures.profile import AgentProfile
+
+ARCADE_AGENTS = (*PAPER_AGENTS, "planner")
+STRATEGY_AGENTS = ("do-nothing", "random", "aggressive", "alpha-beta", "mcts", "planner")
+_TONES = ("bad", "warning", "good", "note")  # in the order in which findings are shown
+
+
+@dataclass(frozen=True)
+class Verdict:
+    game: Game
+    headline: Finding
+    findings: tuple[Finding, ...]
+    profile: Profile
+    contest: Contest | None  # where there are several players
+
+    @property
+    def agents(self) -> dict[str, AgentProfile]:
+        return self.profile.agents
+
+    @property
+    def skill(self) -> Estimate | None:
+        return self.profile.skill
+
+    @property
+    def measures(self) -> dict[str, Estimate]:
+        """Each measure of the game as a whole, by its main agent."""
+        return {name: next(iter(readings.values())) for name, readings in self._readings().items()}
+
+    @property
+    def episodes(self) -> pl.DataFrame:
+        """Every episode behind this verdict."""
+        tables = [("profile", self.profile.trials), *(self.contest.tables() if self.contest else ())]
+        labelled = [
+            table.select(pl.lit(self.game.name).alias("game"), pl.lit(purpose).alias("purpose"), pl.all())
+            for purpose, table in tables
+        ]
+        return pl.concat(labelled, how="diagonal").drop("series", "actions")
+
+    def to_json(self) -> dict[str, Any]:
+        document: dict[str, Any] = {
+            "name": self.game.name,
+            "file": self.game.source.rules.file,
+            "language": self.game.source.language,
+            "players": self.game.players,
+            "verdict": asdict(self.headline),
+            "findings": [asdict(finding) for finding in self.findings],
+            "agents": {name: profile.to_json() for name, profile in self.agents.items()},
+            "measures": {name: _readings_json(readings) for name, readings in self._readings().items()},
+        }
+        if contest := self.contest:
+            document |= {
+                "samples": {judge.agent.name: asdict(judge.sample) for judge in contest.judges},
+                "seat_shares": list(map(_readings_json, contest.seat_shares)),
+                "ladder": _bouts_json(contest.ladder),
+                "head_to_head": _bouts_json(contest.head_to_head),
+                "materials": list(map(list, self.game.materials)),
+                "matchups": [[cell.to_json() for cell in row] for row in contest.matchups or ()],
+                "usage": {one.agent.name: [use.to_json() for use in one.usage] for one in contest.judges},
+            }
+        return document
+
+    def _readings(self) -> dict[str, Readings]:
+        best = self.profile.best_searcher
+        skill: dict[str, Readings] = {"skill": {best: self.skill}} if best and self.skill else {}
+        return skill | (self.contest.measures if self.contest else {})
+
+
+def _readings_json(readings: Readings) -> dict[str, Any]:
+    by_agent = {name: reading.to_json() for name, reading in readings.items()}
+    main = next(iter(by_agent))
+    return {**by_agent[main], "agent": main, "by_agent": by_agent}
+
+
+def _bouts_json(bouts: Bouts | None) -> list[dict[str, Any]]:
+    shares = bouts.shares if bouts else {}
+    return [{"agent": one, "against": other, **share.to_json()} for (one, other), share in shares.items()]
+
+
+def default_agents(game: Game) -> list[Agent]:
+    return [agent(name) for name in (STRATEGY_AGENTS if game.model.idle == NO_ACTION else ARCADE_AGENTS)]
+
+
+def judge(
+    game: Game, agents: Sequence[Agent] | None, episodes: int | None, conditions: Conditions
+) -> Verdict:
+    """Judge a game with these agents and this many episodes, or with the defaults that suit it."""
+    names = [one.name for one in agents or ()]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise UsageError(f"two of the agents are called {repeated[0]}: name each once")
+    players, levels = agents or default_agents(game), len(game.levels)
+    if game.players == 1:
+        each_level_alike = -(-LEAST_EPISODES // levels) * levels
+        profile, contest = Profile.play(game, players, episodes or each_level_alike, conditions), None
+    else:
+        sampler = Sampler.of(game, conditions, episodes)
+        profile = Profile.play(game, players, sampler.searching(), conditions)
+        contest = Contest.play(game, agents, sampler, conditions)
+
+    skill = skill_finding(profile)
+    traces = [traced for one in contest.judges for traced in one.traces] if contest else []
+    findings = [*(contest_findings(contest) if contest else ()), *play_findings(profile, traces)]
+    tone, said = skill.tone, skill.headline
+    if contest:
+        balance_tone, words = adjectives(contest)
+        tone, said = min(tone, balance_tone, key=_TONES.index), f"{words} and {said}"
+    headline = Finding(tone, f"{game.name} {said}.", skill.detail)
+    return Verdict(
+        game, headline, tuple(sorted(findings, key=lambda one: _TONES.index(one.tone))), profile, contest
+    )
