@@ -26,6 +26,7 @@ class Tape(Record):
     dictated: I32  # draws whose way is given; later ones take their first way
     length: I32  # draws made in this step: above MAX_DRAWS, the step cannot be enumerated
     probability: F64  # of the ways taken
+    computed: F64  # the factor of `probability` that comes from COMPUTED draws
     draws: Annotated[list[Draw], MAX_DRAWS]
 
 
@@ -33,7 +34,7 @@ class Tape(Record):
 def rewind(tape: Tape) -> None:
     """Prepare for the first outcome of a step."""
     tape.dictated = tape.length = 0
-    tape.probability = 1.0
+    tape.probability = tape.computed = 1.0
 
 
 @kernel
@@ -71,6 +72,7 @@ def pick(state: Header, ways: int) -> int:
         return below(state.chance, ways)
     tape = view(state.tape, Tape)
     tape.probability /= ways
+    tape.computed /= ways
     return _follow(tape, ways, COMPUTED)
 
 
@@ -83,5 +85,8 @@ def happens(state: Header, probability: float, source: int) -> int:
         return 1 if uniform(state.chance) < probability else 0
     tape = view(state.tape, Tape)
     happened = _follow(tape, 2, source)
-    tape.probability *= probability if happened else 1.0 - probability
+    odds = probability if happened else 1.0 - probability
+    tape.probability *= odds
+    if source == COMPUTED:
+        tape.computed *= odds
     return happened
