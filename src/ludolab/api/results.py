@@ -3,12 +3,17 @@
 import html
 import json
 import os
+import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from ludolab.core.files import write_file
+from ludolab.measures.findings import Finding
+
+_WIDTH = 100
+_SIGNS = {"good": "+", "warning": "!", "bad": "x", "note": "-"}
 
 
 class Report(ABC):
@@ -37,9 +42,29 @@ class Report(ABC):
     def __str__(self) -> str:
         return self.summary()
 
+    def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
+        printer.text(self.summary())
+
     def _repr_html_(self) -> str:
         page = html.escape(self.html())
         return f'<iframe srcdoc="{page}" width="100%" height="720" style="border:0"></iframe>'
+
+
+def paragraph(text: object) -> str:
+    return textwrap.fill(str(text), _WIDTH, break_on_hyphens=False)
+
+
+def findings_text(findings: Iterable[Finding]) -> str:
+    return "\n".join(
+        textwrap.fill(
+            str(finding),
+            _WIDTH,
+            break_on_hyphens=False,
+            initial_indent=f"  {_SIGNS[finding.tone]} ",
+            subsequent_indent="    ",
+        )
+        for finding in findings
+    )
 
 
 def text_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -1,21 +1,22 @@
 """`simulate`: play episodes and return them as a table."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from typing import Any
 
 import polars as pl
 
-from ludolab.agents import agent
+from ludolab.agents import AgentSpec, agent
 from ludolab.api.loading import GameLike, as_game
+from ludolab.api.results import text_table
 from ludolab.arena.episodes import Series, play
 from ludolab.arena.workers import Workers
+from ludolab.core.game import Game
 from ludolab.core.player import DEFAULT_BUDGET, Agent
 from ludolab.core.progress import Progress
+from ludolab.measures.estimates import mean, proportion
 
-AgentLike: TypeAlias = Agent | str | Callable[..., Any]
 
-
-def as_agents(agents: AgentLike | Sequence[AgentLike]) -> tuple[Agent, ...]:
+def as_agents(agents: AgentSpec | Sequence[AgentSpec]) -> tuple[Agent, ...]:
     """Agents from one spec, a list of them, or names with commas between."""
     if isinstance(agents, str):
         agents = [name.strip() for name in agents.split(",")]
@@ -24,7 +25,7 @@ def as_agents(agents: AgentLike | Sequence[AgentLike]) -> tuple[Agent, ...]:
 
 def simulate(
     game: GameLike,
-    agents: AgentLike | Sequence[AgentLike] = "random",
+    agents: AgentSpec | Sequence[AgentSpec] = "random",
     *,
     episodes: int = 100,
     max_ticks: int | None = None,
@@ -61,3 +62,23 @@ def simulate(
         [series], budget=budget, max_ticks=max_ticks, actions=actions, workers=pool, progress=progress
     )
     return table.drop("series")
+
+
+def episodes_summary(game: Game, episodes: pl.DataFrame) -> str:
+    """A table from `simulate`, in a few lines."""
+    rows = [
+        [
+            f"{seat + 1}: {episodes[f'agent_{seat}'][0]}",
+            *(
+                f"{proportion(episodes[f'result_{seat}'] == result):.1%}"
+                for result in ("win", "draw", "loss")
+            ),
+            mean(episodes[f"score_{seat}"]),
+        ]
+        for seat in range(game.players)
+    ]
+    endings = ", ".join(
+        f"{count:,} {ending}" for ending, count in episodes["ending"].value_counts().sort("ending").rows()
+    )
+    heading = f"{game.name}: {len(episodes):,} episodes of {mean(episodes['ticks']):.1f} ticks ({endings})."
+    return f"{heading}\n\n{text_table(('player', 'won', 'drawn', 'lost', 'score'), rows)}"

@@ -21,7 +21,7 @@ from ludolab.core.streams import child_seed
 CUT_SHORT = "cut short"  # the ending of an episode that reached `max_ticks`; its results stay "ongoing"
 ARCADE_TICKS = 800  # as in Nielsen et al.
 TURN_BASED_TICKS = 10_000
-MAX_TICKS = MAX_BUDGET = 10_000_000
+MAX_TICKS = 10_000_000
 MAX_EPISODES = 100_000_000
 _DRAWS = 1 + MAX_PLAYERS  # for each episode: its seed, and each seat's material
 _PIECES_A_WORKER = 16
@@ -29,7 +29,7 @@ _SLICE_SECONDS = 0.05
 
 
 class AgentError(LudolabError):
-    """An agent raised an exception, which is this error's cause, or chose an illegal action."""
+    """An agent raised an exception or chose an illegal action, which is this error's cause."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,6 @@ def play(
     Columns: `series`, `episode`, `level`, `seed`, `ticks`, `ending`; for each seat N `agent_N`, `result_N`,
     `score_N` and, in games with materials, `material_N`; and on request `actions`, a joint move a tick.
     """
-    require_between("budget", budget, 1, MAX_BUDGET)
     if max_ticks is not None:
         require_between("max_ticks", max_ticks, 1, MAX_TICKS)
     pieces, labels = [], []
@@ -125,8 +124,8 @@ def _cut(series: Series, width: int) -> Iterator[tuple[int, NDArray[np.int64], N
 def _play_piece(piece: _Piece, progress: Progress) -> tuple[NDArray[np.void], list[NDArray[np.int32]]]:
     model, episodes = piece.game.model, piece.episodes.copy()
     players = [agent.player(piece.game, piece.budget) for agent in piece.agents]
-    state, seen, legal = Buffer(model.capacity), Buffer(model.capacity), Buffer(4 * model.most_actions)
-    match = Match(state=state.address, seen=seen.address, legal=legal.address, stop=progress.stop.address)
+    state, seen = Buffer(model.capacity), Buffer(model.capacity)
+    match = Match(state=state.address, seen=seen.address, stop=progress.stop.address)
     match.minds[: len(players)] = [player.mind.address for player in players]
     match.max_ticks = piece.max_ticks
 
@@ -141,7 +140,7 @@ def _play_piece(piece: _Piece, progress: Progress) -> tuple[NDArray[np.void], li
         progress.check()
         if played < len(batch):
             failure = players[match.failed_seat].failure
-            why = f"{type(failure).__name__}: {failure}" if failure else "it chose an illegal action"
+            why = f"{type(failure).__name__}: {failure}"
             name = piece.agents[match.failed_seat].name
             raise AgentError(f"agent {name} failed in {piece.game.name}: {why}") from failure
         if piece.keep_actions:

@@ -8,11 +8,9 @@ import numpy as np
 from ludolab.core.model import (
     EVERYONE,
     MAX_PLAYERS,
-    NO_ACTION,
     Header,
     Model,
     joint,
-    legal_actions,
     observe,
     score,
     start,
@@ -47,7 +45,6 @@ class Match(Record):
     minds: Annotated[list[Address], MAX_PLAYERS]
     state: Address
     seen: Address  # the copy that an agent gets
-    legal: Address
     next_action: Address  # where to record the next action taken, or 0
     max_ticks: I64
     stop: Address
@@ -71,12 +68,7 @@ def _ask(model: Model, match: Match, state: Header, seat: int) -> int:
         return choose(mind, model, state)
     seen = view(match.seen, Header)
     observe(model, state, seat, mind.stream, seen)
-    action = choose(mind, model, seen)
-    # An engine trusts its actions, and a user's native agent may return anything.
-    for legal in array_at(match.legal, legal_actions(model, state, seat, match.legal), np.int32):
-        if action == legal:
-            return action
-    return GAVE_UP if action < 0 or model.idle == NO_ACTION else model.idle
+    return choose(mind, model, seen)
 
 
 @kernel

@@ -33,6 +33,16 @@ Out = Annotated[Path | None, typer.Option(metavar="FOLDER", help="Write the repo
 TableFormat = Annotated[Literal["csv", "parquet"], typer.Option(help="The format of the saved episodes.")]
 Lenient = Annotated[bool, typer.Option("--lenient", help="Recover from VGDL mistakes as GVGAI does.")]
 Dialect = Annotated[str | None, typer.Option(help="The VGDL dialect, where the file does not show it.")]
+Agents = Annotated[
+    str | None,
+    typer.Option(
+        metavar="A,B", help="Names, name@budget or module:name. [default: a set that suits the game]"
+    ),
+]
+Episodes = Annotated[
+    int | None,
+    typer.Option(min=1, help="The size of every sample. [default: 10, or more where they are cheap]"),
+]
 Budget = Annotated[int, typer.Option(min=1, help="Forward-model steps an agent may take for a move.")]
 MaxTicks = Annotated[
     int | None,

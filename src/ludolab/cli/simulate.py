@@ -1,11 +1,12 @@
 """`ludolab simulate`."""
 
+import sys
 from typing import Annotated
 
 import typer
 
 from ludolab.cli import options
-from ludolab.cli.output import progress_bar
+from ludolab.cli.output import print_json, progress_bar
 
 
 def command(
@@ -14,6 +15,7 @@ def command(
     episodes: Annotated[int, typer.Option(min=1)] = 100,
     budget: options.Budget = 2000,
     max_ticks: options.MaxTicks = None,
+    replays: Annotated[int, typer.Option(min=0, help="Save replays of the first so many episodes.")] = 0,
     level: options.Levels = None,
     settings: options.Settings = None,
     lenient: options.Lenient = False,
@@ -26,8 +28,12 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Play episodes and tabulate them."""
-    from ludolab.api.simulation import simulate
+    from ludolab.api.simulation import episodes_summary, simulate
+    from ludolab.core.files import write_file
+    from ludolab.report.tables import table_file
 
+    if replays and not out:
+        raise typer.BadParameter("say where to save them, with --out FOLDER", param_hint="--replays")
     loaded = options.open_game(game, level, settings, lenient, dialect)
     with progress_bar() as progress:
         played = simulate(
@@ -36,9 +42,17 @@ def command(
             episodes=episodes,
             budget=budget,
             max_ticks=max_ticks,
+            actions=replays > 0,
             seed=seed,
             workers=workers,
             cluster=cluster,
             progress=progress,
         )
-    print(played)
+    rows = played.drop("actions", strict=False)
+    if as_json:
+        print_json({"game": loaded.name, "seed": seed, "episodes": rows.to_dicts()})
+    else:
+        print(episodes_summary(loaded, rows))
+    if out:
+        write_file(out / f"episodes.{table}", table_file(rows, table))
+        print(f"Saved in {out}", file=sys.stderr)

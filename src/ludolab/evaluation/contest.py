@@ -10,9 +10,10 @@ from ludolab.agents import agent
 from ludolab.core.game import Game
 from ludolab.core.model import NO_ACTION
 from ludolab.core.player import Agent
+from ludolab.evaluation.catalogue import MEASURES
 from ludolab.evaluation.conditions import Conditions
 from ludolab.evaluation.samples import Sampler
-from ludolab.evaluation.selfplay import MEASURES, SelfPlay
+from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.evaluation.skill import Bouts, ladder, round_robin
 from ludolab.measures import outcomes
 from ludolab.measures.estimates import Estimate, proportion
@@ -49,7 +50,10 @@ class Contest:
     ) -> "Contest":
         players = choose_judges(game, asked, conditions.budget)
         judges = tuple(SelfPlay(game, one, sampler.sample(one), conditions) for one in players)
-        measures = {name: {one.agent.name: one.measure(name) for one in judges} for name in MEASURES}
+        measures = {
+            name: {one.agent.name: measure.estimate(one) for one in judges}
+            for name, measure in MEASURES.items()
+        }
         matchups = None
         if game.players == 2 and 1 < len(game.materials) <= MOST_CHARTED_MATERIALS:
             matchups = outcomes.matchup_matrix(judges[0].material_episodes, len(game.materials))

@@ -35,7 +35,7 @@ def skill_finding(profile: Profile) -> Finding:
         key=lambda name: (agents[name].win_rate.value, agents[name].mean_score.value),
     )
     detail = f"Skill differentiation is {skill}: " + ", and ".join(
-        f"{name} wins {agents[name].win_rate.value:.0%} with a mean score of {agents[name].mean_score.value:z.1f}"
+        f"{name} wins {agents[name].win_rate.value:.0%} and scores {agents[name].mean_score.value:z.1f}"
         for name in (best, base)
     )
     if skill.low <= 0:
@@ -75,7 +75,7 @@ def _who_wins(profile: Profile) -> Iterator[Finding]:
     wins = trials.group_by("level").agg((pl.col("result") == Result.WIN.value).sum())
     unwon = sorted(wins.filter(pl.col("result") == 0)["level"])
     if len(unwon) == len(wins):
-        detail = f"Not one of {len(trials)} episodes was won: the game is too hard for these agents, or cannot be won."
+        detail = f"None of {len(trials)} episodes was won: it is too hard for these agents, or cannot be won."
         yield Finding("bad", "Nobody ever wins.", detail)
     elif unwon:
         yield Finding("note", f"Nobody won level {', '.join(map(str, unwon))}.")

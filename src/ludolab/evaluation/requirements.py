@@ -4,9 +4,10 @@ import operator
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, fields
+from typing import Any
 
 from ludolab.core.diagnostics import UsageError, suggest
-from ludolab.evaluation.selfplay import MEASURES
+from ludolab.evaluation.catalogue import MEASURES
 from ludolab.evaluation.verdict import Verdict
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.profile import AgentProfile
@@ -37,15 +38,32 @@ class Requirement:
         if self.figure not in known:
             raise UsageError(f"this evaluation has no figure {self.figure!r}. {suggest(self.figure, known)}")
 
-    def estimate(self, verdict: Verdict) -> Estimate | None:
+    def check(self, verdict: Verdict) -> "Checked":
         agent, _, field = self.figure.rpartition(".")
-        found: Estimate | None = (
-            getattr(verdict.agents[agent], field) if agent else verdict.measures.get(field)
-        )
-        return found
+        found = getattr(verdict.agents[agent], field) if agent else verdict.measures.get(field)
+        return Checked(verdict.game.name, self, found if found and found.samples else None)
 
     def met_by(self, value: float) -> bool:
         return bool(_RELATIONS[self.relation](value, self.bound))
 
     def __str__(self) -> str:
         return f"{self.figure} {self.relation} {self.bound:g}"
+
+
+@dataclass(frozen=True)
+class Checked:
+    game: str
+    requirement: Requirement
+    estimate: Estimate | None  # None if the figure could not be measured, which fails
+
+    @property
+    def met(self) -> bool:
+        return self.estimate is not None and self.requirement.met_by(self.estimate.value)
+
+    def to_json(self) -> dict[str, Any]:
+        figure = self.estimate.to_json() if self.estimate else {}
+        return {"game": self.game, "require": str(self.requirement), "met": self.met, **figure}
+
+    def __str__(self) -> str:
+        found = f"it is {self.estimate:.3f}" if self.estimate else "it could not be measured"
+        return f"{'met' if self.met else 'NOT MET'}: {self.requirement} in {self.game}: {found}"

@@ -1,4 +1,4 @@
-"""The measures of a game as one agent plays it in every seat."""
+"""A game as one agent plays it in every seat."""
 
 import functools
 from collections.abc import Callable
@@ -6,16 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from ludolab.arena.episodes import CUT_SHORT, Series, default_max_ticks
+from ludolab.arena.episodes import Series, default_max_ticks
 from ludolab.arena.tracing import Forecast, Recording, Trace, forecast, recordings, trace
-from ludolab.core.game import Ending, Game, Result
+from ludolab.core.game import Game, Result
 from ludolab.core.player import Agent
 from ludolab.evaluation.conditions import Conditions
 from ludolab.evaluation.samples import FORECAST_MOMENTS, Sample
 from ludolab.measures import course, outcomes
-from ludolab.measures.estimates import ERROR_RATE, Estimate, mean, proportion
 from ludolab.measures.usage import Usage, usage
 
 MOST_TRACED = 400  # episodes whose course is followed move by move
@@ -29,10 +28,6 @@ class SelfPlay:
     agent: Agent
     sample: Sample
     conditions: Conditions
-
-    def measure(self, name: str, error_rate: float = ERROR_RATE) -> Estimate:
-        """One of `MEASURES`."""
-        return MEASURES[name].estimate(self, error_rate)
 
     @functools.cached_property
     def battles(self) -> list[tuple[int, int]]:
@@ -102,69 +97,3 @@ class SelfPlay:
 
     def _series(self, episodes: int, materials: tuple[int, ...] | None = None) -> Series:
         return Series(self.game, (self.agent,) * self.game.players, episodes, self.conditions.seed, materials)
-
-
-@dataclass(frozen=True)
-class Mean:
-    """The mean of a figure that each episode gives, or leaves as NaN."""
-
-    title: str
-    spec: str
-    of_episodes: Callable[[SelfPlay], ArrayLike]
-    bounds: tuple[float, float] = (0, 1)
-    is_rate: bool = False
-
-    def values(self, played: SelfPlay) -> NDArray[np.float64]:
-        return np.asarray(self.of_episodes(played), float)
-
-    def estimate(self, played: SelfPlay, error_rate: float) -> Estimate:
-        values = self.values(played)
-        interval = proportion if self.is_rate else mean
-        return interval(values[~np.isnan(values)], error_rate).clipped(*self.bounds)
-
-
-@dataclass(frozen=True)
-class Extreme:
-    """The best or worst of several rates."""
-
-    title: str
-    spec: str
-    estimate: Callable[[SelfPlay, float], Estimate]
-
-
-def _drawn(played: SelfPlay) -> NDArray[np.bool_]:
-    """Over by the rules, with everyone's result the same."""
-    even = np.ptp(outcomes.win_shares(played.episodes), axis=1) == 0
-    return np.asarray(even & (played.episodes["ending"] != CUT_SHORT).to_numpy())
-
-
-_UNBOUNDED = (0, np.inf)
-
-MEASURES: dict[str, Mean | Extreme] = {
-    "balance": Extreme(
-        "Balance",
-        ".2f",
-        lambda p, error_rate: outcomes.balance(p.balance_episodes, p.game.materials, error_rate),
-    ),
-    "tension": Mean("Tension", ".2f", lambda p: [course.tension(curve) for curve in p.uncertainties]),
-    "lead_changes": Mean(
-        "Lead changes a turn", ".3f", lambda p: list(map(course.lead_changes, p.turn_scores))
-    ),
-    "seat_advantage": Extreme(
-        "Seat advantage", ".1%", lambda p, error_rate: outcomes.seat_advantage(p.episodes, error_rate)
-    ),
-    "draw_rate": Mean("Draws", ".0%", _drawn, is_rate=True),
-    "timeout_rate": Mean(
-        "Time-outs", ".0%", lambda p: p.episodes["ending"] == Ending.TIMED_OUT.value, is_rate=True
-    ),
-    "cut_short_rate": Mean("Cut short", ".0%", lambda p: p.episodes["ending"] == CUT_SHORT, is_rate=True),
-    "length": Mean("Length in turns", ".1f", lambda p: [len(one.turns) - 1 for one in p.traces], _UNBOUNDED),
-    "branching": Mean(
-        "Branching",
-        ".1f",
-        lambda p: [one.choices.sum() / max(len(one.choices), 1) for one in p.traces],
-        _UNBOUNDED,
-    ),
-    "drama": Mean("Drama", ".2f", lambda p: p.of_winners(course.drama)),
-    "decisiveness": Mean("Decisiveness", ".2f", lambda p: p.of_winners(course.decisiveness)),
-}

@@ -1,6 +1,7 @@
 """One game, judged."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -95,6 +96,11 @@ def _readings_json(readings: Readings) -> dict[str, Any]:
 def _bouts_json(bouts: Bouts | None) -> list[dict[str, Any]]:
     shares = bouts.shares if bouts else {}
     return [{"agent": one, "against": other, **share.to_json()} for (one, other), share in shares.items()]
+
+
+def ranked(verdicts: Iterable[Verdict]) -> list[Verdict]:
+    """From the game that rewards skill most to the one that rewards it least."""
+    return sorted(verdicts, key=lambda verdict: -verdict.skill.value if verdict.skill else math.inf)
 
 
 def default_agents(game: Game) -> list[Agent]:

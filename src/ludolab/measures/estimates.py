@@ -74,6 +74,22 @@ def mean(samples: ArrayLike, error_rate: float = ERROR_RATE) -> Estimate:
     return Estimate(centre, centre - margin, centre + margin, count)
 
 
+def paired_change(before: ArrayLike, after: ArrayLike, error_rate: float, *, of_rate: bool) -> Estimate:
+    """The mean change over pairs that met the same luck. Pairs with a NaN are left out.
+
+    A rate's interval counts one more pair each way (after Agresti and Min), so that a small sample in
+    which no outcome changed does not pass for certainty.
+    """
+    changes = np.asarray(after, float) - np.asarray(before, float)
+    changes = changes[~np.isnan(changes)]
+    plain = mean(changes, error_rate)
+    if not of_rate:
+        return plain
+    padded = mean([*changes, -1, 1], error_rate)
+    low, high = min(padded.low, plain.value), max(padded.high, plain.value)
+    return Estimate(plain.value, low, high, plain.samples).clipped(-1, 1)
+
+
 def lowest_proportion(groups: Sequence[ArrayLike], error_rate: float = ERROR_RATE) -> Estimate:
     """The least of several proportions. Any of them may fall low by luck, so the upper end is widened."""
     each = [proportion(group, error_rate) for group in groups]

@@ -47,6 +47,12 @@ def material_shares(episodes: pl.DataFrame, count: int) -> list[NDArray[np.float
     return [shares[alone & (materials == material)] for material in range(count)]
 
 
+def class_shares(episodes: pl.DataFrame, materials: Sequence[Material], name: str) -> NDArray[np.float64]:
+    """For each episode, the share won by the one seat that fielded a class: NaN unless just one did."""
+    fielded = np.array([name in material for material in materials])[by_seat(episodes, "material").to_numpy()]
+    return np.where(fielded.sum(axis=1) == 1, (win_shares(episodes) * fielded).sum(axis=1), np.nan)
+
+
 def matchup_matrix(episodes: pl.DataFrame, count: int) -> list[list[Estimate]]:
     """[row][column]: the row material's share of wins against the column's, over both seats."""
     materials, shares = by_seat(episodes, "material").to_numpy(), win_shares(episodes)

@@ -18,6 +18,16 @@ WIN_WEIGHT = 0.8
 SCORE_SOFTENING = 10.0  # points: keeps a one-point edge over nothing from looking like mastery
 _RESAMPLES = 200
 
+PROFILE_COLUMNS = {  # each field's title and format; the paper's four come first
+    "win_rate": ("Win rate", ".0%"),
+    "mean_score": ("Score", ".1f"),
+    "normalised_score": ("Normalised score", ".2f"),
+    "action_entropy": ("Action entropy", ".2f"),
+    "loss_rate": ("Lost", ".0%"),
+    "cut_short_rate": ("Cut short", ".0%"),
+    "mean_ticks": ("Ticks", ".0f"),
+}
+
 
 @dataclass(frozen=True)
 class AgentProfile:

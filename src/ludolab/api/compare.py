@@ -1,0 +1,126 @@
+"""`compare`: what did my edit do?"""
+
+import difflib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ludolab.agents import AgentSpec
+from ludolab.api.loading import GameLike, as_game
+from ludolab.api.results import Report, paragraph, text_table
+from ludolab.api.simulation import as_agents
+from ludolab.arena.workers import Workers
+from ludolab.core.game import Game
+from ludolab.core.player import DEFAULT_BUDGET
+from ludolab.core.progress import Progress
+from ludolab.evaluation.comparison import Difference, differences
+from ludolab.evaluation.conditions import Conditions
+from ludolab.measures.estimates import ERROR_RATE
+from ludolab.measures.findings import Finding
+from ludolab.report import page
+
+_METHOD = (
+    "Old and new figures carry 95% intervals. Those of the changes are wider, so that noise passes for a "
+    f"change, anywhere in the table, at most {ERROR_RATE:.0%} of the time."
+)
+_HEADER = ("Measure", "Agent", "Old", "New", "Change", "Beyond noise")
+
+
+@dataclass(frozen=True)
+class Comparison(Report):
+    old: Game
+    new: Game
+    differences: tuple[Difference, ...]
+
+    @property
+    def changed(self) -> list[Difference]:
+        """The differences that are more than noise."""
+        return [difference for difference in self.differences if difference.significant]
+
+    @property
+    def headline(self) -> Finding:
+        if not self.changed:
+            return Finding(
+                "note", "No measure changed by more than noise.", "More episodes would show a smaller change."
+            )
+        told: dict[str, str] = {}
+        for one in self.changed:
+            way = "rose" if one.change.value > 0 else "fell"
+            old, new = (format(figure.value, one.measure.spec) for figure in (one.old, one.new))
+            told.setdefault(
+                one.name,
+                f"{one.measure.title} {way} from {old} to {new} with {one.agent}.",
+            )
+        return Finding(
+            "warning", f"{len(told)} measure(s) changed by more than noise.", " ".join(told.values())
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "old": self.old.source.rules.file,
+            "new": self.new.source.rules.file,
+            "error_rate": ERROR_RATE,
+            "changed": bool(self.changed),
+            "differences": [difference.to_json() for difference in self.differences],
+        }
+
+    def summary(self) -> str:
+        return "\n\n".join([paragraph(self.headline), text_table(_HEADER, self._rows()), paragraph(_METHOD)])
+
+    def html(self) -> str:
+        old, new = (_as_lines(game) for game in (self.old, self.new))
+        edit = "\n".join(difflib.unified_diff(old, new, self.old.name, self.new.name, lineterm="", n=2))
+        sections = [
+            page.section("Measures", page.table(_HEADER, self._rows(), _METHOD)),
+            page.section("The edit", page.listing(edit, diff=True) if edit else None),
+        ]
+        return page.page(f"{self.old.name} and {self.new.name}", sections, verdict=self.headline)
+
+    def _rows(self) -> list[list[str]]:
+        return [
+            [
+                one.measure.title,
+                one.agent,
+                *(format(figure, one.measure.spec) for figure in (one.old, one.new, one.change)),
+                "yes" if one.significant else "",
+            ]
+            for one in sorted(self.differences, key=lambda one: not one.significant)
+        ]
+
+
+def _as_lines(game: Game) -> list[str]:
+    source = game.source
+    texts = [text.content for text in (source.rules, *source.levels)]
+    return [
+        *(f"--set {name}={value}" for name, value in source.settings.items()),
+        *"\n".join(texts).splitlines(),
+    ]
+
+
+def compare(
+    old: GameLike,
+    new: GameLike,
+    agents: AgentSpec | Sequence[AgentSpec] | None = None,
+    *,
+    episodes: int | None = None,
+    budget: int = DEFAULT_BUDGET,
+    max_ticks: int | None = None,
+    seed: int = 0,
+    new_seed: int | None = None,
+    workers: int | None = None,
+    cluster: Any = None,
+    progress: Progress | None = None,
+) -> Comparison:
+    """Play two versions of a game on the same seeds, and say which measures differ by more than noise.
+
+    Args:
+        agents: each plays against itself. By default a quick one, and `mcts`.
+        new_seed: plays the new game on other seeds, which shows what noise alone looks like.
+
+    The other arguments are those of `evaluate`.
+    """
+    before, after = as_game(old), as_game(new)
+    conditions = Conditions(seed, budget, max_ticks, Workers(workers, cluster), progress or Progress())
+    players = None if agents is None else as_agents(agents)
+    found = differences(before, after, players, episodes, conditions, seed if new_seed is None else new_seed)
+    return Comparison(before, after, tuple(found))

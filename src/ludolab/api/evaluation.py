@@ -1,0 +1,168 @@
+"""`evaluate`: is this game any good, and why?"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from ludolab.agents import AgentSpec
+from ludolab.api.loading import GameLike, as_game
+from ludolab.api.results import Report, findings_text, paragraph, text_table
+from ludolab.api.simulation import as_agents
+from ludolab.arena.episodes import MAX_EPISODES, require_between
+from ludolab.arena.workers import Workers
+from ludolab.core.diagnostics import UsageError
+from ludolab.core.player import DEFAULT_BUDGET
+from ludolab.core.progress import Progress
+from ludolab.evaluation.catalogue import MEASURES
+from ludolab.evaluation.conditions import Conditions
+from ludolab.evaluation.requirements import Checked, Requirement
+from ludolab.evaluation.verdict import Verdict, default_agents, judge, ranked
+from ludolab.measures.estimates import Estimate
+from ludolab.measures.findings import Finding
+from ludolab.measures.profile import PROFILE_COLUMNS, AgentProfile, pooled_profiles
+from ludolab.report.tables import TableFormat, table_file
+
+
+@dataclass(frozen=True)
+class Evaluation(Report):
+    """A verdict on each game. With one game, `agents`, `measures` and `findings` are that game's."""
+
+    games: tuple[Verdict, ...]
+    seed: int
+    budget: int
+    requirements: tuple[Checked, ...] = ()
+    table_format: TableFormat = "csv"
+
+    @property
+    def agents(self) -> dict[str, AgentProfile]:
+        """Each agent's profile. Over several games, its mean, with an interval over games."""
+        profiles = [verdict.agents for verdict in self.games]
+        return profiles[0] if len(profiles) == 1 else pooled_profiles(profiles)
+
+    @property
+    def measures(self) -> dict[str, Estimate]:
+        return self._only().measures
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return self._only().findings
+
+    @property
+    def episodes(self) -> pl.DataFrame:
+        return pl.concat([verdict.episodes for verdict in self.games], how="diagonal")
+
+    @property
+    def passed(self) -> bool:
+        return all(checked.met for checked in self.requirements)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "version": 1,
+            "seed": self.seed,
+            "budget": self.budget,
+            "games": [verdict.to_json() for verdict in self.games],
+            "ranking": [verdict.game.name for verdict in ranked(self.games)],
+            "agents": {name: profile.to_json() for name, profile in self.agents.items()},
+            "requirements": [checked.to_json() for checked in self.requirements],
+        }
+
+    def summary(self) -> str:
+        parts = [part for verdict in self.games for part in _verdict_text(verdict)]
+        if len(self.games) > 1:
+            rows = [(verdict.game.name, verdict.skill or "") for verdict in ranked(self.games)]
+            parts += [
+                f"Over all {len(rows)} games:",
+                _profile_text(self.agents),
+                text_table(("ranking", "skill"), rows),
+            ]
+        parts.append(f"Brackets hold 95% intervals. Seed {self.seed}, {self.budget:,} steps a move.")
+        if self.requirements:
+            parts.append("\n".join(map(str, self.requirements)))
+        return "\n\n".join(parts)
+
+    def html(self) -> str:
+        from ludolab.report.evaluation import evaluation_page
+
+        return evaluation_page(self.games, self.agents, f"Seed {self.seed} · {self.budget:,} steps a move")
+
+    def files(self) -> dict[str, str | bytes]:
+        return {
+            **super().files(),
+            f"episodes.{self.table_format}": table_file(self.episodes, self.table_format),
+        }
+
+    def _only(self) -> Verdict:
+        if len(self.games) > 1:
+            raise UsageError("this evaluation has several games: ask one of `.games`")
+        return self.games[0]
+
+
+def evaluate(
+    games: GameLike | Iterable[GameLike],
+    agents: AgentSpec | Sequence[AgentSpec] | None = None,
+    *,
+    episodes: int | None = None,
+    budget: int = DEFAULT_BUDGET,
+    max_ticks: int | None = None,
+    require: str | Sequence[str] = (),
+    seed: int = 0,
+    workers: int | None = None,
+    cluster: Any = None,
+    progress: Progress | None = None,
+) -> Evaluation:
+    """Play one game or several with agents of unlike strength, and judge each.
+
+    Args:
+        agents: by default Nielsen et al.'s seven and `planner`, or a set that suits strategy games.
+        episodes: the size of every sample. By default ten an agent, or more where they are cheap.
+        require: conditions such as `"seat_advantage<0.05"`; the result's `passed` says if all hold.
+
+    The other arguments are those of `simulate`.
+    """
+    loaded = [
+        as_game(game)
+        for game in (games if isinstance(games, Iterable) and not isinstance(games, str) else [games])
+    ]
+    players = None if agents is None else as_agents(agents)
+    if not loaded or players == ():
+        raise UsageError("give at least one game and one agent")
+    if episodes is not None:
+        require_between("episodes", episodes, 1, MAX_EPISODES)
+    requirements = [Requirement.parse(text) for text in ([require] if isinstance(require, str) else require)]
+    for requirement in requirements:
+        for game in loaded:
+            requirement.check_figure(game.players, [one.name for one in players or default_agents(game)])
+
+    conditions = Conditions(seed, budget, max_ticks, Workers(workers, cluster), progress or Progress())
+    verdicts = tuple(judge(game, players, episodes, conditions) for game in loaded)
+    checked = tuple(requirement.check(verdict) for verdict in verdicts for requirement in requirements)
+    return Evaluation(verdicts, seed, budget, checked)
+
+
+def _verdict_text(verdict: Verdict) -> Iterator[str]:
+    yield paragraph(verdict.headline)
+    if verdict.findings:
+        yield findings_text(verdict.findings)
+    if contest := verdict.contest:
+        judges = [f"{one.agent.name} ({len(one.episodes)})" for one in contest.judges]
+        rows = [
+            [name, *(format(one, MEASURES[name].spec) if one.samples else "-" for one in readings.values())]
+            for name, readings in contest.measures.items()
+        ]
+        yield text_table(["self-play (episodes)", *judges], rows)
+        for title, bouts in (("ladder", contest.ladder), ("agent against agent", contest.head_to_head)):
+            if bouts:
+                shares = [(" v ".join(pair), f"{share:.0%}") for pair, share in bouts.shares.items()]
+                yield text_table((title, "share of wins"), shares)
+    yield _profile_text(verdict.agents, "against random" if contest else "agent")
+
+
+def _profile_text(profiles: Mapping[str, AgentProfile], corner: str = "agent") -> str:
+    shown = dict(list(PROFILE_COLUMNS.items())[:4])
+    rows = [
+        [agent, *(format(getattr(profile, name), spec) for name, (_, spec) in shown.items())]
+        for agent, profile in profiles.items()
+    ]
+    return text_table([corner, *(title.lower() for title, _ in shown.values())], rows)

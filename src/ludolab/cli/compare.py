@@ -1,0 +1,48 @@
+"""`ludolab compare`."""
+
+from typing import Annotated
+
+import typer
+
+from ludolab.cli import options
+from ludolab.cli.output import progress_bar, show
+
+
+def command(
+    old: Annotated[str, typer.Argument(help="The game before the edit.")],
+    new: Annotated[str, typer.Argument(help="The game after it. --set changes this one only.")],
+    agents: options.Agents = None,
+    episodes: options.Episodes = None,
+    budget: options.Budget = 2000,
+    max_ticks: options.MaxTicks = None,
+    level: options.Levels = None,
+    settings: options.Settings = None,
+    lenient: options.Lenient = False,
+    dialect: options.Dialect = None,
+    seed: options.Seed = 0,
+    new_seed: Annotated[int | None, typer.Option(help="Play the new game on other seeds.")] = None,
+    workers: options.Workers = None,
+    cluster: options.Cluster = None,
+    out: options.Out = None,
+    as_json: options.Json = False,
+) -> None:
+    """What did my edit do?"""
+    from ludolab.api.compare import compare
+
+    before = options.open_game(old, level, None, lenient, dialect)
+    after = options.open_game(new, level, settings, lenient, dialect)
+    with progress_bar() as progress:
+        comparison = compare(
+            before,
+            after,
+            agents,
+            episodes=episodes,
+            budget=budget,
+            max_ticks=max_ticks,
+            seed=seed,
+            new_seed=new_seed,
+            workers=workers,
+            cluster=cluster,
+            progress=progress,
+        )
+    show(comparison, as_json, out)

@@ -1,0 +1,54 @@
+"""`ludolab evaluate`."""
+
+import sys
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from ludolab.cli import options
+from ludolab.cli.output import progress_bar, show
+
+
+def command(
+    games: options.GameNames,
+    agents: options.Agents = None,
+    episodes: options.Episodes = None,
+    budget: options.Budget = 2000,
+    max_ticks: options.MaxTicks = None,
+    require: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CONDITION", help="Exit with 1 unless this holds, as in 'seat_advantage<0.05'."),
+    ] = None,
+    level: options.Levels = None,
+    settings: options.Settings = None,
+    lenient: options.Lenient = False,
+    dialect: options.Dialect = None,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    cluster: options.Cluster = None,
+    out: options.Out = None,
+    table: options.TableFormat = "csv",
+    as_json: options.Json = False,
+) -> None:
+    """Is it any good, and why? Several games are ranked."""
+    from ludolab.api.evaluation import evaluate
+
+    loaded = [options.open_game(game, level, settings, lenient, dialect) for game in games]
+    with progress_bar() as progress:
+        evaluation = evaluate(
+            loaded,
+            agents,
+            episodes=episodes,
+            budget=budget,
+            max_ticks=max_ticks,
+            require=require or (),
+            seed=seed,
+            workers=workers,
+            cluster=cluster,
+            progress=progress,
+        )
+    show(replace(evaluation, table_format=table), as_json, out)
+    if not (out or as_json):
+        print("Add --out FOLDER for the report, with charts and a replay.", file=sys.stderr)
+    raise typer.Exit(0 if evaluation.passed else 1)

@@ -1,0 +1,82 @@
+"""What an edit did to each measure."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ludolab.agents import agent
+from ludolab.core.diagnostics import UsageError
+from ludolab.core.game import Game
+from ludolab.core.player import Agent
+from ludolab.evaluation.catalogue import Mean, Measure, measures_of
+from ludolab.evaluation.conditions import Conditions
+from ludolab.evaluation.contest import quick_agent
+from ludolab.evaluation.samples import Sampler
+from ludolab.evaluation.selfplay import SelfPlay
+from ludolab.measures.estimates import ERROR_RATE, Estimate, paired_change
+
+SOLO_EPISODES = 30  # for a searcher: ten pairs could show only the grossest change
+
+
+@dataclass(frozen=True)
+class Difference:
+    name: str
+    measure: Measure
+    agent: str
+    old: Estimate
+    new: Estimate
+    change: Estimate  # its interval is widened for the number of differences that were looked at
+
+    @property
+    def significant(self) -> bool:
+        return self.change.low > 0 or self.change.high < 0
+
+    def to_json(self) -> dict[str, Any]:
+        figures = {"old": self.old.to_json(), "new": self.new.to_json(), "change": self.change.to_json()}
+        return {"measure": self.name, "agent": self.agent, **figures, "significant": self.significant}
+
+
+def differences(
+    old: Game,
+    new: Game,
+    agents: Sequence[Agent] | None,
+    episodes: int | None,
+    conditions: Conditions,
+    new_seed: int,
+) -> list[Difference]:
+    """Each measure that both games have, by each agent.
+
+    The error rate is split among them (Bonferroni), so the chance that noise passes for any change at all
+    is at most `ERROR_RATE`.
+    """
+    if old.players != new.players:
+        raise UsageError(
+            f"{old.name} has {old.players} player(s) and {new.name} has {new.players}: they share no measure"
+        )
+    agents = agents or [agent("random") if old.players == 1 else quick_agent(old), agent("mcts")]
+    of_new = measures_of(new)
+    measures = {name: measure for name, measure in measures_of(old).items() if name in of_new}
+    error_rate = ERROR_RATE / (len(measures) * len(agents))
+    sampler = Sampler.of(old, conditions, episodes)
+
+    found = []
+    for player in agents:
+        sample = sampler.sample(player)
+        if old.players == 1 and not episodes:
+            sample = replace(sample, episodes=max(sample.episodes, SOLO_EPISODES))
+        before = SelfPlay(old, player, sample, conditions)
+        after = SelfPlay(new, player, sample, replace(conditions, seed=new_seed))
+        for name, measure in measures.items():
+            if isinstance(measure, Mean):
+                change = paired_change(
+                    measure.values(before), measure.values(after), error_rate, of_rate=measure.is_rate
+                )
+            else:
+                change = measure.estimate(after, error_rate) - measure.estimate(before, error_rate)
+            if change.samples:
+                found.append(
+                    Difference(
+                        name, measure, player.name, measure.estimate(before), measure.estimate(after), change
+                    )
+                )
+    return found
