@@ -1,5 +1,7 @@
 """What all agents that look ahead share: working memory, and steps taken from one seat's point of view."""
 
+import functools
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -46,14 +48,20 @@ def space(size: int) -> NDArray[np.uint8]:
     return np.empty(size, np.uint8)
 
 
+def furnish(record: Any, game: Game, arrays: Mapping[str, NDArray[Any]]) -> object:
+    """Give a record a room, and point each field (`name` or `part.name`) at its array. Keep the result."""
+    actions = np.empty(game.model.most_actions, np.int32)
+    arrays = {"room.state": space(game.model.capacity), "room.actions": actions, **arrays}
+    for path, array in arrays.items():
+        *parts, field = path.split(".")
+        setattr(functools.reduce(getattr, parts, record), field, array.ctypes.data)
+    return record, arrays
+
+
 def equip(choose: Entry[..., int], game: Game, budget: int, record: Any, /, **arrays: NDArray[Any]) -> Player:
-    """A player whose memory is the record, with a room, and with each named field pointing at its array."""
-    state, actions = space(game.model.capacity), np.empty(game.model.most_actions, np.int32)
-    record.room = Room(state.ctypes.data, actions.ctypes.data)
-    for field, array in arrays.items():
-        setattr(record, field, array.ctypes.data)
+    """A player whose memory is the record, furnished."""
     mind = Mind(choose=choose.address, budget=budget, memory=record.address)
-    return Player(mind, keeps=(record, state, actions, arrays))
+    return Player(mind, keeps=furnish(record, game, arrays))
 
 
 @kernel
@@ -124,3 +132,10 @@ def verdict(state: Header, seat: int) -> int:
 def worth(model: Model, state: Header, seat: int) -> float:
     """A state's value to the paper's controllers: the result first, then the score."""
     return DECISIVE * verdict(state, seat) + score(model, state, seat)
+
+
+@kernel
+def clear(address: int, size: int) -> None:
+    memory = array_at(address, size, np.uint8)
+    for index in range(size):
+        memory[index] = 0

@@ -13,7 +13,17 @@ import numpy as np
 
 from ludolab.agents.lookahead import Room, choices, copy_of, equip, lead, space, verdict
 from ludolab.core.game import Game
-from ludolab.core.model import EVERYONE, MAX_PLAYERS, Header, Model, joint, position_key, random_action, step
+from ludolab.core.model import (
+    EVERYONE,
+    MAX_PLAYERS,
+    Header,
+    Model,
+    joint,
+    position_key,
+    random_action,
+    random_move,
+    step,
+)
 from ludolab.core.native import entry, kernel
 from ludolab.core.player import Mind, Player
 from ludolab.core.pointers import array_at, peek, view
@@ -139,11 +149,7 @@ def _simulate(mind: Mind, model: Model, state: Header, horizon: int) -> int:
         if not (together or tree.left_tree or state.ending):
             _follow_chance(tree, model, state, state.chance.state != chance)
     while steps < horizon and not state.ending:
-        move = random_action(model, state, max(state.mover, 0), mind.stream)
-        if state.mover == EVERYONE:
-            for seat in range(1, model.players):
-                move = joint(move, seat, random_action(model, state, seat, mind.stream))
-        step(model, state, move)
+        step(model, state, random_move(model, state, mind.stream))
         steps += 1
     return steps
 

@@ -1,0 +1,124 @@
+"""How well and how fast the agents play. The first two need GVGAI's games in ../shared.
+
+python benchmarks/agents.py paper      the profile of Nielsen et al. on their 18 games
+python benchmarks/agents.py planner    planner against mcts on the games that it was not tuned on
+python benchmarks/agents.py turns      matches in the bundled turn-based games
+"""
+
+import argparse
+import hashlib
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+
+import ludolab
+from ludolab.agents import PAPER_AGENTS
+from ludolab.measures.estimates import mean, proportion
+from ludolab.measures.profile import with_normalised_scores
+
+VGDL = Path(__file__).parents[2] / "shared" / "vgdl"
+GRID_GAMES = VGDL / "games" / "gridphysics"
+
+
+def classic_games() -> list[str]:
+    return pl.read_csv(VGDL / "reference" / "speed.csv")["game"].to_list()[:-1]
+
+
+def paper_games() -> list[str]:
+    return [name for name in classic_games() if name not in ("camelRace", "sokoban")]
+
+
+def halves() -> tuple[list[str], list[str]]:
+    """The games for tuning (the 20 classic ones, and others in the order of a hash), and the rest."""
+    names = [path.name.removesuffix("_lvl0.txt") for path in GRID_GAMES.glob("*_lvl0.txt")]
+    classic = classic_games()
+    names.sort(key=lambda name: (name not in classic, hashlib.sha256(name.encode()).digest()))
+    return sorted(names[: len(names) // 2]), sorted(names[len(names) // 2 :])
+
+
+def trials(
+    names: Sequence[str], agent: str, levels: Sequence[int], seed: int, **options: int
+) -> pl.DataFrame:
+    """One episode on each level of each game, with the CPU time of its share of ticks."""
+    tables = []
+    for name in names:
+        game = ludolab.load(GRID_GAMES / f"{name}.txt", level=levels, lenient=True)
+        ludolab.simulate(game, agent, episodes=1, max_ticks=1, workers=1)  # compiles
+        began = time.process_time()
+        table = ludolab.simulate(game, agent, episodes=len(levels), seed=seed, workers=1, **options)
+        seconds = (time.process_time() - began) * pl.col("ticks") / pl.col("ticks").sum()
+        tables.append(table.with_columns(game=pl.lit(name), seconds=seconds))
+    table = pl.concat(tables).rename(lambda column: column.removesuffix("_0"))
+    return table.with_columns(won=(pl.col("result") == "win").cast(pl.Float64))
+
+
+def over_games(table: pl.DataFrame, column: str, spec: str) -> str:
+    return format(mean(table.group_by("game").agg(pl.mean(column))[column]).clipped(0, 1), spec)
+
+
+def time_a_move(table: pl.DataFrame) -> str:
+    """In the median game."""
+    each = table.group_by("game").agg(move=pl.sum("seconds") / pl.sum("ticks"))
+    return f"{1000 * each['move'].median():.2f} ms"
+
+
+def paper(arguments: argparse.Namespace) -> None:
+    agents, options = (*PAPER_AGENTS, "planner"), {"max_ticks": 800, "budget": arguments.budgets[0]}
+    table = pl.concat(
+        trials(paper_games(), name, arguments.levels, arguments.seed, **options) for name in agents
+    )
+    table = with_normalised_scores(table.with_columns(seat="game"), PAPER_AGENTS)  # a scale for each game
+    print(f"{'agent':20}{'normalised score':22}{'win rate':18}a move")
+    for name in agents:
+        rows = table.filter(agent=name)
+        score, wins = over_games(rows, "normalised", ".2f"), over_games(rows, "won", ".0%")
+        print(f"{name:20}{score:22}{wins:18}{time_a_move(rows)}")
+
+
+def planner(arguments: argparse.Namespace) -> None:
+    names = halves()[1][:: arguments.every]
+    print(f"{len(names)} games, levels {arguments.levels}\n{'budget':>8}  {'agent':10}{'win rate':18}a move")
+    for budget in arguments.budgets:
+        for agent in ("mcts", "planner"):
+            table = trials(names, agent, arguments.levels, arguments.seed, budget=budget)
+            print(
+                f"{budget:8}  {agent:10}{over_games(table, 'won', '.1%'):24}{time_a_move(table)}", flush=True
+            )
+
+
+MATCHES = (
+    ("tic-tac-toe", "mcts@20000", "alpha-beta@20000", 200),
+    ("crps", "mcts@20000", "random", 40),
+)
+
+
+def turns(arguments: argparse.Namespace) -> None:
+    print(f"{'game':14}{'agent':13}{'opponent':18}{'won':>4}{'drew':>5}{'lost':>5}  share of decided games")
+    for game, agent, opponent, episodes in MATCHES:
+        results = []
+        for seat, seated in enumerate(([agent, opponent], [opponent, agent])):
+            table = ludolab.simulate(game, seated, episodes=episodes // 2, seed=arguments.seed, workers=1)
+            results += table[f"result_{seat}"].to_list()
+        won, lost = results.count("win"), results.count("loss")
+        share = format(proportion([1] * won + [0] * lost), ".0%") if won + lost else ""
+        print(f"{game:14}{agent:13}{opponent:18}{won:4}{len(results) - won - lost:5}{lost:5}  {share}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("study", nargs="?", default="paper", choices=("paper", "planner", "turns"))
+    parser.add_argument("--levels", type=int, nargs="+", default=[0])
+    parser.add_argument("--budgets", type=int, nargs="+", default=[2000])
+    parser.add_argument("--every", type=int, default=1, help="take only every nth game")
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    if arguments.study != "turns" and not GRID_GAMES.is_dir():
+        print(f"skipped: GVGAI's games are not in {GRID_GAMES}")
+        return
+    {"paper": paper, "planner": planner, "turns": turns}[arguments.study](arguments)
+
+
+if __name__ == "__main__":
+    main()
