@@ -7,14 +7,14 @@ import functools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
-from typing import Any, Literal
+from typing import Any
 
 import jinja2
 from markupsafe import Markup
 
+from ludolab.measures.findings import Finding
 from ludolab.report.numbers import Figure, figure_parts
 
-Tone = Literal["good", "warning", "bad", "note"]
 Cell = str | Figure | None
 
 # A page holds a script only if it holds the script's marker. Escaping keeps users' text from forging one.
@@ -22,15 +22,6 @@ _SCRIPTS = {
     'class="chart"': (("plotly", "package_data/plotly.min.js"), ("ludolab.report", "static/charts.js")),
     'class="film"': (("ludolab.report", "static/board.js"), ("ludolab.report", "static/player.js")),
 }
-
-
-@dataclass(frozen=True, slots=True)
-class Finding:
-    """A conclusion in plain words. Its tone shows as a sign and a label, as well as a colour."""
-
-    tone: Tone
-    headline: str
-    detail: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,6 +123,7 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters["figure_parts"] = figure_parts
     return environment
 

@@ -1,0 +1,119 @@
+"""States as compact frames for `static/board.js`, and the block that plays them."""
+
+import json
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+
+from ludolab.arena.replay import moments
+from ludolab.arena.tracing import Recording
+from ludolab.core.events import TALLY_COLUMNS, EventLog
+from ludolab.core.game import Game, State
+from ludolab.report.looks import BOARD, Glyph
+from ludolab.report.page import render
+from ludolab.report.scene import CELL, Boxes, Scenery, View, caption_cards, status, step_milliseconds
+
+MOST_FILM_BYTES = 4 * 2**20
+_GLYPH_UNITS = 200
+_MIXERS = np.array(
+    [0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9, 0x27D4EB2F165667C5, 1], np.uint64
+)
+
+
+class Reel:
+    """Turns one game's states into frames, each holding only what changed since the one before.
+
+    To have frames say which rules fired, set the state's `header.log` to `reel.log.address`.
+    """
+
+    def __init__(self, game: Game, view: View | None = None) -> None:
+        self.scenery = Scenery(game, view)
+        self._tally = np.zeros((len(game.rules), TALLY_COLUMNS), np.int32)
+        self.log = EventLog(tally=self._tally.ctypes.data)
+        self._boxes: Boxes = np.empty((0, 5), np.int32)
+        self._facts: dict[str, Any] = {}
+        self._glyphs_sent = 0
+
+    def header(self) -> dict[str, Any]:
+        """What a `Board` is made from."""
+        scenery, game = self.scenery, self.scenery.game
+        return {
+            "width": scenery.width * CELL,
+            "height": scenery.height * CELL,
+            "cell": CELL,
+            "glyphUnits": _GLYPH_UNITS,
+            "background": BOARD,
+            "zoom": scenery.zoom,
+            "stepMilliseconds": step_milliseconds(game),
+            "rules": [{"line": rule.line, "text": rule.text} for rule in game.rules],
+        }
+
+    def frame(self, state: State, move: str = "") -> dict[str, Any]:
+        scenery, boxes = self.scenery, self.scenery.boxes(state)
+        fired = self._tally.sum(axis=1)
+        facts = {
+            "status": status(state),
+            "move": move,
+            "cards": caption_cards(state),
+            "focus": [round(length * CELL) for length in scenery.focus],
+            "fired": [
+                [rule, int(fired[rule])]
+                for rule in np.flatnonzero(fired).tolist()
+                if scenery.game.rules[rule].sort != "creation"
+            ],
+        }
+        frame = {name: value for name, value in facts.items() if self._facts.get(name) != value}
+        frame["edits"] = edits(self._boxes, boxes)
+        if fresh := scenery.glyphs[self._glyphs_sent :]:
+            frame["glyphs"] = [_flat(glyph) for glyph in fresh]
+            frame["legend"] = [entry for entry in scenery.legend.items() if entry[1] >= self._glyphs_sent]
+        self._boxes, self._facts, self._glyphs_sent = boxes, facts, len(scenery.glyphs)
+        self._tally[:] = self.log.count = 0
+        return frame
+
+
+def edits(old: Boxes, new: Boxes) -> list[list[int]]:
+    """How to make the new boxes from the old, in order.
+
+    Five numbers are a box. Fewer copy a run of old boxes: start and count, then any shift in x and y.
+    """
+    if not len(old) or not len(new):
+        return list(new.tolist())
+    old_keys, new_keys = old.astype(np.uint64) @ _MIXERS, new.astype(np.uint64) @ _MIXERS
+    order, index = np.argsort(old_keys), np.arange(len(new))
+    twin = order[np.minimum(np.searchsorted(old_keys[order], new_keys), len(old) - 1)]
+    # A box that is found nowhere has most likely moved, and kept its place after the last one found.
+    last_found = np.maximum.accumulate(np.where(old_keys[twin] == new_keys, index, -1))
+    source = np.minimum(index + np.where(last_found < 0, 0, (twin - index)[last_found]), len(old) - 1)
+    change = new - old.take(source, axis=0)
+    is_new = (change[:, 0] | change[:, 3] | change[:, 4]) != 0
+    shifts_apart = (np.diff(change[:, 1]) | np.diff(change[:, 2])) != 0
+    starts = np.flatnonzero(np.append(True, is_new[1:] | is_new[:-1] | (np.diff(source) != 1) | shifts_apart))
+    runs = np.column_stack((source[starts], np.diff(starts, append=len(new)), change[starts, 1:3])).tolist()
+    return [
+        box if fresh else run if any(run[2:]) else run[:2]
+        for run, box, fresh in zip(runs, new[starts].tolist(), is_new[starts].tolist(), strict=True)
+    ]
+
+
+def _flat(glyph: Glyph) -> list[list[str | int]]:
+    """Each polygon as its colour, then x and y by turns."""
+    return [
+        [colour, *(round(length * _GLYPH_UNITS) for point in polygon for length in (point.real, point.imag))]
+        for colour, polygon in glyph
+    ]
+
+
+def replay_player(
+    recording: Recording, title: str = "", caption: str = "", view: View | None = None
+) -> Markup:
+    """A block that plays an episode. One too busy for a page is cut short, and says so."""
+    reel, frames, size = Reel(recording.game, view), [], 0
+    for state, move in moments(recording, reel.log.address):
+        frames.append(reel.frame(state, " / ".join(move)))
+        size += len(json.dumps(frames[-1], separators=(",", ":")))
+        if size > MOST_FILM_BYTES and state.tick < len(recording.actions):
+            caption += f" The first {state.tick:,} of {len(recording.actions):,} ticks are shown."
+            break
+    return render("film.html", title=title, caption=caption, film={"header": reel.header(), "frames": frames})

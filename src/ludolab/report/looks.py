@@ -1,0 +1,173 @@
+"""What each kind of thing looks like: as its rule file says, or else as its name and role suggest."""
+
+import cmath
+import functools
+import itertools
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from ludolab.core.game import Kind
+from ludolab.report.shapes import Polygon, Shape, parts, shapes
+
+Glyph = list[tuple[str, Polygon]]  # from back to front, each a colour and what it fills
+
+BOARD, BLACK, WHITE = "#161b26", "#0c0f16", "#ffffff"
+DIRECTIONS = 64  # of facing, clockwise from the right
+NO_FACING = DIRECTIONS
+
+# Seats differ in the outline of their badge, as well as in colour.
+_SEATS = (
+    ("#3f7bea", "body oval 10 10 9.2"),
+    ("#f5a340", "body box 1.6 1.6 18.4 18.4 2.4"),
+    ("#1d9a78", "body star 3 10 10"),
+    ("#f4a6d0", "body poly 1.5 1.5 18.5 1.5 18.5 13.5 10 19.6 1.5 13.5"),
+)
+_NAMED_COLOURS = {
+    "yellow": "#f7e04a",
+    "green": "#6fd47f",
+    "blue": "#5b96f7",
+    "orange": "#f58f33",
+    "pink": "#f48fc8",
+    "purple": "#b79cff",
+    "white": "#f2f4f8",
+    "red": "#ef5350",
+    "cyan": "#45d0e6",
+    "brown": "#b98454",
+    "grey": "#8b95a5",
+}
+_FIGURES = ("diamond", "triangle", "hexagon", "star", "square", "ring", "cross")
+_BY_ROLE = {
+    "avatar": ("hero",),
+    "npc": ("monster", "ghost", "invader", "bug", "beast"),
+    "missile": ("bolt", "arrow"),
+    "resource": ("gem", "coin", "flask", "fruit", "star"),
+    "portal": ("portal", "flag", "door"),
+    "movable": ("crate", "disc", *_FIGURES),
+    "wall": ("wall", "block"),
+    "terrain": _FIGURES,
+    "unit": ("disc", *_FIGURES),
+}
+_SHORTEST_STEM = 4  # a shorter word inside a name is most likely chance: "key" in "monkey"
+_CENTRE = 0.5 + 0.5j
+_POINTER = "black poly 10 -.6 14.6 4.4 5.4 4.4; white poly 10 .4 13 3.7 7 3.7"
+_HEX_CELL = "body poly 10 .4 19.6 5.2 19.6 14.8 10 19.6 .4 14.8 .4 5.2"
+
+
+@dataclass(frozen=True, slots=True)
+class Look:
+    shape: Shape
+    colour: str
+
+
+def choose_looks(kinds: Sequence[Kind], widespread: Iterable[str] = ()) -> list[Look]:
+    """A look for each kind, no two alike while the palette lasts. Widespread terrain becomes ground."""
+    ground = set(widespread)
+    told = [_told_shape(kind) or (shapes()["tile"] if kind.name in ground else None) for kind in kinds]
+    used = [shape.name for shape in told if shape]
+    looks: list[Look] = []
+    for kind, shape in zip(kinds, told, strict=True):
+        if shape is None:
+            shape = shapes()[min(_BY_ROLE[kind.role], key=used.count)]
+            used.append(shape.name)
+        taken = [look.colour for look in looks if look.shape is shape]
+        named = [_NAMED_COLOURS[word] for word in _words(kind.name) if word in _NAMED_COLOURS]
+        colour = kind.colour or min([*named, shape.colour, *_NAMED_COLOURS.values()], key=taken.count)
+        looks.append(Look(shape, colour))
+    return looks
+
+
+def _told_shape(kind: Kind) -> Shape | None:
+    """The shape that a kind asks for or that its words suggest. Avatars look alike unless they ask."""
+    if kind.shape in shapes():
+        return shapes()[kind.shape]
+    if kind.role == "avatar":
+        return None
+    for text in (kind.name, (kind.shape or "").rpartition("/")[2]):
+        words = _words(text)[::-1]  # the last word of a name says what it is
+        stems = (stem for stem in _suggested() if len(stem) >= _SHORTEST_STEM and stem in text.lower())
+        for word in itertools.chain(words, (word.removesuffix("s") for word in words), stems):
+            shape = _suggested().get(word)
+            if shape and shape.name != "hero" and (shape.fills != "ground" or kind.role == "terrain"):
+                return shape
+    return None
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall("[A-Z]?[a-z]+|^[A-Z]$", name)]
+
+
+@functools.cache
+def _suggested() -> dict[str, Shape]:
+    return {word: shape for shape in shapes().values() for word in (shape.name, *shape.words.split())}
+
+
+def draw(look: Look, facing: int = NO_FACING, *, hexagonal: bool = False) -> Glyph:
+    """A look as polygons, turned or with a pointer to show its facing."""
+    shape, colour = look.shape, look.colour
+    if shape.fills == "ground":
+        colour = mix(colour, BOARD, 0.68)
+    elif _brightness(colour) < 0.25:
+        colour = mix(colour, WHITE, 0.25)  # or it would vanish into the board
+    glyph = _inked(parts(_HEX_CELL) if hexagonal and shape.fills else shape.parts, colour, shape.fills)
+    return _turned(glyph, facing) if shape.turns else glyph + _pointer(facing)
+
+
+def piece(look: Look, facing: int, seat: int) -> Glyph:
+    """A unit: its shape, on its owner's badge."""
+    colour, badge = _SEATS[seat]
+    ink = mix(BLACK, colour, 0.15) if _brightness(colour) > 0.6 else WHITE
+    inks = {"dark": mix(ink, colour, 0.25), "black": colour}
+    figure = [(inks.get(tone, ink), polygon) for tone, polygon in look.shape.parts]
+    return _inked(parts(badge), colour) + _moved(figure, 0.62) + _pointer(facing)
+
+
+def owner_mark(seat: int) -> Glyph:
+    """A small badge for the corner of something owned."""
+    colour, badge = _SEATS[seat]
+    corner = 0.28 + 0.28j
+    return _moved(_inked(parts(badge), BLACK), 0.48, corner) + _moved(
+        _inked(parts(badge), colour), 0.37, corner
+    )
+
+
+def mix(colour: str, other: str, amount: float) -> str:
+    pairs = zip(bytes.fromhex(colour[1:]), bytes.fromhex(other[1:]), strict=True)
+    return "#" + bytes(round(a + (b - a) * amount) for a, b in pairs).hex()
+
+
+def _brightness(colour: str) -> float:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return (0.299 * red + 0.587 * green + 0.114 * blue) / 255
+
+
+def _inked(drawing: Iterable[tuple[str, Polygon]], colour: str, fills: str | None = None) -> Glyph:
+    contrast = 0.35 if fills == "ground" else 1
+    inks = {
+        "body": colour,
+        "dark": mix(colour, BLACK, 0.35 * contrast),
+        "light": mix(colour, WHITE, 0.45 * contrast),
+        "white": WHITE,
+        "black": BLACK,
+    }
+    return [(inks[ink], polygon) for ink, polygon in drawing]
+
+
+def _pointer(facing: int) -> Glyph:
+    return [] if facing == NO_FACING else _turned(_inked(parts(_POINTER), WHITE), facing)
+
+
+def _turned(glyph: Glyph, facing: int) -> Glyph:
+    return (
+        glyph
+        if facing == NO_FACING
+        else _moved(glyph, cmath.rect(1, math.tau * (facing / DIRECTIONS + 0.25)))
+    )
+
+
+def _moved(glyph: Glyph, factor: complex, shift: complex = 0) -> Glyph:
+    """Turned and scaled about the centre by one complex factor, then shifted."""
+    return [
+        (colour, [(p - _CENTRE) * factor + _CENTRE + shift for p in polygon]) for colour, polygon in glyph
+    ]
