@@ -1,0 +1,107 @@
+"""`replay` and `record`: an episode to check, watch and keep."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from ludolab.api.loading import GameLike, PathLike, as_game
+from ludolab.api.results import Report, text_table
+from ludolab.arena.replay import Replay, make_replay, read_replay
+from ludolab.arena.tracing import recordings
+from ludolab.core.player import DEFAULT_BUDGET
+from ludolab.core.progress import Progress
+from ludolab.report.film import replay_player
+from ludolab.report.gif import gif
+from ludolab.report.page import folded, listing, page, section, table
+from ludolab.report.scene import View
+
+if TYPE_CHECKING:
+    from ludolab.api.simulation import AgentLike
+
+_COLUMNS = ("Player", "Agent", "Result", "Score")
+
+
+@dataclass(frozen=True)
+class Playback(Report):
+    """An episode that is known to play out as recorded."""
+
+    replay: Replay
+    view: View = field(default_factory=View)
+
+    def __post_init__(self) -> None:
+        self.view.check(self.replay.recording.game)
+
+    def to_json(self) -> dict[str, Any]:
+        replay = self.replay
+        facts = {"game": replay.recording.game.name, "seed": replay.recording.seed, "agents": replay.agents}
+        return {**facts, **replay.outcome, "checksum": replay.checksum, "verified": True}
+
+    def summary(self) -> str:
+        rows = [(*words, f"{score:g}") for *words, score in self._players()]
+        return f"{self.replay.recording.game.name}: {self._headline()}\n\n{text_table(_COLUMNS, rows)}"
+
+    def html(self) -> str:
+        recording = self.replay.recording
+        sections = [
+            section("", replay_player(recording, view=self.view), table(_COLUMNS, self._players())),
+            section("", folded("The rules", listing(recording.game.source.rules.content))),
+        ]
+        return page(recording.game.name, sections, subtitle=self._headline())
+
+    def gif(self, progress: Progress | None = None) -> bytes:
+        return gif(self.replay.recording, self.view, progress)
+
+    def files(self) -> dict[str, str | bytes]:
+        return {**super().files(), "replay.json": self.replay.text(), "replay.gif": self.gif()}
+
+    def _headline(self) -> str:
+        outcome, seed = self.replay.outcome, self.replay.recording.seed
+        ending = "cut short" if outcome["ending"] == "ongoing" else outcome["ending"]
+        return f"{outcome['ticks']:,} ticks from seed {seed}, {ending}. It plays out as recorded."
+
+    def _players(self) -> list[tuple[str, str, str, float]]:
+        agents, outcome = dict(enumerate(self.replay.agents)), self.replay.outcome
+        seats = enumerate(zip(outcome["results"], outcome["scores"], strict=True))
+        return [
+            (str(seat + 1), agents.get(seat, "unknown"), result, score) for seat, (result, score) in seats
+        ]
+
+
+def replay(file: PathLike, *, zoom: float | None = None, follow: int = 0) -> Playback:
+    """Read a replay file, and check that it plays out exactly as recorded.
+
+    Args:
+        zoom: 1 shows the whole board. By default the view closes in only on a very large level.
+        follow: the seat whose avatar a closer view follows.
+
+    Raises:
+        InputError: if the file is damaged, is of a newer version, or plays out differently.
+    """
+    return Playback(read_replay(file), View(zoom, follow))
+
+
+def record(
+    game: GameLike,
+    agents: "AgentLike | Sequence[AgentLike]" = "mcts",
+    *,
+    seed: int = 0,
+    budget: int = DEFAULT_BUDGET,
+    max_ticks: int | None = None,
+    progress: Progress | None = None,
+) -> Playback:
+    """Play one episode on a game's first level: the first that `simulate` would play."""
+    from ludolab.api.simulation import as_agents, simulate
+
+    game, seated = as_game(game), as_agents(agents)
+    played = simulate(
+        game,
+        seated,
+        episodes=1,
+        max_ticks=max_ticks,
+        budget=budget,
+        actions=True,
+        seed=seed,
+        progress=progress,
+    )
+    names = [agent.name for agent in seated] * (game.players // len(seated))
+    return Playback(make_replay(recordings(game, played)[0], names))
