@@ -16,6 +16,7 @@ _HOMES = {
     "generate_board": "api.boards",
     "load": "api.loading",
     "metagame": "api.metagame",
+    "record": "api.replay",
     "replay": "api.replay",
     "simulate": "api.simulation",
 }

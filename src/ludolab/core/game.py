@@ -66,6 +66,7 @@ class Parameter:
     value: Value
     choices: tuple[Value, ...] = ()
     only_odds: bool = False  # read by nothing but `chance.happens`, so it shapes no position
+    needs: frozenset[str] = frozenset()  # if any: it has no effect unless a material holds one of them
 
 
 class Game(ABC):
@@ -77,6 +78,7 @@ class Game(ABC):
     rules: tuple[Rule, ...]
     parameters: tuple[Parameter, ...] = ()
     materials: tuple[tuple[str, ...], ...] = ()  # what a player may pick before play, as class names
+    seats_alike: bool = False  # proven from the rules: swapping the two seats changes nothing
     tiling: Literal["square", "hex"] | None = None  # a hex board shifts its odd rows half a cell right
     tick_limit: int | None = None  # the steps after which the game's own time-out ends it
     warnings: tuple[Diagnostic, ...] = ()
