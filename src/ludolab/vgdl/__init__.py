@@ -1,0 +1,1 @@
+"""VGDL, the language of arcade games: from text to a checked rule set, and the engine that plays it."""

@@ -1,0 +1,61 @@
+"""The whole front end in one call: from a `Source` to a rule set, its levels, and all that is wrong."""
+
+from typing import NamedTuple
+
+from ludolab.core.diagnostics import Diagnostic, InputError, file_error, has_errors
+from ludolab.core.source import Source
+from ludolab.vgdl import parser
+from ludolab.vgdl.description import Description
+from ludolab.vgdl.findings import Findings
+from ludolab.vgdl.levels import Level, read_level
+from ludolab.vgdl.resolve import resolve
+from ludolab.vgdl.ruleset import RuleSet
+from ludolab.vgdl.tuning import with_values
+
+
+class Checked(NamedTuple):
+    """A game without errors."""
+
+    description: Description
+    rules: RuleSet
+    levels: tuple[Level, ...]
+    warnings: tuple[Diagnostic, ...]
+
+
+def check(source: Source) -> tuple[Diagnostic, ...]:
+    """Every error and warning in a game and its levels, in file order."""
+    try:
+        return analyse(source).warnings
+    except InputError as error:
+        return error.diagnostics
+
+
+def prepare(source: Source) -> Checked:
+    """A game that is ready for the engine, with at least one level; or else `InputError`."""
+    checked = analyse(source)
+    if not checked.levels:
+        hint = f"Put one beside it as {source.name}_lvl0.txt, or name one with --level."
+        raise file_error(source.rules.file, "this game has no level", hint)
+    return checked
+
+
+def analyse(source: Source) -> Checked:
+    """Check a game, with or without levels. Raises `InputError` with everything found, if any is an error."""
+    lenient = bool(source.options.get("lenient"))
+    findings = Findings(source.rules, lenient)
+    description = parser.read(source.rules.content, findings, source.options.get("dialect"))
+    if description is not None:
+        description = with_values(description, source.settings)
+    rules = resolve(description, findings) if description else None
+    if description is None or rules is None:
+        raise InputError(findings.diagnostics)
+    reports = [Findings(text, lenient) for text in source.levels]
+    levels = [read_level(text, rules, report) for text, report in zip(source.levels, reports, strict=True)]
+    diagnostics = tuple(
+        diagnostic
+        for report in (findings, *reports)
+        for diagnostic in sorted(report.diagnostics, key=lambda found: (found.span.line, found.span.column))
+    )
+    if has_errors(diagnostics):
+        raise InputError(diagnostics)
+    return Checked(description, rules, tuple(filter(None, levels)), diagnostics)

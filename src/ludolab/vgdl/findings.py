@@ -1,0 +1,41 @@
+"""Collects what is wrong with a game file, strictly or leniently."""
+
+from ludolab.core.diagnostics import Reporter
+from ludolab.core.files import Text
+from ludolab.vgdl.description import span_of
+
+
+class Findings(Reporter):
+    """A reporter that is told the offending word, and says nothing twice."""
+
+    def __init__(self, text: Text, lenient: bool = False) -> None:
+        super().__init__(text.file, text.content)
+        self.lenient = lenient
+        self.abandoned_at: int | None = None  # the line from which GVGAI would read no further
+        self._said: set[tuple[object, str]] = set()
+
+    def refuse(self, word: str, message: str, hint: str = "") -> None:
+        """Something from which there is no recovering."""
+        if self._is_new(word, message):
+            self.error(span_of(word), message, hint)
+
+    def warn(self, word: str, message: str, hint: str = "") -> None:
+        if self._is_new(word, message):
+            self.warning(span_of(word), message, hint)
+
+    def mistake(self, word: str, message: str, hint: str = "") -> None:
+        """An error, or in lenient mode a warning. Either way the caller recovers, to find the next."""
+        (self.warn if self.lenient else self.refuse)(word, message, hint)
+
+    def abandon(self, word: str, message: str, hint: str = "") -> None:
+        """A mistake at which GVGAI stops reading the file, and so does lenient mode."""
+        line = span_of(word).line
+        if self.lenient and line:
+            self.abandoned_at = min(line, self.abandoned_at or line)
+            message += "; as in GVGAI, the file is ignored from here on"
+        self.mistake(word, message, hint)
+
+    def _is_new(self, word: str, message: str) -> bool:
+        known = len(self._said)
+        self._said.add((span_of(word), message))
+        return len(self._said) > known

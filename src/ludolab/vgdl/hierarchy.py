@@ -1,0 +1,80 @@
+"""The SpriteSet as a table of types: who inherits what, whom a name matches, and who is drawn on top."""
+
+from dataclasses import dataclass, field
+
+from ludolab.core.diagnostics import suggest
+from ludolab.vgdl.description import Setting, Settings, Sprite, span_of
+from ludolab.vgdl.dialects import Dialect, entry_for
+from ludolab.vgdl.findings import Findings
+from ludolab.vgdl.ruleset import AVATAR, WALL
+from ludolab.vgdl.vocabulary import CLASSES, EFFECTS
+
+
+@dataclass(slots=True)
+class Definition:
+    """A sprite line with what it inherits."""
+
+    line: Sprite
+    cls: str | None
+    settings: Settings  # its ancestors', then its own
+    ancestors: tuple[int, ...]
+    family: list[int]
+    below: list["Definition"] = field(default_factory=list)
+
+
+class Hierarchy:
+    def __init__(self, sprites: tuple[Sprite, ...], dialect: Dialect, findings: Findings) -> None:
+        self._dialect, self._findings = dialect, findings
+        stone = (Setting("color", "DARKGRAY"), Setting("solid", "True"))
+        self.ids = {"wall": WALL, "avatar": AVATAR}
+        self.definitions = [  # by id; a name that is defined twice has its later definition
+            Definition(Sprite("wall"), "Immovable", stone, (), [WALL]),
+            Definition(Sprite("avatar"), "MovingAvatar", (), (), [AVATAR]),
+        ]
+        self.lines: list[Definition] = []  # in file order
+        self._drawn = {WALL: None}
+        for sprite in sprites:
+            self._define(sprite, None, (), ())
+        self._drawn.pop(AVATAR, None)
+        self.z_order = (*self._drawn, AVATAR)
+
+    def _define(
+        self, sprite: Sprite, handed_down: str | None, inherited: Settings, ancestors: tuple[int, ...]
+    ) -> Definition:
+        type_id = self.ids.setdefault(sprite.name, len(self.ids))
+        ancestors = tuple(ancestor for ancestor in ancestors if ancestor != type_id)
+        cls = self._class_of(sprite, handed_down)
+        definition = Definition(sprite, cls, inherited + sprite.settings, ancestors, [*ancestors, type_id])
+        self.lines.append(definition)
+        if type_id == len(self.definitions):
+            self.definitions.append(definition)
+        else:
+            if line := span_of(self.definitions[type_id].line.name).line:
+                message = (
+                    f"'{sprite.name}' is already declared on line {line}, and this line replaces that one"
+                )
+                self._findings.warn(sprite.name, message, "Rename or remove one of them.")
+            self.definitions[type_id] = definition
+        if not sprite.children:
+            self._drawn.pop(type_id, None)
+            self._drawn[type_id] = None
+        family = dict.fromkeys(definition.family)
+        for child in sprite.children:
+            below = self._define(child, sprite.cls or handed_down, definition.settings, (*ancestors, type_id))
+            definition.below += [below, *below.below]
+            family.update(dict.fromkeys(below.family))
+        definition.family = list(family)
+        return definition
+
+    def _class_of(self, sprite: Sprite, handed_down: str | None) -> str | None:
+        own = sprite.cls
+        if own is not None and entry_for(own, CLASSES) is None:
+            hint = "That is an effect: rules go under 'InteractionSet'." if own in EFFECTS else ""
+            self._findings.mistake(own, f"there is no sprite class '{own}'", hint or suggest(own, CLASSES))
+        elif own and handed_down and own != handed_down and not self._dialect.python:
+            self._findings.warn(
+                own,
+                f"'{sprite.name}' is not a {own} but a {handed_down}: in GVGAI an ancestor's class wins",
+                f"Take '{handed_down}' off the parent's line, and give each child its class.",
+            )
+        return own or handed_down if self._dialect.python else handed_down or own

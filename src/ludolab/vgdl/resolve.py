@@ -1,0 +1,313 @@
+"""Description to rule set: types the values, applies inheritance and defaults, and orders the rules."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ludolab.core.diagnostics import suggest
+from ludolab.vgdl import dialects
+from ludolab.vgdl.description import Description, Interaction, Setting, Settings, Termination, span_of, walk
+from ludolab.vgdl.dialects import entry_for
+from ludolab.vgdl.findings import Findings
+from ludolab.vgdl.hierarchy import Definition, Hierarchy
+from ludolab.vgdl.printer import rule_text, termination_text
+from ludolab.vgdl.ruleset import (
+    AVATAR,
+    WALL,
+    Collision,
+    Effect,
+    Ending,
+    Resource,
+    RuleSet,
+    SpriteType,
+    Trigger,
+)
+from ludolab.vgdl.tuning import tunables
+from ludolab.vgdl.values import ValueReader, for_each, literal
+from ludolab.vgdl.vocabulary import ABSENT, CLASSES, DIRECTIONS, EFFECTS, GAME, TERMINATIONS, TIMER, Entry
+
+MAX_TYPES = 500
+MAX_RULES = 20_000  # pairs of names, after `repeat`
+_UNDECLARED_LIMIT = 2  # of a resource in the Python dialects
+_TIMED = {name: effect.derive(name, effect.doc, *TIMER.fields.values()) for name, effect in EFFECTS.items()}
+
+
+def resolve(game: Description, findings: Findings) -> RuleSet | None:
+    """The rule set, which is playable only if no error was reported; None for a game past the limits."""
+    if len({sprite.name for sprite in walk(game.sprites)}) > MAX_TYPES:
+        findings.refuse(game.header, f"a game may have at most {MAX_TYPES} sprite types")
+        return None
+    rules = _Resolver(game, findings).rule_set()
+    if findings.abandoned_at is not None:
+        return _Resolver(_before(game, findings.abandoned_at), findings).rule_set()
+    return rules
+
+
+def _before(game: Description, line: int) -> Description:
+    def kept(items: tuple[Any, ...]) -> tuple[Any, ...]:
+        return tuple(item for item in items if span_of(item[0]).line < line)
+
+    return game._replace(
+        symbols=kept(game.symbols), interactions=kept(game.interactions), terminations=kept(game.terminations)
+    )
+
+
+class _Resolver:
+    def __init__(self, game: Description, findings: Findings) -> None:
+        self.game, self.findings = game, findings
+        self.dialect = dialects.named(game.dialect)
+        self.hierarchy = Hierarchy(game.sprites, self.dialect, findings)
+        self.ids = self.hierarchy.ids
+        self.tunables = tunables(game, findings)
+        variables = {tunable.name: tunable.value for tunable in self.tunables}
+        self.reader = ValueReader(self.ids, variables, self.dialect, findings)
+        self.settings = self._values(game.header, GAME, game.settings)
+        self.players, self.counters = self.settings["no_players"], self.settings["no_counters"]
+        self.types = tuple(self._type(definition) for definition in self.hierarchy.definitions)
+        for definition in self.hierarchy.lines:
+            self._check_sprite_keys(definition)
+
+    def rule_set(self) -> RuleSet | None:
+        effects: list[Effect] = []
+        collisions: list[Collision] = []
+        edges: list[Trigger] = []
+        timers: list[Trigger] = []
+        for rule in self.game.interactions:
+            pairs = self._pairs(rule)
+            if effect := self._effect(rule, pairs):
+                for first, second in pairs:
+                    if isinstance(second, int):
+                        collisions.append(Collision(first, second, len(effects)))
+                    else:
+                        (edges if second == "EOS" else timers).append(Trigger(first, len(effects)))
+                effects.append(effect)
+            if len(collisions) + len(timers) + len(edges) > MAX_RULES:
+                break
+        turns = self._edge_turns(edges)
+        runs = sum(max(1, effects[rule.effect].values["repeat"]) for rule in collisions)
+        if runs + len(timers) + sum(map(len, turns)) > MAX_RULES:
+            self.findings.refuse(self.game.header, f"a game may run at most {MAX_RULES:,} rules in a tick")
+            return None
+        enabled = [effect.values["enabled"] for effect in effects]
+        endings = tuple(filter(None, map(self._ending, self.game.terminations)))
+        return RuleSet(
+            dialect=self.dialect.name,
+            players=self.players,
+            counters=self.counters,
+            square_size=self.settings["square_size"],
+            obstacles=self.settings["obs"] or (WALL,),
+            types=self.types,
+            z_order=self.hierarchy.z_order,
+            resources=self._resources(),
+            symbols=self._symbols(),
+            effects=tuple(effects),
+            collisions=tuple(
+                rule
+                for rule in self._running_order(collisions)
+                for _ in range(enabled[rule.effect] * effects[rule.effect].values["repeat"])
+            ),
+            edges=tuple(rule for turn in turns for rule in turn if enabled[rule.effect]),
+            timers=tuple(rule for rule in timers if enabled[rule.effect]),
+            endings=endings,
+            tunables=self.tunables,
+        )
+
+    def _running_order(self, collisions: list[Collision]) -> Iterable[Collision]:
+        """GVGAI runs all the rules for a pair of names where the first of them stands."""
+        if self.dialect.python:
+            return collisions
+        by_pair = defaultdict(list)
+        for rule in collisions:
+            by_pair[rule.first, rule.second].append(rule)
+        return (rule for rules in by_pair.values() for rule in rules)
+
+    def _edge_turns(self, edges: list[Trigger]) -> list[list[Trigger]]:
+        """GVGAI runs all of a type's EOS rules for each one of them."""
+        if self.dialect.python:
+            return [edges]
+        by_type = defaultdict(list)
+        for rule in edges:
+            by_type[rule.type].append(rule)
+        return [by_type[rule.type] for rule in edges]
+
+    def _type(self, definition: Definition) -> SpriteType:
+        name, type_id = definition.line.name, self.ids[definition.line.name]
+        fallback = CLASSES["MovingAvatar" if type_id == AVATAR else "Immovable"]
+        entry = entry_for(definition.cls or "", CLASSES) or fallback
+        settings = dialects.translate(definition.cls or "", entry, definition.settings, self.dialect)
+        values = self.reader.read(entry, settings, self.findings.mistake)
+
+        values["cooldown"] = max(1, values["cooldown"])
+        values["is_oriented"] |= values["orientation"] != DIRECTIONS["NONE"]
+        values["maxHealthPoints"] = values["maxHealthPoints"] or values["healthPoints"]
+        values["healthPoints"] = min(values["healthPoints"], values["maxHealthPoints"])
+        for key in ("hidden", "invisible"):
+            values[key] = for_each(self.players, values[key])
+        if self.dialect.python and values["shrinkfactor"] < 1:
+            values["shrinkfactor"] = 1 - values["shrinkfactor"]
+        if values.get("spawnCooldown", 1) < 1:
+            values["spawnCooldown"] = values["cooldown"]
+        if values.get("resource_name") == ABSENT:
+            values["resource_name"] = self.reader.resource(name)
+        if values.get("spawnBehind") == ABSENT:
+            values["spawnBehind"] = WALL
+        if entry.name == "Spreader" and values["stype"] == ABSENT:
+            values["stype"] = type_id
+        if definition.cls == "AStarChaser" and values["stype"] == ABSENT:
+            values["stype"] = AVATAR
+        singleton = values["singleton"] and any(key == "singleton" for key, _ in definition.line.settings)
+        return SpriteType(name, entry, values, tuple(definition.family), definition.ancestors, singleton)
+
+    def _check_sprite_keys(self, definition: Definition) -> None:
+        """A key is fine if the line's class knows it, or that of any sprite that inherits it."""
+        unknown = definition.line.settings
+        known: set[str] = set()
+        for heir in (definition, *definition.below):
+            entry = entry_for(heir.cls or "Passive", CLASSES)
+            if entry is None:
+                return
+            unknown = tuple(setting for setting in unknown if not self._knows(heir.cls or "", entry, setting))
+            if not unknown:
+                return
+            known.update(entry.fields)
+        self._warn_of_keys(definition.cls or definition.line.name, unknown, known)
+
+    def _knows(self, name: str, entry: Entry, setting: Setting) -> bool:
+        if setting.key in entry.fields:
+            return True
+        return dialects.translate(name, entry, (setting,), self.dialect)[-1].key in entry.fields
+
+    def _warn_of_keys(
+        self, name: str, settings: Iterable[Setting], known: Mapping[str, Any] | set[str]
+    ) -> None:
+        for key, _ in settings:
+            if key not in known:
+                self.findings.warn(
+                    key, f"{name} has no parameter '{key}', so it is ignored", suggest(key, known)
+                )
+
+    def _values(
+        self, name: str, entry: Entry, settings: Settings, also: Entry | None = None
+    ) -> dict[str, Any]:
+        """The values of the game line, a rule or a termination. The line may `also` set another entry's."""
+        translated = dialects.translate(name, entry, settings, self.dialect)
+        self._warn_of_keys(name, translated, {**entry.fields, **also.fields} if also else entry.fields)
+        values = self.reader.read(entry, translated, self.findings.abandon)
+        given = {key for key, value in translated}
+        for field in entry.required:
+            if field.name not in given:
+                self.findings.abandon(
+                    name, f"{name} needs {field.name}=, {field.doc}", f"Add {field.name}=NAME."
+                )
+        return values
+
+    def _pairs(self, rule: Interaction) -> list[tuple[int, int | str]]:
+        """The type ids that a line pairs up, with "EOS" or "TIME" in second place."""
+        pairs: list[tuple[int, int | str]] = []
+        first = self._party(rule.first)
+        for name in rule.seconds:
+            if name == "ANY" and name not in self.ids:
+                seconds: list[int | str | None] = [
+                    n for n, kind in enumerate(self.types) if not kind.ancestors
+                ]
+            else:
+                seconds = [self._party(name)]
+            for second in seconds:
+                if isinstance(first, int) and second is not None:
+                    pairs.append((first, second))
+                elif isinstance(second, int) and first is not None:
+                    pairs.append((second, first))
+                elif first and second:
+                    self.findings.warn(name, "this rule names no sprite, so it never runs", "Name one.")
+        return pairs
+
+    def _party(self, name: str) -> int | str | None:
+        if name in self.ids:
+            return self.ids[name]
+        if name.upper() in ("EOS", "TIME"):
+            return name.upper()
+        message = f"no sprite '{name}' is declared, so this rule never runs for it"
+        self.findings.warn(name, message, suggest(name, [*self.ids, "EOS", "TIME"]))
+        return None
+
+    def _effect(self, rule: Interaction, pairs: list[tuple[int, int | str]]) -> Effect | None:
+        entry = entry_for(rule.effect, EFFECTS)
+        if entry is None:
+            self.findings.abandon(
+                rule.effect, f"there is no effect '{rule.effect}'", _effect_hint(rule.effect)
+            )
+            return None
+        if not pairs:
+            return None
+        line, text = span_of(rule.first).line, rule_text(rule)
+        timed = any(second == "TIME" for _, second in pairs)
+        later = EFFECTS.get(dict(rule.settings).get("ftype", "")) if entry.name == "addTimer" else None
+        values = self._effect_values(rule.effect, _TIMED[entry.name] if timed else entry, rule, later)
+        if self.dialect.keeps_facing and entry.name == "transformTo" and values["stype"] != ABSENT:
+            involved = [values["stype"], *(first for first, _ in pairs)]
+            values["forceOrientation"] |= all(self.types[n].values["is_oriented"] for n in involved)
+        if entry.name != "addTimer":
+            return Effect(entry, values, text, line)
+        if later is None or later is entry:
+            return None
+        delayed = self._effect_values(rule.effect, later, rule, entry)
+        return Effect(entry, values, text, line, Effect(later, delayed, text, line))
+
+    def _effect_values(
+        self, name: str, entry: Entry, rule: Interaction, also: Entry | None
+    ) -> dict[str, Any]:
+        values = self._values(name, entry, rule.settings, also)
+        for key, text in rule.settings:
+            if key in ("counter", "counterElse") and isinstance(literal(text), int):
+                message = f"{key}={text} is ignored, as in GVGAI, because it is not a list"
+                self.findings.warn(text, message, f"Write {key}={text},0.")
+                values[key] = (0,)
+        for key in ("scoreChange", "scoreChangeIfKilled"):
+            if key in values:
+                values[key] = for_each(self.players, values[key])
+        for key in ("counter", "counterElse"):
+            values[key] = for_each(self.counters, values[key])
+        if values.get("repeating") and values["timer"] < 1:
+            self.findings.warn(
+                name, "this timer has no period, so it fires in every tick", "Give it timer=1 or more."
+            )
+            values["timer"] = 1
+        return values
+
+    def _ending(self, line: Termination) -> Ending | None:
+        entry = TERMINATIONS.get(line.name)
+        if entry is None:
+            self.findings.abandon(
+                line.name, f"there is no termination '{line.name}'", suggest(line.name, TERMINATIONS)
+            )
+            return None
+        values = self._values(line.name, entry, line.settings)
+        values["win"] = (values["win"] + (False,) * self.players)[: self.players]
+        types = tuple(values[field.name] for field in entry.references if values[field.name] != ABSENT)
+        return Ending(entry, values, types, termination_text(line), span_of(line.name).line)
+
+    def _resources(self) -> tuple[Resource, ...]:
+        limits = {
+            kind.values["resource_name"]: kind.values["limit"]
+            for kind in self.types
+            if kind.entry.role == "resource"
+        }
+        otherwise = _UNDECLARED_LIMIT if self.dialect.python else 0
+        return tuple(Resource(name, limits.get(n, otherwise)) for name, n in self.reader.resources.items())
+
+    def _symbols(self) -> dict[str, tuple[int, ...]]:
+        symbols: dict[str, tuple[int, ...]] = {"w": (WALL,), "A": (AVATAR,)}
+        for character, names in self.game.symbols:
+            symbols[str(character)] = tuple(self.ids[name] for name in names if name in self.ids)
+        return symbols
+
+
+def _effect_hint(name: str) -> str:
+    """Invented effects tend to be synonyms, which no likeness of spelling finds."""
+    if name.lower().startswith(("remove", "destroy", "delete", "die")):
+        return "Did you mean 'killSprite'?"
+    if name.lower().startswith(("block", "stop")):
+        return "Did you mean 'stepBack'?"
+    if name.lower().startswith("push"):
+        return "Did you mean 'bounceForward'?"
+    return suggest(name, EFFECTS)
