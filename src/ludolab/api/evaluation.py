@@ -11,6 +11,7 @@ from ludolab.api.loading import GameLike, as_game
 from ludolab.api.results import Report, findings_text, paragraph, text_table
 from ludolab.api.simulation import as_agents
 from ludolab.arena.episodes import MAX_EPISODES, require_between
+from ludolab.arena.replay import make_replay
 from ludolab.arena.workers import Workers
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.player import DEFAULT_BUDGET
@@ -88,10 +89,15 @@ class Evaluation(Report):
         return evaluation_page(self.games, self.agents, f"Seed {self.seed} · {self.budget:,} steps a move")
 
     def files(self) -> dict[str, str | bytes]:
-        return {
+        files = {
             **super().files(),
             f"episodes.{self.table_format}": table_file(self.episodes, self.table_format),
         }
+        for number, verdict in enumerate(self.games, 1):
+            name = "best" if len(self.games) == 1 else f"{number}-{verdict.game.name}"
+            agents = verdict.profile.best.select(r"^agent_\d$").row(0)
+            files[f"{name}.replay.json"] = make_replay(verdict.profile.best_recording, agents).text()
+        return files
 
     def _only(self) -> Verdict:
         if len(self.games) > 1:

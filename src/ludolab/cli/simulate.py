@@ -29,6 +29,8 @@ def command(
 ) -> None:
     """Play episodes and tabulate them."""
     from ludolab.api.simulation import episodes_summary, simulate
+    from ludolab.arena.replay import make_replay
+    from ludolab.arena.tracing import recordings
     from ludolab.core.files import write_file
     from ludolab.report.tables import table_file
 
@@ -55,4 +57,7 @@ def command(
         print(episodes_summary(loaded, rows))
     if out:
         write_file(out / f"episodes.{table}", table_file(rows, table))
+        for number, recording in enumerate(recordings(loaded, played.head(replays)) if replays else ()):
+            seated = played.select(r"^agent_\d$").row(number)
+            write_file(out / f"episode-{number}.replay.json", make_replay(recording, seated).text())
         print(f"Saved in {out}", file=sys.stderr)

@@ -1,0 +1,108 @@
+"""The page of `evaluate`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+from markupsafe import Markup
+
+from ludolab.core.game import Result
+from ludolab.evaluation.catalogue import MEASURES
+from ludolab.evaluation.contest import Contest
+from ludolab.evaluation.skill import Profile
+from ludolab.evaluation.verdict import Verdict, ranked
+from ludolab.measures.profile import PROFILE_COLUMNS, AgentProfile
+from ludolab.report import charts, page
+from ludolab.report.contest import contest_sections
+from ludolab.report.film import replay_player
+from ludolab.report.traffic import traffic_map
+
+MOST_REPLAYS = 20  # in the page of several games, which would otherwise outgrow a browser
+_MOST_MAPS = 6
+_HEADLINE_MEASURES = ("balance", "tension", "lead_changes", "seat_advantage")
+
+
+def evaluation_page(verdicts: Sequence[Verdict], pooled: Mapping[str, AgentProfile], subtitle: str) -> str:
+    if len(verdicts) == 1:
+        [verdict] = verdicts
+        return page.page(verdict.game.name, _sections(verdict), subtitle=subtitle, verdict=verdict.headline)
+    order = ranked(verdicts)
+    names, skills = [one.game.name for one in order], [one.skill for one in order]
+    sections = [
+        page.section(
+            "Ranking", charts.bars("Skill differentiation", names, {"skill": skills}, spec=".2f", reference=0)
+        ),
+        page.section("The profile over all games", *_profile_blocks(pooled), "Intervals are over games."),
+    ]
+    for rank, verdict in enumerate(order):
+        details = [
+            block for part in _sections(verdict, pictures=rank < MOST_REPLAYS) for block in part.blocks
+        ]
+        sections.append(
+            page.section(
+                verdict.game.name, page.findings([verdict.headline]), page.folded("Details", *details)
+            )
+        )
+    return page.page(f"{len(verdicts)} games", sections, subtitle=subtitle)
+
+
+def _sections(verdict: Verdict, pictures: bool = True) -> Iterator[page.Section]:
+    profile, contest = verdict.profile, verdict.contest
+    yield page.section("", page.cards(_cards(profile, contest)))
+    yield page.section(
+        "Findings", page.findings(verdict.findings) if verdict.findings else "Nothing stands out."
+    )
+    if contest:
+        yield from contest_sections(contest)
+    against = "Each agent takes every seat in turn, against random players." if contest else None
+    yield page.section("The performance profile", against, *_profile_blocks(verdict.agents))
+    if pictures:
+        best = profile.best.row(0, named=True)
+        caption = f"{best['agent']}: {best['result']}, with a score of {best['score']:g} after {best['ticks']:,} ticks."
+        yield page.section("The best episode", replay_player(profile.best_recording, caption=caption))
+        yield page.section(
+            "Where agents go and die",
+            page.side_by_side(*_maps(profile)) if verdict.game.model.place else None,
+        )
+    yield page.section("", page.folded("The rules", page.listing(verdict.game.source.rules.content)))
+
+
+def _cards(profile: Profile, contest: Contest | None) -> Iterator[page.Card]:
+    if profile.skill:
+        yield page.Card("Skill differentiation", profile.skill, ".2f", f"with {profile.best_searcher}")
+    if contest:
+        for name in _HEADLINE_MEASURES:
+            agent, figure = next(iter(contest.measures[name].items()))
+            yield page.Card(MEASURES[name].title, figure, MEASURES[name].spec, f"with {agent}")
+        return
+    for name in (profile.best_searcher, "random", "do-nothing"):
+        if name and (played := profile.agents.get(name)):
+            yield page.Card(f"{name} wins", played.win_rate, ".0%", f"of {played.win_rate.samples} episodes")
+
+
+def _profile_blocks(profiles: Mapping[str, AgentProfile]) -> Iterator[Markup]:
+    def chart(field: str) -> Markup:
+        title, spec = PROFILE_COLUMNS[field]
+        figures = [getattr(one, field) for one in profiles.values()]
+        return charts.bars(title, list(profiles), {title: figures}, spec=spec, span=(0, 1.02))
+
+    yield page.side_by_side(chart("win_rate"), chart("normalised_score"))
+    columns = [page.Column("Agent"), *(page.Column(*column) for column in PROFILE_COLUMNS.values())]
+    yield page.table(
+        columns,
+        [[name, *(getattr(one, field) for field in PROFILE_COLUMNS)] for name, one in profiles.items()],
+    )
+
+
+def _maps(profile: Profile) -> Iterator[Markup]:
+    """For each level, the cells that the agents' avatars visited, and their last cell in a lost episode."""
+    rows = profile.traced.select("level", "seat", "result").rows()
+    for index, level in enumerate(profile.game.levels[:_MOST_MAPS]):
+        visits, deaths = np.zeros((2, level.model.rows * level.model.columns), int)
+        for (played_on, seat, result), traced in zip(rows, profile.traces, strict=True):
+            path = traced.places[:, seat]
+            alive = path[path >= 0]
+            if played_on == index and len(alive):
+                np.add.at(visits, alive, 1)
+                deaths[alive[-1]] += path[-1] < 0 and result != Result.WIN
+        if visits.any():
+            yield traffic_map(level, visits, deaths, f"Level {index}")
