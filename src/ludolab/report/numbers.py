@@ -32,7 +32,9 @@ def number(value: float, spec: str = "") -> str:
     if math.isnan(value):
         return "–"
     spec = spec or (",.0f" if abs(value) >= 100 else ".3g")
-    return format(value, spec).replace("-", "−")
+    text = format(value, spec.replace("d", ".0f"))
+    rounds_to_zero = math.isfinite(value) and not any(digit in text for digit in "123456789")
+    return text.replace("-", "" if rounds_to_zero else "−")
 
 
 def figure_parts(figure: str | Figure | None, spec: str = "") -> tuple[str, str]:
