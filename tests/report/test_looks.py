@@ -47,8 +47,8 @@ def test_every_shape_shows_which_way_it_faces():
 
 
 def test_a_turning_shape_points_where_it_faces():
-    [ship] = choose_looks([Kind("ship", "movable")])
-    right, down = outline(draw(ship, 0)), outline(draw(ship, DIRECTIONS // 4))
+    [cannon] = choose_looks([Kind("cannon", "movable")])
+    right, down = outline(draw(cannon, 0)), outline(draw(cannon, DIRECTIONS // 4))
     assert right[:, 30:].sum() < right[:, :10].sum()
     assert down[30:].sum() < down[:10].sum()
 

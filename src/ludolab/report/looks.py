@@ -87,8 +87,8 @@ def _told_shape(kind: Kind) -> Shape | None:
     for text in (kind.name, (kind.shape or "").rpartition("/")[2]):
         words = _words(text)[::-1]  # the last word of a name says what it is
         stems = (stem for stem in _suggested() if len(stem) >= _SHORTEST_STEM and stem in text.lower())
-        for word in itertools.chain(words, (word.removesuffix("s") for word in words), stems):
-            shape = _suggested().get(word)
+        for word in itertools.chain(words, stems):
+            shape = _suggested().get(word) or _suggested().get(word.removesuffix("s"))
             if shape and shape.name != "hero" and (shape.fills != "ground" or kind.role == "terrain"):
                 return shape
     return None
