@@ -1,0 +1,1 @@
+"""The exact solver: two-player, turn-based games with chance, enumerated through the forward model."""

@@ -1,0 +1,86 @@
+"""What a matrix of win shares says. Entry [i, j] is row i's share against j, and [j, i] is the rest."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ludolab.exact.arrays import Reals
+
+_EQUAL = 1e-9
+
+
+def dominant(matrix: Reals) -> int | None:
+    """The row that beats every other."""
+    beats_all = np.flatnonzero((matrix > 0.5 + _EQUAL).sum(axis=1) == len(matrix) - 1)
+    return int(beats_all[0]) if len(beats_all) and len(matrix) > 1 else None
+
+
+def dominated(matrix: Reals) -> dict[int, int]:
+    """Each row that is never the better pick, with the strongest row that does as well against everything
+    and better against something."""
+    strongest_first, found = np.argsort(-matrix.mean(axis=1), kind="stable"), {}
+    for row, shares in enumerate(matrix):
+        lead = matrix[strongest_first] - shares
+        better = strongest_first[(lead.min(axis=1) >= -_EQUAL) & (lead.max(axis=1) > _EQUAL)]
+        if len(better):
+            found[row] = int(better[0])
+    return found
+
+
+def class_rates(materials: Sequence[Sequence[str]], matrix: Reals) -> dict[str, float]:
+    """Each class's mean share over the materials that hold it, against all materials (the paper's Table 2)."""
+    means = matrix.mean(axis=1)
+    classes = dict.fromkeys(name for material in materials for name in material)
+    return {name: float(means[[name in material for material in materials]].mean()) for name in classes}
+
+
+def nash_mixture(matrix: Reals) -> Reals:
+    """The mixture x of rows that no row beats: `x @ matrix >= 0.5`. Of several, that of greatest entropy."""
+    count = len(matrix)
+    if (best := dominant(matrix)) is not None:
+        return np.eye(count)[best]
+    from scipy.linalg import null_space
+
+    lead = (matrix - matrix.T) / 2
+    lead[abs(lead) < _EQUAL] = 0
+    lead /= abs(lead).max() or 1
+    inner = _inner_equilibrium(lead)
+    used = inner > inner @ lead
+    # In every equilibrium the used rows break even. Meeting that exactly removes the linear program's slack.
+    equations = np.vstack([lead[np.ix_(used, used)].T, np.ones(used.sum())])
+    residual = equations @ inner[used] - np.eye(len(equations))[-1]
+    weights = inner[used] - np.linalg.lstsq(equations, residual, rcond=_EQUAL)[0]
+    if (freedom := null_space(equations, rcond=_EQUAL)).size:
+        weights = _most_even(weights, freedom, lead[np.ix_(used, ~used)])
+    mixture = np.zeros(count)
+    mixture[used] = np.maximum(weights, 0)
+    return mixture / float(mixture.sum())
+
+
+def _inner_equilibrium(lead: Reals) -> Reals:
+    """One in which each row is either used or strictly beaten. Tucker (1956) showed that there is one."""
+    from scipy.optimize import linprog
+
+    count = len(lead)
+    # Maximise t, with x @ lead >= 0 and x + x @ lead >= t.
+    rows = np.block([[-lead.T, np.zeros((count, 1))], [-lead.T - np.eye(count), np.ones((count, 1))]])
+    only_t = np.eye(count + 1)[-1]
+    precise = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
+    solution: Reals = linprog(-only_t, rows, np.zeros(2 * count), [1 - only_t], [1], options=precise).x
+    return solution[:-1]
+
+
+def _most_even(weights: Reals, freedom: Reals, lead_on_unused: Reals) -> Reals:
+    """Maximise the entropy of `weights + freedom @ shift`, while no unused row beats it."""
+    from scipy.optimize import LinearConstraint, minimize
+
+    def negative_entropy(shift: Reals) -> tuple[float, Reals]:
+        mixture = np.maximum(weights + freedom @ shift, 1e-300)
+        return float(mixture @ np.log(mixture)), np.log(mixture) @ freedom
+
+    margins = np.hstack([np.eye(len(weights)), lead_on_unused])
+    allowed = LinearConstraint(margins.T @ freedom, lb=-weights @ margins)
+    start, options = np.zeros(freedom.shape[1]), {"ftol": 1e-16, "maxiter": 500}
+    best = minimize(negative_entropy, start, jac=True, method="SLSQP", constraints=allowed, options=options)
+    evened: Reals = weights + freedom @ best.x
+    return evened
