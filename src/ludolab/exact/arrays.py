@@ -13,7 +13,7 @@ from ludolab.core.pointers import intrinsic
 Ints = NDArray[np.int32]
 Words = NDArray[np.int64]
 Reals = NDArray[np.float64]
-Flags = NDArray[np.bool_]
+Flags = NDArray[np.int8]  # Numba cannot index a pointer to booleans
 Codes = NDArray[np.int8]
 
 T = TypeVar("T")

@@ -1,4 +1,4 @@
-"""Chained Strategy Generation (Kavanagh and Miller, 2019): what players converge on by countering the meta."""
+"""Chained Strategy Generation (Kavanagh and Miller, 2019): where countering the meta leads players."""
 
 import functools
 import hashlib

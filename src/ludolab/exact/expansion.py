@@ -88,7 +88,8 @@ def expand_some(arrays: Draft, job_address: int) -> int:
             job.current, words = draft.pending[job.pending - 2], draft.pending[job.pending - 1]
             job.pending -= words + 2
             copy_bytes(job.parent, pending + 8 * job.pending, view(pending + 8 * job.pending, Header).size)
-        if (status := _expand(draft, job, script, pending)) != EXPANDED:
+        status = _expand(draft, job, script, pending)
+        if status != EXPANDED:
             return status
         job.current = NONE
         outcomes += job.outcomes
@@ -123,7 +124,8 @@ def _expand(draft: Draft, job: Job, script: int, pending: int) -> int:
         is_naive = matched < naive_moves and naive[matched] == action
         matched += is_naive
         _write(draft, job, MOVE, is_naive or not naive_moves)
-        if (status := _add_outcomes(draft, job, action, pending)) != EXPANDED:
+        status = _add_outcomes(draft, job, action, pending)
+        if status != EXPANDED:
             return status
 
     known = draft.shapes.used[0]

@@ -73,7 +73,7 @@ def explore(
     for array, length in zip(kept, lengths, strict=True):
         array.resize(length, refcheck=False)
     links = Links(first, targets)
-    order = ordering(links, np.ones(len(targets), np.bool_))
+    order = ordering(links, np.ones(len(targets), np.int8))
     return Graph(kinds, shape, links, order, read_shapes(script, odds_of(game)), script), decisions
 
 

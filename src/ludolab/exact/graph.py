@@ -85,7 +85,7 @@ def read_shapes(script: Reals, odds: Reals) -> Shapes:
     return Shapes(
         first_move=np.searchsorted(moves, np.append(shapes, len(script))).astype(np.int32),
         first_term=np.searchsorted(terms, np.append(moves, len(script))).astype(np.int32),
-        naive=arguments[moves] == 1,
+        naive=arguments[moves].astype(np.int8),
         successor=arguments[terms],
         weight=np.multiply.reduceat(factors, terms),
     )

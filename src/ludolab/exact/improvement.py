@@ -66,7 +66,8 @@ def _switch(part: Part, size: int, value: Reals, exits: Reals, at_once: bool) ->
             if part.sign[state] == sign:
                 best = sign * _value_of(part, part.choice[state], value, exits) + _GAIN
                 for move in range(part.first_move[state], part.first_move[state + 1]):
-                    if (gained := sign * _value_of(part, move, value, exits)) > best:
+                    gained = sign * _value_of(part, move, value, exits)
+                    if gained > best:
                         best, part.choice[state], switched = gained, move, True
         if switched and not at_once:
             break
@@ -129,7 +130,8 @@ def _eliminate(matrix: Reals, rows: int) -> None:
     for row in range(rows):
         at = row * width
         for earlier in range(row):
-            if (weight := matrix[at + earlier]) > 0:
+            weight = matrix[at + earlier]
+            if weight > 0:
                 for column in range(earlier + 1, width):
                     matrix[at + column] += weight * matrix[earlier * width + column]
         moving_on = 0.0

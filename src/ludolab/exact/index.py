@@ -88,8 +88,9 @@ def decision_print(model: Model, state: Header, key: int, seats_alike: bool) -> 
 def slot_of(index: Index, sought: Fingerprint) -> int:
     """The slot that holds a fingerprint's number, or the empty one where it belongs."""
     slot = sought[0] & index.mask
-    while (number := index.slots[slot]) != ABSENT:
-        if index.prints[2 * number] == sought[0] and index.prints[2 * number + 1] == sought[1]:
+    while index.slots[slot] != ABSENT:
+        at = 2 * index.slots[slot]
+        if index.prints[at] == sought[0] and index.prints[at + 1] == sought[1]:
             break
         slot = (slot + 1) & index.mask
     return slot

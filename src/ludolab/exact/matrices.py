@@ -28,7 +28,7 @@ def dominated(matrix: Reals) -> dict[int, int]:
 
 
 def class_rates(materials: Sequence[Sequence[str]], matrix: Reals) -> dict[str, float]:
-    """Each class's mean share over the materials that hold it, against all materials (the paper's Table 2)."""
+    """The mean share of the materials that hold each class, against all materials (the paper's Table 2)."""
     means = matrix.mean(axis=1)
     classes = dict.fromkeys(name for material in materials for name in material)
     return {name: float(means[[name in material for material in materials]].mean()) for name in classes}

@@ -36,9 +36,9 @@ class Part(NamedTuple):
     def room(cls, states: int, moves: int, terms: int) -> Self:
         low, high, sign = np.empty((3, states))
         choice, first_move, first_link = np.empty((3, states + 1), np.int32)
-        by_state = low, high, sign, choice, np.empty(states, np.bool_), first_move, first_link
+        by_state = low, high, sign, choice, np.empty(states, np.int8), first_move, first_link
         by_move = np.empty(moves), np.empty(moves), np.empty(moves), np.empty(moves + 1, np.int32)
-        return cls(*by_state, *by_move, np.empty(terms, np.int32), np.empty(terms), np.empty(terms, np.bool_))
+        return cls(*by_state, *by_move, np.empty(terms, np.int32), np.empty(terms), np.empty(terms, np.int8))
 
 
 @kernel

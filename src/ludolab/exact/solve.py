@@ -98,7 +98,7 @@ def solve(
 
 
 def _reachable(graph: Graph, plan: Ints) -> Ordering:
-    enabled = np.ones(len(graph.links.targets), np.bool_)
+    enabled = np.ones(len(graph.links.targets), np.int8)
     _disable_unplanned(graph.links, graph.shape, graph.shapes, plan, enabled)
     return ordering(graph.links, enabled)
 

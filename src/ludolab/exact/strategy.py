@@ -50,6 +50,7 @@ def _look_up(mind: Mind, model: Model, state: Header) -> int:
     if model.key and state.mover == mind.seat:
         number = index.slots[slot_of(index, decision_print(model, state, book.key, book.seats_alike))]
         count = legal_actions(model, state, mind.seat, book.legal)
-        if number != ABSENT and (move := array_at(book.table, size, np.int32)[number]) < count:
+        move = array_at(book.table, size, np.int32)[number] if number != ABSENT else count
+        if move < count:
             return int(array_at(book.legal, count, np.int32)[move])
     return random_action(model, state, mind.seat, mind.stream)
