@@ -1,0 +1,1 @@
+"""What each class of sprite does in its update."""

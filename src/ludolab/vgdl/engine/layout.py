@@ -1,0 +1,338 @@
+"""How a game's tables and its states lie in memory.
+
+A state is `State`, a `Roster` for each type, a status byte for each piece of scenery that can die, the
+buckets of the grid, and then the pool, which grows. Past the pool's limit lies the scratch of one tick.
+Inside a state, one thing names another by its *ref*: its distance in bytes from the state's start.
+"""
+
+from typing import Annotated
+
+from ludolab.core.model import Header
+from ludolab.core.records import F64, I8, I16, I32, I64, U8, Address, Bool, Record
+
+MAX_SEATS = 2
+MAX_COUNTERS = 8
+NONE = -1  # no type, and no resource
+
+NIL, UP, LEFT, DOWN, RIGHT, USE = range(6)
+
+DOOMED = 1  # status bits: to be removed at the end of this tick,
+DISABLED = 2  # an avatar that was killed, and stays,
+GONE = 4  # removed
+
+UPDATING, BEFORE_COLLISIONS = -2, -1  # the values of `State.phase` that precede the collisions' numbers
+NEVER = 2**15 - 1  # the number of no collision
+
+
+class Run(Record):
+    """A list of integers, as a stretch of `Tables.numbers`."""
+
+    start: I32
+    length: I32
+
+
+class Rect(Record):
+    x: I32
+    y: I32
+    width: I32
+    height: I32
+
+
+class Sprite(Record):
+    """In the pool, a sprite is followed by the memory of its class, and then by the resources it holds."""
+
+    status: U8  # read it through `status_of`, since scenery keeps its own in the state
+    pending: Bool  # it is in `State.pending`
+    restless: Bool  # it is in the list that `State.restless` starts
+    fresh: Bool  # its first passive move is still to come
+    oriented: Bool
+    on_ground: Bool
+    afloat: Bool  # waterPhysics has replaced its gravity
+    seat: I8
+    type: I16
+    booked: I16  # the earliest collision in which it has a turn, or NEVER
+    home: I32  # the ref of its status: for a sprite of the pool, its own ref
+    rect: Rect
+    last: Rect  # where it was before this tick
+    facing_x: F64
+    facing_y: F64
+    speed: F64
+    rotation: F64  # a vehicle's heading, in radians
+    lastmove: I32  # ticks since its last step
+    serial: I32  # creation order, from 1
+    next: I32  # of its type
+    previous: I32
+    bucket: I32  # the ref of its bucket in the grid; scenery, which is in none, keeps its handle here
+    next_in_bucket: I32
+    previous_in_bucket: I32
+    next_restless: I32
+    contact: I32  # the one sprite that its booked turns concern, 0 for none, or `contacts.SEVERAL`
+    age: I32  # updates so far
+    health: I32
+    pulled: I32  # the `Rule.memory` bits of the rules that have pulled it in this tick
+
+
+class SpriteType(Record):
+    """Fields after `template` are the parameters of that name; each class reads those that it has."""
+
+    bit: I64  # stands for the type in masks. Types share bits past 64, so a mask only narrows a search.
+    scenery_partners: I64  # mask of the scenery that it collides with, on either side of a rule
+    partners: I64  # likewise for the pool
+    sought: I64  # the partners that it looks for itself, before the collisions: those not watchful
+    watchful: Bool  # it looks for its partners in every tick, which spares them looking for it
+    inert: Bool  # its update would do nothing but prepare it
+    is_scenery: Bool  # the level's sprites of this type are; any made later are in the pool
+    mortal: Bool  # some rule might remove it
+    ages: Bool  # its age matters
+    steered: Bool  # it points along its rotation
+    is_avatar: Bool
+    is_resource: Bool
+    walks: Bool  # it feels for the ground
+    in_z_order: Bool
+    has_edge_rule: Bool
+    continuous: Bool
+    retargetable: Bool  # updateSpawnType can change what it spawns
+    draws_type: Bool  # it spawns one of its types at a time
+    exit: I32  # the type that teleportToExit leads to from it, or NONE
+    first_probe: I16  # the first and last `State.phase` in which its moving can matter to a collision
+    last_probe: I16
+    turn: I32  # its place in the order of updates
+    behaviour: Address
+    first_scenery: I32  # a handle (see `store.sprite_at`), or 0
+    accepts: I32  # a bit for each of its `actions`
+    actions: Run
+    family: Run
+    singletons: Run  # it and its ancestors, where marked
+    template: Address  # of a new sprite
+    cooldown: I32
+    time_to_live: I32
+    limit_health_points: I32
+    is_static: Bool
+    only_active: Bool
+    stationary: Bool
+    rotate_in_place: Bool
+    solid: Bool
+    hidden: Bool
+    is_npc: Bool
+    portal: Bool
+    mass: F64
+    gravity: F64
+    friction: F64
+    max_speed: F64
+    jump_strength: F64
+    stypes: Run  # what it spawns, shoots or chases
+    prob: F64
+    limit: I32
+    value: I32
+    resource_name: I32
+    total: I32
+    spawn_cooldown: I32
+    spawn_x: F64
+    spawn_y: F64
+    cons: I32
+    fleeing: Bool
+    random_target: Bool
+    airsteering: Bool
+    max_distance: F64
+    epsilon: F64
+    swerve: F64
+    compare_counts: Bool
+    stype2: Run
+    ammo: Run
+    min_ammo: I32
+    ammo_cost: I32
+    angle_diff: F64
+    facing: I32
+    ground_speedup_factor: F64
+    air_slowdown_factor: F64
+    throttle: I32
+    fuel: I32
+    max_tilt: F64
+    strength: F64
+    noise_level: F64
+
+
+class Rule(Record):
+    """A line of the InteractionSet. Fields after `delayed` are the parameters of that name."""
+
+    effect: Address
+    number: I32  # index into `Game.rules`
+    memory: I32  # its own bit, for the few effects that remember something
+    needs_second: Bool
+    batch: Bool
+    counts: Bool  # it changes a counter
+    scores: Annotated[list[F64], MAX_SEATS]
+    scores_if_killed: Annotated[list[F64], MAX_SEATS]
+    shield: I64  # what shieldFrom raises, less the type of its first sprite
+    delayed: I32  # the index of the rule that addTimer schedules
+    counter: Run
+    counter_else: Run
+    timer: I32
+    repeating: Bool
+    kill_second: Bool
+    kill_resource: Bool
+    subtract: Bool
+    pixel_perfect: Bool
+    align: Bool
+    orient: Bool
+    step_back: Bool
+    force_orientation: Bool
+    take_orientation: Bool
+    of_avatar: Bool
+    clamp: Bool
+    stype: I32
+    stype_to: I32
+    stype_other: I32
+    stype_count: I32
+    estype: I32
+    spawn_point: I32
+    not_stype: Run
+    resource: I32
+    held_resource: I32
+    limit: I32
+    spend: I32
+    geq: I32
+    leq: I32
+    sub_types_num: I32
+    value: F64
+    prob: F64
+    limspeed: F64
+    offset: F64
+    drag: F64
+    max_bounce_angle_deg: F64
+
+
+class Pairing(Record):
+    """A rule between two named types, or between one and the edge of the screen."""
+
+    rule: Address
+    first: I32
+    second: I32
+    firsts: I64  # mask of the family of `first`
+    shield: I64  # the shield that stops it
+
+
+class Termination(Record):
+    judge: Address
+    number: I32  # index into `Game.rules`
+    ending: I32
+    counted: Run  # the types whose live sprites it sums
+    winners: I32  # a bit for each seat
+    limits: Run
+    limit: I32
+    sub_types_num: I32
+    stype: I32  # a ResourceCounter's resource
+    min: Bool
+    count_score: Bool
+    use_counter: Bool
+    compare: Bool
+    bonus: F64
+    tick_bonus: F64
+
+
+class Cell(Record):
+    """The scenery of one cell of the level."""
+
+    types: I64  # a mask
+    first: I32  # indices into `Tables.scenery`
+    stop: I32
+
+
+class Table(Record):
+    """An array of records or numbers."""
+
+    items: Address
+    length: I64
+
+
+class Tables(Record):
+    """A game on one level."""
+
+    players: I32
+    counters: I32
+    block: I32  # pixels a cell
+    columns: I32
+    rows: I32
+    width: I32  # pixels
+    height: I32
+    per_block: I64  # 2**32 / block, rounded up
+    per_bucket: I64  # likewise for the side of a bucket
+    bucket_columns: I32  # a power of two: the grid wraps around, so it covers any position
+    bucket_rows: I32
+    reach_x: I32  # the size of the largest sprite
+    reach_y: I32
+    statuses: I32  # refs of the state's parts. The first status is that of all immortal scenery.
+    buckets: I32
+    pool: I32
+    pool_limit: I32
+    sprite_bytes: I32  # with memory and resources
+    holdings: I32  # where a sprite's resources start
+    work_limit: I32
+    judge_always_from: I32  # before this tick, only a change in the sprites' numbers can end the game
+    collision_words: I32  # 64-bit words in a set of collisions
+    types: Table
+    rules: Table
+    collisions: Table  # of Pairing, in the order in which they run
+    edge_rules: Table  # likewise
+    terminations: Table
+    scenery: Table  # of Sprite, in creation order
+    cells: Table
+    numbers: Table  # of 32-bit integers
+    roles: Table  # of 64-bit words: each type's collisions as first sprite, then as second
+    ranks: Table  # of 32-bit integers [type, member]: the member's place in that type's family, or NONE
+    acting: Run  # the types that have a behaviour, in the order of their updates
+    z_order: Run  # all types, from back to front
+    resource_limits: Run
+    paths: Address  # of `paths.Paths`, or 0
+    fire_timers: Address  # of entries that only some games need
+    apply_edge_rules: Address
+    opening: Address  # of the state before the first tick
+    reads_clock: Bool
+    reads_score: Bool
+    nobody: Sprite  # stands for a missing sprite; its type is NONE
+
+
+class Roster(Record):
+    """The sprites of one exact type."""
+
+    first: I32  # of those in the pool, which were all created after its scenery
+    last: I32
+    count: I32  # with scenery, the doomed and the disabled
+    disabled: I32
+    founder: I32  # the serial of the first ever created
+
+
+class Stack(Record):
+    """A list in the scratch, so it lasts for one tick at most."""
+
+    start: I32  # a ref
+    room: I32
+    size: I32
+
+
+class State(Record):
+    header: Header
+    scores: Annotated[list[F64], MAX_SEATS]
+    avatars: Annotated[list[I32], MAX_SEATS]  # refs, or 0
+    counters: Annotated[list[I32], MAX_COUNTERS]
+    serial: I32  # of the next sprite
+    free: I32  # the first of the pool's vacant slots
+    restless: I32  # the first of the sprites that need a look in the next tick even if they stand still
+    timers: I32  # the earliest
+    unscored: I32  # the `Rule.memory` bits of the collectResource rules that last collected nothing
+    recount: Bool  # something has changed that a termination may read
+    stopped: Bool  # a StopCounter keeps the other counters from ending the game
+    # The rest has meaning only during a tick.
+    phase: I32  # UPDATING, BEFORE_COLLISIONS, or the number of the collision being run
+    work: I32  # sprites looked at, which `Tables.work_limit` bounds
+    horizon: I32  # sprites with this serial or a later one sit out the present collision
+    turn: I64  # the agenda's present key; while UPDATING, the `SpriteType.turn` in progress
+    at_edge: I64  # mask of the types that may have a sprite at the edge of the screen
+    pending: Stack  # sprites that are yet to look for their neighbours
+    doomed: Stack
+    near: Stack  # the result of a search for neighbours
+    subjects: Stack  # the sprites that a rule is being applied to
+    chosen: Stack  # for a behaviour's or an effect's own use
+    shields: Stack
+    agenda: Stack  # queues (see `queues`)
+    sorter: Stack

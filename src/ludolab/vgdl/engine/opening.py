@@ -1,0 +1,75 @@
+"""Laying out a level: its scenery in the game's tables, and the rest in the state before the first tick."""
+
+from ludolab.core.native import entry, kernel
+from ludolab.core.pointers import address_of, copy_bytes, view
+from ludolab.core.records import Record
+from ludolab.vgdl.engine.contacts import cell_at
+from ludolab.vgdl.engine.layout import NEVER, Run, Sprite, State, Table, Tables
+from ludolab.vgdl.engine.machine import Int, checked
+from ludolab.vgdl.engine.pool import create, doom, remove_doomed
+from ludolab.vgdl.engine.store import SPRITE_BYTES, exists, item, pooled, roster_of, scenery_at, type_at
+from ludolab.vgdl.engine.timers import schedule
+
+
+class Plan(Record):
+    tiles: Table  # for each cell, where `Tables.numbers` has the number of its sprites and then their types
+    seating: Run  # the types of avatar, in the order in which players are found
+    timers: Run  # rule, type and due tick of each
+
+
+@kernel
+def _add_scenery(game: Tables, state: State, number: int, index: int, home: int) -> Sprite:
+    sprite = scenery_at(game, index)
+    copy_bytes(address_of(sprite), type_at(game, number).template, SPRITE_BYTES)
+    sprite.home, sprite.bucket, sprite.serial = home, -1 - index, state.serial
+    state.serial += 1
+    roster = roster_of(game, state, number)
+    roster.count += 1
+    roster.founder = roster.founder or sprite.serial
+    return sprite
+
+
+@kernel
+def _place_sprites(game: Tables, state: State, plan: Plan) -> None:
+    scenery = avatars = 0
+    home = game.statuses
+    for index in range(plan.tiles.length):
+        tile, cell = view(plan.tiles.items + 4 * index, Int).value, cell_at(game, index)
+        x, y = index % game.columns * game.block, index // game.columns * game.block
+        cell.first = scenery
+        for place in range(tile + 1, tile + 1 + view(game.numbers.items + 4 * tile, Int).value):
+            number = int(view(game.numbers.items + 4 * checked(place, game.numbers.length), Int).value)
+            kind = type_at(game, number)
+            if kind.is_scenery:
+                home += kind.mortal
+                sprite = _add_scenery(game, state, number, scenery, home if kind.mortal else game.statuses)
+                sprite.rect.x = sprite.last.x = x
+                sprite.rect.y = sprite.last.y = y
+                cell.types |= kind.bit
+                scenery += 1
+            else:
+                sprite = create(game, state, number, x, y)
+                avatars += exists(sprite) and kind.is_avatar
+                if exists(sprite) and kind.is_avatar and avatars > game.players:
+                    doom(state, sprite)
+        cell.stop = scenery
+
+
+@entry
+def lay_out(game: Tables, state: State, plan: Plan) -> None:
+    state.phase, state.serial = NEVER, 1
+    _place_sprites(game, state, plan)
+    remove_doomed(game, state)
+    for index in range(game.scenery.length - 1, -1, -1):
+        sprite = scenery_at(game, index)
+        kind = type_at(game, sprite.type)
+        sprite.next, kind.first_scenery = kind.first_scenery, sprite.bucket
+    seat = 0
+    for index in range(plan.seating.length):
+        ref = roster_of(game, state, item(game, plan.seating, index)).last
+        while ref:
+            state.avatars[seat], pooled(state, ref).seat = ref, seat
+            seat, ref = seat + 1, pooled(state, ref).previous
+    for index in range(0, plan.timers.length, 3):
+        rule, subject = item(game, plan.timers, index), item(game, plan.timers, index + 1)
+        schedule(game, state, int(rule), int(subject), int(item(game, plan.timers, index + 2)))

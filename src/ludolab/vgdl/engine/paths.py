@@ -1,0 +1,94 @@
+"""Shortest paths around the obstacles of the level as it starts, found when first asked for.
+
+GVGAI searches outward from the walker, and which of several shortest paths it takes follows from that.
+It cannot tell cells apart on a level over 100 wide or high. There the search runs from the goal instead,
+so that all who chase one target share it.
+"""
+
+from ludolab.core.native import kernel
+from ludolab.core.pointers import address_of, copy_bytes, view
+from ludolab.core.records import I32, I64, Address, Bool, Record
+from ludolab.vgdl.engine.layout import DOWN, LEFT, NIL, RIGHT, UP, State, Table, Tables
+from ludolab.vgdl.engine.machine import Byte, Int, checked, inlined, trunc
+from ludolab.vgdl.engine.queues import dequeue, enqueue
+
+LARGEST_EXACT_SIDE = 100
+BLOCKED = 7  # a mark that is no direction
+
+
+class Paths(Record):
+    blocked: Address  # a byte a cell: BLOCKED or 0
+    marks: I32  # the ref of as many bytes of scratch
+    sideways: Bool  # only LEFT and RIGHT are tried
+    from_goal: Bool
+    # Answers so far. Threads share them with no lock: each is one word that says what it answers, and
+    # every thread would write the same.
+    known: Table
+    known_bits: I64  # its length is 2**this
+
+
+@inlined
+def _slot(paths: Paths, question: int) -> tuple[Int, int]:
+    """Where the answer to a question is kept, and the tag that it then bears."""
+    index = checked(question & paths.known.length - 1, paths.known.length)
+    return view(paths.known.items + 4 * index, Int), (question >> paths.known_bits) + 1 << 3
+
+
+@inlined
+def _mark(game: Tables, state: State, paths: Paths, cell: int) -> Byte:
+    return view(address_of(state) + paths.marks + checked(cell, game.cells.length), Byte)
+
+
+@kernel
+def _search(game: Tables, state: State, paths: Paths, origin: int, end: int) -> int:
+    """Search from one cell until it meets another, noting the answer for each cell on the way."""
+    copy_bytes(address_of(state) + paths.marks, paths.blocked, game.cells.length)
+    state.sorter.size = 0
+    if not _mark(game, state, paths, origin).value and not _mark(game, state, paths, end).value:
+        _mark(game, state, paths, origin).value = BLOCKED
+        enqueue(state, state.sorter, 0, origin)
+    answer = NIL
+    while state.sorter.size and answer == NIL:
+        cost, cell = dequeue(state, state.sorter)
+        row, column = divmod(cell, game.columns)
+        for direction, back, neighbour, inside in (
+            (UP, DOWN, cell - game.columns, row > 0 and not paths.sideways),
+            (DOWN, UP, cell + game.columns, row < game.rows - 1 and not paths.sideways),
+            (LEFT, RIGHT, cell - 1, column > 0),
+            (RIGHT, LEFT, cell + 1, column < game.columns - 1),
+        ):
+            if inside and not _mark(game, state, paths, neighbour).value:
+                first = direction if cell == origin else _mark(game, state, paths, cell).value
+                first = back if paths.from_goal else first
+                _mark(game, state, paths, neighbour).value = first
+                slot, tag = _slot(paths, origin * game.cells.length + neighbour)
+                slot.value = tag | first
+                enqueue(state, state.sorter, cost + 1, neighbour)
+                if neighbour == end:
+                    answer = first
+    state.sorter.size = 0
+    return answer
+
+
+@inlined
+def _cell(game: Tables, x: int, y: int) -> int:
+    column, row = trunc(x * (1.0 / game.block)), trunc(y * (1.0 / game.block))
+    return row * game.columns + column if 0 <= column < game.columns and 0 <= row < game.rows else -1
+
+
+@kernel
+def first_step(game: Tables, state: State, x: int, y: int, goal_x: int, goal_y: int) -> int:
+    """The direction in which a shortest path between two positions starts, or NIL if there is none."""
+    paths = view(game.paths, Paths)
+    origin, end = _cell(game, x, y), _cell(game, goal_x, goal_y)
+    if origin < 0 or end < 0 or origin == end:
+        return NIL
+    if paths.from_goal:
+        origin, end = end, origin
+    slot, tag = _slot(paths, origin * game.cells.length + end)
+    known = slot.value
+    if known & ~7 == tag:
+        return known & 7
+    answer = _search(game, state, paths, origin, end)
+    slot.value = tag | answer
+    return answer

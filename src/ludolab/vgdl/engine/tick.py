@@ -1,0 +1,124 @@
+"""One tick: avatars, other sprites, timers, the screen's edge, collisions, removals and terminations."""
+
+import ctypes
+
+from ludolab.core.events import NO_KIND, log_event
+from ludolab.core.model import DRAW, LOSS, NOBODY, OVERFLOW, TIMED_OUT, WIN, Header
+from ludolab.core.native import entry, kernel
+from ludolab.core.pointers import address_of, call, copy_bytes, view
+from ludolab.vgdl.engine.contacts import collide
+from ludolab.vgdl.engine.layout import (
+    BEFORE_COLLISIONS,
+    DISABLED,
+    GONE,
+    NIL,
+    UPDATING,
+    State,
+    Tables,
+    Termination,
+)
+from ludolab.vgdl.engine.machine import checked, inlined, seed_generator
+from ludolab.vgdl.engine.pool import free_slot, make_restless, notice, prepare, remove_doomed
+from ludolab.vgdl.engine.rules import pay_everyone
+from ludolab.vgdl.engine.store import item, pooled, roster_of, type_at, type_of
+
+MAX_TICKS = 2001
+_HEADER_BYTES = ctypes.sizeof(Header)
+_TERMINATION_BYTES = ctypes.sizeof(Termination)
+
+
+@entry
+def start(game: Tables, state: State) -> None:
+    opening = view(game.opening, Header)
+    copy_bytes(address_of(state) + _HEADER_BYTES, game.opening + _HEADER_BYTES, opening.size - _HEADER_BYTES)
+    header = state.header
+    header.size, header.tick, header.mover, header.ending = opening.size, 0, opening.mover, 0
+    for seat in range(len(header.results)):
+        header.results[seat] = 0
+    seed_generator(state)
+
+
+@inlined
+def _update(game: Tables, state: State, actions: int) -> None:
+    state.phase, state.turn = UPDATING, -1
+    for seat in range(game.players):
+        ref = state.avatars[seat]
+        if ref and not pooled(state, ref).status & DISABLED:
+            avatar, action = pooled(state, ref), actions >> 8 * seat & 31
+            kind = type_of(game, avatar)
+            prepare(avatar)
+            call(kind.behaviour, (game, state, avatar, kind, action if kind.accepts >> action & 1 else NIL))
+    for turn in range(game.acting.length):
+        number = item(game, game.acting, turn)
+        roster = roster_of(game, state, number)
+        if roster.first:
+            kind = type_at(game, number)
+            state.turn = kind.turn
+            call(kind.behaviour, (game, state, kind, roster))
+
+
+@inlined
+def _rouse(game: Tables, state: State) -> None:
+    """Look at the sprites that the last tick left restless. Most calm down, unless they touch something."""
+    state.phase = BEFORE_COLLISIONS
+    ref, state.restless = state.restless, 0
+    while ref:
+        sprite = pooled(state, ref)
+        following = sprite.next_restless
+        if sprite.status == GONE:
+            free_slot(state, ref)
+        else:
+            kind = type_of(game, sprite)
+            sprite.restless, sprite.pulled = False, 0
+            if kind.inert:
+                prepare(sprite)
+            if kind.watchful or (kind.inert and sprite.lastmove < kind.cooldown):
+                make_restless(state, sprite)
+            notice(game, state, sprite, kind)
+        ref = following
+
+
+@kernel
+def _end(game: Tables, state: State, ending: int, winners: int, others: int) -> None:
+    """End the game, given a bit for each seat that wins, and the result of the others."""
+    state.header.ending = ending
+    for seat in range(game.players):
+        state.header.results[seat] = WIN if winners >> seat & 1 else others
+
+
+@inlined
+def _judge(game: Tables, state: State) -> None:
+    state.recount = False
+    for index in range(game.terminations.length):
+        offset = _TERMINATION_BYTES * checked(index, game.terminations.length)
+        termination = view(game.terminations.items + offset, Termination)
+        winners = call(termination.judge, (game, state, termination))
+        if winners >= 0:
+            _end(game, state, termination.ending, winners, LOSS)
+            pay_everyone(state, termination.bonus)
+            if state.header.log:
+                log_event(state.header, termination.number, NOBODY, NO_KIND, NO_KIND)
+            break
+
+
+@entry
+def step(game: Tables, state: State, actions: int) -> None:
+    if state.header.ending:
+        return
+    state.work = state.at_edge = state.shields.size = 0
+    _update(game, state, actions)
+    _rouse(game, state)
+    if state.timers:
+        call(game.fire_timers, (game, state))
+    if state.at_edge:
+        call(game.apply_edge_rules, (game, state))
+    collide(game, state)
+    if state.doomed.size:
+        remove_doomed(game, state)
+    if state.header.ending:
+        _end(game, state, OVERFLOW, 0, DRAW)
+    elif state.recount or state.header.tick >= game.judge_always_from:
+        _judge(game, state)
+    state.header.tick += 1
+    if state.header.tick >= MAX_TICKS and not state.header.ending:
+        _end(game, state, TIMED_OUT, 0, LOSS)
