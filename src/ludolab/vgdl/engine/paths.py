@@ -28,10 +28,14 @@ class Paths(Record):
 
 
 @inlined
-def _slot(paths: Paths, question: int) -> tuple[Int, int]:
-    """Where the answer to a question is kept, and the tag that it then bears."""
-    index = checked(question & paths.known.length - 1, paths.known.length)
-    return view(paths.known.items + 4 * index, Int), (question >> paths.known_bits) + 1 << 3
+def _slot(paths: Paths, question: int) -> Int:
+    return view(paths.known.items + 4 * checked(question & paths.known.length - 1, paths.known.length), Int)
+
+
+@inlined
+def _tag(paths: Paths, question: int) -> int:
+    """What tells a question from the others with its slot. The three bits below it hold the answer."""
+    return (question >> paths.known_bits) + 1 << 3
 
 
 @inlined
@@ -61,8 +65,8 @@ def _search(game: Tables, state: State, paths: Paths, origin: int, end: int) -> 
                 first = direction if cell == origin else _mark(game, state, paths, cell).value
                 first = back if paths.from_goal else first
                 _mark(game, state, paths, neighbour).value = first
-                slot, tag = _slot(paths, origin * game.cells.length + neighbour)
-                slot.value = tag | first
+                question = origin * game.cells.length + neighbour
+                _slot(paths, question).value = _tag(paths, question) | first
                 enqueue(state, state.sorter, cost + 1, neighbour)
                 if neighbour == end:
                     answer = first
@@ -85,7 +89,8 @@ def first_step(game: Tables, state: State, x: int, y: int, goal_x: int, goal_y: 
         return NIL
     if paths.from_goal:
         origin, end = end, origin
-    slot, tag = _slot(paths, origin * game.cells.length + end)
+    question = origin * game.cells.length + end
+    slot, tag = _slot(paths, question), _tag(paths, question)
     known = slot.value
     if known & ~7 == tag:
         return known & 7
