@@ -7,7 +7,9 @@ from ludolab.core.source import Source
 from ludolab.vgdl import parser
 from ludolab.vgdl.description import Description
 from ludolab.vgdl.findings import Findings
-from ludolab.vgdl.levels import Level, read_level
+from ludolab.vgdl.levels import Level, check_level, read_level
+from ludolab.vgdl.outlook import warn_of_outlook
+from ludolab.vgdl.quirks import warn_of_quirks
 from ludolab.vgdl.resolve import resolve
 from ludolab.vgdl.ruleset import RuleSet
 from ludolab.vgdl.tuning import with_values
@@ -28,6 +30,12 @@ def check(source: Source) -> tuple[Diagnostic, ...]:
         return analyse(source).warnings
     except InputError as error:
         return error.diagnostics
+
+
+def dialect_of(source: Source) -> str | None:
+    """The dialect in which a game is read, mistakes or not; None if it is no game."""
+    description = parser.read(source.rules.content, Findings(source.rules), source.options.get("dialect"))
+    return description.dialect if description else None
 
 
 def prepare(source: Source) -> Checked:
@@ -51,6 +59,15 @@ def analyse(source: Source) -> Checked:
         raise InputError(findings.diagnostics)
     reports = [Findings(text, lenient) for text in source.levels]
     levels = [read_level(text, rules, report) for text, report in zip(source.levels, reports, strict=True)]
+    warn_of_quirks(rules, findings)
+    placed = [(level, report) for level, report in zip(levels, reports, strict=True) if level]
+    for level, report in placed:
+        check_level(level, description, rules, report, findings)
+    # With a mistake anywhere, some rule or sprite is missing, and the outlook would mislead.
+    if not any(has_errors(report.diagnostics) for report in (findings, *reports)):
+        warn_of_outlook(
+            rules, [(level, report.file) for level, report in placed], description.header, findings
+        )
     diagnostics = tuple(
         diagnostic
         for report in (findings, *reports)

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from ludolab.core.diagnostics import Span
 
+GIVEN = -1  # the line of a word that came from `--set`, not from the file
+
 
 class Word(str):
     """A string with its place in a file."""
@@ -28,9 +30,9 @@ def span_of(text: str) -> Span:
     return Span(text.line, text.column, max(len(text), 1)) if isinstance(text, Word) else Span()
 
 
-def in_place_of(original: str, text: str) -> str:
+def in_place_of(original: str, text: str, offset: int = 0) -> str:
     """New text that reports the place of the word that it replaces."""
-    return word(text, original.line, original.column) if isinstance(original, Word) else text
+    return word(text, original.line, original.column + offset) if isinstance(original, Word) else text
 
 
 class Setting(NamedTuple):

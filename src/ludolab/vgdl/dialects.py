@@ -20,6 +20,7 @@ class Dialect:
     markers: frozenset[str] = frozenset()  # words, `key=` and `=value` that no likelier dialect has
     defaults: Defaults = field(default_factory=dict)
     keys: Mapping[tuple[str, str], str] = field(default_factory=dict)  # (entry, its key) -> our key
+    ignored: tuple[str, ...] = ()  # terminations that say nothing about the game
     tab_widths: tuple[int, ...] = (1, 4, 8)
     keeps_facing: bool = False  # `transformTo` passes the orientation between oriented sprites
     # The Python engines: a child's class wins, rules run in file order, any name is a resource with limit 2,
@@ -83,6 +84,10 @@ def _merged(*layers: Defaults) -> Defaults:
     }
 
 
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 def _each(names: str, **defaults: Any) -> Defaults:
     return dict.fromkeys(names.split(), defaults)
 
@@ -114,10 +119,10 @@ GVGAI_2014 = Dialect(
 PY_VGDL = Dialect(
     "py-vgdl",
     "Schaul's py-vgdl",
-    frozenset(
-        "AStarChaser AimedFlakAvatar InertialAvatar MarioAvatar NoisyRotatingFlippingAvatar OrientedSprite "
-        "RotatingAvatar RotatingFlippingAvatar VGDLSprite WalkJumper conveySprite killIfOtherHasLess slipForward "
-        "windGust delay= frame_rate= limitspeed= res_type= shoot= speedup=".split()
+    _words(
+        "AStarChaser AimedFlakAvatar InertialAvatar MarioAvatar NoisyRotatingFlippingAvatar "
+        "OrientedSprite RotatingAvatar RotatingFlippingAvatar VGDLSprite WalkJumper conveySprite "
+        "killIfOtherHasLess slipForward windGust delay= frame_rate= limitspeed= res_type= shoot= speedup="
     )
     | {f"={name}" for name in PHYSICS},
     _PYTHON,
@@ -134,9 +139,10 @@ PY_VGDL_2 = replace(
     PY_VGDL,
     name="py-vgdl-2",
     title="py-vgdl 2.0",
-    markers=frozenset(
-        "ANY AvatarCollectResource Immutable KillIfAvatarWithoutResource KillOthers NullEffect ResourceCounter "
-        "ShootEverywhereAvatar SpendAvatarResource SpendResource TransformOthersTo block_size=".split()
+    markers=_words(
+        "ANY AvatarCollectResource Immutable KillIfAvatarWithoutResource KillOthers NullEffect "
+        "ResourceCounter ShootEverywhereAvatar SpendAvatarResource SpendResource TransformOthersTo "
+        "block_size="
     ),
     keys={
         **PY_VGDL.keys,
@@ -158,14 +164,15 @@ TSIVIDIS = replace(
         _each("collectResource", killResource=True),
     ),
     keys={**PY_VGDL.keys, ("Timeout", "bonus"): "tickBonus"},
+    ignored=("NoveltyTermination",),
 )
 DIALECTS = {dialect.name: dialect for dialect in (GVGAI, GVGAI_2014, PY_VGDL, PY_VGDL_2, TSIVIDIS)}
 
-_SHARED_EFFECTS = (
-    "attractGaze bounceDirection bounceForward changeResource cloneSprite collectResource flipDirection killBoth "
-    "killIfAlive killIfFromAbove killIfHasLess killIfHasMore killIfOtherHasMore killIfSlow killSprite pullWithIt "
-    "reverseDirection spawnIfHasMore stepBack teleportToExit transformTo turnAround undoAll wallBounce wallStop "
-    "wrapAround"
+_SHARED_EFFECTS = _words(
+    "attractGaze bounceDirection bounceForward changeResource cloneSprite collectResource "
+    "flipDirection killBoth killIfAlive killIfFromAbove killIfHasLess killIfHasMore "
+    "killIfOtherHasMore killIfSlow killSprite pullWithIt reverseDirection spawnIfHasMore stepBack "
+    "teleportToExit transformTo turnAround undoAll wallBounce wallStop wrapAround"
 )
 # A file with one of these was written for today's GVGAI, whatever else it borrows.
 _ONLY_TODAY = {name for name, effect in EFFECTS.items() if not effect.extension} - set(

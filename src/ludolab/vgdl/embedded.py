@@ -55,7 +55,7 @@ def _is_game(body: str) -> bool:
 
 
 def _is_grid(rows: list[str]) -> bool:
-    """Whether rows are about equally long. Levels typed by hand, or by a language model, are often a little off."""
+    """Whether rows are about equally long: typed levels are often a little off."""
     lengths = [len(row) for row in rows]
     return max(lengths) - min(lengths) <= 2 and (len(rows) > 1 or " " not in rows[0].strip())
 

@@ -1,8 +1,8 @@
 """Collects what is wrong with a game file, strictly or leniently."""
 
-from ludolab.core.diagnostics import Reporter
+from ludolab.core.diagnostics import Reporter, UsageError
 from ludolab.core.files import Text
-from ludolab.vgdl.description import span_of
+from ludolab.vgdl.description import GIVEN, span_of
 
 
 class Findings(Reporter):
@@ -16,11 +16,11 @@ class Findings(Reporter):
 
     def refuse(self, word: str, message: str, hint: str = "") -> None:
         """Something from which there is no recovering."""
-        if self._is_new(word, message):
+        if self._is_new(word, message, hint):
             self.error(span_of(word), message, hint)
 
     def warn(self, word: str, message: str, hint: str = "") -> None:
-        if self._is_new(word, message):
+        if self._is_new(word, message, hint):
             self.warning(span_of(word), message, hint)
 
     def mistake(self, word: str, message: str, hint: str = "") -> None:
@@ -30,12 +30,14 @@ class Findings(Reporter):
     def abandon(self, word: str, message: str, hint: str = "") -> None:
         """A mistake at which GVGAI stops reading the file, and so does lenient mode."""
         line = span_of(word).line
-        if self.lenient and line:
+        if self.lenient and line > 0:
             self.abandoned_at = min(line, self.abandoned_at or line)
             message += "; as in GVGAI, the file is ignored from here on"
         self.mistake(word, message, hint)
 
-    def _is_new(self, word: str, message: str) -> bool:
+    def _is_new(self, word: str, message: str, hint: str) -> bool:
+        if span_of(word).line == GIVEN:
+            raise UsageError(f"cannot set that: {message.removesuffix(', so it is ignored')}. {hint}")
         known = len(self._said)
         self._said.add((span_of(word), message))
         return len(self._said) > known

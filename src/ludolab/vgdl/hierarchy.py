@@ -9,6 +9,11 @@ from ludolab.vgdl.findings import Findings
 from ludolab.vgdl.ruleset import AVATAR, WALL
 from ludolab.vgdl.vocabulary import CLASSES, EFFECTS
 
+IMPLICIT = (  # every game has these, unless it declares its own
+    Sprite("wall", "Immovable", (Setting("color", "DARKGRAY"), Setting("solid", "True"))),
+    Sprite("avatar", "MovingAvatar"),
+)
+
 
 @dataclass(slots=True)
 class Definition:
@@ -25,11 +30,10 @@ class Definition:
 class Hierarchy:
     def __init__(self, sprites: tuple[Sprite, ...], dialect: Dialect, findings: Findings) -> None:
         self._dialect, self._findings = dialect, findings
-        stone = (Setting("color", "DARKGRAY"), Setting("solid", "True"))
-        self.ids = {"wall": WALL, "avatar": AVATAR}
-        self.definitions = [  # by id; a name that is defined twice has its later definition
-            Definition(Sprite("wall"), "Immovable", stone, (), [WALL]),
-            Definition(Sprite("avatar"), "MovingAvatar", (), (), [AVATAR]),
+        self.ids = {sprite.name: n for n, sprite in enumerate(IMPLICIT)}
+        # By id. A name that is defined twice has its later definition.
+        self.definitions = [
+            Definition(sprite, sprite.cls, sprite.settings, (), [n]) for n, sprite in enumerate(IMPLICIT)
         ]
         self.lines: list[Definition] = []  # in file order
         self._drawn = {WALL: None}
@@ -74,7 +78,7 @@ class Hierarchy:
         elif own and handed_down and own != handed_down and not self._dialect.python:
             self._findings.warn(
                 own,
-                f"'{sprite.name}' is not a {own} but a {handed_down}: in GVGAI an ancestor's class wins",
+                f"the class {own} is ignored: as in GVGAI, '{sprite.name}' has its ancestor's, {handed_down}",
                 f"Take '{handed_down}' off the parent's line, and give each child its class.",
             )
         return own or handed_down if self._dialect.python else handed_down or own

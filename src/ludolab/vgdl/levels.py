@@ -1,15 +1,19 @@
 """Level text to a grid of characters."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ludolab.core.diagnostics import has_errors, suggest
 from ludolab.core.files import Text
 from ludolab.vgdl import dialects
-from ludolab.vgdl.description import word
+from ludolab.vgdl.description import Description, word
 from ludolab.vgdl.findings import Findings
 from ludolab.vgdl.ruleset import RuleSet
 
 MAX_SIDE = 1000  # cells
+_MOST_UNMAPPED = 20  # characters reported for a level
 _SCREEN = 800  # pixels into which GVGAI fits a level
 
 
@@ -25,6 +29,23 @@ class Level(NamedTuple):
     @property
     def height(self) -> int:
         return len(self.rows)
+
+    def census(self, rules: RuleSet) -> Counter[int]:
+        """How many sprites of each type it asks for."""
+        cells = "".join(self.rows)
+        counts: Counter[int] = Counter()
+        for character, type_ids in rules.symbols.items():
+            if found := cells.count(character):
+                for type_id in type_ids:
+                    counts[type_id] += found
+        return counts
+
+    def find(self, character: str) -> str:
+        """A character as the word at its first place in the file."""
+        line, row = next(
+            (line, row) for line, row in zip(self.lines, self.rows, strict=True) if character in row
+        )
+        return word(character, line, row.index(character) + 1)
 
     def placements(self, rules: RuleSet) -> Iterator[tuple[int, int, int]]:
         """The type id, column and row of each sprite, in order of creation."""
@@ -59,3 +80,61 @@ def read_level(text: Text, rules: RuleSet, findings: Findings) -> Level | None:
         rules.square_size or max(2, _SCREEN // max(width, len(numbered))),
         tuple(line for line, _ in numbered),
     )
+
+
+def check_level(
+    level: Level, game: Description, rules: RuleSet, findings: Findings, in_game: Findings
+) -> None:
+    """Report what is wrong between a level and its game, in the file where it can be mended."""
+    used = set("".join(level.rows))
+    for character in sorted(used - rules.symbols.keys() - {" "})[:_MOST_UNMAPPED]:
+        if character == "#":
+            _refuse_hash(level, findings, in_game)
+        else:
+            message = f"{character!r} is not in the LevelMapping, so its cells are empty"
+            findings.warn(
+                level.find(character), message, f"Add a line '{character} > sprite', or use a space."
+            )
+    declared = {kind.name for kind in rules.types}
+    for character, names in dict(game.symbols).items():
+        for name in names:
+            if character in used and name not in declared:
+                message = f"'{character}' stands for '{name}', which is not declared"
+                findings.mistake(level.find(character), message, suggest(name, sorted(declared)))
+
+    census = level.census(rules)
+    avatars = sum(count for type_id, count in census.items() if rules.types[type_id].entry.role == "avatar")
+    start = word(level.rows[0], level.lines[0], 1)
+    if avatars < rules.players and not has_errors(in_game.diagnostics):
+        keys = [
+            key
+            for key, made in rules.symbols.items()
+            if any(rules.types[n].entry.role == "avatar" for n in made)
+        ]
+        hint = f"Place '{keys[-1]}' in it." if keys else "Map a character to a sprite of an avatar class."
+        findings.mistake(start, f"this level has {avatars} avatar(s) for {rules.players} player(s)", hint)
+    elif avatars > rules.players:
+        message = (
+            f"this level has {avatars} avatars for {rules.players} player(s), so the later ones are left out"
+        )
+        findings.warn(start, message, "Remove them, or put no_players=2 on the game line.")
+    for kind in rules.types:
+        if kind.values["physicstype"] == "GRID" and 0 < kind.values["speed"] * level.block < 1:
+            message = (
+                f"'{kind.name}' never moves: its speed is under one pixel, in cells of {level.block} pixels"
+            )
+            in_game.warn(
+                kind.name, message, "Raise its speed and cooldown, or set square_size on the game line."
+            )
+
+
+def _refuse_hash(level: Level, findings: Findings, in_game: Findings) -> None:
+    hint = "Use another character, such as 'w' for walls, in the level and in the LevelMapping."
+    message = "'#' cannot be a level character, because it starts a comment in the game"
+    for number, line in enumerate(in_game.lines, 1):
+        if re.match(r"\s*#\s*>", line):
+            message += f" (line {number})"
+            attempt = word("#", number, line.index("#") + 1)
+            in_game.mistake(attempt, "this line is a comment, so it does not map '#'", hint)
+            break
+    findings.mistake(level.find("#"), message, hint)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from ludolab.core.diagnostics import UsageError
@@ -11,15 +11,15 @@ from ludolab.core.source import Source, Value
 from ludolab.vgdl import dialects
 from ludolab.vgdl.embedded import embedded_levels
 
-LevelChoice = int | str | os.PathLike[str] | Text
+PathLike = str | os.PathLike[str]
+LevelChoice = int | PathLike | Text
 _LEVEL_SUFFIX = r"_?(?:lvl|level)_?([0-9]+)\.txt"
 
 
 def read_source(
-    path: str | os.PathLike[str],
+    path: PathLike,
     level: LevelChoice | Sequence[LevelChoice] | None = None,
     *,
-    settings: Mapping[str, Value] | None = None,
     lenient: bool = False,
     dialect: str | None = None,
 ) -> Source:
@@ -33,10 +33,10 @@ def read_source(
     else:
         chosen = level if isinstance(level, Sequence) and not isinstance(level, str) else [level]
         levels = tuple(_level(choice, rules) for choice in chosen)
-    return Source("vgdl", Path(path).stem, rules, levels, dict(settings or {}), options)
+    return Source("vgdl", Path(path).stem, rules, levels, options=options)
 
 
-def levels_beside(path: str | os.PathLike[str]) -> list[Path]:
+def levels_beside(path: PathLike) -> list[Path]:
     """`NAME_lvl0.txt` and so on, in numeric order."""
     game = Path(path)
     pattern = re.compile(re.escape(game.stem) + _LEVEL_SUFFIX, re.IGNORECASE)
@@ -48,8 +48,15 @@ def levels_beside(path: str | os.PathLike[str]) -> list[Path]:
     return [game.with_name(name) for _, name in numbered]
 
 
-def is_level_file(path: str | os.PathLike[str]) -> bool:
-    return re.search(_LEVEL_SUFFIX + "$", Path(path).name, re.IGNORECASE) is not None
+def without_levels(paths: Sequence[PathLike]) -> list[PathLike]:
+    """The games among the files that a shell pattern such as `games/*.txt` gives."""
+    stems = {os.path.splitext(path)[0] for path in paths}  # noqa: PTH122
+    suffix = re.compile(_LEVEL_SUFFIX + "$", re.IGNORECASE)
+    return [
+        path
+        for path in paths
+        if suffix.sub("", os.fspath(path)) not in stems or not suffix.search(os.fspath(path))
+    ]
 
 
 def _level(choice: LevelChoice, rules: Text) -> Text:

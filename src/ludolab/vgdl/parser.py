@@ -1,11 +1,9 @@
 """Text to description. A mistake costs at most its own line, so that one run finds them all."""
 
-import difflib
 import re
 from collections.abc import Container
-from typing import NamedTuple
 
-from ludolab.core.diagnostics import InputError, has_errors, suggest
+from ludolab.core.diagnostics import InputError, has_errors
 from ludolab.core.files import Text
 from ludolab.vgdl import dialects
 from ludolab.vgdl.description import (
@@ -22,40 +20,13 @@ from ludolab.vgdl.description import (
 )
 from ludolab.vgdl.embedded import game_block
 from ludolab.vgdl.findings import Findings
+from ludolab.vgdl.layout import GAME_HEADERS, SECTIONS, Line, into_sections, nest, read_lines, tab_width
 from ludolab.vgdl.vocabulary import CLASSES, EFFECTS, TERMINATIONS
-
-GAME_HEADERS = ("BasicGame", "GameSpace")
-SECTIONS = ("SpriteSet", "LevelMapping", "InteractionSet", "TerminationSet", "ParameterSet")
-MAX_LINES = 10_000
-MAX_LINE_LENGTH = 10_000
-MAX_NESTING = 32
 
 _NAME = r"[^\s,()=]++"
 _PIECE = rf"{_NAME}(?!\s*+=)"  # not the key of the next setting
 _LIST = rf"{_PIECE}(?:,{_PIECE}|,\s++(?=[-\d]|(?i:true|false)\b){_PIECE})*+"
 _TOKEN = re.compile(rf"({_NAME})(?:\s*+(=)\s*+(\([^()=]*+\)|{_LIST})?)?|=")
-_NAMES = re.compile(r"[^\s,()]+")
-
-
-class _Line(NamedTuple):
-    number: int
-    margin: str
-    text: str  # without margin, comment or trailing space
-
-    def word(self, start: int = 0, end: int | None = None) -> Word:
-        return word(self.text[start:end], self.number, len(self.margin) + start + 1)
-
-    def names(self, start: int, end: int) -> tuple[Word, ...]:
-        return tuple(self.word(*match.span()) for match in _NAMES.finditer(self.text, start, end))
-
-    def indent(self, tab: int) -> int:
-        return len(self.margin.expandtabs(tab))
-
-
-class _Section(NamedTuple):
-    name: str
-    header: _Line
-    lines: list[_Line]
 
 
 def parse(text: Text | str, dialect: str | None = None) -> Description:
@@ -71,13 +42,13 @@ def parse(text: Text | str, dialect: str | None = None) -> Description:
 def read(content: str, findings: Findings, dialect: str | None = None) -> Description | None:
     """Read as much of a game as can be read; None if the text is no game at all."""
     block = game_block(content)
-    lines = _lines(block.in_place(content) if block else content, findings)
+    lines = read_lines(block.in_place(content) if block else content, findings)
     if not lines:
         return None
     header, settings = _game_line(lines, findings)
-    sections = _sections(lines, findings)
+    sections = into_sections(lines, findings)
 
-    def lines_of(name: str) -> list[_Line]:
+    def lines_of(name: str) -> list[Line]:
         return [line for section in sections if section.name == name for line in section.lines]
 
     sprite_lines = [(line, sprite) for line in lines_of("SpriteSet") if (sprite := _sprite(line, findings))]
@@ -91,34 +62,15 @@ def read(content: str, findings: Findings, dialect: str | None = None) -> Descri
         tuple(filter(None, [_variable(line, findings) for line in lines_of("ParameterSet")])),
     )
     chosen = dialects.choose(flat, dialect, bool(block and block.is_python), findings)
-    tab = _tab_width(sections, chosen.tab_widths)
+    tab = tab_width(sections, chosen.tab_widths)
     return flat._replace(
         settings=tuple(setting for setting in settings if setting.key != "dialect"),
-        sprites=_nest([(line.indent(tab), sprite) for line, sprite in sprite_lines], findings),
+        sprites=nest([(line.indent(tab), sprite) for line, sprite in sprite_lines], findings),
         dialect=chosen.name,
     )
 
 
-def _lines(content: str, findings: Findings) -> list[_Line]:
-    """The lines that say something, or none if they are no game or past the limits."""
-    lines = []
-    for number, raw in enumerate(content.split("\n"), 1):
-        code = raw.partition("#")[0].rstrip()
-        if text := code.lstrip():
-            line = _Line(number, code[: len(code) - len(text)], text)
-            if len(lines) == MAX_LINES or len(code) > MAX_LINE_LENGTH:
-                limits = f"{MAX_LINES:,} lines of {MAX_LINE_LENGTH:,} characters"
-                findings.refuse(line.word(0, 1), f"a game may have at most {limits}")
-                return []
-            lines.append(line)
-    if not any(line.text.startswith(GAME_HEADERS + SECTIONS) for line in lines):
-        hint = "A game starts with a 'BasicGame' line, followed by a 'SpriteSet'."
-        findings.refuse(lines[0].word() if lines else word("", 1, 1), "this is not a VGDL game", hint)
-        return []
-    return lines
-
-
-def _game_line(lines: list[_Line], findings: Findings) -> tuple[str, Settings]:
+def _game_line(lines: list[Line], findings: Findings) -> tuple[str, Settings]:
     """Take the game line, and anything before it, off the front."""
     starts = (index for index, line in enumerate(lines) if line.text.startswith(GAME_HEADERS + SECTIONS))
     start = next(starts)
@@ -138,76 +90,7 @@ def _game_line(lines: list[_Line], findings: Findings) -> tuple[str, Settings]:
     return (words[0] if words and words[0] in GAME_HEADERS else GAME_HEADERS[0]), settings
 
 
-def _sections(lines: list[_Line], findings: Findings) -> list[_Section]:
-    """Group lines by header. A header is known by its name, however it is indented."""
-    sections: list[_Section] = []
-    for line in lines:
-        if name := line.text if line.text in SECTIONS else _misspelt_header(line, findings):
-            sections.append(_Section(name, line, []))
-        elif line.text.startswith(GAME_HEADERS) and ">" not in line.text:
-            findings.mistake(line.word(), "a second game starts here", "Keep one game in a file.")
-            break
-        elif sections:
-            sections[-1].lines.append(line)
-        else:
-            findings.mistake(line.word(), "this line is in no section", "Put 'SpriteSet' on a line above it.")
-            sections.append(_Section("SpriteSet", line, [line]))
-    for name, header, body in sections:
-        if name not in SECTIONS:
-            report = findings.mistake if body else findings.warn
-            report(header.word(), f"there is no section '{name}'", f"Choose from: {', '.join(SECTIONS)}.")
-    return sections
-
-
-def _misspelt_header(line: _Line, findings: Findings) -> str | None:
-    if ">" in line.text or "=" in line.text or len(line.text) > 40:
-        return None
-    if line.text.rstrip(": ") in SECTIONS:
-        return line.text.rstrip(": ")
-    by_lower_case = {name.lower(): name for name in SECTIONS}
-    if close := difflib.get_close_matches(line.text.lower(), by_lower_case, n=1, cutoff=0.8):
-        findings.mistake(line.word(), f"there is no section '{line.text}'", suggest(line.text, SECTIONS))
-        return by_lower_case[close[0]]
-    return line.text if line.text.isalpha() and line.text.endswith("Set") else None
-
-
-def _tab_width(sections: list[_Section], widths: tuple[int, ...]) -> int:
-    """The first of the widths that leaves the fewest lines out of place. No one width reads every file."""
-
-    def misplaced(tab: int) -> int:
-        count = 0
-        for name, header, lines in sections:
-            indents = [line.indent(tab) for line in lines]
-            count += header.indent(tab) > sections[0].header.indent(tab)
-            count += sum(indent <= header.indent(tab) for indent in indents)
-            count += name != "SpriteSet" and sum(indent > indents[0] for indent in indents)
-        return count
-
-    has_tabs = any("\t" in line.margin for section in sections for line in section.lines)
-    return min(widths, key=misplaced) if has_tabs else widths[0]
-
-
-def _nest(lines: list[tuple[int, Sprite]], findings: Findings) -> tuple[Sprite, ...]:
-    """Give each sprite to the nearest earlier one that is indented less."""
-    pending = lines[::-1]
-
-    def children(parent_indent: int, depth: int) -> tuple[Sprite, ...]:
-        found = []
-        while pending and pending[-1][0] > parent_indent:
-            indent, sprite = pending.pop()
-            if pending and pending[-1][0] > indent:
-                if depth < MAX_NESTING:
-                    sprite = sprite._replace(children=children(indent, depth + 1))
-                else:
-                    findings.refuse(pending[-1][1].name, f"sprites may nest at most {MAX_NESTING} deep")
-                    pending.clear()
-            found.append(sprite)
-        return tuple(found)
-
-    return children(-1, 1)
-
-
-def _tokens(line: _Line, start: int, findings: Findings) -> tuple[list[Word], Settings]:
+def _tokens(line: Line, start: int, findings: Findings) -> tuple[list[Word], Settings]:
     """The bare words and the settings of a line, from some point on. Commas and parentheses are skipped."""
     words, settings = [], []
     number, offset = line.number, len(line.margin) + 1
@@ -235,7 +118,7 @@ def _last_word(words: list[Word], known: Container[str], findings: Findings) -> 
     return words[-1] if words else None
 
 
-def _missing_arrow(line: _Line, form: str, known: Container[str], findings: Findings) -> None:
+def _missing_arrow(line: Line, form: str, known: Container[str], findings: Findings) -> None:
     """Report a line without '>': a termination gone astray, or else a slip."""
     names = line.names(0, len(line.text)) or (line.word(),)
     if names[0] in TERMINATIONS:
@@ -246,7 +129,7 @@ def _missing_arrow(line: _Line, form: str, known: Container[str], findings: Find
         findings.mistake(place, f"a '>' is missing near '{place}'", f"Write it as: {form}")
 
 
-def _sprite(line: _Line, findings: Findings) -> Sprite | None:
+def _sprite(line: Line, findings: Findings) -> Sprite | None:
     arrow = line.text.find(">")
     if arrow < 0:
         _missing_arrow(line, "name > Class key=value", CLASSES, findings)
@@ -264,7 +147,7 @@ def _sprite(line: _Line, findings: Findings) -> Sprite | None:
     return Sprite(names[0], _last_word(words, CLASSES, findings), settings)
 
 
-def _symbol(line: _Line, findings: Findings) -> Symbol | None:
+def _symbol(line: Line, findings: Findings) -> Symbol | None:
     arrow = line.text.find(">", 1)
     if arrow < 0:
         _missing_arrow(line, "c > sprite", {}, findings)
@@ -276,7 +159,7 @@ def _symbol(line: _Line, findings: Findings) -> Symbol | None:
     return Symbol(line.word(0, 1), line.names(arrow + 1, len(line.text)))
 
 
-def _interaction(line: _Line, findings: Findings) -> Interaction | None:
+def _interaction(line: Line, findings: Findings) -> Interaction | None:
     form = "first second > effect key=value"
     arrow = line.text.find(">")
     if arrow < 0:
@@ -292,7 +175,7 @@ def _interaction(line: _Line, findings: Findings) -> Interaction | None:
     return Interaction(names[0], names[1:], effect, settings)
 
 
-def _termination(line: _Line, findings: Findings) -> Termination | None:
+def _termination(line: Line, findings: Findings) -> Termination | None:
     words, settings = _tokens(line, 0, findings)
     if not words or ">" in line.text:
         hint = "Write it as: SpriteCounter stype=name limit=0 win=True. Rules go under 'InteractionSet'."
@@ -303,7 +186,7 @@ def _termination(line: _Line, findings: Findings) -> Termination | None:
     return Termination(words[0], settings)
 
 
-def _variable(line: _Line, findings: Findings) -> Variable | None:
+def _variable(line: Line, findings: Findings) -> Variable | None:
     arrow = line.text.find(">")
     names = line.names(0, max(arrow, 0))
     if len(names) != 1:

@@ -27,6 +27,10 @@ def to_text(game: Description) -> str:
     return _line(game.header, settings) + "\n" + "\n".join(paragraphs)
 
 
+def sprite_text(sprite: Sprite) -> str:
+    return _line(f"{sprite.name} > {sprite.cls or ''}".rstrip(), sprite.settings)
+
+
 def rule_text(rule: Interaction) -> str:
     return _line(f"{rule.first} {' '.join(rule.seconds)} > {rule.effect}", rule.settings)
 
@@ -37,7 +41,7 @@ def termination_text(termination: Termination) -> str:
 
 def _sprite_lines(sprites: tuple[Sprite, ...]) -> Iterator[str]:
     for sprite in sprites:
-        yield _line(f"{sprite.name} > {sprite.cls or ''}".rstrip(), sprite.settings)
+        yield sprite_text(sprite)
         yield from (_INDENT + line for line in _sprite_lines(sprite.children))
 
 

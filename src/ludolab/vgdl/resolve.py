@@ -1,16 +1,15 @@
 """Description to rule set: types the values, applies inheritance and defaults, and orders the rules."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from ludolab.core.diagnostics import suggest
 from ludolab.vgdl import dialects
-from ludolab.vgdl.description import Description, Interaction, Setting, Settings, Termination, span_of, walk
+from ludolab.vgdl.description import Description, Interaction, Settings, Termination, span_of, walk
 from ludolab.vgdl.dialects import entry_for
 from ludolab.vgdl.findings import Findings
-from ludolab.vgdl.hierarchy import Definition, Hierarchy
-from ludolab.vgdl.printer import rule_text, termination_text
+from ludolab.vgdl.hierarchy import Hierarchy
 from ludolab.vgdl.ruleset import (
     AVATAR,
     WALL,
@@ -19,12 +18,12 @@ from ludolab.vgdl.ruleset import (
     Ending,
     Resource,
     RuleSet,
-    SpriteType,
     Trigger,
 )
+from ludolab.vgdl.sprite_types import check_complete, sprite_types
 from ludolab.vgdl.tuning import tunables
 from ludolab.vgdl.values import ValueReader, for_each, literal
-from ludolab.vgdl.vocabulary import ABSENT, CLASSES, DIRECTIONS, EFFECTS, GAME, TERMINATIONS, TIMER, Entry
+from ludolab.vgdl.vocabulary import ABSENT, EFFECTS, GAME, TERMINATIONS, TIMER, Entry
 
 MAX_TYPES = 500
 MAX_RULES = 20_000  # pairs of names, after `repeat`
@@ -63,9 +62,7 @@ class _Resolver:
         self.reader = ValueReader(self.ids, variables, self.dialect, findings)
         self.settings = self._values(game.header, GAME, game.settings)
         self.players, self.counters = self.settings["no_players"], self.settings["no_counters"]
-        self.types = tuple(self._type(definition) for definition in self.hierarchy.definitions)
-        for definition in self.hierarchy.lines:
-            self._check_sprite_keys(definition)
+        self.types = sprite_types(self.hierarchy, self.reader, self.players)
 
     def rule_set(self) -> RuleSet | None:
         effects: list[Effect] = []
@@ -90,7 +87,7 @@ class _Resolver:
             return None
         enabled = [effect.values["enabled"] for effect in effects]
         endings = tuple(filter(None, map(self._ending, self.game.terminations)))
-        return RuleSet(
+        rules = RuleSet(
             dialect=self.dialect.name,
             players=self.players,
             counters=self.counters,
@@ -111,6 +108,8 @@ class _Resolver:
             endings=endings,
             tunables=self.tunables,
         )
+        check_complete(self.hierarchy, rules, self.findings)
+        return rules
 
     def _running_order(self, collisions: list[Collision]) -> Iterable[Collision]:
         """GVGAI runs all the rules for a pair of names where the first of them stands."""
@@ -130,68 +129,12 @@ class _Resolver:
             by_type[rule.type].append(rule)
         return [by_type[rule.type] for rule in edges]
 
-    def _type(self, definition: Definition) -> SpriteType:
-        name, type_id = definition.line.name, self.ids[definition.line.name]
-        fallback = CLASSES["MovingAvatar" if type_id == AVATAR else "Immovable"]
-        entry = entry_for(definition.cls or "", CLASSES) or fallback
-        settings = dialects.translate(definition.cls or "", entry, definition.settings, self.dialect)
-        values = self.reader.read(entry, settings, self.findings.mistake)
-
-        values["cooldown"] = max(1, values["cooldown"])
-        values["is_oriented"] |= values["orientation"] != DIRECTIONS["NONE"]
-        values["maxHealthPoints"] = values["maxHealthPoints"] or values["healthPoints"]
-        values["healthPoints"] = min(values["healthPoints"], values["maxHealthPoints"])
-        for key in ("hidden", "invisible"):
-            values[key] = for_each(self.players, values[key])
-        if self.dialect.python and values["shrinkfactor"] < 1:
-            values["shrinkfactor"] = 1 - values["shrinkfactor"]
-        if values.get("spawnCooldown", 1) < 1:
-            values["spawnCooldown"] = values["cooldown"]
-        if values.get("resource_name") == ABSENT:
-            values["resource_name"] = self.reader.resource(name)
-        if values.get("spawnBehind") == ABSENT:
-            values["spawnBehind"] = WALL
-        if entry.name == "Spreader" and values["stype"] == ABSENT:
-            values["stype"] = type_id
-        if definition.cls == "AStarChaser" and values["stype"] == ABSENT:
-            values["stype"] = AVATAR
-        singleton = values["singleton"] and any(key == "singleton" for key, _ in definition.line.settings)
-        return SpriteType(name, entry, values, tuple(definition.family), definition.ancestors, singleton)
-
-    def _check_sprite_keys(self, definition: Definition) -> None:
-        """A key is fine if the line's class knows it, or that of any sprite that inherits it."""
-        unknown = definition.line.settings
-        known: set[str] = set()
-        for heir in (definition, *definition.below):
-            entry = entry_for(heir.cls or "Passive", CLASSES)
-            if entry is None:
-                return
-            unknown = tuple(setting for setting in unknown if not self._knows(heir.cls or "", entry, setting))
-            if not unknown:
-                return
-            known.update(entry.fields)
-        self._warn_of_keys(definition.cls or definition.line.name, unknown, known)
-
-    def _knows(self, name: str, entry: Entry, setting: Setting) -> bool:
-        if setting.key in entry.fields:
-            return True
-        return dialects.translate(name, entry, (setting,), self.dialect)[-1].key in entry.fields
-
-    def _warn_of_keys(
-        self, name: str, settings: Iterable[Setting], known: Mapping[str, Any] | set[str]
-    ) -> None:
-        for key, _ in settings:
-            if key not in known:
-                self.findings.warn(
-                    key, f"{name} has no parameter '{key}', so it is ignored", suggest(key, known)
-                )
-
     def _values(
         self, name: str, entry: Entry, settings: Settings, also: Entry | None = None
     ) -> dict[str, Any]:
         """The values of the game line, a rule or a termination. The line may `also` set another entry's."""
         translated = dialects.translate(name, entry, settings, self.dialect)
-        self._warn_of_keys(name, translated, {**entry.fields, **also.fields} if also else entry.fields)
+        self.reader.warn_of_keys(name, translated, {**entry.fields, **also.fields} if also else entry.fields)
         values = self.reader.read(entry, translated, self.findings.abandon)
         given = {key for key, value in translated}
         for field in entry.required:
@@ -239,7 +182,6 @@ class _Resolver:
             return None
         if not pairs:
             return None
-        line, text = span_of(rule.first).line, rule_text(rule)
         timed = any(second == "TIME" for _, second in pairs)
         later = EFFECTS.get(dict(rule.settings).get("ftype", "")) if entry.name == "addTimer" else None
         values = self._effect_values(rule.effect, _TIMED[entry.name] if timed else entry, rule, later)
@@ -247,11 +189,13 @@ class _Resolver:
             involved = [values["stype"], *(first for first, _ in pairs)]
             values["forceOrientation"] |= all(self.types[n].values["is_oriented"] for n in involved)
         if entry.name != "addTimer":
-            return Effect(entry, values, text, line)
+            return Effect(entry, values, rule)
+        if later is entry:
+            self.findings.mistake(rule.effect, "a timer cannot add a timer", "Use repeating=True instead.")
         if later is None or later is entry:
             return None
         delayed = self._effect_values(rule.effect, later, rule, entry)
-        return Effect(entry, values, text, line, Effect(later, delayed, text, line))
+        return Effect(entry, values, rule, Effect(later, delayed, rule))
 
     def _effect_values(
         self, name: str, entry: Entry, rule: Interaction, also: Entry | None
@@ -276,6 +220,11 @@ class _Resolver:
 
     def _ending(self, line: Termination) -> Ending | None:
         entry = TERMINATIONS.get(line.name)
+        if line.name in self.dialect.ignored:
+            self.findings.warn(
+                line.name, f"{line.name} serves a learning agent, not the game, so it is ignored"
+            )
+            return None
         if entry is None:
             self.findings.abandon(
                 line.name, f"there is no termination '{line.name}'", suggest(line.name, TERMINATIONS)
@@ -284,7 +233,7 @@ class _Resolver:
         values = self._values(line.name, entry, line.settings)
         values["win"] = (values["win"] + (False,) * self.players)[: self.players]
         types = tuple(values[field.name] for field in entry.references if values[field.name] != ABSENT)
-        return Ending(entry, values, types, termination_text(line), span_of(line.name).line)
+        return Ending(entry, values, types, line)
 
     def _resources(self) -> tuple[Resource, ...]:
         limits = {
@@ -298,6 +247,10 @@ class _Resolver:
     def _symbols(self) -> dict[str, tuple[int, ...]]:
         symbols: dict[str, tuple[int, ...]] = {"w": (WALL,), "A": (AVATAR,)}
         for character, names in self.game.symbols:
+            for name in names:
+                if name not in self.ids:
+                    message = f"no sprite '{name}' is declared, so no level can use '{character}'"
+                    self.findings.warn(name, message, suggest(name, self.ids))
             symbols[str(character)] = tuple(self.ids[name] for name in names if name in self.ids)
         return symbols
 

@@ -9,9 +9,12 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ludolab.core.source import Value
-from ludolab.vgdl.vocabulary import Entry
+from ludolab.vgdl.description import Interaction, Termination, span_of
+from ludolab.vgdl.printer import rule_text, termination_text
+from ludolab.vgdl.vocabulary import ABSENT, Entry, Field
 
 WALL, AVATAR = 0, 1  # type ids
+LAST_TICK = 2000  # whoever has not won by then loses
 Values = Mapping[str, Any]
 
 
@@ -36,9 +39,16 @@ class Effect(NamedTuple):
 
     entry: Entry
     values: Values  # scores have an entry for each player, counters for each counter
-    text: str
-    line: int
+    written: Interaction
     delayed: "Effect | None" = None  # what an `addTimer` runs
+
+    @property
+    def text(self) -> str:
+        return rule_text(self.written)
+
+    @property
+    def line(self) -> int:
+        return span_of(self.written.first).line
 
 
 class Collision(NamedTuple):
@@ -58,8 +68,15 @@ class Ending(NamedTuple):
     entry: Entry
     values: Values  # `win` has an entry for each player
     types: tuple[int, ...]  # all that it counts
-    text: str
-    line: int
+    written: Termination
+
+    @property
+    def text(self) -> str:
+        return termination_text(self.written)
+
+    @property
+    def line(self) -> int:
+        return span_of(self.written.name).line
 
 
 class Tunable(NamedTuple):
@@ -86,3 +103,20 @@ class RuleSet(NamedTuple):
     timers: tuple[Trigger, ...]  # in file order; their values include those of `vocabulary.TIMER`
     endings: tuple[Ending, ...]
     tunables: tuple[Tunable, ...]
+
+
+def named_by(values: Values, field: Field) -> tuple[int, ...]:
+    """The ids in a sprite or resource parameter, be it one or a list."""
+    value = values[field.name]
+    return value if field.many else () if value == ABSENT else (value,)
+
+
+def made_by(maker: SpriteType | Effect, types: tuple[SpriteType, ...]) -> list[int]:
+    """The types that a sprite or an effect may create, apart from clones."""
+    entry, values = maker.entry, maker.values
+    made = [n for field in entry.references if field.makes for n in named_by(values, field)]
+    if entry.name == "transformToRandomChild" and values["stype"] != ABSENT:
+        made += [n for n in types[values["stype"]].family if n != values["stype"]]
+    if isinstance(maker, Effect) and maker.delayed:
+        made += made_by(maker.delayed, types)
+    return made

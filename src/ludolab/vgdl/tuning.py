@@ -1,14 +1,29 @@
 """Parameters that `--set` and search can change: a ParameterSet's variables, and any `sprite.key`."""
 
+import re
 from collections.abc import Mapping
 
-from ludolab.core.diagnostics import UsageError, suggest
+from ludolab.core.diagnostics import InputError, UsageError, suggest
 from ludolab.core.files import Text
 from ludolab.core.source import Value
-from ludolab.vgdl.description import Description, Setting, Settings, Sprite, Variable, walk
+from ludolab.vgdl import parser
+from ludolab.vgdl.description import (
+    GIVEN,
+    Description,
+    Setting,
+    Settings,
+    Sprite,
+    Variable,
+    span_of,
+    walk,
+    word,
+)
 from ludolab.vgdl.findings import Findings
+from ludolab.vgdl.hierarchy import IMPLICIT
+from ludolab.vgdl.printer import sprite_text, to_text
 from ludolab.vgdl.ruleset import Tunable
 from ludolab.vgdl.values import literal
+from ludolab.vgdl.vocabulary import Type
 
 MAX_CHOICES = 100_000
 
@@ -57,38 +72,77 @@ def with_values(game: Description, values: Mapping[str, Value]) -> Description:
     """A description in which some parameters have new values."""
     for name, value in values.items():
         text = _spelt(name, value)
-        owner, _, key = name.rpartition(".")
         if any(variable.name == name for variable in game.variables):
-            if literal(text) is None:
-                raise UsageError(f"{name} takes a number, True or False, not '{text}'")
-            variables = [
-                variable._replace(settings=_put(variable.settings, "value", text))
-                if variable.name == name
-                else variable
-                for variable in game.variables
-            ]
-            game = game._replace(variables=tuple(variables))
+            game = game._replace(variables=tuple(_fixed(variable, name, text) for variable in game.variables))
         else:
+            owner, _, key = name.rpartition(".")
             game = game._replace(sprites=_with_setting(_declaring(game, owner, name), owner, key, text))
     return game
+
+
+def rewrite(text: Text, values: Mapping[str, Value], dialect: str | None = None) -> str:
+    """A game's text with some parameters changed, and all its comments and layout kept."""
+    findings = Findings(text, lenient=True)
+    before = parser.read(text.content, findings, dialect)
+    if before is None:
+        raise InputError(findings.diagnostics)
+    after = with_values(before, values)
+    lines = text.content.split("\n")
+    added = after.sprites[: len(after.sprites) - len(before.sprites)]
+    old: list[Sprite | Variable] = [*walk(before.sprites), *before.variables]
+    new: list[Sprite | Variable] = [*walk(after.sprites[len(added) :]), *after.variables]
+    for was, now in zip(old, new, strict=True):
+        index = span_of(was.name).line - 1
+        lines[index] = _edited(lines[index], was, now.settings)
+    if added and not before.sprites:
+        return to_text(after)
+    for sprite in added:
+        first = span_of(before.sprites[0].name)
+        lines.insert(first.line - 1, lines[first.line - 1][: first.column - 1] + sprite_text(sprite))
+    return "\n".join(lines)
+
+
+def _edited(line: str, was: Sprite | Variable, settings: Settings) -> str:
+    """A line with new values where the old ones stood, and new keys after its last word."""
+    old = dict(was.settings)
+    new = {key: value for key, value in settings if span_of(value).line == GIVEN}
+    words = [*old.values(), *([was.cls] if isinstance(was, Sprite) and was.cls else [])]
+    end = max((span_of(text).column - 1 + len(text) for text in words), default=line.find(">") + 1)
+    line = (
+        line[:end] + "".join(f" {key}={value}" for key, value in new.items() if key not in old) + line[end:]
+    )
+    for key in sorted(new.keys() & old.keys(), key=lambda key: -span_of(old[key]).column):
+        start = span_of(old[key]).column - 1
+        line = line[:start] + new[key] + line[start + len(old[key]) :]
+    return line
 
 
 def _spelt(name: str, value: Value) -> str:
     """A value as a file would have it. A whole number fits any number parameter; `2.0` does not."""
     text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
-    if not text or any(character.isspace() or character in "#=" for character in text):
+    if not re.fullmatch(r"[^\s#=()]+", text):
         raise UsageError(f"{name} cannot be set to {text!r}: a value is one word")
     return text
+
+
+def _fixed(variable: Variable, name: str, text: str) -> Variable:
+    if variable.name != name:
+        return variable
+    value, choices = literal(text), _choices(dict(variable.settings).get("values", ""))
+    kind = type(choices[0] if choices else value)
+    if value is None or not (type(value) is kind or (type(value) is int and kind is float)):
+        wanted = {bool: Type.FLAG, int: Type.INTEGER}.get(kind, Type.REAL)
+        raise UsageError(f"{name} must be {wanted.value}, not {text}")
+    return variable._replace(settings=_put(variable.settings, "value", text))
 
 
 def _declaring(game: Description, owner: str, name: str) -> tuple[Sprite, ...]:
     """The sprite lines, with one for `owner` even if it is the implicit avatar or wall."""
     if any(sprite.name == owner for sprite in walk(game.sprites)):
         return game.sprites
-    if owner == "avatar":
-        return (*game.sprites, Sprite(owner, "MovingAvatar"))
-    if owner == "wall":
-        return (Sprite(owner, "Immovable", (Setting("solid", "True"),)), *game.sprites)
+    for sprite in IMPLICIT:
+        if sprite.name == owner:
+            return (sprite, *game.sprites)
     known = [tunable.name for tunable in tunables(game, Findings(Text("", "")))]
     hint = suggest(name, known) or "Name one as sprite.parameter, such as avatar.speed."
     raise UsageError(f"this game has no parameter '{name}'. {hint}")
@@ -105,4 +159,5 @@ def _with_setting(sprites: tuple[Sprite, ...], owner: str, key: str, text: str) 
 
 
 def _put(settings: Settings, key: str, text: str) -> Settings:
-    return (*(setting for setting in settings if setting.key != key), Setting(key, text))
+    given = Setting(word(key, GIVEN, 1), word(text, GIVEN, 1))
+    return (*(setting for setting in settings if setting.key != key), given)

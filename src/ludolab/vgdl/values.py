@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 from ludolab.core.diagnostics import suggest
@@ -62,6 +62,12 @@ class ValueReader:
                 if value is not _UNREAD:
                     values[field.name] = value
         return values
+
+    def warn_of_keys(self, owner: str, settings: Iterable[Setting], known: Collection[str]) -> None:
+        for key, _ in settings:
+            if key not in known:
+                message = f"{owner} has no parameter '{key}', so it is ignored"
+                self.findings.warn(key, message, suggest(key, known))
 
     def resource(self, name: str) -> int:
         return self.resources.setdefault(name, len(self.resources))
@@ -144,9 +150,9 @@ class ValueReader:
 
 
 def _pieces(text: str) -> list[str]:
-    return (
-        [in_place_of(text, piece.strip()) for piece in text.strip("()").split(",")] if "," in text else [text]
-    )
+    if "," not in text:
+        return [text]
+    return [in_place_of(text, match[0], match.start()) for match in re.finditer(r"[^\s,()]+", text)] or [text]
 
 
 def _without_gaps(field: Field, values: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -1,4 +1,4 @@
-"""Every word of VGDL, declared once. The checker, the engine, the mutator and the reference page read this."""
+"""Every word of VGDL, declared once for the checker, the engine, the mutator and the reference page."""
 
 from ludolab.vgdl.vocabulary.avatars import AVATARS
 from ludolab.vgdl.vocabulary.constants import COLOURS, DIRECTIONS

@@ -8,11 +8,16 @@ _WALK = ("LEFT", "RIGHT", "DOWN", "UP")
 _WEAPONS = (
     sprite(
         "stype",
-        "the sprite that it fires, or several, of which it uses the first with ammo",
+        "the sprite that it fires",
         many=True,
         makes=True,
     ),
-    resource("ammo", "the resource that each weapon spends", many=True, required=False),
+    resource(
+        "ammo",
+        "the resource that each weapon spends; it fires the first that has any",
+        many=True,
+        required=False,
+    ),
 )
 
 

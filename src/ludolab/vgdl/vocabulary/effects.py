@@ -132,7 +132,7 @@ _MOVING = table(
     _effect(
         "attractGaze",
         "A takes B's facing, if both are oriented.",
-        _TWO | _DRAWS,
+        _TWO | _DRAWS | _MOVES,
         flag("align", False, "A also lines up with B"),
     ),
     _effect("align", "A takes B's position.", _TWO | _MOVES, flag("orient", True, "and B's facing")),
