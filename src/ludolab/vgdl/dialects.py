@@ -175,9 +175,7 @@ _SHARED_EFFECTS = _words(
     "teleportToExit transformTo turnAround undoAll wallBounce wallStop wrapAround"
 )
 # A file with one of these was written for today's GVGAI, whatever else it borrows.
-_ONLY_TODAY = {name for name, effect in EFFECTS.items() if not effect.extension} - set(
-    _SHARED_EFFECTS.split()
-)
+_ONLY_TODAY = {name for name, effect in EFFECTS.items() if not effect.extension} - _SHARED_EFFECTS
 _ONLY_TODAY |= {"GameSpace", "TIME", "no_players=", "SpriteCounterMore", "StopCounter"}
 
 
