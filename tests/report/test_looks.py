@@ -25,11 +25,11 @@ def outline(glyph):
     ],
 )
 def test_a_shape_comes_from_the_file_then_the_name_then_the_role(kind, shape):
-    assert choose_looks([kind])[0].shape.name == shape
+    assert choose_looks([kind], {})[0].shape.name == shape
 
 
 def test_kinds_with_no_telling_name_differ_in_shape_then_in_colour():
-    looks = choose_looks([Kind(f"q{index}", "npc") for index in range(30)])
+    looks = choose_looks([Kind(f"q{index}", "npc") for index in range(30)], {})
     assert len({look.shape.name for look in looks[:5]}) == 5
     assert len({(look.shape.name, look.colour) for look in looks}) == 30
 
@@ -41,18 +41,26 @@ def test_no_word_suggests_two_shapes():
 
 def test_every_shape_shows_which_way_it_faces():
     for name in shapes():
-        [look] = choose_looks([Kind("it", "movable", shape=name)])
+        [look] = choose_looks([Kind("it", "movable", shape=name)], {})
         quarters = range(0, DIRECTIONS, DIRECTIONS // 4)
         assert len({stamp(draw(look, facing), 24, 24).tobytes() for facing in quarters}) == 4, name
 
 
 def test_a_turning_shape_points_where_it_faces():
-    [cannon] = choose_looks([Kind("cannon", "movable")])
+    [cannon] = choose_looks([Kind("cannon", "movable")], {})
     right, down = outline(draw(cannon, 0)), outline(draw(cannon, DIRECTIONS // 4))
     assert right[:, 30:].sum() < right[:, :10].sum()
     assert down[30:].sum() < down[:10].sum()
 
 
 def test_seats_differ_without_colour():
-    [look] = choose_looks([Kind("Knight", "unit")])
+    [look] = choose_looks([Kind("Knight", "unit")], {})
     assert len({outline(piece(look, NO_FACING, seat)).tobytes() for seat in range(4)}) == 4
+
+
+def test_a_kind_on_the_board_chooses_before_its_parent_and_widespread_terrain_is_ground():
+    parent, log, moss = choose_looks(
+        [Kind("raft", "missile"), Kind("log", "missile"), Kind("moss", "terrain")], {"log": 0.1, "moss": 0.9}
+    )
+    assert log.colour == shapes()["log"].colour != parent.colour
+    assert moss.shape.fills == "ground"

@@ -5,7 +5,7 @@ import functools
 import itertools
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ludolab.core.game import Kind
@@ -49,6 +49,7 @@ _BY_ROLE = {
     "terrain": _FIGURES,
     "unit": ("disc", *_FIGURES),
 }
+_WIDESPREAD = 0.3
 _SHORTEST_STEM = 4  # a shorter word inside a name is most likely chance: "key" in "monkey"
 _CENTRE = 0.5 + 0.5j
 _POINTER = "black poly 10 -.6 14.6 4.4 5.4 4.4; white poly 10 .4 13 3.7 7 3.7"
@@ -61,24 +62,26 @@ class Look:
     colour: str
 
 
-def choose_looks(kinds: Sequence[Kind], widespread: Iterable[str] = ()) -> list[Look]:
-    """A look for each kind, no two alike while the palette lasts. Widespread terrain becomes ground."""
-    ground = set(widespread)
-    told = [_told_shape(kind) or (shapes()["tile"] if kind.name in ground else None) for kind in kinds]
-    used = [shape.name for shape in told if shape]
-    looks: list[Look] = []
-    for kind, shape in zip(kinds, told, strict=True):
-        if shape is None:
-            shape = shapes()[min(_BY_ROLE[kind.role], key=used.count)]
-            used.append(shape.name)
-        taken = [look.colour for look in looks if look.shape is shape]
+def choose_looks(kinds: Sequence[Kind], cover: Mapping[str, float]) -> list[Look]:
+    """A look for each kind, no two alike while the palette lasts.
+
+    `cover` is the share of the board's cells that each kind starts on. Kinds that are sure to be seen choose
+    first, and widespread terrain becomes ground.
+    """
+    told = {kind.name: _told_shape(kind, cover.get(kind.name, 0)) for kind in kinds}
+    used = [shape.name for shape in told.values() if shape]
+    looks: dict[str, Look] = {}
+    for kind in sorted(kinds, key=lambda kind: (not kind.visible, not cover.get(kind.name), not kind.shape)):
+        shape = told[kind.name] or shapes()[min(_BY_ROLE[kind.role], key=used.count)]
+        used.append(shape.name)
+        taken = [look.colour for look in looks.values() if look.shape is shape]
         named = [_NAMED_COLOURS[word] for word in _words(kind.name) if word in _NAMED_COLOURS]
         colour = kind.colour or min([*named, shape.colour, *_NAMED_COLOURS.values()], key=taken.count)
-        looks.append(Look(shape, colour))
-    return looks
+        looks[kind.name] = Look(shape, colour)
+    return [looks[kind.name] for kind in kinds]
 
 
-def _told_shape(kind: Kind) -> Shape | None:
+def _told_shape(kind: Kind, cover: float) -> Shape | None:
     """The shape that a kind asks for or that its words suggest. Avatars look alike unless they ask."""
     if kind.shape in shapes():
         return shapes()[kind.shape]
@@ -91,7 +94,7 @@ def _told_shape(kind: Kind) -> Shape | None:
             shape = _suggested().get(word) or _suggested().get(word.removesuffix("s"))
             if shape and shape.name != "hero" and (shape.fills != "ground" or kind.role == "terrain"):
                 return shape
-    return None
+    return shapes()["tile"] if kind.role == "terrain" and cover > _WIDESPREAD else None
 
 
 def _words(name: str) -> list[str]:

@@ -1,6 +1,7 @@
 """A state as boxes to fill with glyphs. Both renderers, Pillow's and the browser's, start from this."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,7 +22,6 @@ _HEX_HEIGHT = 2 / math.sqrt(3)
 _HEX_ROW = 0.75 * _HEX_HEIGHT
 _INSIDE_HEX = 0.8
 _SMALLEST, _LARGEST = 0.2, 10  # of a kind's scale
-_WIDESPREAD = 0.3  # the share of cells above which terrain is taken for ground
 _MOST_CELLS_IN_VIEW = 64
 _EMPTY_CELL = 0  # the first glyph
 
@@ -57,13 +57,9 @@ class Scenery:
         self.height = (rows - 1) * _HEX_ROW + _HEX_HEIGHT if self.hexagonal else rows
 
         start = game.start()
-        counts = np.bincount(start.things()["kind"] if self.has_board else [], minlength=len(game.kinds))
-        terrain = [
-            (kind.name, n) for kind, n in zip(game.kinds, counts, strict=True) if kind.role == "terrain"
-        ]
-        self.looks = choose_looks(
-            game.kinds, (name for name, n in terrain if n > _WIDESPREAD * columns * rows)
-        )
+        counts = Counter(start.things()["kind"].tolist() if self.has_board else ())
+        cover = {game.kinds[kind].name: count / (columns * rows) for kind, count in counts.items()}
+        self.looks = choose_looks(game.kinds, cover)
         self.glyphs: list[Glyph] = [draw(Look(shapes()["tile"], "#7685a6"), hexagonal=self.hexagonal)]
         self.legend: dict[str, int] = {}  # a glyph for each label, of what has been seen so far
 
