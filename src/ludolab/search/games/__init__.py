@@ -1,0 +1,1 @@
+"""New games: sampled as in Nielsen et al., or evolved."""

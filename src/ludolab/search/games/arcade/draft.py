@@ -1,0 +1,118 @@
+"""A VGDL game in the form that the operators edit."""
+
+import functools
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from ludolab.core.files import Text
+from ludolab.core.source import Source
+from ludolab.vgdl import dialects, printer
+from ludolab.vgdl.checker import analyse
+from ludolab.vgdl.description import Description, Setting, Settings, Sprite, walk
+from ludolab.vgdl.findings import Findings
+from ludolab.vgdl.hierarchy import Hierarchy
+from ludolab.vgdl.vocabulary import CLASSES, Entry
+
+PRESET_SYMBOLS = {"w": ("wall",), "A": ("avatar",)}
+EDGE = "EOS"
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A game's rules and its levels, each as rows of equal length. Operators return a new draft."""
+
+    rules: Description
+    levels: tuple[tuple[str, ...], ...] = ()
+
+    @classmethod
+    def of(cls, source: Source) -> Self:
+        """A game's draft, with its settings written in. Raises `InputError` if the game has mistakes."""
+        checked = analyse(source)
+        return cls(checked.description, tuple(level.rows for level in checked.levels))
+
+    def source(self, name: str = "draft") -> Source:
+        """The game as text, ready for `arena.building.build`."""
+        levels = (Text(f"{name}_lvl{n}.txt", "\n".join(rows) + "\n") for n, rows in enumerate(self.levels))
+        return Source("vgdl", name, Text(f"{name}.txt", printer.to_text(self.rules)), tuple(levels))
+
+    def with_rules(self, **parts: Any) -> Self:
+        return replace(self, rules=self.rules._replace(**parts))
+
+    @functools.cached_property
+    def symbols(self) -> dict[str, tuple[str, ...]]:
+        """What each character of a level stands for."""
+        return PRESET_SYMBOLS | dict(self.rules.symbols)
+
+    @functools.cached_property
+    def placed(self) -> set[str]:
+        """The sprites that some level starts with."""
+        characters = {character for rows in self.levels for row in rows for character in row}
+        return {name for character in characters for name in self.symbols.get(character, ())}
+
+    @functools.cached_property
+    def cast(self) -> "Cast":
+        return Cast(self.rules, self.placed)
+
+
+class Cast:
+    """Who is in a game: what an operator must know to name them in a valid line. All is in file order."""
+
+    def __init__(self, rules: Description, placed: Iterable[str] = ()) -> None:
+        hierarchy = Hierarchy(rules.sprites, dialects.named(rules.dialect), Findings(Text("", "")))
+        present = {sprite.name for sprite in walk(rules.sprites)}.union(placed)
+        lines = {name: hierarchy.definitions[n] for name, n in hierarchy.ids.items() if name in present}
+        self.names = list(lines)
+        self.entries: dict[str, Entry] = {
+            name: dialects.entry_for(line.cls or "", CLASSES)
+            or CLASSES["MovingAvatar" if name == "avatar" else "Immovable"]
+            for name, line in lines.items()
+        }
+        self.settings = {name: dict(line.settings) for name, line in lines.items()}  # with inherited ones
+        self.leaves = {  # the types that a name stands for
+            name: [heir.line.name for heir in (line, *line.below) if not heir.below]
+            for name, line in lines.items()
+        }
+        types = [name for name in lines if self.leaves[name] == [name]]
+        self.avatars = [name for name in types if self.entries[name].role == "avatar"]
+        self.things = [name for name in types if name not in self.avatars]
+        self.resources = [name for name in self.things if self.entries[name].role == "resource"]
+        given = dict(rules.settings).get("no_players", "1")
+        self.players = int(given) if given.isdecimal() else 1
+
+    def has_avatar(self, name: str) -> bool:
+        return any(leaf in self.avatars for leaf in self.leaves.get(name, ()))
+
+    def is_directed(self, name: str) -> bool:
+        """Whether it has a facing that an effect could change."""
+        return name in self.leaves and all(
+            "orientation" in self.settings[leaf]
+            or self.entries[leaf].defaults["is_oriented"]
+            or any(self.entries[leaf].defaults["orientation"])
+            for leaf in self.leaves[name]
+        )
+
+    @property
+    def weapons(self) -> list[str]:
+        """What the avatars fire."""
+        fired = (self.settings[avatar].get("stype", "").split(",") for avatar in self.avatars)
+        return [name for names in fired for name in names if name in self.names]
+
+
+def named_in(settings: Settings) -> set[str]:
+    """Every word among some values, and so every sprite that they name."""
+    return {piece for _, value in settings for piece in value.split(",")}
+
+
+def with_setting(settings: Settings, key: str, value: str) -> Settings:
+    """Settings with one changed in place, or added."""
+    return tuple(Setting(*pair) for pair in {**dict(settings), key: value}.items())
+
+
+def with_sprite(sprites: tuple[Sprite, ...], name: str, new: Sprite | None) -> tuple[Sprite, ...]:
+    """A SpriteSet with one line replaced, or removed."""
+    edited = (
+        new if sprite.name == name else sprite._replace(children=with_sprite(sprite.children, name, new))
+        for sprite in sprites
+    )
+    return tuple(sprite for sprite in edited if sprite)

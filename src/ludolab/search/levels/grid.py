@@ -1,0 +1,99 @@
+"""A level as an array of characters, and walls that never cut it in two."""
+
+from collections.abc import Sequence
+from random import Random
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+Grid = NDArray[np.str_]  # [row, column]
+Mask = NDArray[np.bool_]
+Cell = tuple[int, int]  # row, column
+
+_MAZE_DENSITY = 0.28  # from this share of walls up, a level is corridors rather than rooms
+_STEPS = ((0, 1), (1, 0), (0, -1), (-1, 0))
+_TRIES_A_WALL = 3
+
+
+def to_grid(rows: Sequence[str]) -> Grid:
+    """From rows of equal length."""
+    return np.array([list(row) for row in rows], "U1")
+
+
+def to_rows(grid: Grid) -> tuple[str, ...]:
+    return tuple(map("".join, grid.tolist()))
+
+
+def to_text(grid: Grid) -> str:
+    return "\n".join(to_rows(grid)) + "\n"
+
+
+def cells(mask: Mask) -> list[Cell]:
+    return [(row, column) for row, column in np.argwhere(mask).tolist()]
+
+
+def pieces(mask: Mask) -> list[list[Cell]]:
+    """The connected parts of a mask."""
+    labels, _ = ndimage.label(mask)
+    found = ndimage.value_indices(labels, ignore_value=0).values()
+    return [list(zip(rows.tolist(), columns.tolist(), strict=True)) for rows, columns in found]
+
+
+def scatter(grid: Grid, character: str, count: int, ground: str, rng: Random) -> None:
+    """Put a character on so many random cells of ground, or on all that there are."""
+    free = cells(grid == ground)
+    for cell in rng.sample(free, min(count, len(free))):
+        grid[cell] = character
+
+
+def draw_walls(height: int, width: int, density: float, rng: Random) -> Mask:
+    """Walls on about this share of the cells. All the other cells are connected."""
+    wanted = round(density * height * width)
+    if density < _MAZE_DENSITY or min(height, width) < 3:
+        return _partitions(height, width, wanted, rng)
+    walls = _maze(height, width, rng)
+    while (spare := int(walls.sum()) - wanted) > 0:
+        exposed = cells(walls & ndimage.binary_dilation(~walls))
+        for cell in rng.sample(exposed, min(spare, len(exposed))):
+            walls[cell] = False
+    return walls
+
+
+def _partitions(height: int, width: int, wanted: int, rng: Random) -> Mask:
+    """Straight walls, dropped at random wherever they enclose nothing."""
+    walls = np.zeros((height, width), bool)
+    for _ in range(wanted * _TRIES_A_WALL):
+        if walls.sum() >= wanted:
+            break
+        row, column, length = rng.randrange(height), rng.randrange(width), rng.randint(2, 5)
+        rows, columns = rng.choice(((1, length), (length, 1)))
+        # A wall encloses nothing if what lies around it stays in one piece, which is quicker to tell.
+        top, left = max(row - 1, 0), max(column - 1, 0)
+        around = walls[top : row + rows + 1, left : column + columns + 1].copy()
+        around[row - top : row - top + rows, column - left : column - left + columns] = True
+        if ndimage.label(~around)[1] == 1:
+            walls[row : row + rows, column : column + columns] = True
+    return walls
+
+
+def _maze(height: int, width: int, rng: Random) -> Mask:
+    """A depth-first maze whose rooms are the cells of even row and column."""
+    walls = np.ones([size - 1 + size % 2 for size in (height, width)], bool)
+    path = [(rng.randrange(0, walls.shape[0], 2), rng.randrange(0, walls.shape[1], 2))]
+    walls[path[0]] = False
+    while path:
+        row, column = path[-1]
+        ahead = [(row + 2 * down, column + 2 * right) for down, right in _STEPS]
+        closed = [(y, x) for y, x in ahead if 0 <= y < height and 0 <= x < width and walls[y, x]]
+        if not closed:
+            path.pop()
+            continue
+        y, x = rng.choice(closed)
+        walls[y, x] = walls[(row + y) // 2, (column + x) // 2] = False
+        path.append((y, x))
+    for axis, size in enumerate((height, width)):
+        if size % 2 == 0:  # make up the size with one thicker wall
+            line = rng.randrange(1, size - 1, 2)
+            walls = np.insert(walls, line, walls.take(line, axis), axis)
+    return walls
