@@ -56,8 +56,7 @@ class Scenery:
         self.width = columns + 0.5 * self.hexagonal
         self.height = (rows - 1) * _HEX_ROW + _HEX_HEIGHT if self.hexagonal else rows
 
-        start = game.start()
-        counts = Counter(start.things()["kind"].tolist() if self.has_board else ())
+        counts = Counter(game.start().things()["kind"].tolist() if self.has_board else ())
         cover = {game.kinds[kind].name: count / (columns * rows) for kind, count in counts.items()}
         self.looks = choose_looks(game.kinds, cover)
         self.glyphs: list[Glyph] = [draw(Look(shapes()["tile"], "#7685a6"), hexagonal=self.hexagonal)]
@@ -75,9 +74,8 @@ class Scenery:
         self._avatar = np.array([kind.role == "avatar" for kind in game.kinds], bool)
         self._glyph_of = np.zeros((len(game.kinds), 1 + MAX_PLAYERS, DIRECTIONS + 1), np.int32)
         # A game played in turns shows its empty cells, as a board would.
-        self._grid = (
-            self.cells() if self.has_board and start.mover is not None else np.empty((0, 5), np.int32)
-        )
+        has_grid = self.has_board and game.model.idle == NO_ACTION
+        self._grid = self.cells() if has_grid else np.empty((0, 5), np.int32)
 
         self.follow = view.follow
         self.focus = (self.width / 2, self.height / 2)  # in cells: where the followed avatar was last seen
