@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, Union
 
 from ludolab.core.diagnostics import UsageError, file_error, suggest
 from ludolab.core.source import Source, Value
@@ -14,7 +14,7 @@ if TYPE_CHECKING:  # checking a file must not wait for Numba to be imported
     from ludolab.core.game import Game
 
 PathLike: TypeAlias = str | os.PathLike[str]
-GameLike: TypeAlias = "Game | PathLike"
+GameLike: TypeAlias = Union["Game", PathLike]
 Level: TypeAlias = PathLike | int | Sequence[PathLike | int] | None
 
 _PACKAGE = Path(__file__).parents[1]

@@ -94,7 +94,7 @@ def _measures(contest: Contest) -> Markup:
     samples = "; ".join(
         f"{judge.agent.name}: {len(judge.episodes):,} episodes"
         + (f", {judge.sample.trials} trials of each battle" if judge.battles else "")
-        + f", tension from {len(judge.uncertainties)} episodes with {judge.sample.rollouts:,} roll-outs a turn"
+        + f", tension from {len(judge.uncertainties)} with {judge.sample.rollouts:,} roll-outs a turn"
         for judge in contest.judges
     )
     caption = f"Each agent plays itself, and sees everything. {samples}."

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 from markupsafe import Markup
 
-from ludolab.core.game import Result
+from ludolab.core.game import Ending, Result
 from ludolab.evaluation.catalogue import MEASURES
 from ludolab.evaluation.contest import Contest
 from ludolab.evaluation.skill import Profile
@@ -57,7 +57,7 @@ def _sections(verdict: Verdict, pictures: bool = True) -> Iterator[page.Section]
     yield page.section("The performance profile", against, *_profile_blocks(verdict.agents))
     if pictures:
         best = profile.best.row(0, named=True)
-        caption = f"{best['agent']}: {best['result']}, with a score of {best['score']:g} after {best['ticks']:,} ticks."
+        caption = "{agent}: {result}, with a score of {score:g} after {ticks:,} ticks.".format_map(best)
         yield page.section("The best episode", replay_player(profile.best_recording, caption=caption))
         yield page.section(
             "Where agents go and die",
@@ -95,14 +95,14 @@ def _profile_blocks(profiles: Mapping[str, AgentProfile]) -> Iterator[Markup]:
 
 def _maps(profile: Profile) -> Iterator[Markup]:
     """For each level, the cells that the agents' avatars visited, and their last cell in a lost episode."""
-    rows = profile.traced.select("level", "seat", "result").rows()
+    rows = profile.traced.select("level", "seat", "result", "ending").rows()
     for index, level in enumerate(profile.game.levels[:_MOST_MAPS]):
         visits, deaths = np.zeros((2, level.model.rows * level.model.columns), int)
-        for (played_on, seat, result), traced in zip(rows, profile.traces, strict=True):
+        for (played_on, seat, result, ending), traced in zip(rows, profile.traces, strict=True):
             path = traced.places[:, seat]
             alive = path[path >= 0]
             if played_on == index and len(alive):
                 np.add.at(visits, alive, 1)
-                deaths[alive[-1]] += path[-1] < 0 and result != Result.WIN
+                deaths[alive[-1]] += result == Result.LOSS and ending == Ending.FINISHED
         if visits.any():
             yield traffic_map(level, visits, deaths, f"Level {index}")
