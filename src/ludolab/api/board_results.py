@@ -1,0 +1,176 @@
+"""What `generate_board` returns."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from ludolab.api.results import Report, findings_text, paragraph, text_table
+from ludolab.measures.findings import Finding
+from ludolab.report import page
+from ludolab.report.boards import board_figure, board_svg, population_charts, runs_chart
+from ludolab.report.charts import bars
+from ludolab.search.boards.fairness import Trial, level_text
+from ludolab.search.boards.genetic import Genetic
+from ludolab.search.boards.runs import Found, Job
+
+_WINS = "first seat wins"
+_NEAR = 0.03  # of the wins: a smaller miss is not worth a warning, however certain
+
+
+@dataclass(frozen=True, repr=False)
+class Boards(Report):
+    """Distinct boards, best first. Where none meets the constraints, it holds the nearest miss."""
+
+    job: Job
+    boards: tuple[Found, ...]
+    asked: int
+    evaluations: int
+    failures: int  # evaluations in which a user's heuristic raised an exception
+    first_failure: str
+    trial: Trial | None
+    episodes: int  # played in all
+
+    @property
+    def fitness(self) -> float:
+        return max(one.fitness for one in self.boards)
+
+    @property
+    def method(self) -> str:
+        return "genetic" if isinstance(self.job.method, Genetic) else "annealing"
+
+    def findings(self) -> list[Finding]:
+        """The verdict, then anything else worth knowing."""
+        found, count = [self._verdict()], len(self.boards)
+        if self.boards[0].is_legal and count < self.asked:
+            detail = "The specification may allow no more: lock fewer tiles, or loosen a constraint."
+            found.append(
+                Finding("warning", f"Only {count} of {self.asked} boards could be made distinct.", detail)
+            )
+        if self.failures:
+            headline = f"A heuristic failed on {self.failures:,} boards, which were given a fitness of 0."
+            found.append(Finding("warning", headline, f"The first failure was {self.first_failure}"))
+        return found
+
+    def _verdict(self) -> Finding:
+        best, spec = self.boards[0], self.job.spec
+        effort = f"{self.evaluations:,} evaluations by the {self.method} search"
+        if not best.is_legal:
+            broken = ", ".join(
+                f"{one.name} ({best.scores[one.name]:.3f} of {one.enough:g})"
+                for one in spec.criteria
+                if one.weight is None and best.scores[one.name] < one.enough
+            )
+            detail = (
+                f"After {effort}, the nearest board still breaks: {broken}. The constraints may be "
+                "impossible: loosen one or turn it into a `prefer`, or else allow more evaluations."
+            )
+            return Finding("bad", "No board meets the constraints.", detail)
+        boards = f"{len(self.boards)} distinct boards" if len(self.boards) > 1 else "1 board"
+        if not self.trial:
+            detail = f"It took {effort}. Meeting the constraints scores 1, and the heuristics up to 1 more."
+            return Finding("good", f"{boards}, with a best fitness of {self.fitness:.3f}.", detail)
+        wanted, shares = self.trial.wanted, [one.first_seat for one in self.boards if one.first_seat]
+        missed = sum(not (s.low <= wanted <= s.high or abs(s.value - wanted) <= _NEAR) for s in shares)
+        low, high = (f"{end(share.value for share in shares):.0%}" for end in (min, max))
+        wins = low if low == high else f"{low} to {high}"
+        detail = (
+            f"The aim was {wanted:.0%}{f', which {missed} missed by more than chance' * bool(missed)}. "
+            f"Each figure is from {self.trial.episodes:,} fresh games of {self.trial.game.name} between "
+            f"{self.trial.agent.name} agents; other players may find the boards otherwise. "
+            f"It took {self.episodes:,} games and {effort}."
+        )
+        return Finding(
+            "warning" if missed else "good", f"{boards} on which the first seat wins {wins}.", detail
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "specification": self.job.spec.name,
+            "method": self.method,
+            "fitness": self.fitness,
+            "evaluations": self.evaluations,
+            "constraints_met": self.boards[0].is_legal,
+            "findings": [asdict(finding) for finding in self.findings()],
+            "wanted_share": self.trial.wanted if self.trial else None,
+            "episodes": self.episodes,
+            "boards": [{**_board_json(one), "curve": asdict(one.curve)} for one in self.boards],
+        }
+
+    def summary(self) -> str:
+        verdict, *others = self.findings()
+        header, rows = self._table()
+        specs = [".1%" if title == _WINS else ".3f" for title in header[1:]]
+        table = text_table(header, ([name, *map(format, cells, specs)] for name, *cells in rows))
+        return "\n\n".join(filter(None, [paragraph(verdict), table, findings_text(others)]))
+
+    def html(self) -> str:
+        verdict, *others = self.findings()
+        (first, *header), rows = self._table()
+        columns = [page.Column(title, ".1%" if title == _WINS else ".3f") for title in header]
+        pictures = [
+            board_figure(one.board, f"Board {number}", _caption(one))
+            for number, one in enumerate(self.boards, 1)
+        ]
+        sections = [
+            page.section("", page.findings(others)),
+            page.section("Boards", page.side_by_side(*pictures)),
+            page.section("Scores", page.table([first, *columns], rows), self._shares_chart()),
+            page.section("The search", self._search_charts()),
+            page.section("Specification", page.listing(self.job.spec.text.content)),
+        ]
+        return page.page(f"Boards for {self.job.spec.name}", sections, verdict=verdict)
+
+    def board_files(self) -> dict[str, str | bytes]:
+        """Each board as data and as a picture and, where it was played on, as a level of the game."""
+        files: dict[str, str | bytes] = {}
+        for number, one in enumerate(self.boards, 1):
+            stem = f"{self.job.spec.name}-{number}"
+            files[f"{stem}.json"] = json.dumps(_board_json(one), indent=1)
+            files[f"{stem}.svg"] = str(board_svg(one.board))
+            if self.job.spec.play:
+                files[f"{stem}.txt"] = level_text(one.board)
+        return files
+
+    def files(self) -> dict[str, str | bytes]:
+        return {**self.board_files(), **super().files()}
+
+    def _table(self) -> tuple[list[str], list[list[Any]]]:
+        played = self.boards[0].first_seat is not None
+        met = {one.name for one in self.job.spec.criteria if one.weight is None and self.boards[0].is_legal}
+        shown = [name for name in self.boards[0].scores if name not in met]
+        header = ["board", *[_WINS] * played, "fitness", *shown]
+        rows = [
+            [str(number), *[one.first_seat] * played, one.fitness, *map(one.scores.get, shown)]
+            for number, one in enumerate(self.boards, 1)
+        ]
+        return header, rows
+
+    def _search_charts(self) -> str:
+        if isinstance(self.job.method, Genetic):
+            return population_charts(self.boards[0].curve, self.job.method.population)
+        caption = "Here fitness includes the aim at a share of wins." if self.trial else ""
+        return runs_chart([one.curve for one in self.boards], caption)
+
+    def _shares_chart(self) -> str | None:
+        if not self.trial or not self.boards[0].first_seat:
+            return None
+        names = [f"Board {number}" for number, _ in enumerate(self.boards, 1)]
+        series = {"First seat": [one.first_seat for one in self.boards]}
+        caption = "A draw counts half. The whiskers are 95% intervals, and the dashed line is the aim."
+        title = "The first seat's share of wins"
+        return bars(
+            title, names, series, spec=".0%", span=(0, 1), reference=self.trial.wanted, caption=caption
+        )
+
+    def __repr__(self) -> str:
+        return f"<{len(self.boards)} board(s) for {self.job.spec.name}, fitness {self.fitness:.3f}>"
+
+
+def _board_json(found: Found) -> dict[str, Any]:
+    share = found.first_seat.to_json() if found.first_seat else None
+    return {"fitness": found.fitness, "scores": found.scores, "first_seat": share, **found.board.to_json()}
+
+
+def _caption(found: Found) -> str:
+    wins = f" The first seat wins {found.first_seat:.0%}." if found.first_seat else ""
+    return f"Fitness {found.fitness:.3f}.{wins}"

@@ -1,0 +1,2 @@
+"""Board generation, after Nielsen and Scirea, "Balanced Map Generation using Genetic Algorithms in the
+Siphon Board-game": a specification says what is wanted, and a search places the pieces."""
