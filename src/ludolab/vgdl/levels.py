@@ -124,7 +124,9 @@ def check_level(
                 f"'{kind.name}' never moves: its speed is under one pixel, in cells of {level.block} pixels"
             )
             in_game.warn(
-                kind.name, message, "Raise its speed and cooldown, or set square_size on the game line."
+                kind.written.name,
+                message,
+                "Raise its speed and cooldown, or set square_size on the game line.",
             )
 
 

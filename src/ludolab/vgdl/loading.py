@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ludolab.core.diagnostics import UsageError
@@ -29,34 +29,35 @@ def read_source(
     if dialect is not None:
         options["dialect"] = dialects.named(dialect).name
     if level is None:
-        levels = embedded_levels(rules) or tuple(map(read_text, levels_beside(path)))
+        levels = embedded_levels(rules) or tuple(map(read_text, levels_beside(path).values()))
     else:
         chosen = level if isinstance(level, Sequence) and not isinstance(level, str) else [level]
         levels = tuple(_level(choice, rules) for choice in chosen)
     return Source("vgdl", Path(path).stem, rules, levels, options=options)
 
 
-def levels_beside(path: PathLike) -> list[Path]:
-    """`NAME_lvl0.txt` and so on, in numeric order."""
+def levels_beside(path: PathLike) -> dict[int, Path]:
+    """A game's level files in order of number: `NAME_lvl0.txt` and so on, or else `level.txt`."""
     game = Path(path)
-    pattern = re.compile(re.escape(game.stem) + _LEVEL_SUFFIX, re.IGNORECASE)
     try:
         names = os.listdir(game.parent)  # noqa: PTH208 (a Path for each of thousands of files is slow)
     except OSError:
-        return []
-    numbered = sorted((int(match[1]), name) for name in names if (match := pattern.fullmatch(name)))
-    return [game.with_name(name) for _, name in numbered]
+        return {}
+    patterns = [re.escape(game.stem) + _LEVEL_SUFFIX, r"level_?([0-9]*)\.txt"]
+    if variant := re.fullmatch(r"(.+)_desc_([0-9]+)", game.stem):  # Tsividis et al. have rules for each level
+        patterns.insert(1, rf"{re.escape(variant[1])}_lvl({variant[2]})\.txt")
+    for pattern in patterns:
+        matches = map(re.compile(pattern, re.IGNORECASE).fullmatch, names)
+        if found := sorted((int(match[1] or 0), match[0]) for match in matches if match):
+            return {number: game.with_name(name) for number, name in found}
+    return {}
 
 
 def without_levels(paths: Sequence[PathLike]) -> list[PathLike]:
     """The games among the files that a shell pattern such as `games/*.txt` gives."""
-    stems = {os.path.splitext(path)[0] for path in paths}  # noqa: PTH122
-    suffix = re.compile(_LEVEL_SUFFIX + "$", re.IGNORECASE)
-    return [
-        path
-        for path in paths
-        if suffix.sub("", os.fspath(path)) not in stems or not suffix.search(os.fspath(path))
-    ]
+    games = {os.path.splitext(path)[0] for path in paths}  # noqa: PTH122 (a bundled name is no Path)
+    level = re.compile(f"(.*?){_LEVEL_SUFFIX}", re.IGNORECASE)
+    return [path for path in paths if not ((match := level.fullmatch(os.fspath(path))) and match[1] in games)]
 
 
 def _level(choice: LevelChoice, rules: Text) -> Text:
@@ -67,8 +68,7 @@ def _level(choice: LevelChoice, rules: Text) -> Text:
     if not isinstance(choice, int):
         text = read_text(choice)
         return next(iter(embedded_levels(text)), text)
-    own: dict[int, Text | Path] = dict(enumerate(embedded_levels(rules)))
-    own = own or {int(re.findall("[0-9]+", path.name)[-1]): path for path in levels_beside(rules.file)}
+    own: Mapping[int, Text | Path] = dict(enumerate(embedded_levels(rules))) or levels_beside(rules.file)
     if choice not in own:
         known = f"It has: {', '.join(map(str, own))}." if own else "Give the path of a level file."
         raise UsageError(f"{rules.file} has no level {choice}. {known}")

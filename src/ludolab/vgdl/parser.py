@@ -18,7 +18,7 @@ from ludolab.vgdl.description import (
     Word,
     word,
 )
-from ludolab.vgdl.embedded import game_block
+from ludolab.vgdl.embedded import game_text
 from ludolab.vgdl.findings import Findings
 from ludolab.vgdl.layout import GAME_HEADERS, SECTIONS, Line, into_sections, nest, read_lines, tab_width
 from ludolab.vgdl.vocabulary import CLASSES, EFFECTS, TERMINATIONS
@@ -41,8 +41,8 @@ def parse(text: Text | str, dialect: str | None = None) -> Description:
 
 def read(content: str, findings: Findings, dialect: str | None = None) -> Description | None:
     """Read as much of a game as can be read; None if the text is no game at all."""
-    block = game_block(content)
-    lines = read_lines(block.in_place(content) if block else content, findings)
+    own_text, in_python = game_text(content)
+    lines = read_lines(own_text, findings)
     if not lines:
         return None
     header, settings = _game_line(lines, findings)
@@ -61,7 +61,7 @@ def read(content: str, findings: Findings, dialect: str | None = None) -> Descri
         tuple(filter(None, [_termination(line, findings) for line in lines_of("TerminationSet")])),
         tuple(filter(None, [_variable(line, findings) for line in lines_of("ParameterSet")])),
     )
-    chosen = dialects.choose(flat, dialect, bool(block and block.is_python), findings)
+    chosen = dialects.choose(flat, dialect, in_python, findings)
     tab = tab_width(sections, chosen.tab_widths)
     return flat._replace(
         settings=tuple(setting for setting in settings if setting.key != "dialect"),

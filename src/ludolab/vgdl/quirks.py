@@ -39,10 +39,10 @@ def _of_sprites(rules: RuleSet, findings: Findings) -> None:
         if kind.entry.name == "Missile" and values["orientation"] == DIRECTIONS["NONE"] and type_id in placed:
             if not _may_be_aimed(type_id, rules):
                 message = f"'{kind.name}' never moves, because a Missile has no orientation unless given one"
-                findings.warn(kind.name, message, "Add orientation=RIGHT, or another direction.")
+                findings.warn(kind.written.name, message, "Add orientation=RIGHT, or another direction.")
         elif values.get("stype2") and not values["compareCounts"]:
             message = f"'{kind.name}' never flees: as in GVGAI, {kind.entry.name} does not read stype2"
-            findings.warn(kind.name, message, "Remove stype2, or add compareCounts=True.")
+            findings.warn(kind.written.name, message, "Remove stype2, or add compareCounts=True.")
 
 
 def _may_be_aimed(type_id: int, rules: RuleSet) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ludolab.core.source import Value
-from ludolab.vgdl.description import Interaction, Termination, span_of
+from ludolab.vgdl.description import Interaction, Sprite, Termination, span_of
 from ludolab.vgdl.printer import rule_text, termination_text
 from ludolab.vgdl.vocabulary import ABSENT, Entry, Field
 
@@ -27,6 +27,7 @@ class SpriteType(NamedTuple):
     ]  # ancestors from the outermost, itself, descendants: whom its name matches, in order
     ancestors: tuple[int, ...]  # from the outermost, without itself
     singleton: bool  # marked on its own line; `values` has the inherited flag, which means nothing
+    written: Sprite
 
 
 class Resource(NamedTuple):

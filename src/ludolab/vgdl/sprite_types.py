@@ -39,7 +39,9 @@ def _type(type_id: int, definition: Definition, reader: ValueReader, players: in
     if values.get("stype") == ABSENT:
         values["stype"] = {"Spreader": type_id, "AStarChaser": AVATAR}.get(cls, ABSENT)
     singleton = values["singleton"] and any(key == "singleton" for key, _ in definition.line.settings)
-    return SpriteType(name, entry, values, tuple(definition.family), definition.ancestors, singleton)
+    return SpriteType(
+        str(name), entry, values, tuple(definition.family), definition.ancestors, singleton, definition.line
+    )
 
 
 def _check_keys(definition: Definition, reader: ValueReader) -> None:
@@ -76,13 +78,15 @@ def check_complete(hierarchy: Hierarchy, rules: RuleSet, findings: Findings) -> 
             continue
         if definition.cls is None and type_id != AVATAR:
             message = f"'{kind.name}' can be created but has no class, so it is an Immovable"
-            findings.warn(kind.name, message, "Give it a class, or create one of its children instead.")
+            findings.warn(
+                kind.written.name, message, "Give it a class, or create one of its children instead."
+            )
         elif type_id not in rules.z_order and not kind.values["is_static"] and kind.entry.role != "avatar":
             message = f"'{kind.name}' has children, so as in GVGAI its own sprites never move or act"
-            findings.warn(kind.name, message, "Give it one more child, and create that instead.")
+            findings.warn(kind.written.name, message, "Give it one more child, and create that instead.")
         for field in kind.entry.required:
             if not named_by(kind.values, field) and not any(
                 key == field.name for key, _ in definition.settings
             ):
                 message = f"{definition.cls} needs {field.name}=, {field.doc}"
-                report(kind.name, message, f"Add {field.name}=NAME to '{kind.name}'.")
+                report(kind.written.name, message, f"Add {field.name}=NAME to '{kind.name}'.")

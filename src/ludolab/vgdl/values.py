@@ -70,7 +70,7 @@ class ValueReader:
                 self.findings.warn(key, message, suggest(key, known))
 
     def resource(self, name: str) -> int:
-        return self.resources.setdefault(name, len(self.resources))
+        return self.resources.setdefault(str(name), len(self.resources))
 
     def _one(self, field: Field, text: str, undeclared: Callable[[str, str, str], None]) -> Any:
         if text in self.variables:
