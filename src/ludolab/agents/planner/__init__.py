@@ -10,7 +10,7 @@ from ludolab.core.player import Mind, Player
 
 def player(game: Game, budget: int) -> Player:
     model = game.model
-    if model.idle == NO_ACTION or model.action_count > pilot.MAX_OPTIONS or game.start().mover is not None:
+    if model.idle == NO_ACTION or model.action_count > pilot.MAX_OPTIONS:
         return mcts.player(game, budget)
     steering, solving = pilot.Pilot(), solver.Solver()
     steering.lore.kinds, steering.lore.rules = len(game.kinds), len(game.rules)

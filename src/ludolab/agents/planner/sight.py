@@ -13,17 +13,20 @@ from ludolab.core.native import kernel
 from ludolab.core.pointers import array_at
 from ludolab.core.records import F64, I32, I64, Address, Record
 
-AMBIENT_BITS = 16
+AMBIENT_BITS = 15
+MOST_AMBIENT = 3 << AMBIENT_BITS - 2
 PHASE_BITS = 3
 
 
 class Sighting(Record):
-    mark: I32  # of a word
+    word: I64
     ticks: I32  # in which it was seen
+    last: I32  # of those
 
 
 class Ambience(Record):
     ticks: I64  # watched
+    words: I64
     stirs: I64  # 1 if anything changed meanwhile
     sightings: Annotated[list[Sighting], 1 << AMBIENT_BITS]
 
@@ -50,19 +53,28 @@ def slot(hashed: int, bits: int) -> int:
 
 
 @kernel
+def _sighting(ambience: Ambience, word: int) -> Sighting:
+    """A word's entry in the table, or the blank one where it belongs."""
+    index = slot(word, AMBIENT_BITS)
+    while ambience.sightings[index].ticks and ambience.sightings[index].word != word:
+        index = index + 1 & (1 << AMBIENT_BITS) - 1
+    return ambience.sightings[index]
+
+
+@kernel
 def glance(model: Model, state: Header, ambience: Ambience, out: Glance) -> None:
+    tick, state.tick = state.tick, 0  # a key has the clock in it if the game has a time-out
     words = array_at(out.words, position_key(model, state, EVERYONE, out.words), np.int64)
+    state.tick = tick
     count = digest = phase = 0
     for word in words:
         hashed = scramble(word)
-        if ambience.stirs:
-            sighting = ambience.sightings[slot(hashed, AMBIENT_BITS)]
-            if sighting.mark == np.int32(hashed >> 8) and sighting.ticks % ambience.ticks:
-                phase += hashed
-                continue
-        words[count] = hashed
-        count += 1
-        digest += hashed
+        if ambience.stirs and 0 < _sighting(ambience, hashed).ticks < ambience.ticks:
+            phase += hashed
+        else:
+            words[count] = hashed
+            count += 1
+            digest += hashed
     out.count, out.digest, out.phase, out.points = (
         count,
         digest,
@@ -76,10 +88,11 @@ def watch(ambience: Ambience, seen: Glance) -> None:
     """Note the words of one more tick of standing still."""
     ambience.ticks += 1
     for hashed in array_at(seen.words, seen.count, np.int64):
-        sighting, mark = ambience.sightings[slot(hashed, AMBIENT_BITS)], np.int32(hashed >> 8)
-        if not sighting.ticks:
-            sighting.mark = mark
-        sighting.ticks += sighting.mark == mark
+        sighting = _sighting(ambience, hashed)
+        if sighting.last != ambience.ticks and ambience.words < MOST_AMBIENT:
+            ambience.words += sighting.ticks == 0
+            sighting.word, sighting.last = hashed, ambience.ticks
+            sighting.ticks += 1
 
 
 @kernel
