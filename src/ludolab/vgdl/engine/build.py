@@ -21,7 +21,7 @@ from ludolab.vgdl.engine.tick import MAX_TICKS
 from ludolab.vgdl.levels import Level
 from ludolab.vgdl.ruleset import RuleSet
 
-SPRITE_LIMIT = 12_000  # beyond those of the level; GVGAI gives up at about 10,000 in all
+SPRITE_LIMIT = 20_000  # beyond those of the level. GVGAI holds 10,000, and those just removed count here.
 _WORK_PER_SPRITE = 1000  # of the limit: the sprites that one tick may look at
 _BUCKET_CELLS = 2  # the side of a bucket
 _FEW_BUCKETS = 1024  # a level may have this many whatever the number of its sprites

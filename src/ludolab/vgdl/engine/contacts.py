@@ -25,7 +25,7 @@ from ludolab.vgdl.engine.layout import (
     Tables,
 )
 from ludolab.vgdl.engine.machine import Word, checked, inlined, lowest_bit
-from ludolab.vgdl.engine.pool import bucket_at, bucket_ref, make_restless
+from ludolab.vgdl.engine.pool import bucket_ref, link_at, make_restless
 from ludolab.vgdl.engine.queues import dequeue, enqueue
 from ludolab.vgdl.engine.rules import apply
 from ludolab.vgdl.engine.store import (
@@ -85,15 +85,19 @@ def _find_pooled(game: Tables, state: State, sprite: Sprite, height: int, wanted
     while row <= last_row:
         column = first_column
         while column <= last_column:
-            ref = bucket_at(state, bucket_ref(game, column, row)).value
-            while ref:
-                other = pooled(state, ref)
-                rect = other.rect
-                across = (rect.x < right) & (x < rect.x + rect.width) & (ref != sprite.home)
-                if across & (rect.y < bottom) & (y < rect.y + rect.height) & wanted >> (other.type & 63):
-                    push(state, state.near, other)
-                ref = other.next_in_bucket
-                work += 1
+            top = link_at(state, bucket_ref(game, column, row)).value
+            while top:
+                pile = pooled(state, top)
+                ref = top if wanted >> (pile.type & 63) & 1 else 0
+                while ref:
+                    other = pooled(state, ref)
+                    rect = other.rect
+                    across = (rect.x < right) & (x < rect.x + rect.width) & (ref != sprite.home)
+                    if across & (rect.y < bottom) & (y < rect.y + rect.height):
+                        push(state, state.near, other)
+                    ref = other.below
+                    work += 1
+                top = pile.beside
             column += 1
         row += 1
     state.work += work

@@ -63,8 +63,9 @@ class Sprite(Record):
     next: I32  # of its type
     previous: I32
     bucket: I32  # the ref of its bucket in the grid; scenery, which is in none, keeps its handle here
-    next_in_bucket: I32
-    previous_in_bucket: I32
+    beside: I32  # a bucket holds a pile for each type; the top of one names the top of the next
+    below: I32  # in its pile
+    link: I32  # the ref of the field or bucket that names it
     next_restless: I32
     contact: I32  # the one sprite that its booked turns concern, 0 for none, or `contacts.SEVERAL`
     age: I32  # updates so far

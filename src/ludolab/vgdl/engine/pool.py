@@ -14,7 +14,7 @@ from ludolab.vgdl.engine.layout import (
     State,
     Tables,
 )
-from ludolab.vgdl.engine.machine import Int, checked, inlined
+from ludolab.vgdl.engine.machine import Int, checked, inlined, offset_of
 from ludolab.vgdl.engine.store import (
     copy_rect,
     count_all,
@@ -30,6 +30,8 @@ from ludolab.vgdl.engine.store import (
     type_of,
 )
 
+_BESIDE, _BELOW = offset_of(Sprite, "beside"), offset_of(Sprite, "below")
+
 
 @inlined
 def bucket_ref(game: Tables, column: int, row: int) -> int:
@@ -38,8 +40,8 @@ def bucket_ref(game: Tables, column: int, row: int) -> int:
 
 
 @inlined
-def bucket_at(state: State, ref: int) -> Int:
-    """The ref of the first sprite whose top left corner lies in a bucket."""
+def link_at(state: State, ref: int) -> Int:
+    """A bucket, or a sprite's `beside` or `below`. A sprite is in the bucket of its top left corner."""
     return view(address_of(state) + checked(ref, state.header.size), Int)
 
 
@@ -49,24 +51,30 @@ def _bucket_for(game: Tables, x: int, y: int) -> int:
 
 
 @inlined
-def _enter_bucket(state: State, sprite: Sprite, ref: int) -> None:
-    bucket = bucket_at(state, ref)
-    first = bucket.value
-    sprite.bucket, sprite.next_in_bucket, sprite.previous_in_bucket = ref, first, 0
-    bucket.value = sprite.home
-    if first:
-        pooled(state, first).previous_in_bucket = sprite.home
+def _link(state: State, link: int, ref: int) -> None:
+    link_at(state, link).value = ref
+    if ref:
+        pooled(state, ref).link = link
+
+
+@inlined
+def _enter_bucket(state: State, sprite: Sprite, bucket: int) -> None:
+    link = sprite.bucket = bucket
+    top = link_at(state, link).value
+    while top and pooled(state, top).type != sprite.type:
+        link, top = top + _BESIDE, pooled(state, top).beside
+    sprite.beside = sprite.below = 0
+    if top:
+        link = top + _BELOW
+        _link(state, sprite.home + _BELOW, pooled(state, top).below)
+    link_at(state, link).value, sprite.link = sprite.home, link
 
 
 @inlined
 def _leave_bucket(state: State, sprite: Sprite) -> None:
-    before, after = sprite.previous_in_bucket, sprite.next_in_bucket
-    if before:
-        pooled(state, before).next_in_bucket = after
-    else:
-        bucket_at(state, sprite.bucket).value = after
-    if after:
-        pooled(state, after).previous_in_bucket = before
+    if sprite.below:
+        _link(state, sprite.below + _BESIDE, sprite.beside)
+    _link(state, sprite.link, sprite.below or sprite.beside)
 
 
 @inlined

@@ -228,7 +228,7 @@ def aimed_flak(game: Tables, state: State, avatar: Sprite, kind: SpriteType, act
 @entry
 def bird(game: Tables, state: State, avatar: Sprite, kind: SpriteType, action: int) -> None:
     _move_and_face(game, state, avatar, kind, action)
-    forward = float(abs(avatar.facing_x) < 0.5)
+    forward = 1.0 if abs(avatar.facing_x) < 0.5 else 0.0
     if action == USE:
         avatar.facing_y = 0.0
         thrust(game, state, avatar, 0.0, -kind.jump_strength, avatar.speed)

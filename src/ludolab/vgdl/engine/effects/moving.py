@@ -24,6 +24,7 @@ from ludolab.vgdl.engine.store import (
     pooled,
     roster_of,
     spend,
+    type_at,
     type_of,
 )
 
@@ -69,8 +70,8 @@ def _undo(game: Tables, state: State, rule: Rule, sprite: Sprite) -> bool:
 def undo_all(game: Tables, state: State, rule: Rule, first: Sprite, second: Sprite) -> int:
     """Whatever has moved in this tick has a behaviour, or is restless."""
     undone = False
-    for index in range(game.acting.length):
-        ref = roster_of(game, state, item(game, game.acting, index)).first
+    for number in range(game.types.length):
+        ref = roster_of(game, state, number).first if type_at(game, number).behaviour else 0
         while ref:
             undone |= _undo(game, state, rule, pooled(state, ref))
             ref = pooled(state, ref).next
@@ -130,7 +131,7 @@ def wind_gust(game: Tables, state: State, rule: Rule, first: Sprite, second: Spr
 
 @entry
 def slip_forward(game: Tables, state: State, rule: Rule, first: Sprite, second: Sprite) -> int:
-    return _carry(game, state, first, first, float(next_double(state) < rule.prob))
+    return _carry(game, state, first, first, 1.0 if next_double(state) < rule.prob else 0.0)
 
 
 @entry
