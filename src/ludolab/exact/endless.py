@@ -7,9 +7,7 @@ value need not bring the win any nearer.
 from ludolab.core.native import kernel
 from ludolab.exact.components import Search, find_components, together
 from ludolab.exact.graph import Links
-from ludolab.exact.part import TIE, Part, best_worth, enable, is_tied, worth
-
-_ALIKE = 1e-13
+from ludolab.exact.part import ROUNDING, Part, best_worth, enable, is_tied, worth
 
 
 @kernel
@@ -53,7 +51,7 @@ def close_loops(part: Part, size: int, search: Search, endless: float) -> None:
         for move in range(part.first_move[state], part.first_move[state + 1]):
             move_low, move_high = worth(part, move)
             regret = high - move_high if part.sign[state] > 0 else move_low - low
-            enable(part, move, part.leak[move] == 0 and regret <= _ALIKE)
+            enable(part, move, part.leak[move] == 0 and regret <= ROUNDING)
     found = search.found
     for loop in range(_find_loops(part, size, search)):
         floor = ceiling = endless
@@ -98,24 +96,29 @@ def _find_loops(part: Part, size: int, search: Search) -> int:
 
 
 @kernel
-def choose_progress(part: Part, size: int, endless: float) -> None:
-    """Where a player can do better than endless play, give it a best move that brings the end nearer."""
+def choose_progress(part: Part, size: int, endless: float, tie: float) -> bool:
+    """Where a player can do better than endless play, give it a best move that brings the end nearer.
+
+    False if the other can stall somewhere, which proves the values wrong there. It then gets the moves to.
+    """
     for state in range(size):
-        part.flag[state] = part.low[state] - TIE <= endless <= part.high[state] + TIE
-    spreading = True
+        part.flag[state] = part.low[state] - tie <= endless <= part.high[state] + tie
+    spreading = stuck = True
     while spreading:  # flags spread back from the ways out
-        spreading = False
+        spreading = stuck = False
         for state in range(size):
-            if not part.flag[state] and _makes_progress(part, state, endless):
+            if not part.flag[state] and _makes_progress(part, state, endless, tie):
                 part.flag[state] = spreading = True
+            stuck |= not part.flag[state]
+    return not stuck
 
 
 @kernel
-def _makes_progress(part: Part, state: int, endless: float) -> bool:
+def _makes_progress(part: Part, state: int, endless: float, tie: float) -> bool:
     """Whether a mover who is ahead can escape by a best move, which it then takes, or one behind must."""
     ahead = part.sign[state] * (part.low[state] - endless) > 0
     for move in range(part.first_move[state], part.first_move[state + 1]):
-        if is_tied(part, state, move) and _escapes(part, move) == ahead:
+        if is_tied(part, state, move, tie) and _escapes(part, move) == ahead:
             part.choice[state] = move
             return bool(ahead)
     return not ahead

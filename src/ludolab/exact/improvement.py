@@ -1,7 +1,9 @@
-"""Strategy iteration, for components in which play ends but may last so long that sweeps would crawl.
+"""Strategy iteration, for components in which play may last so long that sweeps would crawl.
 
 Each bound comes from a game of its own, in which every decision pays a tiny premium to one side. Once no move
 gains as much as the premium, those values lie on that side of the true ones, however long play lasts.
+Where play can be endless a premium could be drawn for ever, so none is paid, and the bounds hold up to
+rounding on each move.
 """
 
 from typing import NamedTuple, Self
@@ -11,12 +13,14 @@ import numpy as np
 from ludolab.core.native import kernel
 from ludolab.exact.arrays import Ints, Reals
 from ludolab.exact.components import Search, find_components, together
+from ludolab.exact.endless import choose_progress
 from ludolab.exact.graph import Links
-from ludolab.exact.part import Part, enable
+from ludolab.exact.part import ROUNDING, Part, enable, with_values, worth
 
 LARGEST_BLOCK = 2048  # states that are eliminated together
 _PREMIUM = 4e-15
 _GAIN = _PREMIUM / 2  # above rounding, so that equal moves do not take turns
+_TRICKLE = 1e-200  # a chance to stop on each move: it gives a closed loop the worth of endless play
 _FREE_ROUNDS = 8  # in which both players switch at once: quicker, but it can cycle
 _MOST_ROUNDS = 200
 
@@ -33,58 +37,51 @@ class Equations(NamedTuple):
 
 
 @kernel
-def improve_bounds(part: Part, size: int, search: Search, equations: Equations, largest: int) -> bool:
+def improve_bounds(
+    part: Part, size: int, search: Search, equations: Equations, largest: int, lasts: bool, endless: float
+) -> bool:
     """Set both bounds nearly exactly. False if the strategies met have cycles of over `largest` states."""
     value = equations.value
     for state in range(size):
         value[state] = (part.low[state] + part.high[state]) / 2
         part.choice[state] = part.first_move[state]
-    _switch(part, size, value, part.exit_low, True)
-    for side in range(2):
-        exits, premium = (part.exit_high, _PREMIUM) if side else (part.exit_low, -_PREMIUM)
+    for side in (-1, 1):
+        game = with_values(part, value, part.exit_high if side > 0 else part.exit_low)
+        premium = 0.0 if lasts else side * _PREMIUM
         for rounds in range(_MOST_ROUNDS + 1):
+            stable = not _switch(game, size, rounds < _FREE_ROUNDS) and rounds > 0
+            if stable and (not lasts or choose_progress(game, size, endless, ROUNDING)):
+                break
             if rounds == _MOST_ROUNDS or not _evaluate(
-                part, size, search, equations, exits, premium, largest
+                game, size, search, equations, premium, endless, largest
             ):
                 return False
-            if not _switch(part, size, value, exits, rounds < _FREE_ROUNDS):
-                break
         for state in range(size):
-            if side and value[state] < part.high[state]:
-                part.high[state] = value[state]
-            if not side and value[state] > part.low[state]:
-                part.low[state] = value[state]
+            bound = min(max(value[state], part.low[state]), part.high[state])
+            (part.high if side > 0 else part.low)[state] = bound
     return True
 
 
 @kernel
-def _switch(part: Part, size: int, value: Reals, exits: Reals, at_once: bool) -> bool:
+def _switch(game: Part, size: int, at_once: bool) -> bool:
     """Improve the minimiser's moves and, `at_once` or if there was nothing to improve, the maximiser's."""
     switched = False
     for sign in (-1.0, 1.0):
         for state in range(size):
-            if part.sign[state] == sign:
-                best = sign * _value_of(part, part.choice[state], value, exits) + _GAIN
-                for move in range(part.first_move[state], part.first_move[state + 1]):
-                    gained = sign * _value_of(part, move, value, exits)
+            if game.sign[state] == sign:
+                best = sign * worth(game, game.choice[state])[0] + _GAIN
+                for move in range(game.first_move[state], game.first_move[state + 1]):
+                    gained = sign * worth(game, move)[0]
                     if gained > best:
-                        best, part.choice[state], switched = gained, move, True
+                        best, game.choice[state], switched = gained, move, True
         if switched and not at_once:
             break
     return switched
 
 
 @kernel
-def _value_of(part: Part, move: int, value: Reals, exits: Reals) -> float:
-    total: float = exits[move]
-    for term in range(part.first_term[move], part.first_term[move + 1]):
-        total += part.weight[term] * value[part.target[term]]
-    return total
-
-
-@kernel
 def _evaluate(
-    part: Part, size: int, search: Search, equations: Equations, exits: Reals, premium: float, largest: int
+    part: Part, size: int, search: Search, equations: Equations, premium: float, endless: float, largest: int
 ) -> bool:
     """The values of the chosen moves. With these alone, most components fall into small blocks."""
     for state in range(size):
@@ -105,7 +102,10 @@ def _evaluate(
             move, decides = part.choice[state], part.first_move[state + 1] - part.first_move[state] > 1
             for column in range(rows):
                 matrix[at + column] = 0.0
-            leak, gain = part.leak[move], exits[move] + premium * decides
+            leak, gain = (
+                part.leak[move] + _TRICKLE,
+                part.exit_low[move] + _TRICKLE * endless + premium * decides,
+            )
             for term in range(part.first_term[move], part.first_term[move + 1]):
                 target, weight = part.target[term], part.weight[term]
                 if together(search, state, target):

@@ -11,7 +11,8 @@ import numpy as np
 from ludolab.core.native import kernel
 from ludolab.exact.arrays import Flags, Ints, Reals
 
-TIE = 1e-10  # moves whose values are this near the best are as good
+TIE = 1e-10  # a move whose value is this near the best is as good
+ROUNDING = 1e-13  # values this near may differ by rounding alone
 
 
 class Part(NamedTuple):
@@ -19,13 +20,13 @@ class Part(NamedTuple):
 
     low: Reals  # [state]
     high: Reals  # [state]
+    exit_low: Reals  # [move]: the sum of weight times bound, over the terms that leave
+    exit_high: Reals  # [move]
     sign: Reals  # [state]: 1 for the maximiser, -1 for the minimiser
     choice: Ints  # [state]: a move
     flag: Flags  # [state]: scratch
     first_move: Ints  # [state], and one past the end
     first_link: Ints  # [state], likewise: its first term
-    exit_low: Reals  # [move]: the sum of weight times bound, over the terms that leave
-    exit_high: Reals  # [move]
     leak: Reals  # [move]: the probability of leaving
     first_term: Ints  # [move], and one past the end
     target: Ints  # [term]
@@ -36,9 +37,29 @@ class Part(NamedTuple):
     def room(cls, states: int, moves: int, terms: int) -> Self:
         low, high, sign = np.empty((3, states))
         choice, first_move, first_link = np.empty((3, states + 1), np.int32)
-        by_state = low, high, sign, choice, np.empty(states, np.int8), first_move, first_link
-        by_move = np.empty(moves), np.empty(moves), np.empty(moves), np.empty(moves + 1, np.int32)
-        return cls(*by_state, *by_move, np.empty(terms, np.int32), np.empty(terms), np.empty(terms, np.int8))
+        exit_low, exit_high, leak = np.empty((3, moves))
+        flag, first_term = np.empty(states, np.int8), np.empty(moves + 1, np.int32)
+        by_term = np.empty(terms, np.int32), np.empty(terms), np.empty(terms, np.int8)
+        return cls(
+            low,
+            high,
+            exit_low,
+            exit_high,
+            sign,
+            choice,
+            flag,
+            first_move,
+            first_link,
+            leak,
+            first_term,
+            *by_term,
+        )
+
+
+@kernel
+def with_values(part: Part, value: Reals, exits: Reals) -> Part:
+    """The same component, with one value in place of both bounds."""
+    return Part(value, value, exits, exits, *part[4:])
 
 
 @kernel
@@ -75,19 +96,19 @@ def sweep(part: Part, size: int) -> tuple[float, float]:
 
 
 @kernel
-def is_tied(part: Part, state: int, move: int) -> bool:
+def is_tied(part: Part, state: int, move: int, tie: float) -> bool:
     """Whether a move keeps the value of a solved state."""
     low, high = worth(part, move)
     if part.sign[state] > 0:
-        return bool(high >= part.low[state] - TIE)
-    return bool(low <= part.high[state] + TIE)
+        return bool(high >= part.low[state] - tie)
+    return bool(low <= part.high[state] + tie)
 
 
 @kernel
 def choose_first_best(part: Part, size: int) -> None:
     for state in range(size):
         move, last = part.first_move[state], part.first_move[state + 1] - 1
-        while move < last and not is_tied(part, state, move):
+        while move < last and not is_tied(part, state, move, TIE):
             move += 1
         part.choice[state] = move
 

@@ -17,12 +17,13 @@ from ludolab.exact.components import Search, ordering
 from ludolab.exact.endless import can_last, choose_progress, close_loops
 from ludolab.exact.graph import BROKEN, DRAWN, LOST, ROOT, WON, Graph, Links, Ordering, Shapes
 from ludolab.exact.improvement import LARGEST_BLOCK, Equations, improve_bounds
-from ludolab.exact.part import Part, choose_first_best, sweep
+from ludolab.exact.part import TIE, Part, choose_first_best, sweep
 
 FREE, NAIVE = -1, -2  # in a plan, where any other number is an index into the legal moves
 TOLERANCE = 1e-12
 _DEPTH = 256  # a component may widen the bounds by this part of the tolerance
 _BATCH = 8  # sweeps between looks at how fast the bounds close
+_PATIENCE = 128  # sweeps, where play can be endless, before strategy iteration is tried
 _MOST_SWEEPS = 2**17
 
 
@@ -155,7 +156,7 @@ def _solve(
         if choose:
             choose_first_best(part, size)
             if can_last(part, size):
-                choose_progress(part, size, endless)
+                choose_progress(part, size, endless, TIE)
                 any_lasts = True
         for local in range(size):
             state = order.states[first + local]
@@ -245,8 +246,12 @@ def _settle(
             continue  # two more batches will do
         if lasts:
             close_loops(part, size, search, endless)
-        elif stalled or (block * block <= 128 * sweeps and block <= LARGEST_BLOCK):
+            if sweeps < _PATIENCE:
+                continue
+        if stalled or (block * block <= 128 * sweeps and block <= LARGEST_BLOCK):
             # Elimination is cubic, so larger blocks are tried only once sweeps have cost as much.
-            if improve_bounds(part, size, search, equations, LARGEST_BLOCK if stalled else block):
+            if improve_bounds(
+                part, size, search, equations, LARGEST_BLOCK if stalled else block, lasts, endless
+            ):
                 return
             block *= 2
