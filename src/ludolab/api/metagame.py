@@ -1,0 +1,238 @@
+"""`metagame`: what will expert players converge on?"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from ludolab.agents import AgentSpec
+from ludolab.api.loading import GameLike, as_game
+from ludolab.api.results import Report, findings_text, paragraph, text_table
+from ludolab.api.simulation import as_agents
+from ludolab.arena.episodes import MAX_EPISODES, require_between
+from ludolab.arena.workers import Workers
+from ludolab.core.diagnostics import UsageError
+from ludolab.core.player import DEFAULT_BUDGET
+from ludolab.core.progress import Progress
+from ludolab.evaluation.conditions import Conditions
+from ludolab.exact.arrays import Reals
+from ludolab.exact.chain import Chain
+from ludolab.exact.limits import MAX_STATES, MOST_LINKS, NotEnumerable, TooLarge
+from ludolab.exact.strategy import Strategy
+from ludolab.measures.estimates import Estimate
+from ludolab.measures.findings import Finding
+from ludolab.measures.outcomes import Material
+from ludolab.report.metagame import Table, class_table, material_table, metagame_page, seat_table, short_names
+from ludolab.search.metagame import (
+    Analysis,
+    Sampling,
+    Share,
+    Solving,
+    central,
+    estimate_metagame,
+    solve_metagame,
+)
+from ludolab.search.metagame_findings import chain_path, findings, method, verdict
+
+MAX_MATERIALS = 256
+_WIDEST_MATRIX = 16  # materials, in a terminal
+
+
+@dataclass(frozen=True)
+class Metagame(Report):
+    """Arrays follow `materials`. Where `exact` is False they are estimates, with intervals in `analysis`."""
+
+    analysis: Analysis
+
+    @property
+    def exact(self) -> bool:
+        return isinstance(self.analysis.method, Solving)
+
+    @property
+    def verdict(self) -> Finding:
+        return verdict(self.analysis)
+
+    @property
+    def materials(self) -> tuple[Material, ...]:
+        return self.analysis.materials
+
+    @property
+    def value(self) -> float:
+        """Player 1's share of wins, over all matchups. A draw counts half."""
+        return central(self.analysis.seats[0])
+
+    @property
+    def minimax(self) -> Reals:
+        """The row's share of wins against the column."""
+        return np.array([[central(cell) for cell in row] for row in self.analysis.choice.matrix])
+
+    @property
+    def nash(self) -> Reals:
+        return np.array([central(weight) for weight in self.analysis.choice.nash])
+
+    @property
+    def dominant(self) -> Material | None:
+        best = self.analysis.choice.dominant
+        return None if best is None else self.materials[best]
+
+    @property
+    def chain(self) -> Chain | None:
+        return self.analysis.chain
+
+    @property
+    def vs_naive(self) -> Reals | None:
+        return self.chain.values[0] if self.chain else None
+
+    @property
+    def class_rates(self) -> dict[str, float]:
+        """When the chain's final strategies meet or, in an estimate, when the agent plays itself."""
+        how = self.analysis.method
+        rates = how.chain_class_rates if isinstance(how, Solving) else self.analysis.choice.class_rates
+        return {name: central(rate) for name, rate in rates.items()}
+
+    @property
+    def strategy(self) -> Strategy | None:
+        """Optimal play, as an agent."""
+        how = self.analysis.method
+        return how.optimum.strategy if isinstance(how, Solving) else None
+
+    def to_json(self) -> dict[str, Any]:
+        analysis, choice = self.analysis, self.analysis.choice
+        figures = {
+            "value": analysis.seats[0],
+            "seats": analysis.seats,
+            "drawn": analysis.drawn,
+            "endless": analysis.endless,
+            "minimax": choice.matrix,
+            "nash": choice.nash,
+            "loss_against_nash": choice.losses,
+            "minimax_class_rates": choice.class_rates,
+        }
+        materials = [list(material) for material in self.materials]
+        how = analysis.method
+        return {
+            "game": analysis.game.name,
+            "exact": self.exact,
+            "method": method(analysis),
+            "verdict": asdict(self.verdict),
+            "findings": [asdict(finding) for finding in findings(analysis)],
+            "materials": materials,
+            **_plain(figures, intervals=False),
+            "dominant": None if choice.dominant is None else materials[choice.dominant],
+            "dominated": [
+                {"material": materials[one], "by": materials[by]} for one, by in choice.dominated.items()
+            ],
+            "class_rates": self.class_rates,
+            "vs_naive": self.chain and self.chain.values[0].tolist(),
+            "chain": self.chain and _chain_json(self.chain, materials),
+            "estimate": {**asdict(how), **_plain(figures, intervals=True)}
+            if isinstance(how, Sampling)
+            else None,
+            **(_solving_json(how) if isinstance(how, Solving) else {}),
+        }
+
+    def summary(self) -> str:
+        analysis = self.analysis
+        parts = [paragraph(self.verdict), findings_text(findings(analysis))]
+        if analysis.chain:
+            parts.append(paragraph(f"The chain of metas: {chain_path(analysis, analysis.chain.metas)}."))
+        tables = (
+            [material_table(analysis), class_table(analysis)] if self.materials else [seat_table(analysis)]
+        )
+        parts += map(_as_text, tables)
+        if self.exact and 0 < len(self.materials) <= _WIDEST_MATRIX:
+            shorts = short_names(analysis)
+            rows = [
+                [short, *(f"{cell:.0%}" for cell in row)]
+                for short, row in zip(shorts, self.minimax, strict=True)
+            ]
+            parts.append(text_table(["Row beats column", *shorts], rows))
+        return "\n\n".join(part for part in (*parts, paragraph(method(analysis))) if part)
+
+    def html(self) -> str:
+        return metagame_page(self.analysis)
+
+
+def _as_text(table: Table) -> str:
+    return text_table(
+        table.headings, [[name, *(f"{one:.1%}" for one in shares)] for name, shares in table.rows]
+    )
+
+
+def _plain(figures: Share | Sequence[Any] | Mapping[str, Any], *, intervals: bool) -> Any:
+    """Nested shares as JSON."""
+    if isinstance(figures, Mapping):
+        return {name: _plain(inner, intervals=intervals) for name, inner in figures.items()}
+    if isinstance(figures, Sequence):
+        return [_plain(inner, intervals=intervals) for inner in figures]
+    return figures.to_json() if intervals and isinstance(figures, Estimate) else central(figures)
+
+
+def _chain_json(chain: Chain, materials: list[list[str]]) -> dict[str, Any]:
+    return {
+        "metas": [materials[meta] for meta in chain.metas],
+        "outcome": chain.outcome,
+        "cycle": [materials[meta] for meta in chain.cycle],
+        "length": len(chain.metas) - 1,
+        "share_ever_meta": len(set(chain.metas)) / len(materials),
+        "values": chain.values.tolist(),
+        "vs_naive_by_opponent": chain.naive_matrix.tolist(),
+    }
+
+
+def _solving_json(solving: Solving) -> dict[str, Any]:
+    best = solving.optimum
+    by_seat = {"value": best.values.tolist(), "drawn": best.drawn.tolist(), "endless": best.endless.tolist()}
+    return {"positions": solving.positions, "error": best.error, "by_seat": by_seat}
+
+
+def metagame(
+    game: GameLike,
+    *,
+    exact: bool | None = None,
+    max_states: int = MAX_STATES,
+    agent: AgentSpec = "mcts",
+    episodes: int | None = None,
+    budget: int = DEFAULT_BUDGET,
+    max_ticks: int | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+    cluster: Any = None,
+    progress: Progress | None = None,
+) -> Metagame:
+    """Find optimal play in every matchup, the Nash mixture of materials, and the chain of metas.
+
+    Args:
+        exact: by default, solve the game if that can be done, and else estimate it by simulation. True
+            raises `NotEnumerable` instead of estimating, and False does not try to solve.
+        max_states: the most positions to list, over all matchups. Each takes up to 150 bytes.
+        agent: plays itself in an estimate, `episodes` times for each pair of materials.
+
+    The other arguments are those of `simulate`, and matter only to an estimate.
+    """
+    game, progress, players = as_game(game), progress or Progress(), as_agents([agent])
+    require_between("max_states", max_states, 1, MOST_LINKS)
+    if episodes is not None:
+        require_between("episodes", episodes, 1, MAX_EPISODES)
+    if game.players < 2:
+        raise UsageError(
+            f"{game.name} has one player, so it has no metagame. `ludolab evaluate` measures it."
+        )
+    if len(game.materials) > MAX_MATERIALS:
+        raise UsageError(
+            f"{game.name} has {len(game.materials):,} materials, and the limit is {MAX_MATERIALS}"
+        )
+    reason = "one was asked for"
+    if exact is not False:
+        try:
+            return Metagame(solve_metagame(game, max_states, workers, progress))
+        except NotEnumerable as refusal:
+            reason = str(refusal)
+            if exact:
+                more = (
+                    ", or raise --max-states if you have the memory" if isinstance(refusal, TooLarge) else ""
+                )
+                raise type(refusal)(f"{reason}. Leave out --exact for an estimate{more}.") from None
+    conditions = Conditions(seed, budget, max_ticks, Workers(workers, cluster), progress)
+    return Metagame(estimate_metagame(game, players[0], episodes, conditions, reason))

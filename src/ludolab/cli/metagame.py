@@ -1,0 +1,57 @@
+"""`ludolab metagame`."""
+
+from typing import Annotated
+
+import typer
+
+from ludolab.cli import options
+from ludolab.cli.output import progress_bar, show
+
+
+def command(
+    game: options.GameName,
+    exact: Annotated[
+        bool | None,
+        typer.Option(
+            "--exact/--estimate",
+            help="Solve or refuse; or simulate without trying to solve. [default: solve if it can be done]",
+            show_default=False,
+        ),
+    ] = None,
+    max_states: Annotated[
+        int, typer.Option(min=1, help="The most positions to list. Each takes up to 150 bytes.")
+    ] = 60_000_000,
+    agent: Annotated[str, typer.Option(help="Who plays in an estimate.")] = "mcts",
+    episodes: Annotated[
+        int | None,
+        typer.Option(min=1, help="For each pair of materials in an estimate. [default: 20 to 200]"),
+    ] = None,
+    budget: options.Budget = 2000,
+    max_ticks: options.MaxTicks = None,
+    level: options.Levels = None,
+    settings: options.Settings = None,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    cluster: options.Cluster = None,
+    out: options.Out = None,
+    as_json: options.Json = False,
+) -> None:
+    """What will expert players converge on?"""
+    from ludolab.api.metagame import metagame
+
+    loaded = options.open_game(game, level, settings)
+    with progress_bar() as progress:
+        result = metagame(
+            loaded,
+            exact=exact,
+            max_states=max_states,
+            agent=agent,
+            episodes=episodes,
+            budget=budget,
+            max_ticks=max_ticks,
+            seed=seed,
+            workers=workers,
+            cluster=cluster,
+            progress=progress,
+        )
+    show(result, as_json, out)

@@ -1,0 +1,215 @@
+"""The page of a metagame, and the tables that it shares with the terminal."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from markupsafe import Markup
+
+from ludolab.exact.chain import Chain
+from ludolab.report import charts, page
+from ludolab.search.metagame import Analysis, Sampling, Share, Solving, central
+from ludolab.search.metagame_findings import chain_path, findings, method, verdict
+
+_MOST_NODES = 30
+_MOST_LABELLED_METAS = 40
+_FAINT = "#c3c8d4"
+
+
+class Table(NamedTuple):
+    """Each row is a name, then a share for each further heading."""
+
+    headings: list[str]
+    rows: list[tuple[str, list[Share]]]
+
+
+def short_names(analysis: Analysis) -> list[str]:
+    """Initials where those tell the materials apart, and else their numbers."""
+    initials = ["".join(name[0] for name in material) for material in analysis.materials]
+    clear = len(set(initials)) == len(initials) and all(len(short) <= 4 for short in initials)
+    return initials if clear else [str(number + 1) for number in range(len(initials))]
+
+
+def material_table(analysis: Analysis) -> Table:
+    choice, chain = analysis.choice, analysis.chain
+    columns = {"Nash weight": choice.nash, "Loss against the mixture": choice.losses}
+    if chain:
+        columns = {"Against naive": chain.values[0].tolist(), **columns}
+    rows = zip(_full_names(analysis), map(list, zip(*columns.values(), strict=True)), strict=True)
+    return Table([_labelled(analysis, "Material"), *columns], list(rows))
+
+
+def class_table(analysis: Analysis) -> Table:
+    rates = analysis.choice.class_rates
+    if isinstance(analysis.method, Sampling):
+        return Table(["Class (estimate)", "Share of wins"], [(name, [rate]) for name, rate in rates.items()])
+    finals = analysis.method.chain_class_rates
+    rows = [(name, [finals[name], rate]) for name, rate in rates.items()]
+    return Table(["Class", "Chain's final strategies", "Optimal play"], rows)
+
+
+def seat_table(analysis: Analysis) -> Table:
+    unfinished = "Games that never end" if isinstance(analysis.method, Solving) else "Games cut short"
+    rows = [
+        (f"Player {seat}'s wins (a draw is split)", [share]) for seat, share in enumerate(analysis.seats, 1)
+    ]
+    rows += [("Games drawn", [analysis.drawn]), (unfinished, [analysis.endless])]
+    return Table([_labelled(analysis, "Outcome"), "Share"], rows)
+
+
+def metagame_page(analysis: Analysis) -> str:
+    sections = [page.section("Findings", page.findings(found)) if (found := findings(analysis)) else None]
+    if analysis.chain:
+        sections.append(page.section("How the meta moves", _chain_chart(analysis, analysis.chain)))
+    if analysis.materials:
+        note = "A class's share is the mean, over the materials that hold it, against all materials."
+        sections += [
+            page.section("Who beats whom", _counters(analysis), _matrix(analysis)),
+            page.section("Classes", _shown(class_table(analysis), note)),
+            page.section(
+                "Materials",
+                _shown(
+                    material_table(analysis), "No material beats an opponent who picks by the Nash weights."
+                ),
+            ),
+        ]
+    sections.append(page.section("Outcomes", _shown(seat_table(analysis))))
+    title = _labelled(analysis, f"The metagame of {analysis.game.name}")
+    return page.page(title, sections, subtitle=method(analysis), verdict=verdict(analysis))
+
+
+def _labelled(analysis: Analysis, title: str) -> str:
+    return f"{title} (estimate)" if isinstance(analysis.method, Sampling) else title
+
+
+def _full_names(analysis: Analysis) -> list[str]:
+    return [f"{short}: {name}" for short, name in zip(short_names(analysis), analysis.names, strict=True)]
+
+
+def _shown(table: Table, caption: str = "") -> Markup:
+    columns = [page.Column(heading, ".1%") for heading in table.headings]
+    return page.table(columns, [[name, *shares] for name, shares in table.rows], caption)
+
+
+def _chain_chart(analysis: Analysis, chain: Chain) -> Markup:
+    """The paper's Figure 1."""
+    rounds, shorts = list(range(len(chain.metas))), short_names(analysis)
+    metas = list(dict.fromkeys(chain.metas))
+    colours = {meta: charts.COLOURS[place % len(charts.COLOURS)] for place, meta in enumerate(metas)}
+    traces: list[charts.Json] = [
+        {
+            "x": rounds,
+            "y": chain.values[:, material],
+            "mode": "lines",
+            "name": charts.label(name),
+            "line": {"color": colours.get(material, _FAINT), "width": 2 if material in colours else 1},
+            "showlegend": material in colours,
+            "hovertext": [
+                f"{charts.label(name)}<br><b>{value:.1%}</b>" for value in chain.values[:, material]
+            ],
+            "hoverinfo": "text",
+        }
+        for material, name in sorted(enumerate(_full_names(analysis)), key=lambda named: named[0] in colours)
+    ]
+    traces.append(
+        {
+            "x": rounds,
+            "y": chain.values[rounds, chain.metas],
+            "mode": "markers+text" if len(rounds) <= _MOST_LABELLED_METAS else "markers",
+            "text": [charts.label(shorts[meta]) for meta in chain.metas],
+            "textposition": "top center",
+            "cliponaxis": False,
+            "marker": {"size": 9, "color": [colours[meta] for meta in chain.metas]},
+            "showlegend": False,
+            "hoverinfo": "skip",
+        }
+    )
+    even = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": 0.5, "y1": 0.5}
+    layout = {
+        "height": 440,
+        "xaxis": {"title": {"text": "round of countering"}, "showgrid": False, "zeroline": False},
+        "yaxis": {"tickformat": ".0%"},
+        "shapes": [{**even, "line": {"color": charts.MUTED, "width": 1, "dash": "dash"}}],
+    }
+    caption = (
+        "Round 0 counters the naive player, and each later round the meta before it. A dot marks the best "
+        f"counter, which becomes the meta. Grey materials never do. {chain_path(analysis, chain.metas)}."
+    )
+    return charts.chart("Each material's best counter to the meta", traces, layout, caption)
+
+
+def _counters(analysis: Analysis) -> Markup | None:
+    """The materials in a ring. All arrows would be a thicket, and the matrix below has them."""
+    count = len(analysis.materials)
+    if count > _MOST_NODES:
+        return None
+    matrix = np.array([[central(cell) for cell in row] for row in analysis.choice.matrix])
+    nash = [central(weight) for weight in analysis.choice.nash]
+    xs, ys = ([turn(math.tau * node / count) for node in range(count)] for turn in (math.sin, math.cos))
+    sizes = [38 + 26 * weight for weight in nash]
+    arrows = [
+        {
+            **{
+                "x": xs[loser],
+                "y": ys[loser],
+                "ax": xs[winner],
+                "ay": ys[winner],
+                "axref": "x",
+                "ayref": "y",
+            },
+            **{
+                "standoff": sizes[loser] / 2 + 3,
+                "startstandoff": sizes[winner] / 2,
+                "text": "",
+                "arrowhead": 2,
+            },
+            "arrowwidth": 2.6 if mixed else 1.4,
+            "arrowcolor": charts.COLOURS[0] if mixed else charts.MUTED,
+        }
+        for winner, loser in np.argwhere(matrix > 0.5 + 1e-9).tolist()
+        if (mixed := nash[winner] and nash[loser]) or winner == matrix[:, loser].argmax()
+    ]
+    nodes = {
+        "x": xs,
+        "y": ys,
+        "mode": "markers+text",
+        "text": [charts.label(short) for short in short_names(analysis)],
+        "textfont": {"color": ["#fff" if weight else charts.INK for weight in nash]},
+        "marker": {
+            "size": sizes,
+            "opacity": 1,
+            "color": [charts.COLOURS[0] if w else charts.GRID for w in nash],
+        },
+        "hovertext": [charts.label(name) for name in analysis.names],
+        "hoverinfo": "text",
+    }
+    axis = {"visible": False, "range": (-1.2, 1.2)}
+    layout = {
+        "height": max(400, 20 * count),
+        "xaxis": axis,
+        "yaxis": {**axis, "scaleanchor": "x"},
+        "annotations": arrows,
+    }
+    caption = (
+        "An arrow runs to each material from its hardest counter. Those in the Nash mixture are blue, "
+        "with all the arrows among them, and sized by their weight."
+    )
+    return charts.chart(_labelled(analysis, "Counters"), [nodes], layout, caption)
+
+
+def _matrix(analysis: Analysis) -> Markup:
+    how = analysis.method
+    play = (
+        "Optimal play"
+        if isinstance(how, Solving)
+        else f"Played by {how.agent}; point at a cell for its interval"
+    )
+    return charts.heat_map(
+        _labelled(analysis, "How often the row beats the column"),
+        _full_names(analysis),
+        short_names(analysis),
+        analysis.choice.matrix,
+        spec=".0%",
+        centre=0.5,
+        caption=f"{play}. A coin gives out the seats, and a draw counts half.",
+    )

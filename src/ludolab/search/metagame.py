@@ -1,0 +1,178 @@
+"""A game's metagame: solved exactly or, where that cannot be done, estimated by simulation."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+
+import numpy as np
+
+from ludolab.arena.episodes import CUT_SHORT, Series
+from ludolab.core.game import Game, Result
+from ludolab.core.player import Agent
+from ludolab.core.progress import Progress
+from ludolab.core.streams import child_seed
+from ludolab.evaluation.conditions import Conditions
+from ludolab.exact.arrays import Reals
+from ludolab.exact.chain import Chain, cross_table, run_chain
+from ludolab.exact.graph import BROKEN
+from ludolab.exact.matchups import enumerate_matchups
+from ludolab.exact.matrices import class_rates, dominant, dominated, nash_mixture
+from ludolab.exact.optimal import Optimum, optimum, over_seats
+from ludolab.measures.estimates import ERROR_RATE, Estimate, proportion
+from ludolab.measures.outcomes import Material, has_result, seat_shares, win_shares
+
+Share = float | Estimate
+
+_EPISODES = 600  # by default, shared among the pairs of materials
+_FEWEST_EPISODES, _MOST_EPISODES = 20, 200  # for one pair
+_REDRAWS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Solving:
+    """What only the exact solver knows."""
+
+    positions: int
+    broken: int  # finished positions in which a rule could not be carried out
+    optimum: Optimum
+    chain: Chain | None  # where there is a choice of material
+    chain_class_rates: dict[str, float]  # when the chain's final strategies meet
+
+
+@dataclass(frozen=True)
+class Sampling:
+    agent: str
+    episodes: int  # for each pair of materials
+    reason: str  # why the game was not solved
+
+
+@dataclass(frozen=True)
+class Choice:
+    """How materials compare. Lists follow `Game.materials`, and all is empty if there is no choice."""
+
+    matrix: Sequence[Sequence[Share]] = ()  # the row against the column
+    nash: Sequence[Share] = ()
+    losses: Sequence[Share] = ()  # how far below a half each material falls against the Nash mixture
+    class_rates: Mapping[str, Share] = field(default_factory=dict)
+    dominant: int | None = None  # in a simulation, only if it is beyond noise
+    dominated: Mapping[int, int] = field(default_factory=dict)  # likewise: material -> a better one
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """Figures are shares of wins, in which a draw counts half."""
+
+    game: Game
+    method: Solving | Sampling
+    choice: Choice
+    seats: Sequence[Share]  # over all matchups, as are the next two
+    drawn: Share
+    endless: Share  # in a simulation, cut short
+
+    @property
+    def materials(self) -> tuple[Material, ...]:
+        return self.game.materials if self.choice.matrix else ()
+
+    @property
+    def names(self) -> list[str]:
+        return [" + ".join(material) for material in self.materials]
+
+    @property
+    def chain(self) -> Chain | None:
+        return self.method.chain if isinstance(self.method, Solving) else None
+
+
+def central(share: Share) -> float:
+    return share.value if isinstance(share, Estimate) else share
+
+
+def solve_metagame(game: Game, max_states: int, workers: int | None, progress: Progress) -> Analysis:
+    """Raises `NotEnumerable` if the game is not for the exact solver."""
+    matchups = enumerate_matchups(game, max_states=max_states, workers=workers, progress=progress)
+    best = optimum(matchups, workers=workers, progress=progress)
+    choice, chain, final_rates = Choice(), None, {}
+    if len(game.materials) > 1:
+        matrix = over_seats(best.values)
+        nash, losses = _equilibrium(matrix).tolist()
+        rates = class_rates(game.materials, matrix)
+        choice = Choice(matrix.tolist(), nash, losses, rates, dominant(matrix), dominated(matrix))
+        chain = run_chain(matchups, workers=workers, progress=progress)
+        finals = cross_table(matchups, chain.strategy, workers=workers, progress=progress)
+        final_rates = class_rates(game.materials, finals)
+    graphs = matchups.graphs.values()
+    broken = sum(int(np.count_nonzero(graph.kinds == BROKEN)) for graph in graphs)
+    solving = Solving(sum(graph.positions for graph in graphs), broken, best, chain, final_rates)
+    first_seat, drawn, endless = (float(matrix.mean()) for matrix in (best.values, best.drawn, best.endless))
+    return Analysis(game, solving, choice, [first_seat, 1 - first_seat], drawn, endless)
+
+
+def estimate_metagame(
+    game: Game, agent: Agent, episodes: int | None, conditions: Conditions, reason: str
+) -> Analysis:
+    """An agent plays itself with each pair of materials, which take alternate seats and then swap."""
+    pairs = list(combinations(range(len(game.materials)), 2)) or [(0, 0)]
+    episodes = episodes or min(max(_EPISODES // len(pairs), _FEWEST_EPISODES), _MOST_EPISODES)
+    half = (episodes + 1) // 2
+    series = [
+        Series(
+            game,
+            (agent,) * game.players,
+            half,
+            child_seed(conditions.seed, "metagame", *pair, swap),
+            tuple(pair[(seat + swap) % 2] for seat in range(game.players)),
+        )
+        for pair in pairs
+        for swap in (0, 1)
+    ]
+    table, choice = conditions.play("estimating by simulation", series), Choice()
+    if len(game.materials) > 1:
+        shares = win_shares(table).reshape(len(pairs), 2, half, game.players)
+        first_wins = np.hstack([shares[:, swap, :, swap::2].sum(axis=2) for swap in (0, 1)])
+        choice = _sampled_choice(game.materials, dict(zip(pairs, first_wins, strict=True)), conditions)
+    cut_short = (table["ending"] == CUT_SHORT).to_numpy()
+    drawn = proportion(~has_result(table, Result.WIN).any(axis=1) & ~cut_short)
+    sampling = Sampling(agent.name, 2 * half, reason)
+    return Analysis(game, sampling, choice, seat_shares(table), drawn, proportion(cut_short))
+
+
+def _sampled_choice(
+    materials: Sequence[Material], wins: Mapping[tuple[int, int], Reals], conditions: Conditions
+) -> Choice:
+    """From the row's share of each episode, for the cells above the diagonal."""
+    count = len(materials)
+    cells = [[Estimate(0.5, 0.5, 0.5, 0)] * count for _ in materials]
+    for (row, column), shares in wins.items():
+        cells[row][column], cells[column][row] = proportion(shares), proportion(1 - shares)
+    matrix, low, high = np.transpose(
+        [[(one.value, one.low, one.high) for one in row] for row in cells], (2, 0, 1)
+    )
+
+    def derived(plausible: Reals) -> list[float]:
+        conditions.progress.check()
+        return [*_equilibrium(plausible).ravel().tolist(), *class_rates(materials, plausible).values()]
+
+    figures = _with_intervals(derived, matrix, cells[0][1].samples, conditions.seed)
+    rates = dict(zip(class_rates(materials, matrix), figures[2 * count :], strict=True))
+    outclassed = {
+        row: better for row, better in dominated(matrix).items() if (low[better] >= high[row]).all()
+    }
+    return Choice(cells, figures[:count], figures[count : 2 * count], rates, dominant(low), outclassed)
+
+
+def _equilibrium(matrix: Reals) -> Reals:
+    """Two rows: the Nash mixture, and each material's loss against it."""
+    nash = nash_mixture(matrix)
+    return np.stack([nash, np.where(nash > 0, 0, np.maximum(0.5 - matrix @ nash, 0))])
+
+
+def _with_intervals(
+    derive: Callable[[Reals], list[float]], matrix: Reals, episodes: int, seed: int
+) -> list[Estimate]:
+    """Derive figures again from matrices that fit the samples, drawn from each cell's Jeffreys posterior."""
+    generator, redrawn = np.random.default_rng(child_seed(seed, "intervals")), []
+    for _ in range(_REDRAWS):
+        lead = np.triu(generator.beta(episodes * matrix + 0.5, episodes * (1 - matrix) + 0.5) - 0.5, 1)
+        redrawn.append(derive(0.5 + lead - lead.T))
+    lows, highs = np.quantile(redrawn, [ERROR_RATE / 2, 1 - ERROR_RATE / 2], axis=0).tolist()
+    ends = zip(derive(matrix), lows, highs, strict=True)
+    return [Estimate(value, min(low, value), max(high, value), episodes) for value, low, high in ends]

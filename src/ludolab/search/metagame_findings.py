@@ -1,0 +1,175 @@
+"""What a metagame means, in plain words. Whatever comes of a simulation says that it is an estimate."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+import numpy as np
+
+from ludolab.exact.chain import Chain
+from ludolab.exact.matrices import dominant
+from ludolab.measures.estimates import Estimate
+from ludolab.measures.findings import Finding
+from ludolab.search.metagame import Analysis, Sampling, Share, Solving, central
+
+_CERTAIN = 1e-9
+_UNEVEN = 0.05  # a class or a seat this far from an even share is worth a warning
+_IMPRECISE = 1e-8
+_MOST_LISTED = 6
+
+
+def verdict(analysis: Analysis) -> Finding:
+    if isinstance(analysis.method, Sampling):
+        found = _estimated_choice(analysis) if analysis.materials else _estimated_seats(analysis)
+        return Finding(found.tone, f"Estimate: {found.headline}", found.detail)
+    return _solved_choice(analysis, analysis.chain) if analysis.chain else _solved_seats(analysis)
+
+
+def method(analysis: Analysis) -> str:
+    """How the figures came about."""
+    how = analysis.method
+    if isinstance(how, Solving):
+        error = max(how.optimum.error, 1e-12)
+        return f"Solved exactly: {how.positions:,} positions, with optimal play known to within {error:.0e}."
+    each = " for each pair of materials" if analysis.materials else ""
+    return (
+        f"An estimate, because {how.reason}: {how.agent} played itself {how.episodes:,} times{each}. "
+        "Intervals are 95%, and cover luck only. Experts may play otherwise."
+    )
+
+
+def findings(analysis: Analysis) -> list[Finding]:
+    found = [*_on_materials(analysis), *_on_play(analysis)]
+    if isinstance(analysis.method, Sampling):
+        return [Finding(one.tone, f"Estimate: {one.headline}", one.detail) for one in found]
+    return [*found, *_on_solving(analysis, analysis.method)]
+
+
+def chain_path(analysis: Analysis, metas: Sequence[int]) -> str:
+    """The metas in order, naming a material once while it stays the meta."""
+    return " → ".join(analysis.names[meta] for meta, _ in groupby(metas))
+
+
+def _solved_choice(analysis: Analysis, chain: Chain) -> Finding:
+    names, best, recurring = analysis.names, analysis.choice.dominant, set(chain.cycle)
+    if chain.outcome == "unsettled":
+        course = f"The meta is still changing after {len(chain.metas)} rounds of countering."
+    elif len(recurring) == 1:
+        course = f"Players who keep countering the meta settle on {names[chain.cycle[0]]}."
+    else:
+        course = f"The meta goes round a cycle: {chain_path(analysis, (*chain.cycle, chain.cycle[0]))}."
+    if best is None:
+        return Finding("good" if len(recurring) > 1 else "note", "No material is dominant.", course)
+    edge = f"Under optimal play it beats every other material, with at least {_closest(analysis, best):.1%}."
+    return Finding("bad", f"{names[best]} is dominant.", f"{edge} {course}")
+
+
+def _estimated_choice(analysis: Analysis) -> Finding:
+    matrix = analysis.choice.matrix
+    ahead = dominant(np.array([[central(cell) for cell in row] for row in matrix]))
+    if ahead is not None:
+        edge = f"It beat every other material, with at least {_closest(analysis, ahead):.0%}."
+        if analysis.choice.dominant is not None:
+            return Finding("bad", f"{analysis.names[ahead]} is dominant.", edge)
+        return Finding(
+            "warning", f"{analysis.names[ahead]} may be dominant.", f"{edge} More episodes would tell."
+        )
+    if all(any(_ends(cell)[1] < 0.5 for cell in row) for row in matrix):
+        return Finding("good", "No material is dominant.", "Each loses to some other by more than noise.")
+    return Finding("note", "No material was seen to be dominant.", "Some matchups are within noise of even.")
+
+
+def _solved_seats(analysis: Analysis) -> Finding:
+    value, drawn, endless = map(central, (analysis.seats[0], analysis.drawn, analysis.endless))
+    if drawn + endless > 1 - _CERTAIN:
+        return Finding("note", "Optimal play is a draw.", "Neither player can force a win.")
+    seat, share = (1, value) if value >= 0.5 else (2, 1 - value)
+    if share > 1 - _CERTAIN:
+        return Finding("bad", f"Player {seat} can force a win.", "No defence holds against optimal play.")
+    detail = f"The game's value to player 1 is {value:.10f}, where a draw counts half."
+    tone = "warning" if share > 0.5 + _UNEVEN else "good"
+    return Finding(tone, f"Player {seat} takes {share:.2%} of the wins under optimal play.", detail)
+
+
+def _estimated_seats(analysis: Analysis) -> Finding:
+    seat, share = _best_seat(analysis)
+    if _ends(share)[0] > 1 / len(analysis.seats):
+        return Finding("warning", f"Player {seat} has the edge.", f"That seat took {share:.0%} of the wins.")
+    detail = f"The most, {share:.0%} of the wins, went to player {seat}."
+    return Finding("note", "No seat was seen to have the edge.", detail)
+
+
+def _on_materials(analysis: Analysis) -> Iterator[Finding]:
+    choice, names = analysis.choice, analysis.names
+    used = sorted(
+        (one for one, weight in enumerate(choice.nash) if central(weight)),
+        key=lambda one: -central(choice.nash[one]),
+    )
+    if len(used) > 1:
+        weights = _listed([f"{names[one]} {choice.nash[one]:.0%}" for one in used])
+        yield Finding(
+            "note", f"The best way to pick mixes {len(used)} of {len(names)} materials.", f"{weights}."
+        )
+    rates = sorted(choice.class_rates.items(), key=lambda item: -abs(central(item[1]) - 0.5))
+    for name, rate in rates[:_MOST_LISTED]:
+        low, high = _ends(rate)
+        if low > 0.5 + _UNEVEN or high < 0.5 - _UNEVEN:
+            detail = f"The materials that hold it take {rate:.1%} of the wins."
+            yield Finding("warning", f"{name} is too {'strong' if low > 0.5 else 'weak'}.", detail)
+    if choice.dominated:
+        outclassed = _listed([names[one] for one in choice.dominated])
+        yield Finding(
+            "warning",
+            f"{len(choice.dominated)} of {len(names)} materials are dominated.",
+            f"Another does at least as well against every opponent: {outclassed}.",
+        )
+    if chain := analysis.chain:
+        yield Finding(
+            "note",
+            f"{len(set(chain.metas))} of {len(names)} materials are ever the meta.",
+            f"The chain has {len(chain.metas) - 1} rounds of countering.",
+        )
+
+
+def _on_play(analysis: Analysis) -> Iterator[Finding]:
+    seat, share = _best_seat(analysis)
+    if analysis.materials and _ends(share)[0] > 1 / len(analysis.seats) + _UNEVEN:
+        yield Finding("warning", f"Player {seat} has the edge.", f"That seat takes {share:.1%} of the wins.")
+    if isinstance(analysis.method, Sampling) and central(analysis.endless):
+        detail = "They count as draws. --max-ticks sets the limit."
+        yield Finding("warning", f"{analysis.endless:.1%} of the games were cut short.", detail)
+
+
+def _on_solving(analysis: Analysis, solving: Solving) -> Iterator[Finding]:
+    endless = solving.optimum.endless
+    if endless.max() > _CERTAIN:
+        detail = "Endless play counts as a draw."
+        if analysis.materials:
+            first, second = (analysis.names[one] for one in divmod(int(endless.argmax()), len(endless)))
+            detail += f" It is most common with {first} against {second}: {endless.max():.1%}."
+        yield Finding("warning", f"Under optimal play, {analysis.endless:.1%} of games never end.", detail)
+    if solving.broken:
+        detail = "A rule cannot be carried out there, or there are too many objects. They count as draws."
+        yield Finding("warning", f"The game breaks down in {solving.broken:,} position(s).", detail)
+    if solving.optimum.error > _IMPRECISE:
+        detail = "Some stand-offs last so long that the bounds could not be closed further."
+        yield Finding("warning", f"Values may be off by up to {solving.optimum.error:.1g}.", detail)
+
+
+def _closest(analysis: Analysis, row: int) -> Share:
+    """A material's share in its hardest matchup."""
+    return min(
+        (cell for column, cell in enumerate(analysis.choice.matrix[row]) if column != row), key=central
+    )
+
+
+def _best_seat(analysis: Analysis) -> tuple[int, Share]:
+    return max(enumerate(analysis.seats, 1), key=lambda seated: central(seated[1]))
+
+
+def _ends(share: Share) -> tuple[float, float]:
+    return (share.low, share.high) if isinstance(share, Estimate) else (share, share)
+
+
+def _listed(items: Sequence[str]) -> str:
+    rest = len(items) - _MOST_LISTED
+    return ", ".join(items[:_MOST_LISTED]) + (f" and {rest} more" if rest > 0 else "")
