@@ -95,8 +95,13 @@ def play(
     table = _table(series, np.concatenate(labels), np.concatenate([episodes for episodes, _ in played]))
     if actions:
         taken = [moves for _, of_piece in played for moves in of_piece]
-        table = table.with_columns(actions=pl.Series(taken, dtype=pl.List(pl.Int32)))
+        table = table.with_columns(actions=action_lists(taken))
     return table.sort("series", "episode")
+
+
+def action_lists(actions: Sequence[NDArray[np.int32]]) -> pl.Series:
+    lists = pl.List(pl.Int32)
+    return pl.Series(actions, dtype=lists).cast(lists)  # Polars makes arrays of equal length an Array
 
 
 def _cut(series: Series, width: int) -> Iterator[tuple[int, NDArray[np.int64], NDArray[np.void]]]:

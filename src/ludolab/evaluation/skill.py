@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from ludolab.agents import PAPER_AGENTS, agent
-from ludolab.arena.episodes import Series
+from ludolab.arena.episodes import Series, action_lists
 from ludolab.arena.tracing import Recording, Trace, recordings, trace
 from ludolab.core.game import Game, Result
 from ludolab.core.model import EVERYONE, NO_ACTION
@@ -67,7 +67,7 @@ class Profile:
             elif self.game.players > 1:
                 moves = moves[trace(recording).movers == seat]
             own.append(moves[moves != model.idle])
-        actions = pl.Series(own, dtype=pl.List(pl.Int32))
+        actions = action_lists(own)
         # Arcade games share one base, as in the paper. Elsewhere most action ids never come up.
         base = (
             actions.explode().drop_nulls().n_unique() if model.idle == NO_ACTION else model.action_count - 1
