@@ -171,7 +171,7 @@ class Build:
         tables.pool_limit = self.capacity = tables.pool + slots * tables.sprite_bytes
 
         state = State(recount=True)
-        state.header.size, state.header.mover = tables.pool, EVERYONE if rules.players > 1 else 0
+        state.header.size, state.header.mover = tables.pool, EVERYONE
         finds_paths = any(CLASSES[kind.entry.name].finds_paths for kind in rules.types)
         shields = sum(effect.entry.name == "shieldFrom" for effect in rules.effects) * len(rules.types)
         for stack, room, item_bytes in (
