@@ -61,6 +61,6 @@ def with_room(array: A, length: int) -> A:
     """The array itself if it is this long, or else a copy that is, and at least twice as long as before."""
     if length <= len(array):
         return array
-    grown = np.empty_like(array, shape=max(length, 2 * len(array)))
+    grown: A = np.empty_like(array, shape=max(length, 2 * len(array)))
     grown[: len(array)] = array
     return grown

@@ -1,8 +1,10 @@
 """Enumerate one matchup into a graph."""
 
 import ctypes
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ludolab.core.chance import MAX_DRAWS
 from ludolab.core.game import Game
@@ -66,7 +68,7 @@ def explore(
 
     states = job.expanded
     renumber(draft.links.targets[: job.targets], draft.state_of)
-    kept = draft.kinds, draft.shape, *draft.links, draft.script, draft.decisions
+    kept: tuple[NDArray[Any], ...] = draft.kinds, draft.shape, *draft.links, draft.script, draft.decisions
     kinds, shape, first, targets, script, decisions = kept
     del draft  # the index is the largest part, and must go before more is allocated
     lengths = states, states, states + 1, job.targets, job.script_kept, 2 * states * with_decisions

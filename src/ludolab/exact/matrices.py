@@ -1,6 +1,7 @@
 """What a matrix of win shares says. Entry [i, j] is row i's share against j, and [j, i] is the rest."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -38,7 +39,7 @@ def nash_mixture(matrix: Reals) -> Reals:
     """The mixture x of rows that no row beats: `x @ matrix >= 0.5`. Of several, that of greatest entropy."""
     count = len(matrix)
     if (best := dominant(matrix)) is not None:
-        return np.eye(count)[best]
+        return (np.arange(count) == best).astype(np.float64)
     from scipy.linalg import null_space
 
     lead = (matrix - matrix.T) / 2
@@ -65,9 +66,9 @@ def _inner_equilibrium(lead: Reals) -> Reals:
     # Maximise t, with x @ lead >= 0 and x + x @ lead >= t.
     rows = np.block([[-lead.T, np.zeros((count, 1))], [-lead.T - np.eye(count), np.ones((count, 1))]])
     only_t = np.eye(count + 1)[-1]
-    precise = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
-    solution: Reals = linprog(-only_t, rows, np.zeros(2 * count), [1 - only_t], [1], options=precise).x
-    return solution[:-1]
+    precise: Any = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
+    solution = linprog(-only_t, rows, np.zeros(2 * count), [1 - only_t], [1], options=precise)
+    return np.asarray(solution.x)[:-1]
 
 
 def _most_even(weights: Reals, freedom: Reals, lead_on_unused: Reals) -> Reals:
@@ -80,7 +81,7 @@ def _most_even(weights: Reals, freedom: Reals, lead_on_unused: Reals) -> Reals:
 
     margins = np.hstack([np.eye(len(weights)), lead_on_unused])
     allowed = LinearConstraint(margins.T @ freedom, lb=-weights @ margins)
-    start, options = np.zeros(freedom.shape[1]), {"ftol": 1e-16, "maxiter": 500}
-    best = minimize(negative_entropy, start, jac=True, method="SLSQP", constraints=allowed, options=options)
+    start = np.zeros(freedom.shape[1])
+    best = minimize(negative_entropy, start, jac=True, method="SLSQP", constraints=allowed, tol=1e-16)
     evened: Reals = weights + freedom @ best.x
     return evened

@@ -147,7 +147,7 @@ def _solve(
     search, equations = unchecked(search_arrays), unchecked(equation_arrays)
     order, any_lasts = problem.order, False
     for component in range(len(arrays.order.ends) - 1):
-        first = np.int64(order.ends[component])
+        first = order.ends[component]
         size = order.ends[component + 1] - first
         if problem.kinds[order.states[first]] >= LOST or peek(stop):
             continue

@@ -8,7 +8,7 @@ import numpy as np
 from ludolab.exact.chain import Chain
 from ludolab.exact.matrices import dominant
 from ludolab.measures.estimates import Estimate
-from ludolab.measures.findings import Finding
+from ludolab.measures.findings import Finding, Tone
 from ludolab.search.metagame import Analysis, Sampling, Share, Solving, central
 
 _CERTAIN = 1e-9
@@ -29,7 +29,8 @@ def method(analysis: Analysis) -> str:
     how = analysis.method
     if isinstance(how, Solving):
         error = max(how.optimum.error, 1e-12)
-        return f"Solved exactly: {how.positions:,} positions, with optimal play known to within {error:.0e}."
+        level = " on the first level" if len(analysis.game.levels) > 1 else ""
+        return f"Solved exactly{level}: {how.positions:,} positions, with optimal play known to within {error:.0e}."
     each = " for each pair of materials" if analysis.materials else ""
     return (
         f"An estimate, because {how.reason}: {how.agent} played itself {how.episodes:,} times{each}. "
@@ -86,7 +87,7 @@ def _solved_seats(analysis: Analysis) -> Finding:
     if share > 1 - _CERTAIN:
         return Finding("bad", f"Player {seat} can force a win.", "No defence holds against optimal play.")
     detail = f"The game's value to player 1 is {value:.10f}, where a draw counts half."
-    tone = "warning" if share > 0.5 + _UNEVEN else "good"
+    tone: Tone = "warning" if share > 0.5 + _UNEVEN else "good"
     return Finding(tone, f"Player {seat} takes {share:.2%} of the wins under optimal play.", detail)
 
 
