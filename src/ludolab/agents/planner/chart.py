@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ludolab.agents.planner.lore import NEVER, TIRING_TOUCH, Lore, belief_of, reluctance, toll
+from ludolab.agents.planner.lore import NEVER, TIRING_TOUCH, Lore, belief_of, reluctance, role_of, toll
 from ludolab.core.game import Game
 from ludolab.core.model import Header, Model, Thing, list_things
 from ludolab.core.native import kernel
@@ -23,6 +23,7 @@ class Cell(Record):
     heat: F32  # grows while the avatar stays here, or heads here in vain
     goal: I32  # the cell to which the distance is measured
     kind: I32  # of what makes this cell a goal, or NO_GOAL
+    barrier: I32  # the kind of a thing here that takes a toll and stays put, or NO_GOAL
     queued: I32
 
 
@@ -64,7 +65,7 @@ def mark(chart: Chart, lore: Lore, model: Model, state: Header, here: int, armed
         cell = cell_at(chart, index)
         cell.heat *= COOLING
         cell.distance, cell.toll = WANDERLUST + 20 * cell.heat, 1 + 0.3 * cell.heat
-        cell.goal, cell.kind, cell.queued = index, NO_GOAL, 0
+        cell.goal, cell.kind, cell.barrier, cell.queued = index, NO_GOAL, NO_GOAL, 0
     prices = array_at(chart.prices, 2 * lore.kinds, np.float64)
     for kind in range(lore.kinds):
         prices[2 * kind], prices[2 * kind + 1] = reluctance(lore, kind, armed), toll(lore, kind)
@@ -76,6 +77,8 @@ def mark(chart: Chart, lore: Lore, model: Model, state: Header, here: int, armed
         spot = int(y) * model.columns + int(x)
         cell = cell_at(chart, spot)
         cell.toll += prices[2 * thing.kind + 1]
+        if prices[2 * thing.kind + 1] >= 2 and not role_of(lore, thing.kind).roams:
+            cell.barrier = thing.kind
         distance = prices[2 * thing.kind] + 2 * cell.heat
         if spot == here:  # so being here was not enough
             belief_of(lore, thing.kind).tired += TIRING_TOUCH

@@ -37,8 +37,7 @@ class Belief(Record):
     blocks: F32
     pays: F32  # from -1 if it always costs points to 1 if it always gives some
     wins: F32
-    hits: F32  # events in which it was the party acted on, by something other than the avatar
-    breaks: F32  # the rate of those that came as the avatar used something
+    passable_until: I32  # a tick: the avatar has lately got into a cell that this kind seemed to bar
     prey: I32  # it has a part in a rule that gives points with no avatar touching
     tired: F32  # of heading for it to no avail, in cells
     retry_at: I32  # the tick from which an obstacle deserves another try
@@ -66,8 +65,8 @@ class Outcome(Record):
 
     result: I64
     gain: F32
-    stuck: I32  # a move left the avatar in its cell
-    used: I32  # the action is neither a move nor idling
+    moving: I32  # the action is a move
+    stuck: I32  # the avatar stayed in its cell
 
 
 ROLE_BYTES, BELIEF_BYTES, RULE_BYTES = (dtype_of(record).itemsize for record in (Role, Belief, RuleBelief))
@@ -126,15 +125,13 @@ def learn(lore: Lore, seat: int, outcome: Outcome) -> None:
                 rate = 1 / belief.touches
                 belief.fatal += rate * ((outcome.result < 0) - belief.fatal)
                 belief.wins += rate * ((outcome.result > 0) - belief.wins)
-                belief.blocks += rate * (outcome.stuck - belief.blocks)
+                belief.blocks += rate * outcome.moving * (outcome.stuck - belief.blocks)
                 belief.pays += rate * (np.sign(outcome.gain) - belief.pays)
         elif event.seat < 0:
             belief, rule = (
                 belief_of(lore, event.own),
                 view(lore.rule_beliefs + event.rule * RULE_BYTES, RuleBelief),
             )
-            belief.hits = min(belief.hits + 1, MEMORY_SPAN)
-            belief.breaks += (outcome.used - belief.breaks) / belief.hits
             rule.firings += 1
             rule.pays += outcome.gain > 0
             if rule.firings >= 3 and rule.pays > 0.9 * rule.firings:
@@ -179,5 +176,5 @@ def toll(lore: Lore, kind: int) -> float:
     harm = belief.fatal**2 + 0.1 * max(-belief.pays, 0.0)
     if role.roams:
         return 4 * harm
-    obstacle = belief.blocks**8 * (4 if belief.breaks > 0.6 else WALL_COST)
-    return 60 * harm + obstacle
+    full = 60 * harm + WALL_COST * belief.blocks**8
+    return min(full, 3.0) if lore.tick < belief.passable_until else full

@@ -12,6 +12,7 @@ from ludolab.agents.lookahead import Room, advance, choices, clear, verdict
 from ludolab.agents.planner.chart import CELL_BYTES, Chart, cell_at, mark, note_visit, spread
 from ludolab.agents.planner.lore import (
     Lore,
+    belief_of,
     Outcome,
     forget,
     grow_older,
@@ -112,7 +113,7 @@ def _play(mind: Mind, model: Model, root: Header, pilot: Pilot, plan: Plan, give
         reached = place(model, state, seat) if chart.count else -1
         outcome.result, outcome.gain = verdict(state, seat), score(model, state, seat) - points
         outcome.stuck = reached == cell
-        outcome.used = option.heading == 0 and option.action != model.idle
+        outcome.moving = option.heading != 0
         learn(pilot.lore, seat, outcome)
         if outcome.gain:
             points = score(model, state, seat)
@@ -128,6 +129,8 @@ def _play(mind: Mind, model: Model, root: Header, pilot: Pilot, plan: Plan, give
                 plan.value += weight * (cell_at(chart, cell).distance - cell_at(chart, reached).distance)
                 _vote(pilot, model, plan.steps[depth], reached - cell)
             cell = reached
+            if cell_at(chart, cell).barrier >= 0:
+                belief_of(pilot.lore, cell_at(chart, cell).barrier).passable_until = pilot.lore.tick + 100
         weight *= DISCOUNT
 
 
