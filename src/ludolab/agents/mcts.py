@@ -16,7 +16,6 @@ from ludolab.core.game import Game
 from ludolab.core.model import (
     EVERYONE,
     MAX_PLAYERS,
-    NO_ACTION,
     Header,
     Model,
     joint,
@@ -147,7 +146,7 @@ def _simulate(mind: Mind, model: Model, state: Header, horizon: int) -> int:
         chance = state.chance.state
         step(model, state, move)
         steps += 1
-        if model.idle == NO_ACTION and not (tree.left_tree or state.ending):
+        if not (together or tree.left_tree or state.ending):
             _follow_chance(tree, model, state, state.chance.state != chance)
     while steps < horizon and not state.ending:
         step(model, state, random_move(model, state, mind.stream))
@@ -197,7 +196,7 @@ def choose(mind: Mind, model: Model, state: Header) -> int:
         tree.root_leads[seat] = lead(model, state, seat)
     count = len(choices(tree.room, model, state, mind.seat))
     horizon = ARCADE_HORIZON
-    if model.idle == NO_ACTION:  # to the end, unless that would leave some actions untried
+    if state.mover != EVERYONE:  # to the end, unless that would leave some actions untried
         horizon = min(max(mind.budget // count, ARCADE_HORIZON), LONGEST_HORIZON)
     steps_left = mind.budget if count > 1 else 0
     while steps_left and not peek(mind.stop):
