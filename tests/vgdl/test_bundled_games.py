@@ -1,4 +1,4 @@
-"""The bundled arcade games: all can be won, none by idling, and those of Ebner et al. keep to their tables."""
+"""The bundled arcade games can be won, but not by idling. Those of Ebner et al. keep to their tables."""
 
 from pathlib import Path
 

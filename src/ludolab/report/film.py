@@ -12,7 +12,16 @@ from ludolab.core.events import TALLY_COLUMNS, EventLog
 from ludolab.core.game import Game, State
 from ludolab.report.looks import BOARD, Glyph
 from ludolab.report.page import render
-from ludolab.report.scene import CELL, Boxes, Scenery, View, caption_cards, status, step_milliseconds
+from ludolab.report.scene import (
+    CELL,
+    Boxes,
+    Scenery,
+    View,
+    caption_cards,
+    common_start,
+    status,
+    step_milliseconds,
+)
 
 MOST_FILM_BYTES = 4 * 2**20
 _GLYPH_UNITS = 200
@@ -78,8 +87,10 @@ def edits(old: Boxes, new: Boxes) -> list[list[int]]:
 
     Five numbers are a box. Fewer copy a run of old boxes: start and count, then any shift in x and y.
     """
+    kept = common_start(old, new)
+    head, old, new = [[0, kept]] if kept else [], old[kept:], new[kept:]
     if not len(old) or not len(new):
-        return list(new.tolist())
+        return [*head, *new.tolist()]
     old_keys, new_keys = old.astype(np.uint64) @ _MIXERS, new.astype(np.uint64) @ _MIXERS
     order, index = np.argsort(old_keys), np.arange(len(new))
     twin = order[np.minimum(np.searchsorted(old_keys[order], new_keys), len(old) - 1)]
@@ -90,8 +101,10 @@ def edits(old: Boxes, new: Boxes) -> list[list[int]]:
     is_new = (change[:, 0] | change[:, 3] | change[:, 4]) != 0
     shifts_apart = (np.diff(change[:, 1]) | np.diff(change[:, 2])) != 0
     starts = np.flatnonzero(np.append(True, is_new[1:] | is_new[:-1] | (np.diff(source) != 1) | shifts_apart))
-    runs = np.column_stack((source[starts], np.diff(starts, append=len(new)), change[starts, 1:3])).tolist()
-    return [
+    runs = np.column_stack(
+        (kept + source[starts], np.diff(starts, append=len(new)), change[starts, 1:3])
+    ).tolist()
+    return head + [
         box if fresh else run if any(run[2:]) else run[:2]
         for run, box, fresh in zip(runs, new[starts].tolist(), is_new[starts].tolist(), strict=True)
     ]

@@ -2,7 +2,6 @@
 
 import cmath
 import functools
-import itertools
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -49,7 +48,7 @@ _BY_ROLE = {
     "terrain": _FIGURES,
     "unit": ("disc", *_FIGURES),
 }
-_WIDESPREAD = 0.3
+_WIDESPREAD = 0.2
 _SHORTEST_STEM = 4  # a shorter word inside a name is most likely chance: "key" in "monkey"
 _CENTRE = 0.5 + 0.5j
 _POINTER = "black poly 10 -.6 14.6 4.4 5.4 4.4; white poly 10 .4 13 3.7 7 3.7"
@@ -88,9 +87,9 @@ def _told_shape(kind: Kind, cover: float) -> Shape | None:
     if kind.role == "avatar":
         return None
     for text in (kind.name, (kind.shape or "").rpartition("/")[2]):
-        words = _words(text)[::-1]  # the last word of a name says what it is
-        stems = (stem for stem in _suggested() if len(stem) >= _SHORTEST_STEM and stem in text.lower())
-        for word in itertools.chain(words, stems):
+        stems = [stem for stem in _suggested() if len(stem) >= _SHORTEST_STEM and stem in text.lower()]
+        # The last word of a name says what it is: a "sharkhole" is a hole.
+        for word in reversed(sorted(stems, key=text.lower().rfind) + _words(text)):
             shape = _suggested().get(word) or _suggested().get(word.removesuffix("s"))
             if shape and shape.name != "hero" and (shape.fills != "ground" or kind.role == "terrain"):
                 return shape

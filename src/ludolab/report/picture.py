@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 from ludolab.core.game import State
 from ludolab.report.looks import BOARD, Glyph
 from ludolab.report.page import render
-from ludolab.report.scene import CELL, Boxes, Scenery, View, caption_cards
+from ludolab.report.scene import CELL, Boxes, Scenery, View, caption_cards, common_start
 
 _FINEST = 4  # Pillow does not smooth polygons, so they are drawn up to this many times too large
 _FINE_PIXELS = 512
@@ -42,20 +42,17 @@ class Painter:
         _, _, columns, rows = scenery.window()
         self.size = (max(round(columns * cell), 1), max(round(rows * cell), 1))
         self._stamps: dict[tuple[int, int, int], Image.Image] = {}
-        self._steady: Boxes | None = None  # the boxes that every state so far began with
-        self._backdrop = Image.new("RGB", self.size, BOARD)
+        self._backdrop = Image.new("RGB", self.size)
+        self._steady: Boxes = np.empty((0, 5), np.int32)  # what the backdrop shows,
+        self._window: tuple[float, ...] = ()  # and from where
 
     def paint(self, state: State) -> Image.Image:
-        return self.paint_boxes(self.scenery.boxes(state))
-
-    def paint_boxes(self, boxes: Boxes) -> Image.Image:
-        boxes = self.in_pixels(boxes)
-        steady = boxes if self._steady is None else self._steady[: len(boxes)]
-        changed = np.flatnonzero(steady != boxes[: len(steady)])
-        steady = steady[: changed[0] // 5] if len(changed) else steady
-        if self._steady is None or len(steady) < len(self._steady):
-            self._steady, self._backdrop = steady, self._paste(Image.new("RGB", self.size, BOARD), steady)
-        return self._paste(self._backdrop.copy(), boxes[len(steady) :])
+        boxes, window = self.scenery.boxes(state), self.scenery.window()
+        kept = common_start(self._steady, boxes) if self._window else len(boxes)
+        if kept != len(self._steady) or window != self._window:
+            self._steady, self._window = boxes[:kept], window
+            self._backdrop = self._paste(Image.new("RGB", self.size, BOARD), self._steady)
+        return self._paste(self._backdrop.copy(), boxes[kept:])
 
     def in_pixels(self, boxes: Boxes) -> Boxes:
         """Those boxes that are in view. Edges are rounded, not sizes, so that neighbours leave no seam."""
@@ -69,7 +66,7 @@ class Painter:
         return placed
 
     def _paste(self, image: Image.Image, boxes: Boxes) -> Image.Image:
-        for glyph, left, top, width, height in boxes.tolist():
+        for glyph, left, top, width, height in self.in_pixels(boxes).tolist():
             if (made := self._stamps.get((glyph, width, height))) is None:
                 made = self._stamps[glyph, width, height] = stamp(self.scenery.glyphs[glyph], width, height)
             image.paste(made, (left, top), made)

@@ -22,6 +22,7 @@ _HEX_HEIGHT = 2 / math.sqrt(3)
 _HEX_ROW = 0.75 * _HEX_HEIGHT
 _INSIDE_HEX = 0.8
 _SMALLEST, _LARGEST = 0.2, 10  # of a kind's scale
+_LEAST_AREA = 100  # cells: on a tiny board, a few coins are not the ground
 _MOST_CELLS_IN_VIEW = 64
 _EMPTY_CELL = 0  # the first glyph
 
@@ -57,7 +58,8 @@ class Scenery:
         self.height = (rows - 1) * _HEX_ROW + _HEX_HEIGHT if self.hexagonal else rows
 
         counts = Counter(game.start().things()["kind"].tolist() if self.has_board else ())
-        cover = {game.kinds[kind].name: count / (columns * rows) for kind, count in counts.items()}
+        area = max(columns * rows, _LEAST_AREA)
+        cover = {game.kinds[kind].name: count / area for kind, count in counts.items()}
         self.looks = choose_looks(game.kinds, cover)
         self.glyphs: list[Glyph] = [draw(Look(shapes()["tile"], "#7685a6"), hexagonal=self.hexagonal)]
         self.legend: dict[str, int] = {}  # a glyph for each label, of what has been seen so far
@@ -76,6 +78,8 @@ class Scenery:
         # A game played in turns shows its empty cells, as a board would.
         has_grid = self.has_board and game.model.idle == NO_ACTION
         self._grid = self.cells() if has_grid else np.empty((0, 5), np.int32)
+        self._last_things = np.empty((0, dtype_of(Thing).itemsize // 4), np.int32)
+        self._last_boxes = self._grid
 
         self.follow = view.follow
         self.focus = (self.width / 2, self.height / 2)  # in cells: where the followed avatar was last seen
@@ -94,13 +98,21 @@ class Scenery:
         if not self.has_board:
             return self._grid
         things = state.things()
-        kind = things["kind"]
+        kind = things["kind"].astype(np.intp)
         for avatar in things.take(np.flatnonzero(self._avatar[kind] & (things["owner"] == self.follow))):
             self.focus = (float(avatar["x"] + avatar["width"] / 2), float(avatar["y"] + avatar["height"] / 2))
-        order = np.argsort(~self._ground[kind], kind="stable")
-        things = things.take(order[self._visible[kind[order]]])
-        boxes = self._place(things, self._glyphs(things), *self._stretches.take(things["kind"], axis=0).T)
-        return np.concatenate((self._grid, boxes))
+        visible = self._visible[kind]
+        ground = visible & self._ground[kind]
+        things = things.take(np.concatenate((np.flatnonzero(ground), np.flatnonzero(visible & ~ground))))
+
+        # Most of a level lies at the back and never changes, so only the rest is laid out again.
+        words = things.view(np.int32).reshape(-1, self._last_things.shape[1])
+        kept = common_start(self._last_things, words)
+        rest = things[kept:]
+        fresh = self._place(rest, self._glyphs(rest), *self._stretches.take(rest["kind"], axis=0).T)
+        self._last_things = words
+        self._last_boxes = np.concatenate((self._last_boxes[: len(self._grid) + kept], fresh))
+        return self._last_boxes
 
     def window(self) -> tuple[float, float, float, float]:
         """The left, top, width and height in cells of what the view shows."""
@@ -151,6 +163,13 @@ class Scenery:
             f"{kind.name} (player {owner + 1})" if owned else kind.name, len(self.glyphs) - 1
         )
         return len(self.glyphs) - 1
+
+
+def common_start(old: NDArray[np.int32], new: NDArray[np.int32]) -> int:
+    """How many rows two arrays begin with alike."""
+    rows = min(len(old), len(new))
+    differ = (old[:rows] != new[:rows]).ravel()
+    return int(differ.argmax()) // old.shape[1] if differ.any() else rows
 
 
 def status(state: State) -> str:
