@@ -1,0 +1,248 @@
+"""What a selection ranges over. Every domain can be walked, and can number its items for action ids."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from ludolab.sgdl.compiler.ir import Memory, Value, Variable
+from ludolab.sgdl.semantics.numbering import UNBOUNDED, radix, ranks
+from ludolab.sgdl.semantics.terms import Term
+
+if TYPE_CHECKING:
+    from ludolab.sgdl.compiler.expressions import Evaluator
+
+
+class Visit(NamedTuple):
+    item: Value
+    digit: Value  # its number in the domain
+    next: str
+    end: str
+
+
+class Domain:
+    """A domain that finds its items by their numbers. A number with no item gives none."""
+
+    def __init__(self, world: "Evaluator", term: Term, line: int) -> None:
+        self.world, self.code, self.term, self.line = world, world.code, term, line
+        self.radix = radix(term, world.program)
+        self.parts = [
+            world.value(part) for part in term.parts if term.operation not in ("reach", "occupants")
+        ]
+
+    def size(self) -> Value | int:
+        """How many indices `draw` takes. It is the same whatever the actor and the other targets are."""
+        return self.radix
+
+    def at(self, digit: Value) -> Value:
+        world, term = self.world, self.term
+        match term.operation:
+            case "in_row":
+                return world.cell_at(digit, self.parts[0] - 1)
+            case "in_column":
+                return world.cell_at(self.parts[0] - 1, digit)
+            case "leap":
+                return self._step(self.parts[0], digit)
+            case "ray":
+                return self._along(digit)
+            case "classes":
+                return world.listed([*term.detail, world.nones["class"]])[digit]
+            case "players":
+                seat = world.seat_at(digit, self.parts[0])
+                return world.is_playing(seat).choose(seat, world.nobody)
+        return world.present(digit)
+
+    def _step(self, cell: Value, direction: Value) -> Value:
+        """Written offsets are turned round for every second player, who sits across the board."""
+        offsets = list(self.term.detail)
+        if len(self.parts) > 1:
+            direction += (~self.parts[1] & 1) * len(offsets)
+            offsets += [(-right, -down) for right, down in offsets]
+        return self.world.neighbour(cell, offsets, direction)
+
+    def _along(self, digit: Value) -> Value:
+        longest = self.radix // len(self.term.detail)
+        direction, cell = digit // longest, Variable(self.code, self.parts[0])
+        with self.code.count(digit % longest + 1) as loop:
+            with self.code.when(loop.index.differs(0) & ~self.world.is_empty(cell.value)):
+                cell.value = self.world.nowhere
+                self.code.jump(loop.end)
+            cell.value = self._step(cell.value, direction)
+        return cell.value
+
+    def draw(self, index: Value, reject: str) -> tuple[Value, Value]:
+        """The item at an index, and its digit. The item is a member only if `confirm` agrees."""
+        item = self.at(index)
+        self.code.jump_if(item.equals(self.world.nones[self.term.sort]), reject)
+        return item, index
+
+    def confirm(self, item: Value, reject: str) -> None:
+        """The part of `draw` that is so costly that it waits for all other tests."""
+
+    @contextlib.contextmanager
+    def walk(self, backward: bool = False) -> Iterator[Visit]:
+        size = self.size()
+        with self.code.count(size) as loop, self.world.metered(self.radix, self.line):
+            index = self.code.lift(size) - 1 - loop.index if backward else loop.index
+            yield Visit(*self.draw(index, loop.next), loop.next, loop.end)
+
+
+class Numbers(Domain):
+    def size(self) -> Value | int:
+        return self.radix if self.radix < UNBOUNDED else self.parts[1] - self.parts[0] + 1
+
+    def at(self, digit: Value) -> Value:
+        return self.parts[0] + digit
+
+    def draw(self, index: Value, reject: str) -> tuple[Value, Value]:
+        return self.at(index), index
+
+
+class Occupants(Domain):
+    """The pieces on some cells."""
+
+    def __init__(self, world: "Evaluator", term: Term, line: int) -> None:
+        super().__init__(world, term, line)
+        self.cells = domain(world, term.parts[0], line)
+
+    def at(self, digit: Value) -> Value:
+        return self.world.occupant[self.cells.at(digit)]
+
+
+class Pieces(Domain):
+    """The pieces of a side, by the bits of their places."""
+
+    def __init__(self, world: "Evaluator", term: Term, line: int) -> None:
+        super().__init__(world, term, line)
+        self.me, self.side = self.parts[0], term.detail
+        self.ranks = range(1) if world.program.grid else ranks(self.side, world.players)
+
+    def size(self) -> Value:
+        return self.world.tally(self.world.layout.pieces, self.side, self.me)
+
+    def at(self, digit: Value) -> Value:
+        world, places = self.world, self.world.program.places
+        if world.program.grid:
+            return world.occupant[digit]
+        return world.occupant[
+            world.spot(world.seat_at(digit // places + self.ranks.start, self.me), digit % places)
+        ]
+
+    def _word(self, owner: Value, word: Value) -> Value:
+        world = self.world
+
+        def of(seat: Value | int) -> Value:
+            return world.bits[word + seat * world.layout.words]
+
+        if not world.program.grid:
+            return of(owner)
+        if self.side in ("own", "neutral"):
+            return of(self.me if self.side == "own" else world.nobody)
+        bits = of(0)
+        for seat in range(1, world.players + (self.side is None)):
+            bits |= of(seat)
+        return bits & ~of(self.me) if self.side else bits
+
+    @contextlib.contextmanager
+    def _places(self, backward: bool) -> Iterator[Visit]:
+        """Like `walk`, but the item is an index into `occupant`."""
+        world, code, words = self.world, self.code, self.world.layout.words
+        with code.count(len(self.ranks)) as lanes, code.count(words) as loop:
+            lane = code.lift(len(self.ranks) - 1) - lanes.index if backward else lanes.index
+            word = code.lift(words - 1) - loop.index if backward else loop.index
+            owner = self.me if world.program.grid else world.seat_at(lane + self.ranks.start, self.me)
+            left = Variable(code, self._word(owner, word))
+            with code.forever() as (top, end):
+                bits = left.value
+                code.jump_if(bits.equals(0), end)
+                bit = (
+                    code.call("llvm.ctlz.i64", bits, True) ^ 63
+                    if backward
+                    else code.call("llvm.cttz.i64", bits, True)
+                )
+                left.value = bits ^ code.lift(1) << bit if backward else bits & bits - 1
+                place = word * 64 + bit
+                yield Visit(world.spot(owner, place), lane * world.program.places + place, top, lanes.end)
+
+    @contextlib.contextmanager
+    def walk(self, backward: bool = False) -> Iterator[Visit]:
+        with self._places(backward) as visit, self.world.metered(self.radix, self.line):
+            yield visit._replace(item=self.world.occupant[visit.item])
+
+    def draw(self, index: Value, reject: str) -> tuple[Value, Value]:
+        code = self.code
+        skip, spot, digit = Variable(code, index), Variable(code, 0), Variable(code, 0)
+        with self._places(False) as visit:
+            spot.value, digit.value = visit.item, visit.digit
+            skip.value -= 1
+            code.jump_if(skip.value < 0, visit.end)
+        return self.world.occupant[spot.value], digit.value
+
+
+class Reach(Domain):
+    """The origin, and the empty cells that its movement points can pay for. Only friends can be passed."""
+
+    def _ends(self) -> tuple[Value, Value]:
+        origin, points = (self.world.value(part) for part in self.term.parts[:2])
+        return origin, points.at_least(0).at_most(2**30)
+
+    def _is_free(self, cell: Value, origin: Value) -> Value:
+        return cell.differs(self.world.nowhere) & (self.world.occupant[cell].equals(0) | cell.equals(origin))
+
+    def draw(self, index: Value, reject: str) -> tuple[Value, Value]:
+        cell, (origin, points) = self.at(index), self._ends()
+        self.code.jump_unless(self.world.distance(origin, cell) <= points, reject)
+        self.code.jump_unless(self._is_free(cell, origin), reject)
+        return cell, index
+
+    def confirm(self, item: Value, reject: str) -> None:
+        with self._flood(*self._ends(), goal=item) as left:
+            self.code.jump_if(left[item] < 0, reject)
+
+    @contextlib.contextmanager
+    def walk(self, backward: bool = False) -> Iterator[Visit]:
+        code, (origin, points) = self.code, self._ends()
+        with (
+            self._flood(origin, points) as left,
+            code.count(self.radix) as loop,
+            self.world.metered(self.radix, self.line),
+        ):
+            cell = code.lift(self.radix - 1) - loop.index if backward else loop.index
+            code.jump_if(left[cell] < 0, loop.next)
+            code.jump_unless(self._is_free(cell, origin), loop.next)
+            yield Visit(cell, cell, loop.next, loop.end)
+
+    @contextlib.contextmanager
+    def _flood(self, origin: Value, points: Value, goal: Value | None = None) -> Iterator[Memory]:
+        """The most points that can be left on each cell, or -1, by Bellman and Ford's method with a queue."""
+        world, code, sides = self.world, self.code, self.world.grid.sides
+        me, ring = world.value(self.term.parts[3]), 1 << self.radix.bit_length()
+        with world.scratch("i", self.radix + 1) as left:
+            with world.scratch("H", ring) as queue, world.scratch("?", self.radix + 1) as queued:
+                left.fill(-1, self.radix + 1)
+                queued.fill(0, self.radix + 1)
+                left[origin], queue[0] = points, origin
+                head, tail = Variable(code, 0), Variable(code, 1)
+                with code.forever() as (_, end):
+                    code.jump_if(head.value.equals(tail.value), end)
+                    if goal:
+                        code.jump_if(left[goal] >= 0, end)
+                    cell = queue[head.value & ring - 1]
+                    head.value += 1
+                    queued[cell], budget = False, left[cell]
+                    with code.count(len(sides)) as side, world.metered(self.radix * len(sides), self.line):
+                        entered = world.variables[self.term.detail] = world.neighbour(cell, sides, side.index)
+                        code.jump_if(entered.equals(world.nowhere) | (left[entered] >= budget - 1), side.next)
+                        blocker = world.occupant[entered]
+                        code.jump_if(blocker.differs(0) & world.owner[blocker].differs(me), side.next)
+                        cost = world.value(self.term.parts[2])
+                        code.jump_unless((cost > 0) & (budget - cost > left[entered]), side.next)
+                        left[entered] = budget - cost
+                        code.jump_if(queued[entered], side.next)
+                        queued[entered], queue[tail.value & ring - 1] = True, entered
+                        tail.value += 1
+            yield left
+
+
+def domain(world: "Evaluator", term: Term, line: int = 0) -> Domain:
+    special = {"numbers": Numbers, "occupants": Occupants, "pieces": Pieces, "reach": Reach}
+    return special.get(term.operation, Domain)(world, term, line)

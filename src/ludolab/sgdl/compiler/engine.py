@@ -1,0 +1,61 @@
+"""A compiled program. All games that differ only in their constants or their map share one."""
+
+import ctypes
+import functools
+
+from ludolab.core.model import NO_ACTION, Model
+from ludolab.sgdl.compiler import moves, pool, queries, turns
+from ludolab.sgdl.compiler.jit import MachineCode
+from ludolab.sgdl.compiler.module import Module
+from ludolab.sgdl.compiler.world import define_report
+from ludolab.sgdl.semantics.terms import Program
+
+_ON_DEMAND = {"convert": pool.define_convert, "create": pool.define_create, "remove": pool.define_remove}
+
+
+def write_ir(module: Module) -> str:
+    moves.define_list(module, "legal")
+    if any(verb.naive for verb in module.program.verbs):
+        moves.define_list(module, "naive")
+    for define in (
+        *(moves.define_sample, moves.define_describe, define_report),
+        *(
+            turns.define_start,
+            turns.define_step,
+            turns.define_next_turn,
+            turns.define_judge,
+            turns.define_finish,
+        ),
+        *(queries.define_score, queries.define_key, queries.define_survey, queries.define_things),
+    ):
+        define(module)
+    for name, define in _ON_DEMAND.items():
+        if any(f"@{name}(" in text for text in module.functions.values()):
+            define(module)
+    return "\n".join(module.functions.values())
+
+
+class Engine:
+    def __init__(self, program: Program) -> None:
+        module = Module(program)
+        self._code = code = MachineCode(write_ir(module), keeps=module.tables)
+        self.layout, self.numbering = module.layout, module.numbering
+        self.describe = ctypes.PYFUNCTYPE(*[ctypes.c_int64] * 5)(code.address("describe"))
+        names = {"start", "legal", "sample", "step", "score", "naive", "key", "survey", "things"}
+        self.model = Model(
+            players=program.players,
+            capacity=module.capacity,
+            action_count=module.numbering.count,
+            most_actions=module.most_actions,
+            idle=NO_ACTION,
+            key_words=queries.key_words(module),
+            columns=program.grid.columns if program.grid else 0,
+            rows=program.grid.rows if program.grid else 0,
+            most_things=2 * module.layout.spots,
+            **{name: code.address(name) for name in names & module.functions.keys()},
+        )
+
+
+@functools.lru_cache(maxsize=8)
+def engine_for(program: Program) -> Engine:
+    return Engine(program)

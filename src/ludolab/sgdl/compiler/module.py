@@ -1,0 +1,57 @@
+"""One game's functions and constant tables, as they are being written."""
+
+import array
+import contextlib
+import functools
+from collections.abc import Callable, Hashable, Iterable, Iterator
+
+from ludolab.sgdl.compiler.ir import POINTER, WHOLE, Code
+from ludolab.sgdl.compiler.layout import Layout
+from ludolab.sgdl.semantics.numbering import Numbering
+from ludolab.sgdl.semantics.terms import CHANCY, Attribute, Program, operations, within
+
+MOST_ACTIONS = 2**15  # in one list of legal actions
+_PLACED = {"cell_of", "piece_at", "empty", "line", "occupants", "reach", "order", "first", "last", "nearest"}
+
+
+class Module:
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.layout = Layout(program)
+        self.numbering = Numbering(program)
+        self.most_actions = min(self.numbering.count, MOST_ACTIONS)
+        self.action_list = -(-self.layout.size // 8) * 8  # scratch, as is all that follows it
+        self.scratch = self.capacity = self.action_list + self.most_actions * 4
+        self.functions: dict[str, str] = {}
+        self.tables: dict[Hashable, array.array[int]] = {}
+
+    @contextlib.contextmanager
+    def function(
+        self, name: str, *parameters: str, result: str = WHOLE, public: bool = True
+    ) -> Iterator[Code]:
+        """Define a function. Its first two arguments are the game's data and the state."""
+        code = Code([POINTER, POINTER, *parameters])
+        yield code
+        self.functions[name] = code.text(f"{'' if public else 'internal '}{result} @{name}", "nounwind")
+
+    def table(self, key: Hashable, format: str, values: Callable[[], Iterable[int]]) -> int:
+        """The address of a constant table, which is filled when first asked for."""
+        if key not in self.tables:
+            self.tables[key] = array.array(format, values())
+        return self.tables[key].buffer_info()[0]
+
+    @functools.cached_property
+    def operations(self) -> set[str]:
+        """All that the rules do after the set-up."""
+        return operations(*self.program.in_play())
+
+    @functools.cached_property
+    def watched(self) -> set[Attribute | str]:
+        """What the end rules and removals read: attributes, "places", and "always" if that is not all."""
+        terms = list(within([self.program.removals, self.program.endings]))
+        used = {term.operation for term in terms}
+        return (
+            {term.detail for term in terms if term.operation == "attribute"}
+            | ({"places"} if used & _PLACED else set())
+            | ({"always"} if used & {"turn", *CHANCY} else set())
+        )

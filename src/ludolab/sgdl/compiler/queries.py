@@ -1,0 +1,175 @@
+"""What others ask of a state without changing it: scores, keys, surroundings and things to draw."""
+
+import ctypes
+
+from ludolab.core.model import NOBODY, ONGOING, Header, Surroundings, Thing
+from ludolab.sgdl.compiler.domains import domain
+from ludolab.sgdl.compiler.expressions import Evaluator
+from ludolab.sgdl.compiler.ir import FLAG, POINTER, REAL, WHOLE, Code, Memory, Operand, Value, Variable
+from ludolab.sgdl.compiler.module import Module
+from ludolab.sgdl.compiler.world import field_of
+from ludolab.sgdl.semantics.terms import ME, Program, Term, within
+
+
+def _pieces(side: str | None) -> Term:
+    return Term("pieces", "piece", (ME,), side)
+
+
+def define_score(module: Module) -> None:
+    with module.function("score", WHOLE, result=REAL) as code:
+        world = Evaluator(module, code, code.arguments[2])
+        world.give_up = lambda line: code.leave(0.0)
+        code.leave(world.value(module.program.score))
+
+
+class _Bits:
+    """Packs values into 64-bit words. What has been read always says how wide the next value is."""
+
+    def __init__(self, code: Code, out: Memory) -> None:
+        self.code, self.out = code, out
+        self.word, self.used, self.count = (Variable(code, 0) for _ in range(3))
+
+    def put(self, value: Value, width: Operand) -> None:
+        used = self.used.value + width
+        self.word.value |= value << self.used.value
+        with self.code.when(used >= 64):
+            self.out[self.count.value] = self.word.value
+            self.count.value += 1
+            self.word.value = value >> 1 >> (self.used.value ^ 63)
+        self.used.value = used & 63
+
+    def put_any(self, value: Value) -> None:
+        """A flag takes 1 bit and a fraction 64. A whole number takes 5, 10 or 34, the small ones least."""
+        if value.type == FLAG:
+            self.put(value.cast("zext", WHOLE), 1)
+        elif value.type == REAL:
+            self.put(value.cast("bitcast", WHOLE), 64)
+        else:
+            tiny, small = value.below(16), value.below(256)
+            packed = tiny.choose(value << 1, (value & 2**32 - 1) << 2 | small.choose(1, 3))
+            self.put(packed, tiny.choose(5, small.choose(10, 34)))
+
+    def close(self) -> Value:
+        self.out[self.count.value] = self.word.value
+        return self.count.value + self.used.value.differs(0).choose(1, 0)
+
+
+def key_words(module: Module) -> int:
+    """No key is longer."""
+    layout, holders = module.layout, [attribute.holder for attribute in module.layout.stored]
+    per_place = 1 + holders.count("piece") + holders.count("cell")
+    return 4 + (module.program.players + 1) * (layout.words + len(holders)) + layout.spots * per_place
+
+
+def define_key(module: Module) -> None:
+    """Everything is told from the mover's side. The key for everyone adds who that is."""
+    program, layout = module.program, module.layout
+    with module.function("key", WHOLE, POINTER) as code:
+        world, bits = Evaluator(module, code), _Bits(code, Memory(code.arguments[3], "q"))
+        me, class_width = world.variables[ME.detail], program.classes.bit_length()
+
+        def put_attributes(holder: str, subject: Operand) -> None:
+            for attribute, field in layout.stored.items():
+                if attribute.holder == holder:
+                    bits.put_any(world.field(field)[subject])
+
+        seats_differ = bool(module.operations & {"seat_number", "player"})
+        bits.put(
+            me if seats_differ else (code.arguments[2] < 0).choose(me, 0), (program.players - 1).bit_length()
+        )
+        over = world.ending.value.differs(ONGOING)
+        bits.put_any(over)
+        with code.when(over):
+            bits.put(world.ending.value, 3)
+        if program.limit or "turn" in module.operations:
+            bits.put_any(world.turn.value)
+        put_attributes("game", 0)
+        with code.count(program.players + 1) as rank:
+            seat = world.seat_at(rank.index, me)
+            with code.when(seat.differs(world.nobody)):
+                with code.when(over | (program.players > 2)):
+                    bits.put(world.results[seat], 2)
+                if module.operations & {"material", "picked"}:
+                    bits.put_any(field_of(world.state, Header, "materials", "h")[seat])
+                put_attributes("player", seat)
+            with code.count(layout.words) as word:
+                places = world.bits[seat * layout.words + word.index]
+                bits.put_any(places.differs(0))
+                with code.when(places.differs(0)):
+                    bits.put(places, min(program.places, 64))
+        with domain(world, _pieces(None)).walk() as piece:
+            if program.grid and len(layout.pieces) > 1:
+                bits.put(world.kind[piece.item], class_width)
+            put_attributes("piece", piece.item)
+        if program.terrain:
+            with code.count(program.places) as cell:
+                rank_ = world.rank_of(world.owner_of(cell.index, "cell"), me)
+                bits.put(world.class_of(cell.index, "cell") << 3 | rank_, class_width + 3)
+                put_attributes("cell", cell.index)
+        code.leave(bits.close())
+
+
+def _foes(program: Program) -> frozenset[int]:
+    """The classes that some action takes as an enemy target: the others are not worth approaching."""
+    targets = [target for verb in program.verbs for target in verb.targets if target.sort == "piece"]
+    hostile = [t for t in targets if any(part.detail == "enemy" for part in within(t.parts[:3]))]
+    return frozenset(kind for target in hostile for kind in target.classes) or frozenset(
+        range(program.classes)
+    )
+
+
+def define_survey(module: Module) -> None:
+    with module.function("survey", WHOLE, POINTER) as code:
+        world, out = Evaluator(module, code, code.arguments[2]), code.arguments[3]
+        world.give_up = lambda line: code.leave()
+        foes, total = Variable(code, 0), Variable(code, 0)
+        with world.scratch("h", module.layout.spots) as xs, world.scratch("h", module.layout.spots) as ys:
+            with domain(world, _pieces("enemy")).walk() as foe:
+                code.jump_unless(world.among(world.kind[foe.item], _foes(module.program)), foe.next)
+                if module.program.grid:
+                    xs[foes.value], ys[foes.value] = (world.coordinate(foe.digit, axis) for axis in "xy")
+                foes.value += 1
+            field_of(out, Surroundings, "foes", "q").value = foes.value
+            if module.program.grid:
+                with code.when(foes.value.differs(0)):
+                    with domain(world, _pieces("own")).walk() as own:
+                        x, y = (world.coordinate(own.digit, axis) for axis in "xy")
+                        least = Variable(code, 2**30)
+                        with code.count(foes.value) as loop:
+                            least.value = least.value.at_most(
+                                world.length(x - xs[loop.index], y - ys[loop.index])
+                            )
+                        total.value += least.value
+                    field_of(out, Surroundings, "foe_distance", "d").value = total.value.cast("sitofp", REAL)
+        code.leave()
+
+
+def define_things(module: Module) -> None:
+    """Terrain, then pieces. With no board, each owner's pieces stand in a row."""
+    program = module.program
+    with module.function("things", POINTER) as code:
+        world, count = Evaluator(module, code, code.lift(0)), Variable(code, 0)
+
+        def add(subject: Value, sort: str, x: Value, y: Value) -> None:
+            owner = world.owner_of(subject, sort)
+            values: list[Operand] = [
+                world.class_of(subject, sort),
+                owner.equals(world.nobody).choose(NOBODY, owner),
+                x,
+                y,
+                1,
+                1,
+                0,
+                0,
+            ]
+            for (name, c_type), value in zip(Thing._fields_, values, strict=True):  # type: ignore[misc]
+                field_of(code.arguments[2], Thing, name, c_type._type_, ctypes.sizeof(Thing))[count.value] = (
+                    value
+                )
+            count.value += 1
+
+        for items in [Term("cells", "cell")] * bool(program.terrain) + [_pieces(None)]:
+            with domain(world, items).walk() as visit:
+                width = program.grid.columns if program.grid else program.places
+                add(visit.item, items.sort, visit.digit % width, visit.digit // width)
+        code.leave(count.value)

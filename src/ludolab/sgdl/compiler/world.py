@@ -1,0 +1,240 @@
+"""A state as generated code sees it: its fields, the board's geometry, and the limits on work."""
+
+import contextlib
+import struct
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+
+from ludolab.core.chance import pick
+from ludolab.core.events import NO_KIND, log_event
+from ludolab.core.model import DRAW, FAULT, NOBODY, Header
+from ludolab.core.native import entry
+from ludolab.core.records import Record
+from ludolab.sgdl.compiler.ir import WHOLE, Code, Memory, Operand, Value, Variable
+from ludolab.sgdl.compiler.layout import Field
+from ludolab.sgdl.compiler.module import Module
+from ludolab.sgdl.semantics.board import Grid, Offset
+from ludolab.sgdl.semantics.terms import Attribute
+
+FUEL = 5_000_000  # rounds of loops in one call
+_FREE_ROUNDS = 100_000  # loops that cannot run longer than this burn no fuel
+_FAR = 10_000  # the coordinates of no cell
+
+
+def field_of(base: Value, record: type[Record], name: str, format: str, stride: int = 0) -> Memory:
+    return Memory(base, format, getattr(record, name).offset, stride)
+
+
+class World:
+    """The view from one function. Pieces, cells, players and classes are all numbers."""
+
+    def __init__(self, module: Module, code: Code) -> None:
+        self.module, self.code = module, code
+        self.program = program = module.program
+        self.layout = layout = module.layout
+        self.grid = program.grid or Grid(False, 1, 1)
+        self.game, self.state = code.arguments[:2]
+        self.players = self.nobody = program.players
+        self.nones = {
+            "piece": 0,
+            "cell": program.places,
+            "player": self.nobody,
+            "class": program.classes,
+            "number": 0,
+        }
+        self.nowhere = program.places
+        self.give_up: Callable[[int], None] = self._fault  # what to do when a line's loop runs out of fuel
+        self._fuel = Variable(code, FUEL)
+        self._rounds = 1
+        self._scratch = module.scratch
+
+        self.mover = field_of(self.state, Header, "mover", "b")
+        self.ending = field_of(self.state, Header, "ending", "b")
+        self.results = field_of(self.state, Header, "results", "b")
+        self.bits, self.occupant = self.field(layout.bits), self.field(layout.occupant)
+        self.kind, self.owner, self.place = (
+            self.field(layout.kind),
+            self.field(layout.owner),
+            self.field(layout.place),
+        )
+        self.playing, self.turn = self.field(layout.playing), self.field(layout.turn)
+
+    def field(self, field: Field) -> Memory:
+        return Memory(self.state, *field)
+
+    def table(self, key: Hashable, format: str, values: Callable[[], Iterable[int]]) -> Memory:
+        return Memory(self.code.pointer(self.module.table(key, format, values)), format)
+
+    def listed(self, values: Sequence[int]) -> Memory:
+        return self.table(tuple(values), "i", lambda: values)
+
+    def call(self, name: str, *arguments: Operand, result: str = WHOLE) -> Value:
+        return self.code.call(name, self.game, self.state, *arguments, result=result)
+
+    def starting(self, attribute: Attribute, index: Operand = 0) -> Value:
+        """An attribute's value in the game's data."""
+        return Memory(
+            self.game, {"number": "q", "fraction": "d", "flag": "?"}[attribute.sort], attribute.slot * 8, 8
+        )[index]
+
+    # Limits
+
+    @contextlib.contextmanager
+    def scratch(self, format: str, count: int) -> Iterator[Memory]:
+        """Borrow an array from beyond the end of the state."""
+        offset = self._scratch
+        self._scratch += -(-count * struct.calcsize(format) // 8) * 8
+        self.module.capacity = max(self.module.capacity, self._scratch)
+        yield Memory(self.state, format, offset)
+        self._scratch = offset
+
+    @contextlib.contextmanager
+    def metered(self, rounds: int, line: int) -> Iterator[None]:
+        """The body of a loop of up to so many rounds."""
+        outer = self._rounds
+        self._rounds *= max(rounds, 1)
+        if self._rounds > _FREE_ROUNDS:
+            left = self._fuel.value = self._fuel.value - 1
+            with self.code.when(left < 0):
+                self.give_up(line)
+        yield
+        self._rounds = outer
+
+    def _fault(self, line: int) -> None:
+        self.abort(FAULT, line)
+
+    def abort(self, ending: int, line: Operand) -> None:
+        """End the game as a draw, and leave the function."""
+        self.field(self.layout.fault_line).value = line
+        self.call("finish", -1, DRAW, ending)
+        self.code.leave()
+
+    def unsettle(self) -> None:
+        self.field(self.layout.unsettled).value = True
+
+    # Players and classes
+
+    def seat_at(self, rank: Operand, me: Value) -> Value:
+        """The owner so many seats after me. The rank after all players is nobody."""
+        seat = me + rank
+        seat = (seat >= self.players).choose(seat - self.players, seat)
+        return self.code.lift(rank).equals(self.nobody).choose(self.nobody, seat)
+
+    def rank_of(self, seat: Value, me: Value) -> Value:
+        rank = seat - me
+        return seat.equals(self.nobody).choose(self.nobody, (rank < 0).choose(rank + self.players, rank))
+
+    def is_playing(self, seat: Value) -> Value:
+        return (self.playing.value >> seat & 1).differs(0)
+
+    def among(self, kind: Value, classes: frozenset[int]) -> Value:
+        if classes and max(classes) - min(classes) == len(classes) - 1:
+            return (kind - min(classes)).below(len(classes))
+        return self.listed([index in classes for index in range(self.program.classes + 1)])[kind].differs(0)
+
+    def class_of(self, subject: Value, sort: str) -> Value:
+        if sort == "piece":
+            return self.kind[subject]
+        return (
+            self.field(self.layout.terrain)[subject]
+            if self.program.terrain
+            else self.code.lift(self.nones["class"])
+        )
+
+    def owner_of(self, subject: Value, sort: str) -> Value:
+        if sort == "piece":
+            return self.owner[subject]
+        return (
+            self.field(self.layout.cell_owner)[subject]
+            if self.program.terrain
+            else self.code.lift(self.nobody)
+        )
+
+    def material(self, seat: Value, position: Value) -> Value:
+        """A class of the seat's material, counting from 0, or none."""
+        materials, none = self.program.materials, self.nones["class"]
+        width = max(map(len, materials)) + 1
+        rows = self.listed(
+            [kind for row in (*materials, ()) for kind in (*row, *[none] * (width - len(row)))]
+        )
+        chosen = field_of(self.state, Header, "materials", "h")[seat.at_most(self.players - 1)]
+        row = (seat.differs(self.nobody) & chosen.below(len(materials))).choose(chosen, len(materials))
+        return rows[row * width + position.below(width).choose(position, width - 1)]
+
+    def tally(self, classes: frozenset[int], side: str | None, me: Value) -> Value:
+        counts = self.field(self.layout.tallies[classes])
+        if side in ("own", "neutral"):
+            return counts[me if side == "own" else self.nobody]
+        total = counts[self.nobody] if side is None else self.code.lift(0)
+        for seat in range(self.players):
+            total += counts[seat] if side is None else me.equals(seat).choose(0, counts[seat])
+        return total
+
+    # The board
+
+    def spot(self, owner: Value, place: Value) -> Value:
+        """The index into `occupant`: with no board, each owner has places of their own."""
+        return place if self.program.grid else owner * self.program.places + place
+
+    def is_alive(self, piece: Value) -> Value:
+        return piece.differs(0) & self.occupant[self.spot(self.owner[piece], self.place[piece])].equals(piece)
+
+    def is_empty(self, cell: Value) -> Value:
+        return cell.differs(self.nowhere) & self.occupant[cell].equals(0)
+
+    def present(self, index: Value) -> Value:
+        """The cell with this number, or none where the board has a hole."""
+        if not self.grid.holes:
+            return index
+        return self.table("present", "H", lambda: self.grid.neighbours([(0, 0)]))[index]
+
+    def cell_at(self, column: Value, row: Value) -> Value:
+        """Counting from 0."""
+        inside = column.below(self.grid.columns) & row.below(self.grid.rows)
+        return self.present(inside.choose(row * self.grid.columns + column, self.nowhere))
+
+    def neighbour(self, cell: Value, offsets: Sequence[Offset], index: Operand) -> Value:
+        cells = self.table(("neighbours", *offsets), "H", lambda: self.grid.neighbours(offsets))
+        return cells[cell * len(offsets) + index]
+
+    def coordinate(self, cell: Value, axis: str) -> Value:
+        """The "column" or "row" counting from 1, or the "x" or "y" that distances use."""
+        grid = self.grid
+        of_cell: Callable[[int], int] = {
+            "column": lambda cell: cell % grid.columns + 1,
+            "row": lambda cell: cell // grid.columns + 1,
+            "x": lambda cell: grid.coordinates(cell)[0],
+            "y": lambda cell: grid.coordinates(cell)[1],
+        }[axis]
+        return self.table(axis, "h", lambda: [*map(of_cell, range(grid.size)), _FAR * (axis in "xy")])[cell]
+
+    def distance(self, first: Value, second: Value) -> Value:
+        return self.length(*(self.coordinate(first, axis) - self.coordinate(second, axis) for axis in "xy"))
+
+    def length(self, x: Value, y: Value) -> Value:
+        """The steps in an offset."""
+        steps = self.magnitude(x) + self.magnitude(y)
+        return (steps + self.magnitude(x + y)) >> 1 if self.grid.hexagonal else steps
+
+    def magnitude(self, number: Value) -> Value:
+        return self.code.call("llvm.abs.i64", number, False)
+
+    # Chance and events
+
+    def pick(self, ways: Operand) -> Value:
+        return self.code.call(entry(pick).address, self.state, ways)
+
+    def log(self, rule: Callable[[], Operand], seat: Value, kinds: Callable[[], list[Value]] = list) -> None:
+        """Report an event, if anyone listens. Only then are the rule and the parties' classes worked out."""
+        with self.code.when(field_of(self.state, Header, "log", "q").value.differs(0)):
+            none = self.nones["class"]
+            self.call("report", rule(), seat, *[*kinds(), none, none][:2])
+
+
+def define_report(module: Module) -> None:
+    with module.function("report", WHOLE, WHOLE, WHOLE, WHOLE, public=False) as code:
+        _, state, rule, seat, *kinds = code.arguments
+        with code.when(rule >= 0):
+            seat = seat.equals(module.program.players).choose(NOBODY, seat)
+            kinds = [kind.equals(module.program.classes).choose(NO_KIND, kind) for kind in kinds]
+            code.call(entry(log_event).address, state, rule, seat, *kinds)
+        code.leave()

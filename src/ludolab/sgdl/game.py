@@ -1,0 +1,120 @@
+"""An SGDL game, ready to play."""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ludolab.core.diagnostics import InputError, has_errors
+from ludolab.core.game import Game, Kind, Parameter, Rule
+from ludolab.core.model import Model
+from ludolab.core.source import Source, Value
+from ludolab.sgdl import constants, tree
+from ludolab.sgdl.checker import check
+from ludolab.sgdl.compiler.engine import engine_for
+from ludolab.sgdl.compiler.turns import NO_DIGIT
+from ludolab.sgdl.semantics.analysis import analyse
+from ludolab.sgdl.semantics.ontology import Class
+from ludolab.sgdl.semantics.terms import Attribute, operations
+from ludolab.sgdl.state import SgdlState
+
+
+class SgdlGame(Game):
+    def __init__(self, source: Source) -> None:
+        self.warnings = check(source)
+        if has_errors(self.warnings):
+            raise InputError(self.warnings)
+        self.analysis = analysis = analyse(source.rules, source.levels[0] if source.levels else None)
+        assert analysis.program
+        self.program = program = analysis.program
+        self._written = self._written_parameters()
+        self.engine = engine_for(program)
+        self.kinds = tuple(map(self._kind, analysis.ontology.classes.values()))
+        self.rules = tuple(Rule(*logged) for logged in analysis.log)
+        self.materials = tuple(tuple(self.kinds[kind].name for kind in kinds) for kinds in program.materials)
+        self.tiling = program.grid and ("hex" if program.grid.hexagonal else "square")
+        used = operations(*program.terms())
+        self.seats_alike = (
+            program.first_by_chance and not program.grid and not used & {"player", "seat_number"}
+        )
+        if (
+            program.limit
+            and program.limit.operation == "literal"
+            and not program.turn_goes_on
+            and "again" not in used
+        ):
+            self.tick_limit = max(program.limit.detail, 1)
+        self._written_data = self._data_as_written()
+        self._apply(source)
+
+    def new_state(self) -> SgdlState:
+        return SgdlState(self)
+
+    def with_values(self, values: Mapping[str, Value]) -> Self:
+        """The same game with some constants changed. It shares this one's machine code."""
+        twin = object.__new__(type(self))
+        vars(twin).update(
+            {name: value for name, value in vars(self).items() if name not in ("native", "levels")}
+        )
+        twin._apply(replace(self.source, settings={**self.source.settings, **values}))
+        return twin
+
+    def text(self) -> str:
+        """The rule file with this game's changed constants written in, and its comments and layout kept."""
+        return constants.patched_text(self.source.rules.content, self.analysis.ontology, self.source.settings)
+
+    def starting(self, attribute: Attribute, kind: int) -> tree.Number:
+        """An attribute's value for a new object of a class."""
+        slots = self._data.view(np.float64) if attribute.sort == "fraction" else self._data
+        value: tree.Number = slots[attribute.slot + kind].item()
+        return bool(value) if attribute.sort == "flag" else value
+
+    def _apply(self, source: Source) -> None:
+        ontology = self.analysis.ontology
+        self.source, self._data, parameters = source, self._written_data.copy(), dict(self._written)
+        for name, value in constants.resolve(ontology, source.settings).items():
+            self._fill(self._data, name, value)
+            parameters[name] = replace(parameters[name], value=value)
+        self.parameters = tuple(parameters.values())
+        self.model = copy.copy(self.engine.model)
+        self.model.game = self._data.ctypes.data
+
+    def _fill(self, data: NDArray[np.int64], name: str, value: Value) -> None:
+        constant = self.analysis.ontology.constants[name]
+        (data.view(np.float64) if constant.attribute.sort == "fraction" else data)[constant.slots] = value
+
+    def _data_as_written(self) -> NDArray[np.int64]:
+        """A word for each slot, then a byte a cell for the map's symbols and for each of its layers."""
+        drawing, cells = self.analysis.drawing, self.program.places
+        codes = {symbol: index for index, symbol in enumerate(self.analysis.symbols, 1)}
+        drawn = [codes.get(symbol, 0) for symbol in ("".join(drawing.rows) if drawing else "." * cells)]
+        for rows in drawing.layers.values() if drawing else ():
+            drawn += [int(symbol) if symbol.isdigit() else NO_DIGIT for symbol in "".join(rows)]
+        slots = len(self.program.sources)
+        data = np.zeros(slots + len(drawn) // 8 + 1, np.int64)
+        data[slots:].view(np.uint8)[: len(drawn)] = drawn
+        for name, parameter in self._written.items():
+            self._fill(data, name, parameter.value)
+        return data
+
+    def _written_parameters(self) -> dict[str, Parameter]:
+        ontology = self.analysis.ontology
+        odds, fielded = constants.only_odds(self.program), constants.only_through_material(self.program)
+        names, parameters = list(ontology.classes), {}
+        for name, constant in ontology.constants.items():
+            attribute, value = constant.attribute, constant.literal.value
+            needs = [names[slot - attribute.slot] for slot in constant.slots if attribute in fielded]
+            value = float(value) if attribute.sort == "fraction" else value
+            parameters[name] = Parameter(name, value, constant.choices, attribute in odds, frozenset(needs))
+        return parameters
+
+    def _kind(self, kind: Class) -> Kind:
+        members = [member for ancestor in kind.lineage() for member in ancestor.members]
+        look = next((member for member in members if isinstance(member, tree.Look)), None)
+        role: Literal["terrain", "wall", "unit"] = "terrain" if kind.terrain else "unit"
+        if look and look.shape in ("block", "rock") and members == [look] and not kind.terrain:
+            role = "wall"
+        return Kind(kind.name, role, look and look.colour.lower(), look and look.shape)

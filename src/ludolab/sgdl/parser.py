@@ -1,0 +1,187 @@
+"""Text to tree. Each line is parsed by itself, so one mistake never hides the next."""
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ludolab.core.diagnostics import InputError, Reporter, Span
+from ludolab.core.files import Text
+from ludolab.sgdl import tree
+from ludolab.sgdl.syntax import Else, LineError, parse_line
+
+MOST_LINES = 5000
+LONGEST_LINE = 4000
+DEEPEST = 40  # levels of blocks, and of an expression
+MOST_ERRORS = 100
+
+_CODE = re.compile(r'(?:[^#"]|"[^"]*"?)*')  # what comes before a comment
+_CONTINUES = re.compile(r"(?:[,(+]|\band|\bor)$")
+_HIDDEN = re.compile(r'"[^"]*"|\b(hidden)\b')
+_STATEMENT_BLOCKS = (tree.Action, tree.Trigger, tree.If, Else, tree.ForEach, tree.Repeat, tree.AtOnce)
+
+
+@dataclass
+class _Line:
+    number: int
+    indent: int
+    text: str
+    block: list["_Line"] = field(default_factory=list)
+
+    @property
+    def span(self) -> Span:
+        first = self.text.partition("\n")[0]
+        return Span(self.number, len(first) - len(first.lstrip()) + 1, len(first.strip()))
+
+
+def parse(text: Text) -> tree.Rules:
+    """The tree of a rule file, or `InputError` with all of its syntax errors."""
+    reporter = Reporter(text.file, text.content)
+    rules, _ = parse_leniently(reporter)
+    if reporter.diagnostics:
+        raise InputError(reporter.diagnostics)
+    return rules
+
+
+def parse_leniently(reporter: Reporter) -> tuple[tree.Rules, set[str]]:
+    """The tree of the lines that parse, and the words of those that do not, which it may be missing."""
+    if len(reporter.lines) > MOST_LINES:
+        reporter.error(Span(), f"this file is over the limit of {MOST_LINES:,} lines")
+        return tree.Rules(()), set()
+    parser = _Parser(reporter)
+    first = reporter.lines[0].strip()
+    description = first.lstrip("# ") if first.startswith("#") else ""
+    return tree.Rules(parser.block(parser.outline(), "declaration"), description), parser.lost_words
+
+
+def _depth(root: tree.Node) -> int:
+    level, depth = [root], 0
+    while level:
+        level, depth = [child for parent in level for child in tree.children(parent)], depth + 1
+    return depth
+
+
+class _Parser:
+    def __init__(self, reporter: Reporter) -> None:
+        self.reporter = reporter
+        self.lost_words: set[str] = set()
+
+    def outline(self) -> list[_Line]:
+        """The lines without comments, each holding those indented under it."""
+        root = _Line(0, -1, "")
+        path = [root]
+        for number, raw in enumerate(self.reporter.lines, 1):
+            wide = raw.expandtabs(4)
+            indent = len(wide) - len(wide.lstrip())
+            last = path[-1]
+            opener = last.text.split(maxsplit=1)[:1] if len(path) == 2 and indent > last.indent else []
+            code = (raw if opener == ["map"] else _CODE.findall(raw)[0]).rstrip()  # maps may use '#'
+            if not code:
+                continue
+            if opener in (["map"], ["stats"], ["table"]):  # their rows are aligned as the writer likes
+                last.block.append(_Line(number, indent, code))
+                continue
+            if indent > last.indent and _CONTINUES.search(last.text[-5:]):
+                last.text += "\n" * (number - last.number - last.text.count("\n")) + code
+                continue
+            while indent <= path[-1].indent:
+                path.pop()
+            line, siblings = _Line(number, indent, code), path[-1].block
+            if len(path) > DEEPEST:
+                self.reporter.error(line.span, f"blocks nest more than {DEEPEST} deep here")
+                return []
+            if siblings and indent != siblings[0].indent:
+                hint = f"Line it up with line {siblings[0].number}, or with a line further out."
+                self.reporter.error(line.span, "this line's indentation matches no block", hint)
+            siblings.append(line)
+            path.append(line)
+        return root.block
+
+    def block(self, lines: list[_Line], start: str) -> tuple[Any, ...]:
+        nodes: list[Any] = []
+        lost = False
+        for line in lines:
+            if len(self.reporter.diagnostics) >= MOST_ERRORS:
+                self._lose(line)
+                continue
+            try:
+                node = self._with_block(self._line(line, start), line)
+                if not isinstance(node, Else):
+                    nodes.append(node)
+                    lost = False
+                elif lost:
+                    self._lose(line)
+                else:
+                    nodes[-1:] = [_join(nodes[-1] if nodes else None, node)]
+            except LineError as error:
+                self.reporter.error(error.span, error.message, error.hint)
+                self._lose(line)
+                lost = True
+                if start == "statement" or line.text.split()[0] in ("action", "at", "after"):
+                    self.block(line.block, "statement")  # for its own mistakes
+        return tuple(nodes)
+
+    def _lose(self, line: _Line) -> None:
+        self.lost_words.update(re.findall(r"\w+", line.text), re.findall(r'"([^"]+)"', line.text))
+        for inner in line.block:
+            self._lose(inner)
+
+    def _line(self, line: _Line, start: str) -> Any:
+        if len(line.text) > LONGEST_LINE:
+            raise LineError(line.span, f"this line is over the limit of {LONGEST_LINE:,} characters")
+        if any(_HIDDEN.findall(line.text)):
+            hint = "Players see everything: hidden information is not supported."
+            raise LineError(line.span, "'hidden' is a reserved word", hint)
+        node = parse_line(line.text, line.number, start)
+        if start == "heading":
+            return node
+        if _depth(node) > DEEPEST:
+            raise LineError(line.span, f"this line nests more than {DEEPEST} deep", "Split it with 'let'.")
+        return replace(node, span=line.span)
+
+    def _with_block(self, node: Any, line: _Line) -> Any:
+        if isinstance(node, tree.ClassDefinition | tree.PlayerDefinition):
+            return replace(node, body=self.block(line.block, "member"))
+        if isinstance(node, _STATEMENT_BLOCKS) or (isinstance(node, tree.Define) and node.value is None):
+            if not line.block and not isinstance(node, tree.Action):
+                raise LineError(line.span, "this line needs a block", "Indent the lines that belong to it.")
+            return replace(node, body=self.block(line.block, "statement"))
+        if isinstance(node, tree.Legend):
+            return replace(node, entries=self.block(line.block, "legend_entry"))
+        if isinstance(node, tree.Map):
+            rows = [tree.MapLine(row.text.strip(), span=row.span) for row in line.block]
+            return replace(node, lines=tuple(rows))
+        if isinstance(node, tree.Stats | tree.Table):
+            return self._with_grid(node, line)
+        if line.block:
+            hint = f"Line {line.number} opens no block. To go on with a line, end it in ',', 'and' or 'or'."
+            self.reporter.error(line.block[0].span, "this line is indented too far", hint)
+            for inner in line.block:
+                self._lose(inner)
+        return node
+
+    def _with_grid(self, node: tree.Stats | tree.Table, line: _Line) -> tree.Node:
+        if len(line.block) < 2:
+            raise LineError(line.span, "a table needs a line of headings, then a row for each class")
+        columns = self._line(line.block[0], "heading")
+        for column in columns:
+            if isinstance(column, tree.ClassName) != isinstance(node, tree.Table):
+                hint = "The columns of 'stats' are attributes, and those of a 'table' are classes."
+                raise LineError(column.span, f"'{column.name}' cannot head a column here", hint)
+        rows = self.block(line.block[1:], "row")
+        for row in rows:
+            if len(row.cells) != len(columns):
+                message = f"this row has {len(row.cells)} values for {len(columns)} columns"
+                self.reporter.error(row.span, message, "Write '-' for an empty cell.")
+        return replace(node, columns=columns, rows=rows)
+
+
+def _join(before: tree.Node | None, branch: Else, depth: int = 0) -> tree.If:
+    """Hang an `else` on the last `if` of a chain."""
+    if not isinstance(before, tree.If) or depth > DEEPEST:
+        raise LineError(branch.span, f"this 'else' follows no 'if', or over {DEEPEST} others")
+    if before.otherwise:
+        chained = before.otherwise[0] if before.otherwise[0].span.column == before.span.column else None
+        return replace(before, otherwise=(_join(chained, branch, depth + 1),))
+    if branch.condition is None:
+        return replace(before, otherwise=branch.body)
+    return replace(before, otherwise=(tree.If(branch.condition, branch.body, span=branch.span),))

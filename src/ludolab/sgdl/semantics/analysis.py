@@ -1,0 +1,228 @@
+"""From a whole rule tree to a `Program`, reporting every mistake on the way."""
+
+import functools
+import re
+from collections import Counter
+from dataclasses import dataclass
+from typing import TypeVar
+
+from ludolab.core.diagnostics import Diagnostic, Reporter, Span, has_errors, suggest
+from ludolab.core.files import Text
+from ludolab.sgdl import tree
+from ludolab.sgdl.parser import parse_leniently
+from ludolab.sgdl.semantics import instance
+from ludolab.sgdl.semantics.actions import Actions, Logged, certain
+from ludolab.sgdl.semantics.board import Drawing, lines_of, read_map
+from ludolab.sgdl.semantics.functions import FUNCTIONS
+from ludolab.sgdl.semantics.numbering import UNBOUNDED, Numbering
+from ludolab.sgdl.semantics.ontology import Ontology
+from ludolab.sgdl.semantics.scope import DEEPEST, MOST_NODES, Context, Scope, TooLargeError
+from ludolab.sgdl.semantics.terms import Program, Sort, Term, number, operations, statement
+
+MOST_PLAYERS = 4
+MOST_COPIES = 32  # of a class for each player, with no board
+SHAPES = (
+    "disc ring square diamond triangle star cross hexagon heart shield sword bow staff dagger tank house tower "
+    "flag rock tree crown pawn block tile"
+).split()
+D = TypeVar("D", bound=tree.Declaration)
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """A rule file with one map. Only one with no errors has a program."""
+
+    diagnostics: tuple[Diagnostic, ...]
+    rules: tree.Rules
+    ontology: Ontology
+    program: Program | None
+    drawing: Drawing | None
+    symbols: tuple[str, ...]  # of the legend, in the order of `Program.legend`
+    log: tuple[Logged, ...]
+    sorts: dict[Span, Sort]  # of each expression, by where it stands
+
+
+@functools.lru_cache(maxsize=16)
+def _parse(text: Text) -> tuple[tree.Rules, frozenset[str], tuple[Diagnostic, ...]]:
+    reporter = Reporter(text.file, text.content)
+    rules, lost_words = parse_leniently(reporter)
+    return rules, frozenset(lost_words), tuple(reporter.diagnostics)
+
+
+@functools.lru_cache(maxsize=16)
+def analyse(text: Text, level: Text | None = None) -> Analysis:
+    return _Analyser(text, level).finish()
+
+
+class _Analyser:
+    def __init__(self, text: Text, level: Text | None) -> None:
+        self.rules, lost_words, syntax_errors = _parse(text)
+        self.reporter = reporter = Reporter(text.file, text.content)
+        reporter.diagnostics += syntax_errors
+        self.ontology = Ontology(self.rules, reporter, set(lost_words))
+        self.entries = [entry for legend in self.rules.all(tree.Legend) for entry in legend.entries]
+        self.symbols = instance.symbols(self.entries, reporter)
+        self.players, self.turn = self._only(tree.Players), self._only(tree.Turn)
+        self.material = self._only(tree.Draft, tree.Lineups)
+        board, own_map = self._only(tree.Board), self._only(tree.Map)
+        self.drawing = self._read_map(board, own_map, level)
+        self.context = Context(
+            self.ontology,
+            instance.grid(board, self.drawing, bool(own_map or level or "map" in lost_words), reporter),
+            instance.whole(self.players.count, 2, MOST_PLAYERS, "players", reporter) if self.players else 2,
+            self.material is not None,
+            self.turn is not None and self.turn.mode == "each piece once",
+            self._helpers(),
+        )
+        self.actions = Actions(self.context)
+
+    def _only(self, *sorts: type[D]) -> D | None:
+        found = [node for node in self.rules.declarations if isinstance(node, sorts)]
+        for extra in found[1:]:
+            self.reporter.error(extra.span, f"this is already said on line {found[0].span.line}")
+        return found[0] if found else None
+
+    def _read_map(self, board: tree.Board | None, own: tree.Map | None, level: Text | None) -> Drawing | None:
+        if board is None:
+            if (own or level) and "board" not in self.ontology.lost_words:
+                self.reporter.error(own.span if own else Span(), "a map needs a board", "Add: board square")
+            return None
+        symbols = self.symbols + [word for word in self.ontology.lost_words if len(word) == 1]
+        layers = [
+            a.name for a in self.ontology.attributes.values() if (a.holder, a.sort) == ("cell", "number")
+        ]
+        drawing = own and read_map(own.lines, symbols, layers, self.reporter, own.span)
+        if drawing and board.columns and board.rows:
+            columns, rows = len(drawing.rows[0]), len(drawing.rows)
+            if (board.columns.value, board.rows.value) != (columns, rows):
+                self.reporter.error(board.span, f"the map is {columns} by {rows}", "Leave the size out here.")
+        if level:
+            reporter = Reporter(level.file, level.content)
+            drawing = read_map(lines_of(level.content), symbols, layers, reporter, Span())
+            self.reporter.diagnostics += reporter.diagnostics
+        return drawing
+
+    def _helpers(self) -> dict[str, tree.Define]:
+        helpers: dict[str, tree.Define] = {}
+        taken = {
+            *FUNCTIONS,
+            *(name for holder, name in self.ontology.attributes if holder in ("game", "player")),
+        }
+        for helper in self.rules.all(tree.Define):
+            if helpers.setdefault(helper.name, helper) is not helper or helper.name in taken:
+                self.reporter.error(helper.span, f"the name '{helper.name}' is already taken")
+            if len(set(helper.parameters)) < len(helper.parameters):
+                self.reporter.error(helper.span, "two of these values have the same name")
+        return helpers
+
+    def finish(self) -> Analysis:
+        program = None
+        try:
+            program = self._program()
+        except TooLargeError as error:
+            message = f"with helpers written out, the rules are over {MOST_NODES:,} terms or {DEEPEST} levels"
+            self.reporter.error(error.span, message, "Name shared values with 'let', and nest less.")
+        self._check_members()
+        if program and not has_errors(self.reporter.diagnostics):
+            self._check_whole(program)
+        found = sorted(
+            dict.fromkeys(self.reporter.diagnostics),
+            key=lambda d: (d.file != self.reporter.file, d.span.line),
+        )
+        return Analysis(
+            tuple(found),
+            self.rules,
+            self.ontology,
+            None if has_errors(found) else program,
+            self.drawing,
+            tuple(self.symbols),
+            tuple(self.actions.log),
+            self.context.sorts,
+        )
+
+    def _program(self) -> Program:
+        rules, context, ontology, actions = self.rules, self.context, self.ontology, self.actions
+        verbs = actions.verbs(rules)
+        creation_rules = actions.creation_rules()
+        moments = ("at game start", "at turn start", "after each action", "at turn end")
+        setup, turn_start, after_action, turn_end = (actions.triggers(rules, moment) for moment in moments)
+        goes_on = None
+        if self.turn and self.turn.condition:
+            goes_on = Scope(context, "ending").expect(self.turn.condition, "flag")
+        elif self.turn and context.each_piece_acts:
+            wake, goes_on, rest = actions.readiness(verbs, self.turn.span.line)
+            turn_start, turn_end = (
+                statement("sequence", wake, turn_start),
+                statement("sequence", turn_end, rest),
+            )
+        limit, score = self._only(tree.Limit), self._only(tree.Score)
+        if limit and limit.by_score and not score and "score" not in ontology.lost_words:
+            self.reporter.error(limit.span, "there is no score to compare", "Add a line that begins 'score'.")
+        materials = instance.materials(self.material, ontology)
+        creating = operations(setup, turn_start, after_action, turn_end, *(verb.body for verb in verbs))
+        repeats = [count for material in materials for count in Counter(material).values()]
+        terrain = ontology.of_holder("cell")
+        return Program(
+            players=context.players,
+            first_by_chance=bool(self.players and self.players.first_by_chance),
+            grid=context.grid,
+            classes=len(ontology.classes),
+            terrain=terrain,
+            ground=next((kind.index for kind in ontology.concrete(terrain)), len(ontology.classes)),
+            materials=materials,
+            attributes=tuple(ontology.attributes.values()),
+            sources=ontology.sources(),
+            layers=tuple(
+                ontology.attributes["cell", name] for name in (self.drawing.layers if self.drawing else ())
+            ),
+            legend=tuple(instance.legend(entry, context) for entry in self.entries),
+            verbs=tuple(verbs),
+            copies=MOST_COPIES if creating & {"create", "change", "give"} else max(repeats, default=1),
+            turn_goes_on=goes_on,
+            setup=setup,
+            turn_start=turn_start,
+            after_action=after_action,
+            turn_end=turn_end,
+            removals=actions.removals(),
+            endings=actions.endings(rules),
+            limit=limit and self._certain(limit.turns, "number", "the limit"),
+            limit_by_score=bool(limit and limit.by_score),
+            score=self._certain(score.value, "fraction", "the score")
+            if score
+            else Term("widen", "fraction", (number(0),)),
+            creation_rules=creation_rules,
+        )
+
+    def _certain(self, node: tree.Expression, sort: Sort, what: str) -> Term:
+        scope = Scope(self.context, "score")
+        return certain(scope, scope.expect(node, sort), node, what)
+
+    def _check_members(self) -> None:
+        error = self.reporter.error
+        for player in self.rules.all(tree.PlayerDefinition):
+            for member in player.body:
+                if isinstance(member, tree.Removal | tree.Look):
+                    error(member.span, "this belongs in a class")
+        for kind in self.ontology.classes.values():
+            for look in [member for member in kind.members if isinstance(member, tree.Look)]:
+                if not re.fullmatch(r"#[0-9a-fA-F]{6}", look.colour):
+                    error(look.span, "this is not a colour", 'Write one such as "#3f83f0".')
+                if look.shape and look.shape not in SHAPES:
+                    error(look.span, f"there is no shape called '{look.shape}'", suggest(look.shape, SHAPES))
+            if kind.terrain and not self.context.grid and not kind.parent:
+                Scope(self.context, "score").board(tree.Node(span=kind.span))
+        for entry in self.entries[:1]:
+            Scope(self.context, "score").board(entry)
+
+    def _check_whole(self, program: Program) -> None:
+        if not program.verbs:
+            self.reporter.error(Span(), "nobody can do anything in this game", "Add an 'action'.")
+        elif Numbering(program).count >= UNBOUNDED:
+            widest = max(program.verbs, key=lambda verb: len(verb.targets))
+            hint = "Split this action in two, or choose its targets 'next to' something."
+            self.reporter.error(Span(widest.line), "there are over 2 billion possible actions", hint)
+        elif not program.limit and "verdict" not in operations(*program.terms()):
+            self.reporter.warning(Span(), "this game never ends", "Add 'win when', 'lose when' or 'limit'.")
+        for name, helper in self.context.helpers.items():
+            if name not in self.context.used_helpers:
+                self.reporter.warning(helper.span, f"'{name}' is never used, and so is not checked")

@@ -1,0 +1,79 @@
+"""The types of operators and built-in functions."""
+
+from typing import TYPE_CHECKING
+
+from ludolab.sgdl import tree
+from ludolab.sgdl.semantics.ontology import DESCRIPTIONS
+from ludolab.sgdl.semantics.terms import UNKNOWN, Sort, Term, flag
+
+if TYPE_CHECKING:
+    from ludolab.sgdl.semantics.scope import Scope
+
+SIGNATURES: dict[str, tuple[tuple[Sort, ...], Sort]] = {
+    "chance": (("fraction",), "flag"),
+    "floor": (("fraction",), "number"),
+    "round": (("fraction",), "number"),
+    "ceil": (("fraction",), "number"),
+    "distance": (("cell", "cell"), "number"),
+    "empty": (("cell",), "flag"),
+    "line": (("cell",), "number"),
+    "cell": (("number", "number"), "cell"),
+    "player": (("number",), "player"),
+    "material": (("number",), "class"),
+    "picked": (("class",), "flag"),
+}
+FUNCTIONS = (*SIGNATURES, "min", "max", "abs")
+
+
+def binary(scope: "Scope", node: tree.Binary) -> Term:
+    operator, sides = node.operator, [node.left, node.right]
+    if operator in ("and", "or"):
+        return flag(operator, *(scope.expect(side, "flag") for side in sides))
+    if operator in ("/", "mod"):
+        sort: Sort = "fraction" if operator == "/" else "number"
+        return Term(
+            "divide" if operator == "/" else "mod", sort, tuple(scope.expect(side, sort) for side in sides)
+        )
+    if operator in "+-*":
+        left, right = scope.alike([scope.numeric(side) for side in sides], sides)
+        if left.operation == right.operation == "literal" and left.sort == "number" and operator != "*":
+            return left._replace(detail=left.detail + (right.detail if operator == "+" else -right.detail))
+        return Term("arithmetic", left.sort, (left, right), operator)
+    left, right = scope.alike([scope.term(side) for side in sides], sides)
+    if operator not in ("==", "!="):
+        if left.sort == "piece":
+            left, right = (Term("order", "number", (piece, scope.me)) for piece in (left, right))
+        elif left.sort in ("flag", "player"):
+            return scope.error(node, f"'{operator}' cannot compare {DESCRIPTIONS[left.sort]}")
+    return flag("compare", left, right, detail=operator)
+
+
+def built_in_call(scope: "Scope", node: tree.Call) -> Term:
+    name, arguments = node.function, list(node.arguments)
+    if name not in FUNCTIONS:
+        for argument in arguments:
+            scope.term(argument)
+        if name in ("sum", "all"):
+            return scope.error(node, f"'{name}' needs a selection", f"Write {name}(... for each own Unit).")
+        scope.ontology.unknown(node.span, "function", name, scope.function_names())
+        return UNKNOWN
+    if name in ("min", "max") and len(arguments) > 1:
+        terms = scope.alike([scope.numeric(argument) for argument in arguments], arguments)
+        return Term("extreme", terms[0].sort, tuple(terms), name)
+    if name == "abs" and len(arguments) == 1:
+        value = scope.numeric(arguments[0])
+        return Term("abs", value.sort, (value,))
+    sorts, result = SIGNATURES.get(name) or (("fraction",) * (1 if name == "abs" else 2), "fraction")
+    if len(arguments) != len(sorts):
+        return scope.error(node, f"'{name}' takes {' and '.join(DESCRIPTIONS[sort] for sort in sorts)}")
+    parts = tuple(scope.expect(argument, sort) for argument, sort in zip(arguments, sorts, strict=True))
+    if "cell" in (*sorts, result):
+        scope.board(node)
+    if name in ("material", "picked"):
+        if not scope.context.has_material and "material" not in scope.ontology.lost_words:
+            return scope.error(node, f"'{name}' needs material", "Add a line such as: material 2 of A, B, C")
+        families = tuple(frozenset(kind.family) for kind in scope.ontology.classes.values())
+        return Term(name, result, (*parts, scope.me), families, frozenset(range(len(families))))
+    return Term(
+        name, result, parts, None, scope.ontology.of_holder("cell") if result == "cell" else frozenset()
+    )

@@ -1,0 +1,101 @@
+"""How a match begins: the material that players pick, the board, and what its map puts on it."""
+
+import itertools
+import math
+
+from ludolab.core.diagnostics import Reporter
+from ludolab.sgdl import tree
+from ludolab.sgdl.semantics.board import HOLE, LONGEST_SIDE, Drawing, Grid
+from ludolab.sgdl.semantics.ontology import Ontology
+from ludolab.sgdl.semantics.scope import Context, Scope
+from ludolab.sgdl.semantics.statements import owner
+from ludolab.sgdl.semantics.terms import SELF, Term, statement
+
+MOST_MATERIALS = 5000
+LARGEST_MATERIAL = 32
+MOST_SYMBOLS = 200
+
+
+def whole(literal: tree.Literal, low: int, high: int, what: str, reporter: Reporter) -> int:
+    if isinstance(literal.value, int) and low <= literal.value <= high:
+        return literal.value
+    reporter.error(literal.span, f"{what} must be a whole number from {low} to {high}")
+    return low
+
+
+def materials(node: tree.Draft | tree.Lineups | None, ontology: Ontology) -> tuple[tuple[int, ...], ...]:
+    """Every material, as class indices."""
+    if node is None:
+        return ()
+    reporter = ontology.reporter
+    written = [node.classes] if isinstance(node, tree.Draft) else node.options
+    lists = [tuple(kind.index for name in names if (kind := ontology.find(name))) for names in written]
+    if isinstance(node, tree.Lineups):
+        if (
+            len({tuple(sorted(option)) for option in lists}) < len(lists)
+            or max(map(len, lists)) > LARGEST_MATERIAL
+        ):
+            reporter.error(node.span, f"materials must differ, and hold at most {LARGEST_MATERIAL} classes")
+        return tuple(lists)
+    pool, most = lists[0], min(len(node.classes) if node.different else LARGEST_MATERIAL, LARGEST_MATERIAL)
+    count = whole(node.count, 1, most, "the number of classes", reporter)
+    total = math.comb(len(pool) + (0 if node.different else count - 1), count)
+    if len(set(pool)) < len(pool):
+        reporter.error(
+            node.span, "this names a class twice", "Without 'different', players may repeat a class."
+        )
+    elif total > MOST_MATERIALS:
+        reporter.error(node.span, f"this makes {total:,} materials, and the limit is {MOST_MATERIALS:,}")
+    else:
+        choose = itertools.combinations if node.different else itertools.combinations_with_replacement
+        return tuple(choose(pool, count))
+    return ()
+
+
+def symbols(entries: list[tree.LegendEntry], reporter: Reporter) -> list[str]:
+    found: list[str] = []
+    for entry in entries:
+        if len(entry.symbol) != 1 or entry.symbol in (HOLE, ":") or entry.symbol.isspace():
+            reporter.error(entry.span, f"a symbol is one character other than '{HOLE}' and ':'")
+        elif entry.symbol in found or len(found) == MOST_SYMBOLS:
+            reporter.error(entry.span, f"a legend has up to {MOST_SYMBOLS} symbols, each of them once")
+        found.append(entry.symbol)
+    return found
+
+
+def grid(board: tree.Board | None, drawing: Drawing | None, drawn: bool, reporter: Reporter) -> Grid | None:
+    """A map gives the size if there is one. `drawn` says whether there should have been."""
+    if board is None:
+        return None
+    hexagonal = board.tiling == "hex"
+    if drawing:
+        return drawing.grid(hexagonal)
+    if board.columns and board.rows:
+        columns, rows = (
+            whole(side, 1, LONGEST_SIDE, "a side", reporter) for side in (board.columns, board.rows)
+        )
+        return Grid(hexagonal, columns, rows)
+    if not drawn:
+        reporter.error(
+            board.span, "this board has no size", f"Draw a map, or write: board {board.tiling} 8 by 8"
+        )
+    return Grid(hexagonal, 1, 1)
+
+
+def legend(entry: tree.LegendEntry, context: Context) -> Term:
+    """What a symbol does to the cell SELF."""
+    terrain = context.ontology.of_holder("cell")
+    cell, terms = Term("variable", "cell", (), SELF, terrain), []
+    sorts = []
+    for item in entry.contents:
+        scope = Scope(context, "at game start")
+        player = owner(scope, item.owner) if item.owner else Term("none", "player")
+        kind = Scope(context, "at game start", player).expect(item.kind, "class")
+        sorts.append(bool(kind.classes) and kind.classes <= terrain)
+        if sorts.count(sorts[-1]) > 1 and kind.sort != "unknown":
+            scope.error(item.kind, "a cell has one terrain and one piece at most")
+        if sorts[-1]:
+            terms += [statement("change", cell, kind), *[statement("give", cell, player)] * bool(item.owner)]
+        else:
+            terms.append(statement("create", kind, player, cell))
+    return statement("sequence", *terms)

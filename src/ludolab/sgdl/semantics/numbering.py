@@ -1,0 +1,86 @@
+"""Action ids. An id is a number in mixed radix: the actor, then the verb, then each target.
+
+Each digit is a place on the board, or an offset from one, so an id means the same in every state, and
+ascending ids are the order in which actions are listed.
+"""
+
+import math
+from dataclasses import dataclass
+
+from ludolab.sgdl.semantics.terms import Program, Term, Verb
+
+UNBOUNDED = 2**31
+
+
+def ranks(side: str | None, players: int) -> range:
+    """The owners on a side, counted from the player whose side it is. Nobody comes last."""
+    return {
+        "own": range(1),
+        "enemy": range(1, players),
+        "neutral": range(players, players + 1),
+        None: range(players + 1),
+    }[side]
+
+
+def radix(domain: Term, program: Program) -> int:
+    """How many items a domain can have."""
+    columns, rows = (program.grid.columns, program.grid.rows) if program.grid else (1, 1)
+    match domain.operation:
+        case "pieces" if not program.grid:
+            return len(ranks(domain.detail, program.players)) * program.places
+        case "occupants":
+            return radix(domain.parts[0], program)
+        case "leap" | "classes":
+            return max(len(domain.detail), 1)
+        case "ray":
+            return len(domain.detail) * max(columns - 1, rows - 1, 1)
+        case "in_row":
+            return columns
+        case "in_column":
+            return rows
+        case "players":
+            return program.players
+        case "numbers":
+            low, high = domain.parts
+            fixed = low.operation == high.operation == "literal"
+            return max(int(high.detail - low.detail) + 1, 0) if fixed else UNBOUNDED
+    return program.places
+
+
+@dataclass(frozen=True)
+class Group:
+    """The verbs of one sort of actor: pieces, cells or the player."""
+
+    actor: str
+    verbs: tuple[Verb, ...]
+    first: int  # id
+    actors: int
+    radices: tuple[tuple[int, ...], ...]  # by verb, then by target
+
+    def offset(self, verb: int) -> int:
+        """Where a verb's ids begin among an actor's."""
+        return sum(map(math.prod, self.radices[:verb]))
+
+    @property
+    def per_actor(self) -> int:
+        return self.offset(len(self.verbs))
+
+    @property
+    def end(self) -> int:
+        return self.first + self.actors * self.per_actor
+
+
+class Numbering:
+    def __init__(self, program: Program) -> None:
+        self.groups: list[Group] = []
+        first = 0
+        for actor in ("piece", "cell", "player"):
+            if verbs := tuple(verb for verb in program.verbs if verb.actor == actor):
+                radices = tuple(tuple(radix(t.parts[0], program) for t in verb.targets) for verb in verbs)
+                self.groups.append(
+                    Group(actor, verbs, first, 1 if actor == "player" else program.places, radices)
+                )
+                first = self.groups[-1].end
+        self.end_turn = first  # also the pass of a player who has no action
+        self.give_up = first + 1  # listed alone when listing is too much work, and ends the game as a fault
+        self.count = first + 2

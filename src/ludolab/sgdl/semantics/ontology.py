@@ -1,0 +1,301 @@
+"""What exists in a game: classes, their attributes, tables, and the constants that fill them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+
+from ludolab.core.diagnostics import Reporter, Span, suggest
+from ludolab.sgdl import tree
+from ludolab.sgdl.semantics.terms import Attribute, Holder, Sort
+
+MOST_CLASSES = 200
+MOST_SLOTS = 500_000
+MOST_CHOICES = 10_001
+BUILT_IN_MEMBERS = ("cell", "piece", "owner", "class", "column", "row", "number")
+BUILT_IN_NAMES = ("self", "it", "player", "opponent", "players", "turn", "columns", "rows", "none")
+
+
+@dataclass
+class Class:
+    name: str
+    index: int
+    span: Span
+    parent: "Class | None"
+    terrain: bool
+    members: list[tree.Declaration]
+    family: set[int] = field(default_factory=set)  # itself and all that descend from it
+    concrete: bool = True  # false for one that only lends its members to others
+
+    def lineage(self) -> Iterator["Class"]:
+        """Itself, then its ancestors."""
+        ancestor: Class | None = self
+        while ancestor:
+            yield ancestor
+            ancestor = ancestor.parent
+
+
+@dataclass
+class Constant:
+    """A number or flag written in the file, and the slots of the game's data that it fills."""
+
+    name: str
+    attribute: Attribute
+    literal: tree.Literal
+    choices: tuple[tree.Number, ...]
+    slots: list[int] = field(default_factory=list)
+
+
+class Ontology:
+    def __init__(self, rules: tree.Rules, reporter: Reporter, lost_words: set[str]) -> None:
+        self.reporter, self.lost_words = reporter, lost_words
+        self.classes: dict[str, Class] = {}
+        self.attributes: dict[tuple[Holder, str], Attribute] = {}
+        self.constants: dict[str, Constant] = {}
+        self.alternatives: dict[str, dict[str, tree.Literal]] = {}  # what each named `stats` table sets
+        self.slots = 0
+        self._choices: dict[tuple[tree.Range, Sort], tuple[tree.Number, ...]] = {}
+
+        self._declare_classes(rules)
+        self._add_stats(rules.all(tree.Stats))
+        self._declare_class_attributes("piece")
+        self._declare_class_attributes("cell")
+        for turn in rules.all(tree.Turn):
+            if turn.mode == "each piece once":
+                if ("piece", "ready") in self.attributes:
+                    self.reporter.error(
+                        turn.span, "this turn order needs the name 'ready', which a class has"
+                    )
+                self._allocate(
+                    "ready", "piece", [tree.Literal(False)], len(self.classes) + 1, self.of_holder("piece")
+                )
+        players = [member for block in rules.all(tree.PlayerDefinition) for member in block.body]
+        self._declare_plain("player", "player.", players)
+        self._declare_plain("game", "", rules.declarations)
+        for table in rules.all(tree.Table):
+            self._declare_table(table)
+        self._check_alternatives()
+
+    def unknown(self, span: Span, what: str, name: str, choices: Iterable[str]) -> None:
+        """Report a name that means nothing, unless a line that did not parse may have declared it."""
+        if name not in self.lost_words:
+            self.reporter.error(span, f"there is no {what} called '{name}'", suggest(name, choices))
+
+    def find(self, name: tree.ClassName) -> Class | None:
+        if name.name not in self.classes:
+            self.unknown(name.span, "class", name.name, self.classes)
+        return self.classes.get(name.name)
+
+    def of_holder(self, holder: str) -> frozenset[int]:
+        """The classes of all pieces, or of all cells."""
+        return frozenset(kind.index for kind in self.classes.values() if kind.terrain == (holder == "cell"))
+
+    def concrete(self, classes: Iterable[int]) -> list[Class]:
+        wanted = set(classes)
+        return [kind for kind in self.classes.values() if kind.concrete and kind.index in wanted]
+
+    def sources(self) -> tuple[int, ...]:
+        """For each slot of data, the index of the constant that fills it, or -1."""
+        filled = {
+            slot: index for index, constant in enumerate(self.constants.values()) for slot in constant.slots
+        }
+        return tuple(filled.get(slot, -1) for slot in range(min(self.slots, MOST_SLOTS)))
+
+    def _declare_classes(self, rules: tree.Rules) -> None:
+        written = {definition.name for definition in rules.all(tree.ClassDefinition)}
+        for declaration in rules.declarations:
+            if isinstance(declaration, tree.ClassDefinition):
+                self._declare_class(declaration, written)
+            elif isinstance(declaration, tree.Stats) and declaration.parent:
+                for row in declaration.rows:
+                    if row.of_class.name not in written and row.of_class.name not in self.classes:
+                        made = tree.ClassDefinition("class", row.of_class.name, declaration.parent)
+                        self._declare_class(replace(made, span=row.of_class.span), written)
+        made_by_name = [node.kind for node in tree.walk(rules) if isinstance(node, tree.Create | tree.Change)]
+        for kind in self.classes.values():
+            kind.concrete = len(kind.family) == 1 or tree.ClassName(kind.name) in made_by_name
+
+    def _declare_class(self, definition: tree.ClassDefinition, written: set[str]) -> None:
+        name, span, parent = definition.name, definition.span, None
+        if name in self.classes:
+            hint = f"The first is on line {self.classes[name].span.line}."
+            return self.reporter.error(span, f"the class {name} is declared twice", hint)
+        if len(self.classes) == MOST_CLASSES:
+            self.lost_words.add(name)
+            return self.reporter.error(span, f"a game has at most {MOST_CLASSES} classes")
+        if definition.parent and definition.parent.name in written - self.classes.keys():
+            self.reporter.error(definition.parent.span, f"declare {definition.parent.name} before {name}")
+        elif definition.parent:
+            parent = self.find(definition.parent)
+        if parent and definition.keyword == "terrain" and not parent.terrain:
+            self.reporter.error(span, f"terrain cannot descend from {parent.name}, a class of pieces")
+        terrain = parent.terrain if parent else definition.keyword == "terrain"
+        kind = Class(name, len(self.classes), span, parent, terrain, list(definition.body))
+        self.classes[name] = kind
+        for ancestor in kind.lineage():
+            ancestor.family.add(kind.index)
+        return None
+
+    def _add_stats(self, tables: list[tree.Stats]) -> None:
+        for table in tables:
+            in_force = table.name is None or not self.alternatives
+            if table.name in self.alternatives:
+                self.reporter.error(table.span, f"there are two tables of stats called '{table.name}'")
+            values = {} if table.name is None else self.alternatives.setdefault(table.name, {})
+            for row in table.rows:
+                kind = self.find(row.of_class)
+                for column, cell in zip(table.columns, row.cells, strict=False):
+                    if kind and cell:
+                        values[f"{kind.name}.{column.name}"] = cell
+                        if in_force:
+                            kind.members.append(tree.Attribute(column.name, cell, span=cell.span))
+
+    def _check_alternatives(self) -> None:
+        for values in self.alternatives.values():
+            for name, literal in values.items():
+                if name not in self.constants:
+                    self.reporter.error(literal.span, f"the first table of stats gives no {name} to replace")
+                elif not fits(literal.value, sort := self.constants[name].attribute.sort):
+                    self.reporter.error(literal.span, f"{name} must be {DESCRIPTIONS[sort]}")
+
+    def _by_name(self, members: Iterable[tree.Declaration]) -> dict[str, tree.Attribute]:
+        found: dict[str, tree.Attribute] = {}
+        for member in members:
+            if not isinstance(member, tree.Attribute):
+                continue
+            earlier = found.get(member.name)
+            if member.name in BUILT_IN_MEMBERS + BUILT_IN_NAMES:
+                self.reporter.error(member.span, f"'{member.name}' is built in", "Choose another name.")
+            elif not member.value and not member.range:
+                self.reporter.error(member.span, f"'{member.name}' has no value", f"Write {member.name} = 0.")
+            elif earlier and earlier.value:
+                hint = f"The first is on line {earlier.span.line}."
+                self.reporter.error(member.span, f"'{member.name}' is given twice", hint)
+            else:
+                found[member.name] = replace(member, range=member.range or (earlier and earlier.range))
+        return found
+
+    def _declare_class_attributes(self, holder: Holder) -> None:
+        indices = self.of_holder(holder)
+        kinds = [kind for kind in self.classes.values() if kind.index in indices]
+        declared: dict[str, dict[str, tree.Attribute]] = defaultdict(dict)  # by attribute, then by class
+        for kind in kinds:
+            for name, member in self._by_name(kind.members).items():
+                declared[name][kind.name] = member
+        for name, members in declared.items():
+            valued = {owner: member.value for owner, member in members.items() if member.value}
+            having = frozenset(index for owner in valued for index in self.classes[owner].family)
+            attribute = self._allocate(name, holder, members.values(), len(self.classes) + 1, having)
+            for kind in self.concrete(having):
+                line = [ancestor.name for ancestor in kind.lineage() if ancestor.name in members]
+                giver = next(owner for owner in line if owner in valued)
+                bounds = next(
+                    filter(None, (members[owner].range for owner in line[line.index(giver) :])), None
+                )
+                self._fill(f"{giver}.{name}", attribute, valued[giver], bounds, kind.index)
+
+    def _declare_plain(self, holder: Holder, prefix: str, members: Iterable[tree.Declaration]) -> None:
+        for name, member in self._by_name(members).items():
+            attribute = self._allocate(name, holder, [member], 1)
+            if member.value and name != "stats":
+                self._fill(prefix + name, attribute, member.value, member.range, 0)
+            else:
+                self.reporter.error(member.span, f"'{name}' needs a value, or another name")
+
+    def _declare_table(self, table: tree.Table) -> None:
+        if ("table", table.name) in self.attributes:
+            return self.reporter.error(table.span, f"there are two tables called '{table.name}'")
+        for headings in (table.columns, [row.of_class for row in table.rows]):
+            for index, heading in enumerate(headings):
+                if self.find(heading) and heading in headings[:index]:
+                    self.reporter.error(heading.span, f"{heading.name} is in this table twice")
+        width = len(self.classes) + 1
+        attribute = self._allocate(table.name, "table", [table], width * width)
+        names = [column.name for column in table.columns]
+        cells = {row.of_class.name: dict(zip(names, row.cells, strict=False)) for row in table.rows}
+        columns = self._nearest_headings(names)
+        for first, row in self._nearest_headings(cells).items():
+            for second, column in columns.items():
+                if (cell := cells[row].get(column)) and self.slots <= MOST_SLOTS:
+                    name = f"{table.name}.{row}.{column}"
+                    self._fill(name, attribute, cell, table.range, first * width + second)
+        return None
+
+    def _nearest_headings(self, headings: Iterable[str]) -> dict[int, str]:
+        """For each class, the heading that names it or else its nearest ancestor."""
+        given = set(headings)
+        return {
+            kind.index: ancestor.name
+            for kind in self.classes.values()
+            for ancestor in reversed(list(kind.lineage()))
+            if ancestor.name in given and kind.concrete
+        }
+
+    def _allocate(
+        self,
+        name: str,
+        holder: Holder,
+        nodes: Iterable[tree.Node],
+        size: int,
+        having: frozenset[int] = frozenset(),
+    ) -> Attribute:
+        """An attribute holds fractions if any of its values or ranges is written with one."""
+        written = list(nodes)
+        literals = [part for node in written for part in tree.walk(node) if isinstance(part, tree.Literal)]
+        sorts = [sort_of(literal.value) for literal in literals] or ["number"]
+        sort: Sort = "fraction" if "fraction" in sorts and sorts[0] != "flag" else sorts[0]
+        for literal in literals:
+            if not fits(literal.value, sort):
+                self.reporter.error(literal.span, f"'{name}' is {DESCRIPTIONS[sort]} elsewhere")
+        attribute = self.attributes[holder, name] = Attribute(name, holder, sort, self.slots, having)
+        self.slots += size
+        if self.slots > MOST_SLOTS >= attribute.slot:
+            self.reporter.error(written[0].span, f"a game holds at most {MOST_SLOTS:,} constants")
+        return attribute
+
+    def _fill(
+        self, name: str, attribute: Attribute, literal: tree.Literal, bounds: tree.Range | None, index: int
+    ) -> None:
+        if name not in self.constants:
+            if bounds and (bounds, attribute.sort) not in self._choices:
+                self._choices[bounds, attribute.sort] = self._steps(bounds, attribute.sort)
+            choices = self._choices[bounds, attribute.sort] if bounds else ()
+            self.constants[name] = Constant(name, attribute, literal, choices)
+        self.constants[name].slots.append(attribute.slot + index)
+
+    def _steps(self, bounds: tree.Range, sort: Sort) -> tuple[tree.Number, ...]:
+        if sort == "flag":
+            return (False, True)
+        default = 1 if sort == "number" else 0.01
+        ends = (bounds.low.value, bounds.high.value, bounds.step.value if bounds.step else default)
+        low, high, step = (Decimal(repr(value + 0)) for value in ends)
+        if step <= 0 or high < low:
+            self.reporter.error(bounds.span, "a range goes from low to high, in steps above 0")
+        elif high - low >= step * MOST_CHOICES:
+            self.reporter.error(
+                bounds.span, f"this range has over {MOST_CHOICES:,} values", "Add a larger 'step'."
+            )
+        else:
+            steps = range(int((high - low) / step) + 1)
+            return tuple((int if sort == "number" else float)(low + step * count) for count in steps)
+        return ()
+
+
+DESCRIPTIONS: dict[Sort, str] = {
+    "number": "a whole number",
+    "fraction": "a number",
+    "flag": "true or false",
+    "piece": "a piece",
+    "cell": "a cell",
+    "player": "a player",
+    "class": "a class",
+    "none": "none",
+}
+
+
+def sort_of(value: tree.Number) -> Sort:
+    return "flag" if isinstance(value, bool) else "number" if isinstance(value, int) else "fraction"
+
+
+def fits(value: tree.Number, sort: Sort) -> bool:
+    return sort_of(value) == sort or (sort_of(value), sort) == ("number", "fraction")

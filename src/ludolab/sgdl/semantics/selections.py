@@ -1,0 +1,162 @@
+"""Selections, and the expressions made of them. A selection is a domain to walk, and tests on its items."""
+
+from typing import TYPE_CHECKING
+
+from ludolab.sgdl import tree
+from ludolab.sgdl.semantics.board import DIAGONALS, Offset
+from ludolab.sgdl.semantics.terms import UNKNOWN, Binding, Sort, Term, conjuncts, flag
+
+if TYPE_CHECKING:
+    from ludolab.sgdl.semantics.scope import Scope
+
+MOST_OFFSETS = 64
+_NOUNS: dict[str, Sort] = {"piece": "piece", "cell": "cell", "player": "player"}
+
+
+def select(scope: "Scope", node: tree.Selection) -> tuple[Term, "Scope"]:
+    """The `select` term, and the scope in which its item has a name."""
+    with scope.context.entering(node):
+        domain = _domain(scope, node)
+        item = scope.fresh(domain)
+        tests = []
+        if node.side and item.sort in ("number", "class"):
+            scope.error(node, f"'{node.side}' does not apply to a {item.sort}")
+        elif node.side:
+            tests.append(_side_test(scope, item, node.side))
+        if node.place and item.sort in ("piece", "cell"):
+            domain, tests = _narrow(scope, node.place, domain, item, tests)
+        elif node.place and item.sort != "unknown":
+            scope.error(node.place, f"a {item.sort} has no place on the board")
+        if domain.operation == "pieces" and node.side:
+            del tests[0]  # this domain walks only that side's pieces
+        if item.sort in ("piece", "cell") and item.classes != scope.ontology.of_holder(item.sort):
+            tests.insert(0, class_test(item, item.classes))
+        inside = scope.naming(node.name, item)
+        if node.where:
+            tests += conjuncts(inside.expect(node.where, "flag"))
+    binding = Binding(item.detail, node.span.line)
+    return Term("select", item.sort, (domain, *tests), binding, item.classes), inside
+
+
+def _domain(scope: "Scope", node: tree.Selection) -> Term:
+    """Everything of the selection's sort, wherever it is."""
+    ontology, noun = scope.ontology, node.noun
+    if node.last and not node.classes:
+        return Term("numbers", "number", (scope.expect(noun, "number"), scope.expect(node.last, "number")))
+    if isinstance(noun, tree.ClassName) and not node.last:
+        if not (kind := ontology.find(noun)):
+            return UNKNOWN
+        classes = frozenset(kind.family)
+        if node.classes:
+            return Term("classes", "class", (), tuple(k.index for k in ontology.concrete(classes)), classes)
+        sort: Sort = "cell" if kind.terrain else "piece"
+    elif isinstance(noun, tree.Name) and noun.name in _NOUNS and not node.classes:
+        sort = _NOUNS[noun.name]
+        classes = ontology.of_holder(sort)
+    else:
+        hint = "Name a class, 'piece', 'cell' or 'player', or numbers such as 1..6."
+        return scope.error(node, "cannot tell what this selects", hint)
+    if sort == "player":
+        return Term("players", sort, (scope.me,))
+    if sort == "cell":
+        scope.board(node)
+        return Term("cells", sort, (), None, classes)
+    return Term("pieces", sort, (scope.me,), node.side, classes)
+
+
+def _narrow(
+    scope: "Scope", place: tree.Place, domain: Term, item: Term, tests: list[Term]
+) -> tuple[Term, list[Term]]:
+    scope.board(place)
+    if place.relation in ("in row", "in column"):
+        cells = Term(place.relation.replace(" ", "_"), "cell", (scope.expect(place.origin, "number"),))
+    elif place.relation == "within" and place.distance:
+        ends = (scope.convert(item, "cell", place), scope.expect(place.origin, "cell"))
+        limit = scope.expect(place.distance, "number")
+        return domain, [*tests, flag("compare", Term("distance", "number", ends), limit, detail="<=")]
+    elif place.distance:
+        if item.sort == "piece":
+            scope.error(place, "only empty cells are reached, so this selects no piece")
+        entered = scope.fresh(Term("cells", "cell", classes=scope.ontology.of_holder("cell")))
+        cost = scope.naming(None, entered).expect(place.cost or tree.Literal(1), "number")
+        parts = (scope.expect(place.origin, "cell"), scope.expect(place.distance, "number"), cost, scope.me)
+        cells = Term("reach", "cell", parts, entered.detail)
+    else:
+        turned = any(isinstance(part, tuple) for part in place.pattern)
+        parts_ = (scope.expect(place.origin, "cell"), *[Term("seat_number", "number", (scope.me,))] * turned)
+        cells = Term("ray" if place.relation == "along" else "leap", "cell", parts_, _offsets(scope, place))
+    return (Term("occupants", "piece", (cells,)) if item.sort == "piece" else cells), tests
+
+
+def _offsets(scope: "Scope", place: tree.Place) -> tuple[Offset, ...]:
+    """Written offsets count cells to the right and ahead, and ahead is up the map."""
+    grid = scope.board(place)
+    offsets: list[Offset] = []
+    for part in place.pattern or ("sides",):
+        if part != "sides" and grid.hexagonal:
+            scope.error(place, "a hex board has only 'sides'")
+        named = grid.sides if part == "sides" else DIAGONALS
+        offsets += [(part[0], -part[1])] if isinstance(part, tuple) else named
+    if len(set(offsets)) < len(offsets) or (0, 0) in offsets or len(offsets) > MOST_OFFSETS:
+        scope.error(place, f"give up to {MOST_OFFSETS} offsets that differ from each other and from (0, 0)")
+    return tuple(offsets)
+
+
+def _side_test(scope: "Scope", subject: Term, side: str) -> Term:
+    owner = subject if subject.sort == "player" else Term("owner", "player", (subject,))
+    return flag("side", owner, scope.me, detail=side)
+
+
+def class_test(subject: Term, classes: frozenset[int]) -> Term:
+    kind = subject if subject.sort == "class" else Term("class_of", "class", (subject,))
+    return flag("among", kind, detail=classes)
+
+
+def membership(scope: "Scope", node: tree.Is) -> Term:
+    """`x is own`, `x is not Tank` and the like. `none` is nothing at all."""
+    value = scope.term(node.subject)
+    kind = node.of_class and scope.ontology.find(node.of_class)
+    allowed = {"piece", "cell", "unknown"} | ({"class"} if not node.side else set() if kind else {"player"})
+    if value.sort not in allowed:
+        return (
+            scope.convert(value, "piece", node.subject)
+            if value.sort != "none"
+            else flag("literal", detail=False)
+        )
+    if kind and value.sort in ("piece", "cell") and kind.terrain != (value.sort == "cell"):
+        hint = "Add '.cell' for the cell under it." if kind.terrain else "Add '.piece' for the piece on it."
+        return scope.error(node.subject, f"a {value.sort} is never {kind.name}", hint)
+    subject = scope.fresh(value)
+    tests = [_side_test(scope, subject, node.side)] if node.side else []
+    if kind:
+        tests.append(class_test(subject, frozenset(kind.family)))
+    elif node.side == "neutral" and value.sort != "player":
+        tests.append(flag("compare", subject, Term("none", value.sort), detail="!="))
+    test = flag("with", value, flag("and", *tests), detail=subject.detail)
+    return flag("not", test) if node.negated else test
+
+
+def pick(scope: "Scope", node: tree.Pick) -> Term:
+    selection, _ = select(scope, node.selection)
+    if node.function == "nearest":
+        scope.board(node)
+        if selection.sort not in ("piece", "cell", "unknown"):
+            return scope.error(node, "'nearest' chooses among pieces or cells")
+        origin = scope.expect(node.origin or tree.Name("self", span=node.span), "cell")
+        return Term("nearest", selection.sort, (selection, origin), None, selection.classes)
+    if node.origin:
+        return scope.error(node.origin, f"'{node.function}' takes only a selection")
+    if node.function in ("count", "any"):
+        return Term(node.function, "number" if node.function == "count" else "flag", (selection,))
+    return Term(node.function, selection.sort, (selection,), None, selection.classes)
+
+
+def fold(scope: "Scope", node: tree.Fold) -> Term:
+    selection, inside = select(scope, node.selection)
+    if node.function == "all":
+        failing = (*selection.parts, flag("not", inside.expect(node.value, "flag")))
+        return flag("not", flag("any", selection._replace(parts=failing)))
+    if node.function not in ("sum", "min", "max"):
+        return scope.error(node, f"'{node.function}' takes no 'for each'", "Use sum, min, max or all.")
+    value = inside.numeric(node.value)
+    return Term("fold", value.sort, (selection, value), node.function)

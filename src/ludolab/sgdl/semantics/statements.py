@@ -1,0 +1,137 @@
+"""Consequences: statements become terms."""
+
+from collections.abc import Sequence
+
+from ludolab.sgdl import tree
+from ludolab.sgdl.semantics.scope import Scope
+from ludolab.sgdl.semantics.selections import select
+from ludolab.sgdl.semantics.terms import UNKNOWN, Binding, Term, flag, number, statement
+
+
+def block(scope: Scope, nodes: Sequence[tree.Statement]) -> Term:
+    terms = []
+    for node in nodes:
+        with scope.context.entering(node):
+            if isinstance(node, tree.Let):
+                value = scope.term(node.value)
+                variable = value if value.sort == "none" else scope.fresh(value)
+                terms += [statement("let", value, detail=variable.detail)] * (value.sort != "none")
+                scope = scope.naming(node.name, variable)
+            else:
+                terms.append(_statement(scope, node))
+    return statement("sequence", *terms)
+
+
+def _statement(scope: Scope, node: tree.Statement) -> Term:
+    match node:
+        case tree.Assign():
+            return _assign(scope, node)
+        case tree.If(condition, body, otherwise):
+            return statement(
+                "if", scope.expect(condition, "flag"), block(scope, body), block(scope, otherwise)
+            )
+        case tree.ForEach(selection, body):
+            selected, inside = select(scope, selection)
+            return statement("for_each", selected, block(inside, body))
+        case tree.Repeat(times, body):
+            rounds = Term("numbers", "number", (number(1), scope.expect(times, "number")))
+            binding = Binding(scope.fresh(rounds).detail, node.span.line)
+            return statement("for_each", Term("select", "number", (rounds,), binding), block(scope, body))
+        case tree.AtOnce(body):
+            return _at_once(scope, body)
+        case tree.Create():
+            return _create(scope, node)
+        case tree.Remove(piece):
+            return statement("remove", scope.expect(piece, "piece"))
+        case tree.Move(piece, cell):
+            scope.board(node)
+            return statement("move", scope.expect(piece, "piece"), scope.expect(cell, "cell"))
+        case tree.Change():
+            return _change(scope, node)
+        case tree.Require(condition):
+            if scope.rule != "at game start":
+                return scope.error(node, "'require' belongs in 'at game start'", "An action has 'when'.")
+            return statement("require", scope.expect(condition, "flag"), detail=node.span.line)
+        case tree.Do():
+            return _do(scope, node)
+        case tree.Order("again" | "end turn" as command):
+            if scope.rule not in ("action", "after each action"):
+                return scope.error(node, f"'{command}' belongs in an action, or in 'after each action'")
+            if command == "again" and scope.ready:
+                return statement("assign", scope.ready, flag("literal", detail=True), detail="")
+            return statement(command.replace(" ", "_"))
+        case tree.Order(verdict):
+            return statement("verdict", scope.me, detail=verdict)
+    return scope.error(node, "'when' belongs at the top of an action", "Further down, use 'if'.")
+
+
+def _assign(scope: Scope, node: tree.Assign) -> Term:
+    target = scope.term(node.target)
+    if target.operation == "owner" and node.operator == "=":
+        if target.parts[0].sort == "cell" and not scope.ontology.of_holder("cell"):
+            return scope.error(node, "only terrain has an owner", "Add a line such as: terrain Field")
+        return statement("give", target.parts[0], owner(scope, node.value))
+    if target.operation != "attribute":
+        scope.term(node.value)
+        hint = "Only attributes change. For a piece's cell use 'move', and for its class 'change'."
+        return UNKNOWN if target.sort == "unknown" else scope.error(node.target, "this cannot be set", hint)
+    if node.operator != "=" and target.sort == "flag":
+        return scope.error(
+            node, f"'{node.operator}' needs a number, and {target.detail.name} is true or false"
+        )
+    return statement("assign", target, scope.expect(node.value, target.sort), detail=node.operator[:-1])
+
+
+def _at_once(scope: Scope, body: Sequence[tree.Statement]) -> Term:
+    terms = [_statement(scope, node) if isinstance(node, tree.Assign) else None for node in body]
+    for node, term in zip(body, terms, strict=True):
+        if term is None or term.operation == "give":
+            scope.error(node, "'at once' holds only changes to attributes", "Move this line out of it.")
+    return statement("at_once", *filter(None, terms))
+
+
+def owner(scope: Scope, node: tree.Expression) -> Term:
+    """A player, who may be given by number."""
+    term = scope.term(node)
+    if term.sort != "number":
+        return scope.convert(term, "player", node)
+    if term.operation == "literal" and not 1 <= term.detail <= scope.context.players:
+        return scope.error(node, f"players are numbered from 1 to {scope.context.players}")
+    return Term("player", "player", (term,))
+
+
+def _create(scope: Scope, node: tree.Create) -> Term:
+    kind = scope.expect(node.kind, "class")
+    if kind.classes and kind.classes <= scope.ontology.of_holder("cell"):
+        return scope.error(node.kind, "terrain is not created", "Write: change CELL to TERRAIN")
+    if node.cell:
+        scope.board(node.cell)
+    elif scope.context.grid:
+        return scope.error(node, "say where to create it", "Add 'at' and a cell.")
+    cell = scope.expect(node.cell, "cell") if node.cell else number(0)
+    return statement("create", kind, owner(scope, node.owner) if node.owner else scope.me, cell)
+
+
+def _change(scope: Scope, node: tree.Change) -> Term:
+    subject, kind = scope.term(node.subject), scope.expect(node.kind, "class")
+    if subject.sort != "cell":
+        subject = scope.convert(subject, "piece", node.subject)
+    if "unknown" not in (subject.sort, kind.sort) and not kind.classes & scope.ontology.of_holder(
+        subject.sort
+    ):
+        hint = "A piece changes to a class of pieces, and a cell to terrain."
+        return scope.error(node.kind, f"a {subject.sort} cannot become this", hint)
+    return statement("change", subject, kind)
+
+
+def _do(scope: Scope, node: tree.Do) -> Term:
+    if node.helper not in scope.context.helpers:
+        scope.ontology.unknown(node.span, "helper", node.helper, scope.context.helpers)
+        return UNKNOWN
+    helper, called = scope.context.helpers[node.helper], scope.call(node.helper, node.arguments, node)
+    if helper.value:
+        return scope.error(node, f"'{node.helper}' is a value, and does nothing by itself")
+    if called is None:
+        return UNKNOWN
+    lets = [statement("let", value, detail=variable.detail) for variable, value in called[1]]
+    return statement("sequence", *lets, block(called[0], helper.body))

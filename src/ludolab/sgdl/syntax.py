@@ -1,0 +1,217 @@
+"""Parsing one line: Lark's grammar, the nodes that its rules make, and its errors in plain words."""
+
+import difflib
+import functools
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import lark
+from lark import Token
+
+from ludolab.core.diagnostics import Span
+from ludolab.sgdl import tree
+
+LARGEST_NUMBER = 10**9
+
+_TERMINALS = {
+    "NAME": "a name",
+    "CLASS": "a class (it starts with a capital)",
+    "NUMBER": "a number",
+    "SIGNED_NUMBER": "a number",
+    "COMPARE": "a comparison",
+    "ASSIGN": "'='",
+    "$END": "the end of the line",
+}
+_HABITS = {
+    ":": "A line that opens a block takes no colon.",
+    "=": "Compare with '=='.",
+    "&": "Write 'and'.",
+    "|": "Write 'or'.",
+    "!": "Write 'not'.",
+    "%": "The remainder is 'mod'.",
+    ";": "Put each statement on a line of its own.",
+    "{": "Blocks are made by indenting.",
+}
+
+
+class LineError(Exception):
+    def __init__(self, span: Span, message: str, hint: str = "") -> None:
+        self.span, self.message, self.hint = span, message, hint
+
+
+@dataclass(frozen=True)
+class Else(tree.Statement):
+    """Lives only until the parser joins it to its `if`."""
+
+    condition: tree.Expression | None
+    body: tuple[tree.Statement, ...] = ()
+
+
+def _span(token: Token) -> Span:
+    return Span(token.line or 0, token.column or 1, max(len(token), 1))
+
+
+def _plain(part: Any) -> Any:
+    return part.strip('"') if isinstance(part, Token) else part
+
+
+def _makes(sort: Callable[..., tree.Node], **fixed: Any) -> Any:
+    """A rule whose parts are a node's fields. The node stands at its first word, else at its first part."""
+
+    def make(*parts: Any) -> tree.Node:
+        spans = [_span(part) for part in parts if isinstance(part, Token)]
+        spans += [part.span for part in parts if isinstance(part, tree.Node)]
+        return sort(*map(_plain, parts), **fixed, span=spans[0] if spans else Span())
+
+    return staticmethod(make)
+
+
+@lark.v_args(inline=True)
+class _Nodes(lark.Transformer[Token, Any]):
+    def words(self, *tokens: Token) -> Token:
+        return Token.new_borrow_pos("WORDS", " ".join(tokens), tokens[0])
+
+    def number(self, token: Token) -> tree.Literal:
+        percent = token.endswith("%")
+        exact = Decimal(token.removesuffix("%"))
+        if abs(exact) > LARGEST_NUMBER:
+            raise LineError(_span(token), "this number is too large", f"The limit is {LARGEST_NUMBER:,}.")
+        value = float(exact / 100) if percent else float(exact) if "." in token else int(exact)
+        return tree.Literal(value, percent, span=_span(token))
+
+    def flag(self, token: Token) -> tree.Literal:
+        return tree.Literal(token == "true", span=_span(token))
+
+    def arguments(self, *items: Any) -> tuple[Any, ...]:
+        return tuple(map(_plain, items))
+
+    parameters = class_list = arguments
+
+    def heading(self, *tokens: Token) -> tuple[tree.Node, ...]:
+        sorts = {"NAME": tree.Name, "CLASS": tree.ClassName}
+        return tuple(sorts[token.type](_plain(token), span=_span(token)) for token in tokens)
+
+    def blank(self, _: Token) -> None:
+        return None
+
+    def offset(self, right: tree.Literal, ahead: tree.Literal) -> tuple[int, int]:
+        if type(right.value) is not int or type(ahead.value) is not int:
+            raise LineError(right.span, "an offset is two whole numbers", "For example: (-1, 2).")
+        return right.value, ahead.value
+
+    name = _makes(tree.Name)
+    class_name = _makes(tree.ClassName)
+    member_of = _makes(tree.Member)
+    call = _makes(tree.Call)
+    fold = _makes(tree.Fold)
+    pick = _makes(tree.Pick)
+    lookup = _makes(tree.Lookup)
+    unary = _makes(tree.Unary)
+    binary = _makes(tree.Binary)
+    between = _makes(tree.Between)
+    choice = _makes(tree.Choice)
+    is_owned = _makes(lambda it, no, side, kind, span: tree.Is(it, bool(no), side, kind, span=span))
+    is_class = _makes(lambda it, no, kind, span: tree.Is(it, bool(no), None, kind, span=span))
+
+    def selection(self, name: Any, side: Any, classes: Any, noun: tree.Expression, *rest: Any) -> tree.Node:
+        return tree.Selection(_plain(name), _plain(side), bool(classes), noun, *rest, span=noun.span)
+
+    next_to = _makes(functools.partial(tree.Place, "next to"))
+    from_origin = _makes(lambda how, *parts, span: tree.Place(how, parts[-1], parts[:-1], span=span))
+    within = _makes(lambda far, origin, span: tree.Place("within", origin, (), far, span=span))
+    reached = _makes(lambda origin, *costs, span: tree.Place("reached by", origin, (), *costs, span=span))
+    in_line = _makes(lambda line, number, span: tree.Place(f"in {line}", number, span=span))
+
+    when = _makes(tree.When)
+    naive_when = _makes(tree.When, naive=True)
+    let = _makes(tree.Let)
+    assign = _makes(tree.Assign)
+    if_ = _makes(tree.If)
+    else_ = _makes(Else)
+    for_each = _makes(tree.ForEach)
+    repeat = _makes(tree.Repeat)
+    at_once = _makes(tree.AtOnce)
+    create = _makes(tree.Create)
+    remove = _makes(tree.Remove)
+    move = _makes(tree.Move)
+    change = _makes(tree.Change)
+    require = _makes(tree.Require)
+    do = _makes(lambda name, arguments, span: tree.Do(name, arguments or (), span=span))
+    order = _makes(tree.Order)
+
+    range = _makes(tree.Range)
+    attribute = _makes(tree.Attribute)
+    action = _makes(lambda name, *targets, span: tree.Action(name, tuple(filter(None, targets)), span=span))
+    removal = _makes(tree.Removal)
+    look = _makes(tree.Look)
+    class_definition = _makes(tree.ClassDefinition)
+    player_definition = _makes(tree.PlayerDefinition)
+    stats = _makes(tree.Stats)
+    table = _makes(tree.Table)
+    row = _makes(lambda kind, *cells, span: tree.Row(kind, cells, span=span))
+    players = _makes(lambda count, chance, span: tree.Players(count, bool(chance), span=count.span))
+    board = _makes(tree.Board)
+    turn = _makes(tree.Turn)
+    turn_while = _makes(functools.partial(tree.Turn, "while"))
+    limit = _makes(lambda turns, by_score, span: tree.Limit(turns, bool(by_score), span=turns.span))
+    draft = _makes(lambda count, unlike, kinds, span: tree.Draft(count, bool(unlike), kinds, span=span))
+    lineups = _makes(lambda *options, span: tree.Lineups(options, span=span))
+    define = _makes(lambda name, names, value, span: tree.Define(name, names or (), value, span=span))
+    trigger = _makes(tree.Trigger)
+    ending = _makes(tree.Ending)
+    score = _makes(tree.Score)
+    map = _makes(tree.Map)
+    legend = _makes(tree.Legend)
+    legend_entry = _makes(lambda symbol, *contents, span: tree.LegendEntry(symbol, contents, span=span))
+    placement = _makes(lambda kind, owner, span: tree.Create(kind, None, owner, span=span))
+
+
+@functools.cache
+def _parser() -> lark.Lark:
+    starts = ["declaration", "member", "statement", "legend_entry", "heading", "row"]
+    return lark.Lark.open("grammar.lark", __file__, parser="lalr", start=starts, transformer=_Nodes())
+
+
+def keywords() -> list[str]:
+    """The grammar's words, for highlighting."""
+    return sorted(
+        terminal.pattern.value for terminal in _parser().terminals if terminal.pattern.value.isalpha()
+    )
+
+
+def _describe(terminals: set[str]) -> list[str]:
+    spelled = {t.name: f"'{t.pattern.value}'" for t in _parser().terminals if t.pattern.type == "str"}
+    return sorted({words for name in terminals if (words := _TERMINALS.get(name) or spelled.get(name))})
+
+
+def _hint(text: str, start: str, found: str, expected: list[str]) -> str:
+    opening = _describe(_parser().parse_interactive("", start).accepts())
+    first = text.split()[0]
+    if f"'{first}'" in opening and re.match(r"\s*\w+\s*[-+*]?=", text):
+        return f"'{first}' is a word of the language: choose another name."
+    for word, choices in ((first, opening), (found, expected)):
+        close = difflib.get_close_matches(f"'{word.lower()}'", choices, n=1, cutoff=0.8)
+        if word.isalpha() and close and close[0] != f"'{word}'":
+            return f"Did you mean {close[0]}?"
+    if found[:1] in _HABITS:
+        return _HABITS[found[0]]
+    if {"a name", "a number"} <= set(expected):
+        return "Expected a value."
+    return f"Expected {' or '.join(expected)}." if len(expected) <= 8 else ""
+
+
+def parse_line(text: str, number: int, start: str) -> Any:
+    """Parse a line, indentation included, as the grammar's rule `start`."""
+    try:
+        return _parser().parse("\n" * (number - 1) + text, start)
+    except lark.UnexpectedToken as error:
+        found, span, expected = str(error.token), _span(error.token), error.accepts or error.expected
+        if not found:
+            span = Span(error.token.end_line or number, error.token.end_column or 1)
+    except lark.UnexpectedCharacters as error:
+        found, span, expected = error.char, Span(error.line, error.column), error.allowed or set()
+    message = f"did not expect {found!r} here" if found else "this line ends too soon"
+    raise LineError(span, message, _hint(text, start, found, _describe(expected)))
