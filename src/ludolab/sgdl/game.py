@@ -30,6 +30,7 @@ class SgdlGame(Game):
         self.analysis = analysis = analyse(source.rules, source.levels[0] if source.levels else None)
         assert analysis.program
         self.program = program = analysis.program
+        self.drawing = analysis.drawing
         self._written = self._written_parameters()
         self.engine = engine_for(program)
         self.kinds = tuple(map(self._kind, analysis.ontology.classes.values()))
@@ -88,7 +89,7 @@ class SgdlGame(Game):
 
     def _data_as_written(self) -> NDArray[np.int64]:
         """A word for each slot, then a byte a cell for the map's symbols and for each of its layers."""
-        drawing, cells = self.analysis.drawing, self.program.places
+        drawing, cells = self.drawing, self.program.places
         codes = {symbol: index for index, symbol in enumerate(self.analysis.symbols, 1)}
         drawn = [codes.get(symbol, 0) for symbol in ("".join(drawing.rows) if drawing else "." * cells)]
         for rows in drawing.layers.values() if drawing else ():

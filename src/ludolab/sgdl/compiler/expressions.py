@@ -16,8 +16,9 @@ from ludolab.sgdl.compiler.layout import tallied
 from ludolab.sgdl.compiler.module import Module
 from ludolab.sgdl.compiler.world import World
 from ludolab.sgdl.semantics.numbering import radix
-from ludolab.sgdl.semantics.terms import ME, Term
+from ludolab.sgdl.semantics.terms import CHANCY, ME, Term, operations
 
+_BLIND_DRAWS = 4
 _SLACK = 1e-9  # so that floor(0.29 * 100) is 29
 
 
@@ -55,10 +56,14 @@ class Evaluator(World):
     def each(self, selection: Term, backward: bool = False) -> Iterator[Visit]:
         """A loop over the items that pass a selection's tests."""
         with domain(self, selection.parts[0], selection.detail.line).walk(backward) as visit:
-            self.variables[selection.detail.variable] = visit.item
-            for test in selection.parts[1:]:
-                self.require(test, visit.next)
+            self.admit(selection, visit.item, visit.next)
             yield visit
+
+    def admit(self, selection: Term, item: Value, otherwise: str) -> None:
+        """Name an item, and go on only if it passes the selection's tests."""
+        self.variables[selection.detail.variable] = item
+        for test in selection.parts[1:]:
+            self.require(test, otherwise)
 
     @contextlib.contextmanager
     def gathered(self, selection: Term) -> Iterator[tuple[Memory, Value]]:
@@ -314,14 +319,28 @@ class Evaluator(World):
         return found.value
 
     def _random(self, term: Term) -> Value:
-        selection, none = term.parts[0], self.nones[term.sort]
-        if term.sort != "number":
-            with self.gathered(selection) as (items, count):
-                return count.equals(0).choose(none, items[self.pick(count)])
+        selection = term.parts[0]
+        if term.sort == "number":
+            return self._random_number(selection)
+        code, found = self.code, Variable(self.code, self.nones[term.sort])
+        with code.section() as done:
+            if selection.parts[0].operation == "cells" and not operations(selection) & CHANCY:
+                # A few blind draws are as uniform as a list and far quicker, but cannot be enumerated.
+                with code.when(self.is_free_of_tape()), code.count(_BLIND_DRAWS) as attempt:
+                    cells = domain(self, selection.parts[0])
+                    cell, _ = cells.draw(self.pick(cells.radix), attempt.next)
+                    self.admit(selection, cell, attempt.next)
+                    found.value = cell
+                    code.jump(done)
+            with self.gathered(selection) as (items, count), code.when(count.differs(0)):
+                found.value = items[self.pick(count)]
+        return found.value
+
+    def _random_number(self, selection: Term) -> Value:
         if len(selection.parts) == 1:
             low, high = self.parts(selection.parts[0])
-            return (low <= high).choose(low + self.pick((high - low + 1).at_most(2**31 - 1)), none)
-        found = Variable(self.code, none)
+            return (low <= high).choose(low + self.pick((high - low + 1).at_most(2**31 - 1)), 0)
+        found = Variable(self.code, 0)
         skip = Variable(self.code, self.pick(self._count(Term("count", "number", (selection,)))))
         with self.each(selection) as visit:
             found.value = visit.item

@@ -220,6 +220,9 @@ class World:
 
     # Chance and events
 
+    def is_free_of_tape(self) -> Value:
+        return field_of(self.state, Header, "tape", "q").value.equals(0)
+
     def pick(self, ways: Operand) -> Value:
         return self.code.call(entry(pick).address, self.state, ways)
 
