@@ -30,8 +30,8 @@ def _evenly(names: str) -> Weights:
 PAPER = Lexicon(
     _evenly("FlakAvatar HorizontalAvatar MovingAvatar OrientedAvatar ShootAvatar"),
     _evenly(
-        "Flicker Immovable OrientedFlicker Passive Missile RandomMissile AlternateChaser Chaser Fleeing "
-        "RandomAltChaser RandomNPC Bomber Portal SpawnPoint Resource Spreader"
+        "Flicker Immovable OrientedFlicker Passive Missile RandomMissile Chaser Fleeing RandomNPC Bomber "
+        "Portal SpawnPoint Resource Spreader"
     ),
     _evenly(
         "stepBack turnAround killSprite transformTo wrapAround changeResource killIfHasLess killIfHasMore "
@@ -39,11 +39,11 @@ PAPER = Lexicon(
         "collectResource killIfOtherHasMore killIfFromAbove teleportToExit bounceForward attractGaze"
     ),
 )
-"""What Nielsen et al. drew from: the VGDL of 2014."""
+"""What Nielsen et al. drew from: the VGDL of 2014, less two classes that now play as a Chaser does."""
 
 _UNSUITED = {
     *("NullAvatar", "MissileAvatar", "ShootOnlyAvatar"),  # nobody steers them
-    *("SpriteProducer", "ErraticMissile", "Door"),  # they play as other classes do
+    *("SpriteProducer", "ErraticMissile", "Door", "AlternateChaser", "RandomAltChaser"),  # twins of others
     *("ResourcePack", "PathChaser", "PathAltChaser", "RandomPathAltChaser"),  # GVGAI may crash on them
     *("wallStop", "wallBounce", "wallReverse", "bounceDirection", "waterPhysics"),  # continuous physics
     *("killIfSlow", "killIfFast", "killIfNotUpright"),

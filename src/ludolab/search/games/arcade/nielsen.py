@@ -1,13 +1,14 @@
 """The two generators of Nielsen et al. (2015), "General Video Game Evaluation Using Relative Algorithm
 Performance Profiles", sections 3.3 and 3.4."""
 
+import functools
 from random import Random
 
 import numpy as np
 
 from ludolab.search.games.arcade.draft import PRESET_SYMBOLS, Cast, Draft
 from ludolab.search.games.arcade.lexicon import PAPER, Lexicon, weighted
-from ludolab.search.games.arcade.lines import draw_rule, draw_sprite, redraw_rule
+from ludolab.search.games.arcade.lines import draw_rule, draw_sprite, redraw_rule, with_rule
 from ludolab.search.games.arcade.names import new_character, new_name, sort_of
 from ludolab.search.levels.grid import scatter, to_rows
 from ludolab.vgdl.description import Description, Interaction, Setting, Sprite, Symbol, Termination
@@ -47,11 +48,12 @@ def random_game(rng: Random, lexicon: Lexicon = PAPER, most: int = MOST_LINES) -
 
     cast = Cast(Description(sprites=sprites))
     rules = [draw_rule(cast, rng, lexicon) for _ in range(rng.randint(_FEWEST_LINES, most) - 1)]
+    fence: tuple[Interaction, ...] = (Interaction("avatar", ("wall",), "stepBack"),)
     symbols = _symbols(cast)
     description = Description(
         sprites=sprites,
         symbols=symbols,
-        interactions=(Interaction("avatar", ("wall",), "stepBack"), *rules),
+        interactions=functools.reduce(with_rule, rules, fence),
         terminations=tuple(_ending(cast, rng, won) for won in (True, False)[: rng.randint(1, 2)]),
     )
     return Draft(description, (_level(symbols, rng),))

@@ -17,6 +17,7 @@ from ludolab.search.games.arcade.lines import (
     draw_score,
     draw_sprite,
     redraw_rule,
+    with_rule,
 )
 from ludolab.search.games.arcade.names import new_character, new_name, sort_of
 from ludolab.search.games.arcade.surgery import renamed, without_sprites
@@ -101,7 +102,7 @@ def add_sprite(draft: Draft, rng: Random, lexicon: Lexicon = GRID) -> Draft:
 
 def drop_sprite(draft: Draft, rng: Random) -> Draft:
     """Remove a sprite that no other sprite and no ending needs, with its rules."""
-    lines = (*walk(draft.rules.sprites), *draft.rules.terminations)
+    lines = (draft.rules, *walk(draft.rules.sprites), *draft.rules.terminations)
     needed = {"wall", *_grounds(draft)}.union(*(named_in(line.settings) for line in lines))
     spare = [name for name in draft.cast.things if name not in needed]
     return without_sprites(draft, {rng.choice(spare)}) if spare else draft
@@ -174,7 +175,7 @@ def crossover(draft: Draft, donor: Draft, rng: Random) -> Draft:
     for their_names, our_names in ((theirs.avatars, ours.avatars), (theirs.weapons, ours.weapons)):
         counterparts |= {name: _group_of(our_names, ours) for name in their_names if our_names}
     offered = [name for name in theirs.things if name in donor.placed - {*counterparts, *_grounds(donor), "wall"}]
-    if not offered:
+    if not offered or donor.rules.variables != draft.rules.variables or theirs.players != ours.players:
         return draft
     grafted = [rng.choice(offered)]
     for name in grafted:  # grows as it goes
@@ -252,7 +253,7 @@ def _with_rule_about(name: str, draft: Draft, rng: Random, lexicon: Lexicon) -> 
     if second not in (EDGE, "wall") and (first == "wall" or rng.random() < 0.4):
         first, second = second, first
     rule = draw_rule(draft.cast, rng, lexicon, first, [second])
-    return draft.with_rules(interactions=(*draft.rules.interactions, rule))
+    return draft.with_rules(interactions=with_rule(draft.rules.interactions, rule))
 
 
 def _ground(draft: Draft, rows: tuple[str, ...]) -> str:

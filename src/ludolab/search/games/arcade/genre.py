@@ -1,0 +1,126 @@
+"""Arcade games, as the searches for games see them."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass
+from random import Random
+
+from ludolab.agents import agent
+from ludolab.core.game import Game
+from ludolab.core.player import Agent
+from ludolab.core.progress import Progress
+from ludolab.core.source import Source
+from ludolab.evaluation.conditions import Conditions
+from ludolab.search.candidates import Rejected, Verdict
+from ludolab.search.games.arcade import playtest
+from ludolab.search.games.arcade.ablation import stripped
+from ludolab.search.games.arcade.christening import christened, title
+from ludolab.search.games.arcade.draft import Draft
+from ludolab.search.games.arcade.lexicon import GRID
+from ludolab.search.games.arcade.nielsen import MOST_LINES, mutate, random_game
+from ludolab.search.games.arcade.variation import OPERATORS, crossover, fenced, mortal
+from ludolab.search.scripts import Script
+from ludolab.vgdl.checker import check
+
+_FOUNDER_LINES = 7
+_ROUGH_SHARE = 16  # while evolving, a searcher has one part in so many of its budget
+_ROUGH_TICKS = 300  # and, in a game with no origin, so long to win
+_ROUGH_EPISODES, _THOROUGH_EPISODES = 3, 10
+_draft = functools.lru_cache(512)(lambda rules, levels: Draft.of(Source("vgdl", "", rules, levels)))
+
+
+def _read(source: Source) -> Draft:
+    return _draft(source.rules, source.levels)
+
+
+@dataclass(frozen=True)
+class Arcade:
+    origins: tuple[Source, ...]
+    searchers: tuple[Agent, ...]
+    budget: int
+    max_ticks: int | None
+    excused: frozenset[str]  # the warnings and faults that an origin has itself
+
+    descriptors = ("danger", "mechanics", "motion", "shooting")
+
+    @classmethod
+    def of(cls, origins: list[Source], searchers: tuple[Agent, ...], budget: int, max_ticks: int | None) -> "Arcade":
+        printed = tuple(Draft.of(origin).source(origin.name) for origin in origins)
+        excused = {found.message for origin in printed for found in check(origin)}
+        for origin in printed:
+            try:
+                playtest.require_playable(playtest.contained(origin), Conditions(max_ticks=max_ticks))
+            except Rejected as fault:
+                excused.add(str(fault))
+        return cls(printed, searchers or (agent("planner"),), budget, max_ticks, frozenset(excused))
+
+    @property
+    def figures(self) -> Mapping[str, float]:
+        return playtest.FIGURES
+
+    def sample(self, origin: Source | None, rng: Random) -> Source:
+        return (mutate(_read(origin), rng) if origin else random_game(rng)).source()
+
+    def found(self, origin: Source | None, rng: Random) -> Source:
+        if origin:
+            return self.vary(origin, rng)[0]
+        return mortal(fenced(random_game(rng, GRID, _FOUNDER_LINES))).source()
+
+    def vary(self, parent: Source, rng: Random) -> tuple[Source, str]:
+        [operator] = rng.choices(list(OPERATORS), list(OPERATORS.values()))
+        return self._bounded(parent, operator(_read(parent), rng)), operator.__name__
+
+    def cross(self, parent: Source, donor: Source, rng: Random) -> Source:
+        return self._bounded(parent, crossover(_read(parent), _read(donor), rng))
+
+    def _bounded(self, parent: Source, child: Draft) -> Source:
+        """The child, unless it has grown past the paper's limit on rules beyond those of any origin."""
+        most = MOST_LINES + max((len(_read(origin).rules.interactions) for origin in self.origins), default=0)
+        return child.source() if len(child.rules.interactions) <= most else parent
+
+    def screen(self, source: Source, seed: int, progress: Progress) -> Game:
+        game = playtest.checked(source, self.excused)
+        try:
+            playtest.require_playable(game, Conditions(seed, max_ticks=self.max_ticks, progress=progress))
+        except Rejected as fault:
+            if str(fault) not in self.excused:
+                raise
+        return game
+
+    def playtest(self, game: Game, seed: int, progress: Progress, *, thorough: bool, picky: bool) -> Verdict:
+        conditions = self._conditions(seed, progress, thorough)
+        if thorough:
+            return playtest.Playtest(game, self.searchers, conditions, None, _THOROUGH_EPISODES, picky).verdict()
+        ticks = None if self.origins or self.max_ticks else game.tick_limit or _ROUGH_TICKS
+        return playtest.Playtest(game, self.searchers, conditions, ticks, _ROUGH_EPISODES, picky).verdict()
+
+    def polish(self, source: Source, seed: int, progress: Progress) -> Source:
+        game, conditions = playtest.contained(source), self._conditions(seed, progress, thorough=False)
+        tables = (
+            playtest.trials(game, self.searchers, 2 * _ROUGH_EPISODES, conditions),
+            playtest.trials(game, [agent("random"), agent(playtest.GREEDY)], 20, conditions),
+        )
+        scripts = [Script.of(row) for table in tables for row in table.iter_rows(named=True)]
+        inherited = [
+            line for origin in map(_read, self.origins) for line in (*origin.rules.interactions, *origin.cast.names)
+        ]
+        draft = stripped(game, scripts, keep=inherited.__contains__)
+        return (draft if self.origins else christened(draft)).source()
+
+    def mechanics(self, source: Source) -> set[str]:
+        draft = _read(source)
+        classes = {name: entry.name for name, entry in draft.cast.entries.items()}
+        rules = {
+            f"{classes.get(rule.first)} {classes.get(second)} {rule.effect}"
+            for rule in draft.rules.interactions
+            for second in rule.seconds
+            if second != "wall"
+        }
+        return rules | set(classes.values())
+
+    def title(self, source: Source) -> str:
+        return title(_read(source))
+
+    def _conditions(self, seed: int, progress: Progress, thorough: bool) -> Conditions:
+        budget = self.budget if thorough else max(self.budget // _ROUGH_SHARE, 1)
+        return Conditions(seed, budget, self.max_ticks, progress=progress)

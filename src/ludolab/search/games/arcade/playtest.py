@@ -1,0 +1,150 @@
+"""The stages of an arcade game's trial, from the cheapest: the checker, the baselines, the searchers."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from ludolab.agents import PAPER_AGENTS, agent
+from ludolab.arena.building import build
+from ludolab.arena.tracing import trace
+from ludolab.core.diagnostics import InputError
+from ludolab.core.game import Ending, Game, Result
+from ludolab.core.player import Agent
+from ludolab.core.source import Source
+from ludolab.evaluation.conditions import Conditions
+from ludolab.evaluation.skill import Profile, challenge
+from ludolab.measures.estimates import Estimate, mean, proportion
+from ludolab.measures.profile import BASELINES, skill_edges, with_normalised_scores
+from ludolab.search.candidates import Rejected, Verdict, exactly
+from ludolab.search.games.arcade.ablation import decisive_rules
+from ludolab.search.games.arcade.draft import Draft
+from ludolab.search.scripts import Script, follow, hurried
+from ludolab.vgdl.checker import check
+from ludolab.vgdl.game import Action
+
+FIGURES = {"skill": 1, "depth": 1, "danger": 1, "moves": 300, "mechanics": 12, "motion": 1, "shooting": 0.4}
+GREEDY = "one-step-score"
+
+_SPARE_SPRITES = 500  # beyond one for each cell of the level: a game that makes more has exploded
+_SHORTEST = 10  # ticks, as in the paper
+_FEWEST_MOVES, _AMPLE_MOVES, _AMPLE_MECHANICS = 15, 60, 6
+_MOST_SCORING_TICKS = 0.4  # as a share of a won episode
+_WON, _LOST = (pl.col("result") == result.value for result in (Result.WIN, Result.LOSS))
+
+
+def checked(source: Source, excused: Collection[str]) -> Game:
+    """The game, if the checker finds nothing in it but the excused warnings."""
+    for found in check(source):
+        if found.severity == "error" or found.message not in excused:
+            raise Rejected(f"checker: {found.message}")
+    try:
+        return contained(source)
+    except InputError as error:  # the engine has limits of its own
+        raise Rejected(f"checker: {error.diagnostics[0].message}") from None
+
+
+def contained(source: Source) -> Game:
+    """The game, built so that an explosion of sprites ends an episode before it gets slow."""
+    cells = max((len(level.content) for level in source.levels), default=0)
+    return build(replace(source, options={**source.options, "sprite_limit": _SPARE_SPRITES + cells}))
+
+
+def trials(game: Game, agents: Sequence[Agent], episodes: int, conditions: Conditions, first: int = 0) -> pl.DataFrame:
+    """Rows as in `Profile.trials`, but for the normalised scores."""
+    random = agent("random")
+    series = [one for player in agents for one in challenge(game, player, random, episodes, conditions.seed)]
+    table = conditions.play("trial", [replace(one, first=first) for one in series], actions=True)
+    if (table["ending"] == Ending.OVERFLOW.value).any():
+        raise Rejected("explodes: too many sprites")
+    seats = table["series"].to_numpy() % game.players
+    own = {
+        column: np.choose(seats, [table[f"{column}_{seat}"].to_numpy() for seat in range(game.players)]).tolist()
+        for column in ("agent", "result", "score")
+    }
+    return table.hstack(pl.DataFrame({"seat": seats, **own}))
+
+
+def require_playable(game: Game, conditions: Conditions) -> None:
+    """Do-nothing and random play every level. As in the paper, some episode must last over ten ticks."""
+    played = trials(game, [agent(name) for name in BASELINES], max(len(game.levels), 2), conditions)
+    if played["ticks"].to_numpy().max() <= _SHORTEST:
+        raise Rejected("over at once")
+
+
+@dataclass(frozen=True)
+class Playtest:
+    game: Game
+    searchers: Sequence[Agent]
+    conditions: Conditions
+    searcher_ticks: int | None  # where their episodes are cut short, if before the others'
+    episodes: int  # for each searcher; the cheap agents play twice as many
+    picky: bool
+
+    def verdict(self) -> Verdict:
+        game = self.game
+        cheap = self._cheap_trials()
+        profile = Profile(game, with_normalised_scores(pl.concat([cheap, self._searcher_trials()]), PAPER_AGENTS))
+        edges = skill_edges(profile.agents)
+        leader = max((one.name for one in self.searchers), key=lambda name: edges[name].value)
+        own = profile.trials.filter(agent=leader).sort(~_WON, -pl.col("score"), "ticks", maintain_order=True)
+        scripts = [hurried(game, Script.of(row)) for row in own.iter_rows(named=True)]
+        wins = scripts[: own.filter(_WON).height]
+        moves = [np.count_nonzero(script.actions) for script in wins or scripts]
+        if self.picky and wins:
+            self._refuse_exploits(wins, moves)
+        random = cheap.filter(agent="random")
+        others = map(Script.of, random.iter_rows(named=True))
+        figures = {
+            "skill": profile.skill or edges[leader],
+            "depth": edges[leader] - edges[GREEDY] if edges[GREEDY].value > 0 else edges[leader],
+            "danger": proportion(random.select(_LOST & (pl.col("ending") == Ending.FINISHED.value)).to_series()),
+            "moves": mean(moves).clipped(0, np.inf),
+            "mechanics": exactly(len(decisive_rules(game, [*scripts[:3], *others][:8]))),
+            "motion": exactly(_motion(game)),
+            "shooting": mean([np.mean(np.equal(one.actions, Action.USE)) for one in scripts]).clipped(0, 1),
+        }
+        agents = own.select(r"^agent_\d$").row(0)
+        return Verdict(None, fitness(figures), figures, script=scripts[0], agents=agents)
+
+    def _cheap_trials(self) -> pl.DataFrame:
+        game, played = self.game, []
+        for name in (*BASELINES, GREEDY):
+            played.append(trials(game, [agent(name)], 2 * self.episodes, self.conditions))
+            if self.picky and name != GREEDY and played[-1].filter(_WON).height * 2 >= played[-1].height:
+                raise Rejected(f"no contest: {name} wins")
+        if self.picky and game.players == 1:
+            ticks = int(played[0]["ticks"].to_numpy().max())
+            for action in game.start().legal_actions()[:-1]:
+                if Result.WIN in follow(game, Script(0, self.conditions.seed, (), (action,) * ticks)).results:
+                    raise Rejected("no contest: holding one key wins")
+        return pl.concat(played)
+
+    def _searcher_trials(self) -> pl.DataFrame:
+        """Most games end here, so one episode that shows nothing spares the others."""
+        conditions = replace(self.conditions, max_ticks=self.searcher_ticks or self.conditions.max_ticks)
+        first = trials(self.game, self.searchers, 1, conditions)
+        if self.picky and self.searcher_ticks and not first.filter(_WON).height:
+            raise Rejected("no contest: no searcher wins")
+        return pl.concat([first, trials(self.game, self.searchers, self.episodes - 1, conditions, first=1)])
+
+    def _refuse_exploits(self, wins: list[Script], moves: list[int]) -> None:
+        if np.median(moves) < _FEWEST_MOVES:
+            raise Rejected("exploit: won in a few moves")
+        rising = [np.diff(trace(script.on(self.game)).scores, axis=0).max(axis=1) > 0 for script in wins]
+        if np.concatenate(rising).mean() > _MOST_SCORING_TICKS:
+            raise Rejected("exploit: a score pump")
+
+
+def fitness(figures: dict[str, Estimate]) -> float:
+    """The mean of skill and depth, marked down for a game that is short, or has few rules that matter."""
+    value = {name: figure.value for name, figure in figures.items()}
+    substance = min(value["moves"] / _AMPLE_MOVES, 1) * min(value["mechanics"] / _AMPLE_MECHANICS, 1)
+    return float((value["skill"] + value["depth"]) / 2 * (1 + substance) / 2)
+
+
+def _motion(game: Game) -> float:
+    """The share of the kinds of sprite, besides walls and avatars, that move of themselves."""
+    roles = [kind.role for kind in game.kinds if kind.role not in ("avatar", "wall")]
+    return sum(role in ("npc", "missile") for role in roles) / max(len(roles), 1)

@@ -1,0 +1,105 @@
+"""Evolution of whole games: mutation and crossover around an archive, then a check on fresh seeds."""
+
+import functools
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from random import Random
+
+from ludolab.core.progress import Progress
+from ludolab.core.source import Source
+from ludolab.core.streams import child_seed
+from ludolab.search.candidates import Candidate, Judged, fingerprint, judged
+from ludolab.search.games.archive import Archive
+from ludolab.search.games.genre import Genre, named
+from ludolab.search.games.goal import Goal
+from ludolab.search.games.sampling import Nursery
+from ludolab.search.loop import Search
+
+_BATCH = 64
+_SEARCH_SHARE = 0.85  # of a budget in seconds; the rest is for confirming
+_FOUNDERS = 12  # while the archive holds fewer, most newcomers have no parent in it
+_NEWCOMER_CHANCE, _CROSSOVER_CHANCE, _FURTHER_CHANGE_CHANCE = 0.1, 0.2, 0.35
+_SPARE_FINALISTS = 3
+_LIKENESS_LIMITS = (0.4, 0.6, 0.8, 0.99)  # tried in turn, until there are enough games
+
+
+@dataclass(frozen=True)
+class Milestone:
+    """The archive after so many candidates."""
+
+    candidates: int
+    elites: int
+    best: float | None
+    median: float | None
+
+
+def evolve(goal: Goal, count: int, seed: int, search: Search, timed: bool) -> tuple[list[Judged], list[Milestone]]:
+    """Up to `count` unlike games, the fittest first, each with its confirmed verdict; and how the search went."""
+    genre, rng = goal.genre, Random(child_seed(seed, "evolve"))
+    archive, nursery, history = Archive(len(goal.descriptors)), Nursery(genre, seed), []
+    for size in search.batches("Evolving", _BATCH, _SEARCH_SHARE if timed else 1):
+        batch = [child for _ in range(size) for child in _offspring(archive, nursery, rng)]
+        archive.add(judged(search, "Evolving", goal.judge, batch))
+        ranked = [float(fitness) for fitness, _ in archive.elites]
+        marks = (ranked[0], ranked[len(ranked) // 2]) if ranked else (None, None)
+        history.append(Milestone(search.asked, len(ranked), *marks))
+
+    elites = _unlike(genre, [candidate for _, candidate in archive.elites], 3 * count + _SPARE_FINALISTS)
+    polished = search.evaluate("Polishing", functools.partial(_polish, genre), elites)
+    finalists = [_finalist(genre, one.candidate, Source.from_json(one.value), seed) for one in polished if one.value]
+    finalists = _unlike(genre, finalists, 2 * count + _SPARE_FINALISTS)
+    verdicts = judged(search, "Confirming", functools.partial(goal.judge, thorough=True), finalists)
+    confirmed = {one.name: (one, verdict) for one, verdict in verdicts if not verdict.rejected}
+    ranking = sorted(confirmed.values(), key=lambda pair: -(pair[1].fitness or 0))
+    winners = {winner.name for winner in _unlike(genre, [one for one, _ in ranking], count)}
+    return [pair for pair in ranking if pair[0].name in winners], history
+
+
+def _offspring(archive: Archive, nursery: Nursery, rng: Random) -> list[Candidate]:
+    genre = nursery.genre
+    if rng.random() < max(1 - len(archive.elites) / _FOUNDERS, _NEWCOMER_CHANCE):
+        if not genre.origins:
+            return nursery.admit(genre.found(None, rng), "game", "random", ())
+        origin = rng.choice(genre.origins)
+        return nursery.admit(genre.found(origin, rng), origin.name, "mutate", (origin.name,))
+    parents = [archive.pick(rng)]
+    if rng.random() < _CROSSOVER_CHANCE:
+        parents.append(archive.pick(rng))
+        child, operators = genre.cross(parents[0].source, parents[1].source, rng), ["crossover"]
+    else:
+        child, operators = parents[0].source, []
+    while not operators or rng.random() < _FURTHER_CHANGE_CHANCE:
+        child, operator = genre.vary(child, rng)
+        operators.append(operator)
+    return nursery.admit(child, _family(parents[0]), " ".join(operators), tuple(one.name for one in parents))
+
+
+def _family(candidate: Candidate) -> str:
+    return candidate.name.rpartition("-")[0]
+
+
+def _polish(genre: Genre, candidate: Candidate, progress: Progress) -> Source:
+    return genre.polish(candidate.source, candidate.seed + 1, progress.muted())
+
+
+def _finalist(genre: Genre, elite: Candidate, polished: Source, seed: int) -> Candidate:
+    name = f"{_family(elite) if genre.origins else genre.title(polished)}-{fingerprint(polished)}"
+    fresh = child_seed(seed, "confirm", name) >> 16
+    return replace(elite, source=named(polished, name), operator="polish", parents=(elite.name,), seed=fresh)
+
+
+def _unlike(genre: Genre, ranked: Iterable[Candidate], count: int) -> list[Candidate]:
+    """The first so many that share few mechanics with those before them, or with their origins."""
+    pool = [(candidate, genre.mechanics(candidate.source)) for candidate in ranked]
+    originals = [genre.mechanics(origin) for origin in genre.origins]
+    chosen: list[tuple[Candidate, set[str]]] = []
+    for limit in _LIKENESS_LIMITS:
+        for candidate, own in pool:
+            if len(chosen) < count and own not in originals and all(_likeness(own, other) <= limit for _, other in chosen):
+                chosen.append((candidate, own))
+    return [candidate for candidate, _ in chosen]
+
+
+def _likeness(one: set[str], other: set[str]) -> float:
+    """Jaccard's index."""
+    return len(one & other) / len(one | other) if one or other else 1.0

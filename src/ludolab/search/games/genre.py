@@ -1,0 +1,65 @@
+"""What the searches for games need of a language."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import PurePath
+from random import Random
+from typing import Protocol
+
+from ludolab.core.files import Text
+from ludolab.core.game import Game
+from ludolab.core.progress import Progress
+from ludolab.core.source import Source
+from ludolab.search.candidates import Verdict
+
+
+class Genre(Protocol):
+    """Makes and judges the games of one language. It pickles, so that a cluster can judge."""
+
+    @property
+    def origins(self) -> tuple[Source, ...]:
+        """The games to start from. With none, it starts from random games."""
+
+    @property
+    def figures(self) -> Mapping[str, float]:
+        """What `playtest` measures, and the value at which each fills a descriptor's scale."""
+
+    @property
+    def descriptors(self) -> tuple[str, ...]:
+        """The figures that spread the archive by default."""
+
+    def sample(self, origin: Source | None, rng: Random) -> Source:
+        """A mutant of a game, or else a random game."""
+
+    def found(self, origin: Source | None, rng: Random) -> Source:
+        """A member of evolution's first generation."""
+
+    def vary(self, parent: Source, rng: Random) -> tuple[Source, str]:
+        """A child, and the name of the operator that made it."""
+
+    def cross(self, parent: Source, donor: Source, rng: Random) -> Source: ...
+
+    def screen(self, source: Source, seed: int, progress: Progress) -> Game:
+        """The game, if it passes the checker and can be played. Raises `Rejected`."""
+
+    def playtest(self, game: Game, seed: int, progress: Progress, *, thorough: bool, picky: bool) -> Verdict:
+        """Its figures and its default fitness. If `picky`, raises `Rejected` for games that are no contest."""
+
+    def polish(self, source: Source, seed: int, progress: Progress) -> Source:
+        """The game without what never matters in play, ready for a person to read."""
+
+    def mechanics(self, source: Source) -> set[str]:
+        """What the game is made of, whatever things are called: games that share most of it are alike."""
+
+    def title(self, source: Source) -> str:
+        """A few words to name a game that has no origin."""
+
+
+def named(source: Source, name: str) -> Source:
+    """The same game under another name, with its files called as `ludolab` expects."""
+    rules = Text(f"{name}.{'sgdl' if source.language == 'sgdl' else 'txt'}", source.rules.content)
+    levels = (
+        Text(f"{name}_lvl{number}{PurePath(level.file).suffix}", level.content)
+        for number, level in enumerate(source.levels)
+    )
+    return replace(source, name=name, rules=rules, levels=tuple(levels))

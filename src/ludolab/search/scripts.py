@@ -1,0 +1,69 @@
+"""Arcade games played from a fixed list of actions: to see what a change of rules or of timing does."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ludolab.arena.tracing import Recording
+from ludolab.core.game import Game, Result
+from ludolab.core.model import Header, Model, place, score, step
+from ludolab.core.native import routine
+
+
+class Script(NamedTuple):
+    """An episode as plain data, without its game."""
+
+    level: int
+    seed: int
+    materials: tuple[int, ...]
+    actions: tuple[int, ...]
+
+    @classmethod
+    def of(cls, row: Mapping[str, Any]) -> Self:
+        """From a row of the arena's table, played with `actions=True`."""
+        materials = tuple(value for column, value in row.items() if column.startswith("material_"))
+        return cls(row["level"], row["seed"], materials, tuple(row["actions"]))
+
+    def on(self, game: Game) -> Recording:
+        actions = np.array(self.actions, np.int32)
+        return Recording(game.levels[self.level], self.seed, tuple(self.materials), actions)
+
+
+class Course(NamedTuple):
+    """All that the players could tell of how a script went."""
+
+    ticks: int
+    results: tuple[Result, ...]
+    digest: int  # of their places and scores at every tick
+
+
+def follow(game: Game, script: Script) -> Course:
+    """Play a script until it runs out or the game ends. Arcade games take any action at any time."""
+    level, seed, _, actions = script.on(game)
+    state = level.start(seed)
+    digest = _follow(level.model, state.header, actions)
+    return Course(state.tick, state.results, digest)
+
+
+@routine
+def _follow(model: Model, state: Header, actions: NDArray[np.int32]) -> int:
+    digest = 0
+    for action in actions:
+        if state.ending:
+            break
+        step(model, state, action)
+        for seat in range(model.players):
+            digest = (digest * 1009 + place(model, state, seat)) * 1013 + int(score(model, state, seat) * 16)
+    return digest
+
+
+def hurried(game: Game, script: Script) -> Script:
+    """Without the wait at the start, if the results stay the same: a planner may stand still to think."""
+    wait = next((tick for tick, action in enumerate(script.actions) if action != game.model.idle), 0)
+    short = script._replace(actions=script.actions[wait:])
+    course = follow(game, short)
+    if course.results != follow(game, script).results:
+        return script
+    return short._replace(actions=short.actions[: course.ticks])
