@@ -19,6 +19,7 @@ from ludolab.search.games.arcade.draft import Draft
 from ludolab.search.games.arcade.lexicon import GRID
 from ludolab.search.games.arcade.nielsen import MOST_LINES, mutate, random_game
 from ludolab.search.games.arcade.variation import OPERATORS, crossover, fenced, mortal
+from ludolab.search.screening import checked, contained
 from ludolab.search.scripts import Script
 from ludolab.vgdl.checker import check
 
@@ -49,7 +50,7 @@ class Arcade:
         excused = {found.message for origin in printed for found in check(origin)}
         for origin in printed:
             try:
-                playtest.require_playable(playtest.contained(origin), Conditions(max_ticks=max_ticks))
+                playtest.require_playable(contained(origin), Conditions(max_ticks=max_ticks))
             except Rejected as fault:
                 excused.add(str(fault))
         return cls(printed, searchers or (agent("planner"),), budget, max_ticks, frozenset(excused))
@@ -79,7 +80,7 @@ class Arcade:
         return child.source() if len(child.rules.interactions) <= most else parent
 
     def screen(self, source: Source, seed: int, progress: Progress) -> Game:
-        game = playtest.checked(source, self.excused)
+        game = checked(source, self.excused)
         try:
             playtest.require_playable(game, Conditions(seed, max_ticks=self.max_ticks, progress=progress))
         except Rejected as fault:
@@ -95,7 +96,7 @@ class Arcade:
         return playtest.Playtest(game, self.searchers, conditions, ticks, _ROUGH_EPISODES, picky).verdict()
 
     def polish(self, source: Source, seed: int, progress: Progress) -> Source:
-        game, conditions = playtest.contained(source), self._conditions(seed, progress, thorough=False)
+        game, conditions = contained(source), self._conditions(seed, progress, thorough=False)
         tables = (
             playtest.trials(game, self.searchers, 2 * _ROUGH_EPISODES, conditions),
             playtest.trials(game, [agent("random"), agent(playtest.GREEDY)], 20, conditions),

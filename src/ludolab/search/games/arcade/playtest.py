@@ -27,28 +27,10 @@ from ludolab.vgdl.game import Action
 FIGURES = {"skill": 1, "depth": 1, "danger": 1, "moves": 300, "mechanics": 12, "motion": 1, "shooting": 0.4}
 GREEDY = "one-step-score"
 
-_SPARE_SPRITES = 500  # beyond one for each cell of the level: a game that makes more has exploded
 _SHORTEST = 10  # ticks, as in the paper
 _FEWEST_MOVES, _AMPLE_MOVES, _AMPLE_MECHANICS = 15, 60, 6
 _MOST_SCORING_TICKS = 0.4  # as a share of a won episode
 _WON, _LOST = (pl.col("result") == result.value for result in (Result.WIN, Result.LOSS))
-
-
-def checked(source: Source, excused: Collection[str]) -> Game:
-    """The game, if the checker finds nothing in it but the excused warnings."""
-    for found in check(source):
-        if found.severity == "error" or found.message not in excused:
-            raise Rejected(f"checker: {found.message}")
-    try:
-        return contained(source)
-    except InputError as error:  # the engine has limits of its own
-        raise Rejected(f"checker: {error.diagnostics[0].message}") from None
-
-
-def contained(source: Source) -> Game:
-    """The game, built so that an explosion of sprites ends an episode before it gets slow."""
-    cells = max((len(level.content) for level in source.levels), default=0)
-    return build(replace(source, options={**source.options, "sprite_limit": _SPARE_SPRITES + cells}))
 
 
 def trials(game: Game, agents: Sequence[Agent], episodes: int, conditions: Conditions, first: int = 0) -> pl.DataFrame:

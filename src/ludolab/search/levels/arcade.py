@@ -1,0 +1,81 @@
+"""Levels for a VGDL game, each proven by an episode that wins it."""
+
+from collections.abc import Mapping
+from random import Random
+
+import numpy as np
+import polars as pl
+
+from ludolab.agents import agent
+from ludolab.arena.episodes import Series, play
+from ludolab.core.game import Game, Result
+from ludolab.core.progress import Progress
+from ludolab.core.source import Source
+from ludolab.search.candidates import Rejected, Verdict, exactly
+from ludolab.search.levels import layouts
+from ludolab.search.levels.grid import Grid, to_grid, to_text
+from ludolab.search.levels.legend import Legend
+from ludolab.search.levels.style import Style
+from ludolab.search.screening import checked
+from ludolab.search.scripts import Script, hurried
+from ludolab.vgdl.checker import analyse
+
+PROVER = "planner"
+_QUICK_SHARE = 5  # the first attempt at a level has one part in so many of the budget
+_INVENTED = 12  # examples, for a game that has none
+_CROWDING = {"": (0.7, 1.2), "sparse": (0.15, 0.5)}
+_SOMEONE_WON = pl.any_horizontal(pl.col(r"^result_\d$") == Result.WIN.value)
+
+
+class ArcadeLevels:
+    def __init__(self, source: Source, shape: layouts.Shape | None, budget: int, max_ticks: int | None, rng: Random) -> None:
+        found = analyse(source)
+        legend = Legend(found.rules)
+        own = [to_grid(level.rows) for level in found.levels]
+        self.source, self.players = source, found.rules.players
+        self._shape, self._budget, self._max_ticks = shape, budget, max_ticks
+        self._excused = {warning.message for warning in found.warnings}
+        self._style = Style(own or [legend.invent(shape, rng) for _ in range(_INVENTED)], legend.solid, legend.avatars)
+        # Lanes and ledges mean something only as their designer arranged them.
+        ordered = bool(own) and (self._style.laned or legend.has_gravity)
+        self.methods: Mapping[str, float] = (
+            {"remix": 1, "remix sparse": 0.1}
+            if ordered
+            else {"compose": 1, "compose sparse": 0.1, **({"remix": 0.3, "remix sparse": 0.05} if own else {})}
+        )
+
+    def make(self, method: str, rng: Random) -> str:
+        name, _, crowding = method.partition(" ")
+        layout = layouts.compose if name == "compose" else layouts.remix
+        return to_text(layout(self._style, self._shape, rng, rng.uniform(*_CROWDING[crowding])))
+
+    def alter(self, level: str, rng: Random) -> str:
+        return to_text(layouts.alter(self._style, _grid(level), rng))
+
+    def distance(self, one: str, other: str) -> float:
+        return self._style.distance(_grid(one), _grid(other))
+
+    def build(self, source: Source) -> Game:
+        return checked(source, self._excused)
+
+    def prove(self, game: Game, seed: int, progress: Progress, patient: bool) -> Verdict:
+        budget = self._budget if patient else max(self._budget // _QUICK_SHARE, 1)
+
+        def wins(name: str, episodes: int) -> pl.DataFrame:
+            series = Series(game, (agent(name),) * game.players, episodes, seed + patient)
+            played = play([series], budget=budget, max_ticks=self._max_ticks, actions=True, progress=progress)
+            return played.filter(_SOMEONE_WON)
+
+        won = wins(PROVER, 1)
+        if won.is_empty():
+            raise Rejected("not won")
+        script = hurried(game, Script.of(won.row(0, named=True)))
+        is_short = len(script.actions) < (game.model.columns + game.model.rows) / 3
+        is_challenge = not is_short and (game.players > 1 or wins("do-nothing", 1).is_empty())
+        figures = {"ticks": exactly(len(script.actions)), "moves": exactly(int(np.count_nonzero(script.actions)))}
+        return Verdict(None, float(is_challenge), figures, script=script, agents=(PROVER,) * game.players)
+
+
+def _grid(level: str) -> Grid:
+    rows = level.strip("\n").split("\n")
+    return to_grid([row.ljust(len(rows[0]))[: len(rows[0])] for row in rows])

@@ -1,0 +1,150 @@
+"""The search for a set of levels: propose, prove, measure, and confirm those that are unlike the rest."""
+
+import functools
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from random import Random
+
+from ludolab.core.files import Text
+from ludolab.core.progress import Progress
+from ludolab.core.streams import child_seed
+from ludolab.evaluation.conditions import Conditions
+from ludolab.search.candidates import Candidate, Judged, Verdict, fingerprint, judged
+from ludolab.search.levels.targets import Target
+from ludolab.search.levels.workshop import Workshop
+from ludolab.search.loop import Search
+
+UNLIKE = 0.3  # the distance that a level should keep from the others, and from the game's own
+_BATCH = (4, 24)  # as many as there are levels wanted, within these bounds
+_POOR_YIELD = 0.25  # of quick proofs, under which the failures get a patient one
+_NO_CHALLENGE = 1.0  # added to the miss of a level that is won by idling, or in a few ticks
+_PARENTS = 8
+
+
+@dataclass(frozen=True)
+class Brief:
+    """All that a worker needs to judge a level. A verdict's fitness is minus its miss."""
+
+    workshop: Workshop
+    target: Target
+    budget: int
+    max_ticks: int | None
+
+    def attempt(self, candidate: Candidate, progress: Progress, patient: bool = False) -> Verdict:
+        game = self.workshop.build(candidate.source)
+        proof = self.workshop.prove(game, candidate.seed, progress, patient)
+        miss, figures = 0.0 if proof.fitness else _NO_CHALLENGE, proof.figures
+        if self.target.tolerance is not None:
+            conditions = Conditions(candidate.seed, self.budget, self.max_ticks, progress=progress)
+            figures = figures | self.target.measure(game, conditions, thorough=False)
+            miss += self.target.miss(figures)
+        return replace(proof, fitness=-miss, figures=figures)
+
+    def confirm(self, candidate: Candidate, progress: Progress) -> Verdict:
+        conditions = Conditions(candidate.seed, self.budget, self.max_ticks, progress=progress)
+        figures = self.target.measure(self.workshop.build(candidate.source), conditions, thorough=True)
+        return Verdict(None, -self.target.miss(figures), figures)
+
+
+@dataclass
+class LevelSearch:
+    brief: Brief
+    count: int
+    seed: int
+    search: Search
+    _proven: dict[str, Judged] = field(default_factory=dict)  # by name; once confirmed, with those figures
+    _confirmed: set[str] = field(default_factory=set)
+    _seen: set[str] = field(default_factory=set)
+    _tried: Counter[str] = field(default_factory=Counter)  # by method
+    _kept: Counter[str] = field(default_factory=Counter)
+    _quick_proofs: int = 0
+
+    def run(self) -> list[Judged]:
+        """`count` levels on target and unlike each other or, if the budget ends first, the nearest."""
+        rng, chosen = Random(child_seed(self.seed, "levels")), list[Judged]()
+        tolerance = self.brief.target.tolerance or 0.0
+        for size in self.search.batches("Making levels", min(max(self.count, _BATCH[0]), _BATCH[1])):
+            self._attempt([candidate for _ in range(size) for candidate in self._propose(rng)])
+            chosen = self._extended(chosen, tolerance, UNLIKE)
+            if len(chosen) == self.count:
+                return chosen
+        for most_miss, distance in ((tolerance, 0), (_NO_CHALLENGE, UNLIKE), (_NO_CHALLENGE, 0), (9, 0)):
+            chosen = self._extended(chosen, most_miss, distance)
+        return chosen
+
+    def _propose(self, rng: Random) -> list[Candidate]:
+        """Methods that have given usable levels are tried more. With a target, near misses are altered."""
+        workshop, parents = self.brief.workshop, ()
+        methods = dict(workshop.methods)
+        if self._proven:
+            methods["alter"] = 0.05 if self.brief.target.tolerance is None else 1
+        weights = [liking * ((self._kept[one] + 0.5) / (self._tried[one] + 1)) ** 2 for one, liking in methods.items()]
+        [method] = rng.choices(list(methods), weights)
+        if method == "alter":
+            parent, _ = rng.choice(self._ranked()[:_PARENTS])
+            level, parents = workshop.alter(level_text(parent), rng), (parent.name,)
+        else:
+            level = workshop.make(method, rng)
+        self._tried[method] += 1
+        source = replace(workshop.source, levels=(Text("level.txt", level),))
+        mark = fingerprint(source)
+        if mark in self._seen:
+            return []
+        self._seen.add(mark)
+        return [Candidate(replace(source, name=f"level-{mark}"), method, parents, child_seed(self.seed, mark) >> 16)]
+
+    def _attempt(self, batch: list[Candidate]) -> None:
+        verdicts = judged(self.search, "Proving", self.brief.attempt, batch)
+        self._quick_proofs += sum(not verdict.rejected for _, verdict in verdicts)
+        if self._quick_proofs < _POOR_YIELD * self._tried.total():
+            unproven = [candidate for candidate, verdict in verdicts if verdict.rejected == "not won"]
+            patiently = functools.partial(self.brief.attempt, patient=True)
+            verdicts += judged(self.search, "Proving again", patiently, unproven)
+        for candidate, verdict in verdicts:
+            if not verdict.rejected:
+                self._proven[candidate.name] = candidate, verdict
+                self._kept[candidate.operator] += _miss(verdict) < _NO_CHALLENGE
+
+    def _extended(self, chosen: list[Judged], most_miss: float, distance: float) -> list[Judged]:
+        """Add levels that miss by no more than this, also on fresh seeds, and keep this distance."""
+        while True:
+            hopefuls = self._unlike(chosen, (one for one in self._ranked() if _miss(one[1]) <= most_miss), distance)
+            waiting = [candidate for candidate, _ in hopefuls if candidate.name not in self._confirmed]
+            if not waiting:
+                return chosen + hopefuls
+            self._confirm(waiting)
+
+    def _confirm(self, candidates: list[Candidate]) -> None:
+        fresh = [replace(one, seed=child_seed(one.seed, "confirm") >> 16) for one in candidates]
+        for candidate, verdict in judged(self.search, "Confirming", self.brief.confirm, fresh):
+            self._confirmed.add(candidate.name)
+            original, proof = self._proven.pop(candidate.name)
+            if not verdict.rejected:
+                miss = _miss(verdict) + _NO_CHALLENGE * (_miss(proof) >= _NO_CHALLENGE)
+                both = replace(proof, fitness=-miss, figures=proof.figures | verdict.figures)
+                self._proven[candidate.name] = original, both
+
+    def _ranked(self) -> list[Judged]:
+        return sorted(self._proven.values(), key=lambda one: _miss(one[1]))
+
+    def _unlike(self, chosen: list[Judged], offered: Iterable[Judged], distance: float) -> list[Judged]:
+        """The first of those offered that fill the count, and are further than this from all before."""
+        workshop, picked = self.brief.workshop, list[Judged]()
+        taken = [*(level.content for level in workshop.source.levels), *(level_text(one) for one, _ in chosen)]
+        for candidate, verdict in offered:
+            if len(chosen) + len(picked) == self.count:
+                break
+            level = level_text(candidate)
+            if level not in taken and all(workshop.distance(level, other) > distance for other in taken):
+                picked.append((candidate, verdict))
+                taken.append(level)
+        return picked
+
+
+def level_text(candidate: Candidate) -> str:
+    return candidate.source.levels[0].content
+
+
+def _miss(verdict: Verdict) -> float:
+    return -(verdict.fitness or 0.0)

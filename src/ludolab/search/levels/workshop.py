@@ -1,0 +1,35 @@
+"""What the search for levels needs of a language."""
+
+from collections.abc import Mapping
+from random import Random
+from typing import Protocol
+
+from ludolab.core.game import Game
+from ludolab.core.progress import Progress
+from ludolab.core.source import Source
+from ludolab.search.candidates import Verdict
+
+
+class Workshop(Protocol):
+    """Makes the levels of one game, as text. It pickles, so that a cluster can try them."""
+
+    @property
+    def source(self) -> Source:
+        """The game, with the levels that it came with."""
+
+    @property
+    def methods(self) -> Mapping[str, float]:
+        """The ways in which `make` can work, and how much each is preferred."""
+
+    def make(self, method: str, rng: Random) -> str: ...
+
+    def alter(self, level: str, rng: Random) -> str: ...
+
+    def distance(self, one: str, other: str) -> float:
+        """From 0 for equal levels to 1 for levels with nothing in common."""
+
+    def build(self, source: Source) -> Game:
+        """The game on a new level, if the checker passes it. Raises `Rejected`."""
+
+    def prove(self, game: Game, seed: int, progress: Progress, patient: bool) -> Verdict:
+        """An episode that wins the level, and as the fitness whether it is a challenge. Raises `Rejected`."""
