@@ -1,8 +1,180 @@
 """`ludolab generate`."""
 
+import re
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
 import typer
 
+from ludolab.cli import options
 from ludolab.cli.generate_board import board
+from ludolab.cli.output import print_json, progress_bar
+from ludolab.core.diagnostics import UsageError
+
+if TYPE_CHECKING:
+    from ludolab.api.games import NewGames
+    from ludolab.api.levels import NewLevels
 
 app = typer.Typer(help="Make new games, levels and boards.", no_args_is_help=True)
+
+_DEFAULT_OUT = Path("ludolab-out")
+Evaluations = Annotated[int | None, typer.Option(min=1, help="Try at most this many candidates.")]
+Seconds = Annotated[float | None, typer.Option(help="Search for about this long.")]
+Out = Annotated[
+    Path | None,
+    typer.Option(metavar="FOLDER", help="Write here; the same command resumes. [default: in ludolab-out]"),
+]
+Table = Annotated[Literal["csv", "parquet"], typer.Option(help="The format of the table of candidates.")]
+
+
+@app.command()
+def game(
+    origins: Annotated[
+        list[str] | None, typer.Option("--from", metavar="GAME", help="Start from this; may be repeated.")
+    ] = None,
+    method: Annotated[
+        Literal["mutate", "random", "evolve"] | None,
+        typer.Option(help="[default: mutate with --from, else random]"),
+    ] = None,
+    count: Annotated[int | None, typer.Option(min=1, help="Games to make. [default: 10; evolve: 5]")] = None,
+    evaluations: Evaluations = None,
+    seconds: Seconds = None,
+    fitness: Annotated[
+        str | None, typer.Option(metavar="FIGURE|MODULE:NAME", help="What evolution maximises.")
+    ] = None,
+    descriptor: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FIGURE|MODULE:NAME", help="What its games should vary in; may be repeated."),
+    ] = None,
+    agents: options.Agents = None,
+    budget: options.Budget = 2000,
+    max_ticks: options.MaxTicks = None,
+    level: options.Levels = None,
+    settings: options.Settings = None,
+    dialect: options.Dialect = None,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    cluster: options.Cluster = None,
+    out: Out = None,
+    table: Table = "csv",
+    as_json: options.Json = False,
+) -> None:
+    """Mutants of a game, random games, or games evolved to reward skill."""
+    from ludolab.api.games import generate_games
+    from ludolab.api.loading import read_source
+
+    if (level or settings or dialect) and not origins:
+        raise UsageError("--level, --set and --dialect describe the game given with --from")
+    levels, values = options.parse_levels(level), options.parse_settings(settings)
+    sources = [read_source(name, level=levels, set=values, dialect=dialect) for name in origins or ()]
+    out = out or _DEFAULT_OUT / (f"{sources[0].name}-games" if sources else "games")
+    with progress_bar() as progress:
+        games = generate_games(
+            sources,
+            method=method,
+            count=count,
+            evaluations=evaluations,
+            seconds=seconds,
+            fitness=fitness,
+            descriptors=descriptor or (),
+            agents=agents or (),
+            budget=budget,
+            max_ticks=max_ticks,
+            seed=seed,
+            folder=out,
+            workers=workers,
+            cluster=cluster,
+            progress=progress,
+        )
+    _deliver(replace(games, table_format=table), out, as_json)
+
+
+@app.command()
+def level(
+    game: options.GameName,
+    count: Annotated[
+        int | None, typer.Option(min=1, help="Levels to make. [default: 10; fair ones: 3]")
+    ] = None,
+    size: Annotated[
+        str | None, typer.Option(metavar="COLUMNSxROWS", help="As in 20x12. [default: as the game's own]")
+    ] = None,
+    difficulty: Annotated[
+        float | None, typer.Option(help="From 0 (anyone wins) to 1 (no agent does).")
+    ] = None,
+    fair: Annotated[
+        bool | None,
+        typer.Option("--fair/--no-fair", help="Aim at even wins. [default: with several players]"),
+    ] = None,
+    agents: options.Agents = None,
+    episodes: Annotated[int | None, typer.Option(min=1, help="For each agent, to confirm a level.")] = None,
+    budget: options.Budget = 2000,
+    max_ticks: options.MaxTicks = None,
+    evaluations: Evaluations = None,
+    seconds: Seconds = None,
+    level: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE|N", help="A level to take after; may be repeated. [default: all]"),
+    ] = None,
+    settings: options.Settings = None,
+    lenient: options.Lenient = False,
+    dialect: options.Dialect = None,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    cluster: options.Cluster = None,
+    out: Out = None,
+    table: Table = "csv",
+    as_json: options.Json = False,
+) -> None:
+    """Levels that can be won, each with its replay; or fair maps for a strategy game."""
+    from ludolab.api.generated import refuse_to_replace
+    from ludolab.api.levels import generate_levels, rule_file
+    from ludolab.api.loading import read_source
+    from ludolab.search.candidates import fingerprint
+
+    values = options.parse_settings(settings)
+    source = read_source(
+        game, level=options.parse_levels(level), set=values, lenient=lenient, dialect=dialect
+    )
+    out = out or _DEFAULT_OUT / f"{source.name}-levels-{fingerprint(source)}"
+    refuse_to_replace(out, rule_file(source))  # now, and not after the search
+    with progress_bar() as progress:
+        levels = generate_levels(
+            source,
+            count=count,
+            size=None if size is None else _parse_size(size),
+            difficulty=difficulty,
+            fair=fair,
+            agents=agents or (),
+            episodes=episodes,
+            budget=budget,
+            max_ticks=max_ticks,
+            evaluations=evaluations,
+            seconds=seconds,
+            seed=seed,
+            folder=out,
+            workers=workers,
+            cluster=cluster,
+            progress=progress,
+        )
+    _deliver(replace(levels, table_format=table).numbered_for(out), out, as_json)
+
+
 app.command()(board)
+
+
+def _parse_size(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"\s*(\d{1,9})\s*(?:[xX×,]\s*(\d{1,9})\s*)?", text)
+    if not found:
+        raise UsageError(f"--size takes COLUMNSxROWS, such as 20x12, not {text!r}")
+    return int(found[1]), int(found[2] or found[1])
+
+
+def _deliver(made: "NewGames | NewLevels", out: Path, as_json: bool) -> None:
+    made.save(out)
+    if as_json:
+        print_json({"files": [str(out / name) for name in made.texts], **made.to_json()})
+    else:
+        print(made.summary())
+    print(f"\nSaved in {out}: open {out / 'report.html'}", file=sys.stderr)

@@ -62,7 +62,9 @@ class Verdict:
 
 
 def _estimate(value: float, low: float | None, high: float | None, samples: int) -> Estimate:
-    return Estimate(value, -float("inf") if low is None else low, float("inf") if high is None else high, samples)
+    return Estimate(
+        value, -float("inf") if low is None else low, float("inf") if high is None else high, samples
+    )
 
 
 def exactly(value: float) -> Estimate:

@@ -28,5 +28,3 @@ def contained(source: Source) -> Game:
     """The game, built so that an explosion of sprites ends an episode before it gets slow."""
     cells = max((len(level.content) for level in source.levels), default=0)
     return build(replace(source, options={**source.options, "sprite_limit": _SPARE_SPRITES + cells}))
-
-

@@ -33,7 +33,9 @@ class Milestone:
     median: float | None
 
 
-def evolve(goal: Goal, count: int, seed: int, search: Search, timed: bool) -> tuple[list[Judged], list[Milestone]]:
+def evolve(
+    goal: Goal, count: int, seed: int, search: Search, timed: bool
+) -> tuple[list[Judged], list[Milestone]]:
     """Up to `count` unlike games, the fittest first, each with its confirmed verdict; and how the search went."""
     genre, rng = goal.genre, Random(child_seed(seed, "evolve"))
     archive, nursery, history = Archive(len(goal.descriptors)), Nursery(genre, seed), []
@@ -46,7 +48,9 @@ def evolve(goal: Goal, count: int, seed: int, search: Search, timed: bool) -> tu
 
     elites = _unlike(genre, [candidate for _, candidate in archive.elites], 3 * count + _SPARE_FINALISTS)
     polished = search.evaluate("Polishing", functools.partial(_polish, genre), elites)
-    finalists = [_finalist(genre, one.candidate, Source.from_json(one.value), seed) for one in polished if one.value]
+    finalists = [
+        _finalist(genre, one.candidate, Source.from_json(one.value), seed) for one in polished if one.value
+    ]
     finalists = _unlike(genre, finalists, 2 * count + _SPARE_FINALISTS)
     verdicts = judged(search, "Confirming", functools.partial(goal.judge, thorough=True), finalists)
     confirmed = {one.name: (one, verdict) for one, verdict in verdicts if not verdict.rejected}
@@ -95,7 +99,11 @@ def _unlike(genre: Genre, ranked: Iterable[Candidate], count: int) -> list[Candi
     chosen: list[tuple[Candidate, set[str]]] = []
     for limit in _LIKENESS_LIMITS:
         for candidate, own in pool:
-            if len(chosen) < count and own not in originals and all(_likeness(own, other) <= limit for _, other in chosen):
+            if (
+                len(chosen) < count
+                and own not in originals
+                and all(_likeness(own, other) <= limit for _, other in chosen)
+            ):
                 chosen.append((candidate, own))
     return [candidate for candidate, _ in chosen]
 

@@ -1,13 +1,15 @@
 """What the searches for games need of a language."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 from random import Random
 from typing import Protocol
 
+from ludolab.core.diagnostics import UsageError
 from ludolab.core.files import Text
 from ludolab.core.game import Game
+from ludolab.core.player import Agent
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
 from ludolab.search.candidates import Verdict
@@ -53,6 +55,19 @@ class Genre(Protocol):
 
     def title(self, source: Source) -> str:
         """A few words to name a game that has no origin."""
+
+
+def genre_of(
+    origins: Sequence[Source], agents: tuple[Agent, ...], budget: int, max_ticks: int | None
+) -> Genre:
+    """The genre of some games, or the arcade for none. Each language is imported only when needed."""
+    if len({origin.language for origin in origins}) > 1:
+        raise UsageError("the games to start from must all be VGDL, or all SGDL")
+    if len({origin.name for origin in origins}) < len(origins):
+        raise UsageError("the games to start from must have different names")
+    from ludolab.search.games.arcade.genre import Arcade
+
+    return Arcade.of(origins, agents, budget, max_ticks)
 
 
 def named(source: Source, name: str) -> Source:

@@ -35,7 +35,9 @@ class OwnFunction:
             except (TypeError, ValueError):
                 continue
             return cls(function, len(arguments) == 2, (given, folder) if isinstance(given, str) else None)
-        raise UsageError(f"{given!r} must be a function of (game), or of (game, figures), that gives a number")
+        raise UsageError(
+            f"{given!r} must be a function of (game), or of (game, figures), that gives a number"
+        )
 
     def __call__(self, game: Game, figures: Mapping[str, float]) -> float:
         value = float(self.function(game, figures) if self.takes_figures else self.function(game))
@@ -60,17 +62,34 @@ class Goal:
                 return OwnFunction.of(given, Path.cwd())
             if given not in genre.figures:
                 hint = suggest(given, genre.figures)
-                raise UsageError(f"there is no figure '{given}'. {hint} Give a function of your own as module:name.")
+                raise UsageError(
+                    f"there is no figure '{given}'. {hint} Give a function of your own as module:name."
+                )
             return given
 
         if len(descriptors) > MOST_DESCRIPTORS:
-            raise UsageError(f"an archive takes at most {MOST_DESCRIPTORS} descriptors, not {len(descriptors)}")
+            raise UsageError(
+                f"an archive takes at most {MOST_DESCRIPTORS} descriptors, not {len(descriptors)}"
+            )
         axes = tuple(map(read, descriptors or genre.descriptors))
         return cls(genre, None if fitness is None else read(fitness), axes)
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        criteria = (self.fitness or "", *self.descriptors)
+        return tuple(
+            one if isinstance(one, str) else getattr(one.function, "__name__", "") for one in criteria
+        )
+
+    @property
+    def functions(self) -> list[Callable[..., float]]:
+        return [one.function for one in (self.fitness, *self.descriptors) if isinstance(one, OwnFunction)]
+
     def judge(self, candidate: Candidate, progress: Progress, thorough: bool = False) -> Verdict:
         game = self.genre.screen(candidate.source, candidate.seed, progress)
-        verdict = self.genre.playtest(game, candidate.seed, progress, thorough=thorough, picky=not self.fitness)
+        verdict = self.genre.playtest(
+            game, candidate.seed, progress, thorough=thorough, picky=not self.fitness
+        )
         figures = {name: figure.value for name, figure in verdict.figures.items()}
         place = [
             figures[axis] / self.genre.figures[axis] if isinstance(axis, str) else axis(game, dict(figures))

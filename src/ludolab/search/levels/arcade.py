@@ -1,5 +1,6 @@
 """Levels for a VGDL game, each proven by an episode that wins it."""
 
+import functools
 from collections.abc import Mapping
 from random import Random
 
@@ -28,20 +29,30 @@ _SOMEONE_WON = pl.any_horizontal(pl.col(r"^result_\d$") == Result.WIN.value)
 
 
 class ArcadeLevels:
-    def __init__(self, source: Source, shape: layouts.Shape | None, budget: int, max_ticks: int | None, rng: Random) -> None:
+    judges = (agent("one-step-score"),)
+
+    def __init__(
+        self, source: Source, shape: layouts.Shape | None, budget: int, max_ticks: int | None, rng: Random
+    ) -> None:
         found = analyse(source)
         legend = Legend(found.rules)
         own = [to_grid(level.rows) for level in found.levels]
         self.source, self.players = source, found.rules.players
         self._shape, self._budget, self._max_ticks = shape, budget, max_ticks
         self._excused = {warning.message for warning in found.warnings}
-        self._style = Style(own or [legend.invent(shape, rng) for _ in range(_INVENTED)], legend.solid, legend.avatars)
+        self._style = Style(
+            own or [legend.invent(shape, rng) for _ in range(_INVENTED)], legend.solid, legend.avatars
+        )
         # Lanes and ledges mean something only as their designer arranged them.
         ordered = bool(own) and (self._style.laned or legend.has_gravity)
         self.methods: Mapping[str, float] = (
             {"remix": 1, "remix sparse": 0.1}
             if ordered
-            else {"compose": 1, "compose sparse": 0.1, **({"remix": 0.3, "remix sparse": 0.05} if own else {})}
+            else {
+                "compose": 1,
+                "compose sparse": 0.1,
+                **({"remix": 0.3, "remix sparse": 0.05} if own else {}),
+            }
         )
 
     def make(self, method: str, rng: Random) -> str:
@@ -72,10 +83,14 @@ class ArcadeLevels:
         script = hurried(game, Script.of(won.row(0, named=True)))
         is_short = len(script.actions) < (game.model.columns + game.model.rows) / 3
         is_challenge = not is_short and (game.players > 1 or wins("do-nothing", 1).is_empty())
-        figures = {"ticks": exactly(len(script.actions)), "moves": exactly(int(np.count_nonzero(script.actions)))}
+        figures = {
+            "ticks": exactly(len(script.actions)),
+            "moves": exactly(int(np.count_nonzero(script.actions))),
+        }
         return Verdict(None, float(is_challenge), figures, script=script, agents=(PROVER,) * game.players)
 
 
+@functools.lru_cache(4096)
 def _grid(level: str) -> Grid:
     rows = level.strip("\n").split("\n")
     return to_grid([row.ljust(len(rows[0]))[: len(rows[0])] for row in rows])

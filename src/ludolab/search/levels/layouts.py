@@ -20,7 +20,9 @@ def compose(style: Style, shape: Shape | None, rng: Random, crowding: float = 1.
         grid[~inner(grid)] = style.wall
         field = grid[1:-1, 1:-1]
     if style.wall:
-        density = float(np.mean(style.field(model) == style.wall)) * rng.uniform(0.7, 1.1) * min(crowding, 1) ** 0.5
+        density = (
+            float(np.mean(style.field(model) == style.wall)) * rng.uniform(0.7, 1.1) * min(crowding, 1) ** 0.5
+        )
         field[draw_walls(*field.shape, density, rng)] = style.wall
     wanted = _counts(style, model, grid, crowding)
     for character in sorted(wanted, key=lambda one: (one not in style.terrain, wanted[one])):

@@ -79,7 +79,10 @@ class LevelSearch:
         methods = dict(workshop.methods)
         if self._proven:
             methods["alter"] = 0.05 if self.brief.target.tolerance is None else 1
-        weights = [liking * ((self._kept[one] + 0.5) / (self._tried[one] + 1)) ** 2 for one, liking in methods.items()]
+        weights = [
+            liking * ((self._kept[one] + 0.5) / (self._tried[one] + 1)) ** 2
+            for one, liking in methods.items()
+        ]
         [method] = rng.choices(list(methods), weights)
         if method == "alter":
             parent, _ = rng.choice(self._ranked()[:_PARENTS])
@@ -92,7 +95,11 @@ class LevelSearch:
         if mark in self._seen:
             return []
         self._seen.add(mark)
-        return [Candidate(replace(source, name=f"level-{mark}"), method, parents, child_seed(self.seed, mark) >> 16)]
+        return [
+            Candidate(
+                replace(source, name=f"level-{mark}"), method, parents, child_seed(self.seed, mark) >> 16
+            )
+        ]
 
     def _attempt(self, batch: list[Candidate]) -> None:
         verdicts = judged(self.search, "Proving", self.brief.attempt, batch)
@@ -109,7 +116,9 @@ class LevelSearch:
     def _extended(self, chosen: list[Judged], most_miss: float, distance: float) -> list[Judged]:
         """Add levels that miss by no more than this, also on fresh seeds, and keep this distance."""
         while True:
-            hopefuls = self._unlike(chosen, (one for one in self._ranked() if _miss(one[1]) <= most_miss), distance)
+            hopefuls = self._unlike(
+                chosen, (one for one in self._ranked() if _miss(one[1]) <= most_miss), distance
+            )
             waiting = [candidate for candidate, _ in hopefuls if candidate.name not in self._confirmed]
             if not waiting:
                 return chosen + hopefuls
@@ -131,7 +140,10 @@ class LevelSearch:
     def _unlike(self, chosen: list[Judged], offered: Iterable[Judged], distance: float) -> list[Judged]:
         """The first of those offered that fill the count, and are further than this from all before."""
         workshop, picked = self.brief.workshop, list[Judged]()
-        taken = [*(level.content for level in workshop.source.levels), *(level_text(one) for one, _ in chosen)]
+        taken = [
+            *(level.content for level in workshop.source.levels),
+            *(level_text(one) for one, _ in chosen),
+        ]
         for candidate, verdict in offered:
             if len(chosen) + len(picked) == self.count:
                 break

@@ -20,7 +20,9 @@ class Habit:
     """Where a character is found."""
 
     under: str  # the terrain around it
-    spread: tuple[float | None, float | None]  # of its rows and columns, as shares of the side; None: anywhere
+    spread: tuple[
+        float | None, float | None
+    ]  # of its rows and columns, as shares of the side; None: anywhere
     fixed: bool  # a level has just so many, however large it is
 
 
@@ -38,7 +40,10 @@ class Style:
         ranked = [character for character, _ in total.most_common() if character not in unique]
         self.wall = next((one for one in ranked if one in solid and total[one] > 3 * len(examples)), None)
         self.ground = next((one for one in ranked if one != self.wall), " ")
-        self.terrain = {self.ground, *(one for one in ranked if total[one] >= _BULK_SHARE * total.total())} - {self.wall}
+        self.terrain = {
+            self.ground,
+            *(one for one in ranked if total[one] >= _BULK_SHARE * total.total()),
+        } - {self.wall}
         self.habits = self._habits(tallies)
         self.laned = float(np.mean([self._lane_gain(example) for example in examples])) > _LANE_GAIN
 

@@ -24,6 +24,10 @@ class Target(Protocol):
         """The name of the figure that is aimed at."""
 
     @property
+    def aim(self) -> str:
+        """The target in words, if there is one."""
+
+    @property
     def tolerance(self) -> float | None:
         """The largest miss that counts as a hit. None if any value will do."""
 
@@ -41,6 +45,10 @@ class Difficulty:
     episodes: int | None = None  # for each agent, to confirm
 
     figure = "difficulty"
+
+    @property
+    def aim(self) -> str:
+        return "" if self.wanted is None else f"a difficulty within {self.tolerance} of {self.wanted:g}"
 
     @property
     def tolerance(self) -> float | None:
@@ -63,16 +71,19 @@ class Fairness:
 
     agents: tuple[Agent, ...]
     episodes: int | None = None  # for each judge, to confirm
-    usual_draws: float = 1.0  # more than this counts as a miss, or a level where nobody can win would be best
+    usual_draws: float = 0.5  # more than this counts as a miss, or a level where nobody can win would be best
 
     figure = "seat_advantage"
     tolerance = 0.03
+    aim = "a seat advantage of at most 3 points, and most games decided"
 
     def measure(self, game: Game, conditions: Conditions, thorough: bool) -> Figures:
         sampler, advantages, undecided = Sampler.of(game, conditions), [], []
         for judge in self.agents:
             episodes = self.episodes or 2 * sampler.sample(judge).episodes
-            series = Series(game, (judge,) * game.players, episodes if thorough else -(-episodes // 8), conditions.seed)
+            series = Series(
+                game, (judge,) * game.players, episodes if thorough else -(-episodes // 8), conditions.seed
+            )
             table = conditions.play("fairness", [series])
             advantages.append(outcomes.seat_advantage(table))
             even = np.ptp(outcomes.win_shares(table), axis=1) == 0

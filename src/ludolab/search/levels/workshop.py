@@ -5,6 +5,7 @@ from random import Random
 from typing import Protocol
 
 from ludolab.core.game import Game
+from ludolab.core.player import Agent
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
 from ludolab.search.candidates import Verdict
@@ -16,6 +17,13 @@ class Workshop(Protocol):
     @property
     def source(self) -> Source:
         """The game, with the levels that it came with."""
+
+    @property
+    def players(self) -> int: ...
+
+    @property
+    def judges(self) -> tuple[Agent, ...]:
+        """Whose play measures fairness by default."""
 
     @property
     def methods(self) -> Mapping[str, float]:
@@ -33,3 +41,12 @@ class Workshop(Protocol):
 
     def prove(self, game: Game, seed: int, progress: Progress, patient: bool) -> Verdict:
         """An episode that wins the level, and as the fitness whether it is a challenge. Raises `Rejected`."""
+
+
+def workshop_of(
+    source: Source, shape: tuple[int, int] | None, budget: int, max_ticks: int | None, rng: Random
+) -> Workshop:
+    """The workshop for levels of so many rows and columns. Each language is imported only when needed."""
+    from ludolab.search.levels.arcade import ArcadeLevels
+
+    return ArcadeLevels(source, shape, budget, max_ticks, rng)

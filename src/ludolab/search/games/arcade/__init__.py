@@ -1,8 +1,8 @@
 """Variation operators for VGDL games.
 
-    rng = random.Random(0)
-    draft = mutate(Draft.of(ludolab.load("labyrinth").source), rng)
-    print(draft.source("my-mutant").rules.content)
+rng = random.Random(0)
+draft = mutate(Draft.of(ludolab.load("labyrinth").source), rng)
+print(draft.source("my-mutant").rules.content)
 """
 
 from ludolab.search.games.arcade.draft import Draft

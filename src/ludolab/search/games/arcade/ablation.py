@@ -62,7 +62,9 @@ def _idle_sprites(draft: Draft) -> list[str]:
     refers = {line.name: named_in(line.settings) & set(cast.names) for line in walk(rules.sprites)}
     makers = [name for name in cast.things if any(field.makes for field in cast.entries[name].references)]
     while True:
-        more = used.union(*(refers.get(name, ()) for name in used), (name for name in makers if refers[name] & used))
+        more = used.union(
+            *(refers.get(name, ()) for name in used), (name for name in makers if refers[name] & used)
+        )
         if more == used:
             return [name for name in cast.things if name not in used]
         used = more

@@ -1,7 +1,7 @@
 """Arcade games, as the searches for games see them."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 
@@ -21,7 +21,7 @@ from ludolab.search.games.arcade.nielsen import MOST_LINES, mutate, random_game
 from ludolab.search.games.arcade.variation import OPERATORS, crossover, fenced, mortal
 from ludolab.search.screening import checked, contained
 from ludolab.search.scripts import Script
-from ludolab.vgdl.checker import check
+from ludolab.vgdl.checker import check, prepare
 
 _FOUNDER_LINES = 7
 _ROUGH_SHARE = 16  # while evolving, a searcher has one part in so many of its budget
@@ -45,7 +45,11 @@ class Arcade:
     descriptors = ("danger", "mechanics", "motion", "shooting")
 
     @classmethod
-    def of(cls, origins: list[Source], searchers: tuple[Agent, ...], budget: int, max_ticks: int | None) -> "Arcade":
+    def of(
+        cls, origins: Sequence[Source], searchers: tuple[Agent, ...], budget: int, max_ticks: int | None
+    ) -> "Arcade":
+        for origin in origins:
+            prepare(origin)  # it must have a level, and no mistake
         printed = tuple(Draft.of(origin).source(origin.name) for origin in origins)
         excused = {found.message for origin in printed for found in check(origin)}
         for origin in printed:
@@ -91,7 +95,9 @@ class Arcade:
     def playtest(self, game: Game, seed: int, progress: Progress, *, thorough: bool, picky: bool) -> Verdict:
         conditions = self._conditions(seed, progress, thorough)
         if thorough:
-            return playtest.Playtest(game, self.searchers, conditions, None, _THOROUGH_EPISODES, picky).verdict()
+            return playtest.Playtest(
+                game, self.searchers, conditions, None, _THOROUGH_EPISODES, picky
+            ).verdict()
         ticks = None if self.origins or self.max_ticks else game.tick_limit or _ROUGH_TICKS
         return playtest.Playtest(game, self.searchers, conditions, ticks, _ROUGH_EPISODES, picky).verdict()
 
@@ -103,7 +109,9 @@ class Arcade:
         )
         scripts = [Script.of(row) for table in tables for row in table.iter_rows(named=True)]
         inherited = [
-            line for origin in map(_read, self.origins) for line in (*origin.rules.interactions, *origin.cast.names)
+            line
+            for origin in map(_read, self.origins)
+            for line in (*origin.rules.interactions, *origin.cast.names)
         ]
         draft = stripped(game, scripts, keep=inherited.__contains__)
         return (draft if self.origins else christened(draft)).source()

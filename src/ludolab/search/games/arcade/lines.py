@@ -153,14 +153,18 @@ def draw_parameters(entry: Entry, cast: Cast, first: str, rng: Random) -> Settin
 
 def with_rule(rules: tuple[Interaction, ...], new: Interaction) -> tuple[Interaction, ...]:
     """Add a rule where GVGAI will run it: after any others for the same two sprites, or else last."""
-    alike = [n + 1 for n, rule in enumerate(rules) if rule.first == new.first and new.seconds[0] in rule.seconds]
+    alike = [
+        n + 1 for n, rule in enumerate(rules) if rule.first == new.first and new.seconds[0] in rule.seconds
+    ]
     place = max(alike, default=len(rules))
     return (*rules[:place], new, *rules[place:])
 
 
 def redraw_rule(rule: Interaction, cast: Cast, rng: Random, lexicon: Lexicon) -> Interaction:
     """A different rule: all of it drawn anew, or from its second sprite on, or its effect, or its values."""
-    has_parties = rule.first in cast.entries and all(name in cast.entries or name == EDGE for name in rule.seconds)
+    has_parties = rule.first in cast.entries and all(
+        name in cast.entries or name == EDGE for name in rule.seconds
+    )
     kept = rng.randrange(4) if has_parties else 0
     if kept == 3 and rule.effect in lexicon.effects and fits(rule.effect, cast, rule.first, rule.seconds):
         new = rule._replace(settings=draw_parameters(EFFECTS[rule.effect], cast, rule.first, rng))

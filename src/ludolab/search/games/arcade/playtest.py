@@ -33,7 +33,9 @@ _MOST_SCORING_TICKS = 0.4  # as a share of a won episode
 _WON, _LOST = (pl.col("result") == result.value for result in (Result.WIN, Result.LOSS))
 
 
-def trials(game: Game, agents: Sequence[Agent], episodes: int, conditions: Conditions, first: int = 0) -> pl.DataFrame:
+def trials(
+    game: Game, agents: Sequence[Agent], episodes: int, conditions: Conditions, first: int = 0
+) -> pl.DataFrame:
     """Rows as in `Profile.trials`, but for the normalised scores."""
     random = agent("random")
     series = [one for player in agents for one in challenge(game, player, random, episodes, conditions.seed)]
@@ -42,7 +44,9 @@ def trials(game: Game, agents: Sequence[Agent], episodes: int, conditions: Condi
         raise Rejected("explodes: too many sprites")
     seats = table["series"].to_numpy() % game.players
     own = {
-        column: np.choose(seats, [table[f"{column}_{seat}"].to_numpy() for seat in range(game.players)]).tolist()
+        column: np.choose(
+            seats, [table[f"{column}_{seat}"].to_numpy() for seat in range(game.players)]
+        ).tolist()
         for column in ("agent", "result", "score")
     }
     return table.hstack(pl.DataFrame({"seat": seats, **own}))
@@ -67,7 +71,9 @@ class Playtest:
     def verdict(self) -> Verdict:
         game = self.game
         cheap = self._cheap_trials()
-        profile = Profile(game, with_normalised_scores(pl.concat([cheap, self._searcher_trials()]), PAPER_AGENTS))
+        profile = Profile(
+            game, with_normalised_scores(pl.concat([cheap, self._searcher_trials()]), PAPER_AGENTS)
+        )
         edges = skill_edges(profile.agents)
         leader = max((one.name for one in self.searchers), key=lambda name: edges[name].value)
         own = profile.trials.filter(agent=leader).sort(~_WON, -pl.col("score"), "ticks", maintain_order=True)
@@ -81,7 +87,9 @@ class Playtest:
         figures = {
             "skill": profile.skill or edges[leader],
             "depth": edges[leader] - edges[GREEDY] if edges[GREEDY].value > 0 else edges[leader],
-            "danger": proportion(random.select(_LOST & (pl.col("ending") == Ending.FINISHED.value)).to_series()),
+            "danger": proportion(
+                random.select(_LOST & (pl.col("ending") == Ending.FINISHED.value)).to_series()
+            ),
             "moves": mean(moves).clipped(0, np.inf),
             "mechanics": exactly(len(decisive_rules(game, [*scripts[:3], *others][:8]))),
             "motion": exactly(_motion(game)),

@@ -43,7 +43,9 @@ def without_sprites(draft: Draft, gone: Collection[str]) -> Draft:
         if rule.first not in gone and named_in(rule.settings).isdisjoint(gone)
     )
     # A character that has lost a sprite gives way to any other that now means the same.
-    meanings = {placed: key for key, placed in draft.symbols.items() if set(placed).isdisjoint(gone)} | {(): " "}
+    meanings = {placed: key for key, placed in draft.symbols.items() if set(placed).isdisjoint(gone)} | {
+        (): " "
+    }
     symbols, substitutes = [], {}
     for key, placed in draft.rules.symbols:
         left = tuple(name for name in placed if name not in gone)
@@ -53,7 +55,9 @@ def without_sprites(draft: Draft, gone: Collection[str]) -> Draft:
             symbols.append(Symbol(key, left))
     return Draft(
         draft.rules._replace(
-            sprites=sprites, symbols=tuple(symbols), interactions=tuple(rule for rule in rules if rule.seconds)
+            sprites=sprites,
+            symbols=tuple(symbols),
+            interactions=tuple(rule for rule in rules if rule.seconds),
         ),
         tuple(tuple(row.translate(substitutes) for row in rows) for rows in draft.levels),
     )

@@ -52,7 +52,9 @@ def change_score(draft: Draft, rng: Random) -> Draft:
     """Put a price on a rule that uses something up."""
     rules = list(draft.rules.interactions)
     kills = [
-        n for n, rule in enumerate(rules) if rule.effect in EFFECTS and EFFECTS[rule.effect].traits & Trait.KILLS_FIRST
+        n
+        for n, rule in enumerate(rules)
+        if rule.effect in EFFECTS and EFFECTS[rule.effect].traits & Trait.KILLS_FIRST
     ]
     if kills:
         n = rng.choice(kills)
@@ -174,7 +176,9 @@ def crossover(draft: Draft, donor: Draft, rng: Random) -> Draft:
     counterparts = {EDGE: EDGE, "wall": "wall"} if "wall" in ours.names else {EDGE: EDGE}
     for their_names, our_names in ((theirs.avatars, ours.avatars), (theirs.weapons, ours.weapons)):
         counterparts |= {name: _group_of(our_names, ours) for name in their_names if our_names}
-    offered = [name for name in theirs.things if name in donor.placed - {*counterparts, *_grounds(donor), "wall"}]
+    offered = [
+        name for name in theirs.things if name in donor.placed - {*counterparts, *_grounds(donor), "wall"}
+    ]
     if not offered or donor.rules.variables != draft.rules.variables or theirs.players != ours.players:
         return draft
     grafted = [rng.choice(offered)]
@@ -232,7 +236,11 @@ def fenced(draft: Draft, names: Collection[str] | None = None) -> Draft:
     cast, rules = draft.cast, draft.rules.interactions
     held = {leaf for rule in rules if "wall" in rule.seconds for leaf in cast.leaves.get(rule.first, ())}
     for name in cast.things if "wall" in cast.names else ():
-        if name not in held and name in (names or cast.things) and cast.entries[name].role in ("npc", "missile"):
+        if (
+            name not in held
+            and name in (names or cast.things)
+            and cast.entries[name].role in ("npc", "missile")
+        ):
             at_a_wall = "reverseDirection" if name in draft.placed else "killSprite"  # a shot is spent
             effect = at_a_wall if "speed" in cast.settings[name] else "stepBack"
             rules += (Interaction(name, ("wall",), effect),)
@@ -244,7 +252,9 @@ def mortal(draft: Draft) -> Draft:
     cast, endings = draft.cast, draft.rules.terminations
     if not cast.avatars or any(cast.has_avatar(name) for one in endings for name in named_in(one.settings)):
         return draft
-    death = Termination("SpriteCounter", (Setting("stype", _group_of(cast.avatars, cast)), Setting("win", "False")))
+    death = Termination(
+        "SpriteCounter", (Setting("stype", _group_of(cast.avatars, cast)), Setting("win", "False"))
+    )
     return draft.with_rules(terminations=(death, *endings))
 
 

@@ -1,0 +1,280 @@
+"""`generate_levels`: levels that can be won, or maps that are fair."""
+
+import functools
+import itertools
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePath
+from random import Random
+from typing import Any, Self
+
+import polars as pl
+
+from ludolab.agents import AgentSpec
+from ludolab.api import generated
+from ludolab.api.loading import GameLike, PathLike
+from ludolab.api.results import Report, paragraph, text_table
+from ludolab.api.simulation import as_agents
+from ludolab.arena.building import build
+from ludolab.arena.episodes import MAX_EPISODES, MAX_TICKS, require_between
+from ludolab.arena.replay import make_replay
+from ludolab.arena.workers import Workers
+from ludolab.core.diagnostics import UsageError
+from ludolab.core.files import Text, write_file
+from ludolab.core.game import Game
+from ludolab.core.player import DEFAULT_BUDGET, Agent
+from ludolab.core.progress import Progress
+from ludolab.core.source import Source
+from ludolab.core.streams import child_seed
+from ludolab.report.tables import TableFormat, table_file
+from ludolab.search.candidates import Verdict, candidate_table, fingerprint
+from ludolab.search.levels.search import Brief, LevelSearch, level_text
+from ludolab.search.levels.targets import Difficulty, Fairness, Target
+from ludolab.search.levels.workshop import Workshop, workshop_of
+from ludolab.search.loop import Search
+
+SIDES = (3, 100)  # cells
+_TRIES_A_LEVEL, _SPARE_TRIES = 12, 48
+
+
+@dataclass(frozen=True)
+class NewLevel:
+    source: Source  # the game, on this level alone
+    verdict: Verdict  # as confirmed; its fitness is minus its miss of the target
+    on_target: bool
+    novelty: float  # its distance from the nearest other level, new or the game's own
+
+    @property
+    def text(self) -> str:
+        return self.source.levels[0].content
+
+    @functools.cached_property
+    def game(self) -> Game:
+        return build(self.source)
+
+
+@dataclass(frozen=True)
+class NewLevels(Report):
+    levels: tuple[NewLevel, ...]
+    figure: str  # what they are measured by
+    aim: str  # the target in words, if there is one
+    wanted: int
+    seed: int
+    candidates: pl.DataFrame = field(repr=False)
+    first: int = 0  # the number of the first level's file
+    table_format: TableFormat = "csv"
+
+    @functools.cached_property
+    def game(self) -> Game:
+        """The game, on all the new levels."""
+        return build(replace(self._source, levels=tuple(itertools.starmap(Text, self.texts.items()))))
+
+    @property
+    def texts(self) -> dict[str, str]:
+        """Each level, by file name."""
+        return {f"{name}.txt": level.text for name, level in zip(self._names, self.levels, strict=True)}
+
+    @property
+    def headline(self) -> str:
+        count, tried = len(self.levels), self.candidates["name"].n_unique()
+        won = ", each with a replay that wins it" if self.levels[0].verdict.script else ""
+        parts = [
+            f"{count:,} level{'s' * (count != 1)} for {self._source.name}{won}, from {tried:,} candidates."
+        ]
+        hits = sum(level.on_target for level in self.levels)
+        if self.aim:
+            parts.append(
+                f"{'All' if hits == count > 1 else hits} of them {'meets' if hits == 1 else 'meet'} the aim: {self.aim}."
+            )
+        elif hits < count:
+            parts.append(f"{count - hits} of them can be won by idling, or in a few ticks.")
+        if hits < self.wanted:
+            parts.append(f"You asked for {self.wanted:,}: a larger budget may find more.")
+        return " ".join(parts)
+
+    def to_json(self) -> dict[str, Any]:
+        levels = [
+            {
+                "name": name,
+                "rows": level.text.removesuffix("\n").split("\n"),
+                "replay": f"{name}.replay.json" if level.verdict.script else None,
+                "on_target": level.on_target,
+                "novelty": level.novelty,
+                "figures": {key: figure.to_json() for key, figure in level.verdict.figures.items()},
+            }
+            for name, level in zip(self._names, self.levels, strict=True)
+        ]
+        return {
+            "version": 1,
+            "game": self._source.name,
+            "seed": self.seed,
+            "levels": levels,
+            "evaluations": len(self.candidates),
+            "rejected": dict(generated.rejections(self.candidates)),
+        }
+
+    def summary(self) -> str:
+        rows = [
+            (name, level.verdict.figures[self.figure], f"{level.novelty:.2f}")
+            for name, level in zip(self._names, self.levels[:30], strict=False)
+        ]
+        table = text_table(("level", self.figure.replace("_", " "), "novelty"), rows)
+        note = f"Measured on fresh seeds. Brackets hold 95% intervals. Seed {self.seed}."
+        return "\n\n".join((paragraph(self.headline), table, self.levels[0].text.rstrip("\n"), note))
+
+    def html(self) -> str:
+        from ludolab.report.gallery import MOST_SHOWN, Exhibit, levels_page
+
+        exhibits = [
+            Exhibit(name, f"Novelty {level.novelty:.2f}.", level.game, level.verdict)
+            for name, level in zip(self._names, self.levels[: 2 * MOST_SHOWN], strict=False)
+        ]
+        return levels_page(self.headline, exhibits, generated.rejections(self.candidates), self.seed)
+
+    def files(self) -> dict[str, str | bytes]:
+        replays = {
+            f"{name}.replay.json": make_replay(
+                level.verdict.script.on(level.game), level.verdict.agents
+            ).text()
+            for name, level in zip(self._names, self.levels, strict=True)
+            if level.verdict.script
+        }
+        table = {f"candidates.{self.table_format}": table_file(self.candidates, self.table_format)}
+        return {**self.texts, **replays, **table, **super().files()}
+
+    def numbered_for(self, folder: PathLike) -> Self:
+        """Numbered from 0 or, where that would replace other levels in a folder, from after them."""
+        numbered = (replace(self, first=first) for first in itertools.count())
+        return next(one for one in numbered if not generated.would_replace(folder, one.texts))
+
+    def save(self, folder: str | os.PathLike[str]) -> list[Path]:
+        """Write the levels and their replays, the gallery, the table of all candidates, and a copy of the game."""
+        copy = rule_file(self._source)
+        generated.refuse_to_replace(folder, copy)
+        missing = {name: text for name, text in copy.items() if not (Path(folder) / name).exists()}
+        return [
+            *(write_file(Path(folder) / name, text) for name, text in missing.items()),
+            *Report.save(self.numbered_for(folder), folder),
+        ]
+
+    @property
+    def _source(self) -> Source:
+        return self.levels[0].source
+
+    @property
+    def _names(self) -> list[str]:
+        return [f"{self._source.name}_lvl{self.first + number}" for number in range(len(self.levels))]
+
+
+def rule_file(source: Source) -> dict[str, str]:
+    return {PurePath(source.rules.file).name: source.rules.content}
+
+
+def generate_levels(
+    game: GameLike | Source,
+    *,
+    count: int | None = None,
+    size: tuple[int, int] | None = None,
+    difficulty: float | None = None,
+    fair: bool | None = None,
+    agents: AgentSpec | Sequence[AgentSpec] = (),
+    episodes: int | None = None,
+    budget: int = DEFAULT_BUDGET,
+    max_ticks: int | None = None,
+    evaluations: int | None = None,
+    seconds: float | None = None,
+    seed: int = 0,
+    folder: PathLike | None = None,
+    workers: int | None = None,
+    cluster: Any = None,
+    progress: Progress | None = None,
+) -> NewLevels:
+    """Make levels for a VGDL game, each with an episode that wins it, or maps for an SGDL game with a board.
+
+    They take after the game's own levels, if it has any.
+
+    Args:
+        count: by default 10, or 3 when aiming at fairness.
+        size: columns and rows. By default, those of the game's own levels.
+        difficulty: from 0 to 1, the share of episodes that the agents should fail to win.
+        fair: aim at an even share of wins for each seat. That is the default with several players.
+        agents: whose play measures difficulty or fairness.
+        episodes: for each of them, to confirm a level.
+        budget: the most steps a move that the planner may take to win a level.
+        evaluations, seconds: the budget, in candidates or in time.
+        folder: where to store the search as it goes, so that the same call resumes it.
+
+    Raises:
+        NothingFound: if no level could be won.
+    """
+    source, players = generated.as_source(game), as_agents(agents)
+    if size is not None:
+        for name, side in zip(("columns", "rows"), size, strict=True):
+            require_between(name, side, *SIDES)
+    require_between("episodes", 1 if episodes is None else episodes, 1, MAX_EPISODES)
+    require_between("max_ticks", 1 if max_ticks is None else max_ticks, 1, MAX_TICKS)
+    shape = size and (size[1], size[0])
+    workshop = workshop_of(source, shape, budget, max_ticks, Random(child_seed(seed, "workshop")))
+    target = _target(workshop, difficulty, fair, players, episodes)
+    count = (3 if isinstance(target, Fairness) else 10) if count is None else count
+    require_between("count", count, 1, generated.MAX_COUNT)
+    if evaluations is None and seconds is None:
+        evaluations = _TRIES_A_LEVEL * count + _SPARE_TRIES
+
+    identity = {
+        "job": f"levels by {target.figure}",
+        "game": (fingerprint(source), *source.settings.items(), *source.options.items()),
+        "options": (
+            seed,
+            count,
+            size,
+            difficulty,
+            episodes,
+            budget,
+            max_ticks,
+            *(one.name for one in players),
+        ),
+        "agents": list(players),
+    }
+    with Search(
+        identity,
+        generated.search_folder(folder, identity),
+        evaluations=evaluations,
+        seconds=seconds,
+        workers=Workers(workers, cluster),
+        progress=progress,
+    ) as search:
+        found = LevelSearch(Brief(workshop, target, budget, max_ticks), count, seed, search).run()
+        candidates = candidate_table(search.history())
+    if not found:
+        advice = "Try a smaller --size, or a larger --budget or --max-ticks."
+        raise generated.nothing_found("level that can be won", candidates, advice)
+
+    texts = [*(level_text(candidate) for candidate, _ in found), *(level.content for level in source.levels)]
+    levels = tuple(
+        NewLevel(
+            replace(candidate.source, name=source.name),
+            verdict,
+            -(verdict.fitness or 0) <= (target.tolerance or 0),
+            min((workshop.distance(texts[n], other) for other in texts[:n] + texts[n + 1 :]), default=1.0),
+        )
+        for n, (candidate, verdict) in enumerate(found)
+    )
+    return NewLevels(levels, target.figure, target.aim, count, seed, candidates)
+
+
+def _target(
+    workshop: Workshop,
+    difficulty: float | None,
+    fair: bool | None,
+    agents: tuple[Agent, ...],
+    episodes: int | None,
+) -> Target:
+    if difficulty is not None and not 0 <= difficulty <= 1:
+        raise UsageError(f"difficulty must be from 0 to 1, not {difficulty}")
+    if fair and (difficulty is not None or workshop.players == 1):
+        raise UsageError("fairness needs a game of several players, and goes without a difficulty")
+    if fair or (fair is None and difficulty is None and workshop.players > 1):
+        return Fairness(agents or workshop.judges, episodes)
+    return Difficulty(difficulty, agents or Difficulty.agents, episodes)
