@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ludolab.arena.tracing import Recording
 from ludolab.core.game import Game, Result
 from ludolab.core.model import Header, Model, place, score, step
-from ludolab.core.native import routine
+from ludolab.core.native import entry
+from ludolab.core.pointers import array_at
 
 
 class Script(NamedTuple):
@@ -43,14 +43,14 @@ def follow(game: Game, script: Script) -> Course:
     """Play a script until it runs out or the game ends. Arcade games take any action at any time."""
     level, seed, _, actions = script.on(game)
     state = level.start(seed)
-    digest = _follow(level.model, state.header, actions)
+    digest = _follow(level.model, state.header, actions.ctypes.data, len(actions))
     return Course(state.tick, state.results, digest)
 
 
-@routine
-def _follow(model: Model, state: Header, actions: NDArray[np.int32]) -> int:
+@entry
+def _follow(model: Model, state: Header, actions: int, count: int) -> int:
     digest = 0
-    for action in actions:
+    for action in array_at(actions, count, np.int32):
         if state.ending:
             break
         step(model, state, action)

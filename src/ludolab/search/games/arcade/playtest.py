@@ -1,27 +1,22 @@
 """The stages of an arcade game's trial, from the cheapest: the checker, the baselines, the searchers."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from ludolab.agents import PAPER_AGENTS, agent
-from ludolab.arena.building import build
 from ludolab.arena.tracing import trace
-from ludolab.core.diagnostics import InputError
 from ludolab.core.game import Ending, Game, Result
 from ludolab.core.player import Agent
-from ludolab.core.source import Source
 from ludolab.evaluation.conditions import Conditions
 from ludolab.evaluation.skill import Profile, challenge
 from ludolab.measures.estimates import Estimate, mean, proportion
 from ludolab.measures.profile import BASELINES, skill_edges, with_normalised_scores
 from ludolab.search.candidates import Rejected, Verdict, exactly
 from ludolab.search.games.arcade.ablation import decisive_rules
-from ludolab.search.games.arcade.draft import Draft
 from ludolab.search.scripts import Script, follow, hurried
-from ludolab.vgdl.checker import check
 from ludolab.vgdl.game import Action
 
 FIGURES = {"skill": 1, "depth": 1, "danger": 1, "moves": 300, "mechanics": 12, "motion": 1, "shooting": 0.4}
