@@ -37,7 +37,7 @@ def traffic_map(
     for counts, mark, noun in ((np.ravel(visits), _dot, "tick"), (np.ravel(deaths), _cross, "death")):
         most = int(counts.max(initial=0))
         # Visits pile up where an agent idles, so a linear scale would show nothing else.
-        grades = np.rint(_GRADES * np.log(np.maximum(counts, 1)) / np.log(max(most, 2))).astype(int)
+        grades = np.rint(_GRADES * np.cbrt((counts - 1) / max(most - 1, 1))).astype(int)
         for grade in np.unique(grades[counts > 0]).tolist():
             made = stamp(mark(grade / _GRADES), painter.cell, painter.cell)
             for _, left, top, _, height in cells[(grades == grade) & (counts > 0)].tolist():
