@@ -7,7 +7,7 @@ from ludolab.vgdl.description import Setting, Settings, Sprite, span_of
 from ludolab.vgdl.dialects import Dialect, entry_for
 from ludolab.vgdl.findings import Findings
 from ludolab.vgdl.ruleset import AVATAR, WALL
-from ludolab.vgdl.vocabulary import CLASSES, EFFECTS
+from ludolab.vgdl.vocabulary import AVATARS, CLASSES, EFFECTS
 
 IMPLICIT = (  # every game has these, unless it declares its own
     Sprite("wall", "Immovable", (Setting("color", "DARKGRAY"), Setting("solid", "True"))),
@@ -42,6 +42,16 @@ class Hierarchy:
         self._drawn.pop(AVATAR, None)
         self.z_order = (*self._drawn, AVATAR)
 
+    def keyboard_seat(self) -> int | None:
+        """The Python engines have no `no_players`: a second avatar is a player if one has `alternate_keys`.
+
+        That one's seat, from whose side the terminations are written; None for a game of one player.
+        """
+        lines = [self.definitions[n] for n in self.z_order]
+        avatars = [line for line in lines if entry_for(line.cls or "", AVATARS) and line.line not in IMPLICIT]
+        keyed = [Setting("alternate_keys", "True") in line.settings for line in avatars]
+        return keyed.index(True) if self._dialect.python and sorted(keyed) == [False, True] else None
+
     def _define(
         self, sprite: Sprite, handed_down: str | None, inherited: Settings, ancestors: tuple[int, ...]
     ) -> Definition:
@@ -52,6 +62,9 @@ class Hierarchy:
         self.lines.append(definition)
         if type_id == len(self.definitions):
             self.definitions.append(definition)
+        elif self._dialect.python and sprite.children:  # a second group of the same name adds to the first
+            definition.family += self.definitions[type_id].family
+            self.definitions[type_id] = definition
         else:
             if line := span_of(self.definitions[type_id].line.name).line:
                 message = (

@@ -49,7 +49,7 @@ def read_lines(content: str, findings: Findings) -> list[Line]:
                 findings.refuse(line.word(0, 1), f"a game may have at most {limits}")
                 return []
             lines.append(line)
-    if not any(line.text.startswith(GAME_HEADERS + SECTIONS) for line in lines):
+    if not any(line.text.startswith((*GAME_HEADERS, "SpriteSet")) for line in lines):
         hint = "A game starts with a 'BasicGame' line, followed by a 'SpriteSet'."
         findings.refuse(lines[0].word() if lines else word("", 1, 1), "this is not a VGDL game", hint)
         return []

@@ -66,6 +66,10 @@ def read_level(text: Text, rules: RuleSet, findings: Findings) -> Level | None:
             word("", 1, 1), "this level is empty", "Draw it with the characters of the LevelMapping."
         )
         return None
+    if (heading := numbered[first][1].strip()) == "LevelMapping":  # as GVGAI's level generators write
+        hint = "Move its mapping into the game, and keep only the rows after 'LevelDescription'."
+        findings.refuse(word(heading, first + 1, 1), "a level cannot have a LevelMapping of its own", hint)
+        return None
     numbered = [(line, row) for line, row in numbered[first:] if row or not python]
     width = max(len(row) for _, row in numbered) if python else len(numbered[0][1])
     if max(width, len(numbered)) > MAX_SIDE:

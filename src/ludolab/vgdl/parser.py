@@ -16,6 +16,7 @@ from ludolab.vgdl.description import (
     Termination,
     Variable,
     Word,
+    in_place_of,
     word,
 )
 from ludolab.vgdl.embedded import game_text
@@ -78,7 +79,7 @@ def _game_line(lines: list[Line], findings: Findings) -> tuple[str, Settings]:
         first = lines[0].word()
         findings.mistake(first, f"a game starts with 'BasicGame', not '{first}'", "Make that the first line.")
         del lines[:start]
-        return GAME_HEADERS[0], ()
+        return in_place_of(first, GAME_HEADERS[0]), ()
     if start:
         findings.mistake(lines[0].word(), "there is text before the game line", "Start a comment with '#'.")
     line = lines[start]
@@ -87,7 +88,7 @@ def _game_line(lines: list[Line], findings: Findings) -> tuple[str, Settings]:
     for extra in words:
         if extra not in GAME_HEADERS:
             findings.warn(extra, f"'{extra}' on the game line is ignored", "Write parameters as key=value.")
-    return (words[0] if words and words[0] in GAME_HEADERS else GAME_HEADERS[0]), settings
+    return line.word(0, len(GAME_HEADERS[0])), settings  # both headers are equally long
 
 
 def _tokens(line: Line, start: int, findings: Findings) -> tuple[list[Word], Settings]:

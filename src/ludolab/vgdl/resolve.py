@@ -62,6 +62,9 @@ class _Resolver:
         self.reader = ValueReader(self.ids, variables, self.dialect, findings)
         self.settings = self._values(game.header, GAME, game.settings)
         self.players, self.counters = self.settings["no_players"], self.settings["no_counters"]
+        self.keyboard_seat = self.hierarchy.keyboard_seat()
+        if self.keyboard_seat is not None:
+            self.players = 2
         self.types = sprite_types(self.hierarchy, self.reader, self.players)
 
     def rule_set(self) -> RuleSet | None:
@@ -232,6 +235,8 @@ class _Resolver:
             return None
         values = self._values(line.name, entry, line.settings)
         values["win"] = (values["win"] + (False,) * self.players)[: self.players]
+        if self.keyboard_seat is not None:
+            values["win"] = tuple(values["win"][0] == (seat == self.keyboard_seat) for seat in range(2))
         types = tuple(values[field.name] for field in entry.references if values[field.name] != ABSENT)
         return Ending(entry, values, types, line)
 

@@ -29,6 +29,8 @@ def _type(type_id: int, definition: Definition, reader: ValueReader, players: in
         values[key] = for_each(players, values[key])
     if reader.dialect.python and values["shrinkfactor"] < 1:
         values["shrinkfactor"] = 1 - values["shrinkfactor"]
+    if reader.dialect.python and entry.name == "Passive" and values["physicstype"] == "GRID":
+        values["is_static"] = True  # so that `killIfSlow` reads the other sprite's speed
 
     if values.get("spawnCooldown", 1) < 1:
         values["spawnCooldown"] = values["cooldown"]

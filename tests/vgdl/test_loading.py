@@ -1,0 +1,55 @@
+import pytest
+from vgdl.writing import LEVEL, game, marked
+
+from ludolab.core.diagnostics import InputError, UsageError
+from ludolab.vgdl.checker import check, prepare
+from ludolab.vgdl.loading import read_source
+
+
+def write(folder, **files):
+    for name, content in files.items():
+        (folder / f"{name}.txt").write_text(content)
+    return folder / f"{next(iter(files))}.txt"
+
+
+def test_levels_are_found_in_numeric_order_and_chosen_by_number_or_path(tmp_path):
+    path = write(tmp_path, dive=game(), dive_lvl10="ten", dive_lvl2="two", diver_lvl0="no", level="any")
+
+    def levels(choice):
+        return [level.content for level in read_source(path, choice).levels]
+
+    assert levels(None) == ["two", "ten"]
+    assert levels([10, "2", tmp_path / "level.txt"]) == ["ten", "two", "any"]
+    with pytest.raises(UsageError, match="It has: 2, 10"):
+        levels(0)
+
+
+@pytest.mark.parametrize(("name", "level"), [("dive", "level"), ("dive_desc_3", "dive_lvl3")])
+def test_other_namings_of_levels(tmp_path, name, level):
+    path = write(tmp_path, **{name: game(), level: LEVEL, "sink_lvl3": "no"})
+    assert [text.content for text in read_source(path).levels] == [LEVEL]
+
+
+def test_a_game_without_a_level_can_be_checked_but_not_played(tmp_path):
+    source = read_source(write(tmp_path, dive=game()))
+    assert check(source) == ()
+    with pytest.raises(InputError, match=r"dive_lvl0\.txt"):
+        prepare(source)
+
+
+def test_python_strings_are_joined_and_reported_at_their_own_lines(tmp_path):
+    path = tmp_path / "dive.py"
+    path.write_text(
+        f"'''A game.'''\nprint 'old'  # it's \"\"\"\nshared = '''\\\n{game()}'''\n"
+        f'rules = shared + """\n  Timeout limit=soon"""\nlevel = """\n{LEVEL.replace(" ", "?")}"""\n'
+    )
+    lines = path.read_text().split("\n")
+    found = check(read_source(path))
+    assert [marked(one) for one in found] == ["soon", "?"]
+    assert all(one.quote == lines[one.span.line - 1] for one in found)
+
+
+def test_a_chat_reply_may_hold_other_blocks(tmp_path):
+    reply = f"Sure!\n```\n{LEVEL}```\nRun:\n```sh\nludolab play it\n```\n~~~vgdl\n{game()}~~~\n"
+    (level,) = prepare(read_source(write(tmp_path, reply=reply))).levels
+    assert level.rows == tuple(LEVEL.splitlines())
