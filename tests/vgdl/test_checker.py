@@ -99,6 +99,8 @@ def test_one_fault_gives_one_finding_at_its_word(severity, text, word, said):
     [
         (game(), "wwwww\nwA?gw\n", "warning", "?", "not in the LevelMapping"),
         (game(), "wwww\nwAg ww\n", "warning", "ww", "cut off"),
+        (game(rules="avatar EOS > stepBack"), "Ag\n\n", "warning", "", "blank lines"),
+        (game(), "Ag  \nww\n", "warning", "  ", "widen"),
         (game(), "AAg\n", "warning", "AAg", "2 avatars"),
         (game(), "w g\n", "error", "w g", "Place 'A'"),
         (game(), "A#g\n", "error", "#", "another character"),

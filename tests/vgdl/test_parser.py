@@ -108,6 +108,7 @@ def test_punctuation_is_an_ordinary_level_character():
         (game("; ".join(f"s{n} > Passive" for n in range(600))), "sprite types"),
         (game(rules="; ".join(["goal wall > stepBack repeat=100"] * 300)), "rules in a tick"),
         (game(rules="; ".join(["goal EOS > stepBack"] * 300)), "rules in a tick"),
+        (game() + "x y z\n" * 5_000, "stopped here"),
         (game() + "x\n" * 20_000, "lines"),
         (game("goal > " + "a=1," * 10_000), "characters"),
         ("\n" * 100_000 + "'''", "not a VGDL game"),

@@ -42,7 +42,8 @@ ALIASES = {
     "Immutable": Alias("Immovable"),
     "InertialAvatar": Alias("OrientedAvatar", "physicstype=ContinuousPhysics"),
     "MarioAvatar": Alias(
-        "PlatformerAvatar", "physicstype=GravityPhysics ground_speedup_factor=3 orientation=RIGHT"
+        "PlatformerAvatar",
+        "physicstype=GravityPhysics ground_speedup_factor=3 air_slowdown_factor=0.5 orientation=RIGHT",
     ),
     "NoisyRotatingFlippingAvatar": Alias("RotatingFlippingAvatar", "noiseLevel=0.1"),
     "OrientedSprite": Alias("Missile", "orientation=RIGHT"),

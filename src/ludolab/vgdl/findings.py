@@ -1,8 +1,10 @@
 """Collects what is wrong with a game file, strictly or leniently."""
 
-from ludolab.core.diagnostics import Reporter, UsageError
+from ludolab.core.diagnostics import InputError, Reporter, UsageError
 from ludolab.core.files import Text
 from ludolab.vgdl.description import GIVEN, span_of
+
+MAX_FINDINGS = 2000
 
 
 class Findings(Reporter):
@@ -39,5 +41,8 @@ class Findings(Reporter):
         if span_of(word).line == GIVEN:
             raise UsageError(f"cannot set that: {message.removesuffix(', so it is ignored')}. {hint}")
         known = len(self._said)
+        if known == MAX_FINDINGS:
+            self.error(span_of(word), f"stopped here, after {MAX_FINDINGS:,} errors and warnings")
+            raise InputError(self.diagnostics)
         self._said.add((span_of(word), message))
         return len(self._said) > known

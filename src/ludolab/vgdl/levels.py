@@ -79,11 +79,30 @@ def read_level(text: Text, rules: RuleSet, findings: Findings) -> Level | None:
         if cut := row[width:].rstrip():
             message = f"this row is longer than the first, which has {width} cells, so its end is cut off"
             findings.warn(word(cut, line, width + 1), message, "Make all rows equally long.")
-    return Level(
-        tuple(row[:width].ljust(width) for _, row in numbered),
-        rules.square_size or max(2, _SCREEN // max(width, len(numbered))),
-        tuple(line for line, _ in numbered),
-    )
+    rows = tuple(row[:width].ljust(width) for _, row in numbered)
+    level = Level(rows, _block(rules, width, len(rows)), tuple(line for line, _ in numbered))
+    _warn_of_margins(level, numbered[-1][1], rules, findings)
+    return level
+
+
+def _block(rules: RuleSet, width: int, height: int) -> int:
+    return rules.square_size or max(2, _SCREEN // max(width, height, 1))
+
+
+def _warn_of_margins(level: Level, last_line: str, rules: RuleSet, findings: Findings) -> None:
+    """Stray blanks after a level move the edge of the screen, and can change the size of a cell."""
+    drawn = [row.rstrip() for row in level.rows]
+    while drawn and not drawn[-1]:
+        drawn.pop()
+    width, height = max(map(len, drawn), default=0), len(drawn)
+    if not rules.edges and _block(rules, width, height) == level.block:
+        return
+    if height < level.height and len(last_line) < level.width:
+        message = "as in GVGAI, the blank lines from here on are rows of the level"
+        findings.warn(word("", level.lines[height], 1), message, "Delete them, or fill them with spaces.")
+    if width < level.width and all(len(row) == width for row in drawn):
+        message = "as in GVGAI, the spaces at the end of this row widen the level"
+        findings.warn(word(level.rows[0][width:], level.lines[0], width + 1), message, "Delete them.")
 
 
 def check_level(

@@ -135,6 +135,7 @@ def _changes(rules: RuleSet, present: frozenset[int]) -> _Changes:
     restless = {n for n, kind in enumerate(types) if not _keeps_to_its_cell(kind)}
     stacked = [set(made) for made in rules.symbols.values() if len(made) > 1]
     collisions, triggers = set(rules.collisions), {*rules.edges, *rules.timers}
+    applied: set[tuple[int, frozenset[int], frozenset[int]]] = set()
     known = -1
     while known < (known := len(changes.made) + len(restless)):
         alive = present | changes.made
@@ -144,20 +145,16 @@ def _changes(rules: RuleSet, present: frozenset[int]) -> _Changes:
             if types[n].entry.name in _FADING or values["timeToLive"] >= 0 or values.get("total", 0) > 0:
                 changes.lost.add(n)
         roaming = restless | changes.made
+        firing = {(effect, alive & families[first], frozenset[int]()) for first, effect in triggers}
         for first, second, effect in collisions:
             firsts, seconds = alive & families[first], alive & families[second]
-            if (
-                firsts
-                and seconds
-                and (
-                    not roaming.isdisjoint(firsts | seconds)
-                    or any(cell & firsts and cell & seconds for cell in stacked)
-                )
-            ):
+            may_touch = not (roaming.isdisjoint(firsts) and roaming.isdisjoint(seconds))
+            if seconds and (may_touch or any(cell & firsts and cell & seconds for cell in stacked)):
+                firing.add((effect, firsts, seconds))
+        for effect, firsts, seconds in firing - applied:
+            if firsts:
                 _apply(rules.effects[effect], firsts, seconds, rules, changes, restless)
-        for first, effect in triggers:
-            if firsts := alive & families[first]:
-                _apply(rules.effects[effect], firsts, frozenset(), rules, changes, restless)
+        applied |= firing
     return changes
 
 
