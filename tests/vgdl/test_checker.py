@@ -8,7 +8,7 @@ from ludolab.core.diagnostics import has_errors
 from ludolab.vgdl.checker import analyse, check
 from ludolab.vgdl.loading import read_source
 
-BROKEN_IN_GVGAI = {"invest", "towerdefense", "dragonattack"}
+BROKEN_IN_GVGAI = {"gridphysics/invest", "2player/towerdefense", "2player/dragonattack"}
 TWO = {"header": "BasicGame no_players=2", "symbols": "B > avatar"}
 
 # A game, the word under the caret, and part of what is said.
@@ -17,6 +17,7 @@ ERRORS = [
     (game("bat > Chaser stype=avater"), "avater", "Did you mean 'avatar'?"),
     (game("bat > Chaser", symbols="b > bat"), "bat", "needs stype="),
     (game("bat > Missile orientation=up"), "up", "Did you mean 'UP'?"),
+    (game("bat > Missile speed=slow cooldown=2"), "slow", "like speed=2"),
     (game("bat > Missile speed=0,5"), "0,5", "decimal point"),
     (game("bat > Missile speed= color=RED"), "speed", "has no value"),
     (game("bat > Missile color=#ff0000"), "color", "starts a comment"),
@@ -175,7 +176,7 @@ def test_lenient_mode_recovers_as_gvgai_does():
 
 def test_gvgai_games_load_as_gvgai_unless_they_are_broken(shared):
     for file in game_files(shared):
-        broken = file.stem in BROKEN_IN_GVGAI
+        broken = f"{file.parent.name}/{file.stem}" in BROKEN_IN_GVGAI
         assert analyse(read_source(file, lenient=broken)).rules.dialect == "gvgai", file
         assert not broken or has_errors(check(read_source(file)))
 

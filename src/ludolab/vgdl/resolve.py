@@ -58,7 +58,8 @@ class _Resolver:
         self.hierarchy = Hierarchy(game.sprites, self.dialect, findings)
         self.ids = self.hierarchy.ids
         self.tunables = tunables(game, findings)
-        variables = {tunable.name: tunable.value for tunable in self.tunables}
+        declared = {variable.name for variable in game.variables}
+        variables = {name: value for name, value, _ in self.tunables if name in declared}
         self.reader = ValueReader(self.ids, variables, self.dialect, findings)
         self.settings = self._values(game.header, GAME, game.settings)
         self.players, self.counters = self.settings["no_players"], self.settings["no_counters"]
