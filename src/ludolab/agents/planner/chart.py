@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ludolab.agents.planner.lore import NEVER, TIRING_TOUCH, Lore, belief_of, reluctance, role_of, toll
+from ludolab.agents.planner.lore import NEVER, Lore, belief_of, reluctance, role_of, toll
 from ludolab.core.game import Game
 from ludolab.core.model import Header, Model, Thing, list_things
 from ludolab.core.native import kernel
@@ -14,6 +14,7 @@ from ludolab.core.records import F32, I32, I64, Address, Record, dtype_of
 
 WANDERLUST = 150.0  # the reluctance to head for an empty cell, for want of anything better
 COOLING = 0.995
+TIRING_TOUCH = 6.0
 NO_GOAL = -1
 
 
@@ -63,7 +64,7 @@ def mark(chart: Chart, lore: Lore, model: Model, state: Header, here: int, armed
     """Enter each thing as a goal and as a toll."""
     for index in range(chart.count):
         cell = cell_at(chart, index)
-        cell.heat *= COOLING
+        cell.heat = cell.heat * COOLING if cell.heat > 0.01 else 0.0
         cell.distance, cell.toll = WANDERLUST + 20 * cell.heat, 1 + 0.3 * cell.heat
         cell.goal, cell.kind, cell.barrier, cell.queued = index, NO_GOAL, NO_GOAL, 0
     prices = array_at(chart.prices, 2 * lore.kinds, np.float64)

@@ -1,23 +1,34 @@
-"""What touching each kind of thing does, learned from the events of simulated steps."""
+"""What touching each kind of thing does, learned from the events of simulated steps.
+
+Reluctance, tiredness and tolls are all in one unit: cells of walking.
+"""
 
 import numpy as np
 
 from ludolab.agents.lookahead import clear
 from ludolab.core.events import NO_KIND, EventLog
 from ludolab.core.game import Game
+from ludolab.core.model import NOBODY
 from ludolab.core.native import kernel
 from ludolab.core.pointers import view
 from ludolab.core.records import F32, I32, I64, Address, Record, dtype_of
 
 NEVER = 1e6  # the reluctance to head for something that is not worth a visit
-MEMORY_SPAN = 20  # touches: what a kind does can change, as when a key opens a door
+MEMORY_SPAN = 32  # touches: what a kind does can change, as when a key opens a door
 RETRY_TICKS = 150  # an obstacle is tried again after this long, or after any progress
-WALL_COST = 200.0
-TIRING_TOUCH = 6.0
+WALL_TOLL, HAZARD_TOLL, LIGHT_TOLL = 200.0, 60.0, 3.0
 MOST_TIRED, LEAST_TIRED = 200.0, -15.0
 
-# How far the planner would go out of its way, in cells, to reach a resource rather than a thing of this role.
-_RELUCTANCE = {"resource": 0, "portal": 4, "npc": 10, "movable": 10, "terrain": 12, "missile": 16, "wall": 30}
+# For a kind of which nothing is known. What roams will come by of itself.
+_RELUCTANCE = {
+    "portal": -10,
+    "resource": 0,
+    "movable": 10,
+    "terrain": 12,
+    "npc": 30,
+    "wall": 30,
+    "missile": 40,
+}
 
 
 class Role(Record):
@@ -26,27 +37,27 @@ class Role(Record):
     reluctance: F32
     solid: I32
     roams: I32
-    treasure: I32
 
 
 class Belief(Record):
-    """What experience says of a kind. The rates are running means over touches."""
+    """What experience says of a kind. The counts are halved now and then."""
 
-    touches: F32
-    fatal: F32
-    blocks: F32
-    pays: F32  # from -1 if it always costs points to 1 if it always gives some
-    wins: F32
+    touches: I32
+    deaths: I32
+    wins: I32
+    gains: I32  # touches that gave points, less those that cost some
+    pushes: I32  # touches during a move
+    blocks: I32  # those of them that went nowhere
+    bounty: I32  # 1 + a rule that seems to give points when this kind meets something other than the avatar
     passable_until: I32  # a tick: the avatar has lately got into a cell that this kind seemed to bar
-    prey: I32  # it has a part in a rule that gives points with no avatar touching
-    tired: F32  # of heading for it to no avail, in cells
     retry_at: I32  # the tick from which an obstacle deserves another try
+    tired: F32  # of heading for it to no avail
     last_step: I64  # in which it was touched
 
 
 class RuleBelief(Record):
-    firings: F32
-    pays: F32
+    firings: I64
+    gains: I64
 
 
 class Lore(Record):
@@ -64,9 +75,9 @@ class Outcome(Record):
     """Of one step."""
 
     result: I64
-    gain: F32
-    moving: I32  # the action is a move
-    stuck: I32  # the avatar stayed in its cell
+    gain: I64  # the sign of the change in score
+    moving: I64  # the action is a move
+    stuck: I64  # the avatar stayed in its cell
 
 
 ROLE_BYTES, BELIEF_BYTES, RULE_BYTES = (dtype_of(record).itemsize for record in (Role, Belief, RuleBelief))
@@ -75,12 +86,7 @@ ROLE_BYTES, BELIEF_BYTES, RULE_BYTES = (dtype_of(record).itemsize for record in 
 def tables(game: Game) -> dict[str, np.ndarray]:
     """The arrays that a `Lore` points to."""
     roles = [
-        (
-            _RELUCTANCE.get(kind.role, NEVER),
-            kind.role == "wall",
-            kind.role in ("npc", "missile"),
-            kind.role == "resource",
-        )
+        (_RELUCTANCE.get(kind.role, NEVER), kind.role == "wall", kind.role in ("npc", "missile"))
         for kind in game.kinds
     ]
     return {
@@ -101,12 +107,40 @@ def belief_of(lore: Lore, kind: int) -> Belief:
 
 
 @kernel
+def _rule_belief(lore: Lore, rule: int) -> RuleBelief:
+    return view(lore.rule_beliefs + rule * RULE_BYTES, RuleBelief)
+
+
+@kernel
+def _pays(rule: RuleBelief) -> bool:
+    return rule.firings >= 3 and 10 * rule.gains > 9 * rule.firings
+
+
+@kernel
 def forget(lore: Lore) -> None:
     clear(lore.beliefs, lore.kinds * BELIEF_BYTES)
     clear(lore.rule_beliefs, lore.rules * RULE_BYTES)
     lore.steps = 0
     for kind in range(lore.kinds):
-        belief_of(lore, kind).blocks = role_of(lore, kind).solid
+        belief = belief_of(lore, kind)
+        belief.pushes = belief.blocks = role_of(lore, kind).solid
+
+
+@kernel
+def _touch(belief: Belief, outcome: Outcome) -> None:
+    belief.touches += 1
+    belief.deaths += outcome.result < 0
+    belief.wins += outcome.result > 0
+    belief.gains += outcome.gain
+    belief.pushes += outcome.moving
+    belief.blocks += outcome.moving & outcome.stuck
+    if belief.touches == MEMORY_SPAN:
+        belief.touches, belief.deaths, belief.wins = MEMORY_SPAN // 2, belief.deaths // 2, belief.wins // 2
+        belief.gains, belief.pushes, belief.blocks = (
+            int(belief.gains / 2),
+            belief.pushes // 2,
+            belief.blocks // 2,
+        )
 
 
 @kernel
@@ -117,25 +151,16 @@ def learn(lore: Lore, seat: int, outcome: Outcome) -> None:
         event = lore.log.events[index]
         if event.other == NO_KIND or event.own == NO_KIND:
             continue
-        if event.seat == seat:
-            belief = belief_of(lore, event.other)
-            if belief.last_step != lore.steps:
-                belief.last_step, belief.retry_at = lore.steps, lore.tick + RETRY_TICKS
-                belief.touches = min(belief.touches + 1, MEMORY_SPAN)
-                rate = 1 / belief.touches
-                belief.fatal += rate * ((outcome.result < 0) - belief.fatal)
-                belief.wins += rate * ((outcome.result > 0) - belief.wins)
-                belief.blocks += rate * outcome.moving * (outcome.stuck - belief.blocks)
-                belief.pays += rate * (np.sign(outcome.gain) - belief.pays)
-        elif event.seat < 0:
-            belief, rule = (
-                belief_of(lore, event.own),
-                view(lore.rule_beliefs + event.rule * RULE_BYTES, RuleBelief),
-            )
+        belief = belief_of(lore, event.other)
+        if event.seat == seat and belief.last_step != lore.steps:
+            belief.last_step, belief.retry_at = lore.steps, lore.tick + RETRY_TICKS
+            _touch(belief, outcome)
+        elif event.seat == NOBODY:
+            rule = _rule_belief(lore, event.rule)
             rule.firings += 1
-            rule.pays += outcome.gain > 0
-            if rule.firings >= 3 and rule.pays > 0.9 * rule.firings:
-                belief.prey = belief_of(lore, event.other).prey = 1
+            rule.gains += outcome.gain > 0
+            if outcome.gain > 0 and _pays(rule):
+                belief.bounty = belief_of(lore, event.own).bounty = 1 + event.rule
 
 
 @kernel
@@ -152,29 +177,31 @@ def grow_older(lore: Lore, tick: int, progressed: bool) -> None:
 
 @kernel
 def reluctance(lore: Lore, kind: int, armed: bool) -> float:
-    """What it costs to make a thing of this kind the goal, in cells of walking."""
+    """What it costs to make a thing of this kind the goal."""
     role, belief = role_of(lore, kind), belief_of(lore, kind)
+    fatal, often = 2 * belief.deaths > belief.touches, belief.touches / 5
     if role.reluctance >= NEVER:
         return NEVER
-    if belief.wins > 0.2 and belief.fatal < 0.5:
+    if belief.wins > often and not fatal:
         return belief.tired - 40
-    if belief.pays > 0.2 and belief.fatal < 0.5:
+    if belief.gains > often and not fatal:
         return max(belief.tired, 0.0) - 5
-    if belief.prey:
+    if belief.bounty and _pays(_rule_belief(lore, belief.bounty - 1)):
         return max(belief.tired, 0.0)
-    if belief.fatal > 0.5 or belief.pays < -0.2:
+    if fatal or belief.gains < -often:  # a weapon may turn it into prey
         return 30 + belief.tired if armed and role.roams else NEVER
-    if belief.blocks > 0.8 and lore.tick < belief.retry_at:
+    if belief.blocks > 0.8 * belief.pushes and lore.tick < belief.retry_at:
         return NEVER
     return role.reluctance + belief.tired
 
 
 @kernel
 def toll(lore: Lore, kind: int) -> float:
-    """What it costs to pass through a thing of this kind, in cells of walking."""
-    role, belief = role_of(lore, kind), belief_of(lore, kind)
-    harm = belief.fatal**2 + 0.1 * max(-belief.pays, 0.0)
-    if role.roams:
-        return 4 * harm
-    full = 60 * harm + WALL_COST * belief.blocks**8
-    return min(full, 3.0) if lore.tick < belief.passable_until else full
+    """What it costs to pass through a thing of this kind."""
+    belief = belief_of(lore, kind)
+    touches = max(belief.touches, 1)
+    harm = (belief.deaths / touches) ** 2 + 0.1 * max(-belief.gains, 0) / touches
+    if role_of(lore, kind).roams:  # it will have moved on by the time that the avatar gets there
+        return LIGHT_TOLL * harm
+    full = HAZARD_TOLL * harm + WALL_TOLL * (belief.blocks / max(belief.pushes, 1)) ** 8
+    return min(full, LIGHT_TOLL) if lore.tick < belief.passable_until else full

@@ -20,6 +20,7 @@ from ludolab.core.streams import Stream, split
 LONGEST_WATCH = 800  # ticks
 SHORTEST_WATCH = 150  # a game in which harm comes sooner leaves no time to think
 PATIENCE = 0.6  # the share of the watched ticks for which it may stand still; half as much if harm came
+LONGEST_SEARCH = 1200  # ticks
 CHANCE_TRIAL = 150  # ticks
 SEARCHING, WAITING, FOLLOWING, PILOTING = range(4)
 AMBIENCE_BYTES = dtype_of(Ambience).itemsize
@@ -30,6 +31,7 @@ class Planner(Record):
     pilot: Address
     search: Address  # 0 in a game that the solver cannot take on
     solver: Address
+    tick_limit: I64  # the game's own, or 0
     phase: I64
     piloted: I64  # moves
     departure: I64  # the tick from which the solver plans
@@ -93,6 +95,8 @@ def _is_puzzle(mind: Mind, model: Model, state: Header, planner: Planner, solver
         if root.ending:
             return False
     planner.departure = root.tick
+    if harmless == LONGEST_WATCH and not solver.ambience.stirs:  # then the plan is good at any time
+        planner.departure = max(root.tick, min(planner.tick_limit - (LONGEST_WATCH - wait), LONGEST_SEARCH))
     begin(solver, score(model, root, 0))
     return True
 

@@ -1,0 +1,46 @@
+"""Which way each action moves the avatar, learned by watching it."""
+
+from typing import Annotated
+
+from ludolab.core.model import Model
+from ludolab.core.native import kernel
+from ludolab.core.records import I64, Record
+
+MAX_ACTIONS = 16
+WAYS = 4
+
+
+class Tally(Record):
+    """Of one action."""
+
+    tries: I64
+    moves: Annotated[list[I64], WAYS]
+
+
+class Headings(Record):
+    tallies: Annotated[list[Tally], MAX_ACTIONS]
+
+
+@kernel
+def _offset(model: Model, way: int) -> int:
+    return (1, -1, model.columns, -model.columns)[way]
+
+
+@kernel
+def note_move(headings: Headings, model: Model, action: int, moved: int) -> None:
+    tally = headings.tallies[action]
+    tally.tries += 1
+    for way in range(WAYS):
+        tally.moves[way] += moved == _offset(model, way)
+
+
+@kernel
+def heading(headings: Headings, model: Model, action: int) -> int:
+    """What an action adds to the avatar's cell, or 0 if it moves it no more than idling does."""
+    own, drift = headings.tallies[action], headings.tallies[model.idle]
+    offset, most = 0, 0.02
+    for way in range(WAYS):
+        lift = own.moves[way] / (own.tries + 1) - 1.5 * drift.moves[way] / (drift.tries + 1)
+        if lift > most:
+            offset, most = _offset(model, way), lift
+    return offset
