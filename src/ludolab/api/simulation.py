@@ -20,7 +20,15 @@ def as_agents(agents: AgentSpec | Sequence[AgentSpec]) -> tuple[Agent, ...]:
     """Agents from one spec, a list of them, or names with commas between."""
     if isinstance(agents, str):
         agents = [name.strip() for name in agents.split(",")]
-    return tuple(agent(spec) for spec in (agents if isinstance(agents, Sequence) else [agents]))
+    return tuple(_as_agent(spec) for spec in (agents if isinstance(agents, Sequence) else [agents]))
+
+
+def _as_agent(spec: AgentSpec) -> Agent:
+    if isinstance(spec, str) and spec.lower() == "solved":
+        from ludolab.exact.optimal import Solved
+
+        return Solved()
+    return agent(spec)
 
 
 def simulate(

@@ -241,7 +241,7 @@ class State(ABC):
     def things(self) -> NDArray[np.void]:
         """Everything to draw, from back to front, as an array of `Thing` records."""
         out = np.empty(self.game.model.most_things, dtype_of(Thing))
-        return out[: self.game.native.things(self.address, out.ctypes.data)].copy()
+        return out[: self.game.native.things(self.address, out.ctypes.data)]
 
     def copy(self, seed: int | None = None) -> Self:
         """A copy that plays on identically or, given a seed, with chance of its own."""

@@ -13,6 +13,7 @@ TENSE, SLACK = 0.35, 0.25  # either side of 0.29, the tension of uncertainty tha
 FAIR_SHARE = 0.8  # of an even share: what the weakest side must win in a balanced game
 _SEAT_MARGIN = 0.02
 _WORTH_MARGIN = 0.05
+_MOST_MATERIALS = 6  # that are named: those farthest from an even share
 
 
 def _claim(
@@ -63,7 +64,11 @@ def _sides(contest: Contest) -> Iterator[Finding]:
             above(balance, 0.5), "good", "A mixed army beats every army of one class", figure, balance
         )
         yield from _claim(below(balance, 0.5), "bad", "Mixing classes does not always pay", figure, balance)
-    for material, share in zip(game.materials, contest.material_shares, strict=False):
+    by_strength = sorted(
+        zip(game.materials, contest.material_shares, strict=False),
+        key=lambda pair: -abs(next(iter(pair[1].values())).value - even),
+    )
+    for material, share in by_strength[:_MOST_MATERIALS]:
         name, figure = " + ".join(material), "Its share of wins against the others"
         yield from _claim(above(share, even, _WORTH_MARGIN), "bad", f"{name} is too strong", figure, share)
         yield from _claim(below(share, even, _WORTH_MARGIN), "warning", f"{name} is too weak", figure, share)

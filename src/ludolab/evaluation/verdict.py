@@ -23,7 +23,7 @@ from ludolab.measures.findings import Finding, Readings
 from ludolab.measures.profile import AgentProfile
 
 ARCADE_AGENTS = (*PAPER_AGENTS, "planner")
-STRATEGY_AGENTS = ("do-nothing", "random", "aggressive", "alpha-beta", "mcts", "planner")
+STRATEGY_AGENTS = ("do-nothing", "random", "aggressive", "alpha-beta", "mcts")
 _TONES = ("bad", "warning", "good", "note")  # in the order in which findings are shown
 
 

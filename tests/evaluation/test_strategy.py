@@ -1,0 +1,153 @@
+"""Each measure, on a game so small that its value is known by hand."""
+
+import pytest
+
+import ludolab
+from ludolab.measures.estimates import ERROR_RATE
+
+COIN_AT_THE_END = """
+    odds = 0.5
+    clock = 0
+    action wait
+        clock += 1
+        if clock == 21
+            if chance(odds)
+                win
+            else
+                lose
+"""
+SEESAW = """
+    clock = 0
+    player
+        points = 0
+        action gain(way: 1..3)
+            clock += 1
+            points += clock
+            if clock == 4
+                win
+    score points
+"""
+ARMIES = """
+    material A, B or A, A or B, B
+    class Unit
+        strength = 0
+    class A is Unit
+        strength = 2
+    class B is Unit
+        strength = 1
+    action fight
+        if chance(0.5 + 0.2 * (sum(strength for each own Unit) - sum(strength for each enemy Unit)))
+            win
+        else
+            lose
+"""
+SHOP = """
+    limit 6 turns, highest score wins
+    class Gold
+    class Lead
+    class Myth
+    action buy_gold
+        create Gold
+    action buy_lead
+        create Lead
+    action dream
+        when count(Gold) > 99
+        create Myth
+    score count(own Gold)
+"""
+
+
+@pytest.fixture
+def judge(write):
+    def evaluate(text, agents="random", episodes=400, **settings):
+        game = ludolab.load(write("tiny.sgdl", text), set=settings)
+        return ludolab.evaluate(game, agents, episodes=episodes, budget=60).games[0]
+
+    return evaluate
+
+
+def covers(estimate, value):
+    return estimate.low <= value <= estimate.high and estimate.high - estimate.low < 0.2
+
+
+def headlines(verdict):
+    return [finding.headline for finding in verdict.findings]
+
+
+def test_a_fair_coin_at_the_end_is_even_and_tense(judge):
+    verdict = judge(COIN_AT_THE_END)
+    measures = verdict.measures
+    assert covers(measures["balance"], 0.5)
+    assert covers(measures["seat_advantage"], 0)
+    assert measures["tension"].value == pytest.approx(1 - 1 / 21, abs=0.03)  # open until the last of 21 turns
+    assert [measures[name].value for name in ("length", "branching", "draw_rate")] == [21, 1, 0]
+    assert "is balanced, stays tense" in verdict.headline.headline
+
+
+def test_a_loaded_coin_favours_a_seat(judge):
+    verdict = judge(COIN_AT_THE_END, odds=0.8)
+    assert covers(verdict.measures["seat_advantage"], 0.3)
+    assert covers(verdict.measures["balance"], 0.2)
+    assert "Player 1 has the advantage." in headlines(verdict)
+
+
+def test_a_foregone_conclusion_has_no_tension(judge):
+    assert judge(COIN_AT_THE_END, episodes=10, odds=1.0).measures["tension"].value == pytest.approx(0)
+
+
+def test_a_seesaw_changes_lead_on_every_turn_but_the_first(judge):
+    measures = judge(SEESAW, episodes=10).measures  # the scores go 1:0, 1:2, 4:2, 4:6
+    assert (measures["lead_changes"].value, measures["branching"].value) == (3 / 4, 3)
+    assert measures["drama"].value == pytest.approx(((1 / 6) ** 0.5 + (2 / 6) ** 0.5) / 2)
+    assert measures["decisiveness"].value == 1
+
+
+def test_a_turn_limit_is_a_drawn_time_out(judge):
+    measures = judge("limit 4 turns\nclock = 0\naction wait\n    clock += 1\n", episodes=10).measures
+    assert (measures["draw_rate"].value, measures["timeout_rate"].value) == (1, 1)
+
+
+def test_balance_is_the_mixed_armys_worst_battle(judge):
+    verdict = judge(ARMIES, episodes=1000)
+    assert covers(verdict.measures["balance"], 0.3)  # strength 3 against 4
+    assert covers(verdict.contest.matchups[1][2], 0.9)  # 4 against 2
+    assert "Mixing classes does not always pay." in headlines(verdict)
+
+
+def test_worthless_and_unused_classes_are_named(judge):
+    verdict = judge(SHOP)
+    uses = {one.rule.text: one.uses for one in verdict.contest.judges[0].usage}
+    assert covers(uses["create Gold"], 1.5)
+    assert "Lead is not worth building." in headlines(verdict)
+    [unused] = [finding.detail for finding in verdict.findings if "ever used" in finding.headline]
+    assert "dream" in unused
+
+
+def test_a_conclusion_that_flips_with_the_agent_is_withheld(judge):
+    def first(state):
+        return state.legal_actions()[0]
+
+    def last(state):
+        return state.legal_actions()[-1]
+
+    verdict = judge("action claim\n    win\naction resign\n    lose\n", [first, last], episodes=20)
+    assert "Player 1 has the advantage." not in headlines(verdict)
+    assert "Withheld, because the agents disagree: “Player 1 has the advantage”." in headlines(verdict)
+
+
+def test_compare_finds_an_edit(write):
+    old = ludolab.load(write("coin.sgdl", COIN_AT_THE_END))
+    comparison = ludolab.compare(old, old.with_values({"odds": 0.6}), "random", episodes=1000)
+    changes = {one.name: one.change for one in comparison.changed}
+    assert covers(changes["share.player1"], 0.1)
+    assert "length" not in changes
+    assert "odds=0.6" in comparison.html()
+
+
+def test_a_game_rarely_differs_from_itself(write):
+    game = ludolab.load(write("armies.sgdl", ARMIES))
+    alarms = [
+        bool(ludolab.compare(game, game, "random", episodes=30, seed=seed, new_seed=-seed, workers=1).changed)
+        for seed in range(1, 41)
+    ]
+    assert sum(alarms) <= ERROR_RATE * len(alarms)
