@@ -64,7 +64,7 @@ def _palette(frames: list[Image.Image]) -> Image.Image:
     strip = Image.new("RGB", (frames[0].width, frames[0].height * len(frames)))
     for index, frame in enumerate(frames):
         strip.paste(frame, (0, index * frame.height))
-    return strip.quantize(255, Image.Quantize.FASTOCTREE)  # one colour is left to mean "unchanged"
+    return strip.quantize(255, Image.Quantize.MAXCOVERAGE)  # one colour is left to mean "unchanged"
 
 
 class _Sheet:

@@ -52,6 +52,7 @@ _WIDESPREAD = 0.2
 _SHORTEST_STEM = 4  # a shorter word inside a name is most likely chance: "key" in "monkey"
 _CENTRE = 0.5 + 0.5j
 _POINTER = "black poly 10 -.6 14.6 4.4 5.4 4.4; white poly 10 .4 13 3.7 7 3.7"
+_SQUARE_CELL = "body box .5 .5 19.5 19.5 1.4"
 _HEX_CELL = "body poly 10 .4 19.6 5.2 19.6 14.8 10 19.6 .4 14.8 .4 5.2"
 
 
@@ -123,6 +124,10 @@ def piece(look: Look, facing: int, seat: int) -> Glyph:
     inks = {"dark": mix(ink, colour, 0.25), "black": colour}
     figure = [(inks.get(tone, ink), polygon) for tone, polygon in look.shape.parts]
     return _inked(parts(badge), colour) + _moved(figure, 0.62) + _pointer(facing)
+
+
+def empty_cell(*, hexagonal: bool) -> Glyph:
+    return _inked(parts(_HEX_CELL if hexagonal else _SQUARE_CELL), "#2b3345")
 
 
 def owner_mark(seat: int) -> Glyph:

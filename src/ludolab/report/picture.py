@@ -14,7 +14,7 @@ from ludolab.report.scene import CELL, Boxes, Scenery, View, caption_cards, comm
 
 _FINEST = 4  # Pillow does not smooth polygons, so they are drawn up to this many times too large
 _FINE_PIXELS = 512
-_LARGEST_CELL = 56
+_LARGEST_CELL = 72
 _ICON = 40
 
 

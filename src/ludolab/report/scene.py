@@ -11,8 +11,7 @@ from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import Game, Result, State
 from ludolab.core.model import MAX_PLAYERS, NO_ACTION, NOBODY, Thing
 from ludolab.core.records import dtype_of
-from ludolab.report.looks import DIRECTIONS, NO_FACING, Glyph, Look, choose_looks, draw, owner_mark, piece
-from ludolab.report.shapes import shapes
+from ludolab.report.looks import DIRECTIONS, NO_FACING, Glyph, choose_looks, draw, empty_cell, owner_mark, piece
 
 Boxes = NDArray[np.int32]  # from back to front, each a glyph, left, top, width and height
 
@@ -61,7 +60,7 @@ class Scenery:
         area = max(columns * rows, _LEAST_AREA)
         cover = {game.kinds[kind].name: count / area for kind, count in counts.items()}
         self.looks = choose_looks(game.kinds, cover)
-        self.glyphs: list[Glyph] = [draw(Look(shapes()["tile"], "#7685a6"), hexagonal=self.hexagonal)]
+        self.glyphs: list[Glyph] = [empty_cell(hexagonal=self.hexagonal)]
         self.legend: dict[str, int] = {}  # a glyph for each label, of what has been seen so far
 
         self._visible = np.array([kind.visible for kind in game.kinds], bool)

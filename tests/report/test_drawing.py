@@ -1,0 +1,131 @@
+import io
+
+import numpy as np
+import pytest
+from PIL import Image, ImageSequence
+
+import ludolab
+from ludolab.api.replay import record
+from ludolab.arena.replay import moments
+from ludolab.report import film, gif
+from ludolab.report.page import page, section
+from ludolab.report.picture import Painter, picture, still
+from ludolab.report.scene import CELL, Scenery, View
+from ludolab.report.traffic import traffic_map
+
+RULES = """BasicGame
+    SpriteSet
+        </script/&lt; > Immovable color=GOLD
+        secret > Immovable invisible=True
+    LevelMapping
+        c > </script/&lt;
+        s > secret
+    InteractionSet
+        </script/&lt; avatar > killSprite scoreChange=1
+    TerminationSet
+        SpriteCounter stype=</script/&lt; win=True
+"""
+
+
+def corridor(folder, level):
+    (folder / "walk.txt").write_text(RULES)
+    (folder / "walk_lvl0.txt").write_text(level)
+    return ludolab.load(folder / "walk.txt")
+
+
+def walk_right(state):
+    return "RIGHT"
+
+
+def recording_of(name, ticks):
+    return record(name, "random", max_ticks=ticks).replay.recording
+
+
+def apply(old, edits):
+    boxes = []
+    for edit in edits:
+        start, count, right, down = (*edit, 0, 0)[:4]
+        boxes += [edit] if len(edit) == 5 else np.add(old[start:][:count], [0, right, down, 0, 0]).tolist()
+    return boxes
+
+
+def test_edits_turn_any_boxes_into_any_others():
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        old, new = (rng.integers(-1, 2, (rng.integers(12), 5), np.int32) for _ in range(2))
+        mixed = np.concatenate((old[2:] + np.int32([0, 1, 0, 0, 0]), new[:2], old[:5]))
+        for wanted in (new, mixed):
+            assert apply(old, film.edits(old, wanted)) == wanted.tolist()
+
+
+def test_edits_grow_with_what_changed_and_not_with_the_level():
+    old = np.zeros((1000, 5), np.int32)
+    old[:, 1] = CELL * np.arange(1000)
+    new = np.delete(old, 10, axis=0)
+    new[899:, 2] += 25
+    assert film.edits(old, new) == [[0, 10], [11, 889], [900, 100, 0, 25]]
+
+
+@pytest.mark.parametrize(("name", "zoom"), [("space-invaders", 1), ("labyrinth", 2), ("connect-four", 1)])
+def test_a_kept_painter_paints_what_a_new_one_would(name, zoom):
+    recording = recording_of(name, 40)
+    painter = Painter(Scenery(recording.game, View(zoom)), 8)
+    for state, _ in moments(recording):
+        assert painter.paint(state) == Painter(painter.scenery, 8).paint(state)
+
+
+def test_things_are_drawn_where_they_are_unless_invisible(tmp_path):
+    pixels = np.asarray(picture(corridor(tmp_path, "A sc").start(), cell=10))
+    marked = [len(np.unique(cell.reshape(-1, 3), axis=0)) > 1 for cell in np.split(pixels, 4, axis=1)]
+    assert marked == [True, False, False, True]
+
+
+def test_a_large_level_is_followed_up_to_its_edge(tmp_path):
+    game = corridor(tmp_path, "A" + " " * 126 + "c")
+    scenery, lefts = Scenery(game), {}
+    for state, _ in moments(record(game, walk_right).replay.recording):
+        scenery.boxes(state)
+        lefts[state.tick], _, width, _ = scenery.window()
+    assert (width, lefts[0], lefts[60], lefts[127]) == (32, 0, 44.5, 96)
+
+
+def test_a_game_with_no_board_is_shown_as_cards():
+    recording = recording_of("duel", 3)
+    assert "Knight" in still(recording.game.start(0, [0, 0]))
+    assert not traffic_map(recording.game, [], [])
+    assert Image.open(io.BytesIO(gif.gif(recording))).n_frames == 4
+
+
+def test_the_traffic_map_names_its_scale(tmp_path):
+    block = traffic_map(corridor(tmp_path, "A sc"), [1200, 3, 0, 0], [0, 1, 0, 0])
+    assert "1,200 ticks" in block
+    assert "1 death<" in block
+
+
+def test_a_long_episode_is_thinned_for_a_gif_and_cut_short_for_a_page(tmp_path, monkeypatch):
+    recording = record(corridor(tmp_path, "A" + " " * 28 + "c"), walk_right).replay.recording
+    monkeypatch.setattr(gif, "MOST_FRAMES", 10)
+    monkeypatch.setattr(film, "MOST_FILM_BYTES", 0)
+    assert len(ImageSequence.all_frames(Image.open(io.BytesIO(gif.gif(recording))))) <= 11
+    assert "The first 0 of 29 ticks" in film.replay_player(recording)
+
+
+def test_the_browser_rebuilds_every_scene_in_any_order(open_page):
+    recording = recording_of("space-invaders", 130)
+    scenery = Scenery(recording.game)
+    scenes = [scenery.boxes(state).tolist() for state, _ in moments(recording)]
+    player = open_page(page("t", [section("", film.replay_player(recording))])).locator(".film")
+    for tick in (len(scenes) - 1, 3, 51, 50, 49, 0):
+        shown = player.evaluate(f"film => {{ film.player.seek({tick}); return film.player.scene.boxes }}")
+        assert shown == scenes[tick]
+
+
+def test_the_player_works_by_keyboard_and_names_the_rule_that_fired(open_page, tmp_path):
+    tab = open_page(record(corridor(tmp_path, "A  c"), walk_right).html())
+    tab.locator(".film").press("ArrowRight")
+    assert tab.locator("output").text_content() == "1 / 3"
+    tab.locator(".film").press(" ")
+    tab.wait_for_selector("text=3 / 3")
+    assert tab.locator(".status strong").text_content() == "score 1 · win"
+    assert tab.locator(".fired li").first.text_content().startswith("line 9</script/&lt; avatar > killSprite")
+    assert tab.evaluate("document.documentElement.scrollWidth") <= 380
