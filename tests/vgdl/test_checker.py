@@ -117,6 +117,11 @@ def test_faults_of_a_level_are_reported_in_the_level(text, level, severity, word
     assert said in str(found)
 
 
+def test_a_goal_that_nothing_removes_is_seen_without_a_level():
+    (found,) = check(source(game(endings="SpriteCounter stype=wall win=True"), level=None))
+    assert "cannot be won" in found.message
+
+
 def test_a_short_win_list_warns_in_a_two_player_game():
     (found,) = check(source(game(**TWO), "ABg"))
     assert "second player" in found.message

@@ -40,6 +40,8 @@ def warn_of_outlook(
         findings.warn(
             rules.endings[0].written.name, "this game cannot be won", "Give a termination win=True."
         )
+    elif not levels:
+        _warn_on_any_level(rules, winning, findings)
     by_types: dict[frozenset[int], _Changes] = {}
     verdicts: dict[tuple[int, str, str], list[str]] = {}
     for level, file in levels:
@@ -52,6 +54,17 @@ def warn_of_outlook(
     for (index, message, hint), files in verdicts.items():
         where = f" on {', '.join(files[:3])}{' and more' * (len(files) > 3)}" * (len(files) < len(levels))
         findings.warn(rules.endings[index].written.name, message.replace("{where}", where), hint)
+
+
+def _warn_on_any_level(rules: RuleSet, winning: list[Ending], findings: Findings) -> None:
+    """Warn if each way to win waits for a number to fall that never does, whatever a level holds."""
+    lost = _changes(rules, frozenset(n for made in rules.symbols.values() for n in made)).lost
+    for ending in winning:
+        waits_to_fall = ending.entry.name == "SpriteCounter" or _holds_between(ending) == (0, 0)
+        if not waits_to_fall or any(not lost.isdisjoint(rules.types[n].family) for n in ending.types):
+            return
+    message = "this game cannot be won by playing: no rule removes what this termination counts"
+    findings.warn(winning[0].written.name, message, "Add a rule that does, or change the termination.")
 
 
 def _can_be_a_win(ending: Ending) -> bool:
