@@ -3,6 +3,7 @@
 import contextlib
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ludolab.core.native import entry
 from ludolab.core.streams import below
@@ -89,40 +90,60 @@ def _choices(world: Evaluator, verb: Verb, naive: bool) -> Iterator[Value]:
         yield choice
 
 
+class _Candidates(NamedTuple):
+    """A verb's share of all that `sample` draws from: each able actor, with each choice of targets."""
+
+    verb: Verb
+    group: Group
+    actors: Memory
+    count: Variable
+
+
 def define_sample(module: Module) -> None:
     """Draw among all candidates until one is legal. Where few are, list them: either way is uniform."""
     numbering = module.numbering
-    with module.function("sample", WHOLE, POINTER) as code:
+    with module.function("sample", WHOLE, POINTER) as code, contextlib.ExitStack() as borrowed:
         seat, stream = code.arguments[2:]
         world, listing = Evaluator(module, code, seat), code.label()
         world.give_up = lambda line: code.jump(listing)
-        actors = [domain(world, _ACTORS[group.actor]) for group in numbering.groups]
-        sizes = [
-            [[_size(world, t) for t in verb.targets] for verb in group.verbs] for group in numbering.groups
-        ]
-        weights = [[math.prod(each, start=code.lift(1)) for each in by_verb] for by_verb in sizes]
-        per_actor = [sum(by_verb, code.lift(0)) for by_verb in weights]
-        spans = [weight * who.size() for weight, who in zip(per_actor, actors, strict=True)]
+        shares = [share for group in numbering.groups for share in _able_actors(world, group, borrowed)]
+        sizes = [[_size(world, target) for target in share.verb.targets] for share in shares]
+        weights = [math.prod(each, start=code.lift(1)) for each in sizes]
+        spans = [weight * share.count.value for weight, share in zip(weights, shares, strict=True)]
         total = sum(spans, code.lift(int(module.program.turn_goes_on is not None)))
 
-        with code.count((total >> 1) + 8) as attempt, world.metered(numbering.count, 0):
+        with code.count((total >> 2) + 8) as attempt, world.metered(numbering.count, 0):
             index = code.call(entry(below).address, stream, total)
-            for at, group in enumerate(numbering.groups):
-                with code.when(index.below(spans[at])):
-                    world.variables[SELF], digit = actors[at].draw(index // per_actor[at], attempt.next)
-                    rest = index % per_actor[at]
-                    for position, verb in enumerate(group.verbs):
-                        with code.when(rest.below(weights[at][position])):
-                            choice = _try(world, verb, rest, sizes[at][position], attempt.next)
-                            code.leave(_first_id(group, position, digit) + choice)
-                        rest -= weights[at][position]
-                index -= spans[at]
+            for (verb, group, actors, _), each, weight, span in zip(
+                shares, sizes, weights, spans, strict=True
+            ):
+                with code.when(index.below(span)):
+                    actor = world.variables[SELF] = actors[index // weight]
+                    choice = _try(world, verb, index % weight, each, attempt.next)
+                    digit = world.place[actor] if verb.actor == "piece" else actor
+                    code.leave(_first_id(group, group.verbs.index(verb), digit) + choice)
+                index -= span
             code.leave(numbering.end_turn)
         code.place(listing)
         actions = Memory(world.state, "i", module.action_list)
-        code.leave(
-            actions[code.call(entry(below).address, stream, world.call("legal", seat, actions.address()))]
-        )
+        count = world.call("legal", seat, actions.address())
+        code.leave(actions[code.call(entry(below).address, stream, count)])
+
+
+def _able_actors(world: Evaluator, group: Group, borrowed: contextlib.ExitStack) -> list[_Candidates]:
+    """For each verb, the actors that pass the tests which name no target."""
+    lists = [borrowed.enter_context(world.scratch("H", group.actors)) for _ in group.verbs]
+    shares = [
+        _Candidates(v, group, a, Variable(world.code, 0)) for v, a in zip(group.verbs, lists, strict=True)
+    ]
+    with domain(world, _ACTORS[group.actor]).walk() as actor:
+        world.variables[SELF] = actor.item
+        for verb, _, actors, count in shares:
+            with world.code.section() as unable:
+                _may_act(world, verb, _by_level(verb, False)[0], unable)
+                actors[count.value] = actor.item
+                count.value += 1
+    return shares
 
 
 def _size(world: Evaluator, target: Term) -> Value | int:
@@ -132,8 +153,7 @@ def _size(world: Evaluator, target: Term) -> Value | int:
 
 def _try(world: Evaluator, verb: Verb, index: Value, sizes: list[Value | int], reject: str) -> Value:
     """Test a verb's candidate. Returns its targets' digits as one number."""
-    first, *deeper = _by_level(verb, False)
-    _may_act(world, verb, first, reject)
+    _, *deeper = _by_level(verb, False)
     choice = world.code.lift(0)
     drawn: list[tuple[Domain, Value]] = []
     for target, size, tests in zip(verb.targets, sizes, deeper, strict=True):

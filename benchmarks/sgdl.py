@@ -1,0 +1,166 @@
+"""The speed of SGDL games on one core, beside OpenSpiel's hand-written C++ where it has the same game.
+
+python benchmarks/sgdl.py playouts    random moves a second
+python benchmarks/sgdl.py mcts        simulations a second, 1,000 to a search, rolled out to the end
+python benchmarks/sgdl.py compile     the time to check and compile a new rule set, and to change a constant
+python benchmarks/sgdl.py memory      the size of the process over 1,000 rule sets (not run by default)
+"""
+
+import argparse
+import math
+import resource
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import ludolab
+from ludolab.agents import mcts
+from ludolab.core.files import Text
+from ludolab.core.game import Game
+from ludolab.core.model import Header, Model, copy_state, random_move, step
+from ludolab.core.native import entry
+from ludolab.core.streams import Stream, split
+from ludolab.sgdl.checker import check
+from ludolab.sgdl.game import SgdlGame
+from ludolab.sgdl.loading import GAMES, read_source
+
+try:
+    import pyspiel
+except ImportError:
+    pyspiel = None
+
+NAMES = sorted(path.stem for path in GAMES.glob("*.sgdl"))
+PEERS = {"breakthrough": "breakthrough", "connect-four": "connect_four", "tic-tac-toe": "tic_tac_toe"}
+HEADLINE = ("breakthrough", "connect-four")
+SIMULATIONS = 1000
+
+
+def rate(work: Callable[[], float], seconds: float = 0.5) -> float:
+    """Units of work a CPU second, after one round to warm up."""
+    work()
+    done, began = 0.0, time.process_time()
+    while (spent := time.process_time() - began) < seconds:
+        done += work()
+    return done / spent
+
+
+@entry
+def play_out(model: Model, opening: Header, state: Header, stream: Stream, games: int) -> int:
+    moves = 0
+    for _ in range(games):
+        copy_state(opening, state)
+        split(stream, state.chance)
+        while not state.ending:
+            step(model, state, random_move(model, state, stream))
+        moves += state.tick
+    return moves
+
+
+def our_playouts(game: Game) -> tuple[float, float]:
+    """Moves a second, and moves a game."""
+    opening, state, stream = game.start(0), game.start(0), Stream(1)
+    length = play_out(game.model, opening.header, state.header, stream, 100) / 100
+    games = math.ceil(100_000 / length)
+    length = play_out(game.model, opening.header, state.header, stream, games) / games
+    return rate(lambda: play_out(game.model, opening.header, state.header, stream, games)), length
+
+
+def peer_playouts(name: str, length: float) -> float:
+    """A search of one simulation runs its C++ evaluator. Uniform play of one game lasts as long as ours."""
+    game, evaluator = pyspiel.load_game(name), pyspiel.RandomRolloutEvaluator(1000, 1)
+    bot = pyspiel.MCTSBot(game, evaluator, 2**0.5, 1, 1000, False, 1, False)
+    return rate(lambda: bot.mcts_search(game.new_initial_state()).explore_count * 1000 * length)
+
+
+def our_searches(game: Game, length: float) -> float:
+    player = mcts.player(game, round(SIMULATIONS * length))  # its budget counts steps
+    stop, opening = Stream(0), game.start(0)
+    player.mind.stop = stop.address
+
+    def search() -> int:
+        mcts.choose(player.mind, game.model, opening.header)
+        return mcts.simulations(player)
+
+    return rate(search)
+
+
+def peer_searches(name: str) -> float:
+    game = pyspiel.load_game(name)
+    bot = pyspiel.MCTSBot(
+        game, pyspiel.RandomRolloutEvaluator(1, 1), 2**0.5, SIMULATIONS, 1000, False, 1, False
+    )
+    return rate(lambda: bot.mcts_search(game.new_initial_state()).explore_count)
+
+
+def beside_peer(title: str, rates: dict[str, tuple[float, float | None]]) -> None:
+    print(f"\n{title:<16}{'ludolab':>12}{'OpenSpiel':>12}{'ratio':>8}")
+    for name, (ours, theirs) in rates.items():
+        print(f"{name:<16}{ours:>12,.0f}" + (f"{theirs:>12,.0f}{ours / theirs:>8.1f}" if theirs else ""))
+    ratios = [ours / theirs for name, (ours, theirs) in rates.items() if theirs and name in HEADLINE]
+    if ratios:
+        print(f"geometric mean of {' and '.join(HEADLINE)}: {statistics.geometric_mean(ratios):.1f}")
+    else:
+        print("OpenSpiel is absent: pip install open-spiel")
+
+
+def playouts() -> None:
+    rates = {}
+    for name in NAMES:
+        ours, length = our_playouts(ludolab.load(name))
+        rates[name] = ours, peer_playouts(PEERS[name], length) if pyspiel and name in PEERS else None
+    beside_peer("moves/s", rates)
+
+
+def searches() -> None:
+    rates = {}
+    for name, peer in PEERS.items():
+        game = ludolab.load(name)
+        rates[name] = our_searches(game, our_playouts(game)[1]), peer_searches(peer) if pyspiel else None
+    beside_peer("simulations/s", rates)
+
+
+def timed(work: Callable[..., Any], *arguments: Any) -> float:
+    began = time.process_time()
+    work(*arguments)
+    return (time.process_time() - began) * 1000
+
+
+def variant(name: str, number: int) -> Any:
+    """A rule set that has not been compiled before."""
+    source = read_source(GAMES / f"{name}.sgdl")
+    return replace(source, rules=Text(name, f"{source.rules.content}\ndraw when {number} < 0\n"))
+
+
+def compiling() -> None:
+    SgdlGame(variant("duel", 0))  # loads the grammar and the kernels of `core`
+    print(f"\n{'ms':<16}{'check':>8}{'compile':>10}{'with_values':>14}")
+    for name in NAMES:
+        source = variant(name, 1)
+        checking, building = timed(check, source), timed(SgdlGame, source)
+        game = SgdlGame(source)
+        values = {parameter.name: parameter.value for parameter in game.parameters[:20]}
+        changing = statistics.median(timed(game.with_values, values) for _ in range(50))
+        print(f"{name:<16}{checking:>8.0f}{building:>10.0f}{changing:>14.2f}")
+
+
+def memory() -> None:
+    print(f"\n{'rule sets':<16}{'peak MB':>8}")
+    for number in range(1, 1001):
+        SgdlGame(variant("connect-four", number)).start()
+        if number in (50, 100, 250, 500, 1000):
+            print(f"{number:<16}{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:>8.1f}")
+
+
+def main() -> None:
+    parts = {"playouts": playouts, "mcts": searches, "compile": compiling, "memory": memory}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("part", nargs="?", choices=parts)
+    chosen = parser.parse_args().part
+    for part in [chosen] if chosen else ["playouts", "mcts", "compile"]:
+        parts[part]()
+
+
+if __name__ == "__main__":
+    main()
