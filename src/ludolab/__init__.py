@@ -14,6 +14,8 @@ _HOMES = {
     "evaluate": "api.evaluation",
     "generate": "api.generate",
     "generate_board": "api.boards",
+    "generate_games": "api.games",
+    "generate_levels": "api.levels",
     "load": "api.loading",
     "metagame": "api.metagame",
     "record": "api.replay",

@@ -43,6 +43,7 @@ class Series:
     seed: int = 0
     materials: tuple[int, ...] | None = None  # an index for each seat; by default, drawn for each episode
     first: int = 0  # the number of the first episode, to extend an earlier series
+    mirrored: bool = False  # drawn materials are the same in every seat
 
 
 @dataclass(frozen=True)
@@ -117,7 +118,7 @@ def _cut(series: Series, width: int) -> Iterator[tuple[int, NDArray[np.int64], N
     generator = np.random.PCG64(child_seed(series.seed, "episodes")).advance(series.first * _DRAWS)
     draws = generator.random_raw((series.episodes, _DRAWS))
     blanks["seed"] = draws[:, 0] >> 16  # 48 bits survive JSON and spreadsheets
-    drawn = draws[:, 1 : 1 + game.players] % max(len(game.materials), 1)
+    drawn = draws[:, 1 : 2 if series.mirrored else 1 + game.players] % max(len(game.materials), 1)
     blanks["materials"][:, : game.players] = series.materials or drawn
     levels = len(game.levels)
     parts = 1 if width == 1 else -(-width * _PIECES_A_WORKER // levels)

@@ -86,6 +86,8 @@ def open_game(
 
     values = parse_settings(settings)
     game = load(name, level=parse_levels(levels), set=values, lenient=lenient, dialect=dialect)
+    if (read_as := getattr(game, "dialect", "gvgai")) != "gvgai":
+        print(f"{name}: read as the {read_as} dialect of VGDL.", file=sys.stderr)
     if game.warnings:
         print(f"{name}: {len(game.warnings)} warning(s); `ludolab check` shows them.", file=sys.stderr)
     return game

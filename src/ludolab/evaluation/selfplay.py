@@ -36,7 +36,7 @@ class SelfPlay:
     @functools.cached_property
     def episodes(self) -> pl.DataFrame:
         """Mixed armies on both sides, where the game has such a thing; otherwise materials at random."""
-        mixed = (self.battles[0][0],) * 2 if self.battles else None
+        mixed = outcomes.mixed_armies(self.game.materials, self.game.players)
         series = [self._series(self.sample.episodes, mixed)]
         return self.conditions.play(f"{self.agent.name} against itself", series, actions=True)
 

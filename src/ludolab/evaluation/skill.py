@@ -15,23 +15,21 @@ from ludolab.core.model import EVERYONE, NO_ACTION
 from ludolab.core.player import Agent
 from ludolab.evaluation.conditions import Conditions
 from ludolab.measures.estimates import Estimate, proportion
-from ludolab.measures.outcomes import win_shares
+from ludolab.measures.outcomes import mixed_armies, win_shares
 from ludolab.measures.profile import AgentProfile, agent_profiles, skill_edges, with_normalised_scores
 
 MOST_TRACED = 50  # episodes an agent, for the map and for which rules fired
 
 
 def challenge(game: Game, challenger: Agent, holder: Agent, episodes: int, seed: int) -> list[Series]:
-    """The challenger in each seat in turn, with the holder in the others, on the same seeds."""
-    seats = range(game.players)
+    """The challenger in each seat in turn, with the holder in the others, on the same seeds.
+
+    All seats field the same material, so that an uneven matchup does not drown a difference in skill.
+    """
+    seats, armies = range(game.players), mixed_armies(game.materials, game.players)
+    lineups = [tuple(challenger if other == seat else holder for other in seats) for seat in seats]
     return [
-        Series(
-            game,
-            tuple(challenger if other == seat else holder for other in seats),
-            -(-episodes // len(seats)),
-            seed,
-        )
-        for seat in seats
+        Series(game, lineup, -(-episodes // len(seats)), seed, armies, mirrored=True) for lineup in lineups
     ]
 
 

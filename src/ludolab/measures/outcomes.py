@@ -75,6 +75,12 @@ def mixed_battles(materials: Sequence[Material], players: int) -> list[tuple[int
     return [battle for one in mixed[:1] for other in pure for battle in ((one, other), (other, one))]
 
 
+def mixed_armies(materials: Sequence[Material], players: int) -> tuple[int, int] | None:
+    """The mixed army in both seats, in a game that has `mixed_battles`."""
+    battles = mixed_battles(materials, players)
+    return (battles[0][0], battles[0][0]) if battles else None
+
+
 def mixed_wins(episodes: pl.DataFrame, battles: Sequence[tuple[int, int]]) -> list[NDArray[np.bool_]]:
     """For each of `mixed_battles`, whether the mixed army won each trial. A draw is not a win."""
     materials, won = by_seat(episodes, "material").to_numpy(), has_result(episodes, Result.WIN)
