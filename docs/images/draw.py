@@ -23,7 +23,7 @@ def contact_sheet(pictures: dict[str, Image.Image], columns: int, width: int, he
         corner = (middle - picture.width // 2, top + height - picture.height)
         sheet.paste(picture, corner, picture.convert("RGBA"))
         ImageDraw.Draw(sheet).text(
-            (middle, top + height + 5), name, "#dfe4ee", ImageFont.load_default(14), "mt"
+            (middle, top + height + 2), name, "#dfe4ee", ImageFont.load_default(14), "ma"
         )
     sheet.quantize(256, Image.Quantize.FASTOCTREE).save(Path(__file__).with_name(file), optimize=True)
 

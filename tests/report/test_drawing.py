@@ -99,7 +99,7 @@ def test_a_game_with_no_board_is_shown_as_cards():
 def test_the_traffic_map_names_its_scale(tmp_path):
     block = traffic_map(corridor(tmp_path, "A sc"), [1200, 3, 0, 0], [0, 1, 0, 0])
     assert "1,200 ticks" in block
-    assert "1 death<" in block
+    assert "1 defeat<" in block
 
 
 def test_a_long_episode_is_thinned_for_a_gif_and_cut_short_for_a_page(tmp_path, monkeypatch):

@@ -9,7 +9,7 @@ from ludolab.api.loading import bundled_games
 
 GAMES = [name for name, file in bundled_games().items() if file.suffix == ".txt"]
 ACTIONS = {"U": "UP", "D": "DOWN", "L": "LEFT", "R": "RIGHT", "*": "USE", ".": "NIL"}
-# Each line is a game, a level, a seed, and each seat's moves. Agents and searches found them.
+# Each line is a game, a level, a seed, and each seat's moves. Agents, searches and an autopilot found them.
 WINS = [line.split() for line in Path(__file__).with_name("winning_moves.txt").read_text().splitlines()]
 
 

@@ -19,7 +19,7 @@ Json = dict[str, Any]
 
 INK, MUTED, GRID = "#1b2230", "#5a6475", "#e6e8ee"
 # Each series differs from the others in pattern, dash and marker too.
-COLOURS = ("#3d5bd9", "#e58a1f", "#149a86", "#c8467c", "#7a5cc7", "#6b7688", "#4aa8e0", "#8c6d1f")
+COLOURS = ("#6682ec", "#e58a1f", "#149a86", "#c8467c", "#7a5cc7", "#6b7688", "#4aa8e0", "#8c6d1f")
 _PATTERNS = ("", "/", ".", "x", "\\", "-", "+", "|")
 _DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 _MARKERS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "star")

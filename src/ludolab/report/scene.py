@@ -11,7 +11,16 @@ from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import Game, Result, State
 from ludolab.core.model import MAX_PLAYERS, NO_ACTION, NOBODY, Thing
 from ludolab.core.records import dtype_of
-from ludolab.report.looks import DIRECTIONS, NO_FACING, Glyph, choose_looks, draw, empty_cell, owner_mark, piece
+from ludolab.report.looks import (
+    DIRECTIONS,
+    NO_FACING,
+    Glyph,
+    choose_looks,
+    draw,
+    empty_cell,
+    owner_mark,
+    piece,
+)
 
 Boxes = NDArray[np.int32]  # from back to front, each a glyph, left, top, width and height
 

@@ -23,7 +23,7 @@ def traffic_map(
     title: str = "Where agents go and die",
     caption: str = "",
 ) -> Markup:
-    """A block with a dot where agents have been and a cross where they died, each sized by its count.
+    """A block with a dot where agents have been and a cross where they lost, each sized by its count.
 
     Counts are one for each cell of the game's first level, row by row. A game with no board gives no block.
     """
@@ -34,7 +34,7 @@ def traffic_map(
     level = painter.paint(game.start())
     image = Image.blend(level, Image.new("RGB", level.size, BOARD), _FADE)
     cells, legend = painter.in_pixels(scenery.cells()), {}
-    for counts, mark, noun in ((np.ravel(visits), _dot, "tick"), (np.ravel(deaths), _cross, "death")):
+    for counts, mark, noun in ((np.ravel(visits), _dot, "tick"), (np.ravel(deaths), _cross, "defeat")):
         most = int(counts.max(initial=0))
         # Visits pile up where an agent idles, so a linear scale would show nothing else.
         grades = np.rint(_GRADES * np.cbrt((counts - 1) / max(most - 1, 1))).astype(int)
