@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ludolab.agents import AgentSpec
 from ludolab.api.loading import GameLike, PathLike, as_game
 from ludolab.api.results import Report, text_table
+from ludolab.api.simulation import as_agents, simulate
 from ludolab.arena.replay import Replay, make_replay, read_replay
 from ludolab.arena.tracing import recordings
 from ludolab.core.player import DEFAULT_BUDGET
@@ -14,9 +16,6 @@ from ludolab.report.film import replay_player
 from ludolab.report.gif import gif
 from ludolab.report.page import folded, listing, page, section, table
 from ludolab.report.scene import View
-
-if TYPE_CHECKING:
-    from ludolab.api.simulation import AgentLike
 
 _COLUMNS = ("Player", "Agent", "Result", "Score")
 
@@ -82,7 +81,7 @@ def replay(file: PathLike, *, zoom: float | None = None, follow: int = 0) -> Pla
 
 def record(
     game: GameLike,
-    agents: "AgentLike | Sequence[AgentLike]" = "mcts",
+    agents: AgentSpec | Sequence[AgentSpec] = "mcts",
     *,
     seed: int = 0,
     budget: int = DEFAULT_BUDGET,
@@ -90,8 +89,6 @@ def record(
     progress: Progress | None = None,
 ) -> Playback:
     """Play one episode on a game's first level: the first that `simulate` would play."""
-    from ludolab.api.simulation import as_agents, simulate
-
     game, seated = as_game(game), as_agents(agents)
     played = simulate(
         game,
