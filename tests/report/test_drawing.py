@@ -129,3 +129,12 @@ def test_the_player_works_by_keyboard_and_names_the_rule_that_fired(open_page, t
     assert tab.locator(".status strong").text_content() == "score 1 · win"
     assert tab.locator(".fired li").first.text_content().startswith("line 9</script/&lt; avatar > killSprite")
     assert tab.evaluate("document.documentElement.scrollWidth") <= 380
+
+
+def test_the_cells_of_a_hex_board_are_one_width_from_each_neighbour(tmp_path):
+    rules = ludolab.load("tic-tac-toe").source.rules.content.replace("square", "hex")
+    (file := tmp_path / "hex.sgdl").write_text(rules)
+    cells = Scenery(ludolab.load(file)).cells()
+    centres = cells[:, 1:3] + cells[:, 3:] / 2
+    distances = np.hypot(*(centres - centres[4]).T)
+    assert np.flatnonzero(np.isclose(distances, CELL, atol=1)).tolist() == [1, 2, 3, 5, 7, 8]
