@@ -2,10 +2,13 @@
 
 from ludolab.core.diagnostics import Diagnostic
 from ludolab.core.source import Source
+from ludolab.sgdl.constants import resolve
 from ludolab.sgdl.semantics.analysis import analyse
 
 
 def check(source: Source) -> tuple[Diagnostic, ...]:
-    """All errors and warnings of the rules and of every level."""
+    """All errors and warnings of the rules and of every level. A wrong setting is a `UsageError`."""
     analyses = [analyse(source.rules, level) for level in source.levels or (None,)]
+    if analyses[0].program:
+        resolve(analyses[0].ontology, source.settings)
     return tuple(dict.fromkeys(found for analysis in analyses for found in analysis.diagnostics))

@@ -1,6 +1,5 @@
 """A game's constants: what they can affect, changing them, and writing changes back into the text."""
 
-import math
 import numbers
 from collections.abc import Mapping
 
@@ -8,8 +7,8 @@ from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.core.source import Value
 from ludolab.sgdl import tree
 from ludolab.sgdl.printer import literal_text
-from ludolab.sgdl.semantics.ontology import DESCRIPTIONS, Constant, Ontology, fits
-from ludolab.sgdl.semantics.terms import Attribute, Program, operations, within
+from ludolab.sgdl.semantics.ontology import Constant, Ontology
+from ludolab.sgdl.semantics.terms import DESCRIPTIONS, Attribute, Program, fits, operations, within
 from ludolab.sgdl.syntax import LARGEST_NUMBER
 
 STATS = "stats"  # the setting that chooses among the named tables of stats
@@ -40,29 +39,25 @@ def _find(ontology: Ontology, name: str) -> Constant:
 
 
 def _typed(constant: Constant, given: object) -> tree.Number:
-    sort, value = constant.attribute.sort, given
-    if isinstance(value, str):
-        value = _read(value)
+    sort, value = constant.attribute.sort, _read(given) if isinstance(given, str) else given
     if isinstance(value, numbers.Real) and not isinstance(value, bool):
-        if not abs(float(min(max(value, -math.inf), 1e99))) <= LARGEST_NUMBER:
-            raise UsageError(f"{constant.name} must lie within {LARGEST_NUMBER:,} of zero, not at {given}")
+        if not (value <= LARGEST_NUMBER and not value < -LARGEST_NUMBER):
+            raise UsageError(f"{constant.name} must lie within {LARGEST_NUMBER:,} of zero")
         value = int(float(value)) if float(value).is_integer() else float(value)
-    if not isinstance(value, tree.Number) or not fits(value, sort):
-        hint = " To allow fractions, write its value with a decimal point." * (
-            sort == "number" and isinstance(value, float)
-        )
-        raise UsageError(f"{constant.name} must be {DESCRIPTIONS[sort]}, not {given!r}.{hint}")
-    return float(value) if sort == "fraction" else value
+    if isinstance(value, tree.Number) and fits(value, sort):
+        return float(value) if sort == "fraction" else value
+    message = f"{constant.name} must be {DESCRIPTIONS[sort]}, not {given!r}."
+    if sort == "number" and isinstance(value, float):
+        message += " To allow fractions, write its value in the rules with a decimal point."
+    raise UsageError(message)
 
 
 def _read(text: str) -> Value:
     words = text.strip().lower()
+    if words in ("true", "false"):
+        return words == "true"
     try:
-        return (
-            words == "true"
-            if words in ("true", "false")
-            else float(words.removesuffix("%")) / 100 ** words.endswith("%")
-        )
+        return float(f"{words[:-1]}e-2" if words.endswith("%") else words)
     except ValueError:
         return text
 

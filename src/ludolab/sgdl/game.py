@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from ludolab.core.diagnostics import InputError, has_errors
 from ludolab.core.game import Game, Kind, Parameter, Rule
-from ludolab.core.model import Model
 from ludolab.core.source import Source, Value
 from ludolab.sgdl import constants, tree
 from ludolab.sgdl.checker import check
@@ -36,17 +35,12 @@ class SgdlGame(Game):
         self.kinds = tuple(map(self._kind, analysis.ontology.classes.values()))
         self.rules = tuple(Rule(*logged) for logged in analysis.log)
         self.materials = tuple(tuple(self.kinds[kind].name for kind in kinds) for kinds in program.materials)
-        self.tiling = program.grid and ("hex" if program.grid.hexagonal else "square")
+        if program.grid:
+            self.tiling = "hex" if program.grid.hexagonal else "square"
         used = operations(*program.terms())
-        self.seats_alike = (
-            program.first_by_chance and not program.grid and not used & {"player", "seat_number"}
-        )
-        if (
-            program.limit
-            and program.limit.operation == "literal"
-            and not program.turn_goes_on
-            and "again" not in used
-        ):
+        self.seats_alike = program.first_by_chance and not (program.grid or used & {"player", "seat_number"})
+        one_step_a_turn = not program.turn_goes_on and "again" not in used
+        if one_step_a_turn and program.limit and program.limit.operation == "literal":
             self.tick_limit = max(program.limit.detail, 1)
         self._written_data = self._data_as_written()
         self._apply(source)
@@ -57,9 +51,8 @@ class SgdlGame(Game):
     def with_values(self, values: Mapping[str, Value]) -> Self:
         """The same game with some constants changed. It shares this one's machine code."""
         twin = object.__new__(type(self))
-        vars(twin).update(
-            {name: value for name, value in vars(self).items() if name not in ("native", "levels")}
-        )
+        cached = ("native", "levels")
+        vars(twin).update((name, value) for name, value in vars(self).items() if name not in cached)
         twin._apply(replace(self.source, settings={**self.source.settings, **values}))
         return twin
 
@@ -116,6 +109,8 @@ class SgdlGame(Game):
         members = [member for ancestor in kind.lineage() for member in ancestor.members]
         look = next((member for member in members if isinstance(member, tree.Look)), None)
         role: Literal["terrain", "wall", "unit"] = "terrain" if kind.terrain else "unit"
-        if look and look.shape in ("block", "rock") and members == [look] and not kind.terrain:
+        if look is None:
+            return Kind(kind.name, role)
+        if role == "unit" and members == [look] and look.shape in ("block", "rock"):
             role = "wall"
-        return Kind(kind.name, role, look and look.colour.lower(), look and look.shape)
+        return Kind(kind.name, role, look.colour.lower(), look.shape)

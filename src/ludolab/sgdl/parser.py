@@ -8,13 +8,14 @@ from ludolab.core.diagnostics import InputError, Reporter, Span
 from ludolab.core.files import Text
 from ludolab.sgdl import tree
 from ludolab.sgdl.syntax import Else, LineError, parse_line
+from ludolab.sgdl.traversal import children
 
 MOST_LINES = 5000
 LONGEST_LINE = 4000
 DEEPEST = 40  # levels of blocks, and of an expression
 MOST_ERRORS = 100
 
-_CODE = re.compile(r'(?:[^#"]|"[^"]*"?)*')  # what comes before a comment
+_CODE = re.compile(r'(?:[^#"]+|"[^"]*"?)*+')  # what comes before a comment
 _CONTINUES = re.compile(r"(?:[,(+]|\band|\bor)$")
 _HIDDEN = re.compile(r'"[^"]*"|\b(hidden)\b')
 _STATEMENT_BLOCKS = (tree.Action, tree.Trigger, tree.If, Else, tree.ForEach, tree.Repeat, tree.AtOnce)
@@ -56,7 +57,7 @@ def parse_leniently(reporter: Reporter) -> tuple[tree.Rules, set[str]]:
 def _depth(root: tree.Node) -> int:
     level, depth = [root], 0
     while level:
-        level, depth = [child for parent in level for child in tree.children(parent)], depth + 1
+        level, depth = [child for parent in level for child in children(parent)], depth + 1
     return depth
 
 
@@ -98,27 +99,32 @@ class _Parser:
 
     def block(self, lines: list[_Line], start: str) -> tuple[Any, ...]:
         nodes: list[Any] = []
-        lost = False
         for line in lines:
-            if len(self.reporter.diagnostics) >= MOST_ERRORS:
-                self._lose(line)
-                continue
             try:
-                node = self._with_block(self._line(line, start), line)
-                if not isinstance(node, Else):
-                    nodes.append(node)
-                    lost = False
-                elif lost:
-                    self._lose(line)
-                else:
-                    nodes[-1:] = [_join(nodes[-1] if nodes else None, node)]
+                if len(self.reporter.diagnostics) < MOST_ERRORS:
+                    nodes.append(self._with_block(self._line(line, start), line))
+                    continue
             except LineError as error:
                 self.reporter.error(error.span, error.message, error.hint)
-                self._lose(line)
-                lost = True
                 if start == "statement" or line.text.split()[0] in ("action", "at", "after"):
                     self.block(line.block, "statement")  # for its own mistakes
-        return tuple(nodes)
+            self._lose(line)
+            nodes.append(None)
+        return self._joined(nodes)
+
+    def _joined(self, nodes: list[Any]) -> tuple[Any, ...]:
+        """Hang each `else` on the `if` before it. None stands for a line that did not parse."""
+        joined: list[Any] = []
+        branch = None
+        for node in reversed([tree.Node(), *nodes]):
+            if branch and (isinstance(node, tree.If) or (isinstance(node, Else) and node.condition)):
+                node = replace(node, otherwise=branch.statements())
+            elif branch and node:
+                self.reporter.error(branch.span, "this 'else' follows no 'if'")
+            branch = node if isinstance(node, Else) else None
+            if node and not branch:
+                joined.append(node)
+        return tuple(reversed(joined[:-1]))
 
     def _lose(self, line: _Line) -> None:
         self.lost_words.update(re.findall(r"\w+", line.text), re.findall(r'"([^"]+)"', line.text))
@@ -173,15 +179,3 @@ class _Parser:
                 message = f"this row has {len(row.cells)} values for {len(columns)} columns"
                 self.reporter.error(row.span, message, "Write '-' for an empty cell.")
         return replace(node, columns=columns, rows=rows)
-
-
-def _join(before: tree.Node | None, branch: Else, depth: int = 0) -> tree.If:
-    """Hang an `else` on the last `if` of a chain."""
-    if not isinstance(before, tree.If) or depth > DEEPEST:
-        raise LineError(branch.span, f"this 'else' follows no 'if', or over {DEEPEST} others")
-    if before.otherwise:
-        chained = before.otherwise[0] if before.otherwise[0].span.column == before.span.column else None
-        return replace(before, otherwise=(_join(chained, branch, depth + 1),))
-    if branch.condition is None:
-        return replace(before, otherwise=branch.body)
-    return replace(before, otherwise=(tree.If(branch.condition, branch.body, span=branch.span),))

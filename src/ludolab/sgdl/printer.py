@@ -72,16 +72,13 @@ def _expression(node: tree.Expression) -> tuple[str, int]:
             return f"-{show(operand, _SIGN)}", _SIGN
         case tree.Binary(left, operator, right):
             binding = _BINDING.get(operator, _COMPARISON)
-            return (
-                f"{show(left, binding + (binding == _COMPARISON))} {operator} {show(right, binding + 1)}",
-                binding,
-            )
+            first = show(left, binding + (binding == _COMPARISON))  # comparisons do not chain
+            return f"{first} {operator} {show(right, binding + 1)}", binding
         case tree.Between(value, low, high):
             return f"{show(value, _SUM)} in {show(low, _SUM)}..{show(high, _SUM)}", _COMPARISON
         case tree.Is(subject, negated, side, kind):
-            return _words(
-                show(subject, _SUM), "is", negated and "not", side, kind and show(kind)
-            ), _COMPARISON
+            words = _words(show(subject, _SUM), "is", negated and "not", side, kind and show(kind))
+            return words, _COMPARISON
         case tree.Choice(then, condition, otherwise):
             return f"{show(then, _OR)} if {show(condition, _OR)} else {show(otherwise)}", _CHOICE
         case tree.Pick(function, selection, origin):
@@ -92,10 +89,8 @@ def _expression(node: tree.Expression) -> tuple[str, int]:
 
 def _selection(node: tree.Selection) -> str:
     noun = "..".join(expression_text(end, _SUM) for end in (node.noun, node.last) if end)
-    where = _after("where", node.where, _CHOICE)
-    return _words(
-        node.name and f"{node.name}:", node.side, node.classes and "class of", noun, _place(node.place), where
-    )
+    items = _words(node.side, node.classes and "class of", noun, _place(node.place))
+    return _words(node.name and f"{node.name}:", items, _after("where", node.where, _CHOICE))
 
 
 def _place(place: tree.Place | None) -> str:
@@ -105,11 +100,8 @@ def _place(place: tree.Place | None) -> str:
         return _words(place.relation, *place.pattern, _after("from", place.origin))
     if place.relation == "within":
         return _words(_after("within", place.distance), _after("of", place.origin))
-    return _words(
-        _after(place.relation, place.origin),
-        _after("in", place.distance),
-        _after("paying", place.cost, _CHOICE),
-    )
+    cost = _after("paying", place.cost, _CHOICE)
+    return _words(_after(place.relation, place.origin), _after("in", place.distance), cost)
 
 
 def _range(bounds: tree.Range | None) -> str:

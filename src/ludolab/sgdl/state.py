@@ -101,73 +101,65 @@ class SgdlState(State):
         found = game.engine.describe(game.model.game, self.address, action, ctypes.addressof(parties))
         if found < 0:
             if action == game.engine.numbering.give_up:
-                return Move("give up: too many actions to list")
+                return Move("give up")
             return Move("end turn" if game.program.turn_goes_on else "pass")
         verb = game.program.verbs[found]
-        actor = {"piece": self._piece, "cell": self._cell, "player": lambda _: None}[verb.actor](parties[0])
-        targets = [self._target(target.sort, parties[index]) for index, target in enumerate(verb.targets, 1)]
-        return Move(verb.name, actor, tuple(targets))
+        actor = self._piece(parties[0]) if verb.actor == "piece" else None
+        targets = tuple(self._target(target.sort, parties[at]) for at, target in enumerate(verb.targets, 1))
+        return Move(verb.name, self._cell(parties[0]) if verb.actor == "cell" else actor, targets)
 
     def _target(self, sort: str, value: int) -> Piece | Cell | int | str:
-        if sort in ("piece", "cell"):
-            return self._piece(value) if sort == "piece" else self._cell(value)
-        return (
-            self.game.kinds[value].name
-            if sort == "class"
-            else f"player {value + 1}"
-            if sort == "player"
-            else value
-        )
+        match sort:
+            case "piece":
+                return self._piece(value)
+            case "cell":
+                return self._cell(value)
+            case "class":
+                return self.game.kinds[value].name
+            case "player":
+                return f"player {value + 1}"
+        return value
 
     def action_name(self, action: int) -> str:
         move = self.move(action)
         targets = [self._target_name(target) for target in move.targets]
         if len(set(targets)) == 1 and isinstance(move.targets[0], Piece):
             del targets[1:]
-        actor = (
-            f"{move.actor.kind} {move.actor.name}"
-            if isinstance(move.actor, Cell)
-            else move.actor and move.actor.name
-        )
-        return " ".join(filter(None, (actor, move.verb, ", ".join(targets))))
+        words = [move.actor.kind] if isinstance(move.actor, Cell) else []
+        words += [move.actor.name if move.actor else "", move.verb, ", ".join(targets)]
+        return " ".join(filter(None, words))
 
     def _target_name(self, target: Piece | Cell | int | str) -> str:
         if not isinstance(target, Piece) or target.cell:
             return target.name if isinstance(target, Piece | Cell) else str(target)
         if target.owner is None or target.owner == self.mover:
             return f"{'neutral' if target.owner is None else 'own'} {target.name}"
-        return (
-            f"enemy {target.name}" if self.game.players == 2 else f"player {target.owner + 1}'s {target.name}"
-        )
+        whose = "enemy" if self.game.players == 2 else f"player {target.owner + 1}'s"
+        return f"{whose} {target.name}"
 
     def captions(self) -> list[str]:
         """What changes: the attributes of the game, of each player and of each piece."""
-        changing = {(attribute.holder, attribute.name) for attribute in self.game.engine.layout.stored}
-
-        def caption(title: str, holder: str, attributes: dict[str, Number]) -> str:
-            shown = {name: value for name, value in attributes.items() if (holder, name) in changing}
-            details = [
-                name if v is True else f"{name} {round(v, 3)}" for name, v in shown.items() if v is not False
-            ]
-            return (
-                f"{title}: {', '.join(details)}"
-                if details
-                else title * (holder == "piece" and not self.game.tiling)
-            )
-
-        lines = [self._fault(), caption("Game", "game", self.attributes())]
-        lines += [
-            caption(f"Player {seat + 1}", "player", self.attributes(seat))
-            for seat in range(self.game.players)
-        ]
+        lines = [self._fault(), self._caption("Game", "game", self.attributes())]
+        for seat in range(self.game.players):
+            lines.append(self._caption(f"Player {seat + 1}", "player", self.attributes(seat)))
         for piece in sorted(self.pieces(), key=lambda piece: (piece.owner is None, piece.owner)):
-            owner = "Neutral" if piece.owner is None else f"Player {piece.owner + 1}"
-            lines.append(caption(f"{owner} {piece.name}", "piece", piece.attributes))
+            title = f"{'Neutral' if piece.owner is None else f'Player {piece.owner + 1}'} {piece.name}"
+            lines.append(self._caption(title, "piece", piece.attributes) or ("" if piece.cell else title))
         return list(filter(None, lines))
 
+    def _caption(self, title: str, holder: str, attributes: dict[str, Number]) -> str:
+        changing = {
+            attribute.name for attribute in self.game.engine.layout.stored if attribute.holder == holder
+        }
+        shown = {name: value for name, value in attributes.items() if name in changing and value is not False}
+        details = [name if value is True else f"{name} {round(value, 3)}" for name, value in shown.items()]
+        return f"{title}: {', '.join(details)}" if details else ""
+
     def _fault(self) -> str:
+        if self.ending == Ending.OVERFLOW:
+            return "Stopped: there is no room for another piece"
         if self.ending != Ending.FAULT:
-            return "Stopped: there is no room for another piece" * (self.ending == Ending.OVERFLOW)
+            return ""
         if line := self._read(self.game.engine.layout.fault_line):
             return f"Stopped: line {line} loops for too long, or requires what no set-up gives"
-        return "Stopped: there are too many actions to list"
+        return "Stopped: the rules need too much work"

@@ -48,6 +48,12 @@ class Else(tree.Statement):
 
     condition: tree.Expression | None
     body: tuple[tree.Statement, ...] = ()
+    otherwise: tuple[tree.Statement, ...] = ()
+
+    def statements(self) -> tuple[tree.Statement, ...]:
+        if self.condition is None:
+            return self.body
+        return (tree.If(self.condition, self.body, self.otherwise, span=self.span),)
 
 
 def _span(token: Token) -> Span:
@@ -175,20 +181,13 @@ def _parser() -> lark.Lark:
     return lark.Lark.open("grammar.lark", __file__, parser="lalr", start=starts, transformer=_Nodes())
 
 
-def keywords() -> list[str]:
-    """The grammar's words, for highlighting."""
-    return sorted(
-        terminal.pattern.value for terminal in _parser().terminals if terminal.pattern.value.isalpha()
-    )
-
-
 def _describe(terminals: set[str]) -> list[str]:
     spelled = {t.name: f"'{t.pattern.value}'" for t in _parser().terminals if t.pattern.type == "str"}
     return sorted({words for name in terminals if (words := _TERMINALS.get(name) or spelled.get(name))})
 
 
 def _hint(text: str, start: str, found: str, expected: list[str]) -> str:
-    opening = _describe(_parser().parse_interactive("", start).accepts())
+    opening = _describe(_parser().parse_interactive("", start).accepts())  # type: ignore[no-untyped-call]
     first = text.split()[0]
     if f"'{first}'" in opening and re.match(r"\s*\w+\s*[-+*]?=", text):
         return f"'{first}' is a word of the language: choose another name."
@@ -208,7 +207,7 @@ def parse_line(text: str, number: int, start: str) -> Any:
     try:
         return _parser().parse("\n" * (number - 1) + text, start)
     except lark.UnexpectedToken as error:
-        found, span, expected = str(error.token), _span(error.token), error.accepts or error.expected
+        found, span, expected = str(error.token), _span(error.token), error.expected
         if not found:
             span = Span(error.token.end_line or number, error.token.end_column or 1)
     except lark.UnexpectedCharacters as error:

@@ -1,11 +1,7 @@
-"""A rule file as an immutable tree. Nodes compare by content: positions do not count.
+"""A rule file as an immutable tree. Nodes compare by content: positions do not count."""
 
-`walk` and `rewrite` work on any node, so a transformation need not know the node types that it leaves alone.
-"""
-
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, fields, replace
-from typing import Any, TypeVar, dataclass_transform
+from dataclasses import dataclass, field
+from typing import TypeVar, dataclass_transform
 
 from ludolab.core.diagnostics import Span
 
@@ -397,36 +393,3 @@ class Rules(Node):
 
     def all(self, sort: type[N]) -> list[N]:
         return [declaration for declaration in self.declarations if isinstance(declaration, sort)]
-
-
-def children(parent: Node) -> Iterator[Node]:
-    waiting = list(reversed(vars(parent).values()))
-    while waiting:
-        value = waiting.pop()
-        if isinstance(value, Node):
-            yield value
-        elif isinstance(value, tuple):
-            waiting.extend(reversed(value))
-
-
-def walk(root: Node) -> Iterator[Node]:
-    """A node and all below it, parents first."""
-    yield root
-    for child in children(root):
-        yield from walk(child)
-
-
-def rewrite(root: N, change: Callable[[Node], Node]) -> N:
-    """A tree in which `change` has seen each original node, parents first, and may have replaced it."""
-
-    def visit(value: Any) -> Any:
-        if isinstance(value, tuple):
-            return tuple(map(visit, value))
-        if not isinstance(value, Node):
-            return value
-        if (changed := change(value)) is not value:
-            return changed
-        return replace(value, **{part.name: visit(getattr(value, part.name)) for part in fields(value)})
-
-    rewritten: N = visit(root)
-    return rewritten

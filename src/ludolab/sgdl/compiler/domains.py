@@ -2,14 +2,12 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from ludolab.sgdl.compiler.expressions import Expressions
 from ludolab.sgdl.compiler.ir import Memory, Value, Variable
 from ludolab.sgdl.semantics.numbering import UNBOUNDED, radix, ranks
 from ludolab.sgdl.semantics.terms import Term
-
-if TYPE_CHECKING:
-    from ludolab.sgdl.compiler.expressions import Evaluator
 
 
 class Visit(NamedTuple):
@@ -22,7 +20,7 @@ class Visit(NamedTuple):
 class Domain:
     """A domain that finds its items by their numbers. A number with no item gives none."""
 
-    def __init__(self, world: "Evaluator", term: Term, line: int) -> None:
+    def __init__(self, world: Expressions, term: Term, line: int) -> None:
         self.world, self.code, self.term, self.line = world, world.code, term, line
         self.radix = radix(term, world.program)
         self.parts = [
@@ -100,7 +98,7 @@ class Numbers(Domain):
 class Occupants(Domain):
     """The pieces on some cells."""
 
-    def __init__(self, world: "Evaluator", term: Term, line: int) -> None:
+    def __init__(self, world: Expressions, term: Term, line: int) -> None:
         super().__init__(world, term, line)
         self.cells = domain(world, term.parts[0], line)
 
@@ -111,7 +109,7 @@ class Occupants(Domain):
 class Pieces(Domain):
     """The pieces of a side, by the bits of their places."""
 
-    def __init__(self, world: "Evaluator", term: Term, line: int) -> None:
+    def __init__(self, world: Expressions, term: Term, line: int) -> None:
         super().__init__(world, term, line)
         self.me, self.side = self.parts[0], term.detail
         self.ranks = range(1) if world.program.grid else ranks(self.side, world.players)
@@ -243,6 +241,6 @@ class Reach(Domain):
             yield left
 
 
-def domain(world: "Evaluator", term: Term, line: int = 0) -> Domain:
+def domain(world: Expressions, term: Term, line: int = 0) -> Domain:
     special = {"numbers": Numbers, "occupants": Occupants, "pieces": Pieces, "reach": Reach}
     return special.get(term.operation, Domain)(world, term, line)

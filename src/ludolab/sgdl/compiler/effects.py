@@ -1,8 +1,9 @@
 """Code for statements. Whatever would act on `none`, or on a removed piece, does nothing."""
 
 from ludolab.sgdl.compiler import pool
-from ludolab.sgdl.compiler.expressions import Evaluator, arithmetic
+from ludolab.sgdl.compiler.expressions import arithmetic
 from ludolab.sgdl.compiler.ir import Value, Variable
+from ludolab.sgdl.compiler.selections import Evaluator
 from ludolab.sgdl.semantics.terms import Term, operations, within
 
 GO_BY_TURN_ORDER, AGAIN, END_TURN = range(3)

@@ -17,17 +17,10 @@ def write_ir(module: Module) -> str:
     moves.define_list(module, "legal")
     if any(verb.naive for verb in module.program.verbs):
         moves.define_list(module, "naive")
-    for define in (
-        *(moves.define_sample, moves.define_describe, define_report),
-        *(
-            turns.define_start,
-            turns.define_step,
-            turns.define_next_turn,
-            turns.define_judge,
-            turns.define_finish,
-        ),
-        *(queries.define_score, queries.define_key, queries.define_survey, queries.define_things),
-    ):
+    moves.define_sample(module)
+    moves.define_describe(module)
+    define_report(module)
+    for define in (*turns.DEFINITIONS, *queries.DEFINITIONS):
         define(module)
     for name, define in _ON_DEMAND.items():
         if any(f"@{name}(" in text for text in module.functions.values()):

@@ -7,7 +7,8 @@ Every whole number in a register is 64 bits wide; memory has the narrow types of
 import contextlib
 import struct
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, Union
+from dataclasses import dataclass
+from typing import Union
 
 WHOLE, REAL, FLAG, POINTER = "i64", "double", "i1", "ptr"
 Operand = Union["Value", int, float, bool]
@@ -147,7 +148,8 @@ class Variable:
         self.code.write(f"store {self.code.lift(operand)}, ptr {self.name}")
 
 
-class Loop(NamedTuple):
+@dataclass(frozen=True)
+class Loop:
     index: Value
     next: str  # the label that goes on to the next round
     end: str

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from ludolab.core.model import Header
 from ludolab.sgdl.semantics.terms import Attribute, Program, Term, within
+from ludolab.sgdl.tree import Number
 
 FORMATS = {"number": "i", "fraction": "d", "flag": "?"}
 
@@ -23,10 +24,8 @@ class Field(NamedTuple):
     offset: int
     stride: int = 0
 
-    def read(self, memory: memoryview, index: int = 0) -> int | float | bool:
-        value: int | float | bool = struct.unpack_from(
-            self.format, memory, self.offset + index * self.stride
-        )[0]
+    def read(self, memory: memoryview, index: int = 0) -> Number:
+        value: Number = struct.unpack_from(self.format, memory, self.offset + index * self.stride)[0]
         return value
 
 
@@ -63,9 +62,8 @@ class Layout:
         sets = [self.pieces, *filter(None, (tallied(selection, program) for selection in counted))]
         self.tallies = {classes: self._add("H", owners) for classes in dict.fromkeys(sets)}
         self.occupant = self._add(index, self.spots + 1)
-        self.terrain, self.cell_owner = (
-            self._add("B", (places + 1) * bool(program.terrain)) for _ in range(2)
-        )
+        cells = places + 1 if program.terrain else 0
+        self.terrain, self.cell_owner = self._add("B", cells), self._add("B", cells)
         counts = {"game": 1, "player": owners, "cell": places + 1}
         self.stored: dict[Attribute, Field] = {
             attribute: self._add(FORMATS[attribute.sort], counts[attribute.holder])

@@ -8,10 +8,11 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from ludolab.sgdl.compiler.ir import POINTER, WHOLE, Code
 from ludolab.sgdl.compiler.layout import Layout
 from ludolab.sgdl.semantics.numbering import Numbering
-from ludolab.sgdl.semantics.terms import CHANCY, Attribute, Program, operations, within
+from ludolab.sgdl.semantics.terms import Attribute, Program, operations, within
 
 MOST_ACTIONS = 2**15  # in one list of legal actions
-_PLACED = {"cell_of", "piece_at", "empty", "line", "occupants", "reach", "order", "first", "last", "nearest"}
+_PLACED = {"cell_of", "piece_at", "empty", "line", "occupants", "ray", "reach"}  # read where pieces are
+_ORDERED = {"order", "first", "last", "nearest"}  # so do these, since pieces come in order of place
 
 
 class Module:
@@ -47,11 +48,8 @@ class Module:
 
     @functools.cached_property
     def watched(self) -> set[Attribute | str]:
-        """What the end rules and removals read: attributes, "places", and "always" if that is not all."""
+        """What the end rules and removals read, of attributes, "places" and the "turn"."""
         terms = list(within([self.program.removals, self.program.endings]))
         used = {term.operation for term in terms}
-        return (
-            {term.detail for term in terms if term.operation == "attribute"}
-            | ({"places"} if used & _PLACED else set())
-            | ({"always"} if used & {"turn", *CHANCY} else set())
-        )
+        attributes = {term.detail for term in terms if term.operation == "attribute"}
+        return attributes | ({"places"} if used & (_PLACED | _ORDERED) else set()) | used & {"turn"}

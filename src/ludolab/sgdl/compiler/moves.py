@@ -8,9 +8,9 @@ from typing import NamedTuple
 from ludolab.core.native import entry
 from ludolab.core.streams import below
 from ludolab.sgdl.compiler.domains import Domain, domain
-from ludolab.sgdl.compiler.expressions import Evaluator
 from ludolab.sgdl.compiler.ir import POINTER, WHOLE, Memory, Value, Variable
 from ludolab.sgdl.compiler.module import Module
+from ludolab.sgdl.compiler.selections import Evaluator
 from ludolab.sgdl.semantics.numbering import Group, radix
 from ludolab.sgdl.semantics.terms import ME, SELF, Term, Verb, number, within
 
@@ -96,7 +96,7 @@ class _Candidates(NamedTuple):
     verb: Verb
     group: Group
     actors: Memory
-    count: Variable
+    able: Variable  # how many there are
 
 
 def define_sample(module: Module) -> None:
@@ -109,14 +109,13 @@ def define_sample(module: Module) -> None:
         shares = [share for group in numbering.groups for share in _able_actors(world, group, borrowed)]
         sizes = [[_size(world, target) for target in share.verb.targets] for share in shares]
         weights = [math.prod(each, start=code.lift(1)) for each in sizes]
-        spans = [weight * share.count.value for weight, share in zip(weights, shares, strict=True)]
+        spans = [weight * share.able.value for weight, share in zip(weights, shares, strict=True)]
         total = sum(spans, code.lift(int(module.program.turn_goes_on is not None)))
 
         with code.count((total >> 2) + 8) as attempt, world.metered(numbering.count, 0):
             index = code.call(entry(below).address, stream, total)
-            for (verb, group, actors, _), each, weight, span in zip(
-                shares, sizes, weights, spans, strict=True
-            ):
+            for share, each, weight, span in zip(shares, sizes, weights, spans, strict=True):
+                verb, group, actors, _ = share
                 with code.when(index.below(span)):
                     actor = world.variables[SELF] = actors[index // weight]
                     choice = _try(world, verb, index % weight, each, attempt.next)
@@ -146,12 +145,13 @@ def _able_actors(world: Evaluator, group: Group, borrowed: contextlib.ExitStack)
     return shares
 
 
-def _size(world: Evaluator, target: Term) -> Value | int:
+def _size(world: Evaluator, target: Term) -> Value:
     items = target.parts[0]
-    return domain(world, items).size() if items.operation == "pieces" else radix(items, world.program)
+    size = domain(world, items).size() if items.operation == "pieces" else radix(items, world.program)
+    return world.code.lift(size)
 
 
-def _try(world: Evaluator, verb: Verb, index: Value, sizes: list[Value | int], reject: str) -> Value:
+def _try(world: Evaluator, verb: Verb, index: Value, sizes: list[Value], reject: str) -> Value:
     """Test a verb's candidate. Returns its targets' digits as one number."""
     _, *deeper = _by_level(verb, False)
     choice = world.code.lift(0)
@@ -182,9 +182,8 @@ def decode(world: Evaluator, action: Value, done: str) -> Iterator[tuple[Verb, l
                     choice, parties = rest - group.offset(position), [actor]
                     for level, target in enumerate(verb.targets):
                         digit = choice // math.prod(radices[level + 1 :])
-                        parties.append(
-                            domain(world, target.parts[0]).at(digit % radices[level] if level else digit)
-                        )
+                        digit = digit % radices[level] if level else digit
+                        parties.append(domain(world, target.parts[0]).at(digit))
                         world.variables[target.detail.variable] = parties[-1]
                     yield verb, parties
                     code.jump(done)

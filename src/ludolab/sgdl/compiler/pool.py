@@ -108,12 +108,7 @@ def define_convert(module: Module) -> None:
         piece, kind, owner = code.arguments[2:]
         with code.when(world.is_alive(piece) & world.among(kind, module.layout.pieces)):
             _lift(world, piece)
-            _drop(
-                world,
-                piece,
-                kind,
-                owner,
-                world.place[piece] if module.program.grid else _free_place(world, kind, owner),
-            )
+            place = world.place[piece] if module.program.grid else _free_place(world, kind, owner)
+            _drop(world, piece, kind, owner, place)
             code.leave(1)
         code.leave(0)

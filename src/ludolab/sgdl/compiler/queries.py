@@ -4,11 +4,11 @@ import ctypes
 
 from ludolab.core.model import NOBODY, ONGOING, Header, Surroundings, Thing
 from ludolab.sgdl.compiler.domains import domain
-from ludolab.sgdl.compiler.expressions import Evaluator
 from ludolab.sgdl.compiler.ir import FLAG, POINTER, REAL, WHOLE, Code, Memory, Operand, Value, Variable
 from ludolab.sgdl.compiler.module import Module
+from ludolab.sgdl.compiler.selections import Evaluator
 from ludolab.sgdl.compiler.world import field_of
-from ludolab.sgdl.semantics.terms import ME, Program, Term, within
+from ludolab.sgdl.semantics.terms import ME, Program, Term
 
 
 def _pieces(side: str | None) -> Term:
@@ -74,9 +74,8 @@ def define_key(module: Module) -> None:
                     bits.put_any(world.field(field)[subject])
 
         seats_differ = bool(module.operations & {"seat_number", "player"})
-        bits.put(
-            me if seats_differ else (code.arguments[2] < 0).choose(me, 0), (program.players - 1).bit_length()
-        )
+        named_seat = me if seats_differ else (code.arguments[2] < 0).choose(me, 0)
+        bits.put(named_seat, (program.players - 1).bit_length())
         over = world.ending.value.differs(ONGOING)
         bits.put_any(over)
         with code.when(over):
@@ -103,26 +102,26 @@ def define_key(module: Module) -> None:
             put_attributes("piece", piece.item)
         if program.terrain:
             with code.count(program.places) as cell:
-                rank_ = world.rank_of(world.owner_of(cell.index, "cell"), me)
-                bits.put(world.class_of(cell.index, "cell") << 3 | rank_, class_width + 3)
+                holder = world.rank_of(world.owner_of(cell.index, "cell"), me)
+                bits.put(world.class_of(cell.index, "cell") << 3 | holder, class_width + 3)
                 put_attributes("cell", cell.index)
         code.leave(bits.close())
 
 
 def _foes(program: Program) -> frozenset[int]:
     """The classes that some action takes as an enemy target: the others are not worth approaching."""
-    targets = [target for verb in program.verbs for target in verb.targets if target.sort == "piece"]
-    hostile = [t for t in targets if any(part.detail == "enemy" for part in within(t.parts[:3]))]
-    return frozenset(kind for target in hostile for kind in target.classes) or frozenset(
-        range(program.classes)
-    )
+    foes: set[int] = set()
+    for target in (target for verb in program.verbs for target in verb.targets if target.sort == "piece"):
+        if any(part.detail == "enemy" for part in target.parts):
+            foes |= target.classes
+    return frozenset(foes or range(program.classes))
 
 
 def define_survey(module: Module) -> None:
     with module.function("survey", WHOLE, POINTER) as code:
         world, out = Evaluator(module, code, code.arguments[2]), code.arguments[3]
         world.give_up = lambda line: code.leave()
-        foes, total = Variable(code, 0), Variable(code, 0)
+        foes = Variable(code, 0)
         with world.scratch("h", module.layout.spots) as xs, world.scratch("h", module.layout.spots) as ys:
             with domain(world, _pieces("enemy")).walk() as foe:
                 code.jump_unless(world.among(world.kind[foe.item], _foes(module.program)), foe.next)
@@ -132,16 +131,21 @@ def define_survey(module: Module) -> None:
             field_of(out, Surroundings, "foes", "q").value = foes.value
             if module.program.grid:
                 with code.when(foes.value.differs(0)):
-                    with domain(world, _pieces("own")).walk() as own:
-                        x, y = (world.coordinate(own.digit, axis) for axis in "xy")
-                        least = Variable(code, 2**30)
-                        with code.count(foes.value) as loop:
-                            least.value = least.value.at_most(
-                                world.length(x - xs[loop.index], y - ys[loop.index])
-                            )
-                        total.value += least.value
-                    field_of(out, Surroundings, "foe_distance", "d").value = total.value.cast("sitofp", REAL)
+                    total = _distance_to_nearest(world, xs, ys, foes.value)
+                    field_of(out, Surroundings, "foe_distance", "d").value = total.cast("sitofp", REAL)
         code.leave()
+
+
+def _distance_to_nearest(world: Evaluator, xs: Memory, ys: Memory, count: Value) -> Value:
+    """Summed over the player's pieces."""
+    total = Variable(world.code, 0)
+    with domain(world, _pieces("own")).walk() as own:
+        x, y = (world.coordinate(own.digit, axis) for axis in "xy")
+        least = Variable(world.code, 2**30)
+        with world.code.count(count) as loop:
+            least.value = least.value.at_most(world.length(x - xs[loop.index], y - ys[loop.index]))
+        total.value += least.value
+    return total.value
 
 
 def define_things(module: Module) -> None:
@@ -149,27 +153,20 @@ def define_things(module: Module) -> None:
     program = module.program
     with module.function("things", POINTER) as code:
         world, count = Evaluator(module, code, code.lift(0)), Variable(code, 0)
+        width = program.grid.columns if program.grid else program.places
 
-        def add(subject: Value, sort: str, x: Value, y: Value) -> None:
-            owner = world.owner_of(subject, sort)
-            values: list[Operand] = [
-                world.class_of(subject, sort),
-                owner.equals(world.nobody).choose(NOBODY, owner),
-                x,
-                y,
-                1,
-                1,
-                0,
-                0,
-            ]
-            for (name, c_type), value in zip(Thing._fields_, values, strict=True):  # type: ignore[misc]
-                field_of(code.arguments[2], Thing, name, c_type._type_, ctypes.sizeof(Thing))[count.value] = (
-                    value
-                )
-            count.value += 1
+        def put(format: str, **values: Operand) -> None:
+            for name, value in values.items():
+                field_of(code.arguments[2], Thing, name, format, ctypes.sizeof(Thing))[count.value] = value
 
         for items in [Term("cells", "cell")] * bool(program.terrain) + [_pieces(None)]:
             with domain(world, items).walk() as visit:
-                width = program.grid.columns if program.grid else program.places
-                add(visit.item, items.sort, visit.digit % width, visit.digit // width)
+                kind, owner = world.class_of(visit.item, items.sort), world.owner_of(visit.item, items.sort)
+                put("i", kind=kind, owner=owner.equals(world.nobody).choose(NOBODY, owner))
+                put("f", x=visit.digit % width, y=visit.digit // width)
+                put("f", width=1, height=1, facing_x=0, facing_y=0)
+                count.value += 1
         code.leave(count.value)
+
+
+DEFINITIONS = (define_score, define_key, define_survey, define_things)

@@ -19,9 +19,8 @@ def define_start(module: Module) -> None:
     program = module.program
     with module.function("start") as code:
         world = Executor(module, code, code.lift(0))
-        first = world.variables[ME.detail] = (
-            world.pick(program.players) if program.first_by_chance else code.lift(0)
-        )
+        first = world.pick(program.players) if program.first_by_chance else code.lift(0)
+        world.variables[ME.detail] = first
         failed = Variable(code, 0)
         with code.count(SETUP_ATTEMPTS if "require" in operations(program.setup) else 1) as attempt:
             world.retry = attempt.next, failed
@@ -81,12 +80,7 @@ def _lay_out_map(world: Executor) -> None:
 
 def _settle(world: World) -> None:
     """Apply the removals and end rules if they may have something to do, and leave if the game is over."""
-    due = (
-        world.code.lift(True)
-        if "always" in world.module.watched
-        else world.field(world.layout.unsettled).value
-    )
-    with world.code.when(due):
+    with world.code.when(world.field(world.layout.unsettled).value):
         world.call("judge")
     with world.code.when(world.ending.value.differs(ONGOING)):
         world.code.leave()
@@ -123,26 +117,19 @@ def define_step(module: Module) -> None:
 
 
 def _log_action(world: World, verb: Verb, parties: list[Value], me: Value) -> None:
-    def actor() -> Value:
-        return (
-            world.code.lift(world.nones["class"])
-            if verb.actor == "player"
-            else world.class_of(parties[0], verb.actor)
-        )
+    def rule() -> Value | int:
+        if verb.actor == "player":
+            return verb.rules[0]
+        return world.listed(verb.rules)[world.class_of(parties[0], verb.actor)]
 
-    def others() -> list[Value]:
-        pairs = zip(verb.targets, parties[1:], strict=True)
-        return [
-            world.kind[item] if t.sort == "piece" else item
-            for t, item in pairs
-            if t.sort in ("piece", "class")
+    def kinds() -> list[Value]:
+        pairs = [(target.sort, item) for target, item in zip(verb.targets, parties[1:], strict=True)]
+        others = [
+            world.kind[it] if sort == "piece" else it for sort, it in pairs if sort in ("piece", "class")
         ]
+        return [world.class_of(parties[0], verb.actor), *others]
 
-    world.log(
-        lambda: verb.rules[0] if verb.actor == "player" else world.listed(verb.rules)[actor()],
-        me,
-        lambda: [actor(), *others()],
-    )
+    world.log(rule, me, kinds)
 
 
 def define_next_turn(module: Module) -> None:
@@ -167,8 +154,10 @@ def define_next_turn(module: Module) -> None:
                     world.mover.value = world.seat_at(1, world.mover.value)
             me = world.variables[ME.detail] = world.mover.value
             world.turn.value += 1
+            if "turn" in module.watched:
+                world.unsettle()
             world.run(program.turn_start)
-            if program.turn_start.parts or "always" in module.watched:
+            if program.turn_start.parts or "turn" in module.watched:
                 _settle(world)
             with code.when(world.is_playing(me) if program.players > 2 else code.lift(True)):
                 code.leave()
@@ -184,9 +173,8 @@ def _time_out(world: World) -> None:
         highest = Variable(code, float("-inf"))
         with code.count(world.players) as seat, code.when(world.is_playing(seat.index)):
             score, bit = world.call("score", seat.index, result=REAL), code.lift(1) << seat.index
-            best.value = (score > highest.value).choose(
-                bit, score.equals(highest.value).choose(best.value | bit, best.value)
-            )
+            shared = score.equals(highest.value).choose(best.value | bit, best.value)
+            best.value = (score > highest.value).choose(bit, shared)
             highest.value = score.at_least(highest.value)
     code.leave(world.call("finish", best.value, _is_single(best.value).choose(WIN, DRAW), TIMED_OUT))
 
@@ -198,17 +186,17 @@ def define_judge(module: Module) -> None:
         world = Executor(module, code)
         with code.when(world.ending.value.differs(ONGOING)):
             code.leave()
-        world.field(layout.unsettled).value = False
-        world.run(module.program.removals)
+        # One removal may bring on another.
+        with code.forever() as (_, stable), world.metered(layout.spots, 0):
+            world.field(layout.unsettled).value = False
+            world.run(module.program.removals)
+            code.jump_unless(world.field(layout.unsettled).value, stable)
         with code.count(world.players) as seat, code.when(world.is_playing(seat.index)):
             world.variables[ME.detail] = seat.index
             with world.metered(world.players, 0):
                 world.run(module.program.endings)
-        playing, fields = (
-            world.playing.value,
-            [world.field(f) for f in (layout.won, layout.lost, layout.drawn)],
-        )
-        won, lost, drawn = (field.value & playing for field in fields)
+        playing = world.playing.value
+        won, lost, drawn = (world.field(f).value & playing for f in (layout.won, layout.lost, layout.drawn))
         with code.when((won | lost | drawn).differs(0)):
             standing = playing & ~lost
             with code.when(won.differs(0)):
@@ -232,3 +220,6 @@ def define_finish(module: Module) -> None:
             for seat in range(world.players):
                 world.results[seat] = (seats >> seat & 1).differs(0).choose(result, LOSS)
         code.leave()
+
+
+DEFINITIONS = (define_start, define_step, define_next_turn, define_judge, define_finish)

@@ -10,7 +10,7 @@ from ludolab.core.model import DRAW, FAULT, NOBODY, Header
 from ludolab.core.native import entry
 from ludolab.core.records import Record
 from ludolab.sgdl.compiler.ir import WHOLE, Code, Memory, Operand, Value, Variable
-from ludolab.sgdl.compiler.layout import Field
+from ludolab.sgdl.compiler.layout import FORMATS, Field
 from ludolab.sgdl.compiler.module import Module
 from ludolab.sgdl.semantics.board import Grid, Offset
 from ludolab.sgdl.semantics.terms import Attribute
@@ -51,11 +51,7 @@ class World:
         self.ending = field_of(self.state, Header, "ending", "b")
         self.results = field_of(self.state, Header, "results", "b")
         self.bits, self.occupant = self.field(layout.bits), self.field(layout.occupant)
-        self.kind, self.owner, self.place = (
-            self.field(layout.kind),
-            self.field(layout.owner),
-            self.field(layout.place),
-        )
+        self.kind, self.owner, self.place = map(self.field, (layout.kind, layout.owner, layout.place))
         self.playing, self.turn = self.field(layout.playing), self.field(layout.turn)
 
     def field(self, field: Field) -> Memory:
@@ -72,9 +68,8 @@ class World:
 
     def starting(self, attribute: Attribute, index: Operand = 0) -> Value:
         """An attribute's value in the game's data."""
-        return Memory(
-            self.game, {"number": "q", "fraction": "d", "flag": "?"}[attribute.sort], attribute.slot * 8, 8
-        )[index]
+        format = "q" if attribute.sort == "number" else FORMATS[attribute.sort]
+        return Memory(self.game, format, attribute.slot * 8, 8)[index]
 
     # Limits
 
@@ -132,30 +127,21 @@ class World:
         return self.listed([index in classes for index in range(self.program.classes + 1)])[kind].differs(0)
 
     def class_of(self, subject: Value, sort: str) -> Value:
-        if sort == "piece":
-            return self.kind[subject]
-        return (
-            self.field(self.layout.terrain)[subject]
-            if self.program.terrain
-            else self.code.lift(self.nones["class"])
-        )
+        if sort == "cell" and self.program.terrain:
+            return self.field(self.layout.terrain)[subject]
+        return self.kind[subject] if sort == "piece" else self.code.lift(self.nones["class"])
 
     def owner_of(self, subject: Value, sort: str) -> Value:
-        if sort == "piece":
-            return self.owner[subject]
-        return (
-            self.field(self.layout.cell_owner)[subject]
-            if self.program.terrain
-            else self.code.lift(self.nobody)
-        )
+        if sort == "cell" and self.program.terrain:
+            return self.field(self.layout.cell_owner)[subject]
+        return self.owner[subject] if sort == "piece" else self.code.lift(self.nobody)
 
     def material(self, seat: Value, position: Value) -> Value:
         """A class of the seat's material, counting from 0, or none."""
         materials, none = self.program.materials, self.nones["class"]
         width = max(map(len, materials)) + 1
-        rows = self.listed(
-            [kind for row in (*materials, ()) for kind in (*row, *[none] * (width - len(row)))]
-        )
+        padded = [(*row, *[none] * (width - len(row))) for row in (*materials, ())]
+        rows = self.listed([kind for row in padded for kind in row])
         chosen = field_of(self.state, Header, "materials", "h")[seat.at_most(self.players - 1)]
         row = (seat.differs(self.nobody) & chosen.below(len(materials))).choose(chosen, len(materials))
         return rows[row * width + position.below(width).choose(position, width - 1)]
@@ -229,7 +215,7 @@ class World:
     def log(self, rule: Callable[[], Operand], seat: Value, kinds: Callable[[], list[Value]] = list) -> None:
         """Report an event, if anyone listens. Only then are the rule and the parties' classes worked out."""
         with self.code.when(field_of(self.state, Header, "log", "q").value.differs(0)):
-            none = self.nones["class"]
+            none = self.code.lift(self.nones["class"])
             self.call("report", rule(), seat, *[*kinds(), none, none][:2])
 
 

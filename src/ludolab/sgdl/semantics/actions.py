@@ -14,6 +14,7 @@ from ludolab.sgdl.semantics.terms import (
     NO_RULE,
     NOTHING,
     SELF,
+    Actor,
     Binding,
     Term,
     Verb,
@@ -78,9 +79,7 @@ class Actions:
 
     def _verb(self, action: tree.Action, kind: Class | None, heirs: list[Class]) -> Verb:
         scope, line = Scope(self.context, "action"), action.span.line
-        actor: Literal["piece", "cell", "player"] = (
-            "player" if not kind else "cell" if kind.terrain else "piece"
-        )
+        actor: Actor = "player" if not kind else "cell" if kind.terrain else "piece"
         if kind:
             self_ = Term("variable", actor, (), SELF, frozenset(kind.family))
             scope = replace(scope, names={"self": self_}, opened=(self_,), heirs=tuple(heirs))
@@ -94,7 +93,9 @@ class Actions:
             rules = (self._logged(Logged(action.name, line, "action")),)
 
         targets, scope = _targets(scope, action)
-        conditions, naive, rolls = [scope.ready] if scope.ready else [], [], []
+        conditions = [scope.ready] if scope.ready else []
+        naive: list[Term] = []
+        rolls: list[Term] = []
         statements = list(action.body)
         while statements and isinstance(when := statements[0], tree.When):
             del statements[0]
@@ -131,11 +132,8 @@ class Actions:
         goes_on = flag("any", pieces._replace(parts=(pieces.parts[0], ready)))
         if any(verb.actor != "piece" for verb in verbs):
             goes_on = flag("literal", detail=True)
-        return (
-            statement("for_each", pieces, _set(ready, True)),
-            goes_on,
-            statement("for_each", pieces, _set(ready, False)),
-        )
+        wake, rest = (statement("for_each", pieces, _set(ready, value)) for value in (True, False))
+        return wake, goes_on, rest
 
     def triggers(self, rules: tree.Rules, moment: str) -> Term:
         terms = []
@@ -154,22 +152,20 @@ class Actions:
                 if kind.terrain:
                     scope.error(removal, "terrain cannot be removed", "Use 'change' in a trigger.")
                     continue
-                doomed = pieces._replace(parts=(*pieces.parts, scope.expect(removal.condition, "flag")))
-                body = statement(
-                    "sequence", self._firing(removal, owner, kind.name), statement("remove", item)
-                )
-                terms.append(statement("for_each", doomed, body))
+                condition = certain(scope, scope.expect(removal.condition, "flag"), removal, "'remove when'")
+                doomed = pieces._replace(parts=(*pieces.parts, condition))
+                effects = self._firing(removal, owner, kind.name), statement("remove", item)
+                terms.append(statement("for_each", doomed, statement("sequence", *effects)))
         return statement("sequence", *terms)
 
     def endings(self, rules: tree.Rules) -> Term:
         """What to test for the player ME."""
         terms = []
         for ending in rules.all(tree.Ending):
-            condition = Scope(self.context, "ending").expect(ending.condition, "flag")
-            body = statement(
-                "sequence", self._firing(ending, ME), statement("verdict", ME, detail=ending.verdict)
-            )
-            terms.append(statement("if", condition, body, NOTHING))
+            scope = Scope(self.context, "ending")
+            condition = certain(scope, scope.expect(ending.condition, "flag"), ending, "an end rule")
+            effects = self._firing(ending, ME), statement("verdict", ME, detail=ending.verdict)
+            terms.append(statement("if", condition, statement("sequence", *effects), NOTHING))
         return statement("sequence", *terms)
 
 

@@ -4,9 +4,9 @@ import functools
 import re
 from collections import Counter
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TypeVar, cast
 
-from ludolab.core.diagnostics import Diagnostic, Reporter, Span, has_errors, suggest
+from ludolab.core.diagnostics import Diagnostic, Reporter, Span, has_errors
 from ludolab.core.files import Text
 from ludolab.sgdl import tree
 from ludolab.sgdl.parser import parse_leniently
@@ -17,14 +17,14 @@ from ludolab.sgdl.semantics.functions import FUNCTIONS
 from ludolab.sgdl.semantics.numbering import UNBOUNDED, Numbering
 from ludolab.sgdl.semantics.ontology import Ontology
 from ludolab.sgdl.semantics.scope import DEEPEST, MOST_NODES, Context, Scope, TooLargeError
-from ludolab.sgdl.semantics.terms import Program, Sort, Term, number, operations, statement
+from ludolab.sgdl.semantics.terms import Program, Sort, Term, operations, statement
 
 MOST_PLAYERS = 4
 MOST_COPIES = 32  # of a class for each player, with no board
-SHAPES = (
-    "disc ring square diamond triangle star cross hexagon heart shield sword bow staff dagger tank house tower "
-    "flag rock tree crown pawn block tile"
-).split()
+_SHAPES = (
+    "disc ring square diamond triangle star cross hexagon heart shield sword bow staff dagger tank "
+    "house tower flag rock tree crown pawn block tile"
+)
 D = TypeVar("D", bound=tree.Declaration)
 
 
@@ -39,7 +39,7 @@ class Analysis:
     drawing: Drawing | None
     symbols: tuple[str, ...]  # of the legend, in the order of `Program.legend`
     log: tuple[Logged, ...]
-    sorts: dict[Span, Sort]  # of each expression, by where it stands
+    sorts: tuple[tuple[tree.Expression, Sort], ...]  # each expression of `rules`, at each of its uses
 
 
 @functools.lru_cache(maxsize=16)
@@ -63,7 +63,7 @@ class _Analyser:
         self.entries = [entry for legend in self.rules.all(tree.Legend) for entry in legend.entries]
         self.symbols = instance.symbols(self.entries, reporter)
         self.players, self.turn = self._only(tree.Players), self._only(tree.Turn)
-        self.material = self._only(tree.Draft, tree.Lineups)
+        self.material = cast(tree.Draft | tree.Lineups | None, self._only(tree.Draft, tree.Lineups))
         board, own_map = self._only(tree.Board), self._only(tree.Map)
         self.drawing = self._read_map(board, own_map, level)
         self.context = Context(
@@ -91,7 +91,7 @@ class _Analyser:
         layers = [
             a.name for a in self.ontology.attributes.values() if (a.holder, a.sort) == ("cell", "number")
         ]
-        drawing = own and read_map(own.lines, symbols, layers, self.reporter, own.span)
+        drawing = read_map(own.lines, symbols, layers, self.reporter, own.span) if own else None
         if drawing and board.columns and board.rows:
             columns, rows = len(drawing.rows[0]), len(drawing.rows)
             if (board.columns.value, board.rows.value) != (columns, rows):
@@ -137,7 +137,7 @@ class _Analyser:
             self.drawing,
             tuple(self.symbols),
             tuple(self.actions.log),
-            self.context.sorts,
+            tuple(self.context.sorts),
         )
 
     def _program(self) -> Program:
@@ -151,17 +151,15 @@ class _Analyser:
             goes_on = Scope(context, "ending").expect(self.turn.condition, "flag")
         elif self.turn and context.each_piece_acts:
             wake, goes_on, rest = actions.readiness(verbs, self.turn.span.line)
-            turn_start, turn_end = (
-                statement("sequence", wake, turn_start),
-                statement("sequence", turn_end, rest),
-            )
+            turn_start = statement("sequence", wake, turn_start)
+            turn_end = statement("sequence", turn_end, rest)
         limit, score = self._only(tree.Limit), self._only(tree.Score)
         if limit and limit.by_score and not score and "score" not in ontology.lost_words:
             self.reporter.error(limit.span, "there is no score to compare", "Add a line that begins 'score'.")
         materials = instance.materials(self.material, ontology)
         creating = operations(setup, turn_start, after_action, turn_end, *(verb.body for verb in verbs))
         repeats = [count for material in materials for count in Counter(material).values()]
-        terrain = ontology.of_holder("cell")
+        terrain, layers = ontology.of_holder("cell"), self.drawing.layers if self.drawing else ()
         return Program(
             players=context.players,
             first_by_chance=bool(self.players and self.players.first_by_chance),
@@ -172,9 +170,7 @@ class _Analyser:
             materials=materials,
             attributes=tuple(ontology.attributes.values()),
             sources=ontology.sources(),
-            layers=tuple(
-                ontology.attributes["cell", name] for name in (self.drawing.layers if self.drawing else ())
-            ),
+            layers=tuple(ontology.attributes["cell", name] for name in layers),
             legend=tuple(instance.legend(entry, context) for entry in self.entries),
             verbs=tuple(verbs),
             copies=MOST_COPIES if creating & {"create", "change", "give"} else max(repeats, default=1),
@@ -185,11 +181,9 @@ class _Analyser:
             turn_end=turn_end,
             removals=actions.removals(),
             endings=actions.endings(rules),
-            limit=limit and self._certain(limit.turns, "number", "the limit"),
+            limit=self._certain(limit.turns, "number", "the limit") if limit else None,
             limit_by_score=bool(limit and limit.by_score),
-            score=self._certain(score.value, "fraction", "the score")
-            if score
-            else Term("widen", "fraction", (number(0),)),
+            score=self._certain(score.value if score else tree.Literal(0), "fraction", "the score"),
             creation_rules=creation_rules,
         )
 
@@ -207,8 +201,8 @@ class _Analyser:
             for look in [member for member in kind.members if isinstance(member, tree.Look)]:
                 if not re.fullmatch(r"#[0-9a-fA-F]{6}", look.colour):
                     error(look.span, "this is not a colour", 'Write one such as "#3f83f0".')
-                if look.shape and look.shape not in SHAPES:
-                    error(look.span, f"there is no shape called '{look.shape}'", suggest(look.shape, SHAPES))
+                if look.shape and look.shape not in _SHAPES.split():
+                    self.ontology.unknown(look.span, "shape", look.shape, _SHAPES.split())
             if kind.terrain and not self.context.grid and not kind.parent:
                 Scope(self.context, "score").board(tree.Node(span=kind.span))
         for entry in self.entries[:1]:

@@ -3,8 +3,7 @@
 from typing import TYPE_CHECKING
 
 from ludolab.sgdl import tree
-from ludolab.sgdl.semantics.ontology import DESCRIPTIONS
-from ludolab.sgdl.semantics.terms import UNKNOWN, Sort, Term, flag
+from ludolab.sgdl.semantics.terms import DESCRIPTIONS, UNKNOWN, Sort, Term, flag
 
 if TYPE_CHECKING:
     from ludolab.sgdl.semantics.scope import Scope
@@ -31,9 +30,8 @@ def binary(scope: "Scope", node: tree.Binary) -> Term:
         return flag(operator, *(scope.expect(side, "flag") for side in sides))
     if operator in ("/", "mod"):
         sort: Sort = "fraction" if operator == "/" else "number"
-        return Term(
-            "divide" if operator == "/" else "mod", sort, tuple(scope.expect(side, sort) for side in sides)
-        )
+        operands = tuple(scope.expect(side, sort) for side in sides)
+        return Term("divide" if operator == "/" else "mod", sort, operands)
     if operator in "+-*":
         left, right = scope.alike([scope.numeric(side) for side in sides], sides)
         if left.operation == right.operation == "literal" and left.sort == "number" and operator != "*":
@@ -63,7 +61,9 @@ def built_in_call(scope: "Scope", node: tree.Call) -> Term:
     if name == "abs" and len(arguments) == 1:
         value = scope.numeric(arguments[0])
         return Term("abs", value.sort, (value,))
-    sorts, result = SIGNATURES.get(name) or (("fraction",) * (1 if name == "abs" else 2), "fraction")
+    if name not in SIGNATURES:
+        return scope.error(node, f"'{name}' takes {'one number' if name == 'abs' else 'two numbers or more'}")
+    sorts, result = SIGNATURES[name]
     if len(arguments) != len(sorts):
         return scope.error(node, f"'{name}' takes {' and '.join(DESCRIPTIONS[sort] for sort in sorts)}")
     parts = tuple(scope.expect(argument, sort) for argument, sort in zip(arguments, sorts, strict=True))
@@ -74,6 +74,5 @@ def built_in_call(scope: "Scope", node: tree.Call) -> Term:
             return scope.error(node, f"'{name}' needs material", "Add a line such as: material 2 of A, B, C")
         families = tuple(frozenset(kind.family) for kind in scope.ontology.classes.values())
         return Term(name, result, (*parts, scope.me), families, frozenset(range(len(families))))
-    return Term(
-        name, result, parts, None, scope.ontology.of_holder("cell") if result == "cell" else frozenset()
-    )
+    classes = scope.ontology.of_holder("cell") if result == "cell" else frozenset()
+    return Term(name, result, parts, None, classes)

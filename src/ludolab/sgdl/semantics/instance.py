@@ -31,10 +31,8 @@ def materials(node: tree.Draft | tree.Lineups | None, ontology: Ontology) -> tup
     written = [node.classes] if isinstance(node, tree.Draft) else node.options
     lists = [tuple(kind.index for name in names if (kind := ontology.find(name))) for names in written]
     if isinstance(node, tree.Lineups):
-        if (
-            len({tuple(sorted(option)) for option in lists}) < len(lists)
-            or max(map(len, lists)) > LARGEST_MATERIAL
-        ):
+        distinct = {tuple(sorted(option)) for option in lists}
+        if len(distinct) < len(lists) or max(map(len, lists)) > LARGEST_MATERIAL:
             reporter.error(node.span, f"materials must differ, and hold at most {LARGEST_MATERIAL} classes")
         return tuple(lists)
     pool, most = lists[0], min(len(node.classes) if node.different else LARGEST_MATERIAL, LARGEST_MATERIAL)

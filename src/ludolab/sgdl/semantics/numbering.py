@@ -77,9 +77,8 @@ class Numbering:
         for actor in ("piece", "cell", "player"):
             if verbs := tuple(verb for verb in program.verbs if verb.actor == actor):
                 radices = tuple(tuple(radix(t.parts[0], program) for t in verb.targets) for verb in verbs)
-                self.groups.append(
-                    Group(actor, verbs, first, 1 if actor == "player" else program.places, radices)
-                )
+                actors = 1 if actor == "player" else program.places
+                self.groups.append(Group(actor, verbs, first, actors, radices))
                 first = self.groups[-1].end
         self.end_turn = first  # also the pass of a player who has no action
         self.give_up = first + 1  # listed alone when listing is too much work, and ends the game as a fault

@@ -7,13 +7,15 @@ from decimal import Decimal
 
 from ludolab.core.diagnostics import Reporter, Span, suggest
 from ludolab.sgdl import tree
-from ludolab.sgdl.semantics.terms import Attribute, Holder, Sort
+from ludolab.sgdl.semantics.terms import DESCRIPTIONS, Attribute, Holder, Sort, fits, sort_of
+from ludolab.sgdl.traversal import walk
 
 MOST_CLASSES = 200
 MOST_SLOTS = 500_000
 MOST_CHOICES = 10_001
 BUILT_IN_MEMBERS = ("cell", "piece", "owner", "class", "column", "row", "number")
 BUILT_IN_NAMES = ("self", "it", "player", "opponent", "players", "turn", "columns", "rows", "none")
+_KEYS = {"game": 0, "player": 0, "piece": 1, "cell": 1, "table": 2}  # the classes that index a value
 
 
 @dataclass
@@ -42,7 +44,7 @@ class Constant:
     name: str
     attribute: Attribute
     literal: tree.Literal
-    choices: tuple[tree.Number, ...]
+    choices: tuple[tree.Number, ...] = ()  # none for a default that every class overrides
     slots: list[int] = field(default_factory=list)
 
 
@@ -62,13 +64,7 @@ class Ontology:
         self._declare_class_attributes("cell")
         for turn in rules.all(tree.Turn):
             if turn.mode == "each piece once":
-                if ("piece", "ready") in self.attributes:
-                    self.reporter.error(
-                        turn.span, "this turn order needs the name 'ready', which a class has"
-                    )
-                self._allocate(
-                    "ready", "piece", [tree.Literal(False)], len(self.classes) + 1, self.of_holder("piece")
-                )
+                self._declare_ready(turn)
         players = [member for block in rules.all(tree.PlayerDefinition) for member in block.body]
         self._declare_plain("player", "player.", players)
         self._declare_plain("game", "", rules.declarations)
@@ -111,9 +107,9 @@ class Ontology:
                     if row.of_class.name not in written and row.of_class.name not in self.classes:
                         made = tree.ClassDefinition("class", row.of_class.name, declaration.parent)
                         self._declare_class(replace(made, span=row.of_class.span), written)
-        made_by_name = [node.kind for node in tree.walk(rules) if isinstance(node, tree.Create | tree.Change)]
+        named = _made_by_name(rules)
         for kind in self.classes.values():
-            kind.concrete = len(kind.family) == 1 or tree.ClassName(kind.name) in made_by_name
+            kind.concrete = len(kind.family) == 1 or kind.name in named
 
     def _declare_class(self, definition: tree.ClassDefinition, written: set[str]) -> None:
         name, span, parent = definition.name, definition.span, None
@@ -172,7 +168,8 @@ class Ontology:
                 hint = f"The first is on line {earlier.span.line}."
                 self.reporter.error(member.span, f"'{member.name}' is given twice", hint)
             else:
-                found[member.name] = replace(member, range=member.range or (earlier and earlier.range))
+                bounds = member.range or (earlier.range if earlier else None)
+                found[member.name] = replace(member, range=bounds)
         return found
 
     def _declare_class_attributes(self, holder: Holder) -> None:
@@ -185,20 +182,27 @@ class Ontology:
         for name, members in declared.items():
             valued = {owner: member.value for owner, member in members.items() if member.value}
             having = frozenset(index for owner in valued for index in self.classes[owner].family)
-            attribute = self._allocate(name, holder, members.values(), len(self.classes) + 1, having)
-            for kind in self.concrete(having):
+            attribute = self._allocate(name, holder, members.values(), having)
+            for kind in kinds if self.slots <= MOST_SLOTS else ():
                 line = [ancestor.name for ancestor in kind.lineage() if ancestor.name in members]
-                giver = next(owner for owner in line if owner in valued)
-                bounds = next(
-                    filter(None, (members[owner].range for owner in line[line.index(giver) :])), None
-                )
-                self._fill(f"{giver}.{name}", attribute, valued[giver], bounds, kind.index)
+                if giver := next((owner for owner in line if owner in valued), None):
+                    ranges = (members[owner].range for owner in line[line.index(giver) :])
+                    bounds = next(filter(None, ranges), None) if kind.concrete else None
+                    self._fill(
+                        self._constant(f"{giver}.{name}", attribute, valued[giver]), kind.index, bounds
+                    )
+
+    def _declare_ready(self, turn: tree.Turn) -> None:
+        """The flag of a piece that has yet to act in this turn."""
+        if ("piece", "ready") in self.attributes:
+            self.reporter.error(turn.span, "this turn order needs the name 'ready', which a class has")
+        self._allocate("ready", "piece", [tree.Literal(False)], self.of_holder("piece"))
 
     def _declare_plain(self, holder: Holder, prefix: str, members: Iterable[tree.Declaration]) -> None:
         for name, member in self._by_name(members).items():
-            attribute = self._allocate(name, holder, [member], 1)
+            attribute = self._allocate(name, holder, [member])
             if member.value and name != "stats":
-                self._fill(prefix + name, attribute, member.value, member.range, 0)
+                self._fill(self._constant(prefix + name, attribute, member.value), 0, member.range)
             else:
                 self.reporter.error(member.span, f"'{name}' needs a value, or another name")
 
@@ -209,16 +213,17 @@ class Ontology:
             for index, heading in enumerate(headings):
                 if self.find(heading) and heading in headings[:index]:
                     self.reporter.error(heading.span, f"{heading.name} is in this table twice")
-        width = len(self.classes) + 1
-        attribute = self._allocate(table.name, "table", [table], width * width)
+        attribute, width = self._allocate(table.name, "table", [table]), len(self.classes) + 1
+        if self.slots > MOST_SLOTS:
+            return None
         names = [column.name for column in table.columns]
         cells = {row.of_class.name: dict(zip(names, row.cells, strict=False)) for row in table.rows}
         columns = self._nearest_headings(names)
         for first, row in self._nearest_headings(cells).items():
             for second, column in columns.items():
-                if (cell := cells[row].get(column)) and self.slots <= MOST_SLOTS:
-                    name = f"{table.name}.{row}.{column}"
-                    self._fill(name, attribute, cell, table.range, first * width + second)
+                if cell := cells[row].get(column):
+                    constant = self._constant(f"{table.name}.{row}.{column}", attribute, cell)
+                    self._fill(constant, first * width + second, table.range)
         return None
 
     def _nearest_headings(self, headings: Iterable[str]) -> dict[int, str]:
@@ -228,40 +233,36 @@ class Ontology:
             kind.index: ancestor.name
             for kind in self.classes.values()
             for ancestor in reversed(list(kind.lineage()))
-            if ancestor.name in given and kind.concrete
+            if ancestor.name in given
         }
 
     def _allocate(
-        self,
-        name: str,
-        holder: Holder,
-        nodes: Iterable[tree.Node],
-        size: int,
-        having: frozenset[int] = frozenset(),
+        self, name: str, holder: Holder, nodes: Iterable[tree.Node], having: frozenset[int] = frozenset()
     ) -> Attribute:
         """An attribute holds fractions if any of its values or ranges is written with one."""
         written = list(nodes)
-        literals = [part for node in written for part in tree.walk(node) if isinstance(part, tree.Literal)]
+        literals = [part for node in written for part in walk(node) if isinstance(part, tree.Literal)]
         sorts = [sort_of(literal.value) for literal in literals] or ["number"]
         sort: Sort = "fraction" if "fraction" in sorts and sorts[0] != "flag" else sorts[0]
         for literal in literals:
             if not fits(literal.value, sort):
                 self.reporter.error(literal.span, f"'{name}' is {DESCRIPTIONS[sort]} elsewhere")
         attribute = self.attributes[holder, name] = Attribute(name, holder, sort, self.slots, having)
-        self.slots += size
+        self.slots += (len(self.classes) + 1) ** _KEYS[holder]
         if self.slots > MOST_SLOTS >= attribute.slot:
             self.reporter.error(written[0].span, f"a game holds at most {MOST_SLOTS:,} constants")
         return attribute
 
-    def _fill(
-        self, name: str, attribute: Attribute, literal: tree.Literal, bounds: tree.Range | None, index: int
-    ) -> None:
-        if name not in self.constants:
-            if bounds and (bounds, attribute.sort) not in self._choices:
-                self._choices[bounds, attribute.sort] = self._steps(bounds, attribute.sort)
-            choices = self._choices[bounds, attribute.sort] if bounds else ()
-            self.constants[name] = Constant(name, attribute, literal, choices)
-        self.constants[name].slots.append(attribute.slot + index)
+    def _constant(self, name: str, attribute: Attribute, literal: tree.Literal) -> Constant:
+        return self.constants.setdefault(name, Constant(name, attribute, literal))
+
+    def _fill(self, constant: Constant, index: int, bounds: tree.Range | None) -> None:
+        constant.slots.append(constant.attribute.slot + index)
+        if bounds and not constant.choices:
+            key = bounds, constant.attribute.sort
+            if key not in self._choices:
+                self._choices[key] = self._steps(*key)
+            constant.choices = self._choices[key]
 
     def _steps(self, bounds: tree.Range, sort: Sort) -> tuple[tree.Number, ...]:
         if sort == "flag":
@@ -272,30 +273,31 @@ class Ontology:
         if step <= 0 or high < low:
             self.reporter.error(bounds.span, "a range goes from low to high, in steps above 0")
         elif high - low >= step * MOST_CHOICES:
-            self.reporter.error(
-                bounds.span, f"this range has over {MOST_CHOICES:,} values", "Add a larger 'step'."
-            )
+            message = f"this range has over {MOST_CHOICES:,} values"
+            self.reporter.error(bounds.span, message, "Add a larger 'step'.")
         else:
             steps = range(int((high - low) / step) + 1)
             return tuple((int if sort == "number" else float)(low + step * count) for count in steps)
         return ()
 
 
-DESCRIPTIONS: dict[Sort, str] = {
-    "number": "a whole number",
-    "fraction": "a number",
-    "flag": "true or false",
-    "piece": "a piece",
-    "cell": "a cell",
-    "player": "a player",
-    "class": "a class",
-    "none": "none",
-}
-
-
-def sort_of(value: tree.Number) -> Sort:
-    return "flag" if isinstance(value, bool) else "number" if isinstance(value, int) else "fraction"
-
-
-def fits(value: tree.Number, sort: Sort) -> bool:
-    return sort_of(value) == sort or (sort_of(value), sort) == ("number", "fraction")
+def _made_by_name(rules: tree.Rules) -> set[str]:
+    """The classes that the rules may make an object of by naming them."""
+    nodes = list(walk(rules))
+    fields_material = not rules.all(tree.Board) or any(
+        isinstance(node, tree.Call) and node.function == "material" for node in nodes
+    )
+    values: list[tree.Node | None] = []
+    for node in nodes:
+        match node:
+            case tree.Create(kind=value) | tree.Change(kind=value) | tree.Let(value=value):
+                values.append(value)
+            case tree.Define():
+                values.append(node.value)
+            case tree.Choice(then, _, otherwise):
+                values += then, otherwise
+            case tree.Do(_, arguments):
+                values += arguments
+            case tree.Draft() | tree.Lineups() if fields_material:
+                values += walk(node)
+    return {value.name for value in values if isinstance(value, tree.ClassName)}

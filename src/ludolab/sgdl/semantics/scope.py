@@ -9,12 +9,12 @@ from ludolab.core.diagnostics import Span
 from ludolab.sgdl import tree
 from ludolab.sgdl.semantics.board import Grid
 from ludolab.sgdl.semantics.functions import FUNCTIONS, binary, built_in_call
-from ludolab.sgdl.semantics.ontology import BUILT_IN_NAMES, DESCRIPTIONS, Class, Ontology, sort_of
+from ludolab.sgdl.semantics.ontology import BUILT_IN_NAMES, Class, Ontology
 from ludolab.sgdl.semantics.selections import fold, membership, pick
-from ludolab.sgdl.semantics.terms import ME, UNKNOWN, Holder, Sort, Term, flag, number
+from ludolab.sgdl.semantics.terms import DESCRIPTIONS, ME, UNKNOWN, Holder, Sort, Term, flag, number, sort_of
 
 MOST_NODES = 10_000  # with every helper written out
-DEEPEST = 60
+DEEPEST = 100
 REFERENCES = ("piece", "cell", "player", "class")
 
 
@@ -34,7 +34,7 @@ class Context:
     each_piece_acts: bool
     helpers: dict[str, tree.Define]
     used_helpers: set[str] = field(default_factory=set)
-    sorts: dict[Span, Sort] = field(default_factory=dict)  # of each expression, by where it stands
+    sorts: list[tuple[tree.Expression, Sort]] = field(default_factory=list)
     variables: Iterator[int] = field(default_factory=lambda: itertools.count(2))
     nodes: int = 0
     depth: int = 0
@@ -120,7 +120,7 @@ class Scope:
     def term(self, node: tree.Expression) -> Term:
         with self.context.entering(node):
             term = self._term(node)
-        self.context.sorts[node.span] = term.sort
+        self.context.sorts.append((node, term.sort))
         return term
 
     def _term(self, node: tree.Expression) -> Term:
@@ -194,15 +194,17 @@ class Scope:
             if node.name in self._member_names(variable):
                 self.error(node, f"whose {node.name} is this?", f"Write {name}.{node.name}.")
                 return
-        known = [*self.names, *self.context.helpers, *BUILT_IN_NAMES, *self.ontology.classes]
+        known = [name for subject in (*self.opened, self.me) for name in self._member_names(subject)]
         known += [name for holder, name in self.ontology.attributes if holder == "game"]
-        known += [name for subject in (*self.opened, self.me) for name in self._member_names(subject)]
+        known += [*self.names, *self.context.helpers, *BUILT_IN_NAMES, *self.ontology.classes]
         self.ontology.unknown(node.span, "attribute or name", node.name, known)
 
     def _member(self, node: tree.Member) -> Term:
         subject = self.term(node.subject)
+        if subject.sort == "unknown":
+            return UNKNOWN
         if subject.sort not in REFERENCES:
-            return self.convert(subject, "piece", node.subject) and UNKNOWN
+            return self.error(node.subject, f"this is {DESCRIPTIONS[subject.sort]}, which has no attributes")
         if found := self.member(subject, node.name, node):
             return found
         self.ontology.unknown(node.span, f"{subject.sort} attribute", node.name, self._member_names(subject))
@@ -275,10 +277,12 @@ class Scope:
             return self.error(node, f"'{name}' has no value", f"Run it on a line of its own: do {name}")
         if called is None:
             return UNKNOWN
-        result = called[0].term(value)
-        for variable, argument in reversed(called[1]):
-            result = Term("with", result.sort, (argument, result), variable.detail, result.classes)
-        return result
+        inside, passed = called
+        result = inside.term(value)
+        if not passed or result.sort in ("none", "unknown"):
+            return result
+        variables = tuple(variable.detail for variable, _ in passed)
+        return Term("with", result.sort, (*(value for _, value in passed), result), variables, result.classes)
 
     def function_names(self) -> list[str]:
         return [*self.context.helpers, *FUNCTIONS, "count", "any", "first", "last", "random", "nearest"]

@@ -1,5 +1,6 @@
 """Selections, and the expressions made of them. A selection is a domain to walk, and tests on its items."""
 
+import math
 from typing import TYPE_CHECKING
 
 from ludolab.sgdl import tree
@@ -99,6 +100,8 @@ def _offsets(scope: "Scope", place: tree.Place) -> tuple[Offset, ...]:
         offsets += [(part[0], -part[1])] if isinstance(part, tuple) else named
     if len(set(offsets)) < len(offsets) or (0, 0) in offsets or len(offsets) > MOST_OFFSETS:
         scope.error(place, f"give up to {MOST_OFFSETS} offsets that differ from each other and from (0, 0)")
+    elif place.relation == "along" and len({math.atan2(*offset) for offset in offsets}) < len(offsets):
+        scope.error(place, "two of these lines go the same way")
     return tuple(offsets)
 
 
@@ -117,12 +120,10 @@ def membership(scope: "Scope", node: tree.Is) -> Term:
     value = scope.term(node.subject)
     kind = node.of_class and scope.ontology.find(node.of_class)
     allowed = {"piece", "cell", "unknown"} | ({"class"} if not node.side else set() if kind else {"player"})
+    if value.sort == "none":
+        return flag("literal", detail=node.negated)
     if value.sort not in allowed:
-        return (
-            scope.convert(value, "piece", node.subject)
-            if value.sort != "none"
-            else flag("literal", detail=False)
-        )
+        return scope.convert(value, "piece", node.subject)
     if kind and value.sort in ("piece", "cell") and kind.terrain != (value.sort == "cell"):
         hint = "Add '.cell' for the cell under it." if kind.terrain else "Add '.piece' for the piece on it."
         return scope.error(node.subject, f"a {value.sort} is never {kind.name}", hint)
@@ -132,7 +133,7 @@ def membership(scope: "Scope", node: tree.Is) -> Term:
         tests.append(class_test(subject, frozenset(kind.family)))
     elif node.side == "neutral" and value.sort != "player":
         tests.append(flag("compare", subject, Term("none", value.sort), detail="!="))
-    test = flag("with", value, flag("and", *tests), detail=subject.detail)
+    test = flag("with", value, flag("and", *tests), detail=(subject.detail,))
     return flag("not", test) if node.negated else test
 
 

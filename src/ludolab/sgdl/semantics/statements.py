@@ -116,9 +116,8 @@ def _change(scope: Scope, node: tree.Change) -> Term:
     subject, kind = scope.term(node.subject), scope.expect(node.kind, "class")
     if subject.sort != "cell":
         subject = scope.convert(subject, "piece", node.subject)
-    if "unknown" not in (subject.sort, kind.sort) and not kind.classes & scope.ontology.of_holder(
-        subject.sort
-    ):
+    possible = kind.classes & scope.ontology.of_holder(subject.sort)
+    if not possible and "unknown" not in (subject.sort, kind.sort):
         hint = "A piece changes to a class of pieces, and a cell to terrain."
         return scope.error(node.kind, f"a {subject.sort} cannot become this", hint)
     return statement("change", subject, kind)

@@ -1,8 +1,8 @@
 """The checked form of a game: all that the compiler sees. It holds no constant that `--set` can change.
 
 Expressions, selections and statements are all `Term`s. Names are resolved, helpers are expanded and
-conversions are explicit, so each operation has one meaning: see `compiler.expressions`,
-`compiler.domains` and `compiler.effects`.
+conversions are explicit, so each operation has one meaning: see `expressions`, `domains`, `selections` and
+`effects` in `compiler`.
 """
 
 from collections.abc import Iterable, Iterator
@@ -10,10 +10,31 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from ludolab.sgdl.semantics.board import Grid
+from ludolab.sgdl.tree import Number
 
 Sort = Literal["number", "fraction", "flag", "piece", "cell", "player", "class", "none", "nothing", "unknown"]
 Holder = Literal["piece", "cell", "player", "game", "table"]
+Actor = Literal["piece", "cell", "player"]
 NO_RULE = -1
+
+DESCRIPTIONS: dict[Sort, str] = {
+    "number": "a whole number",
+    "fraction": "a number",
+    "flag": "true or false",
+    "piece": "a piece",
+    "cell": "a cell",
+    "player": "a player",
+    "class": "a class",
+    "none": "none",
+}
+
+
+def sort_of(value: Number) -> Sort:
+    return "flag" if isinstance(value, bool) else "number" if isinstance(value, int) else "fraction"
+
+
+def fits(value: Number, sort: Sort) -> bool:
+    return sort_of(value) == sort or (sort_of(value), sort) == ("number", "fraction")
 
 
 class Term(NamedTuple):
@@ -84,7 +105,7 @@ class Verb:
     """An action as declared once, for all the classes that have it."""
 
     name: str
-    actor: Literal["piece", "cell", "player"]
+    actor: Actor
     classes: frozenset[int]
     targets: tuple[Term, ...]  # selections
     conditions: tuple[Term, ...]

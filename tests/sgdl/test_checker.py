@@ -1,0 +1,133 @@
+import subprocess
+import sys
+
+import pytest
+
+from ludolab.core.diagnostics import InputError
+from ludolab.core.files import Text
+from ludolab.sgdl.checker import check
+from ludolab.sgdl.loading import read_source
+from ludolab.sgdl.parser import parse
+from ludolab.sgdl.printer import to_text
+
+BASE = """
+    board square 3 by 3
+    limit 9 turns
+    gold = 0
+    class Unit
+        health = 3
+        action wait
+"""
+MISTAKES = [  # the first is on the line marked with "#!"
+    ("clas Tank #!", "Did you mean 'class'?"),
+    ("Class Tank #!", "Did you mean 'class'?"),
+    ("class tank #!", "starts with a capital"),
+    ("class Tank: #!\n    health = 1", "takes no colon"),
+    ("class Tank is Unt #!", "Did you mean 'Unit'?"),
+    ("class Unit #!", "declared twice"),
+    ("class A is B #!\nclass B", "declare B before A"),
+    ("class A\n    hidden = true #!", "reserved word"),
+    ("class A is Unit\n    health = true #!", "is a whole number elsewhere"),
+    (
+        "class A\n    action go\n        gold = speed #!\nclass B is A\n    speed = 1\nclass C is A",
+        "C follows",
+    ),
+    ('class A\n    look "#ffffff" swrd #!', "Did you mean 'sword'?"),
+    ("limit = 3 #!", "a word of the language"),
+    ("limit 5 turns #!", "already said on line 2"),
+    ("speed = 3 in 5..1 #!", "from low to high"),
+    ("speed = 0,5 #!", "did not expect ','"),
+    ("speed = 99999999999 #!", "too large"),
+    ("players 5 #!", "from 2 to 4"),
+    ("material 3 different of Unit #!", "from 1 to 1"),
+    ("win when gold = 3 #!", "Compare with '=='"),
+    ("win when gold > #!", "ends too soon"),
+    ("win when gold #!", "a whole number, not true or false"),
+    ("win when glod > 1 #!", "Did you mean 'gold'?"),
+    ("win when chance(0.5) #!", "cannot depend on chance"),
+    ("win when cell(1, 1) is Unit #!", "Add '.piece'"),
+    ("win when picked(Unit) #!", "needs material"),
+    ("score self.health #!", "no 'self' here"),
+    ("score none.health #!", "has no attributes"),
+    ("score sum(gold) #!", "needs a selection"),
+    ("score distance(1) #!", "takes a cell and a cell"),
+    ("action go\n    gold = 1 / 2 #!", "floor"),
+    ("action go(foe: enemy Unit)\n    health -= 1 #!", "Write foe.health"),
+    ("action go(foe: enemy Unit)\n    foe.helth -= 1 #!", "Did you mean 'health'?"),
+    ("action go(foe: enemy Unit)\n    foe.row = 1 #!", "use 'move'"),
+    ("action go(enemy Unit) #!", "needs a name"),
+    ("action go(n: 1..gold) #!", "plain numbers"),
+    ("action go(a: 1..9999, b: 1..9999, c: 1..99) #!", "2 billion"),
+    ("action go\n    create Unit #!", "say where"),
+    ("action go\n    gold = 1\n    when gold > 0 #!", "top of an action"),
+    ("action go\n    else #!\n        win", "follows no 'if'"),
+    ("action go\n    if true #!\n    win", "needs a block"),
+    ("action go\n    win\n        lose #!", "indented too far"),
+    ("action go\n    win\n  lose #!", "matches no block"),
+    ("at turn end\n    again #!", "belongs in an action"),
+    ("define f = f + 1 #!\nscore f", "depends on itself"),
+    ("define f(x) = x\nscore f #!", "takes 1 values, not 0"),
+    ("stats\n    health\n    Unit 1 2 #!", "2 values for 1 columns"),
+    ("score " + "-" * 50 + "1 #!", "nests more than 40"),
+]
+
+
+@pytest.mark.parametrize(("lines", "words"), MISTAKES, ids=[words for _, words in MISTAKES])
+def test_a_mistake_is_located_and_explained(source_of, lines, words):
+    first = check(source_of(BASE, lines))[0]
+    assert (first.severity, first.quote[-2:]) == ("error", "#!")
+    assert words in f"{first.message} {first.hint}"
+
+
+def test_all_mistakes_come_in_one_run_and_none_brings_on_another(source_of, build):
+    lines = "class Tank iss Unit\n    armour = 1\nwin when count(Tank) > glod\naction go(\nscore true"
+    assert [found.span.line for found in check(source_of(BASE, lines))] == [7, 9, 10, 11]
+    with pytest.raises(InputError) as raised:
+        build(BASE, lines)
+    assert len(raised.value.diagnostics) == 4
+
+
+def test_helpers_cannot_blow_up(source_of):
+    doubling = [f"define f{n + 1} = f{n} + f{n}" for n in range(40)]
+    [found] = check(source_of(BASE, "define f0 = gold", *doubling, "score f40"))
+    assert "over 10,000 terms" in found.message
+
+
+def test_a_level_is_checked_under_its_own_name(source_of):
+    found = check(source_of(BASE, level=". . x\n. .\n\n. . ."))
+    assert [(one.file, one.span.line, one.span.column) for one in found] == [
+        ("level.txt", 1, 5),
+        ("level.txt", 2, 1),
+    ]
+
+
+def test_warnings(source_of):
+    found = check(source_of("action go\ndefine spare = 1"))
+    assert [(one.severity, one.span.line) for one in found] == [("warning", 0), ("warning", 2)]
+
+
+def test_a_bundled_game_is_clean_and_prints_as_it_parses(bundled):
+    rules = parse(bundled.source.rules)
+    assert not bundled.warnings
+    assert rules.description
+    assert parse(Text("printed", to_text(rules))) == rules
+
+
+def test_a_file_as_windows_saves_it(bundled, tmp_path):
+    text = bundled.source.rules.content.replace("    ", "\t").replace("\n", " \r\n")
+    (tmp_path / "saved.sgdl").write_text(text, encoding="utf-8-sig", newline="")
+    source = read_source(tmp_path / "saved.sgdl")
+    assert not check(source)
+    assert type(bundled)(source).program == bundled.program
+
+
+def test_levels_are_found_beside_the_game_in_order(write):
+    for name in ("war_lvl10.txt", "war_lvl2.txt", "war_lvlx.txt", "wars_lvl0.txt"):
+        write(name, ".")
+    found = read_source(write("war.sgdl", BASE)).levels
+    assert [level.file[-9:] for level in found] == ["_lvl2.txt", "lvl10.txt"]
+
+
+def test_checking_loads_no_compiler():
+    code = "import sys, ludolab.sgdl.checker; sys.exit('numba' in sys.modules or 'llvmlite' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

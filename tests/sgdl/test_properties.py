@@ -1,0 +1,184 @@
+"""No text crashes the checker, and every game that it accepts keeps the contract of the forward model."""
+
+import ctypes
+import os
+import random
+import re
+from collections import Counter
+
+import pytest
+from scipy.stats import chisquare
+
+from ludolab.core.diagnostics import has_errors
+from ludolab.core.files import Text
+from ludolab.core.model import EVERYONE, Surroundings
+from ludolab.core.records import Buffer
+from ludolab.core.streams import Stream
+from ludolab.sgdl.checker import check
+from ludolab.sgdl.game import SgdlGame
+from ludolab.sgdl.loading import GAMES
+from ludolab.sgdl.parser import parse
+from ludolab.sgdl.printer import to_text
+
+EFFORT = int(os.environ.get("LUDOLAB_FUZZ", "1"))  # raise it for a longer hunt
+GUARD = b"\xa5" * 256
+
+
+class Guarded:
+    """Memory that notices a write past its end."""
+
+    def __init__(self, size):
+        self.buffer, self.size = Buffer(size + len(GUARD)), size
+        self.address = self.buffer.address
+        ctypes.memmove(self.address + size, GUARD, len(GUARD))
+
+    def is_intact(self):
+        return self.buffer.bytes[self.size :].tobytes() == GUARD
+
+
+def native(model, name, *arguments):
+    return ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)(getattr(model, name))(model.game, *arguments)
+
+
+def play_checking(game, seed, steps):
+    model, rng, stream, around = game.model, random.Random(seed), Stream(seed), Surroundings()
+    room, words, state = Guarded(model.capacity), Guarded(8 * model.key_words), game.start(seed)
+    ctypes.memmove(room.address, state.address, state.header.size)
+    game.native.start(room.address)
+    moves_by_key = {}
+    for _ in range(steps):
+        state.load_from(room.address)
+        state.captions(), state.cells(), state.scores
+        assert len(state.things()) <= model.most_things
+        native(model, "survey", room.address, 0, around.address)
+        key = words.buffer.bytes[: 8 * native(model, "key", room.address, EVERYONE, words.address)].tobytes()
+        if state.is_over:
+            assert "ongoing" not in state.results
+            break
+        legal = state.legal_actions()
+        assert legal == sorted(set(legal)) == moves_by_key.setdefault(key, legal)
+        assert legal[0] >= 0
+        assert legal[-1] < model.action_count
+        assert state.results[state.mover] == "ongoing"
+        some = rng.sample(legal, min(len(legal), 12))
+        assert len({state.action_name(action) for action in some}) == len(some)
+        action = native(model, "sample", room.address, state.mover, stream.address)
+        assert action in legal or legal == [game.engine.numbering.give_up]
+        game.native.step(state.address, rng.randrange(-9, model.action_count + 9))  # a careless agent
+        game.native.step(room.address, action)
+    assert room.is_intact()
+    assert words.is_intact()
+
+
+def test_a_bundled_game_keeps_the_contract(bundled):
+    play_checking(bundled, 1, 120)
+
+
+def test_random_actions_are_uniform(bundled):
+    state, stream = bundled.start(3), Stream(3)
+    sample = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)(bundled.model.sample)
+    widest = state.copy()
+    while not state.is_over and state.tick < 150:
+        widest = max(widest, state.copy(), key=lambda position: len(position.legal_actions()))
+        state.step(sample(bundled.model.game, state.address, state.mover, stream.address))
+    legal = widest.legal_actions()
+    arguments = bundled.model.game, widest.address, widest.mover, stream.address
+    counts = Counter(sample(*arguments) for _ in range(200 * len(legal)))
+    assert sorted(counts) == legal
+    assert chisquare(list(counts.values())).pvalue > 1e-4
+
+
+def test_no_text_crashes_the_checker(source_of):
+    rng = random.Random(0)
+    texts = [path.read_text() for path in sorted(GAMES.glob("*.sgdl"))] + [Author(n).game() for n in range(5)]
+    tokens = [re.findall(r"\w+|\n *|\S| +", text) for text in texts if len(text) < 4000]
+    strays = [*sorted({token for text in tokens for token in text}), *'\t\0\r\x0c"é\u2028٣²', "9" * 5000]
+    for _ in range(400 * EFFORT):
+        text = list(rng.choice(tokens))
+        for _ in range(rng.choice([1, 1, 2, 8])):
+            at = rng.randrange(len(text))
+            text[at : at + rng.choice([0, 1, 1, 9])] = [rng.choice(rng.choice([strays, text]))]
+        source = source_of("".join(text))
+        for found in check(source):
+            assert 0 <= found.span.line <= source.rules.content.count("\n") + 1, str(found)
+
+
+class Author:
+    """Writes random games from a grammar of well-typed phrases. A leading '@' marks one that needs a board."""
+
+    PHRASES = {  # noqa: RUF012
+        "number": "0|1|2|-3|1000000000|pot|gold|turn|{piece}.health|({number} + {number})|({number} * {number})"
+        "|({number} mod {number})|round({real})|count({pieces})|sum(health for each {pieces})|abs({number})"
+        "|max(it for each {number}..{number})|min({number}, {number})|harm[{class}, {piece}]|{player}.number"
+        "|{class}.health|double({number})|({number} if {flag} else {number})|@{cell}.ore|@{cell}.row"
+        "|@distance({cell}, {cell})|@line({cell})|@count({cells})|@count({cells})",
+        "real": "0.5|odds|{number}|({real} / {real})|({real} * {real})|{piece}.speed|min(speed for each {pieces})",
+        "flag": "true|({number} < {real})|({flag} and {flag})|({flag} or not {flag})|any({pieces})|picked({class})"
+        "|({piece} is enemy Ant)|({piece} <= {piece})|({player} is own)|{piece}.asleep|({number} in 0..{number})"
+        "|all(asleep for each {pieces})|@empty({cell})|@({cell} is not Mud)|@({cell} == {cell})",
+        "piece": "first(own Bug)|last(piece)|first({pieces})|last({pieces})|@{cell}.piece|@nearest({pieces}, {cell})",
+        "cell": "cell(1, 1)|cell(2, 1)|cell({number}, {number})|{piece}.cell|first({cells})|last({cells})",
+        "player": "player|opponent|player({number})|{piece}.owner|last(enemy player)|@{cell}.owner",
+        "class": "Ant|Bee|material({number})|{piece}.class|last(class of Bug)",
+        "pieces": "own Bug|enemy piece|Ant|neutral piece|Bug where {flag}|Bee where health > {number}"
+        "|@enemy piece {place}|@Bug {place}",
+        "cells": "cell|own Mud|cell {place}|Mud {place}|cell where {flag}|cell reached by {cell} in {number}"
+        "|cell reached by {piece} in {number} paying ore + {number}",
+        "place": "next to {cell}|along sides from {cell}|within {number} of {piece}|in row {number}"
+        "|in column {number}|at sides from {piece}",
+        "do": "pot += {number}|gold = random({number}..{number})|odds *= {real}|{piece}.health -= {number}"
+        "|{piece}.asleep = chance({real})|remove random({pieces})|create {class}{at} for {player}"
+        "|create Ant{at}|change {piece} to Bee|{piece}.owner = {player}|pot = random(1..5 where {flag})"
+        "|if {flag}>{do}<else>{do}<|for each {pieces}>{do};health += 1<|for each player>{do}<"
+        "|repeat {number} mod 99 times>{do}<|at once>pot = gold;gold = pot<|if {flag} and turn > 9>lose<"
+        "|@move {piece} to random({cells})|@for each {cells}>{do};ore += 1<|@change {cell} to Mud"
+        "|@{cell}.owner = {player}",
+        "target": "{pieces}|{pieces}|class of Bug|enemy player|-1..2|@{cells}|@{cells}",
+    }
+
+    def __init__(self, seed):
+        self.rng = random.Random(seed)
+        self.board = self.rng.choice(["", "square 3 by 2", "hex 5 by 4", "square 13 by 11"])
+
+    def say(self, template, depth=0):
+        def phrase(match):
+            if match[1] == "at":
+                return self.say(" at {cell}", depth) if self.board else ""
+            options = [o.lstrip("@") for o in self.PHRASES[match[1]].split("|") if self.board or o[0] != "@"]
+            plain = [option for option in options if "{" not in option]
+            return self.say(self.rng.choice(plain if depth > 2 and plain else options), depth + 1)
+
+        return re.sub(r"\{(\w+)\}", phrase, template)
+
+    def game(self):
+        choose = self.rng.choice
+        turn = choose(["one action", "each piece once", "while {flag}"])
+        text = (
+            f"players {choose('2234')}, first by chance;turn {turn};limit 30 turns, highest score wins;"
+            "material 2 of Ant, Bee;pot = 1;odds = 0.5;player>gold = 2<define double(x) = x + x;"
+            "class Bug>health = 3;speed = 1.5;asleep = false;remove when health < -5;"
+            "action act(a: {target}, b: {target})>when {flag} or health mod 2 == 1;{do};{do}<<"
+            "class Ant is Bug;class Bee is Bug>action act(a: {target})>naive when {flag};{do};again<<"
+            "table harm>Ant Bee;Bug 1 2<action wish(a: {target})>{do}<"
+            f"{choose(['at turn start', 'at turn end', 'after each action'])}>{{do}}<"
+            "win when turn > 12 and {flag};score {real} + double(1);"
+        )
+        if self.board:
+            text += (
+                f"board {self.board};terrain Land>ore = 1;action dig>{{do}}<<terrain Dry is Land;terrain Mud is Land;"
+                "at game start>for each player>repeat 3 times>create material(1) at random(cell)<<<"
+            )
+        lines, depth = [], 0
+        for line, marks in re.findall(r"(.+?)((?:;|(?<! )[<>])+)", self.say(text)):
+            lines.append("    " * depth + line)
+            depth += marks.count(">") - marks.count("<")
+        return "\n".join(lines)
+
+
+@pytest.mark.parametrize("seed", range(20 * EFFORT))
+def test_a_random_game_prints_compiles_and_keeps_the_contract(source_of, seed):
+    source = source_of(Author(seed).game())
+    assert not has_errors(check(source)), "\n".join(map(str, check(source)))
+    rules = parse(source.rules)
+    assert parse(Text("printed", to_text(rules))) == rules
+    play_checking(SgdlGame(source), seed, 40)
