@@ -1,5 +1,6 @@
 """The stages of an arcade game's trial, from the cheapest: the checker, the baselines, the searchers."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -16,14 +17,18 @@ from ludolab.measures.estimates import Estimate, mean, proportion
 from ludolab.measures.profile import BASELINES, skill_edges, with_normalised_scores
 from ludolab.search.candidates import Rejected, Verdict, exactly
 from ludolab.search.games.arcade.ablation import decisive_rules
+from ludolab.search.games.arcade.draft import Draft
+from ludolab.search.games.arcade.sense import indirection, is_fence, mechanic
 from ludolab.search.scripts import Script, follow, hurried
-from ludolab.vgdl.game import Action
 
-FIGURES = {"skill": 1, "depth": 1, "danger": 1, "moves": 300, "mechanics": 12, "motion": 1, "shooting": 0.4}
+FIGURES = {  # with the top of each one's scale
+    **{"skill": 1, "depth": 1, "danger": 1},
+    **{"moves": 300, "mechanics": 8, "economy": 1, "indirection": 1, "motion": 1, "walls": 0.4},
+}
 GREEDY = "one-step-score"
 
 _SHORTEST = 10  # ticks, as in the paper
-_FEWEST_MOVES, _AMPLE_MOVES, _AMPLE_MECHANICS = 15, 60, 6
+_FEWEST_MOVES, _AMPLE_MOVES, _AMPLE_MECHANICS = 15, 60, 5
 _MOST_SCORING_TICKS = 0.4  # as a share of a won episode
 _WON, _LOST = (pl.col("result") == result.value for result in (Result.WIN, Result.LOSS))
 
@@ -77,18 +82,21 @@ class Playtest:
         moves = [np.count_nonzero(script.actions) for script in wins or scripts]
         if self.picky and wins:
             self._refuse_exploits(wins, moves)
-        random = cheap.filter(agent="random")
-        others = map(Script.of, random.iter_rows(named=True))
+        greedy = cheap.filter(agent=GREEDY)
+        others = [
+            Script.of(row)
+            for row in cheap.filter(pl.col("agent") != "do-nothing", pl.col("episode") < 3).iter_rows(
+                named=True
+            )
+        ]
         figures = {
             "skill": profile.skill or edges[leader],
             "depth": edges[leader] - edges[GREEDY] if edges[GREEDY].value > 0 else edges[leader],
             "danger": proportion(
-                random.select(_LOST & (pl.col("ending") == Ending.FINISHED.value)).to_series()
+                greedy.select(_LOST & (pl.col("ending") == Ending.FINISHED.value)).to_series()
             ),
             "moves": mean(moves).clipped(0, np.inf),
-            "mechanics": exactly(len(decisive_rules(game, [*scripts[:3], *others][:8]))),
-            "motion": exactly(_motion(game)),
-            "shooting": mean([np.mean(np.equal(one.actions, Action.USE)) for one in scripts]).clipped(0, 1),
+            **{name: exactly(value) for name, value in _anatomy(game, [*scripts[:3], *others]).items()},
         }
         agents = own.select(r"^agent_\d$").row(0)
         return Verdict(None, fitness(figures), figures, script=scripts[0], agents=agents)
@@ -123,13 +131,30 @@ class Playtest:
 
 
 def fitness(figures: dict[str, Estimate]) -> float:
-    """The mean of skill and depth, marked down for a game that is short, or has few rules that matter."""
+    """The mean of skill and depth, marked down by up to 30% for each of four ways of being dull."""
     value = {name: figure.value for name, figure in figures.items()}
-    substance = min(value["moves"] / _AMPLE_MOVES, 1) * min(value["mechanics"] / _AMPLE_MECHANICS, 1)
-    return float((value["skill"] + value["depth"]) / 2 * (1 + substance) / 2)
+    merits = (
+        value["danger"],
+        value["moves"] / _AMPLE_MOVES,
+        value["mechanics"] / _AMPLE_MECHANICS,
+        value["economy"],
+    )
+    return (value["skill"] + value["depth"]) / 2 * math.prod(0.7 + 0.3 * min(merit, 1) for merit in merits)
 
 
-def _motion(game: Game) -> float:
-    """The share of the kinds of sprite, besides walls and avatars, that move of themselves."""
-    roles = [kind.role for kind in game.kinds if kind.role not in ("avatar", "wall")]
-    return sum(role in ("npc", "missile") for role in roles) / max(len(roles), 1)
+def _anatomy(game: Game, scripts: list[Script]) -> dict[str, float]:
+    """The figures that follow from the rules, and from which of them matter in these episodes."""
+    draft = Draft.of(game.source)
+    cast, decisive = draft.cast, decisive_rules(game, draft, scripts)
+    mechanics = {mechanic(rule, draft) for rule in decisive}
+    things = [name for name in cast.things if name != "wall"]
+    # A mechanic may bring a sprite of its own. Any other line that decides nothing is clutter.
+    lines = len(things) + sum(not is_fence(rule) for rule in draft.rules.interactions)
+    inside = "".join(row[1:-1] for rows in draft.levels for row in rows[1:-1])
+    return {
+        "mechanics": len(mechanics),
+        "economy": min((len(mechanics) + len(decisive)) / max(lines, 1), 1),
+        "indirection": indirection(draft, decisive),
+        "motion": sum(cast.entries[name].role in ("npc", "missile") for name in things) / max(len(things), 1),
+        "walls": sum("wall" in draft.symbols.get(key, ()) for key in inside) / max(len(inside), 1),
+    }

@@ -1,0 +1,105 @@
+"""What a game's rules mean for the player, read without playing. It keeps games with no designer coherent."""
+
+from collections.abc import Iterable
+
+from ludolab.search.games.arcade.draft import EDGE, Draft, named_in
+from ludolab.search.games.arcade.surgery import without_sprites
+from ludolab.vgdl.description import Interaction
+from ludolab.vgdl.dialects import entry_for
+from ludolab.vgdl.vocabulary import EFFECTS, Trait
+
+
+def is_fence(rule: Interaction) -> bool:
+    """Whether a rule is only about walls or the edge of the screen."""
+    return set(rule.seconds) <= {"wall", EDGE} and not rule.settings
+
+
+def targets(draft: Draft) -> set[str]:
+    """The sprites that are counted for a win."""
+    wins = (
+        one.settings
+        for one in draft.rules.terminations
+        if "true" in dict(one.settings).get("win", "").lower()
+    )
+    return _members(draft, (name for settings in wins for name in named_in(settings)))
+
+
+def removed_by(rule: Interaction, draft: Draft) -> set[str]:
+    """The sprites that a rule may use up."""
+    entry, settings = entry_for(rule.effect, EFFECTS) or EFFECTS["nothing"], dict(rule.settings)
+    names = [settings.get(field.name, "") for field in entry.references if field.removes]
+    if entry.traits & Trait.KILLS_FIRST and not entry.traits & Trait.MOVES_FIRST:
+        names.append(rule.first)
+    if entry.traits & Trait.KILLS_SECOND or settings.get("killSecond") == "True":
+        names += rule.seconds
+    return _members(draft, names)
+
+
+def is_deadly(name: str, draft: Draft) -> bool:
+    avatars = set(draft.cast.avatars)
+    return any(
+        name in (rule.first, *rule.seconds) and removed_by(rule, draft) & avatars
+        for rule in draft.rules.interactions
+    )
+
+
+def indirection(draft: Draft, rules: Iterable[Interaction]) -> float:
+    """How the game is won by these rules: 0 by touching things, 1/3 by shooting them, 2/3 by touching them on
+    a condition, and 1 in any other way, such as by pushing, luring or lasting."""
+    cast, ways = draft.cast, [1.0]
+    for rule in rules:
+        if removed_by(rule, draft) & targets(draft):
+            parties = _members(draft, (rule.first, *rule.seconds))
+            if parties & set(cast.avatars):
+                ways.append(2 / 3 if "resource" in dict(rule.settings) else 0)
+            elif parties & set(cast.weapons):
+                ways.append(1 / 3)
+    return min(ways)
+
+
+def pruned(draft: Draft) -> Draft:
+    """Without the sprites and rules that can touch neither the avatar, nor the score, nor an ending."""
+    cast, rules = draft.cast, draft.rules
+    counted = (name for line in (rules, *rules.terminations) for name in named_in(line.settings))
+    relevant = {*cast.avatars, *_members(draft, counted)}
+    refers = {name: _members(draft, ",".join(cast.settings[name].values()).split(",")) for name in cast.names}
+    makers = [name for name in cast.things if any(field.makes for field in cast.entries[name].references)]
+
+    def matters(rule: Interaction) -> bool:
+        affected = _members(draft, (rule.first, *named_in(rule.settings))) | removed_by(rule, draft)
+        if rule.effect.startswith("collect"):
+            affected |= _members(draft, rule.seconds)
+        return "scoreChange" in dict(rule.settings) or not affected.isdisjoint(relevant)
+
+    while True:
+        named = (
+            name
+            for rule in filter(matters, rules.interactions)
+            for name in (rule.first, *rule.seconds, *named_in(rule.settings))
+        )
+        found = relevant.union(_members(draft, named), *(refers[name] for name in relevant))
+        found.update(name for name in makers if refers[name] & relevant)
+        if found == relevant:
+            break
+        relevant = found
+    kept = draft.with_rules(interactions=tuple(dict.fromkeys(filter(matters, rules.interactions))))
+    return without_sprites(kept, set(cast.things) - relevant - {"wall"})
+
+
+def fairly_scored(draft: Draft) -> Draft:
+    """Points only for using something up, never for dying; and none lost for a step toward winning."""
+    avatars, wanted = set(draft.cast.avatars), targets(draft)
+    players = avatars.union(draft.cast.weapons)
+
+    def scored(rule: Interaction) -> Interaction:
+        points, gone = float(dict(rule.settings).get("scoreChange", 0)), removed_by(rule, draft)
+        earned = bool(gone - players) and not gone & avatars
+        if earned if points > 0 else gone and not gone & wanted and not rule.first == "wall":
+            return rule
+        return rule._replace(settings=tuple(one for one in rule.settings if one.key != "scoreChange"))
+
+    return draft.with_rules(interactions=tuple(map(scored, draft.rules.interactions)))
+
+
+def _members(draft: Draft, names: Iterable[str]) -> set[str]:
+    return {leaf for name in names for leaf in draft.cast.leaves.get(name, ())}

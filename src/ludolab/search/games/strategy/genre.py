@@ -1,0 +1,177 @@
+"""Strategy games, as the searches for games see them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from random import Random
+
+import polars as pl
+
+from ludolab.agents import agent
+from ludolab.arena.building import build
+from ludolab.arena.episodes import CUT_SHORT, Series
+from ludolab.core.diagnostics import InputError, has_errors
+from ludolab.core.files import Text
+from ludolab.core.game import Ending, Game
+from ludolab.core.player import Agent
+from ludolab.core.progress import Progress
+from ludolab.core.source import Source
+from ludolab.evaluation.catalogue import MEASURES
+from ludolab.evaluation.conditions import Conditions
+from ludolab.evaluation.contest import quick_agent
+from ludolab.evaluation.samples import Sample, Sampler
+from ludolab.evaluation.selfplay import SelfPlay
+from ludolab.evaluation.skill import Profile
+from ludolab.search.candidates import Rejected, Verdict
+from ludolab.search.games.genre import ROUGH_SHARE
+from ludolab.search.games.strategy.variation import Subject, crossover, vary
+from ludolab.search.screening import checked
+from ludolab.search.scripts import Script
+from ludolab.sgdl import constants, printer, tree
+from ludolab.sgdl.checker import check
+from ludolab.sgdl.parser import parse
+
+_SCALES = {"skill": 1, "balance": 1, "tension": 1, "draw_rate": 1, "lead_changes": 0.5, "seat_advantage": 0.5}
+_SCREEN_EPISODES, _POLISH_EPISODES = 20, 200
+_ROUGH_SKILL_EPISODES, _THOROUGH_SKILL_EPISODES = 16, 40
+_FEWEST_TURNS = 4
+_BROKEN = {
+    Ending.FAULT.value: "a rule cannot be carried out",
+    Ending.OVERFLOW.value: "explodes: too many pieces",
+    CUT_SHORT: "may never end",
+}
+
+
+@dataclass(frozen=True)
+class Strategy:
+    origins: tuple[Source, ...]
+    searchers: tuple[Agent, ...]
+    budget: int
+    max_ticks: int | None
+    excused: frozenset[str]  # the warnings and faults that an origin has itself
+    figures: Mapping[str, float]
+
+    descriptors = ("length", "branching", "lead_changes")
+
+    @classmethod
+    def of(
+        cls, origins: Sequence[Source], searchers: tuple[Agent, ...], budget: int, max_ticks: int | None
+    ) -> "Strategy":
+        printed = tuple(map(_printed, origins))
+        excused = {found.message for origin in printed for found in check(origin)}
+        games, conditions = [build(origin) for origin in printed], Conditions(max_ticks=max_ticks)
+        excused.update(fault for game in games for fault in _faults(game, conditions))
+        pilots = [SelfPlay(game, quick_agent(game), Sample(_SCREEN_EPISODES), conditions) for game in games]
+        sizes = {  # so that an origin stands in the middle of the archive
+            name: max(2 * MEASURES[name].estimate(pilot).value for pilot in pilots) or 1
+            for name in ("length", "branching")
+        }
+        return cls(
+            printed, searchers or (agent("mcts"),), budget, max_ticks, frozenset(excused), _SCALES | sizes
+        )
+
+    def sample(self, origin: Source | None, rng: Random) -> Source:
+        mutant = vary(origin or self.origins[0], rng)[0]
+        return self.sample(mutant, rng) if rng.random() < 0.5 else mutant
+
+    found = sample
+
+    def vary(self, parent: Source, rng: Random) -> tuple[Source, str]:
+        return vary(parent, rng)
+
+    def cross(self, parent: Source, donor: Source, rng: Random) -> Source:
+        return crossover(parent, donor, rng)
+
+    def screen(self, source: Source, seed: int, progress: Progress) -> Game:
+        game = checked(source, self.excused)
+        for fault in _faults(game, Conditions(seed, max_ticks=self.max_ticks, progress=progress)):
+            if fault not in self.excused:
+                raise Rejected(fault)
+        return game
+
+    def playtest(self, game: Game, seed: int, progress: Progress, *, thorough: bool, picky: bool) -> Verdict:
+        budget = self.budget if thorough else max(self.budget // ROUGH_SHARE, 1)
+        conditions, judge = Conditions(seed, budget, self.max_ticks, progress=progress), quick_agent(game)
+        sample = Sampler.of(game, conditions).sample(judge)
+        if not thorough:
+            sample = Sample(max(sample.episodes // 10, 60), 30, 4, max(sample.rollouts // 8, 12))
+        played = SelfPlay(game, judge, sample, conditions)
+        figures = {
+            name: MEASURES[name].estimate(played) for name in ("length", "branching", "draw_rate", "balance")
+        }
+        if picky and figures["length"].value < _FEWEST_TURNS:
+            raise Rejected("no contest: over in a few turns")
+        if picky and figures["draw_rate"].value > 0.9:
+            raise Rejected("no contest: nearly always drawn")
+        episodes = _THOROUGH_SKILL_EPISODES if thorough else _ROUGH_SKILL_EPISODES
+        profile = Profile.play(game, [agent("random"), judge, *self.searchers], episodes, conditions)
+        assert profile.skill
+        figures["skill"] = profile.skill
+        figures = {name: figures.get(name) or MEASURES[name].estimate(played) for name in self.figures}
+
+        # Balance is at its best at 1 where mixed armies meet pure ones, and elsewhere at an even share.
+        balance = figures["balance"].value * (1 if played.battles else game.players)
+        skill = figures["skill"].value / (1 - 0.8 / game.players)  # random play wins its share against itself
+        merits = [min(max(merit, 0.01), 1) for merit in (balance, figures["tension"].value, skill)]
+        fitness = math.prod(merits) ** (1 / 3) * (1 - figures["draw_rate"].value)
+        best = profile.best.row(0, named=True)
+        return Verdict(
+            None, fitness, figures, script=Script.of(best), agents=profile.best.select(r"^agent_\d$").row(0)
+        )
+
+    def polish(self, source: Source, seed: int, progress: Progress) -> Source:
+        """Drop each new statement without which random play goes just the same."""
+        conditions = Conditions(seed, max_ticks=self.max_ticks, progress=progress)
+        inherited = {one for origin in self.origins for one in Subject.of(origin).nodes(tree.Statement)}
+        played = _random_play(build(source), _POLISH_EPISODES, conditions)
+        for block_number in reversed(range(len(Subject.of(source).blocks()))):
+            game = Subject.of(source)
+            block = game.blocks()[block_number]
+            for statement in [one for one in block.body if one not in inherited and len(block.body) > 1]:
+                lean = replace(block, body=tuple(one for one in block.body if one is not statement))
+                without = replace(
+                    source, rules=Text(source.rules.file, printer.to_text(game.with_node(block, lean)))
+                )
+                if not has_errors(check(without)) and played.equals(
+                    _random_play(build(without), _POLISH_EPISODES, conditions)
+                ):
+                    source = without
+                    break
+        return source
+
+    def mechanics(self, source: Source) -> set[str]:
+        """The lines in which it differs from its nearest origin."""
+        lines = _lines(source)
+        return min((lines ^ _lines(origin) for origin in self.origins), key=len)
+
+    def title(self, source: Source) -> str:
+        return source.name
+
+
+def _printed(source: Source) -> Source:
+    """As the operators will print it, with its settings written in."""
+    found = check(source)
+    if has_errors(found):
+        raise InputError(found)
+    text = constants.patched_text(source.rules.content, Subject.of(source).analysis.ontology, source.settings)
+    rules = replace(parse(Text(source.rules.file, text)), description="")
+    return replace(source, rules=Text(source.rules.file, printer.to_text(rules)), settings={})
+
+
+def _lines(source: Source) -> set[str]:
+    return {" ".join(line.split()) for line in source.rules.content.split("\n")}
+
+
+def _random_play(game: Game, episodes: int, conditions: Conditions) -> pl.DataFrame:
+    series = Series(game, (agent("random"),) * game.players, episodes, conditions.seed)
+    return conditions.play("random play", [series])
+
+
+def _faults(game: Game, conditions: Conditions) -> list[str]:
+    played = _random_play(game, _SCREEN_EPISODES, conditions)
+    faults = [fault for ending, fault in _BROKEN.items() if ending in played["ending"]]
+    if played["ticks"].to_numpy().max() <= game.players:
+        faults.append("over at once")
+    if not (played.select(r"^result_\d$").to_numpy() == "win").any():
+        faults.append("nobody wins")
+    return faults

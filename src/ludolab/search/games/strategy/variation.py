@@ -1,0 +1,219 @@
+"""Mutation and crossover of SGDL rule trees.
+
+An operator proposes an edit in which like replaces like: an expression by one of its sort, a statement by a
+statement. Whether the names in it mean anything there is for the checker to say, so `vary` and `crossover`
+try again until it has nothing new to report.
+"""
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from random import Random
+from typing import TypeVar
+
+from ludolab.core.files import Text
+from ludolab.core.source import Source
+from ludolab.sgdl import constants, printer, tree
+from ludolab.sgdl.checker import check
+from ludolab.sgdl.parser import parse
+from ludolab.sgdl.semantics.analysis import Analysis, analyse
+
+N = TypeVar("N", bound=tree.Node)
+Block = tree.Action | tree.Trigger | tree.Define | tree.If | tree.ForEach | tree.Repeat
+
+_TRIES = 40
+_OPERATORS_ALIKE = (("<", "<=", ">", ">=", "==", "!="), ("+", "-", "*"), ("and", "or"), ("+=", "-=", "="))
+_WORDS_ALIKE = (*_OPERATORS_ALIKE, ("own", "enemy"), ("min", "max"), ("win", "lose"), ("square", "hex"))
+_WORD_FIELDS = ("operator", "side", "function", "command", "verdict", "tiling")
+_FIXED = (
+    tree.Map,
+    tree.Legend,
+    tree.Stats,
+    tree.Table,
+    tree.Attribute,
+    tree.Look,
+    tree.Players,
+    tree.Draft,
+    tree.Lineups,
+)
+_CHANCES = (0.25, 0.5, 0.75, 0.9)
+_OFFSETS = [(right, ahead) for right in range(-2, 3) for ahead in range(-2, 3) if right or ahead]
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A checked game, as the operators see it."""
+
+    analysis: Analysis
+    text: str
+
+    @classmethod
+    def of(cls, source: Source) -> "Subject":
+        return cls(analyse(source.rules, source.levels[0] if source.levels else None), source.rules.content)
+
+    @property
+    def rules(self) -> tree.Rules:
+        return self.analysis.rules
+
+    def nodes(self, sort: type[N]) -> list[N]:
+        """Those of a sort among the rules proper, which leaves out constants, maps and looks."""
+        return [node for node in _proper(self.rules) if isinstance(node, sort)]
+
+    def blocks(self) -> list[Block]:
+        return [node for node in _proper(self.rules) if isinstance(node, Block) and node.body]
+
+    def with_node(self, old: tree.Node, new: tree.Node) -> tree.Rules:
+        return tree.rewrite(self.rules, lambda node: new if node is old else node)
+
+
+def _proper(node: tree.Node) -> Iterator[tree.Node]:
+    yield node
+    for child in tree.children(node):
+        if not isinstance(child, _FIXED):
+            yield from _proper(child)
+
+
+def tune(game: Subject, rng: Random) -> tree.Rules:
+    """Move a constant within its declared range."""
+    ontology = game.analysis.ontology
+    constant = rng.choice([one for one in ontology.constants.values() if len(one.choices) > 1])
+    return parse(
+        Text("", constants.patched_text(game.text, ontology, {constant.name: rng.choice(constant.choices)}))
+    )
+
+
+def nudge_number(game: Subject, rng: Random) -> tree.Rules:
+    """Change a whole number that stands in a rule."""
+    old = rng.choice([one for one in game.nodes(tree.Literal) if type(one.value) is int])
+    step = max(round(abs(old.value) * rng.random() / 2), 1)
+    return game.with_node(old, tree.Literal(max(old.value + rng.choice((-step, step)), 0)))
+
+
+def swap_word(game: Subject, rng: Random) -> tree.Rules:
+    """Exchange a word for its like: `<` for `>=`, `own` for `enemy`, `win` for `lose`."""
+    node, field, alike = rng.choice(
+        [
+            (node, field, alike)
+            for node in game.nodes(tree.Node)
+            for field in _WORD_FIELDS
+            for alike in _WORDS_ALIKE
+            if getattr(node, field, None) in alike
+        ]
+    )
+    return game.with_node(node, replace(node, **{field: rng.choice(alike)}))
+
+
+def change_reach(game: Subject, rng: Random) -> tree.Rules:
+    """Change where a selection looks: other leaps, rays for leaps, or a radius."""
+    old = rng.choice([one for one in game.nodes(tree.Place) if not one.relation.startswith("in ")])
+    right, ahead = rng.choice(_OFFSETS)
+    pattern = tuple(dict.fromkeys((*old.pattern, (right, ahead), (-right, ahead))))
+    choices = [
+        tree.Place("next to", old.origin),
+        tree.Place("within", old.origin, distance=tree.Literal(rng.randint(1, 3))),
+        tree.Place("reached by", old.origin, distance=tree.Literal(rng.randint(2, 4))),
+    ]
+    if old.pattern:
+        choices += [
+            replace(old, relation="at" if old.relation == "along" else "along"),
+            replace(old, pattern=pattern),
+        ] * 2
+    return game.with_node(old, rng.choice(choices))
+
+
+def drop_statement(game: Subject, rng: Random) -> tree.Rules:
+    block = rng.choice([one for one in game.blocks() if len(one.body) > 1])
+    gone = rng.randrange(len(block.body))
+    return game.with_node(block, replace(block, body=block.body[:gone] + block.body[gone + 1 :]))
+
+
+def add_condition(game: Subject, rng: Random) -> tree.Rules:
+    """Make a consequence a matter of chance, or of a condition from elsewhere in the game."""
+    old = rng.choice([one for one in game.nodes(tree.Statement) if not isinstance(one, tree.When | tree.Let)])
+    return game.with_node(old, tree.If(_condition(game, rng), (old,)))
+
+
+def add_extra_turn(game: Subject, rng: Random) -> tree.Rules:
+    """Let an action earn another move."""
+    action = rng.choice(game.nodes(tree.Action))
+    bonus = tree.If(_condition(game, rng), (tree.Order("again"),))
+    return game.with_node(action, replace(action, body=(*action.body, bonus)))
+
+
+def graft_expression(game: Subject, rng: Random, donor: Subject | None = None) -> tree.Rules:
+    """Replace an expression with one of the same sort, from this game or from a donor."""
+    donor, old = donor or game, rng.choice(game.nodes(tree.Expression))
+    sort = game.analysis.sorts.get(old.span)
+    alike = [
+        one for one in donor.nodes(tree.Expression) if sort and donor.analysis.sorts.get(one.span) == sort
+    ]
+    return game.with_node(old, rng.choice(alike))
+
+
+def graft_statement(game: Subject, rng: Random, donor: Subject | None = None) -> tree.Rules:
+    """Add a statement from elsewhere in this game, or from a donor."""
+    block = rng.choice(game.blocks())
+    new = rng.choice([one for one in (donor or game).nodes(tree.Statement) if one not in block.body])
+    conditions = sum(isinstance(one, tree.When) for one in block.body)
+    place = conditions if isinstance(new, tree.When) else rng.randint(conditions, len(block.body))
+    return game.with_node(block, replace(block, body=(*block.body[:place], new, *block.body[place:])))
+
+
+def graft_declaration(game: Subject, rng: Random, donor: Subject | None = None) -> tree.Rules:
+    """Take over one of a donor's actions, classes, tables of stats, triggers or endings, in place of its like."""
+    theirs = [one for one in tree.walk((donor or game).rules) if isinstance(one, tree.Declaration)]
+    ours = [one for one in tree.walk(game.rules) if isinstance(one, tree.Declaration)]
+    new = rng.choice([one for one in theirs if one not in ours])
+    if alike := [
+        one
+        for one in ours
+        if type(one) is type(new) and getattr(one, "name", None) == getattr(new, "name", None)
+    ]:
+        return game.with_node(rng.choice(alike), new)
+    homes = game.nodes(tree.ClassDefinition)
+    if isinstance(new, tree.Action) and homes and new not in (donor or game).rules.declarations:
+        home = rng.choice(homes)
+        return game.with_node(home, replace(home, body=(*home.body, new)))
+    return replace(game.rules, declarations=(*game.rules.declarations, new))
+
+
+def _condition(game: Subject, rng: Random) -> tree.Expression:
+    flags = [one for one in game.nodes(tree.Expression) if game.analysis.sorts.get(one.span) == "flag"]
+    luck = tree.Call("chance", (tree.Literal(rng.choice(_CHANCES), percent=True),))
+    return rng.choice(flags) if flags and rng.random() < 0.5 else luck
+
+
+Operator = Callable[[Subject, Random], tree.Rules]
+OPERATORS: dict[Operator, float] = {
+    tune: 5,
+    nudge_number: 2,
+    swap_word: 2,
+    change_reach: 2,
+    drop_statement: 1,
+    add_condition: 1,
+    add_extra_turn: 0.7,
+    graft_expression: 2,
+    graft_statement: 1.5,
+}
+"""The mutations, and the weight of each. One that finds nothing to work on raises `IndexError`."""
+
+
+def vary(source: Source, rng: Random, operators: Sequence[Operator] = tuple(OPERATORS)) -> tuple[Source, str]:
+    """A mutant that passes the checker, and the name of the operator that made it."""
+    game, before = Subject.of(source), {found.message for found in check(source)}
+    for _ in range(_TRIES):
+        [operator] = rng.choices(operators, [OPERATORS.get(one, 1) for one in operators])
+        try:
+            rules = operator(game, rng)
+        except IndexError:
+            continue
+        child = replace(source, rules=Text(source.rules.file, printer.to_text(rules)))
+        if rules != game.rules and all(found.message in before for found in check(child)):
+            return child, getattr(operator, "__name__", "crossover")
+    return source, "nothing"
+
+
+def crossover(source: Source, donor: Source, rng: Random) -> Source:
+    """The first game with a declaration, a statement or an expression of the second."""
+    grafts = (graft_declaration, graft_declaration, graft_statement, graft_expression)
+    return vary(source, rng, [functools.partial(graft, donor=Subject.of(donor)) for graft in grafts])[0]
