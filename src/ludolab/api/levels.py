@@ -35,6 +35,7 @@ from ludolab.search.levels.workshop import Workshop, workshop_of
 from ludolab.search.loop import Search
 
 SIDES = (3, 100)  # cells
+_OWN_JUDGE_EPISODES = 400  # a user's judge is likely to be a slow one
 _TRIES_A_LEVEL, _SPARE_TRIES = 12, 48
 
 
@@ -78,7 +79,7 @@ class NewLevels(Report):
     @property
     def headline(self) -> str:
         count, tried = len(self.levels), self.candidates["name"].n_unique()
-        won = ", each with a replay that wins it" if self.levels[0].verdict.script else ""
+        won = ", each with a replay that wins it" * (self._source.language == "vgdl")
         parts = [
             f"{count:,} level{'s' * (count != 1)} for {self._source.name}{won}, from {tried:,} candidates."
         ]
@@ -251,7 +252,7 @@ def generate_levels(
         advice = "Try a smaller --size, or a larger --budget or --max-ticks."
         raise generated.nothing_found("level that can be won", candidates, advice)
 
-    texts = [*(level_text(candidate) for candidate, _ in found), *(level.content for level in source.levels)]
+    texts = [*(level_text(candidate) for candidate, _ in found), *workshop.examples]
     levels = tuple(
         NewLevel(
             replace(candidate.source, name=source.name),
@@ -276,5 +277,7 @@ def _target(
     if fair and (difficulty is not None or workshop.players == 1):
         raise UsageError("fairness needs a game of several players, and goes without a difficulty")
     if fair or (fair is None and difficulty is None and workshop.players > 1):
-        return Fairness(agents or workshop.judges, episodes)
+        return Fairness(
+            agents or workshop.judges, episodes or (_OWN_JUDGE_EPISODES if agents else workshop.episodes)
+        )
     return Difficulty(difficulty, agents or Difficulty.agents, episodes)

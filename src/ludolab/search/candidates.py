@@ -50,6 +50,7 @@ class Verdict:
     place: Sequence[float] = ()  # in the archive: its descriptors, each from 0 to 1
     script: Script | None = None  # its best episode
     agents: Sequence[str] = ()  # who played that
+    successor: Source | None = None  # the candidate, rewritten
 
     @classmethod
     def of(cls, outcome: Outcome[Any]) -> "Verdict":
@@ -58,7 +59,9 @@ class Verdict:
             return cls(f"error: {outcome.failure}")
         data = outcome.value
         figures = {name: _estimate(**figure) for name, figure in data["figures"].items()}
-        return cls(**data | {"figures": figures, "script": data["script"] and Script(*data["script"])})
+        script = data["script"] and Script(*data["script"])
+        successor = data["successor"] and Source.from_json(data["successor"])
+        return cls(**data | {"figures": figures, "script": script, "successor": successor})
 
 
 def _estimate(value: float, low: float | None, high: float | None, samples: int) -> Estimate:

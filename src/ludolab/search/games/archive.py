@@ -9,7 +9,7 @@ from ludolab.search.candidates import Candidate, Judged
 
 _CELLS = 200  # about, however many descriptors there are
 _MOST_BINS = 20
-_TOURNAMENT = 3
+_TOURNAMENT = 2
 
 
 class Archive:
@@ -35,5 +35,5 @@ class Archive:
             self.elites = sorted(zip(*found, strict=True), key=lambda elite: -elite[0])
 
     def pick(self, rng: Random) -> Candidate:
-        """A parent: the fittest of a few elites, since most sorts of game hold nothing good yet."""
+        """A parent: the fitter of two elites, since most sorts of game hold nothing good yet."""
         return self.elites[min(rng.randrange(len(self.elites)) for _ in range(_TOURNAMENT))][1]

@@ -8,7 +8,7 @@ from random import Random
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
 from ludolab.core.streams import child_seed
-from ludolab.search.candidates import Candidate, Judged, fingerprint, judged
+from ludolab.search.candidates import Candidate, Judged, Verdict, fingerprint, judged
 from ludolab.search.games.archive import Archive
 from ludolab.search.games.genre import Genre, named
 from ludolab.search.games.goal import Goal
@@ -16,7 +16,7 @@ from ludolab.search.games.sampling import Nursery
 from ludolab.search.loop import Search
 
 _BATCH = 64
-_SEARCH_SHARE = 0.85  # of a budget in seconds; the rest is for confirming
+_SEARCH_SHARE = 0.92  # of a budget in seconds; the rest is for confirming
 _FOUNDERS = 12  # while the archive holds fewer, most newcomers have no parent in it
 _NEWCOMER_CHANCE, _CROSSOVER_CHANCE, _FURTHER_CHANGE_CHANCE = 0.1, 0.2, 0.35
 _SPARE_FINALISTS = 3
@@ -36,7 +36,7 @@ class Milestone:
 def evolve(
     goal: Goal, count: int, seed: int, search: Search, timed: bool
 ) -> tuple[list[Judged], list[Milestone]]:
-    """Up to `count` unlike games, the fittest first, each with its confirmed verdict; and how the search went."""
+    """Up to `count` unlike games, the fittest first, with their confirmed verdicts; and how it went."""
     genre, rng = goal.genre, Random(child_seed(seed, "evolve"))
     archive, nursery, history = Archive(len(goal.descriptors)), Nursery(genre, seed), []
     for size in search.batches("Evolving", _BATCH, _SEARCH_SHARE if timed else 1):
@@ -47,10 +47,8 @@ def evolve(
         history.append(Milestone(search.asked, len(ranked), *marks))
 
     elites = _unlike(genre, [candidate for _, candidate in archive.elites], 3 * count + _SPARE_FINALISTS)
-    polished = search.evaluate("Polishing", functools.partial(_polish, genre), elites)
-    finalists = [
-        _finalist(genre, one.candidate, Source.from_json(one.value), seed) for one in polished if one.value
-    ]
+    polished = judged(search, "Polishing", functools.partial(_polish, genre), elites)
+    finalists = [_finalist(genre, elite, one.successor, seed) for elite, one in polished if one.successor]
     finalists = _unlike(genre, finalists, 2 * count + _SPARE_FINALISTS)
     verdicts = judged(search, "Confirming", functools.partial(goal.judge, thorough=True), finalists)
     confirmed = {one.name: (one, verdict) for one, verdict in verdicts if not verdict.rejected}
@@ -82,8 +80,8 @@ def _family(candidate: Candidate) -> str:
     return candidate.name.rpartition("-")[0]
 
 
-def _polish(genre: Genre, candidate: Candidate, progress: Progress) -> Source:
-    return genre.polish(candidate.source, candidate.seed + 1, progress.muted())
+def _polish(genre: Genre, candidate: Candidate, progress: Progress) -> Verdict:
+    return Verdict(successor=genre.polish(candidate.source, candidate.seed + 1, progress))
 
 
 def _finalist(genre: Genre, elite: Candidate, polished: Source, seed: int) -> Candidate:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import PurePath
 from random import Random
 from typing import Protocol
 
@@ -13,6 +12,8 @@ from ludolab.core.player import Agent
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
 from ludolab.search.candidates import Verdict
+
+ROUGH_SHARE = 16  # while games evolve, a searcher has one part in so many of its budget
 
 
 class Genre(Protocol):
@@ -45,7 +46,7 @@ class Genre(Protocol):
         """The game, if it passes the checker and can be played. Raises `Rejected`."""
 
     def playtest(self, game: Game, seed: int, progress: Progress, *, thorough: bool, picky: bool) -> Verdict:
-        """Its figures and its default fitness. If `picky`, raises `Rejected` for games that are no contest."""
+        """Its figures and default fitness. If `picky`, raises `Rejected` for a game that is no contest."""
 
     def polish(self, source: Source, seed: int, progress: Progress) -> Source:
         """The game without what never matters in play, ready for a person to read."""
@@ -65,16 +66,25 @@ def genre_of(
         raise UsageError("the games to start from must all be VGDL, or all SGDL")
     if len({origin.name for origin in origins}) < len(origins):
         raise UsageError("the games to start from must have different names")
+    if origins and origins[0].language == "sgdl":
+        from ludolab.search.games.strategy.genre import Strategy
+
+        return Strategy.of(origins, agents, budget, max_ticks)
     from ludolab.search.games.arcade.genre import Arcade
 
     return Arcade.of(origins, agents, budget, max_ticks)
 
 
+def changed_lines(source: Source, origins: Sequence[Source]) -> set[str]:
+    """The lines in which a game's rules differ from those of its nearest origin."""
+    own, *others = (
+        {" ".join(line.split()) for line in one.rules.content.split("\n")} for one in (source, *origins)
+    )
+    return min((own ^ lines for lines in others), key=len)
+
+
 def named(source: Source, name: str) -> Source:
     """The same game under another name, with its files called as `ludolab` expects."""
     rules = Text(f"{name}.{'sgdl' if source.language == 'sgdl' else 'txt'}", source.rules.content)
-    levels = (
-        Text(f"{name}_lvl{number}{PurePath(level.file).suffix}", level.content)
-        for number, level in enumerate(source.levels)
-    )
+    levels = (Text(f"{name}_lvl{number}.txt", level.content) for number, level in enumerate(source.levels))
     return replace(source, name=name, rules=rules, levels=tuple(levels))

@@ -30,6 +30,7 @@ _SOMEONE_WON = pl.any_horizontal(pl.col(r"^result_\d$") == Result.WIN.value)
 
 class ArcadeLevels:
     judges = (agent("one-step-score"),)
+    episodes = 400
 
     def __init__(
         self, source: Source, shape: layouts.Shape | None, budget: int, max_ticks: int | None, rng: Random
@@ -38,6 +39,7 @@ class ArcadeLevels:
         legend = Legend(found.rules)
         own = [to_grid(level.rows) for level in found.levels]
         self.source, self.players = source, found.rules.players
+        self.examples = tuple(map(to_text, own))
         self._shape, self._budget, self._max_ticks = shape, budget, max_ticks
         self._excused = {warning.message for warning in found.warnings}
         self._style = Style(

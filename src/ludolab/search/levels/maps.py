@@ -26,7 +26,6 @@ _UNSEEN_SHARE = (0.04, 0.14)  # of the board, for the symbols that the game's ow
 _CLUSTER_CHANCE = 0.55
 _STRAY = 0.2  # how far a seat's forces move from where the game puts them, as a share of the side
 _PROOF_EPISODES = 20
-_SHORTEST = 0.25  # a map's episodes, as a share of the length of the game's own
 
 
 class Maps:
@@ -110,7 +109,7 @@ class Maps:
         return OPEN * (1 + len(self._layers))
 
     def _turned(self, grid: Grid) -> Grid:
-        """The board as the other seat sees it. With an odd number of rows, only a flip maps hexes to hexes."""
+        """The board as the other seat sees it. An odd number of rows of hexes can only be flipped."""
         return grid[::-1] if self._hexagonal and len(grid) % 2 else grid[::-1, ::-1]
 
     def _place_forces(self, model: Grid, grid: Grid, rng: Random, mirrored: bool) -> None:
@@ -189,7 +188,7 @@ def _nearest(free: Mask, aim: np.typing.ArrayLike) -> Cell | None:
 
 
 def _twins(entries: list[tree.LegendEntry]) -> dict[str, str]:
-    """For each symbol of the first seat, the one that gives the second the same. Empty unless all pair off."""
+    """For each symbol of the first seat, the one that gives the second the same. Empty unless all pair."""
 
     def for_seat(entry: tree.LegendEntry, seat: int) -> tuple[tree.Create, ...]:
         return tuple(replace(item, owner=item.owner and tree.Literal(seat)) for item in entry.contents)

@@ -141,7 +141,7 @@ class LevelSearch:
         """The first of those offered that fill the count, and are further than this from all before."""
         workshop, picked = self.brief.workshop, list[Judged]()
         taken = [
-            *(level.content for level in workshop.source.levels),
+            *workshop.examples,
             *(level_text(one) for one, _ in chosen),
         ]
         for candidate, verdict in offered:

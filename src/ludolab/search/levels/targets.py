@@ -6,15 +6,18 @@ from typing import Protocol
 import numpy as np
 
 from ludolab.agents import agent
-from ludolab.arena.episodes import CUT_SHORT, Series
+from ludolab.arena.episodes import Series
 from ludolab.core.game import Game, Result
 from ludolab.core.player import Agent
+from ludolab.evaluation.catalogue import MEASURES
 from ludolab.evaluation.conditions import Conditions
-from ludolab.evaluation.samples import Sampler
+from ludolab.evaluation.samples import Sample
+from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.measures import outcomes
 from ludolab.measures.estimates import Estimate, proportion
 
 LADDER = ("random", "one-step-score", "mcts@40", "planner@40", "planner@160")
+_ROUGH_SHARE = 10  # a first look takes one part in so many of the episodes that confirm
 Figures = dict[str, Estimate]
 
 
@@ -38,7 +41,7 @@ class Target(Protocol):
 
 @dataclass(frozen=True)
 class Difficulty:
-    """The share of episodes that a ladder of agents fails to win: 0 if even random play wins, 1 if none do."""
+    """The share of episodes that a ladder of agents fails to win: 0 if random play wins, 1 if none do."""
 
     wanted: float | None
     agents: tuple[Agent, ...] = tuple(map(agent, LADDER))
@@ -70,28 +73,27 @@ class Fairness:
     """How far the best seat's share of wins lies above an even share, with the judge that finds most."""
 
     agents: tuple[Agent, ...]
-    episodes: int | None = None  # for each judge, to confirm
-    usual_draws: float = 0.5  # more than this counts as a miss, or a level where nobody can win would be best
+    episodes: int  # for each judge, to confirm
 
     figure = "seat_advantage"
     tolerance = 0.03
-    aim = "a seat advantage of at most 3 points, and most games decided"
+    aim = "a seat advantage of at most 3 points, with most games decided"
 
     def measure(self, game: Game, conditions: Conditions, thorough: bool) -> Figures:
-        sampler, advantages, undecided = Sampler.of(game, conditions), [], []
-        for judge in self.agents:
-            episodes = self.episodes or 2 * sampler.sample(judge).episodes
-            series = Series(
-                game, (judge,) * game.players, episodes if thorough else -(-episodes // 8), conditions.seed
-            )
-            table = conditions.play("fairness", [series])
-            advantages.append(outcomes.seat_advantage(table))
-            even = np.ptp(outcomes.win_shares(table), axis=1) == 0
-            undecided.append(proportion(even | (table["ending"] == CUT_SHORT).to_numpy()))
+        sample = Sample(self.episodes if thorough else -(-self.episodes // _ROUGH_SHARE))
+        plays = [SelfPlay(game, judge, sample, conditions) for judge in self.agents]
+        advantages = [MEASURES[self.figure].estimate(played) for played in plays]
+        undecided = [
+            proportion(np.ptp(outcomes.win_shares(played.episodes), axis=1) == 0) for played in plays
+        ]
         return {
             self.figure: max(advantages, key=lambda one: one.value),
             "undecided": min(undecided, key=lambda one: one.value),
         }
 
     def miss(self, figures: Figures) -> float:
-        return figures[self.figure].value + max(figures["undecided"].value - self.usual_draws, 0)
+        """The top of the interval, if the sample is large enough to show a hit. Draws count too, or a level
+        on which nobody can win would be the fairest."""
+        advantage = figures[self.figure]
+        is_sharp = advantage.high - advantage.value < 0.7 * self.tolerance
+        return (advantage.high if is_sharp else advantage.value) + max(figures["undecided"].value - 0.5, 0)

@@ -16,7 +16,11 @@ class Workshop(Protocol):
 
     @property
     def source(self) -> Source:
-        """The game, with the levels that it came with."""
+        """The game."""
+
+    @property
+    def examples(self) -> tuple[str, ...]:
+        """The levels that it came with."""
 
     @property
     def players(self) -> int: ...
@@ -24,6 +28,10 @@ class Workshop(Protocol):
     @property
     def judges(self) -> tuple[Agent, ...]:
         """Whose play measures fairness by default."""
+
+    @property
+    def episodes(self) -> int:
+        """How many of their episodes confirm it."""
 
     @property
     def methods(self) -> Mapping[str, float]:
@@ -47,6 +55,10 @@ def workshop_of(
     source: Source, shape: tuple[int, int] | None, budget: int, max_ticks: int | None, rng: Random
 ) -> Workshop:
     """The workshop for levels of so many rows and columns. Each language is imported only when needed."""
+    if source.language == "sgdl":
+        from ludolab.search.levels.maps import Maps
+
+        return Maps(source, shape, max_ticks)
     from ludolab.search.levels.arcade import ArcadeLevels
 
     return ArcadeLevels(source, shape, budget, max_ticks, rng)

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from ludolab.search.games.arcade.draft import PRESET_SYMBOLS, Draft, named_in
+from ludolab.search.games.arcade.draft import PRESET_SYMBOLS, Draft
 from ludolab.search.games.arcade.names import new_character, new_name, sort_of
+from ludolab.search.games.arcade.sense import is_deadly, targets
 from ludolab.search.games.arcade.surgery import renamed
 from ludolab.vgdl.description import Symbol
-from ludolab.vgdl.vocabulary import EFFECTS, Trait
 
 
 def christened(draft: Draft) -> Draft:
@@ -30,29 +30,16 @@ def christened(draft: Draft) -> Draft:
 def title(draft: Draft) -> str:
     """What must be dealt with, and the first other sprite that is deadly, or just the first other."""
     things = [name for name in draft.cast.things if name != "wall"]
-    ranked = sorted(things, key=lambda name: (name not in _targets(draft), not _is_deadly(name, draft)))
+    ranked = sorted(things, key=lambda name: (name not in targets(draft), not is_deadly(name, draft)))
     return "-".join(dict.fromkeys(name.rstrip("0123456789") for name in ranked[:2])) or "game"
 
 
 def _part(name: str, draft: Draft) -> str:
-    sort, deadly = sort_of(draft.cast.entries[name]), _is_deadly(name, draft)
+    sort, deadly = sort_of(draft.cast.entries[name]), is_deadly(name, draft)
+    if sort == "missile" and name in draft.cast.weapons:
+        return "weapon"
     if sort == "npc" and not deadly:
         return "prey"
     if sort in ("terrain", "movable") and deadly:
         return "hazard"
-    return "prize" if sort == "terrain" and name in _targets(draft) else sort
-
-
-def _targets(draft: Draft) -> set[str]:
-    wins = (ending.settings for ending in draft.rules.terminations if ("win", "True") in ending.settings)
-    return {name for settings in wins for name in named_in(settings)}
-
-
-def _is_deadly(name: str, draft: Draft) -> bool:
-    def kills(first: str, seconds: tuple[str, ...], effect: str) -> bool:
-        traits, is_avatar = EFFECTS[effect].traits, draft.cast.has_avatar
-        if is_avatar(first):
-            return name in seconds and effect.startswith("kill") and bool(traits & Trait.KILLS_FIRST)
-        return first == name and any(map(is_avatar, seconds)) and bool(traits & Trait.KILLS_SECOND)
-
-    return any(kills(*rule[:3]) for rule in draft.rules.interactions)
+    return "prize" if sort == "terrain" and name in targets(draft) else sort

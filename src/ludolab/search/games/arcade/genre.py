@@ -11,21 +11,25 @@ from ludolab.core.player import Agent
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
 from ludolab.evaluation.conditions import Conditions
+from ludolab.measures.profile import BASELINES
 from ludolab.search.candidates import Rejected, Verdict
 from ludolab.search.games.arcade import playtest
 from ludolab.search.games.arcade.ablation import stripped
 from ludolab.search.games.arcade.christening import christened, title
+from ludolab.search.games.arcade.crossing import crossover
 from ludolab.search.games.arcade.draft import Draft
 from ludolab.search.games.arcade.lexicon import GRID
+from ludolab.search.games.arcade.names import WEAPON_SORTS, sort_of
 from ludolab.search.games.arcade.nielsen import MOST_LINES, mutate, random_game
-from ludolab.search.games.arcade.variation import OPERATORS, crossover, fenced, mortal
+from ludolab.search.games.arcade.sense import fairly_scored, is_fence, mechanic, pruned
+from ludolab.search.games.arcade.variation import OPERATORS, change_avatar, fenced, mortal
+from ludolab.search.games.genre import ROUGH_SHARE, changed_lines
 from ludolab.search.screening import checked, contained
 from ludolab.search.scripts import Script
 from ludolab.vgdl.checker import check, prepare
 
 _FOUNDER_LINES = 7
-_ROUGH_SHARE = 16  # while evolving, a searcher has one part in so many of its budget
-_ROUGH_TICKS = 300  # and, in a game with no origin, so long to win
+_ROUGH_TICKS = 300  # for a searcher to win in, while a game with no origin evolves
 _ROUGH_EPISODES, _THOROUGH_EPISODES = 3, 10
 _draft = functools.lru_cache(512)(lambda rules, levels: Draft.of(Source("vgdl", "", rules, levels)))
 
@@ -42,7 +46,7 @@ class Arcade:
     max_ticks: int | None
     excused: frozenset[str]  # the warnings and faults that an origin has itself
 
-    descriptors = ("danger", "mechanics", "motion", "shooting")
+    descriptors = ("indirection", "mechanics", "motion", "walls")
 
     @classmethod
     def of(
@@ -57,6 +61,7 @@ class Arcade:
                 playtest.require_playable(contained(origin), Conditions(max_ticks=max_ticks))
             except Rejected as fault:
                 excused.add(str(fault))
+        searchers = tuple(one for one in searchers if one.name not in (*BASELINES, playtest.GREEDY))
         return cls(printed, searchers or (agent("planner"),), budget, max_ticks, frozenset(excused))
 
     @property
@@ -69,7 +74,10 @@ class Arcade:
     def found(self, origin: Source | None, rng: Random) -> Source:
         if origin:
             return self.vary(origin, rng)[0]
-        return mortal(fenced(random_game(rng, GRID, _FOUNDER_LINES))).source()
+        draft = random_game(rng, GRID, _FOUNDER_LINES)
+        if any(sort_of(draft.cast.entries[name]) not in WEAPON_SORTS for name in draft.cast.weapons):
+            draft = change_avatar(draft, rng)
+        return self._tidy(mortal(fenced(draft))).source()
 
     def vary(self, parent: Source, rng: Random) -> tuple[Source, str]:
         [operator] = rng.choices(list(OPERATORS), list(OPERATORS.values()))
@@ -79,9 +87,15 @@ class Arcade:
         return self._bounded(parent, crossover(_read(parent), _read(donor), rng))
 
     def _bounded(self, parent: Source, child: Draft) -> Source:
-        """The child, unless it has grown past the paper's limit on rules beyond those of any origin."""
+        """The child in its tidy form, unless it has outgrown its origins by the paper's limit on rules."""
         most = MOST_LINES + max((len(_read(origin).rules.interactions) for origin in self.origins), default=0)
-        return child.source() if len(child.rules.interactions) <= most else parent
+        return self._tidy(child).source() if len(child.rules.interactions) <= most else parent
+
+    def _tidy(self, draft: Draft) -> Draft:
+        """What a designer wrote is not second-guessed."""
+        if self.origins:
+            return pruned(draft, [name for origin in self.origins for name in _read(origin).cast.names])
+        return pruned(fairly_scored(draft))
 
     def screen(self, source: Source, seed: int, progress: Progress) -> Game:
         game = checked(source, self.excused)
@@ -108,28 +122,20 @@ class Arcade:
             playtest.trials(game, [agent("random"), agent(playtest.GREEDY)], 20, conditions),
         )
         scripts = [Script.of(row) for table in tables for row in table.iter_rows(named=True)]
-        inherited = [
-            line
-            for origin in map(_read, self.origins)
-            for line in (*origin.rules.interactions, *origin.cast.names)
-        ]
-        draft = stripped(game, scripts, keep=inherited.__contains__)
+        inherited = {rule for origin in self.origins for rule in _read(origin).rules.interactions}
+        draft = self._tidy(stripped(game, scripts, inherited))
         return (draft if self.origins else christened(draft)).source()
 
     def mechanics(self, source: Source) -> set[str]:
+        if self.origins:
+            return changed_lines(source, self.origins)
         draft = _read(source)
-        classes = {name: entry.name for name, entry in draft.cast.entries.items()}
-        rules = {
-            f"{classes.get(rule.first)} {classes.get(second)} {rule.effect}"
-            for rule in draft.rules.interactions
-            for second in rule.seconds
-            if second != "wall"
-        }
-        return rules | set(classes.values())
+        rules = {mechanic(rule, draft) for rule in draft.rules.interactions if not is_fence(rule)}
+        return rules | {entry.name for entry in draft.cast.entries.values()}
 
     def title(self, source: Source) -> str:
         return title(_read(source))
 
     def _conditions(self, seed: int, progress: Progress, thorough: bool) -> Conditions:
-        budget = self.budget if thorough else max(self.budget // _ROUGH_SHARE, 1)
+        budget = self.budget if thorough else max(self.budget // ROUGH_SHARE, 1)
         return Conditions(seed, budget, self.max_ticks, progress=progress)

@@ -44,6 +44,7 @@ PAPER = Lexicon(
 _UNSUITED = {
     *("NullAvatar", "MissileAvatar", "ShootOnlyAvatar"),  # nobody steers them
     *("SpriteProducer", "ErraticMissile", "Door", "AlternateChaser", "RandomAltChaser"),  # twins of others
+    *("SpawnPointMultiSprite", "BomberRandomMissile"),  # with one type to spawn, so are these
     *("ResourcePack", "PathChaser", "PathAltChaser", "RandomPathAltChaser"),  # GVGAI may crash on them
     *("wallStop", "wallBounce", "wallReverse", "bounceDirection", "waterPhysics"),  # continuous physics
     *("killIfSlow", "killIfFast", "killIfNotUpright"),

@@ -8,7 +8,7 @@ from ludolab.vgdl.vocabulary import Entry
 
 _NOUNS = {
     "npc": "ghost alien spider zombie dragon slime ogre",
-    "missile": "bolt meteor arrow bomb car shark",
+    "missile": "meteor arrow bomb car shark",
     "resource": "gem coin key potion apple",
     "portal": "portal gate vortex",
     "spawner": "nest tower factory",
@@ -17,8 +17,10 @@ _NOUNS = {
     "terrain": "tree flag house crystal",
     "prey": "sheep butterfly fish frog",  # from here on: what a sprite is to the player, once that is known
     "hazard": "spikes lava pit mine",
+    "weapon": "bolt laser bullet",
     "prize": "star crown flower heart",
 }
+WEAPON_SORTS = ("missile", "flicker")
 _CHARACTERS = string.ascii_lowercase + string.digits + string.ascii_uppercase
 
 

@@ -43,6 +43,17 @@ def is_deadly(name: str, draft: Draft) -> bool:
     )
 
 
+def mechanic(rule: Interaction, draft: Draft) -> str:
+    """What sort of rule this is, whatever its sprites are called."""
+
+    def part(name: str) -> str:
+        cast = draft.cast
+        return "weapon" if name in cast.weapons else cast.entries[name].role if name in cast.entries else name
+
+    effect = "spawn" if rule.effect.startswith("spawn") else rule.effect
+    return f"{part(rule.first)} {part(rule.seconds[0])} {effect}"
+
+
 def indirection(draft: Draft, rules: Iterable[Interaction]) -> float:
     """How the game is won by these rules: 0 by touching things, 1/3 by shooting them, 2/3 by touching them on
     a condition, and 1 in any other way, such as by pushing, luring or lasting."""
@@ -57,11 +68,11 @@ def indirection(draft: Draft, rules: Iterable[Interaction]) -> float:
     return min(ways)
 
 
-def pruned(draft: Draft) -> Draft:
+def pruned(draft: Draft, spared: Iterable[str] = ()) -> Draft:
     """Without the sprites and rules that can touch neither the avatar, nor the score, nor an ending."""
     cast, rules = draft.cast, draft.rules
     counted = (name for line in (rules, *rules.terminations) for name in named_in(line.settings))
-    relevant = {*cast.avatars, *_members(draft, counted)}
+    relevant = _members(draft, (*cast.avatars, *counted, *spared))
     refers = {name: _members(draft, ",".join(cast.settings[name].values()).split(",")) for name in cast.names}
     makers = [name for name in cast.things if any(field.makes for field in cast.entries[name].references)]
 
@@ -94,7 +105,7 @@ def fairly_scored(draft: Draft) -> Draft:
     def scored(rule: Interaction) -> Interaction:
         points, gone = float(dict(rule.settings).get("scoreChange", 0)), removed_by(rule, draft)
         earned = bool(gone - players) and not gone & avatars
-        if earned if points > 0 else gone and not gone & wanted and not rule.first == "wall":
+        if earned if points > 0 else gone and not gone & wanted:
             return rule
         return rule._replace(settings=tuple(one for one in rule.settings if one.key != "scoreChange"))
 

@@ -1,14 +1,12 @@
 """Operators that change any part of a game. Each takes a draft and a random generator, and returns a valid
 draft: the same one, where it finds nothing to change."""
 
-from collections import Counter
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Collection
 from random import Random
 
 import numpy as np
 
-from ludolab.search.games.arcade.draft import EDGE, Cast, Draft, named_in, with_setting, with_sprite
+from ludolab.search.games.arcade.draft import EDGE, Draft, named_in, with_setting, with_sprite
 from ludolab.search.games.arcade.lexicon import GRID, Lexicon, weighted
 from ludolab.search.games.arcade.lines import (
     draw_number,
@@ -19,10 +17,11 @@ from ludolab.search.games.arcade.lines import (
     redraw_rule,
     with_rule,
 )
-from ludolab.search.games.arcade.names import new_character, new_name, sort_of
-from ludolab.search.games.arcade.surgery import renamed, without_sprites
-from ludolab.search.levels.grid import Grid, cells, draw_walls, scatter, to_grid, to_rows
-from ludolab.vgdl.description import Interaction, Setting, Sprite, Symbol, Termination, walk
+from ludolab.search.games.arcade.names import WEAPON_SORTS, new_name, sort_of
+from ludolab.search.games.arcade.placing import grounds, placed, with_levels
+from ludolab.search.games.arcade.surgery import without_sprites
+from ludolab.search.levels.grid import Grid, cells, draw_walls, scatter
+from ludolab.vgdl.description import Interaction, Setting, Sprite, Termination, walk
 from ludolab.vgdl.vocabulary import CLASSES, EFFECTS, Trait
 
 Operator = Callable[[Draft, Random], Draft]
@@ -79,16 +78,35 @@ def tune_sprite(draft: Draft, rng: Random) -> Draft:
 
 
 def change_class(draft: Draft, rng: Random, lexicon: Lexicon = GRID) -> Draft:
-    """Give a sprite, or the avatar, another class. Its rules stay."""
+    """Give a sprite another class. Its rules stay."""
     cast = draft.cast
-    fixed = {"wall", *cast.resources, *_grounds(draft)}
-    free = [one for one in draft.rules.sprites if not one.children and one.name not in fixed]
+    fixed = {"wall", *cast.resources, *cast.avatars, *cast.weapons, *grounds(draft)}
+    free = [one.name for one in draft.rules.sprites if not one.children and one.name not in fixed]
     if not free:
         return draft
-    name = rng.choice(free).name
-    entry = CLASSES[weighted(lexicon.avatars if name in cast.avatars else lexicon.sprites, rng)]
-    sprites = with_sprite(draft.rules.sprites, name, draw_sprite(name, entry, cast, rng))
-    return fenced(draft.with_rules(sprites=sprites), [name])
+    new = draw_sprite(rng.choice(free), CLASSES[weighted(lexicon.sprites, rng)], cast, rng)
+    return fenced(draft.with_rules(sprites=with_sprite(draft.rules.sprites, new.name, new)), [new.name])
+
+
+def change_avatar(draft: Draft, rng: Random, lexicon: Lexicon = GRID) -> Draft:
+    """Give the avatar another class. If it can fire, it gets a new weapon, with a rule for what that hits."""
+    cast = draft.cast
+    lines = [one for one in draft.rules.sprites if one.name in cast.avatars]
+    if len(lines) != 1 or not cast.things:
+        return draft
+    entry, sprites = CLASSES[weighted(lexicon.avatars, rng)], draft.rules.sprites
+    fired = [field.name for field in entry.references if field.makes]
+    sorts = {
+        name: weight for name, weight in lexicon.sprites.items() if sort_of(CLASSES[name]) in WEAPON_SORTS
+    }
+    shot = CLASSES[weighted(sorts, rng)]
+    weapon = draw_sprite(new_name(sort_of(shot), cast.names), shot, cast, rng)
+    avatar = Sprite(lines[0].name, entry.name, tuple(Setting(key, weapon.name) for key in fired))
+    draft = draft.with_rules(sprites=with_sprite(sprites, avatar.name, avatar) + (weapon,) * bool(fired))
+    if not fired:
+        return draft
+    rule = draw_rule(draft.cast, rng, lexicon, rng.choice(cast.things), [weapon.name])
+    return fenced(draft.with_rules(interactions=(*draft.rules.interactions, rule)), [weapon.name])
 
 
 def add_sprite(draft: Draft, rng: Random, lexicon: Lexicon = GRID) -> Draft:
@@ -96,7 +114,7 @@ def add_sprite(draft: Draft, rng: Random, lexicon: Lexicon = GRID) -> Draft:
     entry = CLASSES[weighted(lexicon.sprites, rng)]
     name = new_name(sort_of(entry), draft.cast.names)
     sprite = draw_sprite(name, entry, draft.cast, rng)
-    draft = _placed(draft.with_rules(sprites=(*draft.rules.sprites, sprite)), name, rng.randint(1, 6), rng)
+    draft = placed(draft.with_rules(sprites=(*draft.rules.sprites, sprite)), name, rng.randint(1, 6), rng)
     for _ in range(rng.randint(1, 2)):
         draft = _with_rule_about(name, draft, rng, lexicon)
     return fenced(draft, [name])
@@ -105,7 +123,7 @@ def add_sprite(draft: Draft, rng: Random, lexicon: Lexicon = GRID) -> Draft:
 def drop_sprite(draft: Draft, rng: Random) -> Draft:
     """Remove a sprite that no other sprite and no ending needs, with its rules."""
     lines = (draft.rules, *walk(draft.rules.sprites), *draft.rules.terminations)
-    needed = {"wall", *_grounds(draft)}.union(*(named_in(line.settings) for line in lines))
+    needed = {"wall", *grounds(draft)}.union(*(named_in(line.settings) for line in lines))
     spare = [name for name in draft.cast.things if name not in needed]
     return without_sprites(draft, {rng.choice(spare)}) if spare else draft
 
@@ -113,7 +131,7 @@ def drop_sprite(draft: Draft, rng: Random) -> Draft:
 def change_ending(draft: Draft, rng: Random) -> Draft:
     """Another way to win, or to lose. The avatar's death always loses."""
     cast = draft.cast
-    things = [name for name in cast.things if name in draft.placed - {"wall", *_grounds(draft)}]
+    things = [name for name in cast.things if name in draft.placed - {"wall", *grounds(draft)}]
     if cast.players > 1 or not things:
         return draft
     won = rng.random() < 0.7
@@ -136,7 +154,7 @@ def change_ending(draft: Draft, rng: Random) -> Draft:
 
 def change_numbers(draft: Draft, rng: Random) -> Draft:
     """More or fewer of one sprite in the levels, in new places."""
-    grounds = _grounds(draft)
+    grounds = grounds(draft)
     movable = [key for key, names in draft.symbols.items() if set(names) & draft.placed - {"wall", *grounds}]
     if not movable:
         return draft
@@ -148,7 +166,7 @@ def change_numbers(draft: Draft, rng: Random) -> Draft:
         grid[grid == character] = ground
         scatter(grid, character, count if is_avatar else int(np.ceil(count * factor)), ground, rng)
 
-    return _with_levels(draft, edit)
+    return with_levels(draft, edit)
 
 
 def change_walls(draft: Draft, rng: Random) -> Draft:
@@ -164,71 +182,7 @@ def change_walls(draft: Draft, rng: Random) -> Draft:
         for character in buried:
             scatter(inside, character, 1, ground, rng)
 
-    return _with_levels(draft, edit) if "wall" in draft.placed else draft
-
-
-def crossover(draft: Draft, donor: Draft, rng: Random) -> Draft:
-    """Graft one of the donor's sprites: its line, those that it refers to, and the rules among them.
-
-    The donor's rules about its avatar, its avatar's weapons and its walls come to be about the draft's.
-    """
-    theirs, ours = donor.cast, draft.cast
-    counterparts = {EDGE: EDGE, "wall": "wall"} if "wall" in ours.names else {EDGE: EDGE}
-    for their_names, our_names in ((theirs.avatars, ours.avatars), (theirs.weapons, ours.weapons)):
-        counterparts |= {name: _group_of(our_names, ours) for name in their_names if our_names}
-    offered = [
-        name for name in theirs.things if name in donor.placed - {*counterparts, *_grounds(donor), "wall"}
-    ]
-    if not offered or donor.rules.variables != draft.rules.variables or theirs.players != ours.players:
-        return draft
-    grafted = [rng.choice(offered)]
-    for name in grafted:  # grows as it goes
-        wanted = named_in(tuple(Setting(*pair) for pair in theirs.settings[name].items()))
-        grafted += [other for other in theirs.names if other in wanted - {*grafted, *counterparts}]
-    if not set(grafted) <= set(theirs.things):
-        return draft
-    names = dict(counterparts)
-    for name in grafted:
-        taken = [*ours.names, *names.values()]
-        names[name] = new_name(sort_of(theirs.entries[name]), taken) if name in taken else name
-
-    part = renamed(_excerpt(donor, grafted, names), names)
-    draft = draft.with_rules(
-        sprites=draft.rules.sprites + part.rules.sprites,
-        interactions=draft.rules.interactions + part.rules.interactions,
-    )
-    characters = Counter("".join(donor.levels[0]))
-    for name in grafted:
-        if count := sum(characters[key] for key, placed in donor.symbols.items() if name in placed):
-            draft = _placed(draft, names[name], count, rng)
-    return draft
-
-
-def _excerpt(donor: Draft, grafted: list[str], known: Mapping[str, str]) -> Draft:
-    """These sprites, each with all that it inherits, and their rules that name none but the known."""
-    cast = donor.cast
-    sprites = [
-        Sprite(name, cast.entries[name].name, tuple(Setting(*pair) for pair in cast.settings[name].items()))
-        for name in grafted
-    ]
-
-    def members(name: str) -> list[str]:
-        return [name] if name in known else [leaf for leaf in cast.leaves.get(name, ()) if leaf in known]
-
-    rules = [
-        rule._replace(first=first, seconds=(second,))
-        for rule in donor.rules.interactions
-        if named_in(rule.settings) & set(cast.names) <= set(grafted)
-        for first in members(rule.first)
-        for second in (member for name in rule.seconds for member in members(name))
-        if first in grafted or second in grafted
-    ]
-    return Draft(donor.rules._replace(sprites=tuple(sprites), symbols=(), interactions=tuple(rules)))
-
-
-def _group_of(names: list[str], cast: Cast) -> str:
-    """The one name that stands for just these types, or else the first of them."""
-    return next((name for name in cast.names if cast.leaves[name] == names), names[0])
+    return with_levels(draft, edit) if "wall" in draft.placed else draft
 
 
 def fenced(draft: Draft, names: Collection[str] | None = None) -> Draft:
@@ -253,7 +207,7 @@ def mortal(draft: Draft) -> Draft:
     if not cast.avatars or any(cast.has_avatar(name) for one in endings for name in named_in(one.settings)):
         return draft
     death = Termination(
-        "SpriteCounter", (Setting("stype", _group_of(cast.avatars, cast)), Setting("win", "False"))
+        "SpriteCounter", (Setting("stype", cast.group_of(cast.avatars)), Setting("win", "False"))
     )
     return draft.with_rules(terminations=(death, *endings))
 
@@ -266,33 +220,6 @@ def _with_rule_about(name: str, draft: Draft, rng: Random, lexicon: Lexicon) -> 
     return draft.with_rules(interactions=with_rule(draft.rules.interactions, rule))
 
 
-def _ground(draft: Draft, rows: tuple[str, ...]) -> str:
-    """The character of a level's empty cells: the commonest that holds no wall."""
-    ranked = Counter("".join(rows)).most_common()
-    return next((key for key, _ in ranked if "wall" not in draft.symbols.get(key, ())), " ")
-
-
-def _grounds(draft: Draft) -> tuple[str, ...]:
-    """The sprites on an empty cell, such as a floor."""
-    return draft.symbols.get(_ground(draft, draft.levels[0]), ()) if draft.levels else ()
-
-
-def _with_levels(draft: Draft, edit: Callable[[Grid, str], None]) -> Draft:
-    grids = [to_grid(rows) for rows in draft.levels]
-    for grid, rows in zip(grids, draft.levels, strict=True):
-        edit(grid, _ground(draft, rows))
-    return replace(draft, levels=tuple(map(to_rows, grids)))
-
-
-def _placed(draft: Draft, name: str, count: int, rng: Random) -> Draft:
-    in_use = {*draft.symbols, *(character for rows in draft.levels for character in "".join(rows))}
-    character = new_character(name, in_use)
-    if character is None:
-        return draft
-    draft = draft.with_rules(symbols=(*draft.rules.symbols, Symbol(character, (*_grounds(draft), name))))
-    return _with_levels(draft, lambda grid, ground: scatter(grid, character, count, ground, rng))
-
-
 OPERATORS: dict[Operator, float] = {
     add_rule: 3,
     drop_rule: 1,
@@ -300,6 +227,7 @@ OPERATORS: dict[Operator, float] = {
     change_score: 1.5,
     tune_sprite: 1.5,
     change_class: 2.5,
+    change_avatar: 1.5,
     add_sprite: 4,
     drop_sprite: 1,
     change_ending: 1.5,

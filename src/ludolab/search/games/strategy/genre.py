@@ -23,7 +23,7 @@ from ludolab.evaluation.samples import Sample, Sampler
 from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.evaluation.skill import Profile
 from ludolab.search.candidates import Rejected, Verdict
-from ludolab.search.games.genre import ROUGH_SHARE
+from ludolab.search.games.genre import ROUGH_SHARE, changed_lines
 from ludolab.search.games.strategy.variation import Subject, crossover, vary
 from ludolab.search.screening import checked
 from ludolab.search.scripts import Script
@@ -104,7 +104,8 @@ class Strategy:
         if picky and figures["draw_rate"].value > 0.9:
             raise Rejected("no contest: nearly always drawn")
         episodes = _THOROUGH_SKILL_EPISODES if thorough else _ROUGH_SKILL_EPISODES
-        profile = Profile.play(game, [agent("random"), judge, *self.searchers], episodes, conditions)
+        by_name = {one.name: one for one in (agent("random"), judge, *self.searchers)}
+        profile = Profile.play(game, list(by_name.values()), episodes, conditions)
         assert profile.skill
         figures["skill"] = profile.skill
         figures = {name: figures.get(name) or MEASURES[name].estimate(played) for name in self.figures}
@@ -140,9 +141,7 @@ class Strategy:
         return source
 
     def mechanics(self, source: Source) -> set[str]:
-        """The lines in which it differs from its nearest origin."""
-        lines = _lines(source)
-        return min((lines ^ _lines(origin) for origin in self.origins), key=len)
+        return changed_lines(source, self.origins)
 
     def title(self, source: Source) -> str:
         return source.name
@@ -156,10 +155,6 @@ def _printed(source: Source) -> Source:
     text = constants.patched_text(source.rules.content, Subject.of(source).analysis.ontology, source.settings)
     rules = replace(parse(Text(source.rules.file, text)), description="")
     return replace(source, rules=Text(source.rules.file, printer.to_text(rules)), settings={})
-
-
-def _lines(source: Source) -> set[str]:
-    return {" ".join(line.split()) for line in source.rules.content.split("\n")}
 
 
 def _random_play(game: Game, episodes: int, conditions: Conditions) -> pl.DataFrame:
