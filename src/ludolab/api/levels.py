@@ -150,7 +150,7 @@ class NewLevels(Report):
         return next(one for one in numbered if not generated.would_replace(folder, one.texts))
 
     def save(self, folder: str | os.PathLike[str]) -> list[Path]:
-        """Write the levels and their replays, the gallery, the table of all candidates, and a copy of the game."""
+        """Write the levels, their replays, the gallery, the table of candidates, and a copy of the game."""
         copy = rule_file(self._source)
         generated.refuse_to_replace(folder, copy)
         missing = {name: text for name, text in copy.items() if not (Path(folder) / name).exists()}

@@ -55,7 +55,8 @@ def _follow(model: Model, state: Header, actions: int, count: int) -> int:
             break
         step(model, state, action)
         for seat in range(model.players):
-            digest = (digest * 1009 + place(model, state, seat)) * 1013 + int(score(model, state, seat) * 16)
+            cell = 0 if state.ending else place(model, state, seat)  # where an avatar lies dead is no matter
+            digest = (digest * 1009 + cell) * 1013 + int(score(model, state, seat) * 16)
     return digest
 
 

@@ -21,21 +21,28 @@ from ludolab.search.games.arcade.draft import Draft
 from ludolab.search.games.arcade.lexicon import GRID
 from ludolab.search.games.arcade.names import WEAPON_SORTS, sort_of
 from ludolab.search.games.arcade.nielsen import MOST_LINES, mutate, random_game
-from ludolab.search.games.arcade.sense import fairly_scored, is_fence, mechanic, pruned
+from ludolab.search.games.arcade.placing import placed
+from ludolab.search.games.arcade.sense import absent, fairly_scored, is_fence, mechanic, pruned
 from ludolab.search.games.arcade.variation import OPERATORS, change_avatar, fenced, mortal
 from ludolab.search.games.genre import ROUGH_SHARE, changed_lines
 from ludolab.search.screening import checked, contained
 from ludolab.search.scripts import Script
 from ludolab.vgdl.checker import check, prepare
+from ludolab.vgdl.parser import parse
 
 _FOUNDER_LINES = 7
 _ROUGH_TICKS = 300  # for a searcher to win in, while a game with no origin evolves
 _ROUGH_EPISODES, _THOROUGH_EPISODES = 3, 10
-_draft = functools.lru_cache(512)(lambda rules, levels: Draft.of(Source("vgdl", "", rules, levels)))
 
 
 def _read(source: Source) -> Draft:
-    return _draft(source.rules, source.levels)
+    """The draft of a source that a draft has printed, which needs no checking."""
+    return Draft(
+        _parsed(source.rules.content), tuple(tuple(level.content.splitlines()) for level in source.levels)
+    )
+
+
+_parsed = functools.lru_cache(512)(parse)
 
 
 @dataclass(frozen=True)
@@ -77,19 +84,26 @@ class Arcade:
         draft = random_game(rng, GRID, _FOUNDER_LINES)
         if any(sort_of(draft.cast.entries[name]) not in WEAPON_SORTS for name in draft.cast.weapons):
             draft = change_avatar(draft, rng)
-        return self._tidy(mortal(fenced(draft))).source()
+        return self._completed(mortal(fenced(draft)), rng).source()
 
     def vary(self, parent: Source, rng: Random) -> tuple[Source, str]:
         [operator] = rng.choices(list(OPERATORS), list(OPERATORS.values()))
-        return self._bounded(parent, operator(_read(parent), rng)), operator.__name__
+        return self._bounded(parent, operator(_read(parent), rng), rng), operator.__name__
 
     def cross(self, parent: Source, donor: Source, rng: Random) -> Source:
-        return self._bounded(parent, crossover(_read(parent), _read(donor), rng))
+        return self._bounded(parent, crossover(_read(parent), _read(donor), rng), rng)
 
-    def _bounded(self, parent: Source, child: Draft) -> Source:
+    def _bounded(self, parent: Source, child: Draft, rng: Random) -> Source:
         """The child in its tidy form, unless it has outgrown its origins by the paper's limit on rules."""
         most = MOST_LINES + max((len(_read(origin).rules.interactions) for origin in self.origins), default=0)
-        return self._tidy(child).source() if len(child.rules.interactions) <= most else parent
+        return self._completed(child, rng).source() if len(child.rules.interactions) <= most else parent
+
+    def _completed(self, draft: Draft, rng: Random) -> Draft:
+        """Tidy, and with a place in the level for each sprite that would otherwise never appear."""
+        draft = self._tidy(draft)
+        for name in () if self.origins else absent(draft):
+            draft = placed(draft, name, rng.randint(1, 3), rng)
+        return draft
 
     def _tidy(self, draft: Draft) -> Draft:
         """What a designer wrote is not second-guessed."""

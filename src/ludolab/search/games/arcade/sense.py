@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from ludolab.search.games.arcade.draft import EDGE, Draft, named_in
+from ludolab.search.games.arcade.draft import EDGE, Draft, named_in, with_setting
 from ludolab.search.games.arcade.surgery import without_sprites
 from ludolab.vgdl.description import Interaction
 from ludolab.vgdl.dialects import entry_for
-from ludolab.vgdl.vocabulary import EFFECTS, Trait
+from ludolab.vgdl.vocabulary import EFFECTS, Entry, Trait
 
 
 def is_fence(rule: Interaction) -> bool:
@@ -26,7 +26,7 @@ def targets(draft: Draft) -> set[str]:
 
 def removed_by(rule: Interaction, draft: Draft) -> set[str]:
     """The sprites that a rule may use up."""
-    entry, settings = entry_for(rule.effect, EFFECTS) or EFFECTS["nothing"], dict(rule.settings)
+    entry, settings = _effect(rule), dict(rule.settings)
     names = [settings.get(field.name, "") for field in entry.references if field.removes]
     if entry.traits & Trait.KILLS_FIRST and not entry.traits & Trait.MOVES_FIRST:
         names.append(rule.first)
@@ -62,7 +62,11 @@ def indirection(draft: Draft, rules: Iterable[Interaction]) -> float:
         if removed_by(rule, draft) & targets(draft):
             parties = _members(draft, (rule.first, *rule.seconds))
             if parties & set(cast.avatars):
-                ways.append(2 / 3 if "resource" in dict(rule.settings) else 0)
+                ways.append(
+                    2 / 3
+                    if _effect(rule).traits & Trait.CONDITIONAL and rule.effect != "collectResource"
+                    else 0
+                )
             elif parties & set(cast.weapons):
                 ways.append(1 / 3)
     return min(ways)
@@ -98,18 +102,35 @@ def pruned(draft: Draft, spared: Iterable[str] = ()) -> Draft:
 
 
 def fairly_scored(draft: Draft) -> Draft:
-    """Points only for using something up, never for dying; and none lost for a step toward winning."""
+    """Points for each step toward winning; else only for using something up, and never for dying."""
     avatars, wanted = set(draft.cast.avatars), targets(draft)
     players = avatars.union(draft.cast.weapons)
 
     def scored(rule: Interaction) -> Interaction:
-        points, gone = float(dict(rule.settings).get("scoreChange", 0)), removed_by(rule, draft)
-        earned = bool(gone - players) and not gone & avatars
-        if earned if points > 0 else gone and not gone & wanted:
-            return rule
-        return rule._replace(settings=tuple(one for one in rule.settings if one.key != "scoreChange"))
+        points, gone = int(dict(rule.settings).get("scoreChange", 0)), removed_by(rule, draft)
+        if gone & avatars:
+            points = min(points, 0)
+        elif gone & wanted and players & {rule.first, *rule.seconds}:
+            points = max(points, 1)
+        elif not gone - players:
+            points = 0
+        others = tuple(one for one in rule.settings if one.key != "scoreChange")
+        return rule._replace(settings=with_setting(others, "scoreChange", str(points)) if points else others)
 
     return draft.with_rules(interactions=tuple(map(scored, draft.rules.interactions)))
+
+
+def absent(draft: Draft) -> list[str]:
+    """The sprites that no level holds and that nothing makes."""
+    cast = draft.cast
+    lines = [(cast.entries[name], cast.settings[name]) for name in cast.names]
+    lines += [(_effect(rule), dict(rule.settings)) for rule in draft.rules.interactions]
+    made = {given.get(field.name) for entry, given in lines for field in entry.references if field.makes}
+    return [name for name in cast.things if name not in made | draft.placed]
+
+
+def _effect(rule: Interaction) -> Entry:
+    return entry_for(rule.effect, EFFECTS) or EFFECTS["nothing"]
 
 
 def _members(draft: Draft, names: Iterable[str]) -> set[str]:

@@ -154,8 +154,8 @@ def change_ending(draft: Draft, rng: Random) -> Draft:
 
 def change_numbers(draft: Draft, rng: Random) -> Draft:
     """More or fewer of one sprite in the levels, in new places."""
-    grounds = grounds(draft)
-    movable = [key for key, names in draft.symbols.items() if set(names) & draft.placed - {"wall", *grounds}]
+    things = draft.placed - {"wall", *grounds(draft)}
+    movable = [key for key, names in draft.symbols.items() if not things.isdisjoint(names)]
     if not movable:
         return draft
     character, factor = rng.choice(movable), rng.choice((0.5, 1, 1.5, 2))

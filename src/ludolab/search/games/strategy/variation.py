@@ -160,7 +160,7 @@ def graft_statement(game: Subject, rng: Random, donor: Subject | None = None) ->
 
 
 def graft_declaration(game: Subject, rng: Random, donor: Subject | None = None) -> tree.Rules:
-    """Take over one of a donor's actions, classes, tables of stats, triggers or endings, in place of its like."""
+    """Take over an action, class, table, trigger or ending of a donor's, in place of its like."""
     theirs = [one for one in tree.walk((donor or game).rules) if isinstance(one, tree.Declaration)]
     ours = [one for one in tree.walk(game.rules) if isinstance(one, tree.Declaration)]
     new = rng.choice([one for one in theirs if one not in ours])
