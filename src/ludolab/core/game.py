@@ -80,6 +80,7 @@ class Game(ABC):
     materials: tuple[tuple[str, ...], ...] = ()  # what a player may pick before play, as class names
     seats_alike: bool = False  # proven from the rules: swapping the two seats changes nothing
     tiling: Literal["square", "hex"] | None = None  # a hex board shifts its odd rows half a cell right
+    holes: frozenset[int] = frozenset()  # cells, numbered as by `place`, that are not part of the board
     tick_limit: int | None = None  # the steps after which the game's own time-out ends it
     warnings: tuple[Diagnostic, ...] = ()
 
