@@ -39,7 +39,7 @@ def nash_mixture(matrix: Reals) -> Reals:
     """The mixture x of rows that no row beats: `x @ matrix >= 0.5`. Of several, that of greatest entropy."""
     count = len(matrix)
     if (best := dominant(matrix)) is not None:
-        return (np.arange(count) == best).astype(np.float64)
+        return np.eye(1, count, best).ravel()
     from scipy.linalg import null_space
 
     lead = (matrix - matrix.T) / 2

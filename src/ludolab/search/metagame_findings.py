@@ -30,7 +30,7 @@ def method(analysis: Analysis) -> str:
     if isinstance(how, Solving):
         error = max(how.optimum.error, 1e-12)
         level = " on the first level" if len(analysis.game.levels) > 1 else ""
-        return f"Solved exactly{level}: {how.positions:,} positions, with optimal play known to within {error:.0e}."
+        return f"Solved exactly{level}: {how.positions:,} positions, values within {error:.0e}."
     each = " for each pair of materials" if analysis.materials else ""
     return (
         f"An estimate, because {how.reason}: {how.agent} played itself {how.episodes:,} times{each}. "
