@@ -68,8 +68,14 @@ def test_the_papers_verdicts():
 def test_a_healer_who_never_misses_makes_games_endless():
     result = ludolab.metagame(ludolab.load("duel", set={"Healer.accuracy": 1}))
     document, mirror = result.to_json(), result.materials.index(("Knight", "Healer"))
-    assert document["by_seat"]["endless"][mirror][mirror] == pytest.approx(0.841 - 0.159, abs=0.001)
+    assert document["by_seat"]["stalling"][mirror][mirror] == pytest.approx(0.841 - 0.159, abs=0.001)
     assert document["error"] < 1e-9
+    pair = mirror, result.materials.index(("Wizard", "Healer"))
+    episodes = ludolab.simulate(
+        result.analysis.game, result.strategy, episodes=4000, materials=pair, max_ticks=300
+    )
+    endless = document["by_seat"]["endless"][pair[0]][pair[1]]
+    assert 0.1 < endless == pytest.approx((episodes["ending"] == "cut short").mean(), abs=0.025)
     assert "never end" in result.summary()
 
 

@@ -183,7 +183,7 @@ def _chain_json(chain: Chain, materials: list[list[str]]) -> dict[str, Any]:
 
 def _solving_json(solving: Solving) -> dict[str, Any]:
     best = solving.optimum
-    by_seat = {"value": best.values.tolist(), "drawn": best.drawn.tolist(), "endless": best.endless.tolist()}
+    by_seat = {name: getattr(best, name).tolist() for name in ("values", "drawn", "endless", "stalling")}
     return {"positions": solving.positions, "error": best.error, "by_seat": by_seat}
 
 

@@ -40,11 +40,12 @@ def can_last(part: Part, size: int) -> bool:
 
 
 @kernel
-def close_loops(part: Part, size: int, search: Search, endless: float) -> None:
+def close_loops(part: Part, size: int, search: Search, endless: float) -> bool:
     """Tighten bounds that only hold each other up, as Kelmendi et al. (2018) do, but from both sides.
 
     Take a set of states in which the move that looks best to each mover stays inside. Either player can keep
     to such moves, so the other gets no more than the worth of endless play or of its own best way out.
+    Returns whether any bound moved.
     """
     for state in range(size):
         low, high = best_worth(part, state)
@@ -52,7 +53,7 @@ def close_loops(part: Part, size: int, search: Search, endless: float) -> None:
             move_low, move_high = worth(part, move)
             regret = high - move_high if part.sign[state] > 0 else move_low - low
             enable(part, move, part.leak[move] == 0 and regret <= ROUNDING)
-    found = search.found
+    found, tightened = search.found, False
     for loop in range(_find_loops(part, size, search)):
         floor = ceiling = endless
         closed = False
@@ -68,10 +69,12 @@ def close_loops(part: Part, size: int, search: Search, endless: float) -> None:
         if closed:
             for at in range(found.ends[loop], found.ends[loop + 1]):
                 state = found.states[at]
+                tightened |= part.low[state] < floor or part.high[state] > ceiling
                 part.low[state], part.high[state] = (
                     max(part.low[state], floor),
                     min(part.high[state], ceiling),
                 )
+    return tightened
 
 
 @kernel

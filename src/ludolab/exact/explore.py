@@ -76,7 +76,7 @@ def explore(
         array.resize(length, refcheck=False)
     links = Links(first, targets)
     order = ordering(links, np.ones(len(targets), np.int8))
-    return Graph(kinds, shape, links, order, read_shapes(script, odds_of(game)), script), decisions
+    return Graph(kinds, shape, links, order, *read_shapes(script, odds_of(game))), decisions
 
 
 def _first_draft() -> Draft:

@@ -33,6 +33,20 @@ class Shapes(NamedTuple):
     weight: Reals  # [term]
 
 
+class Factors(NamedTuple):
+    """What the terms' weights are products of."""
+
+    constant: Reals  # [token]
+    event: Ints  # [token]: the argument of ODDS, or -1
+    first: Ints  # [term]: a token
+
+    def weights(self, odds: Reals) -> Reals:
+        """Given the value of each of the game's parameters."""
+        chances = np.ones(2 * len(odds) + 1)
+        chances[:-1:2], chances[1::2] = 1 - odds, odds
+        return np.multiply.reduceat(self.constant * chances[self.event], self.first)
+
+
 class Links(NamedTuple):
     """State s leads to `targets[first[s] : first[s + 1]]`."""
 
@@ -54,7 +68,7 @@ class Graph:
     links: Links
     ordering: Ordering
     shapes: Shapes
-    script: Reals
+    factors: Factors
 
     @property
     def positions(self) -> int:
@@ -67,25 +81,20 @@ class Graph:
 
     @property
     def nbytes(self) -> int:
-        arrays = (self.kinds, self.shape, *self.links, *self.ordering, *self.shapes, self.script)
+        arrays = (self.kinds, self.shape, *self.links, *self.ordering, *self.shapes, *self.factors)
         return sum(array.nbytes for array in arrays)
 
     def reweighted(self, odds: Reals) -> Self:
         """The same positions under other values of the parameters that are only odds."""
-        return replace(self, shapes=read_shapes(self.script, odds))
+        return replace(self, shapes=self.shapes._replace(weight=self.factors.weights(odds)))
 
 
-def read_shapes(script: Reals, odds: Reals) -> Shapes:
-    """Decode a script, given the value of each of the game's parameters."""
+def read_shapes(script: Reals, odds: Reals) -> tuple[Shapes, Factors]:
     arguments, tags = np.divmod(script.astype(np.int32) - TAGS, TAGS)
     tags[script < 1] = -1
-    factors = np.minimum(script, 1.0)
-    factors[tags == ODDS] = np.stack([1 - odds, odds], axis=1).ravel()[arguments[tags == ODDS]]
     shapes, moves, terms = (np.flatnonzero(tags == tag) for tag in (SHAPE, MOVE, TERM))
-    return Shapes(
-        first_move=np.searchsorted(moves, np.append(shapes, len(script))).astype(np.int32),
-        first_term=np.searchsorted(terms, np.append(moves, len(script))).astype(np.int32),
-        naive=arguments[moves].astype(np.int8),
-        successor=arguments[terms],
-        weight=np.multiply.reduceat(factors, terms),
-    )
+    factors = Factors(np.minimum(script, 1.0), np.where(tags == ODDS, arguments, -1), terms.astype(np.int32))
+    first_move = np.searchsorted(moves, np.append(shapes, len(script))).astype(np.int32)
+    first_term = np.searchsorted(terms, np.append(moves, len(script))).astype(np.int32)
+    naive = arguments[moves].astype(np.int8)
+    return Shapes(first_move, first_term, naive, arguments[terms], factors.weights(odds)), factors

@@ -4,21 +4,21 @@ import threading
 import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from ludolab.core.game import Game
 from ludolab.core.player import Player
 from ludolab.core.progress import Progress, in_threads
-from ludolab.exact.arrays import Reals
+from ludolab.exact.arrays import Ints, Reals
 from ludolab.exact.explore import Matchup
-from ludolab.exact.graph import BROKEN, DRAWN
-from ludolab.exact.matchups import Matchups, Patch, enumerate_matchups, material_count, seatings
-from ludolab.exact.solve import Payoffs, solve
+from ludolab.exact.graph import BROKEN, DRAWN, Graph
+from ludolab.exact.matchups import Matchups, Patch, enumerate_matchups, material_count
+from ludolab.exact.solve import Payoffs, Solution, solve
 from ludolab.exact.strategy import Strategy
 
-_ONLY_DRAWS = Payoffs(won=0.0, drawn=1.0, endless=0.0)
-_ONLY_ENDLESS = Payoffs(won=0.0, drawn=0.0, endless=1.0)
+_DIGITS = 12  # so that what cannot happen shows as 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +28,7 @@ class Optimum:
     values: Reals  # seat 0's chance to win, plus half its chance not to lose either
     drawn: Reals  # the chance that the game ends in a draw, when both sides play `strategy`
     endless: Reals  # and that it never ends
+    stalling: Reals  # how far the value would move if endless play were a win for seat 0, not a loss
     error: float  # no value is further than this from the truth
     strategy: Strategy
 
@@ -50,37 +51,40 @@ def by_seat(game: Game, figures: Mapping[Matchup, float], *, opposed: bool = Tru
 
 
 def optimum(matchups: Matchups, *, workers: int | None = None, progress: Progress | None = None) -> Optimum:
-    game, progress = matchups.game, progress or Progress()
+    game, progress, table = matchups.game, progress or Progress(), matchups.blank_table()
 
-    def play(matchup: Matchup) -> tuple[tuple[float, float, float, float], list[Patch]]:
+    def play(matchup: Matchup) -> tuple[list[float], list[Patch]]:
         graph = matchups.graphs[matchup]
         best = solve(graph, choose=True, progress=progress)
-        drawn, endless = (
-            solve(graph, best.moves, payoffs=payoffs, progress=progress).value if possible else 0.0
-            for payoffs, possible in (
-                (_ONLY_DRAWS, np.isin(graph.kinds, (DRAWN, BROKEN)).any()),
-                (_ONLY_ENDLESS, best.can_last),
-            )
-        )
-        sides = {*seatings(game, *matchup), *seatings(game, *matchup[::-1])}
+        figures = [best.value, best.error, *_undecided(graph, best, progress)]
+        mirrored = game.seats_alike and matchup[0] == matchup[1]  # both seats then share their entries
         progress.advance()
-        patches = [matchups.patch(seating, best) for seating in sides if seating[0] == matchup]
-        return (best.value, drawn, endless, best.error), patches
+        return figures, [matchups.patch((matchup, seat), best) for seat in range(1 if mirrored else 2)]
 
     progress.begin("Solving optimal play", len(matchups.graphs))
-    played, table = in_threads(play, matchups.graphs, workers, progress), matchups.blank_table()
-    for _, patches in played:
-        for entries, moves in patches:
-            table[entries] = moves
-    columns = zip(*(figures for figures, _ in played), strict=True)
-    values, drawn, endless, errors = (dict(zip(matchups.graphs, column, strict=True)) for column in columns)
-    return Optimum(
-        by_seat(game, values),
-        by_seat(game, drawn, opposed=False),
-        by_seat(game, endless, opposed=False),
-        max(errors.values()),
-        Strategy(Solved.name, matchups.index, table),
+    figures, patches = zip(*in_threads(play, matchups.graphs, workers, progress), strict=True)
+    for entries, moves in chain.from_iterable(patches):
+        table[entries] = moves
+    values, errors, *undecided = (
+        dict(zip(matchups.graphs, row, strict=True)) for row in zip(*figures, strict=True)
     )
+    drawn, endless, stalling = (by_seat(game, shares, opposed=False) for shares in undecided)
+    strategy = Strategy(Solved.name, matchups.index, table)
+    return Optimum(by_seat(game, values), drawn, endless, stalling, max(errors.values()), strategy)
+
+
+def _undecided(graph: Graph, best: Solution, progress: Progress) -> tuple[float, float, float]:
+    """A matchup's `drawn`, `endless` and `stalling`."""
+
+    def value(plan: Ints | None, payoffs: Payoffs) -> float:
+        return round(solve(graph, plan, payoffs=payoffs, progress=progress).value, _DIGITS)
+
+    can_draw = np.isin(graph.kinds, (DRAWN, BROKEN)).any()
+    drawn = value(best.moves, Payoffs(won=0.0, drawn=1.0, endless=0.0)) if can_draw else 0.0
+    if not best.can_last:
+        return drawn, 0.0, 0.0
+    endless = value(best.moves, Payoffs(won=0.0, drawn=0.0, endless=1.0))
+    return drawn, endless, value(None, Payoffs(endless=1.0)) - value(None, Payoffs(endless=0.0))
 
 
 _strategies: weakref.WeakKeyDictionary[Game, Strategy] = weakref.WeakKeyDictionary()

@@ -14,17 +14,16 @@ from ludolab.core.pointers import peek
 from ludolab.core.progress import Progress
 from ludolab.exact.arrays import Codes, Flags, Ints, Reals, unchecked
 from ludolab.exact.components import Search, ordering
-from ludolab.exact.endless import can_last, choose_progress, close_loops
+from ludolab.exact.elimination import Equations
+from ludolab.exact.endless import can_last, choose_progress
 from ludolab.exact.graph import BROKEN, DRAWN, LOST, ROOT, WON, Graph, Links, Ordering, Shapes
-from ludolab.exact.improvement import LARGEST_BLOCK, Equations, improve_bounds
-from ludolab.exact.part import TIE, Part, choose_first_best, sweep
+from ludolab.exact.part import TIE, Part, choose_first_best
+from ludolab.exact.settle import Aim, settle
 
 FREE, NAIVE = -1, -2  # in a plan, where any other number is an index into the legal moves
 TOLERANCE = 1e-12
 _DEPTH = 256  # a component may widen the bounds by this part of the tolerance
-_BATCH = 8  # sweeps between looks at how fast the bounds close
-_PATIENCE = 128  # sweeps, where play can be endless, before strategy iteration is tried
-_MOST_SWEEPS = 2**17
+EFFORT = 2**30  # terms swept in one component: several seconds
 
 
 class Payoffs(NamedTuple):
@@ -75,6 +74,7 @@ def solve(
     everywhere: bool = False,
     payoffs: Payoffs = Payoffs(),  # noqa: B008 (immutable)
     tolerance: float = TOLERANCE,
+    effort: int = EFFORT,
 ) -> Solution:
     """The value to seat 0 when every FREE state is played optimally, as all are by default.
 
@@ -82,6 +82,7 @@ def solve(
         choose: also find the moves.
         everywhere: solve even the states that the plan's fixed moves cannot lead to.
         tolerance: the gap between the bounds to aim for. The bounds are valid whether or not it is met.
+        effort: how long to try for it.
     """
     states, shapes = len(graph.kinds), graph.shapes
     order = graph.ordering if plan is None or everywhere else _reachable(graph, plan)
@@ -92,8 +93,9 @@ def solve(
     high, place = low.copy(), np.full(states, -1, np.int32)
     problem = _Problem(graph.kinds, graph.shape, graph.links, shapes, order, moves, low, high, place)
     size, most_moves, most_terms = _largest_part(graph.shape, shapes, order)
-    rooms = Part.room(size, most_moves, most_terms), Search.room(size), Equations.room(size)
-    lasts = _solve(problem, *rooms, payoffs.endless, tolerance / _DEPTH, choose, progress.stop.address)
+    rooms = Part.room(size, most_moves, most_terms), Search.room(size), Equations.room(size, most_terms)
+    aim = Aim(float(payoffs.endless), tolerance / _DEPTH, effort, progress.stop.address)
+    lasts = _solve(problem, *rooms, aim, choose)
     progress.check()
     return Solution(float(low[ROOT]), float(high[ROOT]), order.states, moves, lasts)
 
@@ -138,10 +140,8 @@ def _solve(
     part_arrays: Part,
     search_arrays: Search,
     equation_arrays: Equations,
-    endless: float,
-    slack: float,
+    aim: Aim,
     choose: bool,
-    stop: int,
 ) -> bool:
     problem, part = unchecked(arrays), unchecked(part_arrays)
     search, equations = unchecked(search_arrays), unchecked(equation_arrays)
@@ -149,14 +149,14 @@ def _solve(
     for component in range(len(arrays.order.ends) - 1):
         first = order.ends[component]
         size = order.ends[component + 1] - first
-        if problem.kinds[order.states[first]] >= LOST or peek(stop):
+        if problem.kinds[order.states[first]] >= LOST or peek(aim.stop):
             continue
         inherited = _gather(problem, first, size, part)
-        _settle(part, size, search, equations, endless, inherited, slack, stop)
+        settle(part, size, inherited, search, equations, aim)
         if choose:
             choose_first_best(part, size)
             if can_last(part, size):
-                choose_progress(part, size, endless, TIE)
+                choose_progress(part, size, aim.endless, TIE)
                 any_lasts = True
         for local in range(size):
             state = order.states[first + local]
@@ -214,44 +214,3 @@ def _naive_share(shapes: Shapes, begin: int, end: int) -> float:
     for move in range(begin, end):
         count += shapes.naive[move]
     return 1 / count
-
-
-@kernel
-def _settle(
-    part: Part,
-    size: int,
-    search: Search,
-    equations: Equations,
-    endless: float,
-    inherited: float,
-    slack: float,
-    stop: int,
-) -> None:
-    """Close the bounds to within `slack` of the gap inherited, by whatever means the component needs."""
-    lasts = stalled = False
-    excess, total, block = 1.0, np.inf, 32
-    for sweeps in range(1, _MOST_SWEEPS):
-        widest, gaps = sweep(part, size)
-        if widest <= inherited + slack:
-            return
-        if sweeps % _BATCH:
-            continue
-        if peek(stop) or (stalled and gaps >= total):
-            return
-        if sweeps == _BATCH:
-            lasts = can_last(part, size)
-        stalled, rate = gaps >= total, (widest - inherited) / excess
-        excess, total = widest - inherited, gaps
-        if excess * rate**2 <= slack:
-            continue  # two more batches will do
-        if lasts:
-            close_loops(part, size, search, endless)
-            if sweeps < _PATIENCE:
-                continue
-        if stalled or (block * block <= 128 * sweeps and block <= LARGEST_BLOCK):
-            # Elimination is cubic, so larger blocks are tried only once sweeps have cost as much.
-            if improve_bounds(
-                part, size, search, equations, LARGEST_BLOCK if stalled else block, lasts, endless
-            ):
-                return
-            block *= 2

@@ -11,7 +11,7 @@ from ludolab.core.source import Value
 from ludolab.exact.arrays import Reals
 from ludolab.exact.explore import Matchup, explore, odds_of
 from ludolab.exact.graph import Graph
-from ludolab.exact.limits import MAX_STATES, Allowance, require_enumerable
+from ludolab.exact.limits import MAX_STATES, Allowance, NotEnumerable, require_enumerable
 from ludolab.exact.matchups import distinct_matchups
 from ludolab.exact.optimal import by_seat, over_seats
 from ludolab.exact.solve import solve
@@ -20,6 +20,12 @@ T = TypeVar("T")
 
 _GRAPH_BYTES = 512 * 2**20
 _VALUES = 200_000
+_EFFORT = 2**26  # a search has better things to do than to wait for a stalemate
+_MOST_ERROR = 100  # times the tolerance
+
+
+class Stalemate(NotEnumerable):
+    """Play lasts so long that solving a variant was given up."""
 
 
 class Variants:
@@ -47,7 +53,8 @@ class Variants:
     ) -> Reals:
         """Seat 0's share of wins, by its material and seat 1's.
 
-        Raises `TooLarge` if any one matchup has more than `max_states` positions.
+        Raises `TooLarge` if any one matchup has more than `max_states` positions, and `Stalemate` if one
+        would take long to solve.
         """
         game, progress = self.game.with_values(changes) if changes else self.game, progress or Progress()
         odds = odds_of(game)
@@ -63,7 +70,9 @@ class Variants:
             else:
                 graph, _ = explore(game, matchup, Allowance(game, self.max_states), progress)
                 self._graphs.put(graph_key, graph, graph.nbytes)
-            solution = solve(graph, tolerance=self.tolerance, progress=progress)
+            solution = solve(graph, tolerance=self.tolerance, effort=_EFFORT, progress=progress)
+            if solution.error > _MOST_ERROR * self.tolerance:
+                raise Stalemate(f"with these values, games of {game.name} all but never end")
             self._values.put(value_key, solution.value, 1)
             return solution.value
 

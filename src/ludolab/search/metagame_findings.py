@@ -141,12 +141,12 @@ def _on_play(analysis: Analysis) -> Iterator[Finding]:
 
 
 def _on_solving(analysis: Analysis, solving: Solving) -> Iterator[Finding]:
-    endless = solving.optimum.endless
-    if endless.max() > _CERTAIN:
-        detail = "Endless play counts as a draw."
-        if analysis.materials:
+    endless, stalling = solving.optimum.endless, solving.optimum.stalling
+    if stalling.max() > _CERTAIN:
+        detail = f"They count as draws; who is given them moves a matchup by up to {stalling.max():.1%}."
+        if analysis.materials and endless.any():
             first, second = (analysis.names[one] for one in divmod(int(endless.argmax()), len(endless)))
-            detail += f" It is most common with {first} against {second}: {endless.max():.1%}."
+            detail = f"With {first} against {second} it is {endless.max():.1%}. {detail}"
         yield Finding("warning", f"Under optimal play, {analysis.endless:.1%} of games never end.", detail)
     if solving.broken:
         detail = "A rule cannot be carried out there, or there are too many objects. They count as draws."
