@@ -102,8 +102,8 @@ def test_a_level_is_checked_under_its_own_name(source_of):
 
 
 def test_warnings(source_of):
-    found = check(source_of("action go\ndefine spare = 1"))
-    assert [(one.severity, one.span.line) for one in found] == [("warning", 0), ("warning", 2)]
+    found = check(source_of("action go\ndefine spare = 1\naction bet(n: 1..2 where turn > 1)"))
+    assert [(one.severity, one.span.line) for one in found] == [("warning", line) for line in (0, 2, 3)]
 
 
 def test_a_bundled_game_is_clean_and_prints_as_it_parses(bundled):

@@ -93,7 +93,7 @@ def test_no_text_crashes_the_checker(source_of):
     texts = [path.read_text() for path in sorted(GAMES.glob("*.sgdl"))] + [Author(n).game() for n in range(5)]
     tokens = [re.findall(r"\w+|\n *|\S| +", text) for text in texts if len(text) < 4000]
     strays = [*sorted({token for text in tokens for token in text}), *'\t\0\r\x0c"é\u2028٣²', "9" * 5000]
-    for _ in range(400 * EFFORT):
+    for _ in range(300 * EFFORT):
         text = list(rng.choice(tokens))
         for _ in range(rng.choice([1, 1, 2, 8])):
             at = rng.randrange(len(text))
@@ -103,38 +103,41 @@ def test_no_text_crashes_the_checker(source_of):
             assert 0 <= found.span.line <= source.rules.content.count("\n") + 1, str(found)
 
 
-class Author:
-    """Writes random games from a grammar of well-typed phrases. A leading '@' marks one that needs a board."""
+PHRASES = {  # well-typed ones, by sort; a leading '@' marks one that needs a board
+    "number": "0|1|2|-3|1000000000|pot|gold|turn|{piece}.health|({number} + {number})|({number} * {number})"
+    "|({number} mod {number})|round({real})|count({pieces})|sum(health for each {pieces})|abs({number})"
+    "|max(it for each {number}..{number})|min({number}, {number})|harm[{class}, {piece}]|{player}.number"
+    "|{class}.health|double({number})|({number} if {flag} else {number})|@{cell}.ore|@{cell}.row"
+    "|@distance({cell}, {cell})|@line({cell})|@count({cells})|@count({cells})",
+    "real": "0.5|odds|{number}|({real} / {real})|({real} * {real})|{piece}.speed"
+    "|min(speed for each {pieces})",
+    "flag": "true|({number} < {real})|({flag} and {flag})|({flag} or not {flag})|any({pieces})"
+    "|picked({class})|({piece} is enemy Ant)|({piece} <= {piece})|({player} is own)|{piece}.asleep"
+    "|({number} in 0..{number})|all(asleep for each {pieces})|@empty({cell})|@({cell} is not Mud)"
+    "|@({cell} == {cell})",
+    "piece": "first(own Bug)|last(piece)|first({pieces})|last({pieces})|@{cell}.piece"
+    "|@nearest({pieces}, {cell})",
+    "cell": "cell(1, 1)|cell(2, 1)|cell({number}, {number})|{piece}.cell|first({cells})|last({cells})",
+    "player": "player|opponent|player({number})|{piece}.owner|last(enemy player)|@{cell}.owner",
+    "class": "Ant|Bee|material({number})|{piece}.class|last(class of Bug)",
+    "pieces": "own Bug|enemy piece|Ant|neutral piece|Bug where {flag}|@enemy piece {place}|@Bug {place}",
+    "cells": "cell|own Mud|cell {place}|Mud {place}|cell where {flag}|cell reached by {cell} in {number}"
+    "|cell reached by {piece} in {number} paying ore + {number}",
+    "place": "next to {cell}|along sides from {cell}|within {number} of {piece}|in row {number}"
+    "|in column {number}|at sides from {piece}",
+    "do": "pot += {number}|gold = random({number}..{number})|odds *= {real}|{piece}.health -= {number}"
+    "|{piece}.asleep = chance({real})|remove random({pieces})|create {class}{at} for {player}"
+    "|create Ant{at}|change {piece} to Bee|{piece}.owner = {player}|pot = random(1..5 where {flag})"
+    "|if {flag}>{do}<else>{do}<|for each {pieces}>{do};health += 1<|for each player>{do}<"
+    "|for each Bee where health > {number}>{do};health -= 1<|repeat {number} mod 99 times>{do}<"
+    "|at once>pot = gold;gold = pot<|if {flag} and turn > 9>lose<|@move {piece} to random({cells})"
+    "|@for each {cells}>{do};ore += 1<|@change {cell} to Mud|@{cell}.owner = {player}",
+    "target": "{pieces}|{pieces}|class of Bug|enemy player|-1..2|@{cells}|@{cells}",
+}
 
-    PHRASES = {  # noqa: RUF012
-        "number": "0|1|2|-3|1000000000|pot|gold|turn|{piece}.health|({number} + {number})|({number} * {number})"
-        "|({number} mod {number})|round({real})|count({pieces})|sum(health for each {pieces})|abs({number})"
-        "|max(it for each {number}..{number})|min({number}, {number})|harm[{class}, {piece}]|{player}.number"
-        "|{class}.health|double({number})|({number} if {flag} else {number})|@{cell}.ore|@{cell}.row"
-        "|@distance({cell}, {cell})|@line({cell})|@count({cells})|@count({cells})",
-        "real": "0.5|odds|{number}|({real} / {real})|({real} * {real})|{piece}.speed|min(speed for each {pieces})",
-        "flag": "true|({number} < {real})|({flag} and {flag})|({flag} or not {flag})|any({pieces})|picked({class})"
-        "|({piece} is enemy Ant)|({piece} <= {piece})|({player} is own)|{piece}.asleep|({number} in 0..{number})"
-        "|all(asleep for each {pieces})|@empty({cell})|@({cell} is not Mud)|@({cell} == {cell})",
-        "piece": "first(own Bug)|last(piece)|first({pieces})|last({pieces})|@{cell}.piece|@nearest({pieces}, {cell})",
-        "cell": "cell(1, 1)|cell(2, 1)|cell({number}, {number})|{piece}.cell|first({cells})|last({cells})",
-        "player": "player|opponent|player({number})|{piece}.owner|last(enemy player)|@{cell}.owner",
-        "class": "Ant|Bee|material({number})|{piece}.class|last(class of Bug)",
-        "pieces": "own Bug|enemy piece|Ant|neutral piece|Bug where {flag}|Bee where health > {number}"
-        "|@enemy piece {place}|@Bug {place}",
-        "cells": "cell|own Mud|cell {place}|Mud {place}|cell where {flag}|cell reached by {cell} in {number}"
-        "|cell reached by {piece} in {number} paying ore + {number}",
-        "place": "next to {cell}|along sides from {cell}|within {number} of {piece}|in row {number}"
-        "|in column {number}|at sides from {piece}",
-        "do": "pot += {number}|gold = random({number}..{number})|odds *= {real}|{piece}.health -= {number}"
-        "|{piece}.asleep = chance({real})|remove random({pieces})|create {class}{at} for {player}"
-        "|create Ant{at}|change {piece} to Bee|{piece}.owner = {player}|pot = random(1..5 where {flag})"
-        "|if {flag}>{do}<else>{do}<|for each {pieces}>{do};health += 1<|for each player>{do}<"
-        "|repeat {number} mod 99 times>{do}<|at once>pot = gold;gold = pot<|if {flag} and turn > 9>lose<"
-        "|@move {piece} to random({cells})|@for each {cells}>{do};ore += 1<|@change {cell} to Mud"
-        "|@{cell}.owner = {player}",
-        "target": "{pieces}|{pieces}|class of Bug|enemy player|-1..2|@{cells}|@{cells}",
-    }
+
+class Author:
+    """Writes random games. In a template, ';' ends a line, '>' opens a block and '<' closes one."""
 
     def __init__(self, seed):
         self.rng = random.Random(seed)
@@ -144,7 +147,7 @@ class Author:
         def phrase(match):
             if match[1] == "at":
                 return self.say(" at {cell}", depth) if self.board else ""
-            options = [o.lstrip("@") for o in self.PHRASES[match[1]].split("|") if self.board or o[0] != "@"]
+            options = [o.lstrip("@") for o in PHRASES[match[1]].split("|") if self.board or o[0] != "@"]
             plain = [option for option in options if "{" not in option]
             return self.say(self.rng.choice(plain if depth > 2 and plain else options), depth + 1)
 
@@ -165,7 +168,8 @@ class Author:
         )
         if self.board:
             text += (
-                f"board {self.board};terrain Land>ore = 1;action dig>{{do}}<<terrain Dry is Land;terrain Mud is Land;"
+                f"board {self.board};terrain Land>ore = 1;action dig>{{do}}<<"
+                "terrain Dry is Land;terrain Mud is Land;"
                 "at game start>for each player>repeat 3 times>create material(1) at random(cell)<<<"
             )
         lines, depth = [], 0

@@ -37,6 +37,7 @@ class SgdlGame(Game):
         self.materials = tuple(tuple(self.kinds[kind].name for kind in kinds) for kinds in program.materials)
         if program.grid:
             self.tiling = "hex" if program.grid.hexagonal else "square"
+            self.holes = program.grid.holes
         used = operations(*program.terms())
         self.seats_alike = program.first_by_chance and not (program.grid or used & {"player", "seat_number"})
         one_step_a_turn = not program.turn_goes_on and "again" not in used

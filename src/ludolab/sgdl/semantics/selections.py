@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from ludolab.sgdl import tree
 from ludolab.sgdl.semantics.board import DIAGONALS, Offset
-from ludolab.sgdl.semantics.terms import UNKNOWN, Binding, Sort, Term, conjuncts, flag
+from ludolab.sgdl.semantics.terms import UNKNOWN, Binding, Sort, Term, conjuncts, flag, within
 
 if TYPE_CHECKING:
     from ludolab.sgdl.semantics.scope import Scope
@@ -34,7 +34,11 @@ def select(scope: "Scope", node: tree.Selection) -> tuple[Term, "Scope"]:
             tests.insert(0, class_test(item, item.classes))
         inside = scope.naming(node.name, item)
         if node.where:
-            tests += conjuncts(inside.expect(node.where, "flag"))
+            where = inside.expect(node.where, "flag")
+            tests += conjuncts(where)
+            if node.name and not {item, UNKNOWN} & set(within([where])):
+                hint = f"Its attributes are written {node.name}.something."
+                scope.ontology.reporter.warning(node.where.span, f"this never looks at '{node.name}'", hint)
     binding = Binding(item.detail, node.span.line)
     return Term("select", item.sort, (domain, *tests), binding, item.classes), inside
 
