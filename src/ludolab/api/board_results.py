@@ -1,9 +1,12 @@
 """What `generate_board` returns."""
 
 import json
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, Self
 
+from ludolab.api.generated import would_replace
+from ludolab.api.loading import PathLike
 from ludolab.api.results import Report, findings_text, paragraph, text_table
 from ludolab.measures.findings import Finding
 from ludolab.report import page
@@ -29,6 +32,7 @@ class Boards(Report):
     first_failure: str
     trial: Trial | None
     episodes: int  # played in all
+    first_number: int = 1
 
     @property
     def fitness(self) -> float:
@@ -108,8 +112,8 @@ class Boards(Report):
         (first, *header), rows = self._table()
         columns = [page.Column(title, ".1%" if title == _WINS else ".3f") for title in header]
         pictures = [
-            board_figure(one.board, f"Board {number}", _caption(one))
-            for number, one in enumerate(self.boards, 1)
+            board_figure(one.board, title, _caption(one))
+            for title, one in zip(self._titles(), self.boards, strict=True)
         ]
         sections = [
             page.section("", page.findings(others)),
@@ -120,19 +124,29 @@ class Boards(Report):
         ]
         return page.page(f"Boards for {self.job.spec.name}", sections, verdict=verdict)
 
-    def board_files(self) -> dict[str, str | bytes]:
+    def board_files(self) -> dict[str, str]:
         """Each board as data and as a picture and, where it was played on, as a level of the game."""
-        files: dict[str, str | bytes] = {}
-        for number, one in enumerate(self.boards, 1):
+        files = {}
+        for number, one in enumerate(self.boards, self.first_number):
             stem = f"{self.job.spec.name}-{number}"
             files[f"{stem}.json"] = json.dumps(_board_json(one), indent=1)
             files[f"{stem}.svg"] = str(board_svg(one.board))
-            if self.job.spec.play:
-                files[f"{stem}.txt"] = level_text(one.board)
+            if self.trial:
+                files[f"{stem}.txt"] = level_text(self.trial.game, one.board)
         return files
 
     def files(self) -> dict[str, str | bytes]:
         return {**self.board_files(), **super().files()}
+
+    def numbered_for(self, folder: PathLike) -> Self:
+        """The same boards, numbered so as to replace none that are in a folder already."""
+        numbered = self
+        while would_replace(folder, numbered.board_files()):
+            numbered = replace(numbered, first_number=numbered.first_number + len(self.boards))
+        return numbered
+
+    def save(self, folder: PathLike) -> list[Path]:
+        return Report.save(self.numbered_for(folder), folder)
 
     def _table(self) -> tuple[list[str], list[list[Any]]]:
         played = self.boards[0].first_seat is not None
@@ -141,25 +155,33 @@ class Boards(Report):
         header = ["board", *[_WINS] * played, "fitness", *shown]
         rows = [
             [str(number), *[one.first_seat] * played, one.fitness, *map(one.scores.get, shown)]
-            for number, one in enumerate(self.boards, 1)
+            for number, one in enumerate(self.boards, self.first_number)
         ]
         return header, rows
+
+    def _titles(self) -> list[str]:
+        return [f"Board {self.first_number + index}" for index in range(len(self.boards))]
 
     def _search_charts(self) -> str:
         if isinstance(self.job.method, Genetic):
             return population_charts(self.boards[0].curve, self.job.method.population)
-        caption = "Here fitness includes the aim at a share of wins." if self.trial else ""
-        return runs_chart([one.curve for one in self.boards], caption)
+        caption = "These runs came before the boards were retouched by play." if self.trial else ""
+        return runs_chart(dict(zip(self._titles(), (one.curve for one in self.boards), strict=True)), caption)
 
     def _shares_chart(self) -> str | None:
         if not self.trial or not self.boards[0].first_seat:
             return None
-        names = [f"Board {number}" for number, _ in enumerate(self.boards, 1)]
         series = {"First seat": [one.first_seat for one in self.boards]}
         caption = "A draw counts half. The whiskers are 95% intervals, and the dashed line is the aim."
         title = "The first seat's share of wins"
         return bars(
-            title, names, series, spec=".0%", span=(0, 1), reference=self.trial.wanted, caption=caption
+            title,
+            self._titles(),
+            series,
+            spec=".0%",
+            span=(0, 1),
+            reference=self.trial.wanted,
+            caption=caption,
         )
 
     def __repr__(self) -> str:

@@ -8,19 +8,20 @@ from typing import Any, Literal
 
 from ludolab.agents import agent
 from ludolab.api.board_results import Boards
+from ludolab.api.generated import search_folder
 from ludolab.api.loading import PathLike, load
 from ludolab.arena.episodes import require_between
 from ludolab.arena.workers import Workers
 from ludolab.core.diagnostics import LudolabError, UsageError, file_error, suggest
 from ludolab.core.progress import Progress
 from ludolab.search.boards.annealing import Annealing, usual_effort
-from ludolab.search.boards.fairness import CANDIDATES_A_BOARD, Playtest, Trial
+from ludolab.search.boards.fairness import Playtest, Trial, fitting
 from ludolab.search.boards.fitness import MAX_TERMS, Heuristic
 from ludolab.search.boards.genetic import Genetic
 from ludolab.search.boards.reading import MAX_CRITERIA, load_spec
 from ludolab.search.boards.runs import Job, Runs
 from ludolab.search.boards.spec import Board, Spec
-from ludolab.search.loop import Search
+from ludolab.search.loop import Search, digest_of
 
 __all__ = ["Board", "Boards", "Genetic", "generate_board"]
 
@@ -58,28 +59,27 @@ def generate_board(
         weights: new weights for heuristics, by name. A weight of 0 removes one.
         fair: play the specification's game on the boards, and aim at an even share of wins.
         handicap: aim instead at this much less than half of the wins for the first seat: 0.2 leaves it 30%.
-        episodes: that confirm each board's fairness. The search before takes about twice as many.
+        episodes: that confirm each board's fairness. The search before takes about three times as many in all.
         folder: where to store the search as it goes, so that the same call resumes it.
     """
     read, own = _weighted(load_spec(spec), heuristics or {}, weights or {})
     count = (4 if method == "annealing" else 1) if count is None else count
     require_between("count", count, 1, MAX_BOARDS)
     trial = _trial(read, fair, handicap, episodes)
-    planned = count * CANDIDATES_A_BOARD if trial else count
-    job = Job(read, own, _method(read, method, evaluations, planned))
+    job = Job(read, own, _method(read, method, evaluations, count))
     identity = {
         "specification": read.text.content,
         "weights": [one.weight for one in read.criteria],
         "heuristics": own,
-        "method or evaluations": job.method,
+        "method": job.method,
         "count": count,
         "play": trial,
         "seed": seed,
     }
-    budget = None if seconds else planned
-    pool = Workers(workers, cluster)
+    budget = None if seconds else count
+    pool, store = Workers(workers, cluster), search_folder(folder, {"identity": digest_of(identity)})
     with Search(
-        identity, folder, evaluations=budget, seconds=seconds, workers=pool, progress=progress
+        identity, store, evaluations=budget, seconds=seconds, workers=pool, progress=progress
     ) as search:
         runs = Runs(job, search, seed)
         playtest = Playtest(runs, trial) if trial else None
@@ -144,7 +144,5 @@ def _trial(spec: Spec, fair: bool, handicap: float | None, episodes: int) -> Tri
     if not spec.play:
         raise file_error(spec.text.file, "there is no game to judge fairness by", "Add a line: play GAME")
     beside = Path(spec.text.file).parent / spec.play.game
-    game = load(beside if beside.is_file() else spec.play.game)
-    if game.source.language != "sgdl" or game.players != 2:
-        raise file_error(spec.text.file, f"{game.name} is not an SGDL game for two players")
+    game = fitting(load(beside if beside.is_file() else spec.play.game), spec)
     return Trial(game, agent(spec.play.agent), spec.play.budget, episodes, 0.5 - (handicap or 0))

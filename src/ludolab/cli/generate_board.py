@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from ludolab.cli import options
-from ludolab.cli.output import print_json, progress_bar, show
+from ludolab.cli.output import print_json, progress_bar
 from ludolab.core.diagnostics import UsageError
 
 
@@ -38,7 +38,12 @@ def board(
     seed: options.Seed = 0,
     workers: options.Workers = None,
     cluster: options.Cluster = None,
-    out: options.Out = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER", help="Write here; the same command resumes. [default: in ludolab-out]"
+        ),
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Place pieces on a board so as to meet a specification."""
@@ -51,6 +56,7 @@ def board(
         raise UsageError(f"--{next(iter(given))} goes with --method genetic")
     if generations and evaluations:
         raise UsageError("give --generations or --evaluations, not both")
+    out = out or Path("ludolab-out") / f"{Path(spec).stem}-boards"
     with progress_bar() as progress:
         boards = generate_board(
             spec,
@@ -71,12 +77,10 @@ def board(
             cluster=cluster,
             progress=progress,
         )
+    boards = boards.numbered_for(out)
+    boards.save(out)
     if as_json:
-        files = [str(out / name) for name in boards.board_files()] if out else []
-        if out:
-            boards.save(out)
-        print_json({"files": files, **boards.to_json()})
-        return
-    show(boards, as_json, out)
-    if not out:
-        print("\nAdd --out FOLDER to save the boards as pictures and data.", file=sys.stderr)
+        print_json({"files": [str(out / name) for name in boards.board_files()], **boards.to_json()})
+    else:
+        print(boards.summary())
+    print(f"\nSaved in {out}: open {out / 'report.html'}", file=sys.stderr)

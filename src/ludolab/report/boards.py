@@ -1,7 +1,7 @@
 """Boards as printable SVG, and the charts of the search that made them."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from markupsafe import Markup
 from PIL import ImageColor
@@ -114,10 +114,10 @@ def _ink(colour: str) -> str:
     return INK if ImageColor.getcolor(colour, "L") > 120 else "#ffffff"  # type: ignore[operator]
 
 
-def runs_chart(curves: Sequence[Curve], caption: str) -> Markup:
+def runs_chart(curves: Mapping[str, Curve], caption: str) -> Markup:
     """The best fitness so far, in the run that made each of the first few boards."""
-    series = {f"Board {number}": curve.best for number, curve in enumerate(curves[: len(COLOURS)], 1)}
-    steps = curves[0].evaluations
+    series = {title: curves[title].best for title in list(curves)[: len(COLOURS)]}
+    steps = next(iter(curves.values())).evaluations
     return lines("Best fitness so far", steps, series, x_title="Evaluations", spec=".2f", caption=caption)
 
 

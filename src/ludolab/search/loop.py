@@ -73,8 +73,7 @@ class Search:
         self.evaluated = 0  # outcomes of every stage
         self.recalled = 0  # those of them that the journal answered
         self._evaluations, self._seconds, self._workers = evaluations, seconds, workers
-        digests = {key: _digest(_encode(value, _identify)) for key, value in identity.items()}
-        self._journal = Journal(folder, digests)
+        self._journal = Journal(folder, {key: digest_of(value) for key, value in identity.items()})
         self._batches = [""]  # each key digests its batch and the key before, so it names the whole way there
         self._readings = 0
         self._began = time.monotonic()
@@ -158,6 +157,11 @@ class Search:
         seconds = self._journal.clock(f"{self._batches[-1]}/{self._readings}", now - self._began)
         self._began = now - seconds
         return seconds
+
+
+def digest_of(identity: Any) -> str:
+    """A short name for an identity or a part of one, the same in every process."""
+    return _digest(_encode(identity, _identify))
 
 
 def _attempt(

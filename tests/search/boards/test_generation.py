@@ -97,8 +97,15 @@ def test_results_depend_on_the_seed_alone(tmp_path):
 
     assert run(workers=1) == run(workers=3, folder=tmp_path) == run(folder=tmp_path) != run(seed=1)
     assert run()["evaluations"] == 4000
-    with pytest.raises(UsageError, match="differs in: seed"):
-        run(folder=tmp_path, seed=1)
+    assert run(folder=tmp_path, seed=1) == run(seed=1)
+
+
+def test_saving_never_replaces_other_boards(tmp_path):
+    first, second = (generate_board("island", count=2, evaluations=2000, seed=seed) for seed in (0, 1))
+    saved = [
+        [path.name for path in one.save(tmp_path) if path.suffix == ".svg"] for one in (first, second, first)
+    ]
+    assert saved == [["island-1.svg", "island-2.svg"], ["island-3.svg", "island-4.svg"], saved[0]]
 
 
 def test_a_heuristic_can_be_removed():

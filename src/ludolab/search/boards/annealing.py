@@ -7,17 +7,21 @@ finds. So this one climbs the heuristics less a fine, and the fine rises while a
 import math
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ludolab.core.native import entry
 from ludolab.core.pointers import call_real, copy_bytes, peek, view
 from ludolab.core.progress import Progress
 from ludolab.core.streams import uniform
-from ludolab.search.boards.fitness import Judge, Tally, evaluate
+from ludolab.search.boards.fitness import Judge, Tally, evaluate, layout_of
 from ludolab.search.boards.measures import Layout
 from ludolab.search.boards.moves import Mover, random_layouts, vary
-from ludolab.search.boards.spec import Spec
+from ludolab.search.boards.spec import Board, Spec
 
 _EVALUATIONS_A_TILE = 800  # for each layer that is free on it
-_HOT, _COLD = 0.3, 0.015  # temperatures, in units of a move's usual effect, so any scale of heuristic suits
+_HOT = 0.3  # the first temperature, in units of a move's usual effect, so any scale of heuristic suits
+_COOLING = 0.05  # over the whole run
 _MEMORY = 500  # moves over which that effect is averaged
 _LEGAL_SHARE = 0.3  # of the time, which the fine is steered towards
 _FINE_RATE = 0.004
@@ -34,13 +38,24 @@ class Annealing:
     evaluations: int
 
     def run(self, judge: Judge, mover: Mover, progress: Progress) -> None:
-        current, trial = random_layouts(judge.spec, mover, 2)
-        boards = current.ctypes.data, trial.ctypes.data
-        _anneal(judge.tally, mover, *boards, evaluate.address, progress.stop.address)
+        _run(judge, mover, random_layouts(judge.spec, mover, 1)[0], _HOT, progress)
+
+
+def retouch(judge: Judge, mover: Mover, board: Board, progress: Progress) -> None:
+    """Improve a board with no heat, so that it changes little."""
+    _run(judge, mover, layout_of(board), 0.0, progress)
+
+
+def _run(judge: Judge, mover: Mover, start: NDArray[np.uint8], heat: float, progress: Progress) -> None:
+    spare = start.copy()
+    boards = start.ctypes.data, spare.ctypes.data
+    _anneal(judge.tally, mover, *boards, heat, evaluate.address, progress.stop.address)
 
 
 @entry
-def _anneal(tally: Tally, mover: Mover, current: int, trial: int, evaluator: int, stop: int) -> None:
+def _anneal(
+    tally: Tally, mover: Mover, current: int, trial: int, heat: float, evaluator: int, stop: int
+) -> None:
     call_real(evaluator, (tally, current, 1))
     merit, compliance = tally.merit, tally.compliance
     fine, usual = 1.0, 0.0
@@ -54,7 +69,7 @@ def _anneal(tally: Tally, mover: Mover, current: int, trial: int, evaluator: int
         # With no heuristic to set the scale, the constraints set it.
         effect = tally.merit - merit if tally.count > tally.constraints else gain
         usual += (abs(effect) - usual) / min(step, _MEMORY)
-        temperature = usual * _HOT * (_COLD / _HOT) ** (step / tally.budget)
+        temperature = usual * heat * _COOLING ** (step / tally.budget)
         if gain >= temperature * math.log(1.0 - uniform(mover.stream)):
             current, trial, merit, compliance = trial, current, tally.merit, tally.compliance
         fine *= 1.0 + _FINE_RATE * (_LEGAL_SHARE - (compliance == 1.0))

@@ -1,20 +1,20 @@
 """Boards judged by play: fair ones, or ones that handicap a seat by a chosen amount.
 
-Play is thousands of times dearer than a heuristic, so it goes to learn what each piece on each tile is
-worth to the first seat. The search aims at the wanted share of wins by that forecast, its boards race, and
-the winners are confirmed on fresh seeds. Nothing here knows the game's rules.
+Play is thousands of times dearer than a heuristic. So a survey of random boards first learns what each piece
+on each tile is worth to the first seat. Then the heuristics' best boards are played, and retouched by that
+forecast to cancel their miss, round after round. The results are confirmed on fresh seeds.
 """
 
 import functools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ludolab.arena.building import build
 from ludolab.arena.episodes import Series, play
-from ludolab.core.diagnostics import LudolabError
+from ludolab.core.diagnostics import InputError, LudolabError, file_error
 from ludolab.core.files import Text
 from ludolab.core.game import Game
 from ludolab.core.player import Agent
@@ -24,12 +24,16 @@ from ludolab.measures.estimates import proportion
 from ludolab.measures.outcomes import win_shares
 from ludolab.search.boards.moves import new_mover, random_layouts
 from ludolab.search.boards.runs import Aim, Found, Runs, distinct
-from ludolab.search.boards.spec import Board
+from ludolab.search.boards.spec import Board, Spec
+from ludolab.sgdl.game import SgdlGame
+from ludolab.sgdl.semantics.board import HOLE
 
-CANDIDATES_A_BOARD = 16
-_SURVEY_BOARDS = 128
-_GLANCE = 1 / 50  # of the confirming episodes, for a first look at a board
-_RACE = (8, 4, 2)  # candidates left for each board wanted; their episodes double at each step
+_SURVEY_BOARDS = 320
+# Episodes for a board in the survey and in a round, as shares of those that confirm one.
+_GLANCE, _LOOK = 0.01, 0.25
+_MOST_ROUNDS = 12
+_TOLERANCE = 1.3  # standard errors
+_MOST_ON_A_MAP = 9  # one digit
 _COIN_VARIANCE = 0.25
 _PIECE_SPREAD, _BOARD_SPREAD = 0.015, 0.05  # priors: what one piece is worth, and what no forecast foresees
 
@@ -38,7 +42,7 @@ _PIECE_SPREAD, _BOARD_SPREAD = 0.015, 0.05  # priors: what one piece is worth, a
 class Trial:
     """How a board is played, and what should come of it."""
 
-    game: Game
+    game: SgdlGame
     agent: Agent
     budget: int
     episodes: int  # that confirm each board
@@ -52,30 +56,49 @@ class _Sitting:
     seed: int
 
 
-def level_text(board: Board) -> str:
-    """The board as an SGDL level: a grid of numbers for each kind."""
-    rows, columns = (1 + max(axis) for axis in list(zip(*board.tiles, strict=True))[:2])
-    lines = []
+def level_text(game: SgdlGame, board: Board) -> str:
+    """The game's own map, with each kind's counts as the layer of the cell attribute of that name."""
+    assert game.drawing
+    layers = dict(game.drawing.layers)
     for kind in board.spec.kinds:
-        cells = [["0"] * columns for _ in range(rows)]
+        cells = [[HOLE] * len(row) for row in game.drawing.rows]
         for tile, pieces in zip(board.tiles, board[kind], strict=True):
             cells[tile.row][tile.column] = str(pieces)
-        lines += [f"layer {kind}", *("    " + " ".join(row) for row in cells)]
-    return "\n".join(lines) + "\n"
+        layers[kind] = tuple(map("".join, cells))
+    return replace(game.drawing, layers=layers).text(game.tiling == "hex")
 
 
-def game_on(game: Game, board: Board) -> Game:
-    level = Text(f"a board of {board.spec.name}", level_text(board))
-    return build(replace(game.source, levels=(level,)))
+def fitting(game: Game, spec: Spec) -> SgdlGame:
+    """The game, if it can be played on this specification's boards."""
+
+    def refusal(why: str, hint: str) -> InputError:
+        line = spec.play.line if spec.play else 0
+        return file_error(spec.text.file, f"{game.name} cannot be played on this board: {why}", hint, line)
+
+    if not isinstance(game, SgdlGame) or game.players != 2 or not game.drawing:
+        raise refusal("it is not an SGDL game for two players with a map", "Name another game.")
+    rows = game.drawing.rows
+    cells = [(y, x) for y, row in enumerate(rows) for x, symbol in enumerate(row) if symbol != HOLE]
+    if (game.tiling, cells) != (spec.grid.tiling, [tile[:2] for tile in spec.grid.tiles]):
+        raise refusal(
+            "its map has another shape", f"Draw the same tiles in both, with {HOLE} for a gap there."
+        )
+    if missing := [kind for kind in spec.kinds if ("cell", kind) not in game.analysis.ontology.attributes]:
+        raise refusal(f"its terrain has no {', '.join(missing)}", "Give it an attribute for each kind.")
+    if any(layer.most > _MOST_ON_A_MAP for layer in spec.layers):
+        raise refusal(f"a map holds up to {_MOST_ON_A_MAP} pieces a tile", "Lower `per-tile`.")
+    return game
 
 
 def _first_seat_shares(trial: Trial, sitting: _Sitting, progress: Progress) -> NDArray[np.float64]:
-    series = Series(game_on(trial.game, sitting.board), (trial.agent,) * 2, sitting.episodes, sitting.seed)
+    level = Text("the generated board", level_text(trial.game, sitting.board))
+    game = SgdlGame(replace(trial.game.source, levels=(level,)))
+    series = Series(game, (trial.agent,) * 2, sitting.episodes, sitting.seed)
     return win_shares(play([series], budget=trial.budget, progress=progress))[:, 0]
 
 
 class Playtest:
-    """One search by play. `played` holds the first seat's share of each episode on each board."""
+    """One search by play. `_played` holds the first seat's share of each episode on each board."""
 
     def __init__(self, runs: Runs, trial: Trial) -> None:
         self.runs, self.trial = runs, trial
@@ -84,35 +107,49 @@ class Playtest:
 
     def best(self, count: int) -> list[Found]:
         runs, spec = self.runs, self.runs.job.spec
-        glance = max(2, round(self.trial.episodes * _GLANCE))
+        starts = runs.best(count)
+        if not starts[0].is_legal:
+            return starts
         survey = random_layouts(spec, new_mover(spec, child_seed(runs.seed, "survey")), _SURVEY_BOARDS)
-        self._study("Surveying", [Board.from_layout(spec, layout) for layout in survey], glance)
+        self._study("Surveying", [Board.from_layout(spec, layout) for layout in survey], _GLANCE)
 
-        field: list[Found] = []
-        for size in runs.search.batches("Aiming", 8):
-            aim = self._aim()
-            made = runs.make([runs.order(aim=aim) for _ in range(size)])
-            self._study("Aiming", [one.board for one in made if one.is_legal], glance)
-            field += made
-        if not any(one.is_legal for one in field):
-            return [max(field, key=lambda one: one.fitness)]
-
-        for step, breadth in enumerate(_RACE, 1):
-            field = self._nearest(field, breadth * count)
-            self._study("Racing", [one.board for one in field], glance * 2**step)
-        winners = self._nearest(field, count)
+        lineages = [[start] for start in starts]
+        for number in range(_MOST_ROUNDS):
+            if number:
+                self._retouch(lineages)
+            latest = (line[-1].board for line in lineages)
+            unsure = [board for board in latest if len(self._played.get(board, ())) < self.trial.episodes]
+            self._study(f"Tuning, round {number + 1}", unsure, _LOOK)
+        winners = distinct([min(line, key=self._doubt) for line in lineages], count)
         fresh = self._play("Confirming", [one.board for one in winners], self.trial.episodes)
         return [
             replace(one, first_seat=proportion(shares)) for one, shares in zip(winners, fresh, strict=True)
         ]
 
-    def _nearest(self, field: Sequence[Found], count: int) -> list[Found]:
-        def miss(one: Found) -> float:
-            return abs(float(np.mean(self._played[one.board])) - self.trial.wanted)
+    def _retouch(self, lineages: Sequence[list[Found]]) -> None:
+        """Where a lineage's latest board missed by more than its noise, try again from its best one."""
+        slopes, orders, moving = self._slopes(), [], []
+        for line in lineages:
+            miss, error = self._miss(line[-1])
+            if abs(miss) > _TOLERANCE * error:
+                best = min(line, key=self._doubt)
+                others = [other[-1].board for other in lineages if other is not line]
+                orders.append(self.runs.order(others, Aim(best.board, slopes, -self._miss(best)[0])))
+                moving.append(line)
+        for line, found in zip(moving, self.runs.make(orders), strict=True):
+            if found.is_legal:
+                line.append(replace(found, curve=line[0].curve))
 
-        return distinct(sorted((one for one in field if one.is_legal), key=miss), count)
+    def _miss(self, found: Found) -> tuple[float, float]:
+        """How far the first seat's share lay above the aim, and the standard error of that."""
+        shares = self._played[found.board]
+        return float(np.mean(shares)) - self.trial.wanted, math.sqrt(_COIN_VARIANCE / len(shares))
 
-    def _study(self, stage: str, boards: Sequence[Board], episodes: int) -> None:
+    def _doubt(self, found: Found) -> float:
+        return math.hypot(*self._miss(found))
+
+    def _study(self, stage: str, boards: Sequence[Board], effort: float) -> None:
+        episodes = math.ceil(effort * self.trial.episodes)
         for board, shares in zip(boards, self._play(stage, boards, episodes), strict=True):
             self._played.setdefault(board, []).extend(shares)
 
@@ -131,7 +168,7 @@ class Playtest:
                 raise LudolabError(f"cannot play {self.trial.game.name} on this board: {outcome.failure}")
         return [outcome.value for outcome in outcomes]
 
-    def _aim(self) -> Aim:
+    def _slopes(self) -> list[float]:
         """Bayesian linear regression of the first seat's share on the pieces.
 
         In the prior, the kinds on one tile are worth much the same: where a piece lies tends to matter most.
@@ -141,15 +178,12 @@ class Playtest:
         noise = np.array(
             [_COIN_VARIANCE / len(played) + _BOARD_SPREAD**2 for played in self._played.values()]
         )
-        usual = counts.mean(axis=0)
-        centred = counts - usual
+        centred = counts - counts.mean(axis=0)
+        features = centred.reshape(len(counts), -1)
         prior = _PIECE_SPREAD**2 * (0.25 * centred + centred.sum(axis=2, keepdims=True)).reshape(
-            len(counts), -1
+            features.shape
         )
-        covariance = centred.reshape(len(counts), -1) @ prior.T + 1.0  # the 1 is for the intercept
-        weights = np.linalg.solve(covariance + np.diag(noise), shares - 0.5)
+        covariance = features @ prior.T + 1.0 + np.diag(noise)  # the 1 is for the intercept
         # Rounded, so that a resumed search does not hang on the last bits of a matrix routine.
-        slopes = np.round(prior.T @ weights, 6)
-        return Aim(
-            slopes.tolist(), round(self.trial.wanted - 0.5 - weights.sum() + slopes @ usual.ravel(), 6)
-        )
+        slopes: list[float] = np.round(prior.T @ np.linalg.solve(covariance, shares - 0.5), 6).tolist()
+        return slopes

@@ -265,13 +265,15 @@ class Forecast(Record):
 
     scope: Scope
     wanted: F64
+    width: F64  # the miss that scores a half
     slopes: Annotated[list[F64], MAX_TILES * MAX_KINDS]  # by tile, then kind
 
 
 @entry
 def on_target(rule: Forecast, board: Layout) -> float:
+    """Flat near the target, which leaves the other heuristics room to move."""
     miss, kinds = -rule.wanted, rule.scope.stop
     for tile in range(rule.scope.tiles):
         for kind in range(kinds):
             miss += rule.slopes[tile * kinds + kind] * board.piles[tile].count[kind]
-    return 1.0 / (1.0 + abs(miss))
+    return 1.0 / (1.0 + (miss / rule.width) ** 2)

@@ -33,8 +33,9 @@ class Mover(Record):
     layers: Annotated[list[Freedom], MAX_KINDS]
 
 
-def new_mover(spec: Spec, seed: int) -> Mover:
-    mirrors = [one.rule for one in spec.criteria if isinstance(one.rule, Mirror) and one.weight != 0]
+def new_mover(spec: Spec, seed: int, *, mirrored: bool = True) -> Mover:
+    wanted = [one.rule for one in spec.criteria if mirrored and one.weight != 0]
+    mirrors = [rule for rule in wanted if isinstance(rule, Mirror)]
     mover = Mover(Stream(seed))
     for layer in spec.layers:
         if tiles := layer.free_tiles(spec.grid):

@@ -8,6 +8,7 @@ from PIL import ImageColor
 
 from ludolab.core.diagnostics import InputError, Reporter, Span, file_error, suggest
 from ludolab.core.files import Text, read_text
+from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.search.boards.blocks import Block, Mistake, Word, read_blocks, reported
 from ludolab.search.boards.criteria import read_criterion, stock_criterion
 from ludolab.search.boards.grid import GAP, TILINGS, Grid
@@ -196,5 +197,5 @@ def _another(criterion: Criterion, block: Block, earlier: Sequence[Criterion]) -
 def _play(block: Block) -> Play:
     block.allow("agent", "budget")
     agent = line.one().written if (line := block.get("agent")) else "mcts"
-    budget = line.one().whole() if (line := block.get("budget")) else 500
-    return Play(block.heading.one().written, agent, budget)
+    budget = line.one().whole() if (line := block.get("budget")) else DEFAULT_BUDGET
+    return Play(block.heading.one().written, agent, budget, block.heading.head.span.line)

@@ -13,7 +13,7 @@ from ludolab.core.progress import Progress
 from ludolab.core.streams import child_seed
 from ludolab.measures.estimates import Estimate
 from ludolab.search.boards import measures
-from ludolab.search.boards.annealing import Annealing
+from ludolab.search.boards.annealing import Annealing, retouch, usual_effort
 from ludolab.search.boards.fitness import Heuristic, Judge, Tally, layout_of
 from ludolab.search.boards.genetic import Genetic
 from ludolab.search.boards.grid import MIRRORS
@@ -22,7 +22,9 @@ from ludolab.search.boards.spec import Board, Criterion, Spec
 from ludolab.search.loop import Search
 
 DISTINCT_SHARE = 1 / 3  # of the free tiles must differ between two boards, however one is mirrored
-_AIM_WEIGHT = 3  # times all the heuristics together: a point of win rate is worth about 0.03 of fitness
+_RETOUCHES_A_RUN = 4  # in effort
+# Missing an aim by 0.01 costs as much as 0.007 of fitness, and by 0.03 as much as 0.07.
+_AIM_WEIGHT, _AIM_WIDTH = 3, 0.2
 
 
 @dataclass(frozen=True)
@@ -52,10 +54,11 @@ class Found:
 
 @dataclass(frozen=True)
 class Aim:
-    """The value wanted of a figure that is linear in a board's counts."""
+    """Retouch a board so as to shift a figure that is linear in its counts."""
 
+    board: Board
     slopes: list[float]
-    wanted: float
+    shift: float
 
 
 @dataclass(frozen=True)
@@ -144,17 +147,25 @@ def _unlike(boards: Sequence[Board]) -> list[Criterion]:
     return [Criterion("unlike", "unlike", rule)]
 
 
+def _on_target(aim: Aim, weight: float) -> Criterion:
+    tiles, kinds = aim.board.counts.shape
+    wanted = math.fsum(aim.board.counts.ravel() * aim.slopes) + aim.shift
+    rule = measures.Forecast(measures.Scope(tiles, 0, kinds), wanted, _AIM_WIDTH)
+    rule.slopes[: len(aim.slopes)] = aim.slopes
+    return Criterion("aim", "on_target", rule, weight)
+
+
 def _run(job: Job, order: Order, progress: Progress) -> dict[str, Any]:
     spec = job.spec
     own: list[Criterion | Heuristic] = [*spec.criteria, *job.heuristics]
-    steering = _unlike(order.unlike)
-    if order.aim:
-        rule = measures.Forecast(measures.Scope(len(spec.grid.tiles), 0, len(spec.kinds)), order.aim.wanted)
-        rule.slopes[: len(order.aim.slopes)] = order.aim.slopes
+    criteria = [*own, *_unlike(order.unlike)]
+    if aim := order.aim:
         weight = _AIM_WEIGHT * (sum(one.weight or 0 for one in own) or 1)
-        steering.append(Criterion("aim", "on_target", rule, weight))
-    judge = Judge(spec, [*own, *steering], job.method.evaluations)
-    job.method.run(judge, new_mover(spec, order.seed), progress)
+        judge = Judge(spec, [*criteria, _on_target(aim, weight)], usual_effort(spec) // _RETOUCHES_A_RUN)
+        retouch(judge, new_mover(spec, order.seed, mirrored=False), aim.board, progress)
+    else:
+        judge = Judge(spec, criteria, job.method.evaluations)
+        job.method.run(judge, new_mover(spec, order.seed), progress)
     board = judge.best_board()
     fitness, scores = Judge(spec, own).scores(board)
     return {

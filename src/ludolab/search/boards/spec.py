@@ -60,6 +60,7 @@ class Play:
     game: str
     agent: str
     budget: int
+    line: int
 
 
 @dataclass(frozen=True)
