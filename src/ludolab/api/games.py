@@ -175,9 +175,8 @@ def generate_games(
     Raises:
         NothingFound: if every candidate was rejected.
     """
-    several = isinstance(origins, Sequence) and not isinstance(origins, str)
-    sources = [generated.as_source(one) for one in (origins if several else [origins])]  # type: ignore[union-attr, list-item, arg-type]
-    axes = [descriptors] if isinstance(descriptors, str) or callable(descriptors) else list(descriptors)
+    sources = [generated.as_source(one) for one in _listed(origins)]
+    axes = _listed(descriptors)
     method = _method(method, bool(sources), guided=bool(fitness or axes or agents))
     count = DEFAULT_COUNT[method] if count is None else count
     require_between("count", count, 1, generated.MAX_COUNT)
@@ -214,6 +213,14 @@ def generate_games(
         raise generated.nothing_found("game", candidates, "Give the search a larger budget.")
     games = tuple(_annotated(*pair, genre, method, seed) for pair in found)
     return NewGames(games, method, count, seed, candidates, tuple(history))
+
+
+def _listed(given: Any) -> list[Any]:
+    return (
+        list(given)
+        if isinstance(given, Sequence) and not isinstance(given, str)
+        else [given] * (given is not None)
+    )
 
 
 def _method(method: Method | None, has_origins: bool, guided: bool) -> Method:

@@ -85,9 +85,7 @@ class NewLevels(Report):
         ]
         hits = sum(level.on_target for level in self.levels)
         if self.aim:
-            parts.append(
-                f"{'All' if hits == count > 1 else hits} of them {'meets' if hits == 1 else 'meet'} the aim: {self.aim}."
-            )
+            parts.append(f"The aim was {self.aim}: met by {hits} of {count}.")
         elif hits < count:
             parts.append(f"{count - hits} of them can be won by idling, or in a few ticks.")
         if hits < self.wanted:

@@ -26,6 +26,11 @@ class Script(NamedTuple):
         materials = tuple(value for column, value in row.items() if column.startswith("material_"))
         return cls(row["level"], row["seed"], materials, tuple(row["actions"]))
 
+    @property
+    def moves(self) -> int:
+        """The ticks of an arcade game in which someone did something."""
+        return sum(map(bool, self.actions))
+
     def on(self, game: Game) -> Recording:
         actions = np.array(self.actions, np.int32)
         return Recording(game.levels[self.level], self.seed, tuple(self.materials), actions)

@@ -28,7 +28,7 @@ class Archive:
         if passed := [(candidate, verdict) for candidate, verdict in batch if not verdict.rejected]:
             self._grid.add(
                 np.array([candidate for candidate, _ in passed], object),
-                [verdict.fitness for _, verdict in passed],
+                np.array([verdict.fitness for _, verdict in passed]),
                 np.clip([verdict.place for _, verdict in passed], 0, 1),
             )
             found = self._grid.data(["objective", "solution"], return_type="tuple")

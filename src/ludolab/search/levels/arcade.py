@@ -4,7 +4,6 @@ import functools
 from collections.abc import Mapping
 from random import Random
 
-import numpy as np
 import polars as pl
 
 from ludolab.agents import agent
@@ -14,7 +13,7 @@ from ludolab.core.progress import Progress
 from ludolab.core.source import Source
 from ludolab.search.candidates import Rejected, Verdict, exactly
 from ludolab.search.levels import layouts
-from ludolab.search.levels.grid import Grid, to_grid, to_text
+from ludolab.search.levels.grid import Grid, Shape, to_grid, to_text
 from ludolab.search.levels.legend import Legend
 from ludolab.search.levels.style import Style
 from ludolab.search.screening import checked
@@ -33,7 +32,7 @@ class ArcadeLevels:
     episodes = 400
 
     def __init__(
-        self, source: Source, shape: layouts.Shape | None, budget: int, max_ticks: int | None, rng: Random
+        self, source: Source, shape: Shape | None, budget: int, max_ticks: int | None, rng: Random
     ) -> None:
         found = analyse(source)
         legend = Legend(found.rules)
@@ -87,7 +86,7 @@ class ArcadeLevels:
         is_challenge = not is_short and (game.players > 1 or wins("do-nothing", 1).is_empty())
         figures = {
             "ticks": exactly(len(script.actions)),
-            "moves": exactly(int(np.count_nonzero(script.actions))),
+            "moves": exactly(script.moves),
         }
         return Verdict(None, float(is_challenge), figures, script=script, agents=(PROVER,) * game.players)
 

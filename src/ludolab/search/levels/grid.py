@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from random import Random
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
 
 Grid = NDArray[np.str_]  # [row, column]
 Mask = NDArray[np.bool_]
 Cell = tuple[int, int]  # row, column
+Shape = Sequence[int]  # rows, columns
 
 _MAZE_DENSITY = 0.28  # from this share of walls up, a level is corridors rather than rooms
 _STEPS = ((0, 1), (1, 0), (0, -1), (-1, 0))
@@ -33,6 +34,25 @@ def cells(mask: Mask) -> list[Cell]:
     return [(row, column) for row, column in np.argwhere(mask).tolist()]
 
 
+def nearest(mask: Mask, aim: ArrayLike) -> Cell | None:
+    room = np.argwhere(mask)
+    if not len(room):
+        return None
+    row, column = room[np.abs(room - np.asarray(aim)).sum(axis=1).argmin()].tolist()
+    return row, column
+
+
+def resampled(grid: Grid, shape: Shape) -> Grid:
+    """The grid at another size, with lines dropped or doubled evenly."""
+    return grid[np.ix_(*(np.arange(new) * old // new for new, old in zip(shape, grid.shape, strict=True)))]
+
+
+def difference(one: Grid, other: Grid, bare: str) -> float:
+    """Of the cells that are not bare in both grids, the share that differ. Sizes are made to match."""
+    other = other if other.shape == one.shape else resampled(other, one.shape)
+    return int((one != other).sum()) / max(int(((one != bare) | (other != bare)).sum()), 1)
+
+
 def pieces(mask: Mask) -> list[list[Cell]]:
     """The connected parts of a mask."""
     labels, _ = ndimage.label(mask)
@@ -47,8 +67,9 @@ def scatter(grid: Grid, character: str, count: int, ground: str, rng: Random) ->
         grid[cell] = character
 
 
-def draw_walls(height: int, width: int, density: float, rng: Random) -> Mask:
+def draw_walls(shape: Shape, density: float, rng: Random) -> Mask:
     """Walls on about this share of the cells. All the other cells are connected."""
+    height, width = shape
     wanted = round(density * height * width)
     if density < _MAZE_DENSITY or min(height, width) < 3:
         return _partitions(height, width, wanted, rng)

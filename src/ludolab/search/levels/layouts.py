@@ -5,10 +5,8 @@ from random import Random
 
 import numpy as np
 
-from ludolab.search.levels.grid import Cell, Grid, cells, draw_walls, pieces
+from ludolab.search.levels.grid import Cell, Grid, Shape, cells, draw_walls, nearest, pieces
 from ludolab.search.levels.style import Style, inner
-
-Shape = tuple[int, int]  # rows, columns
 
 
 def compose(style: Style, shape: Shape | None, rng: Random, crowding: float = 1.0) -> Grid:
@@ -23,7 +21,7 @@ def compose(style: Style, shape: Shape | None, rng: Random, crowding: float = 1.
         density = (
             float(np.mean(style.field(model) == style.wall)) * rng.uniform(0.7, 1.1) * min(crowding, 1) ** 0.5
         )
-        field[draw_walls(*field.shape, density, rng)] = style.wall
+        field[draw_walls(field.shape, density, rng)] = style.wall
     wanted = _counts(style, model, grid, crowding)
     for character in sorted(wanted, key=lambda one: (one not in style.terrain, wanted[one])):
         _add(style, model, grid, character, wanted[character], rng)
@@ -33,7 +31,7 @@ def compose(style: Style, shape: Shape | None, rng: Random, crowding: float = 1.
 def remix(style: Style, shape: Shape | None, rng: Random, crowding: float = 1.0) -> Grid:
     """An example stretched out of shape, with a band of rows from another, and some things moved."""
     model = rng.choice(style.examples)
-    shape = shape or (model.shape[0], model.shape[1])
+    shape = shape or model.shape
     grid = _stretched(style, model, shape, rng)
     if shape[0] > 3 and rng.random() < 0.6:
         top, bottom = sorted(rng.sample(range(1, shape[0]), 2))
@@ -104,9 +102,7 @@ def _add(style: Style, model: Grid, grid: Grid, character: str, count: int, rng:
             rng.random() if spread is None else rng.gauss(share, spread)
             for share, spread in zip(shares, habit.spread, strict=True)
         ]
-        room = np.argwhere(free)
-        anchor = room[np.abs(room - aim).sum(axis=1).argmin()]
-        for cell in map(tuple, np.clip(cluster - cluster[0] + anchor, 0, last)):
+        for cell in map(tuple, np.clip(cluster - cluster[0] + nearest(free, aim), 0, last)):
             if count > 0 and free[cell]:
                 grid[cell], free[cell], count = character, False, count - 1
 

@@ -5,7 +5,7 @@ from random import Random
 
 import numpy as np
 
-from ludolab.search.levels.grid import Grid, draw_walls, scatter
+from ludolab.search.levels.grid import Grid, Shape, draw_walls, scatter
 from ludolab.search.levels.style import inner
 from ludolab.vgdl.ruleset import AVATAR, WALL, RuleSet
 
@@ -40,7 +40,7 @@ class Legend:
     def has_gravity(self) -> bool:
         return any(kind.values["gravity"] for kind in self.rules.types)
 
-    def invent(self, shape: tuple[int, int] | None, rng: Random) -> Grid:
+    def invent(self, shape: Shape | None, rng: Random) -> Grid:
         """A level from the rules alone: an avatar for each seat, and a few of most other things."""
         rules, named = self.rules, self._named()
         ground = next(
@@ -64,7 +64,7 @@ class Legend:
             if self._is_avatar(n)
         )
         if wall and walks:
-            field[draw_walls(*field.shape, rng.uniform(0.05, 0.4), rng)] = wall
+            field[draw_walls(field.shape, rng.uniform(0.05, 0.4), rng)] = wall
         for key in avatars:
             scatter(field if walks else field[-1:], key, 1, ground, rng)
         counted = {

@@ -75,7 +75,7 @@ class LevelSearch:
 
     def _propose(self, rng: Random) -> list[Candidate]:
         """Methods that have given usable levels are tried more. With a target, near misses are altered."""
-        workshop, parents = self.brief.workshop, ()
+        workshop, parents = self.brief.workshop, list[str]()
         methods = dict(workshop.methods)
         if self._proven:
             methods["alter"] = 0.05 if self.brief.target.tolerance is None else 1
@@ -86,7 +86,7 @@ class LevelSearch:
         [method] = rng.choices(list(methods), weights)
         if method == "alter":
             parent, _ = rng.choice(self._ranked()[:_PARENTS])
-            level, parents = workshop.alter(level_text(parent), rng), (parent.name,)
+            level, parents = workshop.alter(level_text(parent), rng), [parent.name]
         else:
             level = workshop.make(method, rng)
         self._tried[method] += 1
@@ -97,7 +97,10 @@ class LevelSearch:
         self._seen.add(mark)
         return [
             Candidate(
-                replace(source, name=f"level-{mark}"), method, parents, child_seed(self.seed, mark) >> 16
+                replace(source, name=f"level-{mark}"),
+                method,
+                tuple(parents),
+                child_seed(self.seed, mark) >> 16,
             )
         ]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ludolab.search.levels.grid import Grid, Mask, cells
+from ludolab.search.levels.grid import Grid, Mask, cells, difference
 
 _BULK_SHARE = 0.12  # a character on this much of a level is terrain rather than a thing
 _FRAME_SHARE = 0.7
@@ -27,10 +27,12 @@ class Habit:
 
 
 class Style:
-    """Args:
-    examples: at least one level.
-    solid: the characters that block the way.
-    unique: the characters that a level must have just as often as its model, such as avatars.
+    """Which character is ground, which is wall, and the habits of all the others.
+
+    Args:
+        examples: at least one level.
+        solid: the characters that block the way.
+        unique: those that a level must have just as often as its model does, such as avatars.
     """
 
     def __init__(self, examples: Sequence[Grid], solid: Collection[str], unique: Collection[str]) -> None:
@@ -55,11 +57,7 @@ class Style:
         return grid[1:-1, 1:-1] if self.is_framed(grid) else grid
 
     def distance(self, one: Grid, other: Grid) -> float:
-        """Of the cells that are not bare in both levels, the share that differ. Sizes are made to match."""
-        one, other = self.field(one), self.field(other)
-        picks = (np.arange(new) * old // new for new, old in zip(one.shape, other.shape, strict=True))
-        other = other[np.ix_(*picks)]
-        return float((one != other).sum() / max(((one != self.ground) | (other != self.ground)).sum(), 1))
+        return difference(self.field(one), self.field(other), self.ground)
 
     def _habits(self, tallies: list[Counter[str]]) -> dict[str, Habit]:
         places: dict[str, list[tuple[float, float]]] = defaultdict(list)

@@ -9,6 +9,7 @@ from ludolab.core.player import Agent
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
 from ludolab.search.candidates import Verdict
+from ludolab.search.levels.grid import Shape
 
 
 class Workshop(Protocol):
@@ -52,7 +53,7 @@ class Workshop(Protocol):
 
 
 def workshop_of(
-    source: Source, shape: tuple[int, int] | None, budget: int, max_ticks: int | None, rng: Random
+    source: Source, shape: Shape | None, budget: int, max_ticks: int | None, rng: Random
 ) -> Workshop:
     """The workshop for levels of so many rows and columns. Each language is imported only when needed."""
     if source.language == "sgdl":

@@ -50,6 +50,13 @@ class Draft:
         characters = {character for rows in self.levels for row in rows for character in row}
         return {name for character in characters for name in self.symbols.get(character, ())}
 
+    @property
+    def counted(self) -> set[str]:
+        """Every word in the game line's values and the endings', and so the sprites that they name."""
+        return named_in(self.rules.settings).union(
+            *(named_in(one.settings) for one in self.rules.terminations)
+        )
+
     @functools.cached_property
     def cast(self) -> "Cast":
         return Cast(self.rules, self.placed)

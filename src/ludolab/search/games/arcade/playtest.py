@@ -79,7 +79,7 @@ class Playtest:
         own = profile.trials.filter(agent=leader).sort(~_WON, -pl.col("score"), "ticks", maintain_order=True)
         scripts = [hurried(game, Script.of(row)) for row in own.iter_rows(named=True)]
         wins = scripts[: own.filter(_WON).height]
-        moves = [np.count_nonzero(script.actions) for script in wins or scripts]
+        moves = [script.moves for script in wins or scripts]
         if self.picky and wins:
             self._refuse_exploits(wins, moves)
         greedy = cheap.filter(agent=GREEDY)

@@ -75,8 +75,7 @@ def indirection(draft: Draft, rules: Iterable[Interaction]) -> float:
 def pruned(draft: Draft, spared: Iterable[str] = ()) -> Draft:
     """Without the sprites and rules that can touch neither the avatar, nor the score, nor an ending."""
     cast, rules = draft.cast, draft.rules
-    counted = (name for line in (rules, *rules.terminations) for name in named_in(line.settings))
-    relevant = _members(draft, (*cast.avatars, *counted, *spared))
+    relevant = _members(draft, (*cast.avatars, *draft.counted, *spared))
     refers = {name: _members(draft, ",".join(cast.settings[name].values()).split(",")) for name in cast.names}
     makers = [name for name in cast.things if any(field.makes for field in cast.entries[name].references)]
 

@@ -122,8 +122,8 @@ def add_sprite(draft: Draft, rng: Random, lexicon: Lexicon = GRID) -> Draft:
 
 def drop_sprite(draft: Draft, rng: Random) -> Draft:
     """Remove a sprite that no other sprite and no ending needs, with its rules."""
-    lines = (draft.rules, *walk(draft.rules.sprites), *draft.rules.terminations)
-    needed = {"wall", *grounds(draft)}.union(*(named_in(line.settings) for line in lines))
+    by_sprites = (named_in(sprite.settings) for sprite in walk(draft.rules.sprites))
+    needed = {"wall", *grounds(draft)}.union(draft.counted, *by_sprites)
     spare = [name for name in draft.cast.things if name not in needed]
     return without_sprites(draft, {rng.choice(spare)}) if spare else draft
 
@@ -176,7 +176,7 @@ def change_walls(draft: Draft, rng: Random) -> Draft:
     def edit(grid: Grid, ground: str) -> None:
         inside = grid[1:-1, 1:-1]
         inside[inside == "w"] = ground
-        walls = draw_walls(*inside.shape, density, rng)
+        walls = draw_walls(inside.shape, density, rng)
         buried = [str(inside[cell]) for cell in cells(walls & (inside != ground))]
         inside[walls] = "w"
         for character in buried:

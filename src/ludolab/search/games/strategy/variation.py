@@ -9,7 +9,7 @@ import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from random import Random
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ludolab.core.files import Text
 from ludolab.core.source import Source
@@ -17,6 +17,7 @@ from ludolab.sgdl import constants, printer, tree
 from ludolab.sgdl.checker import check
 from ludolab.sgdl.parser import parse
 from ludolab.sgdl.semantics.analysis import Analysis, analyse
+from ludolab.sgdl.traversal import children, rewrite, walk
 
 N = TypeVar("N", bound=tree.Node)
 Block = tree.Action | tree.Trigger | tree.Define | tree.If | tree.ForEach | tree.Repeat
@@ -59,16 +60,23 @@ class Subject:
         """Those of a sort among the rules proper, which leaves out constants, maps and looks."""
         return [node for node in _proper(self.rules) if isinstance(node, sort)]
 
+    def sort(self, expression: tree.Expression) -> str | None:
+        return self._sorts.get(id(expression))
+
+    @functools.cached_property
+    def _sorts(self) -> dict[int, str]:
+        return {id(expression): sort for expression, sort in self.analysis.sorts}
+
     def blocks(self) -> list[Block]:
         return [node for node in _proper(self.rules) if isinstance(node, Block) and node.body]
 
     def with_node(self, old: tree.Node, new: tree.Node) -> tree.Rules:
-        return tree.rewrite(self.rules, lambda node: new if node is old else node)
+        return rewrite(self.rules, lambda node: new if node is old else node)
 
 
 def _proper(node: tree.Node) -> Iterator[tree.Node]:
     yield node
-    for child in tree.children(node):
+    for child in children(node):
         if not isinstance(child, _FIXED):
             yield from _proper(child)
 
@@ -100,7 +108,8 @@ def swap_word(game: Subject, rng: Random) -> tree.Rules:
             if getattr(node, field, None) in alike
         ]
     )
-    return game.with_node(node, replace(node, **{field: rng.choice(alike)}))
+    changes: dict[str, Any] = {field: rng.choice(alike)}
+    return game.with_node(node, replace(node, **changes))
 
 
 def change_reach(game: Subject, rng: Random) -> tree.Rules:
@@ -143,10 +152,8 @@ def add_extra_turn(game: Subject, rng: Random) -> tree.Rules:
 def graft_expression(game: Subject, rng: Random, donor: Subject | None = None) -> tree.Rules:
     """Replace an expression with one of the same sort, from this game or from a donor."""
     donor, old = donor or game, rng.choice(game.nodes(tree.Expression))
-    sort = game.analysis.sorts.get(old.span)
-    alike = [
-        one for one in donor.nodes(tree.Expression) if sort and donor.analysis.sorts.get(one.span) == sort
-    ]
+    sort = game.sort(old)
+    alike = [one for one in donor.nodes(tree.Expression) if sort and donor.sort(one) == sort]
     return game.with_node(old, rng.choice(alike))
 
 
@@ -161,8 +168,8 @@ def graft_statement(game: Subject, rng: Random, donor: Subject | None = None) ->
 
 def graft_declaration(game: Subject, rng: Random, donor: Subject | None = None) -> tree.Rules:
     """Take over an action, class, table, trigger or ending of a donor's, in place of its like."""
-    theirs = [one for one in tree.walk((donor or game).rules) if isinstance(one, tree.Declaration)]
-    ours = [one for one in tree.walk(game.rules) if isinstance(one, tree.Declaration)]
+    theirs = [one for one in walk((donor or game).rules) if isinstance(one, tree.Declaration)]
+    ours = [one for one in walk(game.rules) if isinstance(one, tree.Declaration)]
     new = rng.choice([one for one in theirs if one not in ours])
     if alike := [
         one
@@ -178,7 +185,7 @@ def graft_declaration(game: Subject, rng: Random, donor: Subject | None = None) 
 
 
 def _condition(game: Subject, rng: Random) -> tree.Expression:
-    flags = [one for one in game.nodes(tree.Expression) if game.analysis.sorts.get(one.span) == "flag"]
+    flags = [one for one in game.nodes(tree.Expression) if game.sort(one) == "flag"]
     luck = tree.Call("chance", (tree.Literal(rng.choice(_CHANCES), percent=True),))
     return rng.choice(flags) if flags and rng.random() < 0.5 else luck
 
@@ -208,9 +215,15 @@ def vary(source: Source, rng: Random, operators: Sequence[Operator] = tuple(OPER
         except IndexError:
             continue
         child = replace(source, rules=Text(source.rules.file, printer.to_text(rules)))
-        if rules != game.rules and all(found.message in before for found in check(child)):
+        if rules != game.rules and not _is_vacuous(rules) and all(found.message in before for found in check(child)):
             return child, getattr(operator, "__name__", "crossover")
     return source, "nothing"
+
+
+def _is_vacuous(rules: tree.Rules) -> bool:
+    """Whether it has come to compare a thing with itself, or subtract it from itself."""
+    pairs = (node for node in walk(rules) if isinstance(node, tree.Binary) and node.operator not in "+*")
+    return any(node.left == node.right for node in pairs)
 
 
 def crossover(source: Source, donor: Source, rng: Random) -> Source:
