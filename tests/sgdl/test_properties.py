@@ -63,7 +63,11 @@ def play_checking(game, seed, steps):
         some = rng.sample(legal, min(len(legal), 12))
         assert len({state.action_name(action) for action in some}) == len(some)
         action = native(model, "sample", room.address, state.mover, stream.address)
-        assert action in legal or legal == [game.engine.numbering.give_up]
+        if legal != [game.engine.numbering.give_up]:
+            draws = 30 * len(legal) if state.tick % 10 == 0 and len(legal) < 100 else 0
+            drawn = {native(model, "sample", room.address, state.mover, stream.address) for _ in range(draws)}
+            assert action in legal
+            assert not draws or sorted(drawn) == legal
         game.native.step(state.address, rng.randrange(-9, model.action_count + 9))  # a careless agent
         game.native.step(room.address, action)
     assert room.is_intact()

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ludolab.sgdl.compiler.expressions import Expressions
 from ludolab.sgdl.compiler.ir import Memory, Value, Variable
+from ludolab.sgdl.semantics.board import LONGEST_SIDE
 from ludolab.sgdl.semantics.numbering import UNBOUNDED, radix, ranks
 from ludolab.sgdl.semantics.terms import Term
 
@@ -23,9 +24,11 @@ class Domain:
     def __init__(self, world: Expressions, term: Term, line: int) -> None:
         self.world, self.code, self.term, self.line = world, world.code, term, line
         self.radix = radix(term, world.program)
-        self.parts = [
-            world.value(part) for part in term.parts if term.operation not in ("reach", "occupants")
-        ]
+        self.prepare()
+
+    def prepare(self) -> None:
+        """Work out, before any loop, what all items share."""
+        self.parts = self.world.parts(self.term)
 
     def size(self) -> Value | int:
         """How many indices `draw` takes. It is the same whatever the actor and the other targets are."""
@@ -98,9 +101,8 @@ class Numbers(Domain):
 class Occupants(Domain):
     """The pieces on some cells."""
 
-    def __init__(self, world: Expressions, term: Term, line: int) -> None:
-        super().__init__(world, term, line)
-        self.cells = domain(world, term.parts[0], line)
+    def prepare(self) -> None:
+        self.cells = domain(self.world, self.term.parts[0], self.line)
 
     def at(self, digit: Value) -> Value:
         return self.world.occupant[self.cells.at(digit)]
@@ -109,10 +111,9 @@ class Occupants(Domain):
 class Pieces(Domain):
     """The pieces of a side, by the bits of their places."""
 
-    def __init__(self, world: Expressions, term: Term, line: int) -> None:
-        super().__init__(world, term, line)
-        self.me, self.side = self.parts[0], term.detail
-        self.ranks = range(1) if world.program.grid else ranks(self.side, world.players)
+    def prepare(self) -> None:
+        self.me, self.side = self.world.value(self.term.parts[0]), self.term.detail
+        self.ranks = range(1) if self.world.program.grid else ranks(self.side, self.world.players)
 
     def size(self) -> Value:
         return self.world.tally(self.world.layout.pieces, self.side, self.me)
@@ -176,21 +177,76 @@ class Pieces(Domain):
         return self.world.occupant[spot.value], digit.value
 
 
-class Reach(Domain):
+class Near(Domain):
+    """The cells within a distance of an origin. Only a window of the board around it is looked at."""
+
+    spread: Value  # for `draw`: no actor's distance is greater
+
+    def prepare(self) -> None:
+        """Nothing: decoding an action needs neither the origin nor the distance."""
+
+    def _ends(self) -> tuple[Value, Value]:
+        origin, radius = (self.world.value(part) for part in self.term.parts[:2])
+        return origin, radius
+
+    def _sides(self, radius: Value) -> list[Value]:
+        across = radius.at_least(0).at_most(LONGEST_SIDE) * 2 + 1
+        return [across.at_most(side) for side in (self.world.grid.columns, self.world.grid.rows)]
+
+    def _corner(self, origin: Value, radius: Value) -> Value:
+        """The window's first cell. At an edge the window slides inwards, so its size stays the same."""
+        world, (width, height) = self.world, self._sides(radius)
+
+        def begin(axis: str, length: Value, side: int) -> Value:
+            centred = world.coordinate(origin, axis) - 1 - radius.at_least(0)
+            return centred.at_most(self.code.lift(side) - length).at_least(0)
+
+        columns = world.grid.columns
+        return begin("row", height, world.grid.rows) * columns + begin("column", width, columns)
+
+    def _admit(self, cell: Value, origin: Value, radius: Value, reject: str) -> None:
+        self.code.jump_unless(self.world.distance(origin, cell) <= radius, reject)
+        self.code.jump_if(cell.equals(self.world.nowhere), reject)
+
+    def size(self) -> Value:
+        width, height = self._sides(self.spread)
+        return width * height
+
+    def draw(self, index: Value, reject: str) -> tuple[Value, Value]:
+        (origin, radius), width = self._ends(), self._sides(self.spread)[0]
+        offset = index // width * self.world.grid.columns + index % width
+        cell = self.world.present(self._corner(origin, self.spread) + offset)
+        self._admit(cell, origin, radius, reject)
+        return cell, cell
+
+    @contextlib.contextmanager
+    def _window(self, origin: Value, radius: Value, backward: bool) -> Iterator[Visit]:
+        world, code, (width, height) = self.world, self.code, self._sides(radius)
+        corner = self._corner(origin, radius)
+        with code.count(height) as rows, code.count(width) as columns, world.metered(self.radix, self.line):
+            x = width - 1 - columns.index if backward else columns.index
+            y = height - 1 - rows.index if backward else rows.index
+            cell = world.present(corner + y * world.grid.columns + x)
+            yield Visit(cell, cell, columns.next, rows.end)
+
+    @contextlib.contextmanager
+    def walk(self, backward: bool = False) -> Iterator[Visit]:
+        origin, radius = self._ends()
+        with self._window(origin, radius, backward) as visit:
+            self._admit(visit.item, origin, radius, visit.next)
+            yield visit
+
+
+class Reach(Near):
     """The origin, and the empty cells that its movement points can pay for. Only friends can be passed."""
 
     def _ends(self) -> tuple[Value, Value]:
-        origin, points = (self.world.value(part) for part in self.term.parts[:2])
+        origin, points = super()._ends()
         return origin, points.at_least(0).at_most(2**30)
 
-    def _is_free(self, cell: Value, origin: Value) -> Value:
-        return cell.differs(self.world.nowhere) & (self.world.occupant[cell].equals(0) | cell.equals(origin))
-
-    def draw(self, index: Value, reject: str) -> tuple[Value, Value]:
-        cell, (origin, points) = self.at(index), self._ends()
-        self.code.jump_unless(self.world.distance(origin, cell) <= points, reject)
-        self.code.jump_unless(self._is_free(cell, origin), reject)
-        return cell, index
+    def _admit(self, cell: Value, origin: Value, radius: Value, reject: str) -> None:
+        super()._admit(cell, origin, radius, reject)
+        self.code.jump_unless(self.world.occupant[cell].equals(0) | cell.equals(origin), reject)
 
     def confirm(self, item: Value, reject: str) -> None:
         with self._flood(*self._ends(), goal=item) as left:
@@ -198,16 +254,11 @@ class Reach(Domain):
 
     @contextlib.contextmanager
     def walk(self, backward: bool = False) -> Iterator[Visit]:
-        code, (origin, points) = self.code, self._ends()
-        with (
-            self._flood(origin, points) as left,
-            code.count(self.radix) as loop,
-            self.world.metered(self.radix, self.line),
-        ):
-            cell = code.lift(self.radix - 1) - loop.index if backward else loop.index
-            code.jump_if(left[cell] < 0, loop.next)
-            code.jump_unless(self._is_free(cell, origin), loop.next)
-            yield Visit(cell, cell, loop.next, loop.end)
+        origin, points = self._ends()
+        with self._flood(origin, points) as left, self._window(origin, points, backward) as visit:
+            self.code.jump_if(left[visit.item] < 0, visit.next)
+            self._admit(visit.item, origin, points, visit.next)
+            yield visit
 
     @contextlib.contextmanager
     def _flood(self, origin: Value, points: Value, goal: Value | None = None) -> Iterator[Memory]:
@@ -242,5 +293,5 @@ class Reach(Domain):
 
 
 def domain(world: Expressions, term: Term, line: int = 0) -> Domain:
-    special = {"numbers": Numbers, "occupants": Occupants, "pieces": Pieces, "reach": Reach}
+    special = {"numbers": Numbers, "occupants": Occupants, "pieces": Pieces, "within": Near, "reach": Reach}
     return special.get(term.operation, Domain)(world, term, line)

@@ -3,14 +3,14 @@
 import contextlib
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from ludolab.core.native import entry
 from ludolab.core.streams import below
-from ludolab.sgdl.compiler.domains import Domain, domain
+from ludolab.sgdl.compiler.domains import Domain, Near, domain
 from ludolab.sgdl.compiler.ir import POINTER, WHOLE, Memory, Value, Variable
 from ludolab.sgdl.compiler.module import Module
 from ludolab.sgdl.compiler.selections import Evaluator
+from ludolab.sgdl.semantics.board import LONGEST_SIDE
 from ludolab.sgdl.semantics.numbering import Group, radix
 from ludolab.sgdl.semantics.terms import ME, SELF, Term, Verb, number, within
 
@@ -21,14 +21,20 @@ _ACTORS = {
 }
 
 
-def _by_level(verb: Verb, naive: bool) -> list[list[Term]]:
-    """Each test where all that it names is first known: with the actor, or with one of the targets."""
+def _level(verb: Verb, term: Term) -> int:
+    """How many targets must be chosen before all that a term names is known."""
     levels = {target.detail.variable: level for level, target in enumerate(verb.targets, 1)}
-    tests: list[list[Term]] = [[] for _ in range(len(levels) + 1)]
+    return max(
+        (levels.get(part.detail, 0) for part in within([term]) if part.operation == "variable"), default=0
+    )
+
+
+def _by_level(verb: Verb, naive: bool) -> list[list[Term]]:
+    """A verb's tests, each as early as it can be made: with the actor, or with one of the targets."""
+    tests: list[list[Term]] = [[] for _ in range(len(verb.targets) + 1)]
     wheres = [test for target in verb.targets for test in target.parts[1:]]
     for test in (*wheres, *verb.conditions, *verb.naive * naive):
-        named = [levels.get(term.detail, 0) for term in within([test]) if term.operation == "variable"]
-        tests[max(named, default=0)].append(test)
+        tests[_level(verb, test)].append(test)
     return tests
 
 
@@ -90,13 +96,62 @@ def _choices(world: Evaluator, verb: Verb, naive: bool) -> Iterator[Value]:
         yield choice
 
 
-class _Candidates(NamedTuple):
+class _Share:
     """A verb's share of all that `sample` draws from: each able actor, with each choice of targets."""
 
-    verb: Verb
-    group: Group
-    actors: Memory
-    able: Variable  # how many there are
+    def __init__(self, world: Evaluator, group: Group, verb: Verb, actors: Memory) -> None:
+        self.world, self.group, self.verb = world, group, verb
+        self.actors, self.able = actors, Variable(world.code, 0)
+        self.actor_tests, *self.target_tests = _by_level(verb, False)
+        near = [target for target in verb.targets if target.parts[0].operation in ("within", "reach")]
+        self.spreads = {target: Variable(world.code, 0) for target in near}
+
+    def consider(self) -> None:
+        """Note the actor SELF if it passes the tests that name no target, and how far it can aim."""
+        world = self.world
+        with world.code.section() as unable:
+            _may_act(world, self.verb, self.actor_tests, unable)
+            self.actors[self.able.value] = world.variables[SELF]
+            self.able.value += 1
+            for target, spread in self.spreads.items():
+                radius = target.parts[0].parts[1]
+                farthest = LONGEST_SIDE if _level(self.verb, radius) else world.value(radius)
+                spread.value = spread.value.at_least(farthest)
+
+    def _domain(self, target: Term) -> Domain:
+        items = domain(self.world, target.parts[0], target.detail.line)
+        if isinstance(items, Near):
+            items.spread = self.spreads[target].value
+        return items
+
+    def weigh(self) -> Value:
+        """How many candidates there are, once every actor has been considered."""
+        code = self.world.code
+        self.sizes = [
+            code.lift(self._domain(target).size())
+            if target in self.spreads or target.parts[0].operation == "pieces"
+            else code.lift(radix(target.parts[0], self.world.program))
+            for target in self.verb.targets
+        ]
+        self.per_actor = math.prod(self.sizes, start=code.lift(1))
+        return self.per_actor * self.able.value
+
+    def attempt(self, index: Value, reject: str) -> Value:
+        """The id of a candidate, if it is legal."""
+        world, verb = self.world, self.verb
+        actor = world.variables[SELF] = self.actors[index // self.per_actor]
+        choice, index = world.code.lift(0), index % self.per_actor
+        drawn: list[tuple[Domain, Value]] = []
+        for target, size, tests in zip(verb.targets, self.sizes, self.target_tests, strict=True):
+            items = self._domain(target)
+            item, digit = items.draw(index if target is verb.targets[-1] else index % size, reject)
+            world.admit(target._replace(parts=(target.parts[0], *tests)), item, reject)
+            choice, index = choice * items.radix + digit, index // size
+            drawn.append((items, item))
+        for items, item in drawn:
+            items.confirm(item, reject)
+        place = world.place[actor] if verb.actor == "piece" else actor
+        return _first_id(self.group, self.group.verbs.index(verb), place) + choice
 
 
 def define_sample(module: Module) -> None:
@@ -106,67 +161,30 @@ def define_sample(module: Module) -> None:
         seat, stream = code.arguments[2:]
         world, listing = Evaluator(module, code, seat), code.label()
         world.give_up = lambda line: code.jump(listing)
-        shares = [share for group in numbering.groups for share in _able_actors(world, group, borrowed)]
-        sizes = [[_size(world, target) for target in share.verb.targets] for share in shares]
-        weights = [math.prod(each, start=code.lift(1)) for each in sizes]
-        spans = [weight * share.able.value for weight, share in zip(weights, shares, strict=True)]
-        total = sum(spans, code.lift(int(module.program.turn_goes_on is not None)))
+        shares: list[_Share] = []
+        for group in numbering.groups:
+            for verb in group.verbs:
+                shares.append(
+                    _Share(world, group, verb, borrowed.enter_context(world.scratch("H", group.actors)))
+                )
+            with domain(world, _ACTORS[group.actor]).walk() as actor:
+                world.variables[SELF] = actor.item
+                for share in shares[-len(group.verbs) :]:
+                    share.consider()
+        weights = [share.weigh() for share in shares]
+        total = sum(weights, code.lift(int(module.program.turn_goes_on is not None)))
 
         with code.count((total >> 2) + 8) as attempt, world.metered(numbering.count, 0):
             index = code.call(entry(below).address, stream, total)
-            for share, each, weight, span in zip(shares, sizes, weights, spans, strict=True):
-                verb, group, actors, _ = share
-                with code.when(index.below(span)):
-                    actor = world.variables[SELF] = actors[index // weight]
-                    choice = _try(world, verb, index % weight, each, attempt.next)
-                    digit = world.place[actor] if verb.actor == "piece" else actor
-                    code.leave(_first_id(group, group.verbs.index(verb), digit) + choice)
-                index -= span
+            for share, weight in zip(shares, weights, strict=True):
+                with code.when(index.below(weight)):
+                    code.leave(share.attempt(index, attempt.next))
+                index -= weight
             code.leave(numbering.end_turn)
         code.place(listing)
         actions = Memory(world.state, "i", module.action_list)
         count = world.call("legal", seat, actions.address())
         code.leave(actions[code.call(entry(below).address, stream, count)])
-
-
-def _able_actors(world: Evaluator, group: Group, borrowed: contextlib.ExitStack) -> list[_Candidates]:
-    """For each verb, the actors that pass the tests which name no target."""
-    lists = [borrowed.enter_context(world.scratch("H", group.actors)) for _ in group.verbs]
-    shares = [
-        _Candidates(v, group, a, Variable(world.code, 0)) for v, a in zip(group.verbs, lists, strict=True)
-    ]
-    with domain(world, _ACTORS[group.actor]).walk() as actor:
-        world.variables[SELF] = actor.item
-        for verb, _, actors, count in shares:
-            with world.code.section() as unable:
-                _may_act(world, verb, _by_level(verb, False)[0], unable)
-                actors[count.value] = actor.item
-                count.value += 1
-    return shares
-
-
-def _size(world: Evaluator, target: Term) -> Value:
-    items = target.parts[0]
-    size = domain(world, items).size() if items.operation == "pieces" else radix(items, world.program)
-    return world.code.lift(size)
-
-
-def _try(world: Evaluator, verb: Verb, index: Value, sizes: list[Value], reject: str) -> Value:
-    """Test a verb's candidate. Returns its targets' digits as one number."""
-    _, *deeper = _by_level(verb, False)
-    choice = world.code.lift(0)
-    drawn: list[tuple[Domain, Value]] = []
-    for target, size, tests in zip(verb.targets, sizes, deeper, strict=True):
-        items = domain(world, target.parts[0], target.detail.line)
-        item, digit = items.draw(index if target is verb.targets[-1] else index % size, reject)
-        world.variables[target.detail.variable] = item
-        for test in tests:
-            world.require(test, reject)
-        choice, index = choice * items.radix + digit, index // size
-        drawn.append((items, item))
-    for items, item in drawn:
-        items.confirm(item, reject)
-    return choice
 
 
 def decode(world: Evaluator, action: Value, done: str) -> Iterator[tuple[Verb, list[Value]]]:

@@ -76,9 +76,11 @@ def _narrow(
     if place.relation in ("in row", "in column"):
         cells = Term(place.relation.replace(" ", "_"), "cell", (scope.expect(place.origin, "number"),))
     elif place.relation == "within" and place.distance:
-        ends = (scope.convert(item, "cell", place), scope.expect(place.origin, "cell"))
-        limit = scope.expect(place.distance, "number")
-        return domain, [*tests, flag("compare", Term("distance", "number", ends), limit, detail="<=")]
+        origin, limit = scope.expect(place.origin, "cell"), scope.expect(place.distance, "number")
+        if item.sort == "piece":  # there are fewer pieces than cells to look at
+            distance = Term("distance", "number", (scope.convert(item, "cell", place), origin))
+            return domain, [*tests, flag("compare", distance, limit, detail="<=")]
+        cells = Term("within", "cell", (origin, limit))
     elif place.distance:
         if item.sort == "piece":
             scope.error(place, "only empty cells are reached, so this selects no piece")
@@ -88,8 +90,8 @@ def _narrow(
         cells = Term("reach", "cell", parts, entered.detail)
     else:
         turned = any(isinstance(part, tuple) for part in place.pattern)
-        parts_ = (scope.expect(place.origin, "cell"), *[Term("seat_number", "number", (scope.me,))] * turned)
-        cells = Term("ray" if place.relation == "along" else "leap", "cell", parts_, _offsets(scope, place))
+        ends = (scope.expect(place.origin, "cell"), *[Term("seat_number", "number", (scope.me,))] * turned)
+        cells = Term("ray" if place.relation == "along" else "leap", "cell", ends, _offsets(scope, place))
     return (Term("occupants", "piece", (cells,)) if item.sort == "piece" else cells), tests
 
 
