@@ -1,6 +1,6 @@
 """The exact solver's speed and memory, in CPU seconds on one thread, with kernels already compiled.
 
-python benchmarks/metagame.py          the duel's two chains beside Storm, variants for a search, eight classes
+python benchmarks/metagame.py          eight classes, variants for a search, and two chains beside Storm
 python benchmarks/metagame.py three    three a side: tens of millions of positions, and a few minutes
 python benchmarks/metagame.py pig      one large graph
 """
@@ -108,7 +108,8 @@ def whole_metagame(label: str, game: Game) -> None:
     taken, positions = time.process_time() - began, result.to_json()["positions"]
     peak = 1024 * (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before)
     print(
-        f"{label}: {positions:,} positions, {taken:.1f} s, {peak / 1e6:,.0f} MB, {peak / positions:.0f} bytes each"
+        f"{label}: {positions:,} positions in {taken:.1f} s, "
+        f"{peak / 1e6:,.0f} MB at the peak ({peak / positions:.0f} bytes a position)"
     )
     print(f"  {result.verdict}")
 

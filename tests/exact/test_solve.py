@@ -77,7 +77,7 @@ def test_a_large_tangled_graph_gets_tight_bounds():
 def test_the_limit_on_states_is_exact():
     line = Drawn([(at % 2, [(1.0, at + 1 if at < 9 else WON, 0)]) for at in range(10)])
     assert enumerate_matchups(line, max_states=11).graphs[ONLY].positions == 11
-    with pytest.raises(TooLarge, match="more than 10 positions"):
+    with pytest.raises(TooLarge, match="limit of 10 positions"):
         enumerate_matchups(line, max_states=10)
 
 

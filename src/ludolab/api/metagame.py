@@ -23,7 +23,14 @@ from ludolab.exact.strategy import Strategy
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding
 from ludolab.measures.outcomes import Material
-from ludolab.report.metagame import Table, class_table, material_table, metagame_page, seat_table, short_names
+from ludolab.report.metagame import (
+    Table,
+    class_table,
+    material_table,
+    matrix_table,
+    metagame_page,
+    seat_table,
+)
 from ludolab.search.metagame import (
     Analysis,
     Sampling,
@@ -33,10 +40,10 @@ from ludolab.search.metagame import (
     estimate_metagame,
     solve_metagame,
 )
-from ludolab.search.metagame_findings import chain_path, findings, method, verdict
+from ludolab.search.metagame_findings import findings, method, verdict
 
 MAX_MATERIALS = 256
-_WIDEST_MATRIX = 16  # materials, in a terminal
+_WIDEST_MATRIX, _WIDEST_ESTIMATE = 16, 4  # materials, in a terminal
 
 
 @dataclass(frozen=True)
@@ -135,28 +142,21 @@ class Metagame(Report):
     def summary(self) -> str:
         analysis = self.analysis
         parts = [paragraph(self.verdict), findings_text(findings(analysis))]
-        if analysis.chain:
-            parts.append(paragraph(f"The chain of metas: {chain_path(analysis, analysis.chain.metas)}."))
         tables = (
             [material_table(analysis), class_table(analysis)] if self.materials else [seat_table(analysis)]
         )
         parts += map(_as_text, tables)
-        if self.exact and 0 < len(self.materials) <= _WIDEST_MATRIX:
-            shorts = short_names(analysis)
-            rows = [
-                [short, *(f"{cell:.0%}" for cell in row)]
-                for short, row in zip(shorts, self.minimax, strict=True)
-            ]
-            parts.append(text_table(["Row beats column", *shorts], rows))
+        if 0 < len(self.materials) <= (_WIDEST_MATRIX if self.exact else _WIDEST_ESTIMATE):
+            parts.append(_as_text(matrix_table(analysis), ".0%"))
         return "\n\n".join(part for part in (*parts, paragraph(method(analysis))) if part)
 
     def html(self) -> str:
         return metagame_page(self.analysis)
 
 
-def _as_text(table: Table) -> str:
+def _as_text(table: Table, spec: str = ".1%") -> str:
     return text_table(
-        table.headings, [[name, *(f"{one:.1%}" for one in shares)] for name, shares in table.rows]
+        table.headings, [[name, *(format(one, spec) for one in shares)] for name, shares in table.rows]
     )
 
 

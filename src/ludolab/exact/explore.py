@@ -25,7 +25,7 @@ from ludolab.exact.expansion import (
 )
 from ludolab.exact.graph import ROOT, Graph, Links, read_shapes
 from ludolab.exact.index import Index
-from ludolab.exact.limits import MOST_LINKS, Allowance, TooLarge
+from ludolab.exact.limits import MOST_LINKS, Allowance, NotEnumerable
 
 Matchup = tuple[int, int]  # the materials of seat 0 and seat 1
 _FIRST_ROOM = 8192  # positions
@@ -58,7 +58,7 @@ def explore(
         status = expand_some(draft, job.address)
         progress.check()
         if status == TOO_BUSHY or job.targets > MOST_LINKS:
-            raise TooLarge(
+            raise NotEnumerable(
                 f"{game.name} has too many outcomes to list (a move may draw by chance {MAX_DRAWS} times, "
                 f"and a position may have {MOST_OUTCOMES:,} outcomes)"
             )

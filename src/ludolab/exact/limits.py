@@ -35,7 +35,7 @@ class TooLarge(NotEnumerable):
 
 def require_enumerable(game: Game) -> None:
     if game.players != 2:
-        raise NotEnumerable(f"{game.name} has {game.players} player(s), and the exact solver needs two")
+        raise NotEnumerable(f"{game.name} has {game.players} players, and the exact solver needs two")
     if not game.model.key or game.start().header.mover == EVERYONE:
         raise NotEnumerable(f"the players of {game.name} do not take turns")
 
@@ -63,12 +63,11 @@ class Allowance:
                 raise TooLarge(f"the positions of {self.game.name} take over {most / 2**20:,.0f} MB")
             if not self._probed and (states > _PROBE_AFTER or size > _SPARE_BYTES):
                 if fewest_positions(self.game, matchup, progress) > _PROBE_MARGIN * self.max_states:
-                    self._states = self.max_states + 1  # so that other threads give up too
                     raise self.refusal()
                 self._probed = True
 
     def refusal(self) -> TooLarge:
-        return TooLarge(f"{self.game.name} has more than {self.max_states:,} positions")
+        return TooLarge(f"{self.game.name} is past the limit of {self.max_states:,} positions")
 
 
 def fewest_positions(game: Game, matchup: tuple[int, int], progress: Progress) -> float:

@@ -9,7 +9,7 @@ from markupsafe import Markup
 from ludolab.exact.chain import Chain
 from ludolab.report import charts, page
 from ludolab.search.metagame import Analysis, Sampling, Share, Solving, central
-from ludolab.search.metagame_findings import chain_path, findings, method, verdict
+from ludolab.search.metagame_findings import findings, method, verdict
 
 _MOST_NODES = 30
 _MOST_LABELLED_METAS = 40
@@ -46,6 +46,12 @@ def class_table(analysis: Analysis) -> Table:
     finals = analysis.method.chain_class_rates
     rows = [(name, [finals[name], rate]) for name, rate in rates.items()]
     return Table(["Class", "Chain's final strategies", "Optimal play"], rows)
+
+
+def matrix_table(analysis: Analysis) -> Table:
+    shorts = short_names(analysis)
+    rows = zip(shorts, map(list, analysis.choice.matrix), strict=True)
+    return Table([_labelled(analysis, "Row beats column"), *shorts], list(rows))
 
 
 def seat_table(analysis: Analysis) -> Table:
@@ -102,7 +108,7 @@ def _chain_chart(analysis: Analysis, chain: Chain) -> Markup:
             "y": chain.values[:, material],
             "mode": "lines",
             "name": charts.label(name),
-            "line": {"color": colours.get(material, _FAINT), "width": 2 if material in colours else 1},
+            "line": {"color": colours.get(material, _FAINT), "width": 1.5 if material in colours else 1},
             "showlegend": material in colours,
             "hovertext": [
                 f"{charts.label(name)}<br><b>{value:.1%}</b>" for value in chain.values[:, material]
@@ -133,7 +139,7 @@ def _chain_chart(analysis: Analysis, chain: Chain) -> Markup:
     }
     caption = (
         "Round 0 counters the naive player, and each later round the meta before it. A dot marks the best "
-        f"counter, which becomes the meta. Grey materials never do. {chain_path(analysis, chain.metas)}."
+        "counter, which becomes the meta. Grey materials never do."
     )
     return charts.chart("Each material's best counter to the meta", traces, layout, caption)
 

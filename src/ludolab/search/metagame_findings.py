@@ -15,6 +15,7 @@ _CERTAIN = 1e-9
 _UNEVEN = 0.05  # a class or a seat this far from an even share is worth a warning
 _IMPRECISE = 1e-8
 _MOST_LISTED = 6
+_LONGEST_PATH = 12
 
 
 def verdict(analysis: Analysis) -> Finding:
@@ -45,9 +46,10 @@ def findings(analysis: Analysis) -> list[Finding]:
     return [*found, *_on_solving(analysis, analysis.method)]
 
 
-def chain_path(analysis: Analysis, metas: Sequence[int]) -> str:
-    """The metas in order, naming a material once while it stays the meta."""
-    return " → ".join(analysis.names[meta] for meta, _ in groupby(metas))
+def meta_path(analysis: Analysis, metas: Sequence[int]) -> str:
+    """Metas in order, naming a material once while it stays the meta."""
+    names = [analysis.names[meta] for meta, _ in groupby(metas)]
+    return " → ".join(names if len(names) <= _LONGEST_PATH else [*names[: _LONGEST_PATH - 1], "and so on"])
 
 
 def _solved_choice(analysis: Analysis, chain: Chain) -> Finding:
@@ -57,7 +59,7 @@ def _solved_choice(analysis: Analysis, chain: Chain) -> Finding:
     elif len(recurring) == 1:
         course = f"Players who keep countering the meta settle on {names[chain.cycle[0]]}."
     else:
-        course = f"The meta goes round a cycle: {chain_path(analysis, (*chain.cycle, chain.cycle[0]))}."
+        course = f"The meta goes round a cycle: {meta_path(analysis, (*chain.cycle, chain.cycle[0]))}."
     if best is None:
         return Finding("good" if len(recurring) > 1 else "note", "No material is dominant.", course)
     edge = f"Under optimal play it beats every other material, with at least {_closest(analysis, best):.1%}."
@@ -127,7 +129,7 @@ def _on_materials(analysis: Analysis) -> Iterator[Finding]:
         yield Finding(
             "note",
             f"{len(set(chain.metas))} of {len(names)} materials are ever the meta.",
-            f"The chain has {len(chain.metas) - 1} rounds of countering.",
+            f"Over {len(chain.metas) - 1} rounds of countering: {meta_path(analysis, chain.metas)}.",
         )
 
 
