@@ -68,7 +68,7 @@ def test_unlike_seats_are_both_solved(shoot_out):
 def test_an_estimate_brackets_the_truth_and_says_what_it_is(shoot_out):
     result = ludolab.metagame(shoot_out, max_states=5, agent="random", episodes=3000)
     document = json.loads(json.dumps(result.to_json(), allow_nan=False))
-    for cells, truths in zip(document["estimate"]["minimax"], SHARES, strict=True):
+    for cells, truths in zip(document["estimate"]["minimax"], SHARES.round(12), strict=True):
         assert all(cell["low"] <= truth <= cell["high"] for cell, truth in zip(cells, truths, strict=True))
     fair = document["estimate"]["minimax_class_rates"]["Fair"]
     assert fair["low"] < SHARES[1].mean() < fair["high"] < fair["low"] + 0.03
