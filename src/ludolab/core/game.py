@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ludolab.core.diagnostics import Diagnostic, UsageError, suggest
+from ludolab.core.lazy import lazy
 from ludolab.core.model import EVERYONE, MAX_PLAYERS, NO_ACTION, Header, Model, Thing, joint
 from ludolab.core.records import Buffer, dtype_of
 from ludolab.core.source import Source, Value
@@ -100,7 +101,7 @@ class Game(ABC):
     def players(self) -> int:
         return self.model.players
 
-    @functools.cached_property
+    @lazy
     def levels(self) -> tuple[Self, ...]:
         """This game on each of its levels. `start` plays the first."""
         if len(self.source.levels) <= 1:
@@ -137,7 +138,7 @@ class Game(ABC):
         self.native.start(state.address)
         return state
 
-    @functools.cached_property
+    @lazy
     def native(self) -> "_Calls":
         return _Calls(self.model)
 

@@ -19,6 +19,7 @@ from numba import types
 from numba.extending import register_jitable, typeof_impl
 
 from ludolab.core.cache import caching
+from ludolab.core.lazy import lazy
 from ludolab.core.records import RecordType, dtype_of
 
 P = ParamSpec("P")
@@ -56,12 +57,12 @@ class Entry(Generic[P, R]):
     def __init__(self, function: Callable[P, R]) -> None:
         self.function = function
 
-    @functools.cached_property
+    @lazy
     def _signature(self) -> list[tuple[Any, Any]]:
         hints = get_type_hints(self.function)
         return [_native_types(hint) for hint in (hints.pop("return"), *hints.values())]
 
-    @functools.cached_property
+    @lazy
     def address(self) -> int:
         """The address of the machine code, good for this process only."""
         result, *parameters = (numba_type for numba_type, _ in self._signature)
@@ -72,7 +73,7 @@ class Entry(Generic[P, R]):
                     self._code = compile_(self.function)
         return int(self._code.address)
 
-    @functools.cached_property
+    @lazy
     def _call(self) -> Callable[P, R]:
         call: Callable[P, R] = ctypes.CFUNCTYPE(*(c_type for _, c_type in self._signature))(self.address)
         return call

@@ -1,6 +1,5 @@
 """What is measured when a game has several players."""
 
-import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,6 +7,7 @@ import polars as pl
 
 from ludolab.agents import agent
 from ludolab.core.game import Game
+from ludolab.core.lazy import lazy
 from ludolab.core.model import NO_ACTION
 from ludolab.core.player import Agent
 from ludolab.evaluation.catalogue import MEASURES
@@ -67,11 +67,11 @@ class Contest:
             round_robin(game, rivals, episodes, conditions) if len(rivals) > 1 else None,
         )
 
-    @functools.cached_property
+    @lazy
     def seat_shares(self) -> list[Readings]:
         return self._by_judge([outcomes.seat_shares(judge.episodes) for judge in self.judges])
 
-    @functools.cached_property
+    @lazy
     def material_shares(self) -> list[Readings]:
         """Each material's share of wins against the others. Empty where balance is judged by battles."""
         game = self.judges[0].game
@@ -80,12 +80,12 @@ class Contest:
         won = [outcomes.material_shares(judge.episodes, len(game.materials)) for judge in self.judges]
         return self._by_judge([list(map(proportion, materials)) for materials in won])
 
-    @functools.cached_property
+    @lazy
     def uses(self) -> list[Readings]:
         """For each entry of a judge's `usage`."""
         return self._by_judge([[one.uses for one in judge.usage] for judge in self.judges])
 
-    @functools.cached_property
+    @lazy
     def values(self) -> list[Readings]:
         return self._by_judge([[one.value for one in judge.usage] for judge in self.judges])
 

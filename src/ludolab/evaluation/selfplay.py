@@ -1,6 +1,5 @@
 """A game as one agent plays it in every seat."""
 
-import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from ludolab.arena.episodes import Series, default_max_ticks
 from ludolab.arena.tracing import Forecast, Recording, Trace, forecast, recordings, trace
 from ludolab.core.game import Game, Result
+from ludolab.core.lazy import lazy
 from ludolab.core.player import Agent
 from ludolab.evaluation.conditions import Conditions
 from ludolab.evaluation.samples import FORECAST_MOMENTS, Sample
@@ -29,45 +29,45 @@ class SelfPlay:
     sample: Sample
     conditions: Conditions
 
-    @functools.cached_property
+    @lazy
     def battles(self) -> list[tuple[int, int]]:
         return outcomes.mixed_battles(self.game.materials, self.game.players)
 
-    @functools.cached_property
+    @lazy
     def episodes(self) -> pl.DataFrame:
         """Mixed armies on both sides, where the game has such a thing; otherwise materials at random."""
         mixed = outcomes.mixed_armies(self.game.materials, self.game.players)
         series = [self._series(self.sample.episodes, mixed)]
         return self.conditions.play(f"{self.agent.name} against itself", series, actions=True)
 
-    @functools.cached_property
+    @lazy
     def balance_episodes(self) -> pl.DataFrame:
         if not self.battles:
             return self.episodes
         series = [self._series(self.sample.trials, battle) for battle in self.battles]
         return self.conditions.play(f"mixed against pure armies, by {self.agent.name}", series)
 
-    @functools.cached_property
+    @lazy
     def material_episodes(self) -> pl.DataFrame:
         """Every material against every other."""
         if not self.battles:
             return self.episodes
         return self.conditions.play(f"matchups, by {self.agent.name}", [self._series(self.sample.episodes)])
 
-    @functools.cached_property
+    @lazy
     def recordings(self) -> list[Recording]:
         return recordings(self.game, self.episodes.head(MOST_TRACED))
 
-    @functools.cached_property
+    @lazy
     def traces(self) -> list[Trace]:
         return [trace(recording) for recording in self.recordings]
 
-    @functools.cached_property
+    @lazy
     def turn_scores(self) -> list[NDArray[np.float64]]:
         """For each traced episode, scores [turn, seat]."""
         return [traced.scores[traced.turns] for traced in self.traces]
 
-    @functools.cached_property
+    @lazy
     def uncertainties(self) -> list[NDArray[np.float64]]:
         """For each of the first few episodes, the outcome's entropy at evenly spaced turns."""
         limit = self.conditions.max_ticks or default_max_ticks(self.game)
@@ -82,7 +82,7 @@ class SelfPlay:
             course.uncertainty(counts) for counts in self.conditions.workers.map(forecast, requests, progress)
         ]
 
-    @functools.cached_property
+    @lazy
     def usage(self) -> list[Usage]:
         fired = np.stack([traced.fired[:, 1 : 1 + self.game.players] for traced in self.traces])
         return usage(self.game.rules, fired, outcomes.win_shares(self.episodes)[: len(fired)])

@@ -1,6 +1,5 @@
 """Does the game reward skill? Agents of unlike strength play it, alone or against each other."""
 
-import functools
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from ludolab.agents import PAPER_AGENTS, agent
 from ludolab.arena.episodes import Series, action_lists
 from ludolab.arena.tracing import Recording, Trace, recordings, trace
 from ludolab.core.game import Game, Result
+from ludolab.core.lazy import lazy
 from ludolab.core.model import EVERYONE, NO_ACTION
 from ludolab.core.player import Agent
 from ludolab.evaluation.conditions import Conditions
@@ -55,7 +55,7 @@ class Profile:
         }
         return cls(game, with_normalised_scores(table.with_columns(**own), PAPER_AGENTS))
 
-    @functools.cached_property
+    @lazy
     def agents(self) -> dict[str, AgentProfile]:
         model, own = self.game.model, []
         for seat, recording in zip(self.trials["seat"], recordings(self.game, self.trials), strict=True):
@@ -72,7 +72,7 @@ class Profile:
         )
         return agent_profiles(self.trials.with_columns(own_actions=actions), base)
 
-    @functools.cached_property
+    @lazy
     def best_searcher(self) -> str | None:
         edges = skill_edges(self.agents)
         return max(edges, key=lambda name: edges[name].value, default=None)
@@ -82,15 +82,15 @@ class Profile:
         """Skill differentiation: None unless both a baseline and a searcher played."""
         return skill_edges(self.agents)[self.best_searcher] if self.best_searcher else None
 
-    @functools.cached_property
+    @lazy
     def traced(self) -> pl.DataFrame:
         return self.trials.filter(pl.col("episode") < MOST_TRACED)
 
-    @functools.cached_property
+    @lazy
     def traces(self) -> list[Trace]:
         return [trace(recording) for recording in recordings(self.game, self.traced)]
 
-    @functools.cached_property
+    @lazy
     def best(self) -> pl.DataFrame:
         """The row of the best episode: a win if there is one, then the highest score, then the quickest."""
         order = (pl.col("result") != Result.WIN.value, -pl.col("score"), pl.col("ticks"))
