@@ -59,7 +59,7 @@ def generate_board(
         weights: new weights for heuristics, by name. A weight of 0 removes one.
         fair: play the specification's game on the boards, and aim at an even share of wins.
         handicap: aim instead at this much less than half of the wins for the first seat: 0.2 leaves it 30%.
-        episodes: that confirm each board's fairness. The search before takes about three times as many in all.
+        episodes: that confirm each board's fairness. The search plays some four times as many.
         folder: where to store the search as it goes, so that the same call resumes it.
     """
     read, own = _weighted(load_spec(spec), heuristics or {}, weights or {})

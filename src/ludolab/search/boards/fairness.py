@@ -7,7 +7,7 @@ forecast to cancel their miss, round after round. The results are confirmed on f
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -117,10 +117,11 @@ class Playtest:
         for number in range(_MOST_ROUNDS):
             if number:
                 self._retouch(lineages)
-            latest = (line[-1].board for line in lineages)
-            unsure = [board for board in latest if len(self._played.get(board, ())) < self.trial.episodes]
-            self._study(f"Tuning, round {number + 1}", unsure, _LOOK)
-        winners = distinct([min(line, key=self._doubt) for line in lineages], count)
+            self._study(f"Tuning, round {number + 1}", self._unsure(line[-1] for line in lineages), _LOOK)
+        # The best of many short looks is mostly lucky, so a leader must hold its place over a long one.
+        while unsure := self._unsure(leaders := [min(line, key=self._doubt) for line in lineages]):
+            self._study("Racing", unsure, _LOOK)
+        winners = distinct(sorted(leaders, key=self._doubt), count)
         fresh = self._play("Confirming", [one.board for one in winners], self.trial.episodes)
         return [
             replace(one, first_seat=proportion(shares)) for one, shares in zip(winners, fresh, strict=True)
@@ -139,6 +140,9 @@ class Playtest:
         for line, found in zip(moving, self.runs.make(orders), strict=True):
             if found.is_legal:
                 line.append(replace(found, curve=line[0].curve))
+
+    def _unsure(self, field: Iterable[Found]) -> list[Board]:
+        return [one.board for one in field if len(self._played.get(one.board, ())) < self.trial.episodes]
 
     def _miss(self, found: Found) -> tuple[float, float]:
         """How far the first seat's share lay above the aim, and the standard error of that."""
