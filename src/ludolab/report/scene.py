@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -85,7 +86,7 @@ class Scenery:
         self._glyph_of = np.zeros((len(game.kinds), 1 + MAX_PLAYERS, DIRECTIONS + 1), np.int32)
         # A game played in turns shows its empty cells, as a board would.
         has_grid = self.has_board and game.model.idle == NO_ACTION
-        self._grid = self.cells() if has_grid else np.empty((0, 5), np.int32)
+        self._grid = np.delete(self.cells(), list(game.holes), 0) if has_grid else np.empty((0, 5), np.int32)
         self._last_things = np.empty((0, dtype_of(Thing).itemsize // 4), np.int32)
         self._last_boxes = self._grid
 
@@ -116,11 +117,17 @@ class Scenery:
         # Most of a level lies at the back and never changes, so only the rest is laid out again.
         words = things.view(np.int32).reshape(-1, self._last_things.shape[1])
         kept = common_start(self._last_things, words)
-        rest = things[kept:]
-        fresh = self._place(rest, self._glyphs(rest), *self._stretches.take(rest["kind"], axis=0).T)
+        fresh = self._lay_out(things[kept:])
         self._last_things = words
         self._last_boxes = np.concatenate((self._last_boxes[: len(self._grid) + kept], fresh))
         return self._last_boxes
+
+    def stack(self, contents: Sequence[tuple[int, int]]) -> Boxes:
+        """What to draw for some things, each a kind and an owner, that stand in the first cell."""
+        seen = [thing for thing in contents if self._visible[thing[0]]]
+        seen.sort(key=lambda thing: not self._ground[thing[0]])
+        things = np.array([(*thing, 0, 0, 1, 1, 0, 0) for thing in seen], dtype_of(Thing))
+        return self._lay_out(things)
 
     def window(self) -> tuple[float, float, float, float]:
         """The left, top, width and height in cells of what the view shows."""
@@ -134,6 +141,9 @@ class Scenery:
         if not self.hexagonal:
             return scale, scale
         return (scale, scale * _HEX_HEIGHT) if fills else (scale * _INSIDE_HEX, scale * _INSIDE_HEX)
+
+    def _lay_out(self, things: NDArray[np.void]) -> Boxes:
+        return self._place(things, self._glyphs(things), *self._stretches.take(things["kind"], axis=0).T)
 
     def _place(
         self, things: NDArray[np.void], glyphs: ArrayLike, wider: ArrayLike, taller: ArrayLike
