@@ -92,7 +92,7 @@ def check(
     checks = []
     for game in without_levels([games] if isinstance(games, str | os.PathLike) else list(games)):
         try:
-            found = _check(read_source(game, level=level, set=set, lenient=lenient, dialect=dialect))
+            found = check_source(read_source(game, level=level, set=set, lenient=lenient, dialect=dialect))
         except InputError as error:
             found = GameCheck(str(game), error.diagnostics)
         if strict:
@@ -103,7 +103,8 @@ def check(
     return Check(tuple(checks))
 
 
-def _check(source: Source) -> GameCheck:
+def check_source(source: Source) -> GameCheck:
+    """Check a game that has been read already."""
     file, levels = source.rules.file, len(source.levels)
     if source.language == "sgdl":
         from ludolab.sgdl import checker as sgdl

@@ -75,7 +75,7 @@ class Reel:
         frame = {name: value for name, value in facts.items() if self._facts.get(name) != value}
         frame["edits"] = edits(self._boxes, boxes)
         if fresh := scenery.glyphs[self._glyphs_sent :]:
-            frame["glyphs"] = [_flat(glyph) for glyph in fresh]
+            frame["glyphs"] = [flat_glyph(glyph) for glyph in fresh]
             frame["legend"] = [entry for entry in scenery.legend.items() if entry[1] >= self._glyphs_sent]
         self._boxes, self._facts, self._glyphs_sent = boxes, facts, len(scenery.glyphs)
         self._tally[:] = self.log.count = 0
@@ -110,7 +110,7 @@ def edits(old: Boxes, new: Boxes) -> list[list[int]]:
     ]
 
 
-def _flat(glyph: Glyph) -> list[list[str | int]]:
+def flat_glyph(glyph: Glyph) -> list[list[str | int]]:
     """Each polygon as its colour, then x and y by turns."""
     return [
         [colour, *(round(length * _GLYPH_UNITS) for point in polygon for length in (point.real, point.imag))]

@@ -3,21 +3,23 @@
 class Player {
   static TICKS_BETWEEN_KEPT = 50; // scrubbing starts from the nearest kept scene
 
-  constructor(root) {
-    const { header, frames } = JSON.parse(root.querySelector("script").textContent);
+  constructor(root, { header, frames }) {
     this.root = root;
-    this.frames = frames;
-    this.last = frames.length - 1;
+    this.frames = [];
     this.board = new Board(root.querySelector(".screen"), header);
-    for (const frame of frames) this.board.learn(frame);
+    for (const frame of frames) this.add(frame);
     this.kept = [Board.advance(Board.EMPTY, frames[0])];
     this.scene = this.kept[0];
     this.tick = 0;
     this.request = null;
-    this.control("tick").max = this.last;
     root.querySelector(".zoom").hidden = !header.width;
     this.listen();
     this.seek(0);
+  }
+
+  add(frame) {
+    this.board.learn(frame);
+    this.control("tick").max = this.last = this.frames.push(frame) - 1;
   }
 
   control(name) {
@@ -100,7 +102,6 @@ class Player {
   }
 }
 
-function startPlayers(root) {
-  for (const film of root.querySelectorAll(".film")) film.player = new Player(film);
+for (const film of document.querySelectorAll(".film")) {
+  film.player = new Player(film, JSON.parse(film.querySelector("script").textContent));
 }
-startPlayers(document);
