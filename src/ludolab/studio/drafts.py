@@ -1,0 +1,49 @@
+"""A game as the page holds it: texts that may differ from the files on disk, or be in no file yet."""
+
+import difflib
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import Self
+
+from ludolab.core.diagnostics import UsageError
+from ludolab.core.files import Text
+from ludolab.core.source import Source, Value
+
+
+@dataclass(frozen=True)
+class File:
+    name: str  # its path within the folder
+    text: str
+    saved: str | None = None  # what was on disk when the page last read or wrote it
+
+
+@dataclass(frozen=True)
+class Draft:
+    files: list[File]  # the rules, then each level
+    settings: dict[str, Value] = field(default_factory=dict)
+    lenient: bool = False
+    dialect: str | None = None
+
+    @classmethod
+    def copy_of(cls, source: Source) -> Self:
+        """A game that is not in the folder, under the names that saving it would give its files."""
+        rules = File(source.name + (".sgdl" if source.language == "sgdl" else ".txt"), source.rules.content)
+        levels = [File(f"{source.name}_lvl{n}.txt", level.content) for n, level in enumerate(source.levels)]
+        options = source.options
+        return cls([rules, *levels], dict(source.settings), "lenient" in options, options.get("dialect"))
+
+    def source(self) -> Source:
+        if not self.files:
+            raise UsageError("a game needs a rule file")
+        rules, *levels = (Text(file.name, file.text) for file in self.files)
+        path = PurePosixPath(rules.file)
+        if path.suffix.lower() == ".sgdl":
+            return Source("sgdl", path.stem, rules, tuple(levels), self.settings)
+        options = {"lenient": self.lenient, "dialect": self.dialect}
+        given = {name: value for name, value in options.items() if value}
+        return Source("vgdl", path.stem, rules, tuple(levels), self.settings, given)
+
+
+def diff(old: str, new: str) -> list[str]:
+    """The lines of a unified diff, without its heading."""
+    return list(difflib.unified_diff(old.splitlines(), new.splitlines(), lineterm="", n=2))[2:]

@@ -1,0 +1,117 @@
+"""Levels and maps as grids of symbols for the painter, and painted grids as text again."""
+
+import textwrap
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ludolab.core.diagnostics import UsageError
+from ludolab.core.files import Text
+from ludolab.core.game import Game
+from ludolab.core.model import NOBODY
+from ludolab.core.source import Source
+from ludolab.report.film import Reel, flat_glyph
+from ludolab.report.scene import View
+from ludolab.sgdl import tree
+from ludolab.sgdl.game import SgdlGame
+from ludolab.sgdl.semantics.board import HOLE, OPEN, Drawing
+from ludolab.vgdl import checker
+from ludolab.vgdl.game import VgdlGame
+
+MOST_CELLS = 100 * 100
+_NEW_LEVEL = (16, 10)
+
+
+@dataclass(frozen=True)
+class Brush:
+    symbol: str
+    label: str
+    contents: list[tuple[int, int]] = field(default_factory=list)  # each a kind and its owner
+
+
+def canvas(source: Source) -> dict[str, Any]:
+    """What it takes to paint a source's first level or, if it has none, its own map or a blank one."""
+    game: Game
+    if source.language == "sgdl":
+        game, drawing, brushes = _strategy(source)
+    else:
+        game, drawing, brushes = _arcade(source)
+    if len(drawing.rows) * len(drawing.rows[0]) > MOST_CELLS:
+        raise UsageError(f"the painter takes up to {MOST_CELLS:,} cells. Edit this level as text.")
+    reel = Reel(game, View(zoom=1))
+    scenery = reel.scenery
+    palette = [
+        {
+            "symbol": brush.symbol,
+            "label": brush.label,
+            "boxes": scenery.stack(brush.contents).tolist(),
+            "onCell": source.language == "sgdl" and brush.symbol != HOLE,
+        }
+        for brush in brushes
+    ]
+    return {
+        "header": reel.header(),
+        "glyphs": list(map(flat_glyph, scenery.glyphs)),
+        "cells": scenery.cells().tolist(),
+        "palette": palette,
+        "rows": drawing.rows,
+        "layers": drawing.layers,
+    }
+
+
+def painted(source: Source, drawing: Drawing, own_map: bool) -> str:
+    """A drawing as the text of a level file, or the rules with it in place of their own map."""
+    if source.language == "vgdl":
+        return "".join(f"{row}\n" for row in drawing.rows)
+    game = SgdlGame(replace(source, levels=source.levels[:1]))
+    text = drawing.text(game.tiling == "hex")
+    if not own_map:
+        return text
+    lines, block = source.rules.content.split("\n"), textwrap.indent(text, "    ").splitlines()
+    for old in game.analysis.rules.all(tree.Map):
+        return "\n".join([*lines[: old.span.line], *block, *lines[old.lines[-1].span.line :]])
+    return "\n".join([source.rules.content.rstrip("\n"), "", "map", *block, ""])
+
+
+def _arcade(source: Source) -> tuple[Game, Drawing, list[Brush]]:
+    # Lenient, since a level that is being painted may well lack its avatar for a while.
+    lenient = replace(source, options={**source.options, "lenient": True})
+    rules = checker.analyse(replace(lenient, levels=())).rules
+    columns, rows = _NEW_LEVEL
+    blank = Text("", f"{'w' * columns}\n" * rows)
+    game = VgdlGame(replace(lenient, levels=source.levels[:1] or (blank,)))
+    brushes = [
+        Brush(
+            symbol,
+            " + ".join(game.kinds[kind].name for kind in kinds),
+            [(kind, NOBODY) for kind in rules.z_order if kind in kinds],
+        )
+        for symbol, kinds in {" ": (), **rules.symbols}.items()
+    ]
+    return game, Drawing(game.level.rows), [replace(one, label=one.label or "empty") for one in brushes]
+
+
+def _strategy(source: Source) -> tuple[Game, Drawing, list[Brush]]:
+    game = SgdlGame(source)
+    if not (grid := game.program.grid):
+        raise UsageError(f"{game.name} has no board, so there is nothing to paint")
+    ground = [(game.program.ground, NOBODY)] if game.program.terrain else []
+    brushes = {OPEN: Brush(OPEN, "open", ground), HOLE: Brush(HOLE, "no cell")}
+    for legend in game.analysis.rules.all(tree.Legend):
+        for entry in legend.entries:
+            brush = _brush(game, entry)
+            has_terrain = any(game.kinds[kind].role == "terrain" for kind, _ in brush.contents)
+            brushes[brush.symbol] = brush if has_terrain else replace(brush, contents=ground + brush.contents)
+    return game, game.drawing or Drawing((OPEN * grid.columns,) * grid.rows), list(brushes.values())
+
+
+def _brush(game: Game, entry: tree.LegendEntry) -> Brush:
+    """A legend's entry. What it leaves to chance or to a player's material has no picture."""
+    kinds = {kind.name: number for number, kind in enumerate(game.kinds)}
+    labels, contents = [], []
+    for item in entry.contents:
+        player = int(item.owner.value) if isinstance(item.owner, tree.Literal) else 0
+        name = item.kind.name if isinstance(item.kind, tree.ClassName) else "chosen in play"
+        labels.append(f"{name} (player {player})" if player else name)
+        if name in kinds:
+            contents.append((kinds[name], player - 1))
+    return Brush(entry.symbol.strip('"'), " + ".join(labels), contents)

@@ -1,0 +1,159 @@
+// The text editor (Monaco), its file tabs, and the checker's messages.
+
+import { button, make, sign } from "./dom.js";
+import { baseName, levelNumber } from "./draft.js";
+import { teachLanguages } from "./languages.js";
+import { get } from "./server.js";
+
+const OPTIONS = {
+  theme: "ludolab",
+  model: null,
+  ariaLabel: "Editor. Escape leaves it.",
+  automaticLayout: true,
+  fontFamily: getComputedStyle(document.body).getPropertyValue("--mono"),
+  fontSize: 13,
+  lineHeight: 20,
+  lineNumbersMinChars: 3,
+  padding: { top: 8 },
+  minimap: { enabled: false },
+  stickyScroll: { enabled: false },
+  colorDecorators: false,
+  fixedOverflowWidgets: true,
+  folding: false,
+  links: false,
+  occurrencesHighlight: "off",
+  quickSuggestions: false,
+  scrollbar: { verticalScrollbarSize: 10, horizontalScrollbarSize: 10 },
+  scrollBeyondLastLine: false,
+  wordBasedSuggestions: "off",
+  wrappingIndent: "deepIndent",
+};
+
+export async function loadMonaco() {
+  require.config({ paths: { vs: "/vs" } });
+  const [words] = await Promise.all([get("words"), new Promise((resolve, reject) => require(["vs/editor/editor.main"], resolve, reject))]);
+  teachLanguages(monaco, words);
+}
+
+export class Editor {
+  models = new Map(); // by file name
+
+  constructor(draft, showTab) {
+    this.draft = draft;
+    this.showTab = showTab;
+    this.tabs = document.querySelector("#files");
+    this.problems = document.querySelector("#problems");
+    this.view = monaco.editor.create(document.querySelector("#editor"), OPTIONS);
+    this.firing = this.view.createDecorationsCollection();
+    this.view.onDidChangeModel(() => this.view.updateOptions({ wordWrap: this.showsRules ? "on" : "off" }));
+    // Tab indents, so the keyboard needs another way out.
+    const isIdle = "!suggestWidgetVisible && !findWidgetVisible && !editorHasMultipleSelections";
+    this.view.addCommand(monaco.KeyCode.Escape, () => this.problems.focus(), isIdle);
+    this.problems.tabIndex = -1;
+    draft.on("open", () => this.closeAllBut([]));
+    draft.on("change", () => this.follow());
+    draft.on("saved", () => this.listFiles());
+    draft.on("checked", () => this.showProblems());
+  }
+
+  get showsRules() {
+    return this.view.getModel() === this.models.get(this.draft.rules.name);
+  }
+
+  closeAllBut(names) {
+    for (const [name, model] of this.models) {
+      if (names.includes(name)) continue;
+      model.dispose();
+      this.models.delete(name);
+    }
+  }
+
+  // Edits made by other tools go through the models, so that they too can be undone.
+  follow() {
+    const { draft, models } = this;
+    this.closeAllBut(draft.files.map((file) => file.name));
+    for (const { name, text } of draft.files) {
+      const model = models.get(name) ?? this.addModel(name, text);
+      if (model.getValue() === text) continue;
+      model.pushStackElement();
+      model.pushEditOperations(null, [{ range: model.getFullModelRange(), text }], () => null);
+      model.pushStackElement();
+    }
+    if (!this.view.getModel()) this.view.setModel(models.get(draft.rules.name));
+    this.listFiles();
+  }
+
+  addModel(name, text) {
+    const model = monaco.editor.createModel(text, name === this.draft.rules.name ? this.draft.language : "plaintext");
+    model.setEOL(monaco.editor.EndOfLineSequence.LF);
+    model.updateOptions({ trimAutoWhitespace: false }); // in a level, a space is a cell
+    model.onDidChangeContent(() => this.draft.edit(name, model.getValue()));
+    this.models.set(name, model);
+    return model;
+  }
+
+  listFiles() {
+    const hadFocus = this.tabs.contains(document.activeElement);
+    const tab = ({ name, text, saved }, index) => {
+      const label = (index ? `Level ${levelNumber(name)}` : baseName(name)) + (saved !== null && saved !== text ? " •" : "");
+      return button(label, () => this.show(name), { title: name, ariaPressed: this.models.get(name) === this.view.getModel() });
+    };
+    this.tabs.replaceChildren(...this.draft.files.map(tab));
+    if (hadFocus) this.tabs.querySelector("[aria-pressed=true]").focus();
+  }
+
+  show(name) {
+    this.view.setModel(this.models.get(name));
+    this.listFiles();
+  }
+
+  goTo(name, lineNumber, column = 1) {
+    this.showTab("rules");
+    this.show(name);
+    this.view.layout();
+    this.view.setPosition({ lineNumber, column });
+    this.view.revealLineInCenterIfOutsideViewport(lineNumber);
+    this.view.focus();
+  }
+
+  undo(name) {
+    this.models.get(name).undo();
+  }
+
+  markFiring(lines) {
+    const marked = this.showsRules ? lines.filter(Boolean) : [];
+    const options = { isWholeLine: true, className: "firing", linesDecorationsClassName: "firing-mark" };
+    if (marked.length || this.firing.length) this.firing.set(marked.map((line) => ({ range: new monaco.Range(line, 1, line, 1), options })));
+  }
+
+  showProblems() {
+    const { diagnostics, dialect } = this.draft.check;
+    for (const [name, model] of this.models) {
+      const located = diagnostics.filter((one) => one.file === name && one.line);
+      const marker = (one) => ({ ...rangeOf(one), message: one.message, severity: monaco.MarkerSeverity[one.severity === "error" ? "Error" : "Warning"] });
+      monaco.editor.setModelMarkers(model, "ludolab", located.map(marker));
+    }
+    const reading = dialect && dialect !== "gvgai" ? ` Read as the ${dialect} dialect.` : "";
+    const clean = make("li", { className: "good" }, sign("good"), `No problems.${reading}`);
+    this.problems.replaceChildren(...(diagnostics.length ? diagnostics.map((one) => this.problem(one)) : [clean]));
+  }
+
+  problem(found) {
+    const { file, line, column, message, fix } = found;
+    const tone = found.severity === "error" ? "bad" : "warning";
+    const where = [file === this.draft.rules.name ? "" : baseName(file), line ? `line ${line}` : ""].filter(Boolean).join(", ");
+    const visit = () => this.models.has(file) && this.goTo(file, line || 1, column);
+    const mend = () => {
+      if (!this.draft.check) return; // the text has moved on
+      visit();
+      this.view.pushUndoStop();
+      this.view.executeEdits("fix", [{ range: rangeOf(found), text: fix }]);
+    };
+    const text = make("button", { className: "message", onclick: visit }, make("strong", {}, where), where ? " " : "", message);
+    return make("li", { className: tone }, sign(tone), text, ...(fix ? [button(`Use ${fix}`, mend)] : []));
+  }
+}
+
+function rangeOf({ line, column, length }) {
+  return { startLineNumber: line, startColumn: column, endLineNumber: line, endColumn: column + length };
+}

@@ -1,0 +1,95 @@
+// What is particular to the Evaluate, Balance and Generate tabs.
+
+import { button, diffListing, make, sign } from "./dom.js";
+import { stem } from "./draft.js";
+import { JobTab } from "./job.js";
+import { save } from "./saving.js";
+
+const SETTLE_MILLISECONDS = 600; // a pause in typing
+const LIVE = "ludolab live verdict";
+
+// It also keeps the verdict at the foot of the page up to date.
+export class Evaluate extends JobTab {
+  constructor(draft, showTab) {
+    super("evaluate", draft);
+    const { live } = this.form;
+    this.strip = document.querySelector("#verdict");
+    this.strip.onclick = () => showTab("evaluate");
+    live.checked = localStorage.getItem(LIVE) !== "false";
+    live.onchange = () => (localStorage.setItem(LIVE, live.checked), this.judge());
+    draft.on("checked", () => {
+      clearTimeout(this.timer);
+      this.timer = setTimeout(() => this.judge(), this.job ? SETTLE_MILLISECONDS : 0);
+      this.update();
+    });
+  }
+
+  judge() {
+    const isDue = !this.job || this.isStale || this.status?.state === "failed";
+    if (this.form.live.checked && this.draft.check?.ok && isDue) this.start("verdict");
+  }
+
+  update() {
+    super.update();
+    const { state, error, facts: { verdict, stage } = {} } = this.status ?? {};
+    const isRunning = this.job && (!state || state === "running");
+    let [tone, headline, note] = ["note", isRunning ? "Playing the game…" : "No verdict yet.", ""];
+    if (this.draft.check?.ok === false) [tone, headline] = ["bad", "No verdict until the errors are fixed."];
+    else if (state === "failed") [tone, headline] = ["bad", error.split("\n")[0]];
+    else if (verdict) [tone, headline, note] = [verdict.tone, verdict.headline, stage + (this.isStale ? ", before your edit" : isRunning ? ", sharpening…" : "")];
+    if (this.strip.textContent.slice(1) === headline + note) return;
+    this.strip.className = tone;
+    this.strip.replaceChildren(sign(tone), make("strong", {}, headline), make("span", {}, note));
+  }
+}
+
+export class Balance extends JobTab {
+  constructor(draft) {
+    super("balance", draft);
+  }
+
+  offers({ text, diff }) {
+    if (!diff?.length) return [];
+    const outcome = make("span", { role: "status" });
+    const apply = button("Apply and save", async () => {
+      const { draft } = this;
+      if (this.isStale) return (outcome.textContent = "The game has been edited since. Find a fix again.");
+      this.job.files[0].text = text;
+      draft.edit(draft.rules.name, text);
+      apply.disabled = true;
+      outcome.textContent = (await save(draft)) ? `Saved in ${draft.rules.name}.` : "Applied, but not saved.";
+    }, { className: "primary" });
+    return [make("h3", {}, "Proposed fix"), apply, outcome, diffListing(diff)];
+  }
+}
+
+export class Generate extends JobTab {
+  constructor(draft, showTab) {
+    super("generate", draft);
+    this.showTab = showTab;
+  }
+
+  // The list of new games stays while one after another is tried.
+  resume() {
+    if (!this.draft.key.startsWith("new:") || !this.status?.facts.games) super.resume();
+  }
+
+  get isStale() {
+    return false;
+  }
+
+  offers({ games = [], levels = {} }) {
+    const open = (game) => () => {
+      this.draft.openNew(structuredClone(game));
+      this.showTab("play");
+    };
+    const add = (text) => (event) => {
+      this.draft.addLevel(text);
+      Object.assign(event.target, { disabled: true, textContent: `Added as ${this.draft.levels.at(-1).name}` });
+    };
+    return [
+      ...games.map((game) => button(`Open ${stem(game.files[0].name)}`, open(game))),
+      ...Object.entries(levels).map(([name, text]) => button(`Add ${stem(name)}`, add(text))),
+    ];
+  }
+}

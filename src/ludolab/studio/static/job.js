@@ -1,0 +1,97 @@
+// A tab that runs a job on the server: its progress, its report, and what it offers to do next.
+
+import { make } from "./dom.js";
+import { drop, get, post, sleep } from "./server.js";
+
+const POLL_MILLISECONDS = 150;
+
+export class JobTab {
+  job = null; // { id, key, files }: the game as it was when the job began
+  status = null;
+
+  constructor(id, draft) {
+    this.root = document.getElementById(id);
+    this.draft = draft;
+    this.root.append(document.querySelector("#job-parts").content.cloneNode(true));
+    this.form = this.root.querySelector("form");
+    for (const part of ["progress", "notice", "offer", "report", "about"]) this[part] = this.root.querySelector(`.${part}`);
+    this.form.onsubmit = (event) => {
+      event.preventDefault();
+      this.start(id);
+    };
+    this.progress.querySelector("button").onclick = () => {
+      this.form.querySelector("button").focus();
+      post(`jobs/${this.job.id}/cancel`).catch(() => {}); // the next poll says what is wrong
+    };
+    draft.on("open", () => this.resume());
+    draft.on("change", () => this.update());
+  }
+
+  get isStale() {
+    const texts = (files) => JSON.stringify(files.map((file) => file.text));
+    return this.job !== null && texts(this.job.files) !== texts(this.draft.files);
+  }
+
+  // A job outlives a reload of the page.
+  resume() {
+    const job = JSON.parse(sessionStorage.getItem(this.root.id));
+    this.watch(job?.key === this.draft.key ? job : null);
+  }
+
+  async start(task) {
+    const fields = Object.fromEntries(new FormData(this.form));
+    const [key, draft] = [this.draft.key, this.draft.toJSON()];
+    const replaced = JSON.parse(sessionStorage.getItem(this.root.id)) ?? this.job;
+    if (replaced) drop(`jobs/${replaced.id}`);
+    this.watch(null);
+    const mine = (this.starting = {});
+    try {
+      const job = { id: await post("jobs", { ...fields, task, draft }), key, task, files: draft.files };
+      if (mine !== this.starting || key !== this.draft.key) return drop(`jobs/${job.id}`);
+      this.watch(job);
+      sessionStorage.setItem(this.root.id, JSON.stringify(job));
+    } catch (error) {
+      if (!this.job) this.notice.textContent = error.message; // else it runs, but is too large to remember
+    }
+  }
+
+  async watch(job) {
+    Object.assign(this, { job, status: null, shownFacts: null });
+    this.update();
+    while (job && job === this.job) {
+      const status = await get(`jobs/${job.id}`).catch((error) => ({ state: "failed", error: error.message, facts: {}, pages: 0 }));
+      if (job !== this.job) return;
+      this.status = status;
+      this.update();
+      if (status.state !== "running") return;
+      await sleep(POLL_MILLISECONDS);
+    }
+  }
+
+  update() {
+    const { state, label, done, total, error, facts = {}, pages = 0 } = this.status ?? {};
+    this.about.hidden = pages > 0;
+    this.progress.hidden = state !== "running";
+    const [bar, words] = this.progress.children;
+    if (total) Object.assign(bar, { max: total, value: done });
+    else bar.removeAttribute("value");
+    if (words.textContent !== label) words.textContent = label ?? "";
+    const staleness = pages && this.isStale ? "The game has been edited since this was made." : "";
+    const notice = { failed: error, cancelled: "Cancelled." }[state] ?? staleness;
+    if (this.notice.textContent !== notice) this.notice.textContent = notice;
+    if (this.shownFacts !== JSON.stringify(facts)) this.offer.replaceChildren(...this.offers(facts));
+    this.shownFacts = JSON.stringify(facts);
+    this.showReport(pages ? `/api/jobs/${this.job.id}/page?number=${pages}` : null);
+  }
+
+  // Charts cost a browser much work, so a report is loaded only once it is in view.
+  showReport(src) {
+    if (src === this.shownReport || (src && !this.root.offsetParent)) return;
+    this.shownReport = src;
+    this.report.replaceChildren(...(src ? [make("iframe", { src, title: "Report", sandbox: "allow-scripts" })] : []));
+  }
+
+  offers() {
+    return [];
+  }
+}

@@ -1,0 +1,24 @@
+// The dialog that lists games to open. It resolves to a game's key, or to nothing.
+
+import { ask, make } from "./dom.js";
+import { get } from "./server.js";
+
+const CLOSE = "Close";
+
+export async function chooseGame(draft) {
+  const { root, games, replays, bundled } = await get("folder");
+  const card = (key, title, about) => make("button", { value: key }, make("strong", {}, title), make("span", {}, about));
+  const shelf = (title, cards) => (cards.length ? [make("h3", {}, title), make("div", { className: "shelf" }, ...cards)] : []);
+  const starters = (language) => bundled.filter((game) => game.language === language).map(({ name, about }) => card(`bundled:${name}`, name, about));
+  const replay = (name) => make("a", { href: `/api/replay?${new URLSearchParams({ name })}`, target: "_blank" }, name);
+  const body = [
+    make("p", {}, `${games.length ? "Games are saved in" : "There are no games yet in"} `, make("code", {}, root)),
+    ...shelf("With unsaved edits", draft.unsavedKeys().sort().map((key) => card(key, key.replace(/^\w+:/, ""), "Kept in this browser"))),
+    ...shelf("In this folder", games.map((name) => card(`file:${name}`, name, ""))),
+    ...shelf("Start from an arcade game", starters("vgdl")),
+    ...shelf("Start from a strategy game", starters("sgdl")),
+    ...shelf("Replays in this folder", replays.map(replay)),
+  ];
+  const key = await ask("Open a game", body, draft.key ? [CLOSE] : []);
+  return key === CLOSE ? "" : key;
+}

@@ -1,0 +1,95 @@
+// Puts the studio together: the masthead, the tabs, and the game that the address names.
+
+import { address, tell } from "./dom.js";
+import { baseName, Draft } from "./draft.js";
+import { Editor, loadMonaco } from "./editor.js";
+import { Balance, Evaluate, Generate } from "./job-tabs.js";
+import { JobTab } from "./job.js";
+import { chooseGame } from "./library.js";
+import { Paint } from "./paint.js";
+import { Parameters } from "./parameters.js";
+import { Play } from "./play.js";
+import { discard, save, saveAs } from "./saving.js";
+import { get } from "./server.js";
+
+const byId = (id) => document.getElementById(id);
+const tabs = [...byId("tabs").children];
+const panelOf = (tab) => tab.getAttribute("aria-controls");
+const narrow = matchMedia("(max-width: 900px)"); // there the rules are a tab; elsewhere they are always in view
+
+const [{ root }] = await Promise.all([get("folder"), loadMonaco()]);
+const draft = new Draft(root);
+const editor = new Editor(draft, (id) => narrow.matches && showTab(id));
+const tools = {
+  play: new Play(draft, editor),
+  paint: new Paint(draft, editor),
+  parameters: new Parameters(draft),
+  evaluate: new Evaluate(draft, showTab),
+  metagame: new JobTab("metagame", draft),
+  balance: new Balance(draft),
+  generate: new Generate(draft, showTab),
+};
+
+function showTab(wanted) {
+  const id = Object.hasOwn(tools, wanted) || (wanted === "rules" && narrow.matches) ? wanted : "play";
+  for (const tab of tabs) {
+    const isShown = panelOf(tab) === id;
+    Object.assign(tab, { ariaSelected: isShown, tabIndex: isShown ? 0 : -1 });
+    byId(panelOf(tab)).classList.toggle("shown", isShown);
+    if (isShown) tab.scrollIntoView({ block: "nearest", inline: "nearest" });
+  }
+  address.set("tab", id);
+  tools[id]?.update();
+}
+
+function stepThroughTabs(event) {
+  const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+  if (!step) return;
+  const visible = tabs.filter((tab) => tab.offsetParent);
+  const next = visible.at((visible.indexOf(event.target) + step) % visible.length);
+  next.focus();
+  next.click();
+}
+
+function showState() {
+  const name = baseName(draft.rules.name);
+  const unsaved = draft.rules.saved === null ? "Not in your folder yet" : "Unsaved edits";
+  document.title = `${name} · ludolab studio`;
+  address.set("game", draft.key);
+  byId("games").textContent = name;
+  byId("save-state").textContent = !draft.isKept ? "Too large for the browser to keep: save now" : draft.isUnsaved ? unsaved : "Saved";
+  byId("save").disabled = !draft.isUnsaved;
+  byId("save-as").disabled = false;
+  byId("discard").hidden = !draft.hasEdits;
+}
+
+// Opens a game, or else the one that the user then picks.
+async function open(key) {
+  try {
+    key ||= await chooseGame(draft);
+    if (!key) return;
+    await draft.open(key);
+    byId("bench").hidden = false;
+    showTab(address.get("tab"));
+  } catch (error) {
+    await tell("This game cannot be opened", error);
+    if (key) await open();
+  }
+}
+
+for (const tab of tabs) tab.onclick = () => showTab(panelOf(tab));
+byId("tabs").onkeydown = stepThroughTabs;
+byId("games").onclick = () => open();
+byId("save").onclick = () => save(draft);
+byId("save-as").onclick = () => saveAs(draft);
+byId("discard").onclick = async () => (await discard(draft)) && open(draft.key.startsWith("new:") ? null : draft.key);
+narrow.onchange = () => draft.key && showTab(address.get("tab"));
+draft.on("change", showState);
+draft.on("saved", showState);
+addEventListener("hashchange", () => open(address.get("game")));
+addEventListener("keydown", (event) => {
+  if (event.key.toLowerCase() !== "s" || !(event.ctrlKey || event.metaKey)) return;
+  event.preventDefault();
+  if (draft.key && !byId("dialog").open) (event.shiftKey ? saveAs : save)(draft);
+});
+open(address.get("game"));

@@ -1,0 +1,42 @@
+// A tab that shows something made from the game. It is made again when the text has changed and been
+// checked, but only while the tab is in view.
+
+import { oneAtATime } from "./server.js";
+
+export class Tool {
+  madeFrom = null;
+
+  constructor(id, draft) {
+    this.root = document.getElementById(id);
+    this.draft = draft;
+    this.form = this.root.querySelector("form");
+    this.notice = this.root.querySelector(".notice");
+    draft.on("checked", () => this.update());
+  }
+
+  update = oneAtATime(async () => {
+    const text = JSON.stringify(this.draft);
+    if (!this.root.offsetParent || !this.draft.check || text === this.madeFrom) return;
+    this.madeFrom = text;
+    await this.attempt(() => this.render());
+  });
+
+  renew() {
+    this.madeFrom = null;
+    return this.update();
+  }
+
+  async attempt(work) {
+    try {
+      await work();
+      this.notice.textContent = "";
+    } catch (error) {
+      this.complain(error);
+    }
+  }
+
+  complain(error) {
+    const isListed = error.status === 400 && this.draft.check?.ok === false; // beside the editor
+    this.notice.textContent = isListed ? "The game has errors. Fix them, and this follows." : error.message;
+  }
+}
