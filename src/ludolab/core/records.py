@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import weakref
 from typing import TYPE_CHECKING, Annotated, Any, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -61,9 +62,20 @@ def dtype_of(record: type[Record]) -> np.dtype[Any]:
     return np.dtype(record)
 
 
+_malloc = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.c_size_t)(("PyMem_RawMalloc", ctypes.pythonapi))
+_free = ctypes.PYFUNCTYPE(None, ctypes.c_size_t)(("PyMem_RawFree", ctypes.pythonapi))
+
+
 class Buffer:
-    """Raw memory that lives as long as this object. Pages cost nothing until they are touched."""
+    """Raw memory that lives as long as this object or its `bytes`. Pages cost nothing until touched.
+
+    NumPy's own allocator asks for huge pages from 4 MB up, where touching one byte costs 2 MB.
+    """
 
     def __init__(self, size: int) -> None:
-        self.bytes = np.empty(size, np.uint8)
-        self.address: int = self.bytes.ctypes.data
+        self.address: int = _malloc(size)
+        if not self.address:
+            raise MemoryError(f"cannot set aside {size:,} bytes")
+        memory = (ctypes.c_uint8 * size).from_address(self.address)
+        weakref.finalize(memory, _free, self.address).atexit = False
+        self.bytes = np.frombuffer(memory, np.uint8)
