@@ -29,7 +29,7 @@ from ludolab.core.source import Source
 from ludolab.core.streams import child_seed
 from ludolab.report.tables import TableFormat, table_file
 from ludolab.search.candidates import Verdict, candidate_table, fingerprint
-from ludolab.search.levels.search import Brief, LevelSearch, level_text
+from ludolab.search.levels.search import Brief, LevelSearch
 from ludolab.search.levels.targets import Difficulty, Fairness, Target
 from ludolab.search.levels.workshop import Workshop, workshop_of
 from ludolab.search.loop import Search
@@ -87,7 +87,7 @@ class NewLevels(Report):
         if self.aim:
             parts.append(f"The aim was {self.aim}: met by {hits} of {count}.")
         elif hits < count:
-            parts.append(f"{count - hits} of them can be won by idling, or in a few ticks.")
+            parts.append(f"{count - hits} of them can be won without trying, or in a few ticks.")
         if hits < self.wanted:
             parts.append(f"You asked for {self.wanted:,}: a larger budget may find more.")
         return " ".join(parts)
@@ -244,21 +244,16 @@ def generate_levels(
         workers=Workers(workers, cluster),
         progress=progress,
     ) as search:
-        found = LevelSearch(Brief(workshop, target, budget, max_ticks), count, seed, search).run()
+        looking = LevelSearch(Brief(workshop, target, budget, max_ticks), count, seed, search)
+        found = looking.run()
         candidates = candidate_table(search.history())
     if not found:
         advice = "Try a smaller --size, or a larger --budget or --max-ticks."
         raise generated.nothing_found("level that can be won", candidates, advice)
 
-    texts = [*(level_text(candidate) for candidate, _ in found), *workshop.examples]
     levels = tuple(
-        NewLevel(
-            replace(candidate.source, name=source.name),
-            verdict,
-            -(verdict.fitness or 0) <= (target.tolerance or 0),
-            min((workshop.distance(texts[n], other) for other in texts[:n] + texts[n + 1 :]), default=1.0),
-        )
-        for n, (candidate, verdict) in enumerate(found)
+        NewLevel(replace(candidate.source, name=source.name), verdict, looking.is_hit(verdict), novelty)
+        for (candidate, verdict), novelty in zip(found, looking.novelties(found), strict=True)
     )
     return NewLevels(levels, target.figure, target.aim, count, seed, candidates)
 

@@ -1,7 +1,5 @@
 """Levels for a VGDL game, each proven by an episode that wins it."""
 
-import functools
-from collections.abc import Mapping
 from random import Random
 
 import polars as pl
@@ -13,7 +11,7 @@ from ludolab.core.progress import Progress
 from ludolab.core.source import Source
 from ludolab.search.candidates import Rejected, Verdict, exactly
 from ludolab.search.levels import layouts
-from ludolab.search.levels.grid import Grid, Shape, to_grid, to_text
+from ludolab.search.levels.grid import Codes, Grid, Shape, to_codes, to_grid, to_text
 from ludolab.search.levels.legend import Legend
 from ludolab.search.levels.style import Style
 from ludolab.search.screening import checked
@@ -46,15 +44,8 @@ class ArcadeLevels:
         )
         # Lanes and ledges mean something only as their designer arranged them.
         ordered = bool(own) and (self._style.laned or legend.has_gravity)
-        self.methods: Mapping[str, float] = (
-            {"remix": 1, "remix sparse": 0.1}
-            if ordered
-            else {
-                "compose": 1,
-                "compose sparse": 0.1,
-                **({"remix": 0.3, "remix sparse": 0.05} if own else {}),
-            }
-        )
+        likings = {"compose": 0.01 if ordered else 1, "remix": 1 if ordered else 0.3 * bool(own)}
+        self.methods = likings | {f"{name} sparse": liking / 10 for name, liking in likings.items()}
 
     def make(self, method: str, rng: Random) -> str:
         name, _, crowding = method.partition(" ")
@@ -64,8 +55,11 @@ class ArcadeLevels:
     def alter(self, level: str, rng: Random) -> str:
         return to_text(layouts.alter(self._style, _grid(level), rng))
 
-    def distance(self, one: str, other: str) -> float:
-        return self._style.distance(_grid(one), _grid(other))
+    def codes(self, level: str) -> Codes:
+        style = self._style
+        return to_codes(
+            style.field(_grid(level)), self._shape or style.field(style.examples[0]).shape, style.ground
+        )
 
     def build(self, source: Source) -> Game:
         return checked(source, self._excused)
@@ -83,7 +77,9 @@ class ArcadeLevels:
             raise Rejected("not won")
         script = hurried(game, Script.of(won.row(0, named=True)))
         is_short = len(script.actions) < (game.model.columns + game.model.rows) / 3
-        is_challenge = not is_short and (game.players > 1 or wins("do-nothing", 1).is_empty())
+        is_challenge = not is_short and (
+            game.players > 1 or len(wins("do-nothing", 1)) + len(wins("random", 3)) < 2
+        )
         figures = {
             "ticks": exactly(len(script.actions)),
             "moves": exactly(script.moves),
@@ -91,7 +87,5 @@ class ArcadeLevels:
         return Verdict(None, float(is_challenge), figures, script=script, agents=(PROVER,) * game.players)
 
 
-@functools.lru_cache(4096)
 def _grid(level: str) -> Grid:
-    rows = level.strip("\n").split("\n")
-    return to_grid([row.ljust(len(rows[0]))[: len(rows[0])] for row in rows])
+    return to_grid(level.split("\n")[:-1])

@@ -1,5 +1,6 @@
 """A level as an array of characters, and walls that never cut it in two."""
 
+import zlib
 from collections.abc import Sequence
 from random import Random
 
@@ -9,6 +10,7 @@ from scipy import ndimage
 
 Grid = NDArray[np.str_]  # [row, column]
 Mask = NDArray[np.bool_]
+Codes = NDArray[np.uint32]
 Cell = tuple[int, int]  # row, column
 Shape = Sequence[int]  # rows, columns
 
@@ -47,10 +49,17 @@ def resampled(grid: Grid, shape: Shape) -> Grid:
     return grid[np.ix_(*(np.arange(new) * old // new for new, old in zip(shape, grid.shape, strict=True)))]
 
 
-def difference(one: Grid, other: Grid, bare: str) -> float:
-    """Of the cells that are not bare in both grids, the share that differ. Sizes are made to match."""
-    other = other if other.shape == one.shape else resampled(other, one.shape)
-    return int((one != other).sum()) / max(int(((one != bare) | (other != bare)).sum()), 1)
+def to_codes(grid: Grid, shape: Shape, bare: str) -> Codes:
+    """A number for each cell of the grid at one size, and 0 for a bare one: what `distances` compares."""
+    tokens, places = np.unique(resampled(grid, shape).ravel(), return_inverse=True)
+    numbers = [0 if token == bare else zlib.crc32(token.encode()) for token in tokens.tolist()]
+    return np.array(numbers, np.uint32)[places]
+
+
+def distances(one: Codes, others: Codes) -> NDArray[np.float64]:
+    """For each of [level, cell]: of the cells that are not bare in both levels, the share that differ."""
+    shares: NDArray[np.float64] = (one != others).sum(axis=1) / np.maximum((one | others > 0).sum(axis=1), 1)
+    return shares
 
 
 def pieces(mask: Mask) -> list[list[Cell]]:

@@ -38,7 +38,8 @@ def remix(style: Style, shape: Shape | None, rng: Random, crowding: float = 1.0)
         grid[top:bottom] = _stretched(style, rng.choice(style.examples), shape, rng)[top:bottom]
     if style.laned and shape[1] > 4:
         for row in grid[1:-1]:
-            row[2:-2] = np.roll(row[2:-2], rng.randrange(shape[1]))
+            if style.wall not in row[2:-2].tolist():
+                row[2:-2] = np.roll(row[2:-2], rng.randrange(shape[1]))
     wanted = _counts(style, model, grid, crowding)
     for character in sorted(style.habits.keys() - style.terrain):
         found = cells(grid == character)
@@ -90,7 +91,7 @@ def _add(style: Style, model: Grid, grid: Grid, character: str, count: int, rng:
     """Put down so many of a character, in clusters like the model's."""
     if count <= 0:
         return
-    habit, clusters = style.habits[character], pieces(model == character)
+    habit, clusters = style.habits[character], pieces(model == character) or [[(0, 0)]]
     free = grid == habit.under
     if free.sum() < count:
         free = np.isin(grid, list(style.terrain - {character}))

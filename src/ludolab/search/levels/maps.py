@@ -1,6 +1,5 @@
 """Maps for an SGDL game with a board."""
 
-import functools
 from dataclasses import replace
 from random import Random
 
@@ -14,7 +13,7 @@ from ludolab.core.progress import Progress
 from ludolab.core.source import Source
 from ludolab.search.candidates import Rejected, Verdict
 from ludolab.search.levels.cartography import Cartographer
-from ludolab.search.levels.grid import Grid, Shape, difference
+from ludolab.search.levels.grid import Codes, Grid, Shape, to_codes
 from ludolab.search.screening import checked
 from ludolab.search.scripts import Script
 from ludolab.sgdl import tree
@@ -61,8 +60,8 @@ class Maps:
     def alter(self, level: str, rng: Random) -> str:
         return self._text(self._drawer.alter(self._grid(level), rng))
 
-    def distance(self, one: str, other: str) -> float:
-        return difference(self._grid(one), self._grid(other), self._drawer.bare)
+    def codes(self, level: str) -> Codes:
+        return to_codes(self._grid(level), self._shape or self._models[0].shape, self._drawer.bare)
 
     def build(self, source: Source) -> Game:
         return checked(source, self._excused)
@@ -87,13 +86,9 @@ class Maps:
         return Drawing(symbols, dict(zip(self._layers, layers, strict=True))).text(self._drawer.hexagonal)
 
     def _grid(self, level: str) -> Grid:
-        return _read(level, self._symbols, self._layers)
-
-
-@functools.lru_cache(1024)
-def _read(level: str, symbols: tuple[str, ...], layers: tuple[str, ...]) -> Grid:
-    drawing = read_map(lines_of(level), symbols, layers, Reporter("", level), Span())
-    return _tokens(drawing or Drawing((OPEN,)))
+        drawing = read_map(lines_of(level), self._symbols, self._layers, Reporter("", level), Span())
+        assert drawing  # it was drawn here
+        return _tokens(drawing)
 
 
 def _tokens(drawing: Drawing) -> Grid:

@@ -2,15 +2,18 @@
 
 import functools
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from random import Random
+
+import numpy as np
 
 from ludolab.core.files import Text
 from ludolab.core.progress import Progress
 from ludolab.core.streams import child_seed
 from ludolab.evaluation.conditions import Conditions
 from ludolab.search.candidates import Candidate, Judged, Verdict, fingerprint, judged
+from ludolab.search.levels.grid import Codes, distances
 from ludolab.search.levels.targets import Target
 from ludolab.search.levels.workshop import Workshop
 from ludolab.search.loop import Search
@@ -18,7 +21,7 @@ from ludolab.search.loop import Search
 UNLIKE = 0.3  # the distance that a level should keep from the others, and from the game's own
 _BATCH = (4, 24)  # as many as there are levels wanted, within these bounds
 _POOR_YIELD = 0.25  # of quick proofs, under which the failures get a patient one
-_NO_CHALLENGE = 1.0  # added to the miss of a level that is won by idling, or in a few ticks
+_NO_CHALLENGE = 1.0  # added to the miss of a level that is won without trying, or in a few ticks
 _PARENTS = 8
 
 
@@ -34,7 +37,7 @@ class Brief:
     def attempt(self, candidate: Candidate, progress: Progress, patient: bool = False) -> Verdict:
         game = self.workshop.build(candidate.source)
         proof = self.workshop.prove(game, candidate.seed, progress, patient)
-        miss, figures = 0.0 if proof.fitness else _NO_CHALLENGE, proof.figures
+        miss, figures = 0.0 if proof.fitness or self.target.allows_trivial else _NO_CHALLENGE, proof.figures
         if self.target.tolerance is not None:
             conditions = Conditions(candidate.seed, self.budget, self.max_ticks, progress=progress)
             figures = figures | self.target.measure(game, conditions, thorough=False)
@@ -55,6 +58,7 @@ class LevelSearch:
     search: Search
     _proven: dict[str, Judged] = field(default_factory=dict)  # by name; once confirmed, with those figures
     _confirmed: set[str] = field(default_factory=set)
+    _crowded: dict[str, float] = field(default_factory=dict)  # the least distance found to a chosen level
     _seen: set[str] = field(default_factory=set)
     _tried: Counter[str] = field(default_factory=Counter)  # by method
     _kept: Counter[str] = field(default_factory=Counter)
@@ -72,6 +76,9 @@ class LevelSearch:
         for most_miss, distance in ((tolerance, 0), (_NO_CHALLENGE, UNLIKE), (_NO_CHALLENGE, 0), (9, 0)):
             chosen = self._extended(chosen, most_miss, distance)
         return chosen
+
+    def is_hit(self, verdict: Verdict) -> bool:
+        return _miss(verdict) <= (self.brief.target.tolerance or 0)
 
     def _propose(self, rng: Random) -> list[Candidate]:
         """Methods that have given usable levels are tried more. With a target, near misses are altered."""
@@ -131,8 +138,10 @@ class LevelSearch:
         fresh = [replace(one, seed=child_seed(one.seed, "confirm") >> 16) for one in candidates]
         for candidate, verdict in judged(self.search, "Confirming", self.brief.confirm, fresh):
             self._confirmed.add(candidate.name)
-            original, proof = self._proven.pop(candidate.name)
-            if not verdict.rejected:
+            original, proof = self._proven[candidate.name]
+            if verdict.rejected:
+                del self._proven[candidate.name]
+            else:
                 miss = _miss(verdict) + _NO_CHALLENGE * (_miss(proof) >= _NO_CHALLENGE)
                 both = replace(proof, fitness=-miss, figures=proof.figures | verdict.figures)
                 self._proven[candidate.name] = original, both
@@ -142,19 +151,36 @@ class LevelSearch:
 
     def _unlike(self, chosen: list[Judged], offered: Iterable[Judged], distance: float) -> list[Judged]:
         """The first of those offered that fill the count, and are further than this from all before."""
-        workshop, picked = self.brief.workshop, list[Judged]()
-        taken = [
-            *workshop.examples,
-            *(level_text(one) for one, _ in chosen),
-        ]
+        taken, picked, beside = self._beside(chosen), list[Judged](), list[Codes]()
         for candidate, verdict in offered:
             if len(chosen) + len(picked) == self.count:
                 break
-            level = level_text(candidate)
-            if level not in taken and all(workshop.distance(level, other) > distance for other in taken):
+            if self._crowded.get(candidate.name, 1) <= distance:
+                continue
+            codes = self._codes(level_text(candidate))
+            self._crowded[candidate.name] = distances(codes, taken).min() if len(taken) else 1
+            if self._crowded[candidate.name] > distance and not (
+                beside and distances(codes, np.array(beside)).min() <= distance
+            ):
                 picked.append((candidate, verdict))
-                taken.append(level)
+                beside.append(codes)
         return picked
+
+    def _beside(self, chosen: list[Judged]) -> Codes:
+        """[level, cell] of the chosen levels, then the game's own."""
+        texts = (*(level_text(one) for one, _ in chosen), *self.brief.workshop.examples)
+        return np.array([self._codes(text) for text in texts])
+
+    def novelties(self, chosen: list[Judged]) -> list[float]:
+        """Each level's distance from the nearest other, new or the game's own."""
+        all_codes = self._beside(chosen)
+        return [
+            float(np.delete(distances(all_codes[n], all_codes), n).min(initial=1)) for n in range(len(chosen))
+        ]
+
+    @functools.cached_property
+    def _codes(self) -> Callable[[str], Codes]:
+        return functools.cache(self.brief.workshop.codes)
 
 
 def level_text(candidate: Candidate) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ludolab.search.levels.grid import Grid, Mask, cells, difference
+from ludolab.search.levels.grid import Grid, Mask, cells
 
 _BULK_SHARE = 0.12  # a character on this much of a level is terrain rather than a thing
 _FRAME_SHARE = 0.7
@@ -55,9 +55,6 @@ class Style:
     def field(self, grid: Grid) -> Grid:
         """A view of a level without its frame."""
         return grid[1:-1, 1:-1] if self.is_framed(grid) else grid
-
-    def distance(self, one: Grid, other: Grid) -> float:
-        return difference(self.field(one), self.field(other), self.ground)
 
     def _habits(self, tallies: list[Counter[str]]) -> dict[str, Habit]:
         places: dict[str, list[tuple[float, float]]] = defaultdict(list)

@@ -34,6 +34,10 @@ class Target(Protocol):
     def tolerance(self) -> float | None:
         """The largest miss that counts as a hit. None if any value will do."""
 
+    @property
+    def allows_trivial(self) -> bool:
+        """Whether a level that is won without trying can be a hit."""
+
     def measure(self, game: Game, conditions: Conditions, thorough: bool) -> Figures: ...
 
     def miss(self, figures: Figures) -> float: ...
@@ -57,6 +61,10 @@ class Difficulty:
     def tolerance(self) -> float | None:
         return None if self.wanted is None else 0.1
 
+    @property
+    def allows_trivial(self) -> bool:
+        return self.wanted is not None and self.wanted < 0.2
+
     def measure(self, game: Game, conditions: Conditions, thorough: bool) -> Figures:
         few = 2 if self.wanted is None or not thorough else 8
         episodes = (self.episodes if thorough else None) or few
@@ -77,6 +85,7 @@ class Fairness:
 
     figure = "seat_advantage"
     tolerance = 0.03
+    allows_trivial = False
     aim = "a seat advantage of at most 3 points, with most games decided"
 
     def measure(self, game: Game, conditions: Conditions, thorough: bool) -> Figures:

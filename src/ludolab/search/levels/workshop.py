@@ -9,7 +9,7 @@ from ludolab.core.player import Agent
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
 from ludolab.search.candidates import Verdict
-from ludolab.search.levels.grid import Shape
+from ludolab.search.levels.grid import Codes, Shape
 
 
 class Workshop(Protocol):
@@ -42,8 +42,8 @@ class Workshop(Protocol):
 
     def alter(self, level: str, rng: Random) -> str: ...
 
-    def distance(self, one: str, other: str) -> float:
-        """From 0 for equal levels to 1 for levels with nothing in common."""
+    def codes(self, level: str) -> Codes:
+        """The level in the form in which it is compared with others."""
 
     def build(self, source: Source) -> Game:
         """The game on a new level, if the checker passes it. Raises `Rejected`."""

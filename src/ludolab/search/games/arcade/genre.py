@@ -38,7 +38,7 @@ _ROUGH_EPISODES, _THOROUGH_EPISODES = 3, 10
 def _read(source: Source) -> Draft:
     """The draft of a source that a draft has printed, which needs no checking."""
     return Draft(
-        _parsed(source.rules.content), tuple(tuple(level.content.splitlines()) for level in source.levels)
+        _parsed(source.rules.content), tuple(tuple(level.content.split("\n")[:-1]) for level in source.levels)
     )
 
 

@@ -215,7 +215,11 @@ def vary(source: Source, rng: Random, operators: Sequence[Operator] = tuple(OPER
         except IndexError:
             continue
         child = replace(source, rules=Text(source.rules.file, printer.to_text(rules)))
-        if rules != game.rules and not _is_vacuous(rules) and all(found.message in before for found in check(child)):
+        if (
+            rules != game.rules
+            and not _is_vacuous(rules)
+            and all(found.message in before for found in check(child))
+        ):
             return child, getattr(operator, "__name__", "crossover")
     return source, "nothing"
 
