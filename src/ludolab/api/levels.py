@@ -219,7 +219,7 @@ def generate_levels(
     count = (3 if isinstance(target, Fairness) else 10) if count is None else count
     require_between("count", count, 1, generated.MAX_COUNT)
     if evaluations is None and seconds is None:
-        evaluations = _TRIES_A_LEVEL * count + _SPARE_TRIES
+        evaluations = (_TRIES_A_LEVEL * count + _SPARE_TRIES) * (1 if difficulty is None else 4)
 
     identity = {
         "job": f"levels by {target.figure}",

@@ -81,7 +81,7 @@ class LevelSearch:
         return _miss(verdict) <= (self.brief.target.tolerance or 0)
 
     def _propose(self, rng: Random) -> list[Candidate]:
-        """Methods that have given usable levels are tried more. With a target, near misses are altered."""
+        """Methods that have come near the target are tried more. With a target, near misses are altered."""
         workshop, parents = self.brief.workshop, list[str]()
         methods = dict(workshop.methods)
         if self._proven:
@@ -121,7 +121,7 @@ class LevelSearch:
         for candidate, verdict in verdicts:
             if not verdict.rejected:
                 self._proven[candidate.name] = candidate, verdict
-                self._kept[candidate.operator] += _miss(verdict) < _NO_CHALLENGE
+                self._kept[candidate.operator] += _miss(verdict) <= 2 * (self.brief.target.tolerance or 0)
 
     def _extended(self, chosen: list[Judged], most_miss: float, distance: float) -> list[Judged]:
         """Add levels that miss by no more than this, also on fresh seeds, and keep this distance."""

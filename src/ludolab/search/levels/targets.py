@@ -73,7 +73,7 @@ class Difficulty:
         return {self.figure: proportion(~won)}
 
     def miss(self, figures: Figures) -> float:
-        return 0.0 if self.wanted is None else abs(figures[self.figure].value - self.wanted)
+        return 0.0 if self.wanted is None else round(abs(figures[self.figure].value - self.wanted), 6)
 
 
 @dataclass(frozen=True)
