@@ -23,7 +23,7 @@ from ludolab.agents.lookahead import (
 )
 from ludolab.core.chance import MAX_DRAWS, Tape, rewind, wind_on
 from ludolab.core.game import Game
-from ludolab.core.model import Header, Model, legal_actions, observe
+from ludolab.core.model import NO_ACTION, Header, Model, legal_actions, observe
 from ludolab.core.native import entry, kernel
 from ludolab.core.player import Mind, Player
 from ludolab.core.pointers import address_of, array_at, call_real, peek, view
@@ -46,6 +46,7 @@ class Search(Record):
     stride: I64
     lists: Address  # of actions, one for each ply
     value_of: Address  # the entry of that name: a kernel cannot call itself
+    advice: I64  # the action to play unless another proves better, or NO_ACTION
     depth: I64
     steps_left: I64  # negative once the search has been cut short
     met_horizon: I64
@@ -125,7 +126,7 @@ def choose(mind: Mind, model: Model, state: Header) -> int:
     actions = choices(search.room, model, state, mind.seat)
     shuffle(actions, mind.stream)
     for ply in range(MAX_DEPTH):
-        search.plies[ply].killer = actions[0]
+        search.plies[ply].killer = actions[0] if search.advice == NO_ACTION else search.advice
     search.steps_left, search.depth, search.met_horizon = mind.budget, 0, len(actions) > 1
     while search.met_horizon and search.steps_left > 0 and search.depth < MAX_DEPTH:
         search.depth += 1
@@ -137,6 +138,6 @@ def choose(mind: Mind, model: Model, state: Header) -> int:
 
 def player(game: Game, budget: int) -> Player:
     stride = aligned(game.model.capacity)
-    search = Search(stride=stride, value_of=value_of.address)
+    search = Search(stride=stride, value_of=value_of.address, advice=NO_ACTION)
     lists = np.empty((MAX_DEPTH, game.model.most_actions), np.int32)
     return equip(choose, game, budget, search, states=space(MAX_DEPTH * stride), lists=lists)

@@ -1,8 +1,7 @@
 """`planner`: the strongest general agent. It keeps plans and what it has learned from move to move."""
 
-from ludolab.agents import mcts
 from ludolab.agents.lookahead import furnish
-from ludolab.agents.planner import chart, headings, lore, pilot, rollout, solver, strategy
+from ludolab.agents.planner import chart, headings, lore, pilot, rollout, solver, strategy, turns
 from ludolab.core.game import Game
 from ludolab.core.model import NO_ACTION
 from ludolab.core.player import Mind, Player
@@ -11,7 +10,7 @@ from ludolab.core.player import Mind, Player
 def player(game: Game, budget: int) -> Player:
     model = game.model
     if model.idle == NO_ACTION or model.action_count > headings.MAX_ACTIONS:
-        return mcts.player(game, budget)
+        return turns.player(game, budget)
     steering, solving = rollout.Pilot(), solver.Solver()
     steering.lore.kinds, steering.lore.rules = len(game.kinds), len(game.rules)
     steering.chart.count = chart.cell_count(game)
