@@ -18,7 +18,7 @@ from ludolab.core.pointers import address_of, copy_bytes, peek
 from ludolab.core.records import dtype_of
 from ludolab.core.streams import below, split, uniform
 
-HORIZON = 12
+HORIZON = 18
 PLAYS_A_CLIMB = 5  # for one action in one future
 CHECK_HORIZON = 3
 CHECK_SHARE = 0.2  # of the budget
