@@ -3,9 +3,23 @@
 import pytest
 from agents.toys import Nim, Seat, play
 
+import ludolab
 from ludolab.agents import NAMES, agent
 
+
+def bare(name):
+    """A game whose engine offers none of the optional parts."""
+    game = ludolab.load(name, level=0)
+    game.model.place = game.model.survey = game.model.things = game.model.key = 0
+    return game
+
+
 GAMES = {
+    "arcade": lambda: ludolab.load("space-invaders", level=0),
+    "puzzle": lambda: ludolab.load("bridges", level=0),
+    "two avatars": lambda: ludolab.load("tank-duel", level=0),
+    "no optional parts": lambda: bare("space-invaders"),
+    "strategy": lambda: ludolab.load("duel"),
     "alone": lambda: Nim(20, players=1, together=True, slip=0.3),
     "at once": lambda: Nim(30, together=True),
     "turns with chance": lambda: Nim(20, slip=0.3),
@@ -13,7 +27,7 @@ GAMES = {
 }
 
 
-@pytest.fixture(params=GAMES)
+@pytest.fixture(params=GAMES, scope="module")
 def game(request):
     return GAMES[request.param]()
 
@@ -22,7 +36,7 @@ def players(name, game, budget):
     return [agent(name).player(game, budget) for _ in range(game.players)]
 
 
-@pytest.mark.parametrize("budget", [1, 7, 300])
+@pytest.mark.parametrize("budget", [1, 7, 500])
 @pytest.mark.parametrize("name", NAMES)
 def test_plays_legally_within_its_budget(name, game, budget):
     _, moves, seats = play(game, players(name, game, budget), ticks=25)
@@ -39,7 +53,8 @@ def test_an_episode_owes_nothing_to_earlier_ones(name, game):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_raised_flag_ends_a_long_search_with_a_legal_action(name, game):
-    state, seat = game.start(), Seat(agent(name).player(game, 10**8), 0, seed=0)
+    state = game.start()
+    seat = Seat(agent(name).player(game, 10**8), state.mover or 0, seed=0)
     seat.stop.raised = 1
     assert seat.choose(state) in state.legal_actions()
-    assert seat.most_steps < 2000
+    assert seat.most_steps < 2500

@@ -11,6 +11,7 @@ from ludolab.core.game import Game
 from ludolab.core.model import (
     EVERYONE,
     LOSS,
+    NO_ACTION,
     WIN,
     Header,
     Model,
@@ -83,6 +84,14 @@ def copy_of(room: Room, state: Header, stream: Stream) -> Header:
 def choices(room: Room, model: Model, state: Header, seat: int) -> NDArray[np.int32]:
     """The seat's legal actions, good until the room's next list."""
     return array_at(room.actions, legal_actions(model, state, seat, room.actions), np.int32)
+
+
+@kernel
+def is_legal(room: Room, model: Model, state: Header, seat: int, action: int) -> bool:
+    legal = action == model.idle != NO_ACTION
+    for choice in choices(room, model, state, seat):
+        legal |= choice == action
+    return legal
 
 
 @kernel

@@ -34,6 +34,7 @@ ARCADE_HORIZON = 10  # steps from the root, as in Nielsen et al.
 LONGEST_HORIZON = 1000
 EXPLORATION = math.sqrt(2)
 SCORE_WEIGHT = 0.4  # an undecided simulation is worth 0.5, give or take at most this
+HASTE = 0.05  # a win at the horizon is worth this much less than one now, and a loss this much more
 MAX_NODES = 1 << 22
 CHANCE = -1  # the seat of a node that stands for an outcome
 STRIDE = 1_000_003  # a prime: stepping by it visits every action once, in scattered order
@@ -155,11 +156,11 @@ def _simulate(mind: Mind, model: Model, state: Header, horizon: int) -> int:
 
 
 @kernel
-def _back_up(tree: Tree, model: Model, state: Header) -> None:
+def _back_up(tree: Tree, model: Model, state: Header, delay: float) -> None:
     """Value the end of a simulation for each seat: a win is 1, a loss 0, and the rest goes by the score."""
     for seat in range(model.players):
         result = verdict(state, seat)
-        tree.values[seat] = 0.5 + 0.5 * result
+        tree.values[seat] = 0.5 + (0.5 - HASTE * delay) * result
         if not result:
             swing = lead(model, state, seat) - tree.root_leads[seat]
             tree.widest_swing = max(tree.widest_swing, abs(swing))
@@ -201,8 +202,9 @@ def choose(mind: Mind, model: Model, state: Header) -> int:
     steps_left = mind.budget if count > 1 else 0
     while steps_left and not peek(mind.stop):
         future = copy_of(tree.room, state, mind.stream)
-        steps_left -= _simulate(mind, model, future, min(horizon, steps_left))
-        _back_up(tree, model, future)
+        steps = _simulate(mind, model, future, min(horizon, steps_left))
+        _back_up(tree, model, future, steps / horizon)
+        steps_left -= steps
     return int(choices(tree.room, model, state, mind.seat)[_most_visited(root)])
 
 

@@ -8,7 +8,7 @@ from typing import Any, get_type_hints
 
 import numpy as np
 
-from ludolab.agents.lookahead import Room, choices, copy_of, equip
+from ludolab.agents.lookahead import Room, copy_of, equip, is_legal
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import Game
 from ludolab.core.model import Header, Model
@@ -99,9 +99,8 @@ def refereed(mind: Mind, model: Model, state: Header) -> int:
     mind.memory = referee.memory
     action = call(referee.choose, (mind, model, copy_of(referee.room, state, mind.stream)))
     mind.memory = ours
-    for legal in choices(referee.room, model, state, mind.seat):
-        if action == legal or action == model.idle >= 0:
-            return action
+    if is_legal(referee.room, model, state, mind.seat, action):
+        return action
     call(referee.complain, (action,))
     return GAVE_UP
 

@@ -95,7 +95,7 @@ def spread(chart: Chart, columns: int) -> None:
     waiting = head = 0
     for index in range(count):
         cell = cell_at(chart, index)
-        if cell.distance > WANDERLUST or cell.kind == NO_GOAL:
+        if cell.kind == NO_GOAL:
             cell.distance += cell.toll  # nobody wanders into a wall
         queue[waiting], cell.queued = index, 1
         waiting += 1
@@ -112,7 +112,7 @@ def spread(chart: Chart, columns: int) -> None:
         ):
             if 0 <= near < count:
                 other = cell_at(chart, near)
-                distance = np.float32(cell.distance + other.toll)
+                distance = cell.distance + other.toll
                 if distance < other.distance:
                     other.distance, other.goal = distance, cell.goal
                     if not other.queued:

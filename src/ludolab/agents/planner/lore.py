@@ -58,6 +58,8 @@ class Belief(Record):
 class RuleBelief(Record):
     firings: I64
     gains: I64
+    witnessed: I64  # 1 once it has fired for a move really made
+    last_step: I64  # in which it fired
 
 
 class Lore(Record):
@@ -161,6 +163,24 @@ def learn(lore: Lore, seat: int, outcome: Outcome) -> None:
             rule.gains += outcome.gain > 0
             if outcome.gain > 0 and _pays(rule):
                 belief.bounty = belief_of(lore, event.own).bounty = 1 + event.rule
+
+
+@kernel
+def surprising(lore: Lore, since: int) -> bool:
+    """Whether a rule fired in this step that never has in earnest, nor since the given step."""
+    novel = False
+    for index in range(lore.log.count):
+        rule = _rule_belief(lore, lore.log.events[index].rule)
+        novel |= not rule.witnessed and rule.last_step < since
+        rule.last_step = lore.steps
+    return novel
+
+
+@kernel
+def witness(lore: Lore) -> None:
+    """Note the events in the log as having really happened."""
+    for index in range(lore.log.count):
+        _rule_belief(lore, lore.log.events[index].rule).witnessed = 1
 
 
 @kernel

@@ -6,11 +6,13 @@ so an action is blamed only for dangers that cannot be dodged. The favourite is 
 dangers in many more futures, and its plan is kept for the next tick.
 """
 
+import math
+
 from ludolab.agents.lookahead import choices, clear
 from ludolab.agents.planner.chart import CELL_BYTES, mark, note_visit, spread
 from ludolab.agents.planner.headings import Headings, heading
-from ludolab.agents.planner.lore import forget, grow_older
-from ludolab.agents.planner.rollout import Option, Pilot, Plan, play
+from ludolab.agents.planner.lore import forget, grow_older, witness
+from ludolab.agents.planner.rollout import LONGEST_HORIZON, Option, Pilot, Plan, play
 from ludolab.core.model import Header, Model, place, score
 from ludolab.core.native import entry, kernel
 from ludolab.core.player import Mind
@@ -18,8 +20,7 @@ from ludolab.core.pointers import address_of, copy_bytes, peek
 from ludolab.core.records import dtype_of
 from ludolab.core.streams import below, split, uniform
 
-HORIZON = 18
-PLAYS_A_CLIMB = 5  # for one action in one future
+REACH = 0.45  # the horizon is this times the square root of the steps: 18 ticks at the default budget
 CHECK_HORIZON = 3
 CHECK_SHARE = 0.2  # of the budget
 PLAN_BYTES, HEADINGS_BYTES = dtype_of(Plan).itemsize, dtype_of(Headings).itemsize
@@ -41,6 +42,8 @@ def _climb(
     stream, trial, until = mind.stream, pilot.trial, pilot.steps_left - steps
     play(mind, model, root, pilot, best, best.length, 0.0)
     while pilot.steps_left - pilot.horizon >= until and best.length > 1 and (best.peril or not enough):
+        if peek(mind.stop):
+            return
         _copy_plan(best, trial)
         if best.peril:
             cut = max(best.length - 1 - below(stream, 1 + below(stream, 6)), 1)
@@ -74,12 +77,12 @@ def _list_options(mind: Mind, model: Model, state: Header, pilot: Pilot) -> bool
 @kernel
 def _compare(mind: Mind, model: Model, state: Header, pilot: Pilot, steps: int) -> None:
     """Give each option the mean value of its best plan in each future."""
-    pilot.horizon, until = HORIZON, pilot.steps_left - steps
-    futures = max(steps // (pilot.count * pilot.horizon * PLAYS_A_CLIMB), 1)
+    until = pilot.steps_left - steps
+    pilot.horizon = min(int(REACH * math.sqrt(steps)) + 1, LONGEST_HORIZON)
+    futures = max(int(math.sqrt(steps / (pilot.count * pilot.horizon))), 1)  # as many as plays in each
     for future in range(futures):
         split(mind.stream, pilot.future)
         share = (pilot.steps_left - until) // ((futures - future) * pilot.count)
-        pilot.horizon = max(min(pilot.horizon, share), 1)
         for index in range(pilot.count):
             option = pilot.options[index]
             _climb(mind, model, state, pilot, option.plan, share, False)
@@ -112,6 +115,17 @@ def _check(mind: Mind, model: Model, state: Header, pilot: Pilot, option: Option
     option.checked = 1
 
 
+@kernel
+def _commit(mind: Mind, model: Model, state: Header, pilot: Pilot, plan: Plan) -> None:
+    """Keep the rest of the plan, and spend one step on seeing which rules its first action sets off."""
+    pilot.kept.length = max(plan.length - 1, 0)
+    for depth in range(pilot.kept.length):
+        pilot.kept.steps[depth] = plan.steps[depth + 1]
+    pilot.horizon = pilot.steps_left = 1
+    play(mind, model, state, pilot, plan, 1, 0.0)
+    witness(pilot.lore)
+
+
 @entry
 def steer(mind: Mind, model: Model, state: Header, pilot: Pilot, steps: int, fresh: int) -> int:
     """Choose an action within so many steps. `fresh` is set at the pilot's first move of an episode."""
@@ -122,10 +136,10 @@ def steer(mind: Mind, model: Model, state: Header, pilot: Pilot, steps: int, fre
         clear(address_of(pilot.headings), HEADINGS_BYTES)
         pilot.points, pilot.kept.length, chart.last_distance = points, 0, 0.0
     armed = _list_options(mind, model, state, pilot)
-    if pilot.count == 1:
+    if pilot.count == 1 or not steps:
         return model.idle
     grow_older(lore, state.tick, points > pilot.points)
-    pilot.points, pilot.steps_left = points, steps
+    pilot.points, pilot.steps_left = points, steps - 1
     if chart.count:
         here = place(model, state, mind.seat)
         mark(chart, lore, model, state, here, armed)
@@ -133,13 +147,11 @@ def steer(mind: Mind, model: Model, state: Header, pilot: Pilot, steps: int, fre
         if here >= 0:
             note_visit(chart, lore, here)
 
-    reserve = int(CHECK_SHARE * steps)
-    _compare(mind, model, state, pilot, steps - reserve)
+    reserve = int(CHECK_SHARE * pilot.steps_left)
+    _compare(mind, model, state, pilot, pilot.steps_left - reserve)
     best = _favourite(pilot)
     while not best.checked:
         _check(mind, model, state, pilot, best, min(reserve // 4, pilot.steps_left))
         best = _favourite(pilot)
-    pilot.kept.length = max(best.plan.length - 1, 0)
-    for depth in range(pilot.kept.length):
-        pilot.kept.steps[depth] = best.plan.steps[depth + 1]
+    _commit(mind, model, state, pilot, best.plan)
     return best.action

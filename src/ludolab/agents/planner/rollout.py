@@ -6,7 +6,7 @@ from typing import Annotated
 from ludolab.agents.lookahead import Room, advance, verdict
 from ludolab.agents.planner.chart import Chart, cell_at
 from ludolab.agents.planner.headings import MAX_ACTIONS, Headings, note_move
-from ludolab.agents.planner.lore import Lore, Outcome, belief_of, learn
+from ludolab.agents.planner.lore import Lore, Outcome, belief_of, learn, surprising
 from ludolab.core.model import Header, Model, copy_state, place, score
 from ludolab.core.native import kernel
 from ludolab.core.player import Mind
@@ -19,6 +19,7 @@ DISCOUNT = 0.9
 PASSABLE_TICKS = 100
 # Values are in cells of walking.
 POINT = 20.0
+SURPRISE = 10.0  # for setting off a rule for the first time, as by pressing a button
 WIN = 1000.0
 DEATH = 2000.0
 DEATH_DISCOUNT = 0.8
@@ -91,6 +92,7 @@ def play(mind: Mind, model: Model, root: Header, pilot: Pilot, plan: Plan, given
     pilot.others.state = ~pilot.future.state
     cell, points = place(model, state, seat) if mapped else -1, score(model, state, seat)
     plan.value, plan.peril, plan.length, weight = 0.0, 0.0, 0, 1.0
+    first_step = pilot.lore.steps + 1
     for depth in range(min(pilot.horizon, pilot.steps_left)):
         if depth >= given:
             if uniform(stream) >= whim:
@@ -114,6 +116,8 @@ def play(mind: Mind, model: Model, root: Header, pilot: Pilot, plan: Plan, given
             plan.peril = DEATH * DEATH_DISCOUNT**depth if outcome.result < 0 else 0.0
             plan.value += weight * WIN if outcome.result > 0 else -plan.peril
             return
+        if gain >= 0 and surprising(pilot.lore, first_step):
+            plan.value += weight * SURPRISE
         if reached >= 0:
             plan.value += weight * _travel(pilot, model, option.action, cell, reached) if cell >= 0 else 0.0
             cell = reached

@@ -7,7 +7,7 @@ to. It leaves early if the plan works from where it is, and checks the plan agai
 
 from typing import Annotated
 
-from ludolab.agents.lookahead import clear, copy_of, verdict
+from ludolab.agents.lookahead import clear, copy_of, is_legal, verdict
 from ludolab.agents.planner.sight import Ambience, glance, watch
 from ludolab.agents.planner.solver import LONGEST_PLAN, Solver, begin, node_at
 from ludolab.core.model import Header, Model, copy_state, random_action, score, step
@@ -18,10 +18,10 @@ from ludolab.core.records import I64, U8, Address, Record, dtype_of
 from ludolab.core.streams import Stream, split
 
 LONGEST_WATCH = 800  # ticks
-SHORTEST_WATCH = 150  # a game in which harm comes sooner leaves no time to think
-PATIENCE = 0.6  # the share of the watched ticks for which it may stand still; half as much if harm came
-LONGEST_SEARCH = 1200  # ticks
-CHANCE_TRIAL = 150  # ticks
+SHORTEST_WATCH = 40  # a game in which harm comes sooner leaves no time to think
+PATIENCE = 0.6  # the share of the watched ticks for which it may stand still; half if anything happened
+LONGEST_SEARCH = 1200
+LONGEST_TRIAL = 300
 SEARCHING, WAITING, FOLLOWING, PILOTING = range(4)
 AMBIENCE_BYTES = dtype_of(Ambience).itemsize
 
@@ -42,7 +42,7 @@ class Planner(Record):
 
 @kernel
 def _trial(mind: Mind, model: Model, root: Header, solver: Solver, ticks: int, script: Stream) -> int:
-    """A digest of random play, by actions that depend on the script alone."""
+    """A digest of idling and then of random play, by actions that depend on the script alone."""
     state, saved, digest = copy_of(solver.room, root, mind.stream), script.state, 0
     for tick in range(ticks):
         if not state.ending:
@@ -74,12 +74,12 @@ def _harmless_ticks(mind: Mind, model: Model, root: Header, solver: Solver, tick
 @kernel
 def _is_puzzle(mind: Mind, model: Model, state: Header, planner: Planner, solver: Solver) -> bool:
     """If so, the search is begun."""
-    ticks = min(LONGEST_WATCH, mind.budget * 2 // 5)
+    ticks = min(LONGEST_WATCH, mind.budget * 2 // 5)  # with two trials and the wait, just within budget
     if not planner.search or ticks < SHORTEST_WATCH:
         return False
     solver.ambience.stirs = 0
     split(mind.stream, planner.script)
-    trial = min(2 * CHANCE_TRIAL, mind.budget // 6)
+    trial = min(LONGEST_TRIAL, mind.budget // 6)
     digest = _trial(mind, model, state, solver, trial, planner.script)
     if digest != _trial(mind, model, state, solver, trial, planner.script):
         return False
@@ -87,7 +87,8 @@ def _is_puzzle(mind: Mind, model: Model, state: Header, planner: Planner, solver
     harmless = _harmless_ticks(mind, model, state, solver, ticks)
     if harmless < SHORTEST_WATCH:
         return False
-    wait, root = int(harmless * (PATIENCE if harmless == ticks else PATIENCE / 2)), view(solver.root, Header)
+    still = harmless == ticks and not solver.ambience.stirs
+    wait, root = int(harmless * (PATIENCE if still else PATIENCE / 2)), view(solver.root, Header)
     copy_state(state, root)
     for _ in range(wait):
         step(model, root, model.idle)
@@ -95,7 +96,7 @@ def _is_puzzle(mind: Mind, model: Model, state: Header, planner: Planner, solver
         if root.ending:
             return False
     planner.departure = root.tick
-    if harmless == LONGEST_WATCH and not solver.ambience.stirs:  # then the plan is good at any time
+    if still and harmless == LONGEST_WATCH:  # then the plan is good at any time
         planner.departure = max(root.tick, min(planner.tick_limit - (LONGEST_WATCH - wait), LONGEST_SEARCH))
     begin(solver, score(model, root, 0))
     return True
@@ -143,7 +144,8 @@ def choose(mind: Mind, model: Model, state: Header) -> int:
         if _plan_works(mind, model, state, planner, solver):
             planner.phase = FOLLOWING
             planner.length -= 1
-            return planner.plan[planner.length]
+            action = planner.plan[planner.length]
+            return action if is_legal(solver.room, model, state, 0, action) else model.idle
         if planner.phase == WAITING and state.tick < planner.departure:
             return model.idle
     planner.phase = PILOTING
