@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ludolab.core.diagnostics import UsageError, suggest
+from ludolab.core.diagnostics import UsageError, file_error, suggest
 from ludolab.core.game import Game, Kind, Parameter, Rule, State
 from ludolab.core.model import Model
 from ludolab.core.records import dtype_of
@@ -17,8 +17,9 @@ from ludolab.core.source import Source
 from ludolab.vgdl import checker, ruleset
 from ludolab.vgdl.engine import layout, queries, tick
 from ludolab.vgdl.engine.behaviours.avatars import Steering
-from ludolab.vgdl.engine.build import SPRITE_LIMIT, Build
+from ludolab.vgdl.engine.build import MAX_LEVEL_SPRITES, SPRITE_LIMIT, Build, TooLarge
 from ludolab.vgdl.engine.store import SPRITE_BYTES
+from ludolab.vgdl.levels import Level
 
 Position = tuple[str, int, int]
 
@@ -59,6 +60,19 @@ def _kind(number: int, kind: ruleset.SpriteType) -> Kind:
     )
 
 
+def _build(source: Source, rules: ruleset.RuleSet, level: Level) -> Build:
+    limit = source.options.get("sprite_limit", SPRITE_LIMIT)
+    if not isinstance(limit, int) or not 0 <= limit <= MAX_LEVEL_SPRITES:
+        raise UsageError(
+            f"sprite_limit must be a whole number from 0 to {MAX_LEVEL_SPRITES:,}, not {limit!r}"
+        )
+    try:
+        return Build(rules, level, limit)
+    except TooLarge:
+        hint = f"Use fewer sprites or resources: the most is {MAX_LEVEL_SPRITES:,} sprites, and 2 GB a state."
+        raise file_error(source.levels[0].file, "this level is too large to play", hint) from None
+
+
 class VgdlGame(Game):
     """A VGDL game on the first of its source's levels.
 
@@ -73,7 +87,7 @@ class VgdlGame(Game):
         self.source, self.warnings = source, checked.warnings
         self.rule_set, self.level = checked.rules, checked.levels[0]
         self.dialect = self.rule_set.dialect
-        self.build = Build(self.rule_set, self.level, source.options.get("sprite_limit", SPRITE_LIMIT))
+        self.build = _build(source, self.rule_set, self.level)
         self.kinds = tuple(itertools.starmap(_kind, enumerate(self.rule_set.types)))
         self.rules = tuple(
             Rule(line.text, line.line) for line in (*self.rule_set.effects, *self.rule_set.endings)

@@ -1,7 +1,7 @@
 """What can be known of each sprite type without playing. Sets of types are integers with a bit for each."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from ludolab.vgdl import ruleset
@@ -22,6 +22,7 @@ class Facts(NamedTuple):
     scenery: int
     mortal: int
     created: int  # during play
+    pooled: int  # some sprite of it is, or may come to be, in the pool
     watchful: int
     at_edge: int  # those with an EOS rule
 
@@ -48,7 +49,7 @@ def size_of(kind: ruleset.SpriteType, block: int) -> tuple[int, int]:
     return max(1, int(block * kind.values["wMult"])), max(1, int(block * kind.values["hMult"]))
 
 
-def analyse(rules: RuleSet, block: int, tiles: Iterable[tuple[int, ...]]) -> Facts:
+def analyse(rules: RuleSet, block: int, tiles: Collection[tuple[int, ...]]) -> Facts:
     """The facts of a game on a level, given the level's distinct cells."""
     types = rules.types
     families = [set_of(kind.family) for kind in types]
@@ -65,7 +66,8 @@ def analyse(rules: RuleSet, block: int, tiles: Iterable[tuple[int, ...]]) -> Fac
         singletons |= families[number] * kind.singleton
     cell_sized = set_of(n for n, kind in enumerate(types) if size_of(kind, block) == (block, block))
     walkers = set_of(n for n, kind in enumerate(types) if CLASSES[kind.entry.name].walks)
-    scenery = cell_sized & ~(avatars | acting | altered | singletons | walkers)
+    present = set_of(number for tile in tiles for number in tile)
+    scenery = present & cell_sized & ~(avatars | acting | altered | singletons | walkers)
     for tile in tiles:  # two pieces of scenery never look for each other, so no rule may hold between them
         for place, number in enumerate(tile):
             if partners[number] & scenery & set_of(tile[:place]):
@@ -96,6 +98,7 @@ def analyse(rules: RuleSet, block: int, tiles: Iterable[tuple[int, ...]]) -> Fac
         scenery,
         mortal,
         created,
+        created | present & ~scenery,
         watchful,
         at_edge,
     )

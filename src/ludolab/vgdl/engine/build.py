@@ -1,6 +1,7 @@
 """From a rule set and a level to the tables that the engine plays."""
 
 import ctypes
+import math
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
@@ -12,6 +13,7 @@ from ludolab.core.records import Buffer
 from ludolab.vgdl.engine import filling, timers
 from ludolab.vgdl.engine.analysis import analyse, members, set_of, size_of
 from ludolab.vgdl.engine.catalogue import CLASSES
+from ludolab.vgdl.engine.grid import BUCKET_BYTES, axis
 from ludolab.vgdl.engine.layout import NONE, Cell, Pairing, Sprite, SpriteType, State, Table, Tables
 from ludolab.vgdl.engine.opening import Plan, lay_out
 from ludolab.vgdl.engine.paths import BLOCKED, LARGEST_EXACT_SIDE, Paths
@@ -23,17 +25,17 @@ from ludolab.vgdl.ruleset import RuleSet
 
 SPRITE_LIMIT = 20_000  # beyond those of the level. GVGAI holds 10,000, and those just removed count here.
 _WORK_PER_SPRITE = 1000  # of the limit: the sprites that one tick may look at
-_BUCKET_CELLS = 2  # the side of a bucket
 _FEW_BUCKETS = 1024  # a level may have this many whatever the number of its sprites
+MAX_LEVEL_SPRITES = 4_000_000
 _PATH_BITS = 20  # up to 2**20 answers are kept
+
+
+class TooLarge(Exception):
+    """A state would not fit the 32 bits of its refs."""
 
 
 def _aligned(size: int) -> int:
     return size + 7 & ~7
-
-
-def _power_of_two(least: int) -> int:
-    return 1 << max(least - 1, 0).bit_length()
 
 
 class Build:
@@ -50,6 +52,8 @@ class Build:
         for character, tile in self._tiles.items():
             for number in tile:
                 self._counts[number] += cells[character]
+        if self._counts.total() > MAX_LEVEL_SPRITES:
+            raise TooLarge
         self._facts = analyse(rules, level.block, self._tiles.values())
 
         self.tables = Tables(players=rules.players, counters=rules.counters, nobody=Sprite(type=NONE))
@@ -77,20 +81,23 @@ class Build:
         tables.block, tables.columns, tables.rows = level.block, level.width, level.height
         tables.width, tables.height = level.width * level.block, level.height * level.block
         tables.per_block = -(-(2**32) // level.block)
-        tables.per_bucket = -(-(2**32) // (level.block * _BUCKET_CELLS))
-        sides = [_power_of_two(-(-cells // _BUCKET_CELLS)) for cells in (level.width, level.height)]
-        while sides[0] * sides[1] > max(_FEW_BUCKETS, 4 * self._count(~self._facts.scenery)):
-            sides[sides.index(max(sides))] //= 2
-        tables.bucket_columns, tables.bucket_rows = sides
-        sizes = [(level.block, level.block), *(size_of(kind, level.block) for kind in self._rules.types)]
-        tables.reach_x, tables.reach_y = map(max, zip(*sizes, strict=True))
+        sizes = [size_of(self._rules.types[number], level.block) for number in members(self._facts.pooled)]
+        reach_x, reach_y = map(max, zip((level.block, level.block), *sizes, strict=True))
+        buckets = max(_FEW_BUCKETS, 4 * self._count(~self._facts.scenery))
+        # Small buckets make searches cheap, and large ones moves. If only the watchful search, moves prevail.
+        seekers = self._facts.pooled & ~self._facts.watchful
+        many_search = any(self._facts.partners[number] & seekers for number in members(seekers))
+        side = level.block * max(1 if many_search else 3, math.isqrt(len(self._text) // buckets) + 1)
+        tables.fine_grid = side == level.block
+        tables.across = axis(tables.width, reach_x, side)
+        tables.down = axis(tables.height, reach_y, side)
         tables.cells = self._table((Cell * len(self._text))())
         self.scenery = np.empty((self._count(self._facts.scenery), SPRITE_BYTES), np.uint8)
         tables.scenery = self._table(self.scenery)
 
     def _fill_types(self) -> None:
         tables, rules, facts, numbers = self.tables, self._rules, self._facts, self._numbers
-        count, present = len(rules.types), set_of(self._counts)
+        count, piles = len(rules.types), filling.piles_of(facts)
         tables.holdings = SPRITE_BYTES + max(map(filling.memory_bytes, rules.types))
         tables.sprite_bytes = _aligned(tables.holdings + 4 * len(rules.resources))
         templates = self._table(np.zeros((count, tables.sprite_bytes), np.uint8)).items
@@ -99,9 +106,11 @@ class Build:
         for number, kind in enumerate(rules.types):
             record = records[number]
             record.template = templates + number * tables.sprite_bytes
-            filling.fill_template(Sprite.from_address(record.template), number, kind, tables.block)
+            template = Sprite.from_address(record.template)
+            template.pile = piles.get(number, 0)
+            filling.fill_template(template, number, kind, tables.block)
             filling.fill_class(record, number, rules, numbers)
-            filling.fill_part(record, number, rules, facts, present)
+            filling.fill_part(record, number, rules, facts, piles)
             for rank, relative in enumerate(kind.family):
                 ranks[number, relative] = rank
         for turn, number in enumerate(reversed(rules.z_order)):
@@ -117,7 +126,7 @@ class Build:
 
     def _fill_rules(self) -> None:
         tables, rules, facts = self.tables, self._rules, self._facts
-        records = filling.rule_records(rules, self._numbers)
+        records = self._rule_records = filling.rule_records(rules, self._numbers)
         tables.rules = self._table(records)
 
         def pairings(pairs: Iterable[tuple[int, int, int]]) -> Table:
@@ -135,6 +144,7 @@ class Build:
 
         tables.collisions = pairings(rules.collisions)
         tables.edge_rules = pairings((first, NONE, index) for first, index in rules.edges)
+        tables.has_batch_rule = any(record.batch for record in records)
         if rules.edges:
             tables.apply_edge_rules = timers.apply_edge_rules.address
         if rules.timers or len(records) > len(rules.effects):
@@ -164,13 +174,17 @@ class Build:
         grows = facts.created or tables.fire_timers
         slots = self._count(~facts.scenery) + len(rules.timers) + (sprite_limit if grows else 0)
         self.most_sprites = most = slots + len(self.scenery)
-        tables.work_limit = min(_WORK_PER_SPRITE * (sprite_limit + most - slots * bool(grows)), 2**30)
+        tables.work_limit = min(_WORK_PER_SPRITE * (sprite_limit + self._counts.total()), 2**30)
         tables.statuses = _aligned(STATE_BYTES + ROSTER_BYTES * len(rules.types))
         tables.buckets = _aligned(tables.statuses + 1 + self._count(facts.scenery & facts.mortal))
-        tables.pool = _aligned(tables.buckets + 4 * tables.bucket_columns * tables.bucket_rows)
+        tables.pool = tables.buckets + BUCKET_BYTES * (tables.across.last + 1) * (tables.down.last + 1)
         tables.pool_limit = self.capacity = tables.pool + slots * tables.sprite_bytes
 
-        state = State(recount=True)
+        all_or_none = 0 if tables.fine_grid else -1
+        state = State(recount=True, too_wide=all_or_none, too_high=all_or_none)
+        for number, effect in enumerate(rules.effects):
+            if effect.entry.name.startswith("collectResource") and not effect.values["applyScore"]:
+                state.unscored |= self._rule_records[number].memory
         state.header.size, state.header.mover = tables.pool, EVERYONE
         finds_paths = any(CLASSES[kind.entry.name].finds_paths for kind in rules.types)
         shields = sum(effect.entry.name == "shieldFrom" for effect in rules.effects) * len(rules.types)
@@ -188,6 +202,8 @@ class Build:
             self.capacity += room * item_bytes
         if finds_paths:
             self._fill_paths()
+        if self.capacity >= 2**31:
+            raise TooLarge
         self._opening = Buffer(self.capacity)
         self._opening.bytes[: tables.pool] = 0
         tables.opening = self._opening.address

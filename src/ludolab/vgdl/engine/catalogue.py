@@ -96,7 +96,7 @@ EFFECTS: dict[str, Effect] = {
     "killIfSlow": Effect(killing.kill_if_slow),
     "killIfFast": Effect(killing.kill_if_fast),
     "killIfNotUpright": Effect(killing.kill_if_not_upright),
-    "stepBack": Effect(moving.step_back, _FIRST),
+    "stepBack": Effect(moving.step_back),  # it leaves alone what has not moved
     "undoAll": Effect(moving.undo_all),
     "bounceForward": Effect(moving.bounce_forward, _FIRST),
     "pullWithIt": Effect(moving.pull_with_it, _FIRST),

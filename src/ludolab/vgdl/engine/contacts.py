@@ -7,16 +7,13 @@ turns by (rule, type, age), which is the order of those loops. Whatever an effec
 again before the next turn, so a turn that is not booked would have found nothing.
 """
 
-import ctypes
-
 from ludolab.core.native import kernel
 from ludolab.core.pointers import address_of, view
+from ludolab.vgdl.engine.grid import find_near
 from ludolab.vgdl.engine.layout import (
     BEFORE_COLLISIONS,
-    GONE,
     NEVER,
     NONE,
-    Cell,
     Pairing,
     Rule,
     Sprite,
@@ -25,7 +22,7 @@ from ludolab.vgdl.engine.layout import (
     Tables,
 )
 from ludolab.vgdl.engine.machine import Word, checked, inlined, lowest_bit
-from ludolab.vgdl.engine.pool import bucket_ref, link_at, make_restless
+from ludolab.vgdl.engine.pool import make_restless
 from ludolab.vgdl.engine.queues import dequeue, enqueue
 from ludolab.vgdl.engine.rules import apply
 from ludolab.vgdl.engine.store import (
@@ -35,84 +32,16 @@ from ludolab.vgdl.engine.store import (
     member,
     overlap,
     pairing_at,
-    pooled,
     push,
     rank_in,
-    scenery_at,
     spend,
     sprite_at,
     stacked,
-    status_of,
     type_of,
 )
 
 SEVERAL = 1  # as `Sprite.contact`: no handle is 1
 _FOOT = 3  # how far below itself a walker feels for the ground, in pixels
-_CELL_BYTES = ctypes.sizeof(Cell)
-
-
-@inlined
-def cell_at(game: Tables, index: int) -> Cell:
-    return view(game.cells.items + _CELL_BYTES * checked(index, game.cells.length), Cell)
-
-
-@inlined
-def _find_scenery(game: Tables, state: State, sprite: Sprite, height: int, wanted: int) -> None:
-    rect, scale = sprite.rect, game.per_block
-    left, right = max(rect.x * scale >> 32, 0), min((rect.x + rect.width - 1) * scale >> 32, game.columns - 1)
-    row, bottom = max(rect.y * scale >> 32, 0), min((rect.y + height - 1) * scale >> 32, game.rows - 1)
-    while row <= bottom:
-        column = left
-        while column <= right:
-            cell = cell_at(game, row * game.columns + column)
-            if cell.types & wanted:
-                for index in range(cell.first, cell.stop):
-                    other = scenery_at(game, index)
-                    if wanted >> (other.type & 63) & 1 and status_of(state, other).value != GONE:
-                        push(state, state.near, other)
-            column += 1
-        row += 1
-
-
-@inlined
-def _find_pooled(game: Tables, state: State, sprite: Sprite, height: int, wanted: int) -> None:
-    x, y, scale = sprite.rect.x, sprite.rect.y, game.per_bucket
-    right, bottom = x + sprite.rect.width, y + height
-    first_column, row = (x - game.reach_x + 1) * scale >> 32, (y - game.reach_y + 1) * scale >> 32
-    last_column = min((right - 1) * scale >> 32, first_column + game.bucket_columns - 1)
-    last_row = min((bottom - 1) * scale >> 32, row + game.bucket_rows - 1)
-    work = 0
-    while row <= last_row:
-        column = first_column
-        while column <= last_column:
-            top = link_at(state, bucket_ref(game, column, row)).value
-            while top:
-                pile = pooled(state, top)
-                ref = top if wanted >> (pile.type & 63) & 1 else 0
-                while ref:
-                    other = pooled(state, ref)
-                    rect = other.rect
-                    across = (rect.x < right) & (x < rect.x + rect.width) & (ref != sprite.home)
-                    if across & (rect.y < bottom) & (y < rect.y + rect.height):
-                        push(state, state.near, other)
-                    ref = other.below
-                    work += 1
-                top = pile.beside
-            column += 1
-        row += 1
-    state.work += work
-
-
-@inlined
-def _find_near(
-    game: Tables, state: State, sprite: Sprite, kind: SpriteType, height: int, wanted: int
-) -> None:
-    """Fill `State.near` with the sprite's partners that overlap it, taking it to have the given height."""
-    state.near.size = 0
-    if kind.scenery_partners and in_pool(game, sprite):  # no rule holds between two pieces of scenery
-        _find_scenery(game, state, sprite, height, kind.scenery_partners)
-    if wanted:
-        _find_pooled(game, state, sprite, height, wanted)
 
 
 @inlined
@@ -177,7 +106,7 @@ def _probe_pending(game: Tables, state: State) -> None:
         sprite.pending = False
         kind = type_of(game, sprite)
         wanted = kind.sought if state.phase == BEFORE_COLLISIONS else kind.partners
-        _find_near(game, state, sprite, kind, sprite.rect.height, wanted)
+        find_near(game, state, sprite, kind, sprite.rect.height, wanted)
         if state.near.size:
             make_restless(state, sprite)  # the contact may last into the next tick
             for place in range(state.near.size):
@@ -217,7 +146,7 @@ def _list_seconds(game: Tables, state: State, pairing: Pairing, first: Sprite, k
         contact = SEVERAL if kind.walks else first.contact
         first.contact, first.booked = 0, NEVER
     if contact == SEVERAL:
-        _find_near(game, state, first, kind, first.rect.height + _FOOT * kind.walks, kind.partners)
+        find_near(game, state, first, kind, first.rect.height + _FOOT * kind.walks, kind.partners)
     else:
         state.near.size = 0
         if contact:
@@ -241,7 +170,6 @@ def _take_turn(game: Tables, state: State, first: Sprite) -> None:
     pairing, kind = pairing_at(game.collisions, state.phase), type_of(game, first)
     rule = view(pairing.rule, Rule)
     _list_seconds(game, state, pairing, first, kind)
-    state.work += state.sorter.size
     state.subjects.size = 0
     while state.sorter.size:
         second = view(dequeue(state, state.sorter)[1], Sprite)
@@ -253,7 +181,7 @@ def _take_turn(game: Tables, state: State, first: Sprite) -> None:
             if applies and kind.walks:
                 _feel_ground(game, first, second)
             applies = applies and overlap(first.rect, second.rect)
-        if applies and not state.header.ending:
+        if spend(game, state, 1) and applies:
             apply(game, state, rule, first, second)
 
 
@@ -269,4 +197,6 @@ def collide(game: Tables, state: State) -> None:
             if key >> 48 != state.phase:
                 state.phase, state.horizon = key >> 48, state.serial
             state.turn = key
-            _take_turn(game, state, view(address, Sprite))
+            first = view(address, Sprite)
+            if game.has_batch_rule or not is_doomed(state, first):
+                _take_turn(game, state, first)

@@ -13,7 +13,7 @@ from ludolab.core.native import Entry
 from ludolab.core.records import Record
 from ludolab.vgdl import ruleset, vocabulary
 from ludolab.vgdl.engine import layout
-from ludolab.vgdl.engine.analysis import Facts, listed, set_of, size_of
+from ludolab.vgdl.engine.analysis import Facts, listed, members, set_of, size_of
 from ludolab.vgdl.engine.behaviours import simple
 from ludolab.vgdl.engine.catalogue import CLASSES, EFFECTS, TERMINATIONS, for_each_sprite
 from ludolab.vgdl.engine.layout import NEVER, NONE, UPDATING, Rule, Run, Sprite, SpriteType, Termination
@@ -82,6 +82,7 @@ def fill_class(record: SpriteType, number: int, rules: RuleSet, numbers: Numbers
     record.epsilon = -1.0
     _copy_parameters(record, values, numbers)
     stypes = listed(values.get(cls.stypes, ABSENT))
+    stypes += [ruleset.WALL] * (name == "OngoingTurningAvatar")
     record.stypes, record.prob = numbers.run(stypes), values.get(cls.prob, 1.0)
     record.stype2 = numbers.run(listed(values.get("stype2", ABSENT)))
     record.spawn_x, record.spawn_y = values.get("spawnorientation", (0.0, 0.0))
@@ -89,6 +90,7 @@ def fill_class(record: SpriteType, number: int, rules: RuleSet, numbers: Numbers
     record.singletons = numbers.run(n for n in (*kind.ancestors, number) if rules.types[n].singleton)
     record.continuous = values["physicstype"] == "CONT"
     record.is_avatar, record.is_resource = kind.entry.role == "avatar", kind.entry.role == "resource"
+    record.has_class = any(rules.types[n].written.cls for n in (*kind.ancestors, number))
     record.walks, record.steered = cls.walks, cls.steered
     record.ages = values["timeToLive"] >= 0 or cls.code in (simple.flicker, simple.spreader)
     record.retargetable = cls.memory is simple.Spawning and name != "SpawnPointMultiSprite"
@@ -101,20 +103,28 @@ def fill_class(record: SpriteType, number: int, rules: RuleSet, numbers: Numbers
         record.actions, record.accepts = numbers.run(actions), set_of(actions)
 
 
-def fill_part(record: SpriteType, number: int, rules: RuleSet, facts: Facts, present: int) -> None:
-    """What part a type plays among the others, given those that the level has."""
+def piles_of(facts: Facts) -> dict[int, int]:
+    """The pile of each type that needs a bucket. Past 31 of them, types share piles."""
+    needing = (number for number in members(facts.pooled) if facts.partners[number])
+    return {number: 1 + index % 31 for index, number in enumerate(needing)}
+
+
+def fill_part(record: SpriteType, number: int, rules: RuleSet, facts: Facts, piles: dict[int, int]) -> None:
+    """What part a type plays among the others."""
     bit, partners = 1 << number, facts.partners[number]
-    pooled = facts.created | present & ~facts.scenery
     record.bit = mask_of(bit)
-    record.scenery_partners = mask_of(partners & present & facts.scenery)
-    record.partners = mask_of(partners & pooled)
+    record.scenery_partners = mask_of(partners & facts.scenery)
     record.watchful = bool(facts.watchful & bit)
-    record.sought = record.partners if record.watchful else mask_of(partners & pooled & ~facts.watchful)
+    sought = partners if record.watchful else partners & ~facts.watchful
+    record.partners = set_of(piles[other] for other in members(partners & facts.pooled))
+    record.sought = set_of(piles[other] for other in members(sought & facts.pooled))
     record.first_probe = UPDATING if record.sought or record.scenery_partners or record.walks else 0
     record.last_probe = (facts.as_first[number] | facts.as_second[number]).bit_length() - 1
     record.is_scenery, record.mortal = bool(facts.scenery & bit), bool(facts.mortal & bit)
     record.inert, record.has_edge_rule = bool(facts.inert & bit), bool(facts.at_edge & bit)
-    if bit & (facts.avatars | facts.acting) & pooled:  # nothing is compiled for a type that cannot appear
+    if (
+        bit & (facts.avatars | facts.acting) & facts.pooled
+    ):  # nothing is compiled for a type that cannot appear
         code = CLASSES[rules.types[number].entry.name].code
         record.behaviour = (code if isinstance(code, Entry) else for_each_sprite(code)).address
 

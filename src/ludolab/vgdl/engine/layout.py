@@ -63,7 +63,9 @@ class Sprite(Record):
     next: I32  # of its type
     previous: I32
     bucket: I32  # the ref of its bucket in the grid; scenery, which is in none, keeps its handle here
-    beside: I32  # a bucket holds a pile for each type; the top of one names the top of the next
+    pile: U8  # a bucket keeps its sprites in piles by type. With pile 0 it has no partner, and no bucket.
+    on_top: Bool
+    beside: I32  # from the top of a pile, the top of the next
     below: I32  # in its pile
     link: I32  # the ref of the field or bucket that names it
     next_restless: I32
@@ -78,7 +80,7 @@ class SpriteType(Record):
 
     bit: I64  # stands for the type in masks. Types share bits past 64, so a mask only narrows a search.
     scenery_partners: I64  # mask of the scenery that it collides with, on either side of a rule
-    partners: I64  # likewise for the pool
+    partners: I64  # likewise, of the piles of the pool
     sought: I64  # the partners that it looks for itself, before the collisions: those not watchful
     watchful: Bool  # it looks for its partners in every tick, which spares them looking for it
     inert: Bool  # its update would do nothing but prepare it
@@ -86,6 +88,7 @@ class SpriteType(Record):
     mortal: Bool  # some rule might remove it
     ages: Bool  # its age matters
     steered: Bool  # it points along its rotation
+    has_class: Bool  # on its own line or an ancestor's
     is_avatar: Bool
     is_resource: Bool
     walks: Bool  # it feels for the ground
@@ -239,6 +242,22 @@ class Cell(Record):
     stop: I32
 
 
+class Bucket(Record):
+    """The sprites of the pool whose top left corners lie in one square of the grid."""
+
+    top: I32  # of its first pile
+    piles: I32  # a bit for each that it has
+
+
+class Axis(Record):
+    """How the grid of buckets divides one direction. The outermost buckets have no end."""
+
+    scale: I64  # 2**32 / the side of a bucket
+    origin: I32  # pixels from the start of the first bucket to the screen
+    last: I32  # the index of the last bucket
+    reach: I32  # the size of the largest sprite
+
+
 class Table(Record):
     """An array of records or numbers."""
 
@@ -257,11 +276,9 @@ class Tables(Record):
     width: I32  # pixels
     height: I32
     per_block: I64  # 2**32 / block, rounded up
-    per_bucket: I64  # likewise for the side of a bucket
-    bucket_columns: I32  # a power of two: the grid wraps around, so it covers any position
-    bucket_rows: I32
-    reach_x: I32  # the size of the largest sprite
-    reach_y: I32
+    across: Axis
+    down: Axis
+    fine_grid: Bool  # a bucket is one cell
     statuses: I32  # refs of the state's parts. The first status is that of all immortal scenery.
     buckets: I32
     pool: I32
@@ -288,6 +305,7 @@ class Tables(Record):
     fire_timers: Address  # of entries that only some games need
     apply_edge_rules: Address
     opening: Address  # of the state before the first tick
+    has_batch_rule: Bool
     reads_clock: Bool
     reads_score: Bool
     nobody: Sprite  # stands for a missing sprite; its type is NONE
@@ -321,6 +339,8 @@ class State(Record):
     restless: I32  # the first of the sprites that need a look in the next tick even if they stand still
     timers: I32  # the earliest
     unscored: I32  # the `Rule.memory` bits of the collectResource rules that last collected nothing
+    too_wide: I32  # the piles in which some sprite may stick out of its bucket, to the right
+    too_high: I32  # and below
     recount: Bool  # something has changed that a termination may read
     stopped: Bool  # a StopCounter keeps the other counters from ending the game
     # The rest has meaning only during a tick.

@@ -31,11 +31,6 @@ class Word(Record):
     value: I64
 
 
-def offset_of(record: type[Record], field: str) -> int:
-    offset: int = getattr(record, field).offset
-    return offset
-
-
 def inlined(function: Callable[P, R]) -> Callable[P, R]:
     """A kernel so hot, or so short, that it is copied into every caller."""
     register_jitable(error_model="numpy", no_cfunc_wrapper=True, forceinline=True)(function)

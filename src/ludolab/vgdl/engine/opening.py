@@ -3,7 +3,7 @@
 from ludolab.core.native import entry, kernel
 from ludolab.core.pointers import address_of, copy_bytes, view
 from ludolab.core.records import Record
-from ludolab.vgdl.engine.contacts import cell_at
+from ludolab.vgdl.engine.grid import cell_at
 from ludolab.vgdl.engine.layout import NEVER, Run, Sprite, State, Table, Tables
 from ludolab.vgdl.engine.machine import Int, checked
 from ludolab.vgdl.engine.pool import create, doom, remove_doomed

@@ -2,7 +2,8 @@
 
 from ludolab.core.model import OVERFLOW
 from ludolab.core.native import kernel
-from ludolab.core.pointers import address_of, copy_bytes, view
+from ludolab.core.pointers import address_of, copy_bytes
+from ludolab.vgdl.engine.grid import enter, follow, leave
 from ludolab.vgdl.engine.layout import (
     DISABLED,
     DOOMED,
@@ -14,7 +15,7 @@ from ludolab.vgdl.engine.layout import (
     State,
     Tables,
 )
-from ludolab.vgdl.engine.machine import Int, checked, inlined, offset_of
+from ludolab.vgdl.engine.machine import inlined
 from ludolab.vgdl.engine.store import (
     copy_rect,
     count_all,
@@ -29,52 +30,6 @@ from ludolab.vgdl.engine.store import (
     type_at,
     type_of,
 )
-
-_BESIDE, _BELOW = offset_of(Sprite, "beside"), offset_of(Sprite, "below")
-
-
-@inlined
-def bucket_ref(game: Tables, column: int, row: int) -> int:
-    wrapped = (row & game.bucket_rows - 1) * game.bucket_columns + (column & game.bucket_columns - 1)
-    return game.buckets + 4 * wrapped
-
-
-@inlined
-def link_at(state: State, ref: int) -> Int:
-    """A bucket, or a sprite's `beside` or `below`. A sprite is in the bucket of its top left corner."""
-    return view(address_of(state) + checked(ref, state.header.size), Int)
-
-
-@inlined
-def _bucket_for(game: Tables, x: int, y: int) -> int:
-    return bucket_ref(game, x * game.per_bucket >> 32, y * game.per_bucket >> 32)
-
-
-@inlined
-def _link(state: State, link: int, ref: int) -> None:
-    link_at(state, link).value = ref
-    if ref:
-        pooled(state, ref).link = link
-
-
-@inlined
-def _enter_bucket(state: State, sprite: Sprite, bucket: int) -> None:
-    link = sprite.bucket = bucket
-    top = link_at(state, link).value
-    while top and pooled(state, top).type != sprite.type:
-        link, top = top + _BESIDE, pooled(state, top).beside
-    sprite.beside = sprite.below = 0
-    if top:
-        link = top + _BELOW
-        _link(state, sprite.home + _BELOW, pooled(state, top).below)
-    link_at(state, link).value, sprite.link = sprite.home, link
-
-
-@inlined
-def _leave_bucket(state: State, sprite: Sprite) -> None:
-    if sprite.below:
-        _link(state, sprite.below + _BESIDE, sprite.beside)
-    _link(state, sprite.link, sprite.below or sprite.beside)
 
 
 @inlined
@@ -105,10 +60,7 @@ def notice(game: Tables, state: State, sprite: Sprite, kind: SpriteType) -> None
 def move_to(game: Tables, state: State, sprite: Sprite, kind: SpriteType, x: int, y: int) -> None:
     """Every change of position comes through here."""
     sprite.rect.x, sprite.rect.y = x, y
-    bucket = _bucket_for(game, sprite.rect.x, sprite.rect.y)
-    if bucket != sprite.bucket:
-        _leave_bucket(state, sprite)
-        _enter_bucket(state, sprite, bucket)
+    follow(game, state, sprite)
     if state.phase != UPDATING:
         make_restless(state, sprite)
     notice(game, state, sprite, kind)
@@ -180,7 +132,7 @@ def create_anyway(game: Tables, state: State, number: int, x: int, y: int) -> Sp
         sprite.last.width = sprite.last.height = game.block
     if kind.inert and state.phase == UPDATING and kind.turn < state.turn:
         sprite.lastmove = -1  # inert sprites are prepared after all updates, but this one has missed its turn
-    _enter_bucket(state, sprite, _bucket_for(game, sprite.rect.x, sprite.rect.y))
+    enter(game, state, sprite)
     make_restless(state, sprite)
     notice(game, state, sprite, kind)
     return sprite
@@ -246,7 +198,7 @@ def remove_doomed(game: Tables, state: State) -> None:
                 pooled(state, sprite.next).previous = sprite.previous
             else:
                 roster.last = sprite.previous
-            _leave_bucket(state, sprite)
+            leave(state, sprite)
             make_restless(state, sprite)
         status_of(state, sprite).value = GONE
         roster.count -= 1

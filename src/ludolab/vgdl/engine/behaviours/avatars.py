@@ -20,7 +20,6 @@ from ludolab.vgdl.engine.motion import (
 )
 from ludolab.vgdl.engine.pool import create
 from ludolab.vgdl.engine.store import exists, holding, item, memory_of, overlap, roster_of
-from ludolab.vgdl.ruleset import WALL
 
 _UPRIGHT = 1.5 * math.pi
 _TICKS_BETWEEN_SPELLS = 5
@@ -177,9 +176,9 @@ def ongoing_turning(game: Tables, state: State, avatar: Sprite, kind: SpriteType
         face(avatar, x, y)
     coast(game, state, avatar)
     if not overlap(avatar.rect, avatar.last):
-        # GVGAI's copies of a sprite forget `spawnBehind`, and all but the first of a type are copies.
-        remembers = avatar.serial == roster_of(game, state, avatar.type).founder
-        create(game, state, item(game, kind.stypes, 0) if remembers else WALL, avatar.last.x, avatar.last.y)
+        # Its types are `spawnBehind` and wall: in GVGAI only the first of its kind remembers the former.
+        forgets = avatar.serial != roster_of(game, state, avatar.type).founder
+        create(game, state, item(game, kind.stypes, 1 if forgets else 0), avatar.last.x, avatar.last.y)
 
 
 @kernel

@@ -23,6 +23,7 @@ class Spawning(Record):
     started: Bool
     start: I32  # the tick of its first update
     spawned: I32
+    drawn: I32  # the index of the type that it last drew
 
 
 _SPAWNING_BYTES = ctypes.sizeof(Spawning)
@@ -87,6 +88,11 @@ def spawned_type(game: Tables, spawner: Sprite, kind: SpriteType, index: int) ->
     return replaced - 1 if replaced else item(game, kind.stypes, index)
 
 
+@inlined
+def present_type(game: Tables, spawner: Sprite, kind: SpriteType) -> int:
+    return spawned_type(game, spawner, kind, view(memory_of(spawner), Spawning).drawn)
+
+
 @kernel
 def _spawn(game: Tables, state: State, spawner: Sprite, kind: SpriteType, first: int, stop: int) -> None:
     for index in range(first, stop):
@@ -125,7 +131,7 @@ def random_bomber(game: Tables, state: State, sprite: Sprite, kind: SpriteType) 
 
 @inlined
 def bomber_random_missile(game: Tables, state: State, sprite: Sprite, kind: SpriteType) -> None:
-    index = next_int(state, kind.stypes.length)
+    index = view(memory_of(sprite), Spawning).drawn = next_int(state, kind.stypes.length)
     _produce(game, state, sprite, kind, index, min(index + 1, kind.stypes.length))
 
 

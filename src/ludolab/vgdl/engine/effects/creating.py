@@ -177,6 +177,8 @@ def transform_to_random_child(game: Tables, state: State, rule: Rule, first: Spr
         return SCORES
     drawn = next_int(state, family.length - 1)
     number = item(game, family, drawn + (drawn >= rank_in(game, rule.stype, rule.stype)))
+    if not type_at(game, number).has_class:
+        return SCORES
     return outcome_of(_hand_over(game, state, rule, first, _create_on(game, state, number, first), second))
 
 

@@ -1,12 +1,14 @@
 """Effects that move sprites, turn them, or change their speed."""
 
 from ludolab.core.native import entry, kernel
-from ludolab.vgdl.engine.layout import Rule, Sprite, State, Tables
+from ludolab.vgdl.engine.behaviours.simple import present_type
+from ludolab.vgdl.engine.layout import DOWN, Rule, Sprite, State, Tables
 from ludolab.vgdl.engine.machine import inlined, next_double, next_int, trunc
 from ludolab.vgdl.engine.motion import (
     displacement,
     face,
     faces,
+    go,
     random_direction,
     shove,
     thrust,
@@ -20,6 +22,7 @@ from ludolab.vgdl.engine.store import (
     choose_family,
     chosen,
     exists,
+    in_pool,
     item,
     pooled,
     roster_of,
@@ -148,10 +151,11 @@ def flip_direction(game: Tables, state: State, rule: Rule, first: Sprite, second
 
 @entry
 def turn_around(game: Tables, state: State, rule: Rule, first: Sprite, second: Sprite) -> int:
-    go_back(game, state, first)
+    kind = type_of(game, first)
+    take_rect(game, state, first, first.last)
     for _ in range(2):
-        first.lastmove = type_of(game, first).cooldown
-        thrust(game, state, first, 0.0, 1.0, first.speed)
+        first.lastmove = kind.cooldown
+        go(game, state, first, kind, DOWN)
     face(first, -first.facing_x, -first.facing_y)
     return DONE
 
@@ -175,7 +179,9 @@ def wrap_around(game: Tables, state: State, rule: Rule, first: Sprite, second: S
 
 @entry
 def teleport_to_exit(game: Tables, state: State, rule: Rule, first: Sprite, second: Sprite) -> int:
-    leads_to = type_of(game, second).exit
+    kind = type_of(game, second)
+    is_spawner = kind.retargetable and kind.stypes.length > 0 and in_pool(game, second)
+    leads_to = present_type(game, second, kind) if is_spawner else kind.exit
     if leads_to < 0:
         return SCORES
     exits = choose_exact(game, state, leads_to)
