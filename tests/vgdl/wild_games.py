@@ -25,7 +25,7 @@ FREQUENT_EFFECTS = ("stepBack", "stepBack", "killSprite", "transformTo", "bounce
 
 
 class Writer:
-    """With `extreme`, it also uses what GVGAI lacks or crashes on, and numbers at the ends of their ranges."""
+    """With `extreme`, it also uses what GVGAI lacks or crashes on, and the most extreme numbers."""
 
     def __init__(self, seed, extreme):
         self.random, self.extreme = random.Random(seed), extreme
@@ -104,7 +104,8 @@ class Writer:
             entry, lambda key: rare.get(key, 0) if key in EFFECT_FIELDS else 0.5 * ("score" not in key)
         )
         if entry.name == "addTimer":
-            words += f" ftype={choose(('killAll', 'setSpeedForAll', 'undoAll'))} stype={choose(self.things)} timer=4"
+            later = choose(("killAll", "setSpeedForAll", "undoAll"))
+            words += f" ftype={later} stype={choose(self.things)} timer=4"
         elif second == "TIME":
             words += f" timer={choose((1, 3, 10))} repeating=True {choose(('', 'nextExecution=1'))}"
         words += choose(

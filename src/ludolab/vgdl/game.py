@@ -1,7 +1,6 @@
 """A VGDL game and its states, as Python sees them."""
 
 import ctypes
-import functools
 import itertools
 from collections.abc import Mapping
 from enum import IntEnum
@@ -11,6 +10,7 @@ import numpy as np
 
 from ludolab.core.diagnostics import UsageError, file_error, suggest
 from ludolab.core.game import Game, Kind, Parameter, Rule, State
+from ludolab.core.lazy import lazy
 from ludolab.core.model import Model
 from ludolab.core.records import dtype_of
 from ludolab.core.source import Source
@@ -89,9 +89,8 @@ class VgdlGame(Game):
         self.dialect = self.rule_set.dialect
         self.build = _build(source, self.rule_set, self.level)
         self.kinds = tuple(itertools.starmap(_kind, enumerate(self.rule_set.types)))
-        self.rules = tuple(
-            Rule(line.text, line.line) for line in (*self.rule_set.effects, *self.rule_set.endings)
-        )
+        lines: list[ruleset.Effect | ruleset.Ending] = [*self.rule_set.effects, *self.rule_set.endings]
+        self.rules = tuple(Rule(line.text, line.line) for line in lines)
         self.parameters = tuple(Parameter(*tunable) for tunable in self.rule_set.tunables)
         timeouts = [end.values["limit"] for end in self.rule_set.endings if end.entry.name == "Timeout"]
         if timeouts and min(timeouts) < tick.MAX_TICKS:
@@ -121,7 +120,7 @@ class VgdlGame(Game):
     def new_state(self) -> "VgdlState":
         return VgdlState(self)
 
-    @functools.cached_property
+    @lazy
     def scenery(self) -> tuple[list[Position], list[Position]]:
         """The sprites that never move: those that always stay, and those with a status in each state."""
         records = self.build.scenery.view(dtype_of(layout.Sprite)).ravel()

@@ -131,7 +131,7 @@ class Build:
 
         def pairings(pairs: Iterable[tuple[int, int, int]]) -> Table:
             made = [
-                (
+                Pairing(
                     records[index].address,
                     first,
                     second,

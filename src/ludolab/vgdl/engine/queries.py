@@ -187,11 +187,11 @@ def _emit(out: int, count: int, subject: int, one: int, other: int) -> int:
 
 @inlined
 def _details(game: Tables, sprite: Sprite) -> int:
-    """A hash of all but its place that bears on a sprite's future, or 0 if it is as new."""
+    """A hash of all but its place that bears on a sprite's future: 0 for most plain sprites."""
     kind = type_of(game, sprite)
     new = view(kind.template, Sprite)
     word = _mix(0, min(sprite.lastmove, kind.cooldown - 1))
-    word = _mix(word, sprite.age * kind.ages)
+    word = _mix(word, sprite.age * kind.ages << 1 | sprite.fresh & sprite.oriented)
     word = _mix(word, (sprite.health - new.health) << 3 | sprite.status | sprite.afloat << 2)
     word = _mix(
         word, trunc(1024 * (sprite.speed - new.speed)) << 32 ^ trunc(1024 * (sprite.rotation - new.rotation))

@@ -1,0 +1,107 @@
+"""What holds of every game that the checker accepts, tried on random ones."""
+
+import ctypes
+import os
+import pickle
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from vgdl.wild_games import wild_game
+from vgdl.writing import source
+
+from ludolab.core.diagnostics import InputError
+from ludolab.vgdl import vocabulary
+from ludolab.vgdl.engine import build, catalogue
+from ludolab.vgdl.game import VgdlGame
+
+TICKS = 40
+
+
+def wild_games(seeds):
+    for seed in seeds:
+        try:
+            yield seed, VgdlGame(source(*wild_game(seed), sprite_limit=300))
+        except InputError:
+            continue
+
+
+def course(state, seed):
+    """Play at random, and list all that can be seen after each tick."""
+    choose, seen = random.Random(seed).randrange, []
+    while not state.is_over and len(seen) < TICKS:
+        state.step(*(choose(6) for _ in range(state.game.players)))
+        seen.append((sorted(state.sprites()), state.scores, state.results, state.avatars))
+    return seen
+
+
+def play_and_draw(seeds):
+    for seed, game in wild_games(seeds):
+        state = game.start(seed)
+        course(state, seed)
+        assert len(state.things()) == len(state.sprites())
+
+
+def test_every_word_of_the_vocabulary_has_code():
+    assert catalogue.CLASSES.keys() == vocabulary.CLASSES.keys()
+    assert catalogue.EFFECTS.keys() == vocabulary.EFFECTS.keys()
+    assert catalogue.TERMINATIONS.keys() == vocabulary.TERMINATIONS.keys()
+
+
+def test_the_random_games_use_every_word():
+    used = set()
+    for _, game in wild_games(range(300)):
+        rules = game.rule_set
+        used |= {line.entry.name for line in (*rules.types, *rules.effects, *rules.endings)}
+    assert used == {*vocabulary.CLASSES, *vocabulary.EFFECTS, *vocabulary.TERMINATIONS}
+
+
+def test_a_copy_plays_on_identically_whatever_its_memory_held():
+    for seed, game in wild_games(range(300)):
+        state = game.start(seed)
+        course(state, seed)
+        twin = game.new_state()
+        ctypes.memset(twin.address, 0xA5, game.model.capacity)
+        twin.load_from(state.address)
+        assert course(twin, seed) == course(state, seed), seed
+
+
+def test_a_pickled_state_plays_on_identically():
+    for seed, game in wild_games(range(20)):
+        state = game.start(seed)
+        course(state, seed)
+        assert course(pickle.loads(pickle.dumps(state)), seed) == course(state, seed), seed
+
+
+def test_play_never_writes_to_the_scenery_that_states_share():
+    for seed, game in wild_games(range(300, 600)):
+        before = game.build.scenery.tobytes(), bytes(game.build.tables)
+        course(game.start(seed), seed)
+        assert (game.build.scenery.tobytes(), bytes(game.build.tables)) == before, seed
+
+
+def test_the_shortcuts_for_scenery_and_watchful_sprites_change_nothing(monkeypatch):
+    seeds = range(600, 900)
+    quick = [course(game.start(seed), seed) for seed, game in wild_games(seeds)]
+    analyse = build.analyse
+
+    def plainly(*arguments):
+        facts = analyse(*arguments)
+        everything = (1 << len(facts.families)) - 1
+        return facts._replace(scenery=0, pooled=everything, watchful=everything)
+
+    monkeypatch.setattr(build, "analyse", plainly)
+    for (seed, game), expected in zip(wild_games(seeds), quick, strict=True):
+        if not expected[-1][2] == ("draw",) * game.players:  # the two outgrow their limits at different times
+            assert course(game.start(seed), seed) == expected, seed
+
+
+@pytest.mark.skipif(bool(os.environ.get("NUMBA_BOUNDSCHECK")), reason="every test checks bounds in this run")
+def test_no_game_indexes_out_of_bounds():
+    code = "from vgdl.test_engine_properties import play_and_draw; play_and_draw(range(900, 1300))"
+    paths = os.pathsep.join([str(Path(__file__).parents[1]), *sys.path])
+    environment = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_OPT": "0", "PYTHONPATH": paths}
+    done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
+    assert done.returncode == 0 and "Error" not in done.stderr, done.stderr[:3000]
