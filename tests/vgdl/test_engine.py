@@ -76,7 +76,7 @@ def test_half_speed_and_water_physics():
 
 def test_a_walker_jumper_leaves_the_ground_only_by_jumping():
     def highest(probability):
-        walker = f"hare > WalkerJumper physicstype=CONT gravity=1 jump_strength=4 probability={probability}"
+        walker = f"hare > WalkerJumper physicstype=CONT orientation=DOWN gravity=1 probability={probability}"
         game = load(walker, "hare wall > wallStop", "A   |    |h   |wwww")
         return min(cells(play(game, ticks), "hare")[0][1] for ticks in range(8))
 

@@ -75,16 +75,31 @@ def _search(game: Tables, state: State, paths: Paths, origin: int, end: int) -> 
 
 
 @inlined
-def _cell(game: Tables, x: int, y: int) -> int:
-    column, row = trunc(x * (1.0 / game.block)), trunc(y * (1.0 / game.block))
+def _index(game: Tables, pixel: int) -> int:
+    return trunc(pixel * (1.0 / game.block))
+
+
+@inlined
+def _cell(game: Tables, column: int, row: int) -> int:
     return row * game.columns + column if 0 <= column < game.columns and 0 <= row < game.rows else -1
+
+
+@inlined
+def _confuse(column: int, row: int, goal_column: int, goal_row: int) -> tuple[int, int, int, int]:
+    """GVGAI files a path under these as digits of one number, so far off the screen is somewhere on it."""
+    base = LARGEST_EXACT_SIDE
+    number = ((column * base + row) * base + goal_column) * base + goal_row
+    return number // base**3, number // base**2 % base, number // base % base, number % base
 
 
 @kernel
 def first_step(game: Tables, state: State, x: int, y: int, goal_x: int, goal_y: int) -> int:
     """The direction in which a shortest path between two positions starts, or NIL if there is none."""
     paths = view(game.paths, Paths)
-    origin, end = _cell(game, x, y), _cell(game, goal_x, goal_y)
+    ends = _index(game, x), _index(game, y), _index(game, goal_x), _index(game, goal_y)
+    if not paths.from_goal and min(_cell(game, ends[0], ends[1]), _cell(game, ends[2], ends[3])) < 0:
+        ends = _confuse(*ends)
+    origin, end = _cell(game, ends[0], ends[1]), _cell(game, ends[2], ends[3])
     if origin < 0 or end < 0 or origin == end:
         return NIL
     if paths.from_goal:
