@@ -123,7 +123,7 @@ def main() -> None:
     if what == "three":
         whole_metagame("Three a side", edited_duel("material 2", "material 3"))
     elif what == "pig":
-        whole_metagame("Pig to 200", ludolab.load("pig", set={"goal": 200}))
+        whole_metagame("Pig to 150", ludolab.load("pig", set={"goal": 150}))
     else:
         whole_metagame(
             "Eight classes", edited_duel("Rogue, Healer", "Rogue, Healer, Brute, Fencer, Leech", MORE_CLASSES)

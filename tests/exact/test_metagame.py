@@ -101,7 +101,7 @@ def test_results_do_not_depend_on_workers(shoot_out):
 @pytest.mark.parametrize(
     ("game", "error", "message"),
     [
-        ("connect-four", TooLarge, "limit of 60,000,000 positions"),
+        ("connect-four", TooLarge, "limit of 40,000,000 positions"),
         ("rock-wars", NotEnumerable, "Leave out --exact"),
         ("guilds", NotEnumerable, "3 players"),
     ],

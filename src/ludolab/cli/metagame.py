@@ -20,7 +20,7 @@ def command(
     ] = None,
     max_states: Annotated[
         int, typer.Option(min=1, help="The most positions to list. Each takes up to 150 bytes.")
-    ] = 60_000_000,
+    ] = 40_000_000,
     agent: Annotated[str, typer.Option(help="Who plays in an estimate.")] = "mcts",
     episodes: Annotated[
         int | None,

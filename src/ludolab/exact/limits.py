@@ -15,7 +15,7 @@ from ludolab.core.streams import Stream, split
 from ludolab.exact.arrays import Ints, unchecked
 from ludolab.exact.index import Index, number_of, position_print
 
-MAX_STATES = 60_000_000  # by default, over all of a game's matchups
+MAX_STATES = 40_000_000  # by default, over all of a game's matchups
 BYTES_A_STATE = 150  # a game whose states take more memory than this is allowed fewer of them
 MOST_LINKS = 2**30  # in one matchup, so that indices fit 32 bits
 _SPARE_BYTES = 64 * 2**20
