@@ -75,14 +75,10 @@ def fewest_positions(game: Game, matchup: tuple[int, int], progress: Progress) -
 
     This is Chao's (1987) bound on the number of species, summed over the depths at which they are first met.
     """
-    state, key, stream = (
-        game.start(materials=matchup if game.materials else None),
-        game.model.key_words,
-        Stream(1),
-    )
-    index, scratch = Index.empty(_PROBE_STEPS), Buffer(8 * key)
+    state, stream = game.start(materials=matchup if game.materials else None), Stream(1)
+    index, key = Index.empty(_PROBE_STEPS), Buffer(8 * game.model.key_words)
     games, depths = np.zeros((2, _PROBE_STEPS), np.int32)
-    addresses = game.model.address, state.address, scratch.address, stream.address, progress.stop.address
+    addresses = game.model.address, state.address, key.address, stream.address, progress.stop.address
     _meet_positions(index, games, depths, addresses)
     once, twice = (np.bincount(depths[games == count], minlength=_PROBE_DEPTH) for count in (1, 2))
     return index.size + float(np.sum(once * (once - 1.0) / (2 * (twice + 1))))
@@ -101,6 +97,7 @@ def _meet_positions(arrays: Index, games: Ints, depths: Ints, addresses: tuple[i
             split(stream, state.chance)
             start(model, state)
             depth, earlier = 0, index.used[0]
+            continue  # a game may be over as it starts
         step(model, state, random_action(model, state, state.mover, stream))
         depth += 1
         position = number_of(index, position_print(model, state, key))

@@ -186,19 +186,15 @@ def _gather(problem: _Problem, first: int, size: int, part: Part) -> float:
         for move in range(begin, end):
             if plan != NAIVE or shapes.naive[move]:
                 for term in range(shapes.first_term[move], shapes.first_term[move + 1]):
-                    target, weight = (
-                        problem.links.targets[links + shapes.successor[term]],
-                        share * shapes.weight[term],
-                    )
+                    target = problem.links.targets[links + shapes.successor[term]]
+                    weight = share * shapes.weight[term]
                     if problem.place[target] >= first:
                         part.target[terms], part.weight[terms] = problem.place[target] - first, weight
                         terms += 1
                     else:
                         low, high = low + weight * problem.low[target], high + weight * problem.high[target]
-                        leak, inherited = (
-                            leak + weight,
-                            max(inherited, problem.high[target] - problem.low[target]),
-                        )
+                        leak += weight
+                        inherited = max(inherited, problem.high[target] - problem.low[target])
             if plan != NAIVE or move == end - 1:  # the naive player's moves merge into one
                 part.exit_low[moves], part.exit_high[moves], part.leak[moves] = low, high, leak
                 low = high = leak = 0.0
