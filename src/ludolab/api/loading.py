@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias, Union
 
 from ludolab.core.diagnostics import UsageError, file_error, suggest
 from ludolab.core.source import Source, Value
+from ludolab.sgdl import sheets
 
 if TYPE_CHECKING:  # checking a file must not wait for Numba to be imported
     from ludolab.core.game import Game
@@ -46,14 +47,25 @@ def read_source(
     lenient: bool = False,
     dialect: str | None = None,
 ) -> Source:
-    """Read a game's files without checking or building it. A `.sgdl` file is SGDL; any other is VGDL."""
-    path = find_game(game)
-    if path.suffix.lower() == ".sgdl":
-        from ludolab.sgdl import loading as sgdl
+    """Read a game's files without checking or building it.
 
-        if dialect:
-            raise UsageError(f"only VGDL has dialects, and {path.name} is SGDL")
-        source = sgdl.read_source(path, level=level)
+    A `.sgdl` file is SGDL, and so is a sheet, whose classes fight under a template. Any other is VGDL.
+    """
+    path = find_game(game)
+    is_sheet = path.suffix.lower() in (*sheets.SUFFIXES, *sheets.OTHER_SUFFIXES)
+    if dialect and (is_sheet or path.suffix.lower() == ".sgdl"):
+        raise UsageError(f"only VGDL has dialects, and {path.name} is SGDL")
+    if is_sheet:
+        from ludolab.sgdl.sheets.combat import combat_source
+
+        if level is not None:
+            raise UsageError(f"{path.name} is a sheet, and has no levels")
+        source = combat_source(path)
+    elif path.suffix.lower() == ".sgdl":
+        from ludolab.sgdl import loading as sgdl
+        from ludolab.sgdl.sheets.linking import linked
+
+        source = linked(sgdl.read_source(path, level=level))
     else:
         from ludolab.vgdl import loading as vgdl
 

@@ -18,6 +18,7 @@ from ludolab.sgdl.compiler.turns import NO_DIGIT
 from ludolab.sgdl.semantics.analysis import analyse
 from ludolab.sgdl.semantics.ontology import Class
 from ludolab.sgdl.semantics.terms import Attribute, operations
+from ludolab.sgdl.sheets.ranges import choices_of
 from ludolab.sgdl.state import SgdlState
 
 
@@ -30,7 +31,7 @@ class SgdlGame(Game):
         assert analysis.program
         self.program = program = analysis.program
         self.drawing = analysis.drawing
-        self._written = self._written_parameters()
+        self._written = self._written_parameters(source)
         self.engine = engine_for(program)
         self.kinds = tuple(map(self._kind, analysis.ontology.classes.values()))
         self.rules = tuple(Rule(*logged) for logged in analysis.log)
@@ -95,7 +96,7 @@ class SgdlGame(Game):
             self._fill(data, name, parameter.value)
         return data
 
-    def _written_parameters(self) -> dict[str, Parameter]:
+    def _written_parameters(self, source: Source) -> dict[str, Parameter]:
         ontology = self.analysis.ontology
         odds, fielded = constants.only_odds(self.program), constants.only_through_material(self.program)
         names, parameters = list(ontology.classes), {}
@@ -103,7 +104,8 @@ class SgdlGame(Game):
             attribute, value = constant.attribute, constant.literal.value
             needs = [names[slot - attribute.slot] for slot in constant.slots if attribute in fielded]
             value = float(value) if attribute.sort == "fraction" else value
-            parameters[name] = Parameter(name, value, constant.choices, attribute in odds, frozenset(needs))
+            choices = choices_of(constant, source)
+            parameters[name] = Parameter(name, value, choices, attribute in odds, frozenset(needs))
         return parameters
 
     def _kind(self, kind: Class) -> Kind:

@@ -1,0 +1,161 @@
+"""`evolve_units`: sets of units from scratch."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ludolab.agents import AgentSpec
+from ludolab.api.balance import figures_json, fix_json, named_functions, notes_text, open_search
+from ludolab.api.loading import GameLike, PathLike, as_game
+from ludolab.api.patching import game_files, write_beside
+from ludolab.api.results import Report, paragraph, text_table
+from ludolab.api.simulation import as_agents
+from ludolab.arena.workers import Workers
+from ludolab.core.diagnostics import UsageError, suggest
+from ludolab.core.game import Game
+from ludolab.core.player import DEFAULT_BUDGET
+from ludolab.core.progress import Progress
+from ludolab.core.source import Value
+from ludolab.evaluation.catalogue import measures_of
+from ludolab.evaluation.conditions import Conditions
+from ludolab.evaluation.samples import Sampler
+from ludolab.measures.findings import Finding
+from ludolab.measures.outcomes import mixed_battles
+from ludolab.report.balance import Table, set_table, stats_table, unit_sets_page
+from ludolab.search.balance.evolution import EVALUATIONS, evolve
+from ludolab.search.balance.findings import figure_text
+from ludolab.search.balance.gauge import Fitness, Gauge
+from ludolab.search.balance.goal import Target
+from ludolab.search.balance.knobs import knobs_of
+from ludolab.search.balance.planning import choose_agents
+from ludolab.search.balance.repair import Fix
+from ludolab.sgdl.sheets import notes
+
+
+@dataclass(frozen=True)
+class UnitSets(Report):
+    """Figures are confirmed: they come from games that had no part in choosing the sets."""
+
+    aims: tuple[Target, ...]
+    before: Fix
+    sets: tuple[Fix, ...]  # for several aims, a front, from the best on the first aim
+    gauge: Gauge
+    evaluations: int
+
+    @property
+    def changes(self) -> dict[str, Value]:
+        """The first set's values."""
+        return dict(self.sets[0].changes)
+
+    @property
+    def games(self) -> list[Game]:
+        return [self.gauge.game.with_values(one.changes) for one in self.sets]
+
+    @property
+    def verdict(self) -> Finding:
+        aim = self.aims[0]
+        new, old = (fix.figures[aim.figure] for fix in (self.sets[0], self.before))
+        found = "A unit set" if len(self.sets) == 1 else f"The first of {len(self.sets)} unit sets"
+        return Finding(
+            "good" if (new - old).low > 0 else "warning",
+            f"{found} has {aim.title.lower()} {figure_text(new, aim.spec)}.",
+            f"The game as written has {figure_text(old, aim.spec)}. Both were measured on fresh seeds, "
+            f"after {self.evaluations:,} evaluations.",
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "game": self.gauge.game.name,
+            "verdict": str(self.verdict),
+            **fix_json(self.sets[0]),
+            "before": figures_json(self.before.figures),
+            "sets": [fix_json(one) for one in self.sets],
+            "agents": [player.name for player in self.gauge.agents],
+            "evaluations": self.evaluations,
+            "notes": notes(self.gauge.game.source),
+        }
+
+    def summary(self) -> str:
+        stats = f"Set 1:\n{text_table(*stats_table(self.sets[0]))}"
+        parts = [paragraph(self.verdict), text_table(*self._table()), stats, notes_text(self.gauge.game)]
+        return "\n\n".join(filter(None, parts))
+
+    def html(self) -> str:
+        fixes, told = (self.before, *self.sets), notes(self.gauge.game.source)
+        return unit_sets_page(self.gauge, self.verdict, self.aims, self._table(), fixes, told)
+
+    def save(self, folder: str | os.PathLike[str]) -> list[Path]:
+        """Each set's game goes into a folder of its own, and its files come first."""
+        written = [write_beside(folder, f"set{n}", game_files(game)) for n, game in enumerate(self.games, 1)]
+        return [*(path for paths in written for path in paths), *super().save(folder)]
+
+    def _table(self) -> Table:
+        return set_table(self.gauge, self.aims, self.before, self.sets)
+
+
+def evolve_units(
+    game: GameLike,
+    maximise: str | Fitness | Sequence[str | Fitness] = "balance",
+    *,
+    vary: Sequence[str] = (),
+    lock: Sequence[str] = (),
+    agents: AgentSpec | Sequence[AgentSpec] = (),
+    episodes: int | None = None,
+    budget: int = DEFAULT_BUDGET,
+    max_ticks: int | None = None,
+    evaluations: int | None = None,
+    seconds: float | None = None,
+    seed: int = 0,
+    folder: PathLike | None = None,
+    workers: int | None = None,
+    cluster: Any = None,
+    progress: Progress | None = None,
+) -> UnitSets:
+    """Evolve every constant that has a range, starting from random values.
+
+    Args:
+        maximise: measures such as `"balance"`, `"tension"` and `"lead_changes"`, or functions of a game.
+            Several give a Pareto front.
+        episodes: of each sample that confirms a set.
+
+    The other arguments are those of `balance`.
+    """
+    game = as_game(game)
+    asked = list(maximise) if isinstance(maximise, Sequence) and not isinstance(maximise, str) else [maximise]
+    names = [
+        one if isinstance(one, str) else f"function {number}"
+        for number, one in enumerate(asked or ["balance"], 1)
+    ]
+    functions = named_functions(names) | {
+        name: one for name, one in zip(names, asked, strict=False) if callable(one)
+    }
+    known = {
+        name: Target(name, measure.title, spec=measure.spec) for name, measure in measures_of(game).items()
+    }
+    known |= {name: Target(name, name, spec=".3g") for name in functions}
+    for name in names:
+        if name not in known:
+            raise UsageError(f"this game has no measure {name!r}. {suggest(name, known)}")
+    aims, knobs = list(dict.fromkeys(names)), knobs_of(game, vary, lock)
+    conditions = Conditions(seed, budget, max_ticks, Workers(workers, cluster), progress or Progress())
+    sampler = Sampler.of(game, conditions, episodes)
+    players = choose_agents(game, as_agents(agents), sampler)
+    battles = mixed_battles(game.materials, game.players) if "balance" in aims else ()
+    figures = [*aims, *(f"battle.{number}" for number in range(1, len(battles) + 1))]
+    judge = Gauge(
+        game,
+        figures,
+        players,
+        [sampler.sample(one) for one in players],
+        budget,
+        max_ticks,
+        functions=functions,
+    )
+    most = EVALUATIONS if evaluations is None and seconds is None else evaluations
+    with open_search(
+        judge, {"job": "unit sets", "knobs": knobs}, folder, conditions, evaluations=most, seconds=seconds
+    ) as search:
+        before, sets = evolve(search, judge, aims, knobs, seed)
+    return UnitSets(tuple(known[aim] for aim in aims), before, tuple(sets), judge, search.evaluated)

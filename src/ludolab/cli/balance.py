@@ -1,0 +1,128 @@
+"""`ludolab balance`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ludolab.cli import options
+from ludolab.cli.output import print_json, progress_bar
+from ludolab.core.diagnostics import UsageError
+
+if TYPE_CHECKING:
+    from ludolab.api.results import Report
+
+
+def _repeated(metavar: str, told: str) -> Any:
+    return typer.Option(metavar=metavar, help=f"{told}; may be repeated.")
+
+
+def command(
+    game: Annotated[
+        str, typer.Argument(metavar="GAME", help="A rule file, a sheet, or a bundled game's name.")
+    ],
+    target: Annotated[
+        list[str] | None,
+        _repeated("FIGURE<BOUND", "Such as 'seat_advantage<0.05', 'length=20..30' or 'default'"),
+    ] = None,
+    goal: Annotated[
+        str | None, typer.Option(metavar="MODULE:NAME", help="A function of a game: how far off it is, or 0.")
+    ] = None,
+    tolerance: Annotated[
+        float | None, typer.Option(help="How far from even a share may lie. [default: 0.015; in play, 0.05]")
+    ] = None,
+    max_changes: Annotated[
+        int | None, typer.Option(min=1, help="[default: 6, or one for each missed target]")
+    ] = None,
+    vary: Annotated[
+        list[str] | None, _repeated("PATTERN", "Change only these, as in Tank, cost or 'damage.*'")
+    ] = None,
+    lock: Annotated[list[str] | None, _repeated("PATTERN", "Never change these")] = None,
+    from_scratch: Annotated[
+        bool, typer.Option("--from-scratch", help="Evolve whole unit sets instead.")
+    ] = False,
+    maximise: Annotated[
+        list[str] | None, _repeated("MEASURE|MODULE:NAME", "What evolution aims at, by default balance")
+    ] = None,
+    exact: Annotated[
+        bool | None,
+        typer.Option(
+            "--exact/--estimate",
+            help="Solve or refuse; or always play. [default: solve if small]",
+            show_default=False,
+        ),
+    ] = None,
+    agents: Annotated[
+        str | None, typer.Option(metavar="A,B", help="One to search with, and one to check the answer.")
+    ] = None,
+    episodes: Annotated[
+        int | None, typer.Option(min=1, help="For each candidate. Close ones get more.")
+    ] = None,
+    evaluations: Annotated[int | None, typer.Option(min=1, help="Try this many candidates.")] = None,
+    seconds: Annotated[
+        float | None, typer.Option(help="Search for about this long, and then confirm.")
+    ] = None,
+    budget: options.Budget = 2000,
+    max_ticks: options.MaxTicks = None,
+    level: options.Levels = None,
+    settings: options.Settings = None,
+    lenient: options.Lenient = False,
+    dialect: options.Dialect = None,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    cluster: options.Cluster = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER", help="Write here; the same command resumes. [default: in ludolab-out]"
+        ),
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """What is the smallest change that fixes it?"""
+    from ludolab.api.balance import balance
+    from ludolab.api.unit_sets import evolve_units
+
+    evolving = from_scratch or bool(maximise)
+    if evolving and any(one is not None for one in (target, goal, tolerance, max_changes, exact)):
+        raise UsageError(
+            "evolution takes --maximise, not --target, --goal, --tolerance, --max-changes or --exact"
+        )
+    loaded = options.open_game(game, level, settings, lenient, dialect)
+    out = out or Path("ludolab-out") / f"{loaded.name}-{'units' if evolving else 'balance'}"
+    result: Report
+    with progress_bar() as progress:
+        shared: dict[str, Any] = {
+            "vary": vary or (),
+            "lock": lock or (),
+            "agents": agents or (),
+            "episodes": episodes,
+            "budget": budget,
+            "max_ticks": max_ticks,
+            "evaluations": evaluations,
+            "seconds": seconds,
+            "seed": seed,
+            "folder": out,
+            "workers": workers,
+            "cluster": cluster,
+            "progress": progress,
+        }
+        if evolving:
+            result = evolve_units(loaded, maximise or "balance", **shared)
+        else:
+            result = balance(
+                loaded,
+                target or (),
+                goal=goal,
+                tolerance=tolerance,
+                max_changes=max_changes,
+                exact=exact,
+                **shared,
+            )
+    files = [str(path) for path in result.save(out)]
+    if as_json:
+        print_json({**result.to_json(), "files": files})
+    else:
+        print(result.summary())
+    print(f"\nThe changed game is {files[0]}. For the report, open {out / 'report.html'}", file=sys.stderr)

@@ -1,0 +1,100 @@
+"""What a balancing search found, in plain words."""
+
+from collections.abc import Iterator, Sequence
+
+from ludolab.core.game import Game
+from ludolab.core.source import Value
+from ludolab.measures.estimates import Estimate
+from ludolab.measures.findings import Finding
+from ludolab.search.balance.gauge import Gauge
+from ludolab.search.balance.goal import Figures, Goal, Target
+from ludolab.search.balance.knobs import Changes
+from ludolab.search.balance.repair import Repair
+
+_MOST_NAMED = 4
+
+
+def value_text(value: Value) -> str:
+    return f"{value:.10g}" if isinstance(value, float) else str(value).lower()
+
+
+def changes_text(game: Game, changes: Changes) -> str:
+    old = {parameter.name: parameter.value for parameter in game.parameters}
+    return ", ".join(f"{name} {value_text(old[name])} to {value_text(new)}" for name, new in changes.items())
+
+
+def figure_text(estimate: Estimate, spec: str) -> str:
+    return format(
+        estimate if estimate.low < estimate.high else estimate.value,
+        spec if estimate.low < estimate.high else f"z{spec}",
+    )
+
+
+def shown_targets(repair: Repair) -> list[Target]:
+    """All but the guards, and those of them that are broken before or after."""
+    broken = [*repair.goal.missed(repair.before.figures), *repair.goal.missed(repair.best.figures)]
+    return [target for target in repair.goal.targets if not target.is_guard or target in broken]
+
+
+def farthest(goal: Goal, figures: Figures) -> Target:
+    """The target that a game is farthest from. A guard counts only if it is broken."""
+    gaps = dict(zip(goal.targets, goal.gaps(goal.values(figures)), strict=True))
+    return max(gaps, key=lambda target: (gaps[target] > 0 or not target.is_guard, gaps[target]))
+
+
+def verdict(game: Game, repair: Repair) -> Finding:
+    best, missed = repair.best, repair.goal.missed(repair.best.figures)
+    count = f"{len(best.changes)} change{'s' * (len(best.changes) != 1)}"
+    listed = f"{changes_text(game, best.changes)}." if best.changes else ""
+    if not missed:
+        headline = f"{count} will do." if best.changes else f"{game.name} meets the goal as it is."
+        return Finding("good", headline, listed)
+    left = f"Still off: {_quoted(missed, best.figures)}."
+    if not any(target.excludes(best.figures[target.figure]) for target in missed):
+        state = f"With {count}, the goal" if best.changes else "The goal"
+        return Finding("warning", f"{state} is missed by no more than noise.", f"{listed} {left}".strip())
+    if not best.changes:
+        return Finding("bad", "The goal was not met, and no change that was tried is worth making.", left)
+    return Finding("bad", f"The goal was not met. The best found is {count}.", f"{listed} {left}")
+
+
+def findings(gauge: Gauge, repair: Repair) -> Iterator[Finding]:
+    goal, before, best = repair.goal, repair.before, repair.best
+    if best.changes:
+        yield Finding("note", "Before:", f"{_quoted(goal.missed(before.figures), before.figures)}.")
+    for name, without in repair.spared:
+        yield Finding(
+            "note",
+            f"{name} is needed, so it is left alone.",
+            f"A side that never buys it wins {without:.0%}.",
+        )
+    if best.second_opinion:
+        second = gauge.agents[1].name
+        if off := [target for target in goal.targets if target.excludes(best.second_opinion[target.figure])]:
+            headline = f"With {second} playing, the goal is missed, so the answer depends on who plays."
+            yield Finding("warning", headline, f"{_quoted(off, best.second_opinion)}.")
+        else:
+            yield Finding("good", f"With {second} playing, no target is missed by more than noise.")
+    if any(target.excludes(best.figures[target.figure]) for target in goal.targets):
+        yield Finding("note", "To get closer,", "allow more changes, wider ranges or more evaluations.")
+
+
+def method(gauge: Gauge, evaluations: int) -> str:
+    told = [f"{evaluations:,} measurements."]
+    if any(map(gauge.is_solved, gauge.figures)):
+        told.append("Figures without an interval are exact, for optimal play by both sides.")
+    if gauge.plays:
+        told.append(
+            f"{gauge.agents[0].name} played. The figures after the changes come from games that had no "
+            "part in choosing them, with 95% intervals."
+        )
+    return " ".join(told)
+
+
+def _quoted(targets: Sequence[Target], figures: Figures) -> str:
+    told = [
+        f"{target.title} {figure_text(figures[target.figure], target.spec)}"
+        + " (it beats every other)" * target.is_guard
+        for target in targets[:_MOST_NAMED]
+    ]
+    return "; ".join(told + [f"and {len(targets) - _MOST_NAMED} more"] * (len(targets) > _MOST_NAMED))

@@ -1,0 +1,186 @@
+"""Measuring a variant of a game: exactly where that can be done, and else by play."""
+
+import inspect
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from ludolab.agents import agent
+from ludolab.arena.episodes import Series
+from ludolab.core.game import Game
+from ludolab.core.player import Agent
+from ludolab.core.progress import Progress
+from ludolab.evaluation.catalogue import measures_of
+from ludolab.evaluation.conditions import Conditions
+from ludolab.evaluation.samples import Sample
+from ludolab.evaluation.selfplay import SelfPlay
+from ludolab.evaluation.skill import Profile
+from ludolab.exact.matrices import class_rates
+from ludolab.exact.optimal import over_seats
+from ludolab.exact.variants import Variants
+from ludolab.measures import outcomes
+from ludolab.measures.estimates import Estimate, lowest_proportion, proportion
+from ludolab.search.balance.figures import SOLVABLE, family_of
+from ludolab.search.balance.knobs import Changes
+from ludolab.search.balance.shopping import SHUNNING, Shop
+
+Fitness = Callable[..., float | Estimate]
+Readings = Iterator[tuple[str, Estimate]]
+
+_MOST_STATES = 2_000_000  # in one matchup of a variant: a search must not stall on one huge candidate
+_SHOPPING = 2  # times the episodes: each one tells of only as many classes as there are seats
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One request to a gauge. Trials with the same seed meet the same luck."""
+
+    changes: Changes
+    seed: int = 0
+    effort: int = 1  # times the usual sample
+    second_opinion: bool = False
+    shunning: bool = False  # asks for nothing but how each side does without each unit
+
+
+@dataclass
+class Gauge:
+    """A function from a trial to its figures, which threads may share and a cluster may be sent."""
+
+    game: Game
+    figures: Sequence[str]
+    agents: Sequence[Agent]  # the one that plays, and any that gives a second opinion
+    samples: Sequence[Sample]  # for each of them
+    budget: int
+    max_ticks: int | None = None
+    exact: bool = False
+    shop: Shop | None = None
+    functions: Mapping[str, Fitness] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._variants = Variants(self.game, max_states=_MOST_STATES) if self.exact else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), tuple(value for name, value in vars(self).items() if name != "_variants")
+
+    def is_solved(self, figure: str) -> bool:
+        return self.exact and family_of(figure) in SOLVABLE
+
+    @property
+    def plays(self) -> bool:
+        """Whether any figure depends on who plays."""
+        return not all(self.is_solved(figure) or figure in self.functions for figure in self.figures)
+
+    def __call__(self, trial: Trial, progress: Progress) -> dict[str, Estimate]:
+        game, usual = self.game.with_values(trial.changes), self.samples[trial.second_opinion]
+        sample = replace(
+            usual,
+            episodes=usual.episodes * trial.effort,
+            trials=usual.trials * trial.effort,
+            forecasts=usual.forecasts * trial.effort,
+        )
+        conditions = Conditions(trial.seed, self.budget, self.max_ticks, progress=progress)
+        played = SelfPlay(game, self.agents[trial.second_opinion], sample, conditions)
+        if trial.shunning:
+            return dict(self._worth({**trial.changes, **SHUNNING}, played))
+        found = dict(self._solved(trial.changes, progress)) if any(map(self.is_solved, self.figures)) else {}
+        for figure in self.figures:
+            if figure not in found:
+                found.update(self._sampled(figure, trial, played))
+        return {figure: found[figure] for figure in self.figures}
+
+    def _solved(self, changes: Changes, progress: Progress) -> Readings:
+        assert self._variants
+        by_seat, materials = (
+            self._variants.seat_values(changes, workers=1, progress=progress),
+            self.game.materials,
+        )
+        values = {"seat.1": by_seat.mean()}
+        if len(materials) > 1:
+            matrix = over_seats(by_seat)
+            values |= {f"rate.{name}": rate for name, rate in class_rates(materials, matrix).items()}
+            for index, row in enumerate(matrix):
+                others = np.delete(row, index)
+                values |= {f"side.{index + 1}": others.mean(), f"floor.{index + 1}": others.min()}
+            battles = outcomes.mixed_battles(materials, 2)
+            for number, battle in enumerate(battles, 1):
+                values[f"battle.{number}"] = (
+                    by_seat[battle] if battle[0] == battles[0][0] else 1 - by_seat[battle]
+                )
+        return ((name, _certain(value)) for name, value in values.items())
+
+    def _sampled(self, figure: str, trial: Trial, played: SelfPlay) -> Readings:
+        """The figure, and any others that come with it."""
+        family, game, measures = family_of(figure), played.game, measures_of(played.game)
+        if figure in self.functions:
+            yield figure, _asked(self.functions[figure], game, trial.seed)
+        elif figure in measures:
+            yield figure, measures[figure].estimate(played)
+        elif figure == "skill":
+            players = [agent("random"), played.agent]
+            skill = Profile.play(game, players, played.sample.episodes, played.conditions).skill
+            yield figure, skill or Estimate(0, -math.inf, math.inf, 0)
+        elif family == "worth":
+            yield from self._worth(trial.changes, played)
+        elif family == "seat":
+            yield from _numbered("seat", outcomes.seat_shares(played.episodes))
+        elif family == "battle":
+            wins = outcomes.mixed_wins(played.balance_episodes, played.battles)
+            yield from _numbered("battle", [proportion(won) for won in wins])
+        elif family in SOLVABLE:
+            yield from _material_figures(played)
+        else:
+            yield figure, measures[figure.partition(".")[2]].estimate(replace(played, agent=agent(family)))
+
+    def _worth(self, changes: Changes, played: SelfPlay) -> Readings:
+        assert self.shop
+        game, conditions = self.shop.trial.with_values(changes), played.conditions
+        materials = (played.battles[0][0],) * 2 if played.battles else None
+        episodes = played.sample.episodes * _SHOPPING
+        series = Series(game, (played.agent,) * game.players, episodes, conditions.seed, materials)
+        worth = self.shop.worth(game, conditions.play("shopping", [series]))
+        return ((f"worth.{name}", estimate) for name, estimate in worth.items())
+
+
+def _material_figures(played: SelfPlay) -> Readings:
+    materials, episodes = played.game.materials, played.material_episodes
+    fielded, shares = outcomes.by_seat(episodes, "material").to_numpy(), outcomes.win_shares(episodes)
+    shares[fielded[:, 0] == fielded[:, 1]] = 0.5  # as a mirror match is, over both seats
+    for name in dict.fromkeys(name for material in materials for name in material):
+        holds = np.array([name in material for material in materials])
+        yield f"rate.{name}", proportion(shares[holds[fielded]])
+    yield from _numbered(
+        "side", [proportion(won) for won in outcomes.material_shares(episodes, len(materials))]
+    )
+    for index in range(len(materials)):
+        own = fielded == index
+        won, rivals = shares[own], fielded[:, ::-1][own]
+        matchups = [won[rivals == rival] for rival in np.unique(rivals) if rival != index]
+        yield f"floor.{index + 1}", lowest_proportion(matchups or [[]])
+
+
+def _numbered(family: str, estimates: Sequence[Estimate]) -> Readings:
+    return ((f"{family}.{number}", estimate) for number, estimate in enumerate(estimates, 1))
+
+
+def _certain(value: float) -> Estimate:
+    return Estimate(float(value), float(value), float(value), 0)
+
+
+def _asked(function: Fitness, game: Game, seed: int) -> Estimate:
+    answer = function(game, seed=seed) if "seed" in inspect.signature(function).parameters else function(game)
+    estimate = answer if isinstance(answer, Estimate) else _certain(answer)
+    if not math.isfinite(estimate.value):
+        raise ValueError(f"the function returned {estimate.value}")
+    return estimate
+
+
+def figures_from(stored: Mapping[str, Mapping[str, Any]]) -> dict[str, Estimate]:
+    """A gauge's answer, back from the JSON in which a search keeps it."""
+
+    def restored(value: float, low: float | None, high: float | None, samples: int) -> Estimate:
+        return Estimate(value, -math.inf if low is None else low, math.inf if high is None else high, samples)
+
+    return {name: restored(**parts) for name, parts in stored.items()}

@@ -1,0 +1,116 @@
+"""What a balanced game means: a band for each of some figures."""
+
+import math
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.special import ndtr
+
+from ludolab.core.diagnostics import UsageError, suggest
+from ludolab.evaluation.requirements import Requirement
+from ludolab.measures.estimates import Estimate
+from ludolab.search.balance.knobs import Reals
+
+Figures = Mapping[str, Estimate]
+
+_SLACK = 1e-9  # rounding must not put a figure outside its band
+_ROOM = 0.1  # of a lone bound: the distance beyond it that counts as one tolerance
+
+
+@dataclass(frozen=True)
+class Target:
+    figure: str
+    title: str
+    low: float = -math.inf
+    high: float = math.inf
+    tolerance: float = 1.0  # the unit in which misses of unlike figures are compared
+    spec: str = ".1%"
+    about: tuple[str, ...] = ()  # the classes that it speaks of
+    is_guard: bool = False  # one of many that are worth showing only when broken
+
+    @classmethod
+    def around(cls, figure: str, title: str, centre: float, tolerance: float, *about: str) -> Self:
+        return cls(figure, title, centre - tolerance, centre + tolerance, tolerance, about=about)
+
+    @classmethod
+    def parse(cls, text: str, known: Mapping[str, "Target"]) -> "Target":
+        """Read `name<0.05`, `name>=50%` or `name=20..30`. `known` gives each figure's title and format."""
+        band = re.fullmatch(r"([^<>]+)=(.+)\.\.(.+)", text)
+        try:
+            parts = [f"x>={band[2]}", f"x<={band[3]}"] if band else [re.sub(r"^[^<>]+", "x", text)]
+            bounds = {one.relation[0]: one.bound for one in map(Requirement.parse, parts)}
+        except UsageError:
+            bounds = {}
+        low, high = bounds.get(">", -math.inf), bounds.get("<", math.inf)
+        if not bounds or low >= high:
+            raise UsageError(f"a target reads like 'seat_advantage<0.05' or 'length=20..30', not {text!r}")
+        name = (band[1] if band else re.split("[<>]", text)[0]).strip()
+        if name not in known and ":" not in name:
+            raise UsageError(f"this game has no figure {name!r}. {suggest(name, known)}")
+        plain = known.get(name) or cls(name, name, spec=".3g", tolerance=0)
+        room = max(abs(next(iter(bounds.values()))) * _ROOM, plain.tolerance) or 1.0
+        return replace(plain, low=low, high=high, tolerance=(high - low) / 2 if band else room)
+
+    def met_by(self, value: float) -> bool:
+        return self.low - _SLACK <= value <= self.high + _SLACK
+
+    def excludes(self, estimate: Estimate) -> bool:
+        """Whether the figure misses its band by more than noise."""
+        return not self.met_by(min(max(self.low, estimate.low), estimate.high))
+
+    @property
+    def band(self) -> str:
+        if math.isinf(self.low):
+            return f"at most {self.high:{self.spec}}"
+        upper = f" to {self.high:{self.spec}}" if math.isfinite(self.high) else ""
+        return f"{'' if upper else 'at least '}{self.low:{self.spec}}{upper}"
+
+
+class Goal:
+    """Targets, as functions of arrays [..., target] of their figures."""
+
+    def __init__(self, targets: Sequence[Target]) -> None:
+        self.targets = tuple(targets)
+        self._low, self._high, self.tolerances = np.transpose([(t.low, t.high, t.tolerance) for t in targets])
+
+    def values(self, figures: Figures) -> Reals:
+        return np.array([figures[target.figure].value for target in self.targets])
+
+    def errors(self, figures: Figures) -> Reals:
+        """Standard errors, which are 0 for exact figures."""
+        widths = np.array([figures[t.figure].high - figures[t.figure].low for t in self.targets])
+        return np.where(np.isfinite(widths), widths / 3.92, self.tolerances)
+
+    def missed(self, figures: Figures) -> list[Target]:
+        return [target for target in self.targets if not target.met_by(figures[target.figure].value)]
+
+    def gaps(self, values: Reals) -> Reals:
+        """How many tolerances outside its band each figure lies, from -1 in the middle of the band."""
+        outside = np.maximum(self._low - values, values - self._high) - _SLACK
+        return np.asarray(np.maximum(outside / self.tolerances, -1))
+
+    def imbalance(self, values: Reals) -> Reals:
+        """A smooth stand-in for the worst distance from the middle of a band, in tolerances."""
+        return np.asarray(np.square(np.square(self.gaps(values) + 1)).sum(axis=-1) ** 0.25)
+
+    def risk(self, values: Reals, errors: Reals) -> tuple[Reals, Reals]:
+        """If the figures are measured again: the chance that any misses, and the sum of expected gaps."""
+        gaps = self.gaps(values)
+        if not errors.any():
+            return (gaps > 0).any(axis=-1).astype(float), np.maximum(gaps, 0).sum(axis=-1)
+        spread = np.maximum(errors / self.tolerances, _SLACK)
+        outside = ndtr(gaps / spread)
+        expected = gaps * outside + spread * np.exp(-np.square(gaps / spread) / 2) / math.sqrt(2 * math.pi)
+        return 1 - (1 - outside).prod(axis=-1), expected.sum(axis=-1)
+
+    def blame(self, figures: Figures, classes: Collection[str]) -> float:
+        """The part of a game's misses that falls on some classes, or on no class in particular."""
+        misses = np.maximum(self.gaps(self.values(figures)) + 1, 0) ** 2
+        shares = [
+            sum(name in target.about for name in classes) / len(target.about) if target.about else not classes
+            for target in self.targets
+        ]
+        return float(misses @ shares)

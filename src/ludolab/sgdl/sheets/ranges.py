@@ -1,0 +1,65 @@
+"""The values among which search may move a sheet's cell."""
+
+import functools
+import math
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+from ludolab.core.source import Source
+from ludolab.sgdl.semantics.ontology import Constant
+from ludolab.sgdl.sheets.numbers import literal
+from ludolab.sgdl.tree import Number
+
+
+class Range(NamedTuple):
+    min: Number
+    max: Number
+    step: Number
+
+    def through(self, value: Number) -> "Range":
+        """With its steps counted from a value."""
+        low, step, own = _exact(self.min), _exact(self.step), _exact(value)
+        return self._replace(min=_plain(own - math.floor((own - low) / step) * step))
+
+
+def declared_range(choices: Sequence[Number]) -> Range:
+    step = _exact(choices[1]) - _exact(choices[0]) if len(choices) > 1 else Decimal(1)
+    return Range(choices[0], choices[-1], _plain(step))
+
+
+def usual_range(column: Sequence[Number]) -> Range | None:
+    """From half of a column's least value to twice its greatest, as finely as it is written."""
+    if any(isinstance(value, bool) for value in column):
+        return None
+    low, high = min(min(column) / 2, min(column) * 2), max(max(column) / 2, max(column) * 2)
+    places = min(max(0, *(-int(_exact(value).normalize().as_tuple().exponent) for value in column)), 3)
+    if low >= 0 and max(column) <= 1 and any(isinstance(value, float) for value in column):
+        places, high = max(places, 2), min(high, 1)  # a share or a chance
+    step = Decimal(10) ** -min(places, 4 - math.ceil(math.log10(max(high - low, 1))))
+    return Range(_plain(math.ceil(_exact(low) / step) * step), literal(high).value, _plain(step))
+
+
+def choices_of(constant: Constant, source: Source) -> tuple[Number, ...]:
+    """What search may give a constant, once any sheet's ranges and locks have had their say."""
+    ranges = source.options.get("sheets", {}).get("ranges", {})
+    if constant.name not in ranges:
+        return constant.choices
+    return (
+        _steps(*ranges[constant.name], constant.attribute.sort == "number") if ranges[constant.name] else ()
+    )
+
+
+@functools.lru_cache(maxsize=256)
+def _steps(low: Number, high: Number, step: Number, whole: bool) -> tuple[Number, ...]:
+    first, last, stride = map(_exact, (low, high, step))
+    values = (first + stride * count for count in range(int((last - first) / stride) + 1))
+    return tuple(int(value) for value in values if not value % 1) if whole else tuple(map(float, values))
+
+
+def _exact(value: Number) -> Decimal:
+    return Decimal(repr(value + 0))
+
+
+def _plain(value: Decimal) -> Number:
+    return literal(float(value)).value
