@@ -70,10 +70,8 @@ def close_loops(part: Part, size: int, search: Search, endless: float) -> bool:
             for at in range(found.ends[loop], found.ends[loop + 1]):
                 state = found.states[at]
                 tightened |= part.low[state] < floor or part.high[state] > ceiling
-                part.low[state], part.high[state] = (
-                    max(part.low[state], floor),
-                    min(part.high[state], ceiling),
-                )
+                part.low[state] = max(part.low[state], floor)
+                part.high[state] = min(part.high[state], ceiling)
     return tightened
 
 

@@ -69,11 +69,9 @@ def enumerate_matchups(
 ) -> Matchups:
     """Raises `NotEnumerable`, which includes `TooLarge`, if the game is not for the exact solver."""
     require_enumerable(game)
-    progress, allowance, matchups = (
-        progress or Progress(),
-        Allowance(game, max_states),
-        distinct_matchups(game),
-    )
+    progress = progress or Progress()
+    allowance = Allowance(game, max_states)
+    matchups = distinct_matchups(game)
     progress.begin("Listing positions", len(matchups) if len(matchups) > 1 else None)
     graphs: dict[Matchup, Graph] = {}
     decisions: dict[Matchup, Words] = {}

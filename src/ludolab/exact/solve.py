@@ -124,10 +124,8 @@ def _largest_part(shape: Ints, shapes: Shapes, order: Ordering) -> tuple[int, in
     for component in range(len(order.ends) - 1):
         moves = terms = 0
         for at in range(order.ends[component], order.ends[component + 1]):
-            first, end = (
-                shapes.first_move[shape[order.states[at]]],
-                shapes.first_move[shape[order.states[at]] + 1],
-            )
+            first = shapes.first_move[shape[order.states[at]]]
+            end = shapes.first_move[shape[order.states[at]] + 1]
             moves, terms = moves + end - first, terms + shapes.first_term[end] - shapes.first_term[first]
         most_states = max(most_states, order.ends[component + 1] - order.ends[component])
         most_moves, most_terms = max(most_moves, moves), max(most_terms, terms)
