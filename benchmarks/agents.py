@@ -1,20 +1,30 @@
-"""How well and how fast the agents play. The first two need GVGAI's games in ../shared.
+"""How well and how fast the agents play. All but the last need GVGAI's games in ../shared.
 
 python benchmarks/agents.py paper      the profile of Nielsen et al. on their 18 games
 python benchmarks/agents.py planner    planner against mcts on the games that it was not tuned on
+python benchmarks/agents.py speed      the share of the engine's step rate that mcts keeps
 python benchmarks/agents.py turns      matches in the bundled turn-based games
 """
 
 import argparse
 import hashlib
+import statistics
 import time
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 import ludolab
-from ludolab.agents import PAPER_AGENTS
+from ludolab.agents import PAPER_AGENTS, mcts
+from ludolab.agents.lookahead import Memory, copy_of, equip
+from ludolab.core.game import State
+from ludolab.core.model import Header, Model, random_move, step
+from ludolab.core.native import Entry, entry
+from ludolab.core.player import Mind, Player
+from ludolab.core.pointers import view
+from ludolab.core.progress import Flag
 from ludolab.measures.estimates import mean, proportion
 from ludolab.measures.profile import with_normalised_scores
 
@@ -79,18 +89,75 @@ def paper(arguments: argparse.Namespace) -> None:
 
 def planner(arguments: argparse.Namespace) -> None:
     names = halves()[1][:: arguments.every]
-    print(f"{len(names)} games, levels {arguments.levels}\n{'budget':>8}  {'agent':10}{'win rate':18}a move")
+    print(f"{len(names)} games, levels {arguments.levels}\n{'budget':>8}  {'agent':10}{'win rate':24}a move")
     for budget in arguments.budgets:
-        for agent in ("mcts", "planner"):
-            table = trials(names, agent, arguments.levels, arguments.seed, budget=budget)
+        rates = {}
+        for name in arguments.agents:
+            table = trials(names, name, arguments.levels, arguments.seed, budget=budget)
+            rates[name] = table.group_by("game", maintain_order=True).agg(pl.mean("won"))["won"].to_numpy()
             print(
-                f"{budget:8}  {agent:10}{over_games(table, 'won', '.1%'):24}{time_a_move(table)}", flush=True
+                f"{budget:8}  {name:10}{over_games(table, 'won', '.1%'):24}{time_a_move(table)}", flush=True
             )
+        if {"mcts", "planner"} <= rates.keys():
+            resamples = np.random.default_rng(0).integers(len(names), size=(10_000, len(names)))
+            ours, theirs = rates["planner"], rates["mcts"]
+            ratios = ours[resamples].sum(axis=1) / theirs[resamples].sum(axis=1).clip(1e-9)
+            low, high = np.quantile(ratios, [0.025, 0.975])
+            print(f"{budget:8}  {'ratio':10}{ours.sum() / theirs.sum():.2f} [{low:.2f}, {high:.2f}]")
+
+
+@entry
+def roll_out(mind: Mind, model: Model, root: Header) -> int:
+    """A move's worth of steps in bare roll-outs: what the engine allows a search with no overhead."""
+    steps = 0
+    while steps < mind.budget:
+        state = copy_of(view(mind.memory, Memory).room, root, mind.stream)
+        until = min(steps + mcts.ARCADE_HORIZON, mind.budget)
+        while steps < until and not state.ending:
+            step(model, state, random_move(model, state, mind.stream))
+            steps += 1
+    return steps
+
+
+def steps_a_second(choose: Entry[..., int], player: Player, state: State) -> float:
+    stop = Flag()
+    player.mind.stop = stop.address
+    began, moves = time.process_time(), 0
+    while (spent := time.process_time() - began) < 0.15:
+        choose(player.mind, state.game.model, state.header)
+        moves += 1
+    return moves * player.mind.budget / spent
+
+
+def speed(arguments: argparse.Namespace) -> None:
+    print(f"{'steps/s':16}{'roll-outs':>12}{'mcts':>12}{'share':>7}")
+    shares, budget = [], arguments.budgets[0]
+    for name in classic_games():
+        game = ludolab.load(GRID_GAMES / f"{name}.txt", level=0)
+        state = game.start()
+        for _ in range(20):  # until spawners have begun
+            state.step(game.model.idle)
+        raw = steps_a_second(roll_out, equip(roll_out, game, budget, Memory()), state)
+        searched = steps_a_second(mcts.choose, mcts.player(game, budget), state)
+        shares.append(searched / raw)
+        print(f"{name:16}{raw:12,.0f}{searched:12,.0f}{shares[-1]:7.0%}")
+    print(f"{'geometric mean':40}{statistics.geometric_mean(shares):7.0%}")
 
 
 MATCHES = (
     ("tic-tac-toe", "mcts@20000", "alpha-beta@20000", 200),
-    ("crps", "mcts@20000", "random", 40),
+    ("crps", "mcts@20000", "random", 200),
+    *(
+        (game, "planner", opponent, episodes)
+        for game, episodes in (
+            ("breakthrough", 100),
+            ("pig", 200),
+            ("duel", 400),
+            ("crps", 100),
+            ("rock-wars", 20),
+        )
+        for opponent in ("aggressive", "mcts", "alpha-beta")
+    ),
 )
 
 
@@ -107,17 +174,19 @@ def turns(arguments: argparse.Namespace) -> None:
 
 
 def main() -> None:
+    studies = {"paper": paper, "planner": planner, "speed": speed, "turns": turns}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("study", nargs="?", default="paper", choices=("paper", "planner", "turns"))
+    parser.add_argument("study", nargs="?", default="paper", choices=studies)
     parser.add_argument("--levels", type=int, nargs="+", default=[0])
     parser.add_argument("--budgets", type=int, nargs="+", default=[2000])
+    parser.add_argument("--agents", nargs="+", default=["mcts", "planner"], help="for the planner study")
     parser.add_argument("--every", type=int, default=1, help="take only every nth game")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     if arguments.study != "turns" and not GRID_GAMES.is_dir():
         print(f"skipped: GVGAI's games are not in {GRID_GAMES}")
         return
-    {"paper": paper, "planner": planner, "turns": turns}[arguments.study](arguments)
+    studies[arguments.study](arguments)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """`aggressive`: the heuristic of Mahlmann et al., told in terms of the forward model.
 
-Attack where it does most damage (the action that most raises the score); failing that, close in on the
-nearest enemy; failing that, make any move that costs nothing.
+Attack where it does most damage (the action that most raises the score); failing that, build, with no
+preference among the classes; failing that, close in on the nearest enemy, or make any move that costs nothing.
 """
 
 import numpy as np
@@ -15,6 +15,7 @@ from ludolab.core.pointers import peek, view
 from ludolab.core.records import Record
 
 SAMPLES = 16  # of an action that draws on chance, so that one miss does not hide an attack
+BUILDING = 1e-9  # the gain of adding a piece: its worth must not decide which class is built
 
 
 class Memory(Record):
@@ -37,6 +38,15 @@ def _mean_gain(mind: Mind, model: Model, state: Header, action: int, before: flo
     return total / samples
 
 
+@kernel
+def _armies(memory: Memory, model: Model, state: Header, seat: int) -> tuple[int, int]:
+    """The pieces that the next seat has against it, and those that this one has."""
+    survey(model, state, (seat + 1) % model.players, memory.around)
+    own = memory.around.foes
+    survey(model, state, seat, memory.around)
+    return own, memory.around.foes
+
+
 @entry
 def choose(mind: Mind, model: Model, state: Header) -> int:
     memory = view(mind.memory, Memory)
@@ -45,13 +55,16 @@ def choose(mind: Mind, model: Model, state: Header) -> int:
     tried = min(len(actions), mind.budget)
     samples = min(SAMPLES, mind.budget // tried)
     before = worth(model, state, mind.seat)
-    survey(model, state, mind.seat, memory.around)
-    distance = memory.around.foe_distance
+    own, foes = _armies(memory, model, state, mind.seat)
+    distance, after = memory.around.foe_distance, view(memory.room.state, Header)
     best, best_gain, best_approach = actions[0], -np.inf, 0.0
     for index in range(tried):
         gain, approach = _mean_gain(mind, model, state, actions[index], before, samples), 0.0
-        if gain == 0 and best_gain <= 0:
-            survey(model, view(memory.room.state, Header), mind.seat, memory.around)
+        if gain > 0 and not after.ending:
+            own_now, foes_now = _armies(memory, model, after, mind.seat)
+            gain = BUILDING if own_now > own and foes_now == foes else gain
+        elif gain == 0 and best_gain <= 0:
+            survey(model, after, mind.seat, memory.around)
             if memory.around.foe_distance >= 0:
                 approach = max(distance - memory.around.foe_distance, 0.0)
         if gain > best_gain or (gain == best_gain and approach > best_approach):

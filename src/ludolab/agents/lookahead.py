@@ -25,7 +25,7 @@ from ludolab.core.model import (
 from ludolab.core.native import Entry, kernel
 from ludolab.core.player import Mind, Player
 from ludolab.core.pointers import array_at, view
-from ludolab.core.records import Address, Record
+from ludolab.core.records import Address, Buffer, Record
 from ludolab.core.streams import Stream, below, split
 
 DECISIVE = 1e9  # the worth of a win, which outweighs any score
@@ -46,7 +46,7 @@ class Memory(Record):
 
 def space(size: int) -> NDArray[np.uint8]:
     """Raw memory. Its pages cost nothing until they are touched."""
-    return np.empty(size, np.uint8)
+    return Buffer(size).bytes
 
 
 def furnish(record: Any, game: Game, arrays: Mapping[str, NDArray[Any]]) -> object:

@@ -18,11 +18,13 @@ from ludolab.core.model import (
     MAX_PLAYERS,
     Header,
     Model,
+    Surroundings,
     joint,
     position_key,
     random_action,
     random_move,
     step,
+    survey,
 )
 from ludolab.core.native import entry, kernel
 from ludolab.core.player import Mind, Player
@@ -31,9 +33,11 @@ from ludolab.core.records import F32, F64, I32, I64, Address, Record, dtype_of
 from ludolab.core.streams import below
 
 ARCADE_HORIZON = 10  # steps from the root, as in Nielsen et al.
-LONGEST_HORIZON = 1000
+SHORTEST_HORIZON, LONGEST_HORIZON = 6, 1000  # in a game of turns
+FAIR_TRIALS = 6  # of each action: roll-outs are cut short if the budget would not stretch to so many
 EXPLORATION = math.sqrt(2)
 SCORE_WEIGHT = 0.4  # an undecided simulation is worth 0.5, give or take at most this
+PULL = 0.04  # and this more if its first move closes in on the foe: else distant armies would never meet
 HASTE = 0.05  # a win at the horizon is worth this much less than one now, and a loss this much more
 MAX_NODES = 1 << 22
 CHANCE = -1  # the seat of a node that stands for an outcome
@@ -49,6 +53,7 @@ class Node(Record):
     children: I32
     visits: I32
     mean: F32
+    pull: F32
     doubt: F32  # 1 / sqrt(visits)
 
 
@@ -64,6 +69,8 @@ class Tree(Record):
     tip: Address  # the node that the current simulation has reached
     left_tree: I64  # 1 once it is rolling out
     widest_swing: F64  # of any lead so far in this search: the unit in which scores are valued
+    around: Surroundings
+    root_distance: F64  # from the searcher's pieces to its foes
     root_leads: Annotated[list[F64], MAX_PLAYERS]
     values: Annotated[list[F64], MAX_PLAYERS]
 
@@ -78,7 +85,7 @@ def _sprout(tree: Tree, label: int, seat: int) -> None:
     parent, node = view(tree.tip, Node), view(address, Node)
     node.parent, node.sibling, node.label, node.seat = tree.tip, parent.child, label, seat
     node.child = node.children = node.visits = 0
-    node.mean = 0.0
+    node.mean = node.pull = 0.0
     parent.child = tree.tip = address
     parent.children += 1
     tree.size += 1
@@ -147,6 +154,9 @@ def _simulate(mind: Mind, model: Model, state: Header, horizon: int) -> int:
         chance = state.chance.state
         step(model, state, move)
         steps += 1
+        if steps == 1 and tree.left_tree and not together:
+            survey(model, state, mind.seat, tree.around)
+            view(tree.tip, Node).pull = PULL * (0 <= tree.around.foe_distance < tree.root_distance)
         if not (together or tree.left_tree or state.ending):
             _follow_chance(tree, model, state, state.chance.state != chance)
     while steps < horizon and not state.ending:
@@ -170,7 +180,8 @@ def _back_up(tree: Tree, model: Model, state: Header, delay: float) -> None:
         node = view(address, Node)
         node.visits += 1
         share = 1.0 / node.visits
-        node.mean += (tree.values[max(node.seat, 0)] - node.mean) * share
+        seat = max(node.seat, 0)
+        node.mean += (tree.values[seat] + node.pull * (not verdict(state, seat)) - node.mean) * share
         node.doubt = math.sqrt(share)
         address = node.parent
 
@@ -192,13 +203,16 @@ def choose(mind: Mind, model: Model, state: Header) -> int:
     tree = view(mind.memory, Tree)
     root = view(tree.nodes, Node)
     root.parent = root.child = root.children = root.visits = root.seat = 0
+    root.mean = root.pull = 0.0
     tree.size, tree.widest_swing = 1, 1e-9
     for seat in range(model.players):
         tree.root_leads[seat] = lead(model, state, seat)
     count = len(choices(tree.room, model, state, mind.seat))
     horizon = ARCADE_HORIZON
-    if state.mover != EVERYONE:  # to the end, unless that would leave some actions untried
-        horizon = min(max(mind.budget // count, ARCADE_HORIZON), LONGEST_HORIZON)
+    if state.mover != EVERYONE:
+        survey(model, state, mind.seat, tree.around)
+        tree.root_distance = tree.around.foe_distance
+        horizon = min(max(mind.budget // (FAIR_TRIALS * count), SHORTEST_HORIZON), LONGEST_HORIZON)
     steps_left = mind.budget if count > 1 else 0
     while steps_left and not peek(mind.stop):
         future = copy_of(tree.room, state, mind.stream)

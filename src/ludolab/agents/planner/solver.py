@@ -80,8 +80,8 @@ def tables(model: Model) -> dict[str, NDArray[Any]]:
     return {
         "root": space(model.capacity),
         "parent": space(model.capacity),
-        "nodes": np.empty(1 << NODE_BITS, dtype_of(Node)),
-        "heap": np.empty(1 << NODE_BITS, np.int64),
+        "nodes": space(NODE_BYTES << NODE_BITS),
+        "heap": space(8 << NODE_BITS),
         "seen": np.empty(1 << SEEN_BITS, np.int32),
         "novelty": np.empty(1 << NOVELTY_BITS, np.int32),
         "walks.start": space(WALK_BYTES),
