@@ -3,7 +3,7 @@
 python benchmarks/vgdl.py            levels 0 to 2 of the 20 games of Nielsen et al.
 python benchmarks/vgdl.py all        level 0 of every one-player game
 python benchmarks/vgdl.py start      building a game, and starting with a warm and a cold cache
-python benchmarks/vgdl.py scale      large levels, two threads, and observations for learners
+python benchmarks/vgdl.py scale      large levels, and two threads
 
 GVGAI_CLASSES names the folder of GVGAI's compiled classes. Both engines do the same work: random play that
 restarts at the end or at tick 800, and rollouts, which copy a mid-game state and play 10 random ticks.
@@ -32,9 +32,8 @@ from ludolab.core.files import Text
 from ludolab.core.game import Game
 from ludolab.core.model import Header, Model
 from ludolab.core.native import entry
-from ludolab.core.pointers import call, view
+from ludolab.core.pointers import view
 from ludolab.core.streams import Stream, below
-from ludolab.vgdl.engine import queries
 from ludolab.vgdl.game import VgdlGame
 
 VGDL = Path(__file__).parents[2] / "shared" / "vgdl"
@@ -62,17 +61,6 @@ def roll_out(model: Model, middles: int, stride: int, state: Header, stream: Str
             if state.ending:
                 break
             forward.step(model, state, forward.random_action(model, state, 0, stream))
-
-
-@entry
-def play_and_look(
-    model: Model, opening: Header, state: Header, stream: Stream, look: int, out: int, ticks: int
-) -> None:
-    for _ in range(ticks):
-        forward.step(model, state, forward.random_action(model, state, 0, stream))
-        if state.ending:
-            forward.observe(model, opening, 0, stream, state)
-        call(look, (model.game, state, out, model.rows, model.columns))
 
 
 def rate(work: Callable[[int], object], seconds: float) -> float:
@@ -195,11 +183,6 @@ def scaling(seconds: float) -> None:
             list(pool.map(lambda work: work(10_000_000), [random_play(zelda) for _ in range(threads)]))
         walls.append(time.perf_counter() - start)
     print(f"two threads on Zelda: {2 * walls[0] / walls[1]:.2f}x one, by the clock")
-
-    opening, state, stream = zelda.start(), zelda.start(), Stream(1)
-    planes = np.empty((len(zelda.kinds), zelda.model.rows, zelda.model.columns), np.uint8)
-    arguments = zelda.model, opening.header, state.header, stream, queries.planes.address, planes.ctypes.data
-    print(f"Zelda with planes: {rate(lambda count: play_and_look(*arguments, count), seconds):,.0f} steps/s")
 
 
 def main() -> None:

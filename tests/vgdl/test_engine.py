@@ -11,7 +11,6 @@ from ludolab.core.events import EventLog
 from ludolab.core.game import Ending
 from ludolab.core.model import EVERYONE, Header, Model, Surroundings, place, position_key, survey
 from ludolab.core.native import entry
-from ludolab.vgdl.engine import layout, queries
 from ludolab.vgdl.game import Action, VgdlGame
 
 BLOCK = 10
@@ -235,11 +234,3 @@ def test_keys_tell_positions_apart_and_read_the_clock_only_if_a_rule_does():
     assert key(plain, "NIL") != key(plain, "RIGHT")
     assert key(plain, "RIGHT") != key(plain, "RIGHT RIGHT LEFT")  # the goal is gone
     assert key(timed, "NIL") != key(timed, "RIGHT LEFT")
-
-
-def test_planes_show_each_live_sprite_and_pad_with_zeros():
-    game = load(level="Agg|  w")
-    state, planes = play(game, "RIGHT"), np.full((len(game.kinds), 4, 5), 9, np.uint8)
-    queries.planes(game.build.tables, layout.State.from_address(state.address), planes.ctypes.data, 4, 5)
-    shown = [(game.kinds[kind].name, row, column) for kind, row, column in np.argwhere(planes)]
-    assert shown == [("wall", 1, 2), ("avatar", 0, 1), ("goal", 0, 2)]

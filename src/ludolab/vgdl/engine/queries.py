@@ -1,4 +1,4 @@
-"""What agents, pictures and learners ask of a state. None of it changes how the state plays on."""
+"""What agents and pictures ask of a state. None of it changes how the state plays on."""
 
 import ctypes
 import math
@@ -9,8 +9,8 @@ from ludolab.core.model import NOBODY, Surroundings, Thing
 from ludolab.core.native import entry, kernel
 from ludolab.core.pointers import address_of, array_at, view
 from ludolab.core.streams import Stream, below
-from ludolab.vgdl.engine.layout import DISABLED, GONE, NIL, Sprite, State, Tables
-from ludolab.vgdl.engine.machine import Byte, Int, Word, checked, inlined, lowest_bit, trunc
+from ludolab.vgdl.engine.layout import DISABLED, NIL, Sprite, State, Tables
+from ludolab.vgdl.engine.machine import Int, Word, checked, inlined, lowest_bit, trunc
 from ludolab.vgdl.engine.pool import is_played
 from ludolab.vgdl.engine.store import (
     SPRITE_BYTES,
@@ -20,8 +20,6 @@ from ludolab.vgdl.engine.store import (
     item,
     pooled,
     roster_of,
-    scenery_at,
-    status_of,
     type_at,
     type_of,
 )
@@ -61,7 +59,7 @@ def score(game: Tables, state: State, seat: int) -> float:
 
 
 @inlined
-def _centre(game: Tables, sprite: Sprite) -> tuple[int, int]:
+def centre(game: Tables, sprite: Sprite) -> tuple[int, int]:
     """The column and row of a sprite's centre."""
     rect = sprite.rect
     return (rect.x + rect.width // 2) * game.per_block >> 32, (
@@ -74,7 +72,7 @@ def place(game: Tables, state: State, seat: int) -> int:
     """A dead avatar keeps its place, so that a map can show where it died."""
     if not state.avatars[seat]:
         return -1
-    column, row = _centre(game, pooled(state, state.avatars[seat]))
+    column, row = centre(game, pooled(state, state.avatars[seat]))
     return row * game.columns + column if 0 <= column < game.columns and 0 <= row < game.rows else -1
 
 
@@ -144,33 +142,6 @@ def positions(game: Tables, state: State, out: int) -> int:
                 count += 1
             ref = sprite.next
     return count
-
-
-@inlined
-def _plot(game: Tables, sprite: Sprite, out: int, height: int, width: int) -> None:
-    column, row = _centre(game, sprite)
-    if 0 <= column < min(width, game.columns) and 0 <= row < min(height, game.rows):
-        view(out + (sprite.type * height + row) * width + column, Byte).value = 1
-
-
-@entry
-def planes(game: Tables, state: State, out: int, height: int, width: int) -> None:
-    """Fill bytes [kind, row, column] at `out`: 1 in each cell that holds the centre of a live sprite.
-
-    The level lies at the top left. A larger height or width pads it with zeros, and a smaller one crops it.
-    """
-    array_at(out, game.types.length * height * width, np.uint8)[:] = 0
-    for index in range(game.scenery.length):
-        sprite = scenery_at(game, index)
-        if status_of(state, sprite).value != GONE:
-            _plot(game, sprite, out, height, width)
-    for number in range(game.types.length):
-        ref = roster_of(game, state, number).first
-        while ref:
-            sprite = pooled(state, ref)
-            if not sprite.status & DISABLED:
-                _plot(game, sprite, out, height, width)
-            ref = sprite.next
 
 
 @inlined
