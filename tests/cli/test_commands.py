@@ -1,4 +1,5 @@
 import json
+import signal
 import subprocess
 import sys
 
@@ -89,3 +90,23 @@ def test_help_imports_nothing_heavy():
         [sys.executable, "-c", probe], capture_output=True, text=True, check=True
     ).stdout
     assert not {"numba", "numpy", "polars", "scipy"} & set(imported.split())
+
+
+def test_ctrl_c_stops_an_endless_run(write, tmp_path):
+    write("herald.py", "def play(state):\n    print('playing', flush=True)\n    return 'NIL'\n")
+    command = [sys.executable, "-m", "ludolab", "simulate", "space-invaders", "--agents", "herald:play"]
+    with subprocess.Popen(
+        [*command, "--episodes", "1000000"],
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a shell may have switched it off
+    ) as process:
+        next(line for line in process.stderr if "playing" in line)
+        process.send_signal(signal.SIGINT)
+        try:
+            _, errors = process.communicate(timeout=60)
+        finally:
+            process.kill()
+    assert process.returncode == 130
+    assert "Traceback" not in errors

@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import json
+import os
 import sys
 
 import typer
@@ -14,6 +15,7 @@ _COMMANDS = (
     *("evaluate", "check", "simulate", "metagame", "balance", "compare", "generate"),
     *("replay", "play", "studio", "list", "new", "study"),
 )
+_INTERRUPTED = 130
 
 
 def _application() -> typer.Typer:
@@ -38,6 +40,11 @@ def _application() -> typer.Typer:
 def main() -> None:
     try:
         _application()(prog_name="ludolab")
+    except SystemExit as stop:
+        if stop.code == _INTERRUPTED:
+            sys.stdout.flush()
+            os._exit(_INTERRUPTED)  # a normal exit would wait for any thread that is still compiling
+        raise
     except LudolabError as error:
         located = isinstance(error, InputError)
         print(error if located else f"error: {error}", file=sys.stderr)

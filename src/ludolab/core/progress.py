@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 from ludolab.core.diagnostics import LudolabError, UsageError
@@ -11,6 +11,8 @@ from ludolab.core.records import I64, Record
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_PATIENCE = 0.25  # seconds
 
 
 class Cancelled(LudolabError):
@@ -81,11 +83,20 @@ def in_threads(
     count = worker_count(workers)
     if count == 1 and threading.current_thread() is not threading.main_thread():
         return [checked(item) for item in items]
-    pool = ThreadPoolExecutor(count)
+    pool, futures = ThreadPoolExecutor(count), []
     try:
-        return list(pool.map(checked, items))
+        futures = [pool.submit(checked, item) for item in items]
+        return [_result(future) for future in futures]
     except KeyboardInterrupt:
         progress.cancel()
         raise
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=False, cancel_futures=True)
+        # Work that has been told to stop does so at once, unless it is compiling.
+        wait([future for future in futures if future.running()], _PATIENCE if progress.stop.raised else None)
+
+
+def _result(future: Future[R]) -> R:
+    while not wait([future], _PATIENCE).done:  # Polars' signal handler keeps Ctrl-C from an endless wait
+        pass
+    return future.result()
