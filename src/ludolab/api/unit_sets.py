@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,8 @@ from ludolab.search.balance.knobs import knobs_of
 from ludolab.search.balance.planning import choose_agents
 from ludolab.search.balance.repair import Fix
 from ludolab.sgdl.sheets import notes
+
+_FEWEST_TRIALS = 20
 
 
 @dataclass(frozen=True)
@@ -148,7 +150,10 @@ def evolve_units(
         game,
         figures,
         players,
-        [sampler.sample(one) for one in players],
+        [
+            replace(sample, trials=max(sample.trials, _FEWEST_TRIALS))
+            for sample in map(sampler.sample, players)
+        ],
         budget,
         max_ticks,
         functions=functions,

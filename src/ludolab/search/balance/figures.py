@@ -15,6 +15,10 @@ WORTH_TOLERANCE = 0.10
 SOLVABLE = ("rate", "side", "floor", "seat", "battle")  # the families of figures that the solver can give
 _MOST_FLOORS = 60  # materials; of more, none is likely to beat all the others
 
+# A game that nobody wins is perfectly even, so a fix may not make such games much commoner.
+UNDECIDED = Target("undecided", "Games that nobody wins", tolerance=0.05, is_guard=True)
+MORE_UNDECIDED = 0.1
+
 
 def family_of(figure: str) -> str:
     return figure.partition(".")[0]

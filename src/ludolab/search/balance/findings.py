@@ -94,7 +94,7 @@ def method(gauge: Gauge, evaluations: int) -> str:
 def _quoted(targets: Sequence[Target], figures: Figures) -> str:
     told = [
         f"{target.title} {figure_text(figures[target.figure], target.spec)}"
-        + " (it beats every other)" * target.is_guard
+        + " (it beats every other)" * target.figure.startswith("floor.")
         for target in targets[:_MOST_NAMED]
     ]
     return "; ".join(told + [f"and {len(targets) - _MOST_NAMED} more"] * (len(targets) > _MOST_NAMED))

@@ -23,7 +23,7 @@ from ludolab.exact.optimal import over_seats
 from ludolab.exact.variants import Variants
 from ludolab.measures import outcomes
 from ludolab.measures.estimates import Estimate, lowest_proportion, proportion
-from ludolab.search.balance.figures import SOLVABLE, family_of
+from ludolab.search.balance.figures import SOLVABLE, UNDECIDED, family_of
 from ludolab.search.balance.knobs import Changes
 from ludolab.search.balance.shopping import SHUNNING, Shop
 
@@ -122,6 +122,8 @@ class Gauge:
             players = [agent("random"), played.agent]
             skill = Profile.play(game, players, played.sample.episodes, played.conditions).skill
             yield figure, skill or Estimate(0, -math.inf, math.inf, 0)
+        elif figure == UNDECIDED.figure:
+            yield figure, proportion(np.ptp(outcomes.win_shares(played.episodes), axis=1) == 0)
         elif family == "worth":
             yield from self._worth(trial.changes, played)
         elif family == "seat":

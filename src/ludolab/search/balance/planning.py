@@ -13,7 +13,7 @@ from ludolab.evaluation.contest import quick_agent
 from ludolab.evaluation.samples import Sample, Sampler
 from ludolab.exact.limits import NotEnumerable
 from ludolab.exact.matchups import enumerate_matchups
-from ludolab.search.balance.figures import SOLVABLE, even_targets, family_of, known_figures
+from ludolab.search.balance.figures import SOLVABLE, UNDECIDED, even_targets, family_of, known_figures
 from ludolab.search.balance.gauge import Fitness, Gauge
 from ludolab.search.balance.goal import Goal, Target
 from ludolab.search.balance.shopping import Shop
@@ -24,6 +24,7 @@ _SOLVING_WORK = 400_000_000  # positions, over a whole search
 _LIGHT_BUDGET = 200  # steps a move: a search plays too many games for the usual 2,000
 _OPINION_STEPS = 1_250_000  # of one sample of a second agent
 _FEWEST_EPISODES = 30
+_EPISODES_A_CLASS, _EPISODES_A_GOOD = 100, 8  # the most that are of use, and the least
 _FEW_EPISODES = 150  # a game that is afforded fewer than this is slow to play
 
 
@@ -45,29 +46,14 @@ def plan(
     episodes: int | None,
     conditions: Conditions,
 ) -> Plan:
-    names = [target_name(text) for text in targets]
-    solvable = any(name == DEFAULT or family_of(name) in SOLVABLE for name in names)
-    positions = (
-        _positions(game, bool(exact), conditions)
-        if exact or (exact is None and solvable and not agents)
-        else 0
-    )
-    shop = Shop.of(game) if any(name == DEFAULT or family_of(name) == "worth" for name in names) else None
-    known = known_figures(
-        game, shop, bool(positions), [family_of(name) for name in names if _is_agent(family_of(name))]
-    )
+    families = {family_of(target_name(text)) for text in targets}
+    may_solve = exact is None and not agents and not families.isdisjoint((DEFAULT, *SOLVABLE))
+    positions = _positions(game, bool(exact), conditions) if exact or may_solve else 0
+    solved, shop = bool(positions), Shop.of(game) if families & {DEFAULT, "worth"} else None
+    known = known_figures(game, shop, solved, list(filter(_is_agent, families)))
     known |= {name: Target(name, name, tolerance=0, spec=".3g") for name in functions}
-    chosen = (
-        {t.figure: t for t in even_targets(game, shop, tolerance, bool(positions))}
-        if DEFAULT in names
-        else {}
-    )
-    own = [Target.parse(text, known) for text in targets if text != DEFAULT]
-    for target in own:  # it replaces a default target, and narrows an earlier one of the user's
-        same = [other for other in own if other.figure == target.figure]
-        chosen[target.figure] = replace(target, low=max(t.low for t in same), high=min(t.high for t in same))
-    if any(target.low > target.high for target in chosen.values()):
-        raise UsageError("two targets contradict each other")
+    even = even_targets(game, shop, tolerance, solved) if DEFAULT in targets else ()
+    chosen = {target.figure: target for target in (*even, *_own_targets(targets, known))}
     if not chosen:
         raise UsageError(
             f"{game.name} has no pick or seat to even out. Name a target, such as 'length=20..30'."
@@ -75,18 +61,12 @@ def plan(
 
     sampler = Sampler.of(game, conditions, episodes)
     players = choose_agents(game, agents, sampler)
-    samples = [_search_sample(sampler, player, first=not index) for index, player in enumerate(players)]
-    gauge = Gauge(
-        game,
-        list(chosen),
-        players,
-        samples,
-        conditions.budget,
-        conditions.max_ticks,
-        bool(positions),
-        shop,
-        functions,
-    )
+    samples = _search_samples(game, shop, sampler, players)
+    limits = conditions.budget, conditions.max_ticks
+    gauge = Gauge(game, list(chosen), players, samples, *limits, solved, shop, functions)
+    if gauge.plays and game.players > 1 and chosen.keys().isdisjoint(("draw_rate", "timeout_rate")):
+        chosen[UNDECIDED.figure] = UNDECIDED
+        gauge = replace(gauge, figures=list(chosen))
     if gauge.plays:
         evaluations = 72 if samples[0].episodes < _FEW_EPISODES else 150
     else:
@@ -109,12 +89,33 @@ def choose_agents(game: Game, asked: Sequence[Agent], sampler: Sampler) -> list[
     return list(every.values())[:2]
 
 
-def _search_sample(sampler: Sampler, player: Agent, first: bool) -> Sample:
-    """What one candidate gets. A budget of steps, never the clock, decides."""
-    episodes = sampler.episodes or max(sampler.sample(player).episodes // 2, _FEWEST_EPISODES)
-    if not first and not sampler.episodes:
-        episodes = max(episodes // 4, _FEWEST_EPISODES)
-    return Sample(episodes, min(episodes, sampler.episodes or 50), forecasts=min(episodes, 4), rollouts=100)
+def _own_targets(texts: Sequence[str], known: Mapping[str, Target]) -> list[Target]:
+    """Several on one figure make one band."""
+    found: dict[str, Target] = {}
+    for target in (Target.parse(text, known) for text in texts if text != DEFAULT):
+        earlier = found.get(target.figure, target)
+        low, high = max(earlier.low, target.low), min(earlier.high, target.high)
+        if low >= high:
+            raise UsageError(f"the targets on {target.figure} contradict each other")
+        tolerance = min(earlier.tolerance, target.tolerance, (high - low) / 2)
+        found[target.figure] = replace(target, low=low, high=high, tolerance=tolerance)
+    return list(found.values())
+
+
+def _search_samples(
+    game: Game, shop: Shop | None, sampler: Sampler, players: Sequence[Agent]
+) -> list[Sample]:
+    """What one candidate gets from each agent. A budget of steps, never the clock, decides."""
+    enough = _EPISODES_A_CLASS * max(len({name for material in game.materials for name in material}), 4)
+    first, second = (min(sampler.sample(player).episodes // 2, enough) for player in players)
+    first = sampler.episodes or max(
+        first, _FEWEST_EPISODES, _EPISODES_A_GOOD * len(shop.goods) if shop else 0
+    )
+    second = min(max(second // 4, _FEWEST_EPISODES), first)
+    return [
+        Sample(size, min(size, sampler.episodes or 50), min(size, 4), rollouts=100)
+        for size in (first, second)
+    ]
 
 
 def _is_agent(name: str) -> bool:

@@ -9,6 +9,7 @@ from ludolab.core.diagnostics import LudolabError
 from ludolab.core.source import Value
 from ludolab.core.streams import child_seed
 from ludolab.measures.estimates import Estimate
+from ludolab.search.balance.figures import MORE_UNDECIDED, UNDECIDED
 from ludolab.search.balance.gauge import Gauge, Trial, figures_from
 from ludolab.search.balance.goal import Figures, Goal, Target
 from ludolab.search.balance.knobs import Changes, Knob
@@ -113,11 +114,13 @@ class Repairer:
             if start[target.figure].value <= target.high
         }
         targets = [replace(one, low=-math.inf) if one in needed else one for one in self._goal.targets]
-        self._goal = Goal([self._scaled(target, start[target.figure].value) for target in targets])
+        self._goal = Goal([self._fitted(target, start[target.figure].value) for target in targets])
         return start, tuple((target.about[0], without) for target, without in needed.items())
 
-    def _scaled(self, target: Target, value: float) -> Target:
-        """A user's function has units of its own: its first miss is taken to be a large one."""
+    def _fitted(self, target: Target, value: float) -> Target:
+        """Fit a target to the game as it is. A user's function has units of its own."""
+        if target == UNDECIDED:
+            return replace(target, high=value + MORE_UNDECIDED)
         miss = max(target.low - value, value - target.high)
         if target.figure in self._gauge.functions and miss > 0 and math.isinf(target.high - target.low):
             return replace(target, tolerance=miss / 10)

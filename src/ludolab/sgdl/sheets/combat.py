@@ -33,7 +33,7 @@ _ODDS = ("accuracy", "evasion", "critical")
 _POSITIVE = ("health", "cost")
 _MOST_MULTIPLIER = 5
 _ASSUMED = {
-    "health": "Each player picks a class. A coin picks who starts, and they strike in turn until one's {} is 0.",
+    "health": "Each player picks a class. A coin picks who starts. They strike in turn until one's {} is 0.",
     "cost": "Each fields a squad of the same total {} (four of the dearer class), and its living all strike.",
     "damage": "A hit takes off the striker's {}.",
     "accuracy": "A strike hits with the chance in {}.",
@@ -73,6 +73,7 @@ def combat_source(path: Path) -> Source:
         "zero": "0" if whole else "0.0",
         "rounding": "round" if whole else "",
         "defaults": {names[role]: int(role == "attacks") for role in names if role != "health"},
+        "capped": {names[role] for role in _ODDS if len(values.get(role, ())) == len(stats.rows)} & hundreds,
         "per": lambda name: " / 100" * (name in hundreds),
         "armour_is_share": "armour" in values and 0 < max(values["armour"]) < 1,
         "table": table and identifier(table.tab),
@@ -82,12 +83,8 @@ def combat_source(path: Path) -> Source:
     text = jinja2.Environment(trim_blocks=True, lstrip_blocks=True).from_string(template).render(context)
     source = linked(Source("sgdl", path.stem, Text(str(path), text)), lambda _: path)
     record = source.options["sheets"]
-    ranges = {
-        name: own._replace(max=min(own.max, 100)) if own and name.rpartition(".")[2] in hundreds else own
-        for name, own in record["ranges"].items()
-    }
     told = [*(f"Assumed: {rule}" for rule in _assumed(names, context)), *record["notes"]]
-    return replace(source, options={"sheets": {**record, "ranges": ranges, "notes": told}})
+    return replace(source, options={"sheets": {**record, "notes": told}})
 
 
 def _stats(path: Path, tables: Mapping[str, Table | InputError | None]) -> tuple[Table, dict[str, int]]:
