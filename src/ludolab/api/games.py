@@ -1,7 +1,6 @@
 """`generate_games`: mutants, random games, or games evolved to reward skill."""
 
 import difflib
-import functools
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -22,11 +21,12 @@ from ludolab.arena.workers import Workers
 from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.core.files import Text
 from ludolab.core.game import Game
+from ludolab.core.lazy import lazy
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
 from ludolab.report.tables import TableFormat, table_file
-from ludolab.search.candidates import Candidate, Verdict, candidate_table, fingerprint
+from ludolab.search.candidates import Candidate, Verdict, candidate_table
 from ludolab.search.games.evolution import Milestone, evolve
 from ludolab.search.games.genre import Genre, genre_of
 from ludolab.search.games.goal import Criterion, Goal
@@ -49,7 +49,7 @@ class NewGame:
     def name(self) -> str:
         return self.source.name
 
-    @functools.cached_property
+    @lazy
     def game(self) -> Game:
         return build(self.source)
 
@@ -190,11 +190,10 @@ def generate_games(
 
     identity = {
         "job": f"{method} games",
-        "origins": tuple((origin.name, fingerprint(origin)) for origin in genre.origins),
-        "options": (seed, budget, max_ticks, tuple(player.name for player in players)),
-        "agents": list(players),
-        "criteria": goal.names if goal else (),
-        "functions": goal.functions if goal else [],
+        "origins": genre.origins,
+        "agents": players,
+        "goal": goal and goal.criteria,
+        "options": (seed, budget, max_ticks),
     }
     with Search(
         identity,

@@ -11,7 +11,7 @@ from ludolab.api.loading import GameLike, PathLike, read_source
 from ludolab.core.diagnostics import LudolabError, file_error
 from ludolab.core.files import read_text
 from ludolab.core.source import Source
-from ludolab.core.streams import child_seed
+from ludolab.search.loop import digest_of
 
 MAX_COUNT = 100_000
 
@@ -29,10 +29,7 @@ def as_source(game: "GameLike | Source") -> Source:
 
 def search_folder(folder: PathLike | None, identity: Mapping[str, Any]) -> Path | None:
     """Each search has a place of its own, so that a folder can collect the results of several."""
-    if folder is None:
-        return None
-    plain = [value for value in identity.values() if isinstance(value, str | int | float | tuple)]
-    return Path(folder) / "searches" / f"{child_seed(0, repr(plain)):016x}"[-8:]
+    return None if folder is None else Path(folder) / "searches" / digest_of(identity)[:8]
 
 
 def would_replace(folder: PathLike, texts: Mapping[str, str]) -> list[Path]:

@@ -1,6 +1,5 @@
 """`generate_levels`: levels that can be won, or maps that are fair."""
 
-import functools
 import itertools
 import os
 from collections.abc import Sequence
@@ -23,6 +22,7 @@ from ludolab.arena.workers import Workers
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.files import Text, write_file
 from ludolab.core.game import Game
+from ludolab.core.lazy import lazy
 from ludolab.core.player import DEFAULT_BUDGET, Agent
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
@@ -50,7 +50,7 @@ class NewLevel:
     def text(self) -> str:
         return self.source.levels[0].content
 
-    @functools.cached_property
+    @lazy
     def game(self) -> Game:
         return build(self.source)
 
@@ -66,7 +66,7 @@ class NewLevels(Report):
     first: int = 0  # the number of the first level's file
     table_format: TableFormat = "csv"
 
-    @functools.cached_property
+    @lazy
     def game(self) -> Game:
         """The game, on all the new levels."""
         return build(replace(self._source, levels=tuple(itertools.starmap(Text, self.texts.items()))))
@@ -222,19 +222,10 @@ def generate_levels(
         evaluations = (_TRIES_A_LEVEL * count + _SPARE_TRIES) * (1 if difficulty is None else 4)
 
     identity = {
-        "job": f"levels by {target.figure}",
-        "game": (fingerprint(source), *source.settings.items(), *source.options.items()),
-        "options": (
-            seed,
-            count,
-            size,
-            difficulty,
-            episodes,
-            budget,
-            max_ticks,
-            *(one.name for one in players),
-        ),
-        "agents": list(players),
+        "job": "levels",
+        "game": (source.name, fingerprint(source), source.settings, source.options),
+        "target": target,
+        "options": (seed, count, size, budget, max_ticks),
     }
     with Search(
         identity,

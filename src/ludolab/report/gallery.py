@@ -47,7 +47,7 @@ def games_page(
         section("The search", _course(history)),
         _rejected(rejections),
     ]
-    return page("New games", sections, subtitle=f"Seed {seed}", verdict=Finding("note", headline))
+    return page("New games", sections, subtitle=f"Seed {seed}", verdict=_verdict(headline))
 
 
 def levels_page(headline: str, exhibits: Sequence[Exhibit], rejections: Rejections, seed: int) -> str:
@@ -59,7 +59,12 @@ def levels_page(headline: str, exhibits: Sequence[Exhibit], rejections: Rejectio
         section("", folded("The rules", listing(source.rules.content))),
     ]
     title = f"New levels for {source.name}"
-    return page(title, sections, subtitle=f"Seed {seed}", verdict=Finding("note", headline))
+    return page(title, sections, subtitle=f"Seed {seed}", verdict=_verdict(headline))
+
+
+def _verdict(headline: str) -> Finding:
+    first, _, rest = headline.partition(". ")
+    return Finding("note", first.removesuffix(".") + ".", rest)
 
 
 def _replay(exhibit: Exhibit, title: str) -> Markup:

@@ -9,13 +9,13 @@ from ludolab.core.game import Game
 from ludolab.core.source import Source
 from ludolab.search.candidates import Rejected
 
-_SPARE_SPRITES = 500  # beyond one for each cell of the level: a game that makes more has exploded
+SPARE_SPRITES = 500
 
 
-def checked(source: Source, excused: Collection[str]) -> Game:
+def checked(source: Source, excused: Collection[str], spare: int = SPARE_SPRITES) -> Game:
     """The game, if the checker finds nothing in it but the excused warnings."""
     try:
-        game = contained(source)
+        game = contained(source, spare)
     except InputError as error:
         first = next(found for found in error.diagnostics if found.severity == "error")
         raise Rejected(f"checker: {first.message}") from None
@@ -25,9 +25,11 @@ def checked(source: Source, excused: Collection[str]) -> Game:
     return game
 
 
-def contained(source: Source) -> Game:
-    """The game, built so that an explosion of sprites ends an episode before it gets slow."""
+def contained(source: Source, spare: int = SPARE_SPRITES) -> Game:
+    """The game, built so that an episode ends as an overflow once it has so many more sprites than its level.
+
+    That stops an explosion before it gets slow.
+    """
     if source.language == "sgdl":
         return build(source)
-    cells = max((len(level.content) for level in source.levels), default=0)
-    return build(replace(source, options={**source.options, "sprite_limit": _SPARE_SPRITES + cells}))
+    return build(replace(source, options={**source.options, "sprite_limit": spare}))

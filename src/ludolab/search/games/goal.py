@@ -75,15 +75,11 @@ class Goal:
         return cls(genre, None if fitness is None else read(fitness), axes)
 
     @property
-    def names(self) -> tuple[str, ...]:
-        criteria = (self.fitness or "", *self.descriptors)
-        return tuple(
-            one if isinstance(one, str) else getattr(one.function, "__name__", "") for one in criteria
-        )
-
-    @property
-    def functions(self) -> list[Callable[..., float]]:
-        return [one.function for one in (self.fitness, *self.descriptors) if isinstance(one, OwnFunction)]
+    def criteria(self) -> list[Criterion | None]:
+        """The fitness, then the descriptors."""
+        return [
+            one.function if isinstance(one, OwnFunction) else one for one in (self.fitness, *self.descriptors)
+        ]
 
     def judge(self, candidate: Candidate, progress: Progress, thorough: bool = False) -> Verdict:
         game = self.genre.screen(candidate.source, candidate.seed, progress)

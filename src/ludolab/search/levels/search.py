@@ -9,6 +9,7 @@ from random import Random
 import numpy as np
 
 from ludolab.core.files import Text
+from ludolab.core.lazy import lazy
 from ludolab.core.progress import Progress
 from ludolab.core.streams import child_seed
 from ludolab.evaluation.conditions import Conditions
@@ -178,7 +179,7 @@ class LevelSearch:
             float(np.delete(distances(all_codes[n], all_codes), n).min(initial=1)) for n in range(len(chosen))
         ]
 
-    @functools.cached_property
+    @lazy
     def _codes(self) -> Callable[[str], Codes]:
         return functools.cache(self.brief.workshop.codes)
 

@@ -9,6 +9,7 @@ import numpy as np
 from ludolab.search.levels.grid import Grid, Mask, cells
 
 _BULK_SHARE = 0.12  # a character on this much of a level is terrain rather than a thing
+_FEW = 10  # if every example has the same few of a thing, the rules may well count on it
 _FRAME_SHARE = 0.7
 _LANE_GAIN = 0.3
 _ANYWHERE = 0.18  # a spread of places, as a share of the level's side, from which they count as random
@@ -68,10 +69,10 @@ class Style:
                 around[character].update(one for one in near if one in self.terrain and one != character)
         habits = {}
         for character, found in places.items():
-            counts = {tally[character] for tally in tallies} - {0}
+            counts = [tally[character] for tally in tallies if tally[character]]
             rows, columns = (_spread(axis) for axis in np.transpose(found))
             under = max(around[character], key=around[character].__getitem__, default=self.ground)
-            fixed = character in self.unique or (len(counts) == 1 and max(counts) <= 2)
+            fixed = character in self.unique or min(counts) == max(counts) <= (_FEW if len(counts) > 1 else 2)
             habits[character] = Habit(under, (rows, columns), fixed)
         return habits
 

@@ -1,11 +1,11 @@
 """A VGDL game in the form that the operators edit."""
 
-import functools
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from ludolab.core.files import Text
+from ludolab.core.lazy import lazy
 from ludolab.core.source import Source
 from ludolab.vgdl import dialects, printer
 from ludolab.vgdl.checker import analyse
@@ -39,12 +39,12 @@ class Draft:
     def with_rules(self, **parts: Any) -> Self:
         return replace(self, rules=self.rules._replace(**parts))
 
-    @functools.cached_property
+    @lazy
     def symbols(self) -> dict[str, tuple[str, ...]]:
         """What each character of a level stands for."""
         return PRESET_SYMBOLS | dict(self.rules.symbols)
 
-    @functools.cached_property
+    @lazy
     def placed(self) -> set[str]:
         """The sprites that some level starts with."""
         characters = {character for rows in self.levels for row in rows for character in row}
@@ -57,7 +57,7 @@ class Draft:
             *(named_in(one.settings) for one in self.rules.terminations)
         )
 
-    @functools.cached_property
+    @lazy
     def cast(self) -> "Cast":
         return Cast(self.rules, self.placed)
 

@@ -22,7 +22,7 @@ from ludolab.search.games.arcade.lexicon import GRID
 from ludolab.search.games.arcade.names import WEAPON_SORTS, sort_of
 from ludolab.search.games.arcade.nielsen import MOST_LINES, mutate, random_game
 from ludolab.search.games.arcade.placing import placed
-from ludolab.search.games.arcade.sense import absent, fairly_scored, is_fence, mechanic, pruned
+from ludolab.search.games.arcade.sense import absent, is_fence, mechanic, pruned, sporting
 from ludolab.search.games.arcade.variation import OPERATORS, change_avatar, fenced, mortal
 from ludolab.search.games.genre import ROUGH_SHARE, changed_lines
 from ludolab.search.screening import checked, contained
@@ -30,6 +30,7 @@ from ludolab.search.scripts import Script
 from ludolab.vgdl.checker import check, prepare
 from ludolab.vgdl.parser import parse
 
+_SPARE_SPRITES = (200, 1000, 10_000)  # the first that is twice what the origins need
 _FOUNDER_LINES = 7
 _ROUGH_TICKS = 300  # for a searcher to win in, while a game with no origin evolves
 _ROUGH_EPISODES, _THOROUGH_EPISODES = 3, 10
@@ -52,6 +53,7 @@ class Arcade:
     budget: int
     max_ticks: int | None
     excused: frozenset[str]  # the warnings and faults that an origin has itself
+    spare: int  # sprites beyond the level's: a game that makes more has exploded
 
     descriptors = ("indirection", "mechanics", "motion", "walls")
 
@@ -63,13 +65,16 @@ class Arcade:
             prepare(origin)  # it must have a level, and no mistake
         printed = tuple(Draft.of(origin).source(origin.name) for origin in origins)
         excused = {found.message for origin in printed for found in check(origin)}
-        for origin in printed:
-            try:
-                playtest.require_playable(contained(origin), Conditions(max_ticks=max_ticks))
-            except Rejected as fault:
-                excused.add(str(fault))
+        for spare in _SPARE_SPRITES:
+            faults = {
+                playtest.fault(contained(origin, spare // 2), Conditions(max_ticks=max_ticks))
+                for origin in printed
+            }
+            if playtest.EXPLODES not in faults:
+                break
+        excused.update(filter(None, faults))
         searchers = tuple(one for one in searchers if one.name not in (*BASELINES, playtest.GREEDY))
-        return cls(printed, searchers or (agent("planner"),), budget, max_ticks, frozenset(excused))
+        return cls(printed, searchers or (agent("planner"),), budget, max_ticks, frozenset(excused), spare)
 
     @property
     def figures(self) -> Mapping[str, float]:
@@ -109,15 +114,13 @@ class Arcade:
         """What a designer wrote is not second-guessed."""
         if self.origins:
             return pruned(draft, [name for origin in self.origins for name in _read(origin).cast.names])
-        return pruned(fairly_scored(draft))
+        return pruned(sporting(draft))
 
     def screen(self, source: Source, seed: int, progress: Progress) -> Game:
-        game = checked(source, self.excused)
-        try:
-            playtest.require_playable(game, Conditions(seed, max_ticks=self.max_ticks, progress=progress))
-        except Rejected as fault:
-            if str(fault) not in self.excused:
-                raise
+        game = checked(source, self.excused, self.spare)
+        fault = playtest.fault(game, Conditions(seed, max_ticks=self.max_ticks, progress=progress))
+        if fault and fault not in self.excused:
+            raise Rejected(fault)
         return game
 
     def playtest(self, game: Game, seed: int, progress: Progress, *, thorough: bool, picky: bool) -> Verdict:
@@ -130,7 +133,7 @@ class Arcade:
         return playtest.Playtest(game, self.searchers, conditions, ticks, _ROUGH_EPISODES, picky).verdict()
 
     def polish(self, source: Source, seed: int, progress: Progress) -> Source:
-        game, conditions = contained(source), self._conditions(seed, progress, thorough=False)
+        game, conditions = contained(source, self.spare), self._conditions(seed, progress, thorough=False)
         tables = (
             playtest.trials(game, self.searchers, 2 * _ROUGH_EPISODES, conditions),
             playtest.trials(game, [agent("random"), agent(playtest.GREEDY)], 20, conditions),

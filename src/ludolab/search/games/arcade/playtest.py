@@ -26,6 +26,7 @@ FIGURES = {  # with the top of each one's scale
     **{"moves": 300, "mechanics": 8, "economy": 1, "indirection": 1, "motion": 1, "walls": 0.4},
 }
 GREEDY = "one-step-score"
+EXPLODES = "explodes: too many sprites"
 
 _SHORTEST = 10  # ticks, as in the paper
 _FEWEST_MOVES, _AMPLE_MOVES, _AMPLE_MECHANICS = 15, 60, 5
@@ -41,7 +42,7 @@ def trials(
     series = [one for player in agents for one in challenge(game, player, random, episodes, conditions.seed)]
     table = conditions.play("trial", [replace(one, first=first) for one in series], actions=True)
     if (table["ending"] == Ending.OVERFLOW.value).any():
-        raise Rejected("explodes: too many sprites")
+        raise Rejected(EXPLODES)
     seats = table["series"].to_numpy() % game.players
     own = {
         column: np.choose(
@@ -52,11 +53,13 @@ def trials(
     return table.hstack(pl.DataFrame({"seat": seats, **own}))
 
 
-def require_playable(game: Game, conditions: Conditions) -> None:
-    """Do-nothing and random play every level. As in the paper, some episode must last over ten ticks."""
-    played = trials(game, [agent(name) for name in BASELINES], max(len(game.levels), 2), conditions)
-    if played["ticks"].to_numpy().max() <= _SHORTEST:
-        raise Rejected("over at once")
+def fault(game: Game, conditions: Conditions) -> str | None:
+    """What do-nothing and random find wrong on any level. As in the paper, play must last over ten ticks."""
+    try:
+        played = [trials(game, [agent(name)], max(len(game.levels), 2), conditions) for name in BASELINES]
+    except Rejected as reason:
+        return str(reason)
+    return "over at once" if pl.concat(played)["ticks"].to_numpy().max() <= _SHORTEST else None
 
 
 @dataclass(frozen=True)
@@ -91,7 +94,9 @@ class Playtest:
         ]
         figures = {
             "skill": profile.skill or edges[leader],
-            "depth": edges[leader] - edges[GREEDY] if edges[GREEDY].value > 0 else edges[leader],
+            "depth": (edges[leader] - edges[GREEDY]).clipped(-1, 1)
+            if edges[GREEDY].value > 0
+            else edges[leader],
             "danger": proportion(
                 greedy.select(_LOST & (pl.col("ending") == Ending.FINISHED.value)).to_series()
             ),
@@ -107,6 +112,8 @@ class Playtest:
             played.append(trials(game, [agent(name)], 2 * self.episodes, self.conditions))
             if self.picky and name != GREEDY and played[-1].filter(_WON).height * 2 >= played[-1].height:
                 raise Rejected(f"no contest: {name} wins")
+        if self.picky and np.median(played[0]["ticks"]) <= _SHORTEST:
+            raise Rejected("exploit: deadly before anyone could react")
         if self.picky and game.players == 1:
             ticks = int(played[0]["ticks"].to_numpy().max())
             for action in game.start().legal_actions()[:-1]:

@@ -100,23 +100,26 @@ def pruned(draft: Draft, spared: Iterable[str] = ()) -> Draft:
     return without_sprites(kept, set(cast.things) - relevant - {"wall"})
 
 
-def fairly_scored(draft: Draft) -> Draft:
-    """Points for each step toward winning; else only for using something up, and never for dying."""
-    avatars, wanted = set(draft.cast.avatars), targets(draft)
-    players = avatars.union(draft.cast.weapons)
+def sporting(draft: Draft) -> Draft:
+    """Points for each step toward winning, and else only for what the player uses up: never for dying, or
+    for looking on. The avatar's own shots leave it alone, since a danger of its own making is none."""
+    cast, wanted = draft.cast, targets(draft)
+    avatars, players = set(cast.avatars), {*cast.avatars, *cast.weapons}
+    pushed = {name for name in cast.things if cast.entries[name].name == "Passive"}
 
     def scored(rule: Interaction) -> Interaction:
         points, gone = int(dict(rule.settings).get("scoreChange", 0)), removed_by(rule, draft)
         if gone & avatars:
             points = min(points, 0)
-        elif gone & wanted and players & {rule.first, *rule.seconds}:
-            points = max(points, 1)
-        elif not gone - players:
+        elif not gone - players or (players | pushed).isdisjoint((rule.first, *rule.seconds)):
             points = 0
+        elif gone & wanted:
+            points = max(points, 1)
         others = tuple(one for one in rule.settings if one.key != "scoreChange")
         return rule._replace(settings=with_setting(others, "scoreChange", str(points)) if points else others)
 
-    return draft.with_rules(interactions=tuple(map(scored, draft.rules.interactions)))
+    rules = (rule for rule in draft.rules.interactions if not {rule.first, *rule.seconds} <= players)
+    return draft.with_rules(interactions=tuple(map(scored, rules)))
 
 
 def absent(draft: Draft) -> list[str]:

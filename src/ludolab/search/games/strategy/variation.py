@@ -12,6 +12,7 @@ from random import Random
 from typing import Any, TypeVar
 
 from ludolab.core.files import Text
+from ludolab.core.lazy import lazy
 from ludolab.core.source import Source
 from ludolab.sgdl import constants, printer, tree
 from ludolab.sgdl.checker import check
@@ -63,7 +64,7 @@ class Subject:
     def sort(self, expression: tree.Expression) -> str | None:
         return self._sorts.get(id(expression))
 
-    @functools.cached_property
+    @lazy
     def _sorts(self) -> dict[int, str]:
         return {id(expression): sort for expression, sort in self.analysis.sorts}
 
