@@ -1,4 +1,4 @@
-"""How fast games and levels are generated, and that a large batch runs in flat memory. No peer does these jobs.
+"""How fast games and levels are made, and that a large batch runs in flat memory. There is no peer.
 
 python benchmarks/generate.py [--games 10000] [--evolve 600] [--workers 2]
 """
@@ -31,7 +31,7 @@ def play_baselines(source: Source, progress: Progress) -> str:
 
 
 def batch(games: int, workers: int) -> None:
-    """Half mutants of the bundled games and half random games, as the operators give them: none is screened."""
+    """Mutants of the bundled games and random games, as the operators give them: none is screened."""
     rng, labels, peaks = Random(0), Counter[str](), []
     drafts = [
         Draft.of(read_source(name, level=0))
@@ -54,9 +54,7 @@ def batch(games: int, workers: int) -> None:
     print(
         f"{games:,} games by do-nothing and random: {time.process_time() - began:.1f} CPU s, {dict(labels)}"
     )
-    print(
-        f"  peak memory: {peaks[len(peaks) // 10]:.0f} MB after a tenth of them, {peaks[-1]:.0f} MB at the end"
-    )
+    print(f"  peak memory: {peaks[len(peaks) // 10]:.0f} MB after a tenth, {peaks[-1]:.0f} MB at the end")
 
 
 def timed(job: str, make: Callable[[], Report]) -> Report:

@@ -103,7 +103,7 @@ def test_games_evolved_from_nothing_reward_skill_and_come_with_a_winning_replay(
 
 
 def test_strategy_games_evolve():
-    evolved = ludolab.generate("game", "crps", method="evolve", evaluations=4, count=1, budget=32, workers=1)
+    evolved = ludolab.generate("game", "pig", method="evolve", evaluations=6, count=1, budget=32, workers=1)
     [best] = evolved.games
     assert list(best.texts) == [f"{best.name}.sgdl"]
     assert {"skill", "balance", "tension"} <= best.verdict.figures.keys()
@@ -149,7 +149,7 @@ MAZE = (
         ),
         (
             MAZE,
-            "avatar TIME > stepBack timer=99\n    goal TIME > flipDirection timer=1 repeating=True scoreChange=1",
+            "goal TIME > flipDirection timer=1 repeating=True scoreChange=1",
             "score pump",
         ),
         (MAZE, "avatar TIME > killSprite timer=5 nextExecution=1", "deadly before"),

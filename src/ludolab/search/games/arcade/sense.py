@@ -105,7 +105,7 @@ def sporting(draft: Draft) -> Draft:
     for looking on. The avatar's own shots leave it alone, since a danger of its own making is none."""
     cast, wanted = draft.cast, targets(draft)
     avatars, players = set(cast.avatars), {*cast.avatars, *cast.weapons}
-    pushed = {name for name in cast.things if cast.entries[name].name == "Passive"}
+    pushed = {rule.first for rule in draft.rules.interactions if rule.effect == "bounceForward"}
 
     def scored(rule: Interaction) -> Interaction:
         points, gone = int(dict(rule.settings).get("scoreChange", 0)), removed_by(rule, draft)

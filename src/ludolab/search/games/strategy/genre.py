@@ -121,10 +121,10 @@ class Strategy:
         )
 
     def polish(self, source: Source, seed: int, progress: Progress) -> Source:
-        """Drop each new statement without which random play goes just the same."""
+        """Drop each new statement without which quick play goes just the same."""
         conditions = Conditions(seed, max_ticks=self.max_ticks, progress=progress)
         inherited = {one for origin in self.origins for one in Subject.of(origin).nodes(tree.Statement)}
-        played = _random_play(build(source), _POLISH_EPISODES, conditions)
+        played = _quick_play(build(source), _POLISH_EPISODES, conditions)
         for block_number in reversed(range(len(Subject.of(source).blocks()))):
             game = Subject.of(source)
             block = game.blocks()[block_number]
@@ -134,7 +134,7 @@ class Strategy:
                     source, rules=Text(source.rules.file, printer.to_text(game.with_node(block, lean)))
                 )
                 if not has_errors(check(without)) and played.equals(
-                    _random_play(build(without), _POLISH_EPISODES, conditions)
+                    _quick_play(build(without), _POLISH_EPISODES, conditions)
                 ):
                     source = without
                     break
@@ -157,13 +157,15 @@ def _printed(source: Source) -> Source:
     return replace(source, rules=Text(source.rules.file, printer.to_text(rules)), settings={})
 
 
-def _random_play(game: Game, episodes: int, conditions: Conditions) -> pl.DataFrame:
-    series = Series(game, (agent("random"),) * game.players, episodes, conditions.seed)
-    return conditions.play("random play", [series])
+def _quick_play(game: Game, episodes: int, conditions: Conditions) -> pl.DataFrame:
+    lineups = ((player,) * game.players for player in (agent("random"), quick_agent(game)))
+    return conditions.play(
+        "quick play", [Series(game, lineup, episodes // 2, conditions.seed) for lineup in lineups]
+    )
 
 
 def _faults(game: Game, conditions: Conditions) -> list[str]:
-    played = _random_play(game, _SCREEN_EPISODES, conditions)
+    played = _quick_play(game, _SCREEN_EPISODES, conditions)
     faults = [fault for ending, fault in _BROKEN.items() if ending in played["ending"]]
     if played["ticks"].to_numpy().max() <= game.players:
         faults.append("over at once")
