@@ -21,6 +21,7 @@ _HOMES = {
     "record": "api.replay",
     "replay": "api.replay",
     "simulate": "api.simulation",
+    "study": "studies",
 }
 __all__ = list(_HOMES)
 

@@ -1,12 +1,13 @@
 """The page of a metagame, and the tables that it shares with the terminal."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from markupsafe import Markup
 
-from ludolab.exact.chain import Chain
+from ludolab.exact.arrays import Reals
 from ludolab.report import charts, page
 from ludolab.search.metagame import Analysis, Sampling, Share, Solving, central
 from ludolab.search.metagame_findings import findings, method, verdict
@@ -65,8 +66,10 @@ def seat_table(analysis: Analysis) -> Table:
 
 def metagame_page(analysis: Analysis) -> str:
     sections = [page.section("Findings", page.findings(found)) if (found := findings(analysis)) else None]
-    if analysis.chain:
-        sections.append(page.section("How the meta moves", _chain_chart(analysis, analysis.chain)))
+    if chain := analysis.chain:
+        title = "Each material's best counter to the meta"
+        chart = chain_chart(title, chain.values, chain.metas, short_names(analysis), _full_names(analysis))
+        sections.append(page.section("How the meta moves", chart))
     if analysis.materials:
         note = "A class's share is the mean, over the materials that hold it, against all materials."
         sections += [
@@ -97,35 +100,34 @@ def _shown(table: Table, caption: str = "") -> Markup:
     return page.table(columns, [[name, *shares] for name, shares in table.rows], caption)
 
 
-def _chain_chart(analysis: Analysis, chain: Chain) -> Markup:
-    """The paper's Figure 1."""
-    rounds, shorts = list(range(len(chain.metas))), short_names(analysis)
-    metas = list(dict.fromkeys(chain.metas))
-    colours = {meta: charts.COLOURS[place % len(charts.COLOURS)] for place, meta in enumerate(metas)}
+def chain_chart(
+    title: str, values: Reals, metas: Sequence[int], shorts: Sequence[str], names: Sequence[str]
+) -> Markup:
+    """The paper's Figure 1, from a chain's values [round, material] and each round's meta."""
+    rounds, distinct = list(range(len(metas))), dict.fromkeys(metas)
+    colours = {meta: charts.COLOURS[place % len(charts.COLOURS)] for place, meta in enumerate(distinct)}
     traces: list[charts.Json] = [
         {
             "x": rounds,
-            "y": chain.values[:, material],
+            "y": values[:, material],
             "mode": "lines",
             "name": charts.label(name),
             "line": {"color": colours.get(material, _FAINT), "width": 1.5 if material in colours else 1},
             "showlegend": material in colours,
-            "hovertext": [
-                f"{charts.label(name)}<br><b>{value:.1%}</b>" for value in chain.values[:, material]
-            ],
+            "hovertext": [f"{charts.label(name)}<br><b>{value:.1%}</b>" for value in values[:, material]],
             "hoverinfo": "text",
         }
-        for material, name in sorted(enumerate(_full_names(analysis)), key=lambda named: named[0] in colours)
+        for material, name in sorted(enumerate(names), key=lambda named: named[0] in colours)
     ]
     traces.append(
         {
             "x": rounds,
-            "y": chain.values[rounds, chain.metas],
+            "y": values[rounds, metas],
             "mode": "markers+text" if len(rounds) <= _MOST_LABELLED_METAS else "markers",
-            "text": [charts.label(shorts[meta]) for meta in chain.metas],
+            "text": [charts.label(shorts[meta]) for meta in metas],
             "textposition": "top center",
             "cliponaxis": False,
-            "marker": {"size": 9, "color": [colours[meta] for meta in chain.metas]},
+            "marker": {"size": 9, "color": [colours[meta] for meta in metas]},
             "showlegend": False,
             "hoverinfo": "skip",
         }
@@ -141,7 +143,7 @@ def _chain_chart(analysis: Analysis, chain: Chain) -> Markup:
         "Round 0 counters the naive player, and each later round the meta before it. A dot marks the best "
         "counter, which becomes the meta. Grey materials never do."
     )
-    return charts.chart("Each material's best counter to the meta", traces, layout, caption)
+    return charts.chart(title, traces, layout, caption)
 
 
 def _counters(analysis: Analysis) -> Markup | None:

@@ -1,0 +1,55 @@
+"""`ludolab study`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from ludolab.cli import options
+from ludolab.cli.output import progress_bar, show
+from ludolab.core.diagnostics import UsageError
+
+
+def command(
+    name: Annotated[Literal["profiles", "sgdl", "csg", "siphon"], typer.Argument(help="Which paper's.")],
+    quick: Annotated[bool, typer.Option("--quick", help="A small sample, in under a minute.")] = False,
+    full: Annotated[
+        bool, typer.Option("--full", help="The paper's own effort: for profiles and sgdl, use a cluster.")
+    ] = False,
+    games: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER",
+            help="For profiles: a GVGAI checkout, or a folder of VGDL games. [default: the bundled games]",
+        ),
+    ] = None,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    cluster: options.Cluster = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER", help="Write here; the same command resumes. [default: in ludolab-out]"
+        ),
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Rerun a paper's experiment, and set our figures beside its own."""
+    from ludolab.studies import study
+
+    if quick and full:
+        raise UsageError("give --quick or --full, not both")
+    effort = "quick" if quick else "full" if full else "default"
+    out = out or Path("ludolab-out") / f"study-{name}-{effort}".removesuffix("-default")
+    with progress_bar() as progress:
+        result = study(
+            name,
+            effort,
+            games=games,
+            seed=seed,
+            folder=out,
+            workers=workers,
+            cluster=cluster,
+            progress=progress,
+        )
+    show(result, as_json, out)

@@ -1,0 +1,160 @@
+"""Nielsen and Scirea's genetic algorithm for boards: the size of its population, and each heuristic."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+import ludolab
+from ludolab.api.boards import Genetic
+from ludolab.core.progress import Progress
+from ludolab.core.streams import child_seed
+from ludolab.measures.estimates import Estimate, mean
+from ludolab.report.charts import bars, lines
+from ludolab.studies.lab import Lab
+from ludolab.studies.results import Cell, Claim, Study, Table
+
+PAPER = "Nielsen and Scirea, Balanced Map Generation using Genetic Algorithms in the Siphon Board-game."
+TABLE_1 = {100: 1.72, 150: 1.755, 200: 1.75, 400: 1.655, 800: 1.58}  # best fitness by population
+HEURISTICS = ("even", "symmetry", "rune-count", "mono-rune")
+USUAL_POPULATION = 150
+
+
+@dataclass(frozen=True)
+class Effort:
+    generations: int
+    runs: int  # of each setting
+
+
+EFFORTS = {"quick": Effort(1000, 3), "default": Effort(8000, 5), "full": Effort(8000, 30)}
+
+
+class Setting(NamedTuple):
+    population: int = USUAL_POPULATION
+    without: str | None = None  # a heuristic
+
+
+Runs = Mapping[Setting, Sequence[Any]]  # each run's best board, as JSON with its `fitness` and `curve`
+
+
+def evolve(order: tuple[Genetic, str | None, int], progress: Progress) -> Any:
+    genetic, without, seed = order
+    weights = {without: 0} if without else {}
+    made = ludolab.generate_board(
+        "siphon", method=genetic, weights=weights, seed=seed, workers=1, progress=progress
+    )
+    return made.to_json()["boards"][0]
+
+
+def run(effort: Effort, lab: Lab) -> Study:
+    settings = [*map(Setting, TABLE_1), *(Setting(without=name) for name in HEURISTICS)]
+    orders = [
+        (Genetic(one.population, effort.generations), one.without, child_seed(lab.seed, str(one), number))
+        for one in settings
+        for number in range(effort.runs)
+    ]
+    boards = iter(lab.map("Evolving boards", evolve, orders))
+    runs = {one: [next(boards) for _ in range(effort.runs)] for one in settings}
+    method = (
+        f"Each setting is run {effort.runs} times for {effort.generations:,} generations (the paper: 8,000). "
+        "The paper prints neither its formulas nor its hero cards, so the heuristics are ludolab's reading "
+        "of its words: compare the trends, and not the levels of fitness."
+    )
+    sections = {
+        "Table 1: the size of the population": _populations(runs),
+        "Figures 4 and 5: the course of evolution": _curves(runs),
+        "Removing each heuristic": _removals(runs),
+    }
+    trials = pl.DataFrame(
+        [{**one._asdict(), "fitness": run["fitness"], **run["scores"]} for one in runs for run in runs[one]],
+        infer_schema_length=None,
+    )
+    return Study("siphon", PAPER, method, effort, lab.seed, _claims(runs), sections, trials)
+
+
+def _fitness(runs: Runs, setting: Setting) -> Estimate:
+    return mean([run["fitness"] for run in runs[setting]])
+
+
+def _curve(runs: Runs, population: int, name: str) -> list[Estimate]:
+    """The mean over runs, at each stretch of generations."""
+    curves = [run["curve"][name] for run in runs[Setting(population)]]
+    return [mean(heights) for heights in np.transpose(curves)]
+
+
+def _claims(runs: Runs) -> list[Claim]:
+    usual, largest = _fitness(runs, Setting()), _fitness(runs, Setting(800))
+    legal = _curve(runs, 400, "met")[-1].clipped(0, 1)
+    without = {name: _fitness(runs, Setting(without=name)) for name in HEURISTICS}
+    best_removal = max(without, key=lambda name: without[name].value)
+    return [
+        Claim.above_zero(
+            "the algorithm finds boards that meet the constraint",
+            f"A fitness above 1 means that it is met. A population of 150 reaches {usual:.3f}.",
+            usual.scaled(1, -1),
+        ),
+        Claim.above_zero(
+            "a population of 150 does better than one of 800",
+            f"They reach {usual:.3f} and {largest:.3f}.",
+            usual - largest,
+        ),
+        Claim.above_zero(
+            "a population of 400 rarely meets the constraint",
+            f"In its last generations {legal:.0%} of the boards meet it.",
+            legal.scaled(-1, 0.5),
+        ),
+        Claim.above_zero(
+            "symmetry is the hardest heuristic to satisfy",
+            f"Fitness is highest without {best_removal}: {without[best_removal]:.3f}.",
+            *(without["symmetry"] - other for name, other in without.items() if name != "symmetry"),
+        ),
+    ]
+
+
+def _populations(runs: Runs) -> list[Table | str]:
+    rows = {
+        f"population {size}": {
+            "best fitness": Cell(_fitness(runs, Setting(size)), published),
+            "meet the constraint": Cell(_curve(runs, size, "met")[-1].clipped(0, 1)),
+        }
+        for size, published in TABLE_1.items()
+    }
+    return [Table("Table 1", rows, (".3f", ".0%"), "The last column is for the last generations.")]
+
+
+def _curves(runs: Runs) -> list[Table | str]:
+    ends = runs[Setting()][0]["curve"]["evaluations"]
+    generations = [evaluations / USUAL_POPULATION for evaluations in ends]
+    fitness = {
+        f"{name}, population {size}": _curve(runs, size, name)
+        for size in (200, 400)
+        for name in ("best", "mean")
+    }
+    legal = {
+        f"population {size}": [share.clipped(0, 1).scaled(size) for share in _curve(runs, size, "met")]
+        for size in (100, 200, 400)
+    }
+    return [
+        lines("Best and mean fitness", generations, fitness, x_title="generation", spec=".2f"),
+        lines("Boards that meet the constraint", generations, legal, x_title="generation", span=(0, 400)),
+    ]
+
+
+def _removals(runs: Runs) -> list[Table | str]:
+    usual = _fitness(runs, Setting())
+    gains = {name: _fitness(runs, Setting(without=name)) - usual for name in HEURISTICS}
+    rows = {
+        name: {
+            "its score with all four": Cell(mean([run["scores"][name] for run in runs[Setting()]])),
+            "fitness without it": Cell(_fitness(runs, Setting(without=name))),
+            "gain": Cell(gain),
+        }
+        for name, gain in gains.items()
+    }
+    note = "A population of 150. The paper's Table 2 prints settings where its text promises these figures."
+    return [
+        Table("Heuristics", rows, ".3f", note),
+        bars("Fitness gained by removing a heuristic", HEURISTICS, {"gain": [*gains.values()]}, spec=".3f"),
+    ]
