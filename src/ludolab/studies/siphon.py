@@ -147,7 +147,9 @@ def _removals(runs: Runs) -> list[Table | str]:
     gains = {name: _fitness(runs, Setting(without=name)) - usual for name in HEURISTICS}
     rows = {
         name: {
-            "its score with all four": Cell(mean([run["scores"][name] for run in runs[Setting()]])),
+            "its score with all four": Cell(
+                mean([run["scores"][name] for run in runs[Setting()]]).clipped(0, 1)
+            ),
             "fitness without it": Cell(_fitness(runs, Setting(without=name))),
             "gain": Cell(gain),
         }
