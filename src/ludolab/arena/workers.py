@@ -21,7 +21,11 @@ class Workers:
     @property
     def width(self) -> int:
         """How many items run at once."""
-        return worker_count(self.count)
+        if self.cluster is None:
+            return worker_count(self.count)
+        from ludolab.arena.cluster import connect, width
+
+        return width(connect(self.cluster))
 
     def map(
         self,
@@ -35,6 +39,10 @@ class Workers:
         `on_result(index, result)` hears of each as it finishes, one at a time. For a cluster, the
         function, the items and the results must pickle.
         """
+        if self.cluster is not None:
+            from ludolab.arena.cluster import connect, map_on
+
+            return map_on(connect(self.cluster), work, items, progress, on_result)
         one_at_a_time = threading.Lock()
 
         def run(index: int) -> R:

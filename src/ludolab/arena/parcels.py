@@ -1,0 +1,129 @@
+"""Pickles for a cluster's workers, which have ludolab and its libraries but none of the user's files.
+
+The user's own code travels by value, as it stands in memory. A game or an agent travels as a parcel of
+its own, which a worker opens once and keeps: opening builds the game, and a Numba agent compiles.
+"""
+
+import functools
+import io
+import pickle
+import site
+import sys
+import sysconfig
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any
+
+import cloudpickle
+
+from ludolab.agents.catalogue import Imported
+from ludolab.agents.own import NumbaAgent, PythonAgent
+from ludolab.core.diagnostics import UsageError
+from ludolab.core.game import Game
+from ludolab.core.native import kernel
+
+_KEPT_PARCELS = 256
+_PARCELLED = (Game, PythonAgent, NumbaAgent, Imported)
+_CACHED_FUNCTION = type(functools.cache(len))
+
+_packing = threading.RLock()  # cloudpickle has one list, for the whole process, of what goes by value
+_opening = threading.RLock()
+
+
+class Packer:
+    """Packs the things of one job. What they share is pickled once."""
+
+    def __init__(self) -> None:
+        self.parcels: dict[int, tuple[object, bytes | None]] = {}  # by id; None while it is being packed
+
+    def pack(self, thing: object) -> bytes:
+        stream = io.BytesIO()
+        pickler = _Pickler(stream, self)
+        with _packing:
+            try:
+                pickler.dump(thing)
+                pickler.dump(pickler.functions.copy() if isinstance(thing, NumbaAgent) else [])
+            except (pickle.PicklingError, TypeError, ValueError) as error:
+                if isinstance(error, UsageError):
+                    raise
+                what = f"agent '{thing.name}'" if isinstance(thing, PythonAgent | NumbaAgent) else "this job"
+                raise UsageError(
+                    f"cannot send {what} to the cluster: {error}. Your function and the globals that it uses "
+                    "must pickle: open files, locks and connections inside the function instead."
+                ) from error
+            finally:
+                for module in pickler.modules:
+                    cloudpickle.unregister_pickle_by_value(module)
+        return stream.getvalue()
+
+    def parcel(self, thing: object) -> bytes | None:
+        if id(thing) not in self.parcels:
+            self.parcels[id(thing)] = thing, None
+            self.parcels[id(thing)] = thing, self.pack(thing)
+        return self.parcels[id(thing)][1]
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def __init__(self, stream: io.BytesIO, packer: Packer) -> None:
+        super().__init__(stream)
+        self._packer = packer
+        self.modules: list[ModuleType] = []  # those that this pickler has listed as going by value
+        self.functions: list[FunctionType] = []  # the user's
+
+    def reducer_override(self, thing: Any) -> Any:
+        if isinstance(thing, _PARCELLED) and (parcel := self._packer.parcel(thing)):
+            return unpack_once, (parcel,)
+        if isinstance(thing, Imported):
+            return _same, (thing.load(),)
+        if isinstance(thing, FunctionType | type | ModuleType | _CACHED_FUNCTION):
+            name = thing.__name__ if isinstance(thing, ModuleType) else thing.__module__
+            if name == "__main__" or self._goes_by_value(name):
+                if isinstance(thing, _CACHED_FUNCTION):  # which pickles only by name
+                    return _cached, (thing.__wrapped__, thing.cache_parameters())
+                if isinstance(thing, FunctionType):
+                    self.functions.append(thing)
+        return super().reducer_override(thing)
+
+    def _goes_by_value(self, name: str) -> bool:
+        module = sys.modules.get(name)
+        if module is None or not _is_users(name, getattr(module, "__file__", None)):
+            return False
+        if name not in cloudpickle.list_registry_pickle_by_value():
+            cloudpickle.register_pickle_by_value(module)
+            self.modules.append(module)
+        return True
+
+
+@functools.cache
+def _is_users(module: str, file: str | None) -> bool:
+    """Whether a module is Python source from outside the installed libraries."""
+    if not file or not file.endswith(".py") or module.partition(".")[0] == "ludolab":
+        return False
+    libraries = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
+    return not any(map(Path(file).is_relative_to, libraries))
+
+
+def _same(thing: object) -> object:
+    return thing
+
+
+def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> object:
+    return functools.lru_cache(**parameters)(function)
+
+
+def unpack(parcel: bytes) -> Any:
+    unpickler = pickle.Unpickler(io.BytesIO(parcel))
+    thing = unpickler.load()
+    for function in unpickler.load():  # a Numba agent's helpers are new functions here, unknown to Numba
+        kernel(function)
+    return thing
+
+
+_unpack_and_keep = functools.lru_cache(_KEPT_PARCELS)(unpack)
+
+
+def unpack_once(parcel: bytes) -> Any:
+    with _opening:
+        return _unpack_and_keep(parcel)
