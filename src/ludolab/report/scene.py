@@ -16,6 +16,7 @@ from ludolab.report.looks import (
     DIRECTIONS,
     NO_FACING,
     Glyph,
+    Look,
     choose_looks,
     draw,
     empty_cell,
@@ -53,23 +54,27 @@ class View:
             raise UsageError(f"zoom must be from 1 to {MAX_ZOOM}, not {self.zoom}")
 
 
+def extent(columns: int, rows: int, *, hexagonal: bool) -> tuple[float, float]:
+    """A board's width and height, in widths of a cell."""
+    return (columns + 0.5, (rows - 1) * _HEX_ROW + _HEX_HEIGHT) if hexagonal else (columns, rows)
+
+
 class Scenery:
     """Lays out the states of one game. Glyphs are made as they are first needed."""
 
-    def __init__(self, game: Game, view: View | None = None) -> None:
+    def __init__(self, game: Game, view: View | None = None, looks: Sequence[Look] = ()) -> None:
         view = view or View()
         view.check(game)
         self.game = game
         self.has_board = bool(game.tiling and game.model.things)
         self.hexagonal = game.tiling == "hex"
         columns, rows = (game.model.columns, game.model.rows) if self.has_board else (0, 0)
-        self.width = columns + 0.5 * self.hexagonal
-        self.height = (rows - 1) * _HEX_ROW + _HEX_HEIGHT if self.hexagonal else rows
+        self.width, self.height = extent(columns, rows, hexagonal=self.hexagonal)
 
         counts = Counter(game.start().things()["kind"].tolist() if self.has_board else ())
         area = max(columns * rows, _LEAST_AREA)
         cover = {game.kinds[kind].name: count / area for kind, count in counts.items()}
-        self.looks = choose_looks(game.kinds, cover)
+        self.looks = looks or choose_looks(game.kinds, cover)
         self.glyphs: list[Glyph] = [empty_cell(hexagonal=self.hexagonal)]
         self.legend: dict[str, int] = {}  # a glyph for each label, of what has been seen so far
 

@@ -1,0 +1,19 @@
+"""Games as Gymnasium and PettingZoo environments. Importing this package registers `ludolab/VGDL-v0`."""
+
+try:
+    import gymnasium
+    import pettingzoo  # type: ignore[import-untyped]  # noqa: F401
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(f"{error}. Environments need: pip install 'ludolab[rl]'") from None
+
+from ludolab.envs.batch import Snapshot
+from ludolab.envs.parallel import VgdlParallelEnv
+from ludolab.envs.single import VgdlEnv
+from ludolab.envs.turns import SgdlEnv
+from ludolab.envs.vector import VgdlVectorEnv
+
+__all__ = ["SgdlEnv", "Snapshot", "VgdlEnv", "VgdlParallelEnv", "VgdlVectorEnv"]
+
+gymnasium.register(
+    "ludolab/VGDL-v0", entry_point="ludolab.envs:VgdlEnv", vector_entry_point="ludolab.envs:VgdlVectorEnv"
+)

@@ -1,0 +1,125 @@
+"""The native loop under every environment: step or restart many games, and pay their rewards.
+
+A state in play needs megabytes of scratch, and touches a few scattered pages of it. So all are played at one
+desk, which stays in the cache, and rest side by side on a shelf. One that outgrows its place has an annex.
+"""
+
+import ctypes
+from typing import Annotated
+
+import numpy as np
+
+from ludolab.core.model import FINISHED, LOSS, MAX_PLAYERS, WIN, Header, Model, score, start, step
+from ludolab.core.native import entry, kernel
+from ludolab.core.pointers import array_at, call, copy_bytes, view
+from ludolab.core.records import F64, I8, I64, Address, Bool, Record
+from ludolab.core.streams import Stream, below, bits
+
+RESTART, WAIT = -1, -2  # the orders that are not moves
+DRAWN = -1  # a level or a seed that is left to the slot's stream
+
+
+class Slot(Record):
+    """One game in play. It holds no address, so saving it is a copy."""
+
+    order: I64  # a move, RESTART or WAIT. Once the episode is over, a move restarts it too.
+    next_level: I64  # for the next restart alone, or DRAWN
+    next_seed: I64
+    stream: Stream
+    level: I64
+    seed: I64
+    rewards: Annotated[list[F64], MAX_PLAYERS]  # of the last order
+    scores: Annotated[list[F64], MAX_PLAYERS]
+    results: Annotated[list[I8], MAX_PLAYERS]
+    ending: I8
+    fresh: Bool  # the last order restarted it
+    over: Bool
+    terminated: Bool
+    truncated: Bool
+
+
+class Stage(Record):
+    """One level."""
+
+    model: Model
+    observe: Address  # of an entry (canvas, state, out) that writes every seat's observation, or 0
+    canvas: Address
+
+
+class Loop(Record):
+    slots: Address
+    count: I64
+    desk: Address
+    shelf: Address
+    room: I64  # the bytes of each place on the shelf
+    annexes: Address  # of an address for each slot
+    homes: Address  # likewise: where its state rests now
+    stages: Address
+    levels: I64
+    observation_bytes: I64  # of one slot
+    max_ticks: I64
+    score_reward: F64
+    win_reward: F64
+
+
+_SLOT_BYTES, _STAGE_BYTES = ctypes.sizeof(Slot), ctypes.sizeof(Stage)
+
+
+@kernel
+def _stage(loop: Loop, slot: Slot) -> Stage:
+    return view(loop.stages + _STAGE_BYTES * slot.level, Stage)
+
+
+@kernel
+def _move(source: int, target: int) -> None:
+    if source != target:
+        copy_bytes(target, source, view(source, Header).size)
+
+
+@kernel
+def _restart(loop: Loop, slot: Slot, state: Header) -> None:
+    level, seed = below(slot.stream, loop.levels), np.int64(bits(slot.stream) >> np.uint64(16))
+    slot.level = level if slot.next_level == DRAWN else slot.next_level
+    slot.seed = seed if slot.next_seed == DRAWN else slot.next_seed  # type: ignore[assignment]
+    slot.next_level = slot.next_seed = DRAWN
+    state.chance.state = slot.seed
+    start(_stage(loop, slot).model, state)
+
+
+@kernel
+def _take_stock(loop: Loop, slot: Slot, state: Header) -> None:
+    model = _stage(loop, slot).model
+    for seat in range(model.players):
+        points, result = score(model, state, seat), state.results[seat]
+        reward = loop.score_reward * (points - slot.scores[seat])
+        if result != slot.results[seat]:
+            reward += loop.win_reward * ((result == WIN) - (result == LOSS))
+        slot.rewards[seat] = 0.0 if slot.fresh else reward
+        slot.scores[seat], slot.results[seat] = points, result
+    slot.ending, slot.over = state.ending, state.ending != 0 or state.tick >= loop.max_ticks
+    slot.terminated = state.ending == FINISHED
+    slot.truncated = slot.over and not slot.terminated
+
+
+@entry
+def run(loop: Loop, out: int) -> int:
+    """Carry out each slot's order, and observe it at `out`. Returns how many episodes began or ended."""
+    state, events = view(loop.desk, Header), 0
+    homes, annexes = array_at(loop.homes, loop.count, np.int64), array_at(loop.annexes, loop.count, np.int64)
+    for index in range(loop.count):
+        slot = view(loop.slots + _SLOT_BYTES * index, Slot)
+        _move(homes[index], loop.desk)
+        if slot.order != WAIT:
+            slot.fresh = slot.over or slot.order == RESTART
+            if slot.fresh:
+                _restart(loop, slot, state)
+            else:
+                step(_stage(loop, slot).model, state, slot.order)
+            _take_stock(loop, slot, state)
+            events += slot.fresh or slot.over
+            homes[index] = loop.shelf + loop.room * index if state.size <= loop.room else annexes[index]
+            _move(loop.desk, homes[index])
+        stage = _stage(loop, slot)
+        if stage.observe:
+            call(stage.observe, (stage.canvas, state, out + loop.observation_bytes * index))
+    return events

@@ -1,0 +1,133 @@
+"""What is to be learned: a game on some levels, how it is seen, and what is rewarded."""
+
+import contextlib
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypedDict, Unpack
+
+from ludolab.api.loading import GameLike, Level, PathLike, load, read_source
+from ludolab.arena.building import build
+from ludolab.arena.episodes import MAX_TICKS, TURN_BASED_TICKS, require_between
+from ludolab.core.diagnostics import InputError, UsageError, suggest
+from ludolab.core.game import Game
+from ludolab.core.source import Value
+
+MAX_SIDE = 1000  # cells
+MAX_CELL = 128  # pixels
+
+Games = tuple[Game, ...]
+
+
+class Options(TypedDict, total=False):
+    """What every environment takes after the game."""
+
+    level: Level  # one or several, of which each reset draws one; by default, all of the game's own
+    set: Mapping[str, Value] | None
+    lenient: bool
+    dialect: str | None
+    observation: Literal["symbolic", "pixels"]
+    shape: tuple[int, int] | None  # rows and columns; by default, room for any level of the game
+    cell: int  # pixels to a cell, in pixel observations
+    score_reward: float  # for each point gained
+    win_reward: float  # for a win, and taken for a loss
+    max_ticks: int | None
+
+
+@dataclass(frozen=True)
+class Task:
+    levels: Games  # those that are played
+    family: Games  # those that the spaces must fit: the game's own first
+    shape: tuple[int, int]
+    pixels: bool
+    cell: int
+    score_reward: float
+    win_reward: float
+    max_ticks: int
+
+    @property
+    def game(self) -> Game:
+        return self.levels[0]
+
+
+def task_for(environment: str, game: GameLike, **options: Unpack[Options]) -> Task:
+    """Load a game for the environment of that name, and check the options."""
+    for name in options.keys() - Options.__optional_keys__:
+        raise UsageError(f"there is no option '{name}'. {suggest(name, Options.__annotations__)}")
+    levels, own = _chosen(game, options) if isinstance(game, Game) else _loaded(game, options)
+    _require_fit(levels[0], environment)
+    turn_based = levels[0].source.language == "sgdl"
+
+    observation = options.get("observation", "symbolic")
+    if observation not in ("symbolic", "pixels"):
+        raise UsageError(f"observation is 'symbolic' or 'pixels', not {observation!r}")
+    if observation == "pixels" and not levels[0].tiling:
+        raise UsageError(f"{levels[0].name} has no board to draw: use observation='symbolic'")
+    cell, max_ticks = options.get("cell", 8), options.get("max_ticks")
+    require_between("cell", cell, 1, MAX_CELL)
+    if max_ticks is None:
+        max_ticks = max(TURN_BASED_TICKS, levels[0].tick_limit or 0) if turn_based else MAX_TICKS
+    require_between("max_ticks", max_ticks, 1, MAX_TICKS)
+    rewards = float(options.get("score_reward", not turn_based)), float(options.get("win_reward", turn_based))
+    if not all(map(math.isfinite, rewards)):
+        raise UsageError(f"score_reward and win_reward must be finite numbers, not {rewards}")
+
+    family = tuple(dict.fromkeys((*own, *levels)))
+    shape = _shape(options.get("shape"), levels, family)
+    return Task(levels, family, shape, observation == "pixels", cell, *rewards, max_ticks)
+
+
+def _chosen(game: Game, options: Options) -> tuple[Games, Games]:
+    """The levels to play of a game that is already loaded, and all that it has."""
+    if "lenient" in options or "dialect" in options:
+        raise UsageError("this game is already loaded: give lenient and dialect to ludolab.load")
+    own = (game.with_values(values) if (values := options.get("set")) else game).levels
+    level: Any = options.get("level")
+    if level is None:
+        return own, own
+    numbers = level if isinstance(level, list | tuple | range) and level else [level]
+    for number in numbers:
+        require_between("a loaded game's level", number, 0, len(own) - 1)
+    return tuple(own[number] for number in numbers), own
+
+
+def _loaded(path: PathLike, options: Options) -> tuple[Games, Games]:
+    """The levels to play, and the game's own: a test on any of those must look as training did."""
+    levels = load(
+        path,
+        level=options.get("level"),
+        set=options.get("set"),
+        lenient=options.get("lenient", False),
+        dialect=options.get("dialect"),
+    ).levels
+    built, own = {game.source.levels: game for game in levels}, []
+    with contextlib.suppress(InputError):  # a fault in a level that is not played stops nothing
+        files = read_source(path).levels
+        for texts in (files[index : index + 1] for index in range(len(files) or 1)):  # SGDL may have none
+            with contextlib.suppress(InputError):
+                own.append(built.get(texts) or build(replace(levels[0].source, levels=texts)))
+    return levels, tuple(own)
+
+
+def _require_fit(game: Game, environment: str) -> None:
+    if game.source.language == "sgdl":
+        sort, fitting = "an SGDL game", "SgdlEnv"
+    elif game.players == 1:
+        sort, fitting = "a one-player VGDL game", "VgdlEnv"
+    else:
+        sort, fitting = "a two-player VGDL game", "VgdlParallelEnv"
+    if environment != fitting:
+        raise UsageError(f"{game.name} is {sort}: use ludolab.envs.{fitting}")
+
+
+def _shape(given: Sequence[int] | None, levels: Sequence[Game], family: Sequence[Game]) -> tuple[int, int]:
+    def room_for(games: Sequence[Game]) -> tuple[int, int]:
+        return max(game.model.rows for game in games), max(game.model.columns for game in games)
+
+    if given is None:
+        return room_for(family)
+    if not isinstance(given, Sequence) or len(given) != 2:
+        raise UsageError(f"shape is (rows, columns), not {given!r}")
+    for name, side, least in zip(("rows", "columns"), given, room_for(levels), strict=True):
+        require_between(f"to hold every level, the shape's {name}", side, least, MAX_SIDE)
+    return given[0], given[1]

@@ -1,0 +1,188 @@
+import pickle
+
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import data_equivalence
+from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, seed_test
+
+import ludolab
+from ludolab.envs import SgdlEnv, VgdlParallelEnv
+from ludolab.vgdl.game import Action
+
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:Action mask numpy array is all zeros"
+)  # once the game is over
+
+
+def play(env, rng, steps=10**6):
+    """What each agent sees in turn, under random play."""
+    for agent in env.agent_iter(steps):
+        observation, _, terminated, truncated, _ = last = env.last()
+        yield agent, *last
+        env.step(None if terminated or truncated else rng.choice(observation["action_mask"].nonzero()[0]))
+
+
+def named(env, agent):
+    return dict(zip(env.features, env.observe(agent)["observation"], strict=True))
+
+
+@pytest.mark.parametrize("observation", ["symbolic", "pixels"])
+def test_the_parallel_checks_pass(observation):
+    parallel_api_test(VgdlParallelEnv("tank-duel", observation=observation, max_ticks=30), 40)
+    parallel_seed_test(lambda: VgdlParallelEnv("tank-duel", observation=observation), 20)
+
+
+def test_each_player_sees_its_own_side(meadow):
+    env = VgdlParallelEnv(meadow(players=2), level=0, win_reward=10)
+    observations, _ = env.reset()
+    own, other = (env.features.index(f"{whose} position") for whose in ("own", "other"))
+    first, second = observations.values()
+    assert np.array_equal(first[own], second[other]) and np.array_equal(first[other], second[own])
+    actions = {
+        agent: Action.RIGHT if seen[own, 1, 1] else Action.LEFT for agent, seen in observations.items()
+    }
+    snapshot, twin = env.save(), pickle.loads(pickle.dumps(env))
+    _, rewards, terminations, truncations, infos = outcome = env.step(actions)
+    assert (rewards, env.agents) == ({"player_0": 14, "player_1": -10}, [])
+    assert all(terminations.values()) and not any(truncations.values())
+    assert [info["result"] for info in infos.values()] == ["win", "loss"]
+    assert data_equivalence(env.restore(snapshot), observations)
+    assert data_equivalence(env.step(actions), outcome) and data_equivalence(twin.step(actions), outcome)
+
+
+@pytest.mark.parametrize(
+    ("game", "options"),
+    [
+        ("tic-tac-toe", {}),
+        ("pig", {}),
+        ("duel", {}),
+        ("duel", {"actions": "parts"}),
+        ("guilds", {}),
+        ("tactics", {"max_ticks": 30}),
+        ("rune-wars", {"observation": "pixels", "max_ticks": 10}),
+    ],
+)
+def test_the_turn_based_checks_pass(game, options):
+    api_test(SgdlEnv(game, **options), 60)
+    seed_test(lambda: SgdlEnv(game, **options), 20)
+
+
+def test_whole_actions_are_the_games_own():
+    env, state = SgdlEnv("duel"), ludolab.load("duel").start(seed=4)
+    env.reset(seed=4)
+    while not state.is_over:
+        assert env.agent_selection == f"player_{state.mover}"
+        assert env.last()[0]["action_mask"].nonzero()[0].tolist() == state.legal_actions()
+        assert not env.observe(f"player_{1 - state.mover}")["action_mask"].any()
+        env.step(action := state.legal_actions()[-1])
+        state.step(action)
+    assert list(env.rewards.values()) == [1 if result == "win" else -1 for result in state.results]
+    assert all(env.terminations.values())
+
+
+@pytest.mark.parametrize("game", ["tactics", "duel", "rune-wars"])
+def test_parts_reach_each_legal_action_once(game):
+    env, rng = SgdlEnv(game, actions="parts"), np.random.default_rng(1)
+    assert env.action_space("player_0").n < 100
+
+    def position(state):
+        return repr((state.mover, state.pieces(), state.attributes(0), state.attributes(1)))
+
+    def outcomes(tick):
+        if env.game_state().tick > tick:
+            yield position(env.game_state())
+            return
+        snapshot = env.save()
+        for choice in env.last()[0]["action_mask"].nonzero()[0]:
+            env.restore(snapshot)
+            env.step(choice)
+            yield from outcomes(tick)
+        env.restore(snapshot)
+
+    env.reset(seed=2)
+    for tick in (0, 3, 6):
+        for _ in play(env, rng):
+            if env.game_state().tick == tick:
+                break
+        state, expected = env.game_state(), []
+        for action in state.legal_actions():
+            (after := state.copy()).step(action)
+            expected.append(position(after))
+        assert sorted(outcomes(tick)) == sorted(expected)
+
+
+def test_the_parts_chosen_so_far_are_observed():
+    env = SgdlEnv("tactics")
+    env.reset(seed=0)
+    agent = env.agent_selection
+    env.step(env.verbs.index("advance"))
+    actor = env.last()[0]["action_mask"].nonzero()[0][0]
+    env.step(actor)
+    seen = named(env, agent)
+    assert seen["chosen verb advance"].all() and not seen["chosen verb attack"].any()
+    assert np.flatnonzero(seen["chosen part 1 cell"] * seen["own piece"]).tolist() == [actor - len(env.verbs)]
+    with pytest.raises(ludolab.UsageError, match="action_mask"):
+        env.step(0)
+
+
+def test_a_board_shows_pieces_cells_and_attributes():
+    env = SgdlEnv("tactics", materials=[["Union"], ["Clans"]])
+    env.reset(seed=0)
+    list(play(env, np.random.default_rng(0), 300))
+    state = env.game_state()
+    for seat, agent in enumerate(env.possible_agents):
+        seen, sides = named(env, agent), {seat: "own", 1 - seat: "enemy", None: "neutral"}
+        assert (seen["own piece"] + seen["enemy piece"]).sum() == len(state.pieces())
+        things = [("piece", piece, piece.cell) for piece in state.pieces()]
+        for holder, thing, cell in things + [("cell", cell, cell) for cell in state.cells()]:
+            expected = {f"{holder} {name}": np.float32(value) for name, value in thing.attributes.items()}
+            expected |= {thing.kind: 1, f"{sides[thing.owner]} {holder}": 1}
+            assert {name: seen[name][cell.y, cell.x] for name in expected} == expected
+        assert (seen["enemy gold"] == state.attributes(1 - seat)["gold"]).all()
+        assert (seen["own picked Union"] == (seat == 0)).all()
+
+
+def test_a_game_with_no_board_shows_attributes():
+    env = SgdlEnv("duel", materials=[["Knight", "Archer"], ["Knight", "Rogue"]], set={"Archer.health": 13})
+    env.reset()
+    first, second = named(env, "player_0"), named(env, "player_1")
+    assert first["own Archer health"] == second["enemy Archer health"] == 13
+    assert (second["own Rogue"], second["own Rogue execute"], second["own Archer"]) == (1, 6, 0)
+    assert "own Knight execute" not in first
+
+
+def test_maps_of_different_sizes_share_spaces_and_cell_choices(write):
+    write("claim_lvl0.txt", "..\n..")
+    write("claim_lvl1.txt", "...\n...\n...")
+    rules = """
+        board square
+        players 3
+        limit 3 turns
+        class Flag
+        player
+            action plant(spot: cell where empty(spot))
+                create Flag at spot
+        lose when count(own Flag) == 1 and count(Flag) == 1
+        """
+    for level in (0, 1):
+        env = SgdlEnv(write("claim.sgdl", rules), level=level)
+        assert (env.state_space.shape[1:], env.action_space("player_0").n) == ((3, 3), len(env.verbs) + 9)
+        env.reset()
+        env.step(env.verbs.index("plant"))
+        env.step(len(env.verbs) + 4)
+        assert np.argwhere(named(env, "player_0")["Flag"]).tolist() == [[1, 1]]
+        ends = [step for step in play(env, np.random.default_rng(0)) if step[3] or step[4]]
+        assert [(agent, *rest) for agent, _, *rest, _ in ends] == [
+            ("player_0", -1, True, False),  # out at once, while the others play on
+            ("player_1", 0, False, True),
+            ("player_2", 0, False, True),
+        ]
+
+
+def test_a_pickle_plays_on_alike_from_the_middle_of_an_action():
+    env = SgdlEnv("tactics", render_mode="ansi")
+    env.reset(seed=1)
+    env.step(env.verbs.index("advance"))
+    twin = pickle.loads(pickle.dumps(env))
+    assert data_equivalence(*(list(play(one, np.random.default_rng(0), 40)) for one in (env, twin)))
+    assert "gold" in env.render() and env.render() == twin.render()
