@@ -13,7 +13,7 @@ from ludolab.core.progress import Progress
 from ludolab.report.charts import bars
 from ludolab.report.metagame import chain_chart
 from ludolab.studies.lab import Lab
-from ludolab.studies.results import Cell, Claim, Study, Table
+from ludolab.studies.results import Block, Cell, Claim, Study, Table
 
 PAPER = (
     "Kavanagh and Miller (2019), Chained Strategy Generation: A Technique for Balancing Multiplayer Games "
@@ -48,7 +48,7 @@ def run(effort: Effort, lab: Lab) -> Study:
     metagames = lab.map("Solving the duel", solve, list(CONFIGURATIONS.values()))
     solved = dict(zip(CONFIGURATIONS, metagames, strict=True))
     method = "Every figure is exact: all positions of the duel are solved, and nothing is sampled."
-    sections = {
+    sections: dict[str, list[Block]] = {
         "Figure 1: the chain of metas": [_chain(name, one) for name, one in solved.items()],
         "Table 2: each character's share of wins": _rates(solved),
     }
@@ -116,7 +116,7 @@ def _chain(name: str, solved: Solved) -> Markup:
     return chain_chart(title, np.array(chain["values"]), metas, shorts, ["-".join(pair) for pair in pairs])
 
 
-def _rates(solved: Mapping[str, Solved]) -> list[Table | str]:
+def _rates(solved: Mapping[str, Solved]) -> list[Block]:
     characters = list(TABLE_2["former"])
     rows = {
         who: {name: Cell(one["class_rates"][who], TABLE_2[name][who]) for name, one in solved.items()}

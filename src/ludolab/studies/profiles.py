@@ -18,7 +18,7 @@ from ludolab.report.charts import bars
 from ludolab.search.screening import contained
 from ludolab.studies.corpus import MONOTONOUS, Entrant, designed_games, entrants
 from ludolab.studies.lab import Lab
-from ludolab.studies.results import Cell, Claim, Study, Table, shown
+from ludolab.studies.results import Block, Cell, Claim, Study, Table, shown
 from ludolab.studies.statistics import contrast, family_mean
 
 PAPER = (
@@ -133,7 +133,7 @@ def run(effort: Effort, lab: Lab, folder: PathLike | None = None) -> Study:
         f"and {effort.randoms} random games, each {effort.playthroughs} time(s) (the paper: 25), for up to "
         f"{effort.max_ticks} ticks (800) at {effort.budget:,} steps a tick (50 ms, or about 2,500)."
     )
-    sections = {
+    sections: dict[str, list[Block]] = {
         "Does the profile tell the groups apart?": _separation(gaps),
         "Figures 7 and 8": _charts(kept),
         "Figures 4 to 6": [_profiles(group, profiles) for group, profiles in kept.items()],
@@ -199,7 +199,7 @@ def _claims(kept: Groups, gaps: Groups) -> list[Claim]:
     ]
 
 
-def _separation(gaps: Groups) -> list[Table | str]:
+def _separation(gaps: Groups) -> list[Block]:
     means = {
         group: {
             title: Cell(family_mean(games, name), _published_gap(group, name)) for name, title in GAPS.items()
@@ -225,7 +225,7 @@ def _separation(gaps: Groups) -> list[Table | str]:
     return [Table("Skill differentiation", means, note=gap_note), Table("AUC", areas, note=area_note)]
 
 
-def _charts(kept: Groups) -> list[Table | str]:
+def _charts(kept: Groups) -> list[Block]:
     agents = list(PUBLISHED["designed"])
     return [
         bars(
@@ -264,7 +264,9 @@ def _exclusions(trials: pl.DataFrame) -> Table:
     games = {group: trials.filter(group=group).unique("game")["excluded"] for group in PUBLISHED}
     rows = {
         "made": {group: Cell(len(why), PUBLISHED_COUNTS[group][0]) for group, why in games.items()},
-        **{one: {group: Cell((why == one).sum()) for group, why in games.items()} for one in EXCLUSIONS},
+        **{
+            one: {group: Cell(why.to_list().count(one)) for group, why in games.items()} for one in EXCLUSIONS
+        },
         "kept": {group: Cell(why.null_count(), PUBLISHED_COUNTS[group][1]) for group, why in games.items()},
     }
     return Table("Games", rows, ".0f", "A game is counted under the first rule that excludes it.")

@@ -82,6 +82,9 @@ class Table:
                 yield page.Column("paper", spec), published
 
 
+Block = Table | str  # a chart is `Markup`, and any other text is a paragraph
+
+
 def shown(figure: Estimate | float | None, spec: str = ".2f") -> str:
     return "-" if figure is None else format(figure, spec)
 
@@ -94,7 +97,7 @@ class Study(Report):
     effort: Any  # the study's `Effort`
     seed: int
     claims: Sequence[Claim]
-    sections: Mapping[str, Sequence[Table | str]]  # by heading: tables, charts and paragraphs
+    sections: Mapping[str, Sequence[Block]]  # by heading
     trials: pl.DataFrame = field(compare=False)  # the figures behind the tables
 
     @property
@@ -128,20 +131,27 @@ class Study(Report):
         parts = [paragraph(self.paper), paragraph(self.verdict)]
         parts.append(findings_text(claim.finding for claim in self.claims))
         parts += [table.text() for table in self.tables.values()]
-        return "\n\n".join([*parts, f"Brackets hold 95% intervals. Seed {self.seed}."])
+        return "\n\n".join([*parts, self._small_print()])
 
     def html(self) -> str:
         sections = [page.section("The paper's claims", page.findings(claim.finding for claim in self.claims))]
         for heading, blocks in self.sections.items():
             drawn = (block.html() if isinstance(block, Table) else block for block in blocks)
             sections.append(page.section(heading, *drawn))
-        subtitle = (
-            f"{self.paper} Columns headed “paper” quote it. Ranges are 95% intervals; seed {self.seed}."
-        )
+        subtitle = f"{self.paper} {self._small_print()}"
         return page.page(f"Study: {self.name}", sections, subtitle=subtitle, verdict=self.verdict)
 
     def files(self) -> dict[str, str | bytes]:
         return {**super().files(), "trials.csv": table_file(self.trials)}
+
+    def _small_print(self) -> str:
+        cells = (
+            cell for table in self.tables.values() for row in table.rows.values() for cell in row.values()
+        )
+        sampled = any(isinstance(cell.ours, Estimate) for cell in cells)
+        return (
+            "Columns headed “paper” quote the paper." + f" Intervals are 95%, at seed {self.seed}." * sampled
+        )
 
     def __repr__(self) -> str:
         return f"<study {self.name}: {self.verdict.headline}>"

@@ -21,7 +21,7 @@ from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.measures.estimates import Estimate, mean
 from ludolab.studies import unit_sets
 from ludolab.studies.lab import Lab
-from ludolab.studies.results import Cell, Claim, Study, Table, shown
+from ludolab.studies.results import Block, Cell, Claim, Study, Table, shown
 from ludolab.studies.statistics import correlation
 
 PAPER = (
@@ -110,7 +110,7 @@ def run(effort: Effort, lab: Lab) -> Study:
         f"The correlations are over random configurations: {', '.join(sizes)}. Each is played as much as the "
         "table of effort says. The heuristic is ludolab's `aggressive`."
     )
-    sections = {
+    sections: dict[str, list[Block]] = {
         "Tables I to III: the balance of three unit sets": sets.balance_section(),
         "Tables IV and V: how the measures go together": [
             _correlations(surveyed),

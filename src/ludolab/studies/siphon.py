@@ -14,12 +14,13 @@ from ludolab.core.streams import child_seed
 from ludolab.measures.estimates import Estimate, mean
 from ludolab.report.charts import bars, lines
 from ludolab.studies.lab import Lab
-from ludolab.studies.results import Cell, Claim, Study, Table
+from ludolab.studies.results import Block, Cell, Claim, Study, Table
 
 PAPER = "Nielsen and Scirea, Balanced Map Generation using Genetic Algorithms in the Siphon Board-game."
 TABLE_1 = {100: 1.72, 150: 1.755, 200: 1.75, 400: 1.655, 800: 1.58}  # best fitness by population
 HEURISTICS = ("even", "symmetry", "rune-count", "mono-rune")
 USUAL_POPULATION = 150
+_NEARLY = 0.01
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def run(effort: Effort, lab: Lab) -> Study:
         "The paper prints neither its formulas nor its hero cards, so the heuristics are ludolab's reading "
         "of its words: compare the trends, and not the levels of fitness."
     )
-    sections = {
+    sections: dict[str, list[Block]] = {
         "Table 1: the size of the population": _populations(runs),
         "Figures 4 and 5: the course of evolution": _curves(runs),
         "Removing each heuristic": _removals(runs),
@@ -113,18 +114,28 @@ def _claims(runs: Runs) -> list[Claim]:
     ]
 
 
-def _populations(runs: Runs) -> list[Table | str]:
+def _populations(runs: Runs) -> list[Block]:
     rows = {
         f"population {size}": {
             "best fitness": Cell(_fitness(runs, Setting(size)), published),
             "meet the constraint": Cell(_curve(runs, size, "met")[-1].clipped(0, 1)),
+            "plateau": Cell(mean([_plateau(run, size) for run in runs[Setting(size)]]).clipped(0, np.inf)),
         }
         for size, published in TABLE_1.items()
     }
-    return [Table("Table 1", rows, (".3f", ".0%"), "The last column is for the last generations.")]
+    note = (
+        "The share that meets the constraint is for the last generations. The plateau is the generation by "
+        f"which the best board is within {_NEARLY} of the run's last; the paper puts it at 7,000 to 8,000."
+    )
+    return [Table("Table 1", rows, (".3f", ".0%", ".0f"), note)]
 
 
-def _curves(runs: Runs) -> list[Table | str]:
+def _plateau(run: Any, population: int) -> float:
+    reached = np.searchsorted(run["curve"]["best"], run["curve"]["best"][-1] - _NEARLY)
+    return float(run["curve"]["evaluations"][reached] / population)
+
+
+def _curves(runs: Runs) -> list[Block]:
     ends = runs[Setting()][0]["curve"]["evaluations"]
     generations = [evaluations / USUAL_POPULATION for evaluations in ends]
     fitness = {
@@ -142,7 +153,7 @@ def _curves(runs: Runs) -> list[Table | str]:
     ]
 
 
-def _removals(runs: Runs) -> list[Table | str]:
+def _removals(runs: Runs) -> list[Block]:
     usual = _fitness(runs, Setting())
     gains = {name: _fitness(runs, Setting(without=name)) - usual for name in HEURISTICS}
     rows = {

@@ -19,7 +19,7 @@ from ludolab.measures.estimates import Estimate, lowest_proportion, mean, propor
 from ludolab.measures.outcomes import mixed_battles, win_shares
 from ludolab.report.charts import lines
 from ludolab.studies.lab import Lab
-from ludolab.studies.results import Cell, Claim, Table
+from ludolab.studies.results import Block, Cell, Claim, Table
 
 STATS = {"Table I": "table1", "Table II": "table2", "Table III": "table3"}
 BALANCE = {"Table I": 0.0, "Table II": 0.24, "Table III": 0.57}
@@ -103,7 +103,7 @@ class UnitSets:
             ),
         ]
 
-    def balance_section(self) -> list[Table | str]:
+    def balance_section(self) -> list[Block]:
         players = dict.fromkeys(player for _, player in self.shares)
         by_agent = {
             name: {
@@ -143,7 +143,7 @@ class UnitSets:
             "Readings of balance", rows, note="The same battles, scored in other ways that one might."
         )
 
-    def uncertainty_section(self) -> list[Table | str]:
+    def uncertainty_section(self) -> list[Block]:
         players = dict.fromkeys(player for _, player in self.curves)
         charts = [
             lines(
