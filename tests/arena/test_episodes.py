@@ -107,3 +107,9 @@ def test_games_and_states_pickle():
 def test_wrong_sizes_are_refused(corridor, wrong):
     with pytest.raises(ludolab.UsageError):
         ludolab.simulate(corridor, "mcts", **wrong)
+
+
+def test_a_header_outlives_its_state():
+    game = ludolab.load("duel")
+    headers = [game.start(materials=[index, 0]).header for index in range(10)]
+    assert [header.materials[0] for header in headers] == list(range(10))

@@ -1,6 +1,7 @@
 """Reading users' files, and writing ours."""
 
 import os
+import shutil
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,6 +42,8 @@ def write_file(path: str | os.PathLike[str], content: str | bytes) -> Path:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             draft.write_bytes(content.encode() if isinstance(content, str) else content)
+            if target.exists():
+                shutil.copymode(target, draft)
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)

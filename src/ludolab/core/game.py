@@ -169,9 +169,9 @@ class State(ABC):
 
     def __init__(self, game: Game) -> None:
         self.game = game
-        self._memory = Buffer(game.model.capacity)
-        self.address = self._memory.address
-        self.header = Header.from_address(self.address)
+        memory = Buffer(game.model.capacity)
+        self.address = memory.address
+        self.header = Header.from_buffer(memory.bytes.data)  # which keeps the memory alive
 
     @abstractmethod
     def action_name(self, action: int) -> str:

@@ -8,6 +8,7 @@ import polars as pl
 from ludolab.arena.episodes import CUT_SHORT
 from ludolab.arena.tracing import Trace
 from ludolab.core.game import Ending, Game, Result
+from ludolab.core.model import NO_ACTION
 from ludolab.evaluation.skill import Profile
 from ludolab.measures.findings import Finding
 from ludolab.measures.profile import BASELINES
@@ -58,7 +59,9 @@ def play_findings(profile: Profile, other_traces: Iterable[Trace] = ()) -> Itera
 def _who_wins(profile: Profile) -> Iterator[Finding]:
     agents, trials = profile.agents, profile.trials
     idle, random = (agents.get(name) for name in BASELINES)
-    if idle and idle.win_rate.value > (0 if profile.game.players == 1 else 1 / profile.game.players):
+    players, can_idle = profile.game.players, profile.game.model.idle != NO_ACTION
+    # Against random players anyone wins some games, so only more than an even share tells.
+    if idle and can_idle and (idle.win_rate.value > 0 if players == 1 else idle.win_rate.low > 1 / players):
         often = idle.win_rate.value >= 0.5
         headline = "Idling wins." if often else "Idling sometimes wins."
         yield Finding(

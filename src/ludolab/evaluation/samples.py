@@ -56,9 +56,10 @@ class Sampler:
         trials = self.episodes or (PAPER_TRIALS if quick else max(episodes // 6, 2))
         steps_a_rollout = min(self.steps, FORECAST_MOMENTS) * self.steps / 2  # one from every moment
         forecasts = min(self._afford(steps_a_rollout * PAPER_ROLLOUTS, LEAST_EPISODES, 50), episodes)
-        return Sample(
-            episodes, trials, forecasts, self._afford(steps_a_rollout * forecasts, 30, PAPER_ROLLOUTS)
+        rollouts = self._afford(
+            steps_a_rollout * forecasts, 30, min(max(self.budget // 2, 100), PAPER_ROLLOUTS)
         )
+        return Sample(episodes, trials, forecasts, rollouts)
 
     @staticmethod
     def _afford(steps_each: float, least: int, most: int) -> int:

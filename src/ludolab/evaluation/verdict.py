@@ -21,9 +21,10 @@ from ludolab.evaluation.skill import Bouts, Profile
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding, Readings
 from ludolab.measures.profile import AgentProfile
+from ludolab.sgdl.sheets import notes
 
 ARCADE_AGENTS = (*PAPER_AGENTS, "planner")
-STRATEGY_AGENTS = ("do-nothing", "random", "aggressive", "alpha-beta", "mcts")
+STRATEGY_AGENTS = ("do-nothing", "random", "aggressive", "alpha-beta", "mcts", "planner")
 _TONES = ("bad", "warning", "good", "note")  # in the order in which findings are shown
 
 
@@ -126,6 +127,7 @@ def judge(
     skill = skill_finding(profile)
     traces = [traced for one in contest.judges for traced in one.traces] if contest else []
     findings = [*(contest_findings(contest) if contest else ()), *play_findings(profile, traces)]
+    findings += [Finding("note", note) for note in notes(game.source)]
     tone, said = skill.tone, skill.headline
     if contest:
         balance_tone, words = adjectives(contest)
