@@ -12,6 +12,7 @@ _HOMES = {
     "check": "api.checking",
     "compare": "api.compare",
     "evaluate": "api.evaluation",
+    "evolve_units": "api.unit_sets",
     "generate": "api.generate",
     "generate_board": "api.boards",
     "generate_games": "api.games",

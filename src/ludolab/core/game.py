@@ -169,9 +169,9 @@ class State(ABC):
 
     def __init__(self, game: Game) -> None:
         self.game = game
-        memory = Buffer(game.model.capacity)
-        self.address = memory.address
-        self.header = Header.from_buffer(memory.bytes.data)  # which keeps the memory alive
+        self._memory = Buffer(game.model.capacity)
+        self.address = self._memory.address
+        self.header = Header.from_buffer(self._memory.bytes.data)  # it may outlive this object
 
     @abstractmethod
     def action_name(self, action: int) -> str:
