@@ -89,8 +89,6 @@ class VgdlGame(Game):
         self.dialect = self.rule_set.dialect
         self.build = _build(source, self.rule_set, self.level)
         self.kinds = tuple(itertools.starmap(_kind, enumerate(self.rule_set.types)))
-        lines: list[ruleset.Effect | ruleset.Ending] = [*self.rule_set.effects, *self.rule_set.endings]
-        self.rules = tuple(Rule(line.text, line.line) for line in lines)
         self.parameters = tuple(Parameter(*tunable) for tunable in self.rule_set.tunables)
         timeouts = [end.values["limit"] for end in self.rule_set.endings if end.entry.name == "Timeout"]
         if timeouts and min(timeouts) < tick.MAX_TICKS:
@@ -119,6 +117,11 @@ class VgdlGame(Game):
 
     def new_state(self) -> "VgdlState":
         return VgdlState(self)
+
+    @lazy
+    def rules(self) -> tuple[Rule, ...]:
+        lines: list[ruleset.Effect | ruleset.Ending] = [*self.rule_set.effects, *self.rule_set.endings]
+        return tuple(Rule(line.text, line.line) for line in lines)
 
     @lazy
     def scenery(self) -> tuple[list[Position], list[Position]]:

@@ -214,10 +214,14 @@ class Build:
         rules, level, cells = self._rules, self._level, len(self._text)
         blocked = np.zeros((level.height, level.width), np.uint8)
         obstacles = {number for number in rules.obstacles if not rules.types[number].values["hidden"][0]}
-        for number, column, row in level.placements(rules):
-            if number in obstacles:
+        characters = np.array(list(self._text)).reshape(blocked.shape)
+        for character, tile in self._tiles.items():
+            for number in obstacles.intersection(tile):
+                rows, columns = np.nonzero(characters == character)
                 width, height = size_of(rules.types[number], level.block)
-                blocked[row : row - -height // level.block, column : column - -width // level.block] = BLOCKED
+                for down, across in np.ndindex(-(-height // level.block), -(-width // level.block)):
+                    below, beside = rows + down, columns + across
+                    blocked[below.clip(max=level.height - 1), beside.clip(max=level.width - 1)] = BLOCKED
         avatars = [rules.types[number].entry for number in self._seating() if self._counts[number]]
         bits = min(_PATH_BITS, (cells * cells).bit_length())
         paths = Paths(
