@@ -68,6 +68,26 @@ MISTAKES = [  # the first is on the line marked with "#!"
     ("define f = f + 1 #!\nscore f", "depends on itself"),
     ("define f(x) = x\nscore f #!", "takes 1 values, not 0"),
     ("stats\n    health\n    Unit 1 2 #!", "2 values for 1 columns"),
+    ("game nim #!", "named after its file"),
+    ("unit Tank #!", "begin with one of: action"),
+    ("// a note #!", "starts with '#'"),
+    ("board square 3x3 #!", "board square 8 by 6"),
+    ("heaps = [3, 4, 5] #!", "no lists"),
+    ("speed = gold + 1 #!", "a plain number"),
+    ("setup #!\n    gold = 1", "at game start"),
+    ("map #!\n. . .", "Indent them"),
+    ("class A\n    define f = 1 #!", "belongs at the top level"),
+    ("score sum(own Unit.health) #!", "for each own Unit"),
+    ("win when player == 1 #!", "player(1)"),
+    ("win when first(piece) == null #!", "Write 'none'"),
+    ("action go(spot: my cell) #!", "A selection reads"),
+    ("action go\n    for each u in own Unit #!\n        win", "with a colon"),
+    ("action go\n    gold == 2 #!", "Set a value with '='"),
+    ("action go\n    gold = random(1, 6) #!", "random(1..6)"),
+    ("action go\n    while gold > 0 #!\n        win", "repeat"),
+    ("action go\n    heal(gold) #!", "do heal(gold)"),
+    ("action go\n    let x = 1\n    x += 1 #!", "keeps its value"),
+    ("action go\n    when gold > 0\n        win #!", "line up the consequences"),
     ("score " + "-" * 50 + "1 #!", "nests more than 40"),
 ]
 
@@ -106,6 +126,38 @@ def test_warnings(source_of):
     assert [(one.severity, one.span.line) for one in found] == [("warning", line) for line in (0, 2, 3)]
 
 
+@pytest.mark.parametrize(
+    ("lines", "words"),
+    [
+        ("action go\n    if chance(50) #!\n        win", "write 50%"),
+        ("action go(foe: enemy Unit)\n    when chance(foe.health) #!", "never fails"),
+        ("action go\n    create Unit at cell(0, 1) #!", "count from 1"),
+        (
+            "action go\n    let x = 1\n    if gold > 0\n        let x = 2 #!\n    gold = x",
+            "old one is unchanged",
+        ),
+    ],
+)
+def test_what_is_legal_but_surely_not_meant_gets_a_warning(source_of, lines, words):
+    [found] = check(source_of(BASE, lines))
+    assert (found.severity, found.quote[-2:]) == ("warning", "#!")
+    assert words in f"{found.message} {found.hint}"
+
+
+@pytest.mark.parametrize(
+    ("habit", "plain"),
+    [
+        ("action go()\n    do rest()", "action go\n    do rest"),
+        ("define rest()\n    win", "define rest\n    win"),
+        ("score 1 -\n    2 *\n    3", "score 1 - 2 * 3"),
+        ("score min(\n    1,\n    2\n)", "score min(1, 2)"),
+        ("win when gold > 1\n    and gold < 3", "win when gold > 1 and gold < 3"),
+    ],
+)
+def test_harmless_habits_read_as_the_plain_form(habit, plain):
+    assert parse(Text("habit", habit)) == parse(Text("plain", plain))
+
+
 def test_a_bundled_game_is_clean_and_prints_as_it_parses(bundled):
     rules = parse(bundled.source.rules)
     assert not bundled.warnings
@@ -126,6 +178,12 @@ def test_levels_are_found_beside_the_game_in_order(write):
         write(name, ".")
     found = read_source(write("war.sgdl", BASE)).levels
     assert [level.file[-9:] for level in found] == ["_lvl2.txt", "lvl10.txt"]
+
+
+def test_the_command_line_takes_a_level_by_path_or_number(write, run):
+    game, good, bad = write("war.sgdl", BASE), write("war_lvl0.txt", ". ."), write("war_lvl3.txt", "x")
+    statuses = [run("check", game, "--level", level)[0] for level in (good, 0, bad, 3, 1)]
+    assert statuses == [0, 0, 1, 1, 2]
 
 
 def test_checking_loads_no_compiler():

@@ -85,7 +85,7 @@ def test_values_are_written_back_with_comments_and_columns_kept(game, build):
     ("name", "value", "words"),
     [
         ("Knight.helth", 1, "Did you mean 'Knight.health'"),
-        ("Squire.aim", 1, "Set Fighter.aim, which Squire inherits"),
+        ("Squire.aim", "high", "must be a number"),
         ("Knight.health", 6.37, "must be a whole number"),
         ("Knight.health", True, "must be a whole number"),
         ("luck", "much", "must be a number"),
@@ -97,6 +97,15 @@ def test_values_are_written_back_with_comments_and_columns_kept(game, build):
 def test_a_wrong_setting_is_explained(game, name, value, words):
     with pytest.raises(UsageError, match=words):
         game.with_values({name: value})
+
+
+def test_setting_an_inherited_value_changes_that_class_alone(game, build):
+    changed = game.with_values({"Squire.aim": 0.25}).with_values({"Fighter.aim": 0.75})
+    for twin in (changed, pickle.loads(pickle.dumps(changed)), build(changed.text())):
+        assert [piece.attributes["aim"] for piece in twin.start(materials=[0, 1]).pieces()] == [0.9, 0.25]
+        assert {"Squire.aim": 0.25, "Fighter.aim": 0.75}.items() <= {
+            parameter.name: parameter.value for parameter in twin.parameters
+        }.items()
 
 
 def test_one_setting_overrides_a_table_of_stats():

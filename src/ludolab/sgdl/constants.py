@@ -1,18 +1,17 @@
-"""A game's constants: what they can affect, changing them, and writing changes back into the text."""
+"""A game's constants: changing them, and writing changes back into the text."""
 
 import numbers
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.core.source import Value
 from ludolab.sgdl import tree
-from ludolab.sgdl.printer import literal_text
+from ludolab.sgdl.printer import literal_text, to_text
 from ludolab.sgdl.semantics.ontology import Constant, Ontology
-from ludolab.sgdl.semantics.terms import DESCRIPTIONS, Attribute, Program, fits, operations, within
+from ludolab.sgdl.semantics.terms import DESCRIPTIONS, fits
 from ludolab.sgdl.syntax import LARGEST_NUMBER
 
 STATS = "stats"  # the setting that chooses among the named tables of stats
-_READS = ("attribute", "starting", "lookup")
 
 
 def resolve(ontology: Ontology, settings: Mapping[str, Value]) -> dict[str, tree.Number]:
@@ -30,12 +29,20 @@ def _find(ontology: Ontology, name: str) -> Constant:
     if name in ontology.constants:
         return ontology.constants[name]
     hint = suggest(name, [*ontology.constants, *[STATS] * bool(ontology.alternatives)])
-    owner, _, attribute = name.rpartition(".")
-    for ancestor in ontology.classes[owner].lineage() if owner in ontology.classes else ():
-        if (inherited := f"{ancestor.name}.{attribute}") in ontology.constants:
-            hint = f"Set {inherited}, which {owner} inherits, or give {owner} a line for {attribute}."
-            break
     raise UsageError(f"there is no constant called '{name}'. {hint}".strip())
+
+
+def own_values(ontology: Ontology, names: Iterable[str]) -> str:
+    """Rules that give classes a constant of their own for each named value that they only inherit."""
+    tables = []
+    for name in names:
+        owner, _, attribute = name.rpartition(".")
+        lineage = ontology.classes[owner].lineage() if owner in ontology.classes else ()
+        givers = (ontology.constants.get(f"{kind.name}.{attribute}") for kind in lineage)
+        if (inherited := next(filter(None, givers), None)) and inherited.name != name:
+            row = tree.Row(tree.ClassName(owner), (inherited.literal,))
+            tables.append(tree.Stats(None, None, (tree.Name(attribute),), (row,)))
+    return f"\n{to_text(tree.Rules(tuple(tables)))}" if tables else ""
 
 
 def _typed(constant: Constant, given: object) -> tree.Number:
@@ -79,25 +86,3 @@ def patched_text(text: str, ontology: Ontology, settings: Mapping[str, Value]) -
             before, new = before.rstrip(" ") + " ", new.rjust(room)
         lines[literal.span.line - 1] = before + new + after
     return "\n".join(lines)
-
-
-def only_odds(program: Program) -> set[Attribute]:
-    """The attributes that are read by nothing but `chance`."""
-    reads: dict[Attribute, int] = {}
-    odds = set()
-    for term in within(program.terms()):
-        if term.operation in _READS:
-            reads[term.detail] = reads.get(term.detail, 0) + 1
-        elif term.operation == "chance" and (given := term.parts[0]).operation in _READS:
-            reads[given.detail] = reads.get(given.detail, 0) - 1
-            odds.add(given.detail)
-    return {attribute for attribute in odds if not reads[attribute]}
-
-
-def only_through_material(program: Program) -> set[Attribute]:
-    """The attributes whose value for a class matters only where some player's material holds that class."""
-    if program.grid or operations(*program.terms()) & {"create", "change"}:
-        return set()
-    reads = [term for term in within(program.terms()) if term.operation == "starting"]
-    by_class_name = {term.detail for term in reads if term.parts[0].operation != "class_of"}
-    return {attribute for attribute in program.attributes if attribute.holder == "piece"} - by_class_name

@@ -12,9 +12,10 @@ from ludolab.core.diagnostics import InputError, has_errors
 from ludolab.core.game import Game, Kind, Parameter, Rule
 from ludolab.core.source import Source, Value
 from ludolab.sgdl import constants, tree
-from ludolab.sgdl.checker import check
+from ludolab.sgdl.checker import check, settable
 from ludolab.sgdl.compiler.engine import engine_for
 from ludolab.sgdl.compiler.turns import NO_DIGIT
+from ludolab.sgdl.semantics import influence
 from ludolab.sgdl.semantics.analysis import analyse
 from ludolab.sgdl.semantics.ontology import Class
 from ludolab.sgdl.semantics.terms import Attribute, operations
@@ -24,6 +25,7 @@ from ludolab.sgdl.state import SgdlState
 
 class SgdlGame(Game):
     def __init__(self, source: Source) -> None:
+        source = settable(source)
         self.warnings = check(source)
         if has_errors(self.warnings):
             raise InputError(self.warnings)
@@ -39,9 +41,8 @@ class SgdlGame(Game):
         if program.grid:
             self.tiling = "hex" if program.grid.hexagonal else "square"
             self.holes = program.grid.holes
-        used = operations(*program.terms())
-        self.seats_alike = program.first_by_chance and not (program.grid or used & {"player", "seat_number"})
-        one_step_a_turn = not program.turn_goes_on and "again" not in used
+        self.seats_alike = influence.seats_alike(program)
+        one_step_a_turn = not program.turn_goes_on and "again" not in operations(*program.terms())
         if one_step_a_turn and program.limit and program.limit.operation == "literal":
             self.tick_limit = max(program.limit.detail, 1)
         self._written_data = self._data_as_written()
@@ -52,6 +53,8 @@ class SgdlGame(Game):
 
     def with_values(self, values: Mapping[str, Value]) -> Self:
         """The same game with some constants changed. It shares this one's machine code."""
+        if constants.own_values(self.analysis.ontology, values):  # these were no constants until now
+            return super().with_values(values)
         twin = object.__new__(type(self))
         cached = ("native", "levels")
         vars(twin).update((name, value) for name, value in vars(self).items() if name not in cached)
@@ -98,7 +101,7 @@ class SgdlGame(Game):
 
     def _written_parameters(self, source: Source) -> dict[str, Parameter]:
         ontology = self.analysis.ontology
-        odds, fielded = constants.only_odds(self.program), constants.only_through_material(self.program)
+        odds, fielded = influence.only_odds(self.program), influence.only_through_material(self.program)
         names, parameters = list(ontology.classes), {}
         for name, constant in ontology.constants.items():
             attribute, value = constant.attribute, constant.literal.value

@@ -6,7 +6,7 @@ from typing import Any
 
 from ludolab.core.diagnostics import InputError, Reporter, Span
 from ludolab.core.files import Text
-from ludolab.sgdl import tree
+from ludolab.sgdl import advice, tree
 from ludolab.sgdl.syntax import Else, LineError, parse_line
 from ludolab.sgdl.traversal import children
 
@@ -16,7 +16,10 @@ DEEPEST = 40  # levels of blocks, and of an expression
 MOST_ERRORS = 100
 
 _CODE = re.compile(r'(?:[^#"]+|"[^"]*"?)*+')  # what comes before a comment
-_CONTINUES = re.compile(r"(?:[,(+]|\band|\bor)$")
+_CONTINUES = re.compile(
+    r"(?:[,(=*/]|\s[-+]|\w\+|\band|\bor)$"
+)  # in the next line, if that is indented further
+_RESUMES = re.compile(r"\s*(?:and|or)\s")
 _HIDDEN = re.compile(r'"[^"]*"|\b(hidden)\b')
 _STATEMENT_BLOCKS = (tree.Action, tree.Trigger, tree.If, Else, tree.ForEach, tree.Repeat, tree.AtOnce)
 
@@ -81,7 +84,8 @@ class _Parser:
             if opener in (["map"], ["stats"], ["table"]):  # their rows are aligned as the writer likes
                 last.block.append(_Line(number, indent, code))
                 continue
-            if indent > last.indent and _CONTINUES.search(last.text[-5:]):
+            runs_on = _CONTINUES.search(last.text[-5:]) or _RESUMES.match(code)
+            if last is not root and ((indent > last.indent and runs_on) or code.lstrip().startswith(")")):
                 last.text += "\n" * (number - last.number - last.text.count("\n")) + code
                 continue
             while indent <= path[-1].indent:
@@ -138,6 +142,9 @@ class _Parser:
             hint = "Players see everything: hidden information is not supported."
             raise LineError(line.span, "'hidden' is a reserved word", hint)
         node = parse_line(line.text, line.number, start)
+        if isinstance(node, tree.Attribute) and line.block and not (node.value or node.range):
+            hint = advice.hint(node.name, start, "", ())
+            raise LineError(line.span, f"'{node.name}' opens no block", hint)
         if start == "heading":
             return node
         if _depth(node) > DEEPEST:
@@ -154,12 +161,16 @@ class _Parser:
         if isinstance(node, tree.Legend):
             return replace(node, entries=self.block(line.block, "legend_entry"))
         if isinstance(node, tree.Map):
+            if not line.block:
+                raise LineError(line.span, "this map has no rows", "Indent them under it.")
             rows = [tree.MapLine(row.text.strip(), span=row.span) for row in line.block]
             return replace(node, lines=tuple(rows))
         if isinstance(node, tree.Stats | tree.Table):
             return self._with_grid(node, line)
         if line.block:
-            hint = f"Line {line.number} opens no block. To go on with a line, end it in ',', 'and' or 'or'."
+            hint = f"Line {line.number} opens no block. To go on with a line, end it in ',' or an operator."
+            if isinstance(node, tree.When):
+                hint = "'when' opens no block: line up the consequences with it."
             self.reporter.error(line.block[0].span, "this line is indented too far", hint)
             for inner in line.block:
                 self._lose(inner)

@@ -1,8 +1,6 @@
-"""Parsing one line: Lark's grammar, the nodes that its rules make, and its errors in plain words."""
+"""Parsing one line: Lark's grammar, and the nodes that its rules make."""
 
-import difflib
 import functools
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
@@ -12,28 +10,18 @@ import lark
 from lark import Token
 
 from ludolab.core.diagnostics import Span
-from ludolab.sgdl import tree
+from ludolab.sgdl import advice, tree
 
 LARGEST_NUMBER = 10**9
 
 _TERMINALS = {
     "NAME": "a name",
-    "CLASS": "a class (it starts with a capital)",
+    "CLASS": "a name that starts with a capital",
     "NUMBER": "a number",
     "SIGNED_NUMBER": "a number",
     "COMPARE": "a comparison",
     "ASSIGN": "'='",
     "$END": "the end of the line",
-}
-_HABITS = {
-    ":": "A line that opens a block takes no colon.",
-    "=": "Compare with '=='.",
-    "&": "Write 'and'.",
-    "|": "Write 'or'.",
-    "!": "Write 'not'.",
-    "%": "The remainder is 'mod'.",
-    ";": "Put each statement on a line of its own.",
-    "{": "Blocks are made by indenting.",
 }
 
 
@@ -92,7 +80,7 @@ class _Nodes(lark.Transformer[Token, Any]):
         return tree.Literal(token == "true", span=_span(token))
 
     def arguments(self, *items: Any) -> tuple[Any, ...]:
-        return tuple(map(_plain, items))
+        return tuple(_plain(item) for item in items if item is not None)
 
     parameters = class_list = arguments
 
@@ -186,31 +174,29 @@ def _describe(terminals: set[str]) -> list[str]:
     return sorted({words for name in terminals if (words := _TERMINALS.get(name) or spelled.get(name))})
 
 
-def _hint(text: str, start: str, found: str, expected: list[str]) -> str:
-    opening = _describe(_parser().parse_interactive("", start).accepts())  # type: ignore[no-untyped-call]
-    first = text.split()[0]
-    if f"'{first}'" in opening and re.match(r"\s*\w+\s*[-+*]?=", text):
-        return f"'{first}' is a word of the language: choose another name."
-    for word, choices in ((first, opening), (found, expected)):
-        close = difflib.get_close_matches(f"'{word.lower()}'", choices, n=1, cutoff=0.8)
-        if word.isalpha() and close and close[0] != f"'{word}'":
-            return f"Did you mean {close[0]}?"
-    if found[:1] in _HABITS:
-        return _HABITS[found[0]]
-    if {"a name", "a number"} <= set(expected):
-        return "Expected a value."
-    return f"Expected {' or '.join(expected)}." if len(expected) <= 8 else ""
-
-
 def parse_line(text: str, number: int, start: str) -> Any:
     """Parse a line, indentation included, as the grammar's rule `start`."""
     try:
         return _parser().parse("\n" * (number - 1) + text, start)
-    except lark.UnexpectedToken as error:
-        found, span, expected = str(error.token), _span(error.token), error.expected
-        if not found:
-            span = Span(error.token.end_line or number, error.token.end_column or 1)
-    except lark.UnexpectedCharacters as error:
-        found, span, expected = error.char, Span(error.line, error.column), error.allowed or set()
+    except (lark.UnexpectedToken, lark.UnexpectedCharacters) as error:
+        raise _explained(error, text, number, start) from None
+
+
+def _explained(
+    error: lark.UnexpectedToken | lark.UnexpectedCharacters, text: str, number: int, start: str
+) -> LineError:
+    line = text.strip()
+    if isinstance(error, lark.UnexpectedCharacters):
+        found, span = error.char, Span(error.line, error.column)
+    elif found := str(error.token):
+        span = _span(error.token)
+    else:
+        span = Span(error.token.end_line or number, error.token.end_column or 1)
     message = f"did not expect {found!r} here" if found else "this line ends too soon"
-    raise LineError(span, message, _hint(text, start, found, _describe(expected)))
+    if stray := advice.stray_first_word(line, start):
+        span, message = (
+            Span(number, text.index(stray) + 1, len(stray)),
+            f"a line here cannot begin with '{stray}'",
+        )
+    expected = _describe(error.interactive_parser.accepts())  # type: ignore[no-untyped-call]
+    return LineError(span, message, advice.hint(line, start, found, expected))

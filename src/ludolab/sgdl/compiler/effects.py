@@ -4,7 +4,7 @@ from ludolab.sgdl.compiler import pool
 from ludolab.sgdl.compiler.expressions import arithmetic
 from ludolab.sgdl.compiler.ir import Value, Variable
 from ludolab.sgdl.compiler.selections import Evaluator
-from ludolab.sgdl.semantics.terms import Term, operations, within
+from ludolab.sgdl.semantics.terms import Term, operations, subterms
 
 GO_BY_TURN_ORDER, AGAIN, END_TURN = range(3)
 _RESHAPING = {"create", "remove", "move", "change", "give", "verdict"}
@@ -36,8 +36,8 @@ class Executor(Evaluator):
     def _for_each(self, term: Term) -> None:
         """The items are chosen first, unless the body cannot change the choice."""
         selection, body = term.parts
-        written = {part.parts[0].detail for part in within([body]) if part.operation == "assign"}
-        read = {part.detail for part in within([selection]) if part.operation == "attribute"}
+        written = {part.parts[0].detail for part in subterms([body]) if part.operation == "assign"}
+        read = {part.detail for part in subterms([selection]) if part.operation == "attribute"}
         if selection.sort == "number" or not (operations(body) & _RESHAPING or read & written):
             with self.each(selection):
                 self.run(body)

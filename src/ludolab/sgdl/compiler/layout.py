@@ -13,7 +13,7 @@ import struct
 from typing import NamedTuple
 
 from ludolab.core.model import Header
-from ludolab.sgdl.semantics.terms import Attribute, Program, Term, within
+from ludolab.sgdl.semantics.terms import Attribute, Program, Term, subterms
 from ludolab.sgdl.tree import Number
 
 FORMATS = {"number": "i", "fraction": "d", "flag": "?"}
@@ -35,7 +35,7 @@ def tallied(selection: Term, program: Program) -> frozenset[int] | None:
     if domain.operation != "pieces" or len(tests) > 1:
         return None
     if not tests:
-        return frozenset(range(program.classes)) - program.terrain
+        return program.pieces
     classes: frozenset[int] = tests[0].detail
     return classes if tests[0].operation == "among" else None
 
@@ -57,8 +57,8 @@ class Layout:
         self.top, self.free, self.removed = (self._add("H") for _ in range(3))  # the last two are lists
         self.playing, self.won, self.lost, self.drawn = (self._add("B") for _ in range(4))  # bits by seat
         self.unsettled = self._add("?")  # something has changed that an end rule or a removal reads
-        self.pieces = frozenset(range(program.classes)) - program.terrain
-        counted = [term.parts[0] for term in within(program.terms()) if term.operation in ("count", "any")]
+        self.pieces = program.pieces
+        counted = [term.parts[0] for term in subterms(program.terms()) if term.operation in ("count", "any")]
         sets = [self.pieces, *filter(None, (tallied(selection, program) for selection in counted))]
         self.tallies = {classes: self._add("H", owners) for classes in dict.fromkeys(sets)}
         self.occupant = self._add(index, self.spots + 1)

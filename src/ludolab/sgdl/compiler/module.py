@@ -2,13 +2,13 @@
 
 import array
 import contextlib
-import functools
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
+from ludolab.core.lazy import lazy
 from ludolab.sgdl.compiler.ir import POINTER, WHOLE, Code
 from ludolab.sgdl.compiler.layout import Layout
 from ludolab.sgdl.semantics.numbering import Numbering
-from ludolab.sgdl.semantics.terms import Attribute, Program, operations, within
+from ludolab.sgdl.semantics.terms import Attribute, Program, operations, subterms
 
 MOST_ACTIONS = 2**15  # in one list of legal actions
 _PLACED = {"cell_of", "piece_at", "empty", "line", "occupants", "ray", "reach"}  # read where pieces are
@@ -41,15 +41,15 @@ class Module:
             self.tables[key] = array.array(format, values())
         return self.tables[key].buffer_info()[0]
 
-    @functools.cached_property
+    @lazy
     def operations(self) -> set[str]:
         """All that the rules do after the set-up."""
         return operations(*self.program.in_play())
 
-    @functools.cached_property
+    @lazy
     def watched(self) -> set[Attribute | str]:
         """What the end rules and removals read, of attributes, "places" and the "turn"."""
-        terms = list(within([self.program.removals, self.program.endings]))
+        terms = list(subterms([self.program.removals, self.program.endings]))
         used = {term.operation for term in terms}
         attributes = {term.detail for term in terms if term.operation == "attribute"}
         return attributes | ({"places"} if used & (_PLACED | _ORDERED) else set()) | used & {"turn"}

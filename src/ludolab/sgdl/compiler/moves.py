@@ -12,10 +12,10 @@ from ludolab.sgdl.compiler.module import Module
 from ludolab.sgdl.compiler.selections import Evaluator
 from ludolab.sgdl.semantics.board import LONGEST_SIDE
 from ludolab.sgdl.semantics.numbering import Group, radix
-from ludolab.sgdl.semantics.terms import ME, SELF, Term, Verb, number, within
+from ludolab.sgdl.semantics.terms import ME, SELF, Term, Verb, number, pieces_of, subterms
 
 _ACTORS = {
-    "piece": Term("pieces", "piece", (ME,), "own"),
+    "piece": pieces_of("own"),
     "cell": Term("cells", "cell"),
     "player": Term("numbers", "number", (number(0), number(0))),
 }
@@ -25,7 +25,7 @@ def _level(verb: Verb, term: Term) -> int:
     """How many targets must be chosen before all that a term names is known."""
     levels = {target.detail.variable: level for level, target in enumerate(verb.targets, 1)}
     return max(
-        (levels.get(part.detail, 0) for part in within([term]) if part.operation == "variable"), default=0
+        (levels.get(part.detail, 0) for part in subterms([term]) if part.operation == "variable"), default=0
     )
 
 

@@ -8,11 +8,7 @@ from ludolab.sgdl.compiler.ir import FLAG, POINTER, REAL, WHOLE, Code, Memory, O
 from ludolab.sgdl.compiler.module import Module
 from ludolab.sgdl.compiler.selections import Evaluator
 from ludolab.sgdl.compiler.world import field_of
-from ludolab.sgdl.semantics.terms import ME, Program, Term
-
-
-def _pieces(side: str | None) -> Term:
-    return Term("pieces", "piece", (ME,), side)
+from ludolab.sgdl.semantics.terms import ME, Program, Term, pieces_of
 
 
 def define_score(module: Module) -> None:
@@ -96,7 +92,7 @@ def define_key(module: Module) -> None:
                 bits.put_any(places.differs(0))
                 with code.when(places.differs(0)):
                     bits.put(places, min(program.places, 64))
-        with domain(world, _pieces(None)).walk() as piece:
+        with domain(world, pieces_of(None)).walk() as piece:
             if program.grid and len(layout.pieces) > 1:
                 bits.put(world.kind[piece.item], class_width)
             put_attributes("piece", piece.item)
@@ -123,7 +119,7 @@ def define_survey(module: Module) -> None:
         world.give_up = lambda line: code.leave()
         foes = Variable(code, 0)
         with world.scratch("h", module.layout.spots) as xs, world.scratch("h", module.layout.spots) as ys:
-            with domain(world, _pieces("enemy")).walk() as foe:
+            with domain(world, pieces_of("enemy")).walk() as foe:
                 code.jump_unless(world.among(world.kind[foe.item], _foes(module.program)), foe.next)
                 if module.program.grid:
                     xs[foes.value], ys[foes.value] = (world.coordinate(foe.digit, axis) for axis in "xy")
@@ -139,7 +135,7 @@ def define_survey(module: Module) -> None:
 def _distance_to_nearest(world: Evaluator, xs: Memory, ys: Memory, count: Value) -> Value:
     """Summed over the player's pieces."""
     total = Variable(world.code, 0)
-    with domain(world, _pieces("own")).walk() as own:
+    with domain(world, pieces_of("own")).walk() as own:
         x, y = (world.coordinate(own.digit, axis) for axis in "xy")
         least = Variable(world.code, 2**30)
         with world.code.count(count) as loop:
@@ -159,7 +155,7 @@ def define_things(module: Module) -> None:
             for name, value in values.items():
                 field_of(code.arguments[2], Thing, name, format, ctypes.sizeof(Thing))[count.value] = value
 
-        for items in [Term("cells", "cell")] * bool(program.terrain) + [_pieces(None)]:
+        for items in [Term("cells", "cell")] * bool(program.terrain) + [pieces_of(None)]:
             with domain(world, items).walk() as visit:
                 kind, owner = world.class_of(visit.item, items.sort), world.owner_of(visit.item, items.sort)
                 put("i", kind=kind, owner=owner.equals(world.nobody).choose(NOBODY, owner))

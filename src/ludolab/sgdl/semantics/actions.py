@@ -7,7 +7,7 @@ from ludolab.sgdl import tree
 from ludolab.sgdl.semantics.ontology import Class
 from ludolab.sgdl.semantics.scope import Context, Scope
 from ludolab.sgdl.semantics.selections import class_test, select
-from ludolab.sgdl.semantics.statements import block
+from ludolab.sgdl.semantics.statements import block, set_flag
 from ludolab.sgdl.semantics.terms import (
     CHANCY,
     ME,
@@ -21,6 +21,7 @@ from ludolab.sgdl.semantics.terms import (
     conjuncts,
     flag,
     operations,
+    pieces_of,
     statement,
 )
 
@@ -108,7 +109,7 @@ class Actions:
         if rolls:
             body = statement("if", flag("and", *rolls), body, NOTHING)
         if scope.ready:
-            body = statement("sequence", _set(scope.ready, False), body)
+            body = statement("sequence", set_flag(scope.ready, False), body)
         classes = frozenset(heir.index for heir in heirs)
         return Verb(action.name, actor, classes, targets, tuple(conditions), tuple(naive), body, rules, line)
 
@@ -120,7 +121,7 @@ class Actions:
     def _pieces(self, classes: frozenset[int], side: str | None, line: int) -> tuple[Term, Term]:
         """A selection of some classes' pieces, and its item."""
         item = Term("variable", "piece", (), next(self.context.variables), classes)
-        parts = (Term("pieces", "piece", (ME,), side), class_test(item, classes))
+        parts = (pieces_of(side), class_test(item, classes))
         return Term("select", "piece", parts, Binding(item.detail, line)), item
 
     def readiness(self, verbs: list[Verb], line: int) -> tuple[Term, Term, Term]:
@@ -132,7 +133,7 @@ class Actions:
         goes_on = flag("any", pieces._replace(parts=(pieces.parts[0], ready)))
         if any(verb.actor != "piece" for verb in verbs):
             goes_on = flag("literal", detail=True)
-        wake, rest = (statement("for_each", pieces, _set(ready, value)) for value in (True, False))
+        wake, rest = (statement("for_each", pieces, set_flag(ready, value)) for value in (True, False))
         return wake, goes_on, rest
 
     def triggers(self, rules: tree.Rules, moment: str) -> Term:
@@ -175,10 +176,6 @@ def certain(scope: Scope, term: Term, node: tree.Node, what: str) -> Term:
             node, f"{what} cannot depend on chance", "Draw in a consequence, and keep it in an attribute."
         )
     return term
-
-
-def _set(attribute: Term, value: bool) -> Term:
-    return statement("assign", attribute, flag("literal", detail=value), detail="")
 
 
 def _has(heir: Class, action: tree.Action) -> bool:

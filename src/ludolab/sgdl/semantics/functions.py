@@ -22,6 +22,7 @@ SIGNATURES: dict[str, tuple[tuple[Sort, ...], Sort]] = {
     "picked": (("class",), "flag"),
 }
 FUNCTIONS = (*SIGNATURES, "min", "max", "abs")
+PICKERS = ("count", "any", "first", "last", "random", "nearest")
 
 
 def binary(scope: "Scope", node: tree.Binary) -> Term:
@@ -46,6 +47,23 @@ def binary(scope: "Scope", node: tree.Binary) -> Term:
     return flag("compare", left, right, detail=operator)
 
 
+def counts_from_one(scope: "Scope", node: tree.Expression) -> None:
+    if node == tree.Literal(0):
+        scope.warning(node, "there is nothing at 0", "Columns, rows, players and material count from 1.")
+
+
+def _check_odds(scope: "Scope", node: tree.Expression, odds: Term) -> None:
+    """Odds written as a percentage without its sign would never fail."""
+    given = odds.parts[0] if odds.operation == "widen" else odds
+    written = [
+        one.literal.value for one in scope.ontology.constants.values() if one.attribute is given.detail
+    ]
+    values = [given.detail] if given.operation == "literal" else written
+    if values and min(values) > 1:
+        hint = f"Odds go from 0 to 1: write {min(values):g}%, or divide by 100."
+        scope.warning(node, "this chance is above 1, so it never fails", hint)
+
+
 def built_in_call(scope: "Scope", node: tree.Call) -> Term:
     name, arguments = node.function, list(node.arguments)
     if name not in FUNCTIONS:
@@ -53,7 +71,7 @@ def built_in_call(scope: "Scope", node: tree.Call) -> Term:
             scope.term(argument)
         if name in ("sum", "all"):
             return scope.error(node, f"'{name}' needs a selection", f"Write {name}(... for each own Unit).")
-        scope.ontology.unknown(node.span, "function", name, scope.function_names())
+        scope.ontology.unknown(node.span, "function", name, [*scope.context.helpers, *FUNCTIONS, *PICKERS])
         return UNKNOWN
     if name in ("min", "max") and len(arguments) > 1:
         terms = scope.alike([scope.numeric(argument) for argument in arguments], arguments)
@@ -69,6 +87,11 @@ def built_in_call(scope: "Scope", node: tree.Call) -> Term:
     parts = tuple(scope.expect(argument, sort) for argument, sort in zip(arguments, sorts, strict=True))
     if "cell" in (*sorts, result):
         scope.board(node)
+    if name == "chance":
+        _check_odds(scope, arguments[0], parts[0])
+    elif name in ("cell", "player", "material"):
+        for argument in arguments:
+            counts_from_one(scope, argument)
     if name in ("material", "picked"):
         if not scope.context.has_material and "material" not in scope.ontology.lost_words:
             return scope.error(node, f"'{name}' needs material", "Add a line such as: material 2 of A, B, C")

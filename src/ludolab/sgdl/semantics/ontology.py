@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
 from ludolab.core.diagnostics import Reporter, Span, suggest
-from ludolab.sgdl import tree
+from ludolab.sgdl import advice, tree
 from ludolab.sgdl.semantics.terms import DESCRIPTIONS, Attribute, Holder, Sort, fits, sort_of
 from ludolab.sgdl.traversal import walk
 
@@ -75,7 +75,8 @@ class Ontology:
     def unknown(self, span: Span, what: str, name: str, choices: Iterable[str]) -> None:
         """Report a name that means nothing, unless a line that did not parse may have declared it."""
         if name not in self.lost_words:
-            self.reporter.error(span, f"there is no {what} called '{name}'", suggest(name, choices))
+            hint = f"{advice.on_name(name)} {suggest(name, choices)}".strip()
+            self.reporter.error(span, f"there is no {what} called '{name}'", hint)
 
     def find(self, name: tree.ClassName) -> Class | None:
         if name.name not in self.classes:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from ludolab.core.diagnostics import Span
 from ludolab.sgdl import tree
 from ludolab.sgdl.semantics.board import Grid
-from ludolab.sgdl.semantics.functions import FUNCTIONS, binary, built_in_call
+from ludolab.sgdl.semantics.functions import binary, built_in_call
 from ludolab.sgdl.semantics.ontology import BUILT_IN_NAMES, Class, Ontology
 from ludolab.sgdl.semantics.selections import fold, membership, pick
 from ludolab.sgdl.semantics.terms import DESCRIPTIONS, ME, UNKNOWN, Holder, Sort, Term, flag, number, sort_of
@@ -16,6 +16,16 @@ from ludolab.sgdl.semantics.terms import DESCRIPTIONS, ME, UNKNOWN, Holder, Sort
 MOST_NODES = 10_000  # with every helper written out
 DEEPEST = 100
 REFERENCES = ("piece", "cell", "player", "class")
+_CONVERSIONS: dict[tuple[Sort, Sort], str] = {
+    ("cell", "piece"): "Add '.piece' for the piece on it.",
+    ("number", "player"): "Write player(1) for a player, or '.number' for a player's number.",
+    ("player", "fraction"): "Add '.number' for a player's number.",
+    ("number", "flag"): "Compare it with something, as in: x > 0.",
+    ("flag", "number"): "To count it, write: 1 if x else 0.",
+    ("flag", "fraction"): "To count it, write: 1 if x else 0.",
+    ("piece", "flag"): "To ask whether there is one, write: x != none.",
+    ("cell", "fraction"): "A cell has a '.column' and a '.row', and cell(COLUMN, ROW) finds one.",
+}
 
 
 class TooLargeError(Exception):
@@ -68,6 +78,9 @@ class Scope:
         self.ontology.reporter.error(node.span, message, hint)
         return UNKNOWN
 
+    def warning(self, node: tree.Node, message: str, hint: str = "") -> None:
+        self.ontology.reporter.warning(node.span, message, hint)
+
     def board(self, node: tree.Node) -> Grid:
         """The grid, which this node needs."""
         if self.context.grid is None and "board" not in self.ontology.lost_words:
@@ -101,7 +114,7 @@ class Scope:
         if (term.sort, sort) == ("fraction", "number"):
             hint = "Wrap it in floor(...), round(...) or ceil(...)."
             return self.error(node, "this may be a fraction, and a whole number is needed", hint)
-        hint = "Add '.piece' for the piece on it." if (term.sort, sort) == ("cell", "piece") else ""
+        hint = _CONVERSIONS.get((term.sort, sort), "")
         return self.error(node, f"this is {DESCRIPTIONS[term.sort]}, not {DESCRIPTIONS[sort]}", hint)
 
     def numeric(self, node: tree.Expression) -> Term:
@@ -283,6 +296,3 @@ class Scope:
             return result
         variables = tuple(variable.detail for variable, _ in passed)
         return Term("with", result.sort, (*(value for _, value in passed), result), variables, result.classes)
-
-    def function_names(self) -> list[str]:
-        return [*self.context.helpers, *FUNCTIONS, "count", "any", "first", "last", "random", "nearest"]

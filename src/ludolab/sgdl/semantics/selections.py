@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 from ludolab.sgdl import tree
 from ludolab.sgdl.semantics.board import DIAGONALS, Offset
-from ludolab.sgdl.semantics.terms import UNKNOWN, Binding, Sort, Term, conjuncts, flag, within
+from ludolab.sgdl.semantics.functions import counts_from_one
+from ludolab.sgdl.semantics.terms import UNKNOWN, Binding, Sort, Term, conjuncts, flag, subterms
 
 if TYPE_CHECKING:
     from ludolab.sgdl.semantics.scope import Scope
@@ -36,9 +37,9 @@ def select(scope: "Scope", node: tree.Selection) -> tuple[Term, "Scope"]:
         if node.where:
             where = inside.expect(node.where, "flag")
             tests += conjuncts(where)
-            if node.name and not {item, UNKNOWN} & set(within([where])):
+            if node.name and not {item, UNKNOWN} & set(subterms([where])):
                 hint = f"Its attributes are written {node.name}.something."
-                scope.ontology.reporter.warning(node.where.span, f"this never looks at '{node.name}'", hint)
+                scope.warning(node.where, f"this never looks at '{node.name}'", hint)
     binding = Binding(item.detail, node.span.line)
     return Term("select", item.sort, (domain, *tests), binding, item.classes), inside
 
@@ -74,6 +75,7 @@ def _narrow(
 ) -> tuple[Term, list[Term]]:
     scope.board(place)
     if place.relation in ("in row", "in column"):
+        counts_from_one(scope, place.origin)
         cells = Term(place.relation.replace(" ", "_"), "cell", (scope.expect(place.origin, "number"),))
     elif place.relation == "within" and place.distance:
         origin, limit = scope.expect(place.origin, "cell"), scope.expect(place.distance, "number")
@@ -144,6 +146,12 @@ def membership(scope: "Scope", node: tree.Is) -> Term:
 
 
 def pick(scope: "Scope", node: tree.Pick) -> Term:
+    if (
+        node.function == "random"
+        and isinstance(node.selection.noun, tree.Literal)
+        and not node.selection.last
+    ):
+        return scope.error(node, "'random' draws from a selection", "A die is random(1..6).")
     selection, _ = select(scope, node.selection)
     if node.function == "nearest":
         scope.board(node)

@@ -5,20 +5,34 @@ from collections.abc import Sequence
 from ludolab.sgdl import tree
 from ludolab.sgdl.semantics.scope import Scope
 from ludolab.sgdl.semantics.selections import select
-from ludolab.sgdl.semantics.terms import UNKNOWN, Binding, Term, flag, number, statement
+from ludolab.sgdl.semantics.terms import UNKNOWN, Binding, Term, flag, number, statement, subterms
+
+_FIXED = "A name keeps its value. Write 'A if CONDITION else B', or use an attribute."
+_INSTEAD = {  # of setting what is not an attribute
+    "variable": _FIXED,
+    "starting": "A class's starting values never change. Set those of its pieces.",
+    "class_of": "Write: change X to CLASS.",
+    "piece_at": "Use 'create', 'move' or 'remove'.",
+}
 
 
 def block(scope: Scope, nodes: Sequence[tree.Statement]) -> Term:
-    terms = []
+    terms: list[Term] = []
+    renamed: dict[Term, tree.Let] = {}
     for node in nodes:
         with scope.context.entering(node):
             if isinstance(node, tree.Let):
                 value = scope.term(node.value)
                 variable = value if value.sort == "none" else scope.fresh(value)
                 terms += [statement("let", value, detail=variable.detail)] * (value.sort != "none")
+                if node.name in scope.names and value.sort != "none":
+                    renamed[variable] = node
                 scope = scope.naming(node.name, variable)
             else:
                 terms.append(_statement(scope, node))
+    for variable, let in renamed.items():  # an attempt to change a name, which would go unnoticed
+        if not {variable, UNKNOWN} & set(subterms(terms)):
+            scope.warning(let, f"this new '{let.name}' is never read, and the old one is unchanged", _FIXED)
     return statement("sequence", *terms)
 
 
@@ -58,7 +72,7 @@ def _statement(scope: Scope, node: tree.Statement) -> Term:
             if scope.rule not in ("action", "after each action"):
                 return scope.error(node, f"'{command}' belongs in an action, or in 'after each action'")
             if command == "again" and scope.ready:
-                return statement("assign", scope.ready, flag("literal", detail=True), detail="")
+                return set_flag(scope.ready, True)
             return statement(command.replace(" ", "_"))
         case tree.Order(verdict):
             return statement("verdict", scope.me, detail=verdict)
@@ -73,13 +87,17 @@ def _assign(scope: Scope, node: tree.Assign) -> Term:
         return statement("give", target.parts[0], owner(scope, node.value))
     if target.operation != "attribute":
         scope.term(node.value)
-        hint = "Only attributes change. For a piece's cell use 'move', and for its class 'change'."
+        hint = _INSTEAD.get(target.operation, "Only attributes change. For a piece's cell use 'move'.")
         return UNKNOWN if target.sort == "unknown" else scope.error(node.target, "this cannot be set", hint)
     if node.operator != "=" and target.sort == "flag":
         return scope.error(
             node, f"'{node.operator}' needs a number, and {target.detail.name} is true or false"
         )
     return statement("assign", target, scope.expect(node.value, target.sort), detail=node.operator[:-1])
+
+
+def set_flag(attribute: Term, value: bool) -> Term:
+    return statement("assign", attribute, flag("literal", detail=value), detail="")
 
 
 def _at_once(scope: Scope, body: Sequence[tree.Statement]) -> Term:

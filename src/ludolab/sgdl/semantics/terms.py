@@ -64,7 +64,12 @@ def statement(operation: str, *parts: Term, detail: Any = None) -> Term:
     return Term(operation, "nothing", parts, detail)
 
 
-def within(roots: Iterable[Term]) -> Iterator[Term]:
+def pieces_of(side: str | None) -> Term:
+    """The domain of the pieces on a side, as ME sees it, or of all pieces."""
+    return Term("pieces", "piece", (ME,), side)
+
+
+def subterms(roots: Iterable[Term]) -> Iterator[Term]:
     """The terms and all their parts."""
     waiting = list(roots)
     while waiting:
@@ -74,7 +79,7 @@ def within(roots: Iterable[Term]) -> Iterator[Term]:
 
 
 def operations(*roots: Term) -> set[str]:
-    return {term.operation for term in within(roots)}
+    return {term.operation for term in subterms(roots)}
 
 
 def conjuncts(condition: Term) -> list[Term]:
@@ -143,13 +148,18 @@ class Program:
     creation_rules: tuple[int, ...]  # by class
 
     @property
+    def pieces(self) -> frozenset[int]:
+        """The classes that are not terrain."""
+        return frozenset(range(self.classes)) - self.terrain
+
+    @property
     def places(self) -> int:
         """Where pieces can be: the cells or, with no board, each owner's own row of places by class."""
         return self.grid.size if self.grid else max(self.classes * self.copies, 1)
 
     def stored(self) -> list[Attribute]:
         """The attributes that a state must hold. The others never change, and stay in the game's data."""
-        assigned = {term.parts[0].detail for term in within(self.terms()) if term.operation == "assign"}
+        assigned = {term.parts[0].detail for term in subterms(self.terms()) if term.operation == "assign"}
         return [
             attribute for attribute in self.attributes if attribute in assigned or attribute in self.layers
         ]

@@ -1,0 +1,187 @@
+"""What to say about a mistake: the likely cause, and how the language puts it."""
+
+import difflib
+import re
+from collections.abc import Collection
+
+# How each sort of line is written, by the grammar's rule and the line's first word.
+_ACTION = "action NAME, or action NAME(TARGET: SELECTION, ...)"
+_FORMS = {
+    "declaration": {
+        "action": _ACTION,
+        "after": "after each action",
+        "at": "at game start, at turn start, or at turn end",
+        "board": "board square 8 by 6, or board hex 8 by 6; with no board, leave the line out",
+        "class": 'class Name, class Name is Parent, or class "Two Words"',
+        "define": "define NAME(A, B) = VALUE, or define NAME(A, B) and a block",
+        "draw": "draw when CONDITION",
+        "legend": "legend, and a block",
+        "limit": "limit 50 turns, or limit 50 turns, highest score wins",
+        "lose": "lose when CONDITION",
+        "map": "map, and its rows indented",
+        "material": "material 2 of A, B, C, or material A, B or C, D",
+        "player": "player, and a block of what every player has",
+        "players": "players 2, or players 2, first by chance",
+        "score": "score VALUE",
+        "stats": "stats, or stats of Parent, and its rows indented",
+        "table": "table NAME, and its rows indented",
+        "terrain": "terrain Name, or terrain Name is Parent",
+        "turn": "turn one action, turn each piece once, or turn while CONDITION",
+        "win": "win when CONDITION",
+    },
+    "member": {"action": _ACTION, "look": 'look "#3f83f0" SHAPE', "remove": "remove when CONDITION"},
+    "statement": {
+        "again": "again",
+        "at": "at once",
+        "change": "change X to CLASS",
+        "create": "create CLASS at cell(COLUMN, ROW) for PLAYER",
+        "do": "do HELPER(VALUE, ...)",
+        "draw": "draw",
+        "else": "else, or else if CONDITION",
+        "end": "end turn; a game ends by win, lose or draw",
+        "for": "for each NAME: SELECTION",
+        "if": "if CONDITION, and a block",
+        "let": "let NAME = VALUE",
+        "lose": "lose, which is said of `player`",
+        "move": "move PIECE to CELL",
+        "naive": "naive when CONDITION",
+        "remove": "remove PIECE",
+        "repeat": "repeat 3 times",
+        "require": "require CONDITION",
+        "when": "when CONDITION",
+        "win": "win, which is said of `player`",
+    },
+}
+_HOMES = {"declaration": "at the top level", "member": "in a class", "statement": "in an action or a trigger"}
+_ROWS = {
+    "legend_entry": 'A legend\'s line reads: "x" = Knight for 1.',
+    "heading": "Headings are names, with only spaces between them.",
+    "row": "A row is a class and then its values, with only spaces between them.",
+}
+_VALUE = "An attribute starts as a plain number, true or false, as in: health = 5 in 1..9."
+_SELECTION = "A selection reads: foe: enemy Unit next to self where CONDITION."
+
+# Habits from other languages. The first pattern that is found in the line gives the hint.
+_HABITS = {
+    r"^(//|--|/\*)|\s//\s*[^\W\d]+\s+\w": "A comment starts with '#'.",
+    r"^```": "Leave out the Markdown fence.",
+    r"^(game|name|title)\b\W+\w+\W*$": "A game is named after its file. A comment on line 1 describes it.",
+    r"^(elif|elsif|elseif)\b": "Write 'else if'.",
+    r"^(while|until|loop)\b": "Loops are bounded: write 'repeat 20 times' with an 'if' inside.",
+    r"^return\b": "A helper with a value is one line: define NAME(A) = VALUE.",
+    r"^(break|continue|pass)$": "Leave this out, and put what may be skipped under an 'if'.",
+    r"^(def|function)\b": "A helper begins with 'define'.",
+    r"^(set|var|const)\s": "Write just NAME = VALUE.",
+    r"^(end|game over) when\b": "A game ends by 'win when', 'lose when', 'draw when' or 'limit'.",
+    r"^(destroy|kill|delete|capture)\s": "Write: remove PIECE.",
+    r"^(spawn|place|put|add)\s": "Write: create CLASS at CELL.",
+    r"^(setup|on)\b": "Rules run 'at game start', 'at turn start', 'at turn end' or 'after each action'.",
+    r"\bwins\b(?<!score wins)": "'win' and 'win when' are said of `player`. For a rival, use 'lose'.",
+    r"\b(sum|min|max|all)\((?!.* for each ).*\b(own|enemy|for)\s": "Write: sum(health for each own Unit).",
+    r"(\bfor( each)?|^action \w+\()\s*\w+ in (?!row|column)": "An item is named with a colon: n: 1..6.",
+    r"\b\d*d\d+\b|\brandom\(\)": "A die is random(1..6), and odds are chance(25%).",
+    r"\d%\d": "The remainder is 'mod'.",
+    r"\blen\(": "Write count(...).",
+    r"\bis (not )?(none|null|player|opponent|self|\d)": "Compare with '==' or '!='.",
+    r"\bis (not )?empty|\bempty cell": "Write empty(CELL), as in: spot: cell where empty(spot).",
+    r"\badjacent\b": "Write 'next to'.",
+    r"\bthen\b|^if .*:\s*\S[^)]*$": "What follows an 'if' goes on the next line, indented.",
+    r"=\s*\[|\w\[[^,]*\]": "There are no lists. Keep such values on pieces or cells, and select them.",
+    r"\+\+|\w--": "Write '+= 1' or '-= 1'.",
+    r"//|/=": "To divide a whole number, write: x = floor(x / 2).",
+    r"\*\*|\^": "There are no powers: multiply.",
+    r"\?": "A choice reads: A if CONDITION else B.",
+    r"=>|=<|<>|[≤≥≠]": "The comparisons are == != < <= > >=.",
+    r"[<>]=? *\w+ *[<>]": "Comparisons do not chain. Write: x in 1..3.",
+    r"(?<![\w.)])\.\d": "Write a 0 before the point.",
+    r":$": "A line that opens a block takes no colon.",
+}
+_SYMBOLS = {
+    "=": "Compare with '=='.",
+    "==": "Set a value with '='.",
+    "&": "Write 'and'.",
+    "|": "Write 'or'.",
+    "!": "Write 'not'.",
+    "%": "The remainder is 'mod'.",
+    ";": "Put each statement on a line of its own.",
+    "{": "Blocks are made by indenting.",
+    "}": "Blocks are made by indenting.",
+    "−": "This is a typeset minus. Write '-'.",
+    "–": "This is a dash. Write '-'.",
+    "“": 'Write plain quotes: ".',
+}
+_OTHER_WORDS = {  # from other languages, for names that mean nothing here
+    r"null|nil|None|nobody": "Write 'none'.",
+    r"enemy|other": "The next player is 'opponent'. To test an owner, write: X is enemy.",
+    r"me|current_player": "The player whom a rule is about is 'player'.",
+    r"this": "The acting piece is 'self'.",
+    r"player_?\d": "Write player(1).",
+    r"[xy]|col|position": "A place has a 'column' and a 'row', and a piece has a 'cell'.",
+    r"roll|dice|die|rand|randint|d\d+": "A die is random(1..6).",
+    r"empty|is_empty": "Write empty(CELL).",
+    r"Cell|Piece|Player": "Write it in lower case.",
+    r"[a-z]\d\d?": "Write a cell as cell(COLUMN, ROW).",
+}
+
+
+def on_name(name: str) -> str:
+    """What SGDL has in place of a name that other languages use, if it is one."""
+    return next((words for pattern, words in _OTHER_WORDS.items() if re.fullmatch(pattern, name)), "")
+
+
+def stray_first_word(line: str, start: str) -> str | None:
+    """The first word, if the line can be neither one that a keyword opens nor one about an attribute."""
+    first = re.match(r'([^\W\d]\w*)(\s+(?!in\b)[\w"]|:|$)', line)
+    return first[1] if first and start in _FORMS and first[1] not in _FORMS[start] else None
+
+
+def hint(line: str, start: str, found: str, expected: Collection[str]) -> str:
+    """For a line, without its indentation, that broke the grammar's rule `start` at the text `found`."""
+    if start in _ROWS:
+        return _ROWS[start]
+    forms, first = _FORMS[start], re.split(r"\W", line)[0]
+    if first in forms and re.match(r"\w+(\s*[-+*]?=|\(.*\)\.)", line):
+        return f"'{first}' is a word of the language: choose another name, or write: {forms[first]}."
+    if habit := next((words for pattern, words in _HABITS.items() if re.search(pattern, line)), None):
+        return habit
+    if stray_first_word(line, start):
+        return _on_first_word(line, first, start)
+    if start != "statement" and first[:1].isupper():
+        return "Only classes start with a capital."
+    if found.isalpha() and (close := _nearest(f"'{found}'", expected)):
+        return f"Did you mean {close}?"
+    if found in _SYMBOLS:
+        return _SYMBOLS[found]
+    if first in forms:
+        selects = first in ("action", "for") and "'where'" in expected
+        return f"{_expecting(expected)}{_SELECTION if selects else f'Write: {forms[first]}.'}"
+    if start != "statement":
+        return _VALUE if first else _openings(start)
+    if re.fullmatch(r"\w+\(.*\)", line):
+        return f"To run a helper, write: do {line}"
+    return _expecting(expected).strip() or "A change reads: NAME = VALUE, with '=', '+=', '-=' or '*='."
+
+
+def _on_first_word(line: str, first: str, start: str) -> str:
+    forms = _FORMS[start]
+    if homes := [words for rule, words in _HOMES.items() if first in _FORMS[rule]]:
+        return f"It belongs {' or '.join(homes)}: check its indentation."
+    if close := _nearest(first, forms):
+        return f"Did you mean '{close}'?"
+    if start == "statement" and line == first:
+        return f"To run a helper, write: do {line}"
+    return _openings(start)
+
+
+def _openings(start: str) -> str:
+    return f"Write NAME = VALUE, or begin with one of: {', '.join(_FORMS[start])}."
+
+
+def _nearest(word: str, choices: Collection[str]) -> str | None:
+    return next(iter(difflib.get_close_matches(word.lower(), choices, n=1, cutoff=0.8)), None)
+
+
+def _expecting(expected: Collection[str]) -> str:
+    if {"a name", "a number"} <= set(expected):
+        return "Expected a value. "
+    return f"Expected {' or '.join(expected)}. " if 0 < len(expected) <= 4 else ""
