@@ -30,6 +30,11 @@ def test_a_file_of_version_1_still_plays():
     assert ludolab.replay(STORED).to_json()["results"] == ["win"]
 
 
+def test_a_strategy_game_of_version_1_still_plays():
+    played = ludolab.replay(STORED.with_name("version-1-sgdl.replay.json")).to_json()
+    assert (played["results"], played["scores"], played["verified"]) == (["loss", "win"], [0, 4], True)
+
+
 @pytest.mark.parametrize(
     ("name", "settings"),
     [("meteor-run", {"SHIELDS": 4}), ("tank-duel", {}), ("duel", {"Archer.health": 3}), ("rock-wars", {})],

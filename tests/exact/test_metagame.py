@@ -11,6 +11,7 @@ import pytest
 import ludolab
 from ludolab.exact.limits import NotEnumerable, TooLarge
 from ludolab.exact.optimal import Solved
+from ludolab.exact.variants import Variants
 
 # Whoever hits first wins. Player 1 shoots first, and so wins with a / (a + b - a * b).
 SHOOT_OUT = """
@@ -127,3 +128,21 @@ def test_the_command(shoot_out, tmp_path):
         "dominant",
     )
     assert json.loads((tmp_path / "out/report.json").read_text()) == document
+
+
+def test_a_game_that_nobody_can_win_says_so(shoot_out):
+    game = ludolab.load(shoot_out, set={"<b>Sure</b>.odds": 0, "Fair.odds": 0, "Wild.odds": 0})
+    assert ludolab.metagame(game).verdict.headline == "Optimal play is a draw."
+    estimate = ludolab.metagame(game, exact=False, agent="random", max_ticks=1000)
+    assert estimate.verdict.headline == "Estimate: No game was decided."
+    assert estimate.to_json()["estimate"]["episodes"] == 34  # 200M steps buy 100 such games in all
+
+
+def test_variants_keep_their_odds_apart_when_a_class_gets_its_own(shoot_out):
+    variants = Variants(ludolab.load(shoot_out), tolerance=1e-12)
+    variants.matrix({})
+    odds = np.array([0.7, 0.4, 0.1])
+    values = variants.seat_values(
+        dict(zip(["<b>Sure</b>.odds", "Fair.odds", "Wild.odds"], odds, strict=True))
+    )
+    assert values == pytest.approx(odds[:, None] / (1 - np.outer(1 - odds, 1 - odds)))

@@ -41,6 +41,7 @@ from ludolab.search.metagame import (
     solve_metagame,
 )
 from ludolab.search.metagame_findings import findings, method, verdict
+from ludolab.sgdl.sheets import notes
 
 MAX_MATERIALS = 256
 _WIDEST_MATRIX, _WIDEST_ESTIMATE = 16, 4  # materials, in a terminal
@@ -72,7 +73,7 @@ class Metagame(Report):
     @property
     def minimax(self) -> Reals:
         """The row's share of wins against the column."""
-        return np.array([[central(cell) for cell in row] for row in self.analysis.choice.matrix])
+        return self.analysis.choice.central_matrix
 
     @property
     def nash(self) -> Reals:
@@ -124,6 +125,7 @@ class Metagame(Report):
             "method": method(analysis),
             "verdict": asdict(self.verdict),
             "findings": [asdict(finding) for finding in findings(analysis)],
+            "notes": notes(analysis.game.source),
             "materials": materials,
             **_plain(figures, intervals=False),
             "dominant": None if choice.dominant is None else materials[choice.dominant],
@@ -184,7 +186,7 @@ def _chain_json(chain: Chain, materials: list[list[str]]) -> dict[str, Any]:
 def _solving_json(solving: Solving) -> dict[str, Any]:
     best = solving.optimum
     by_seat = {name: getattr(best, name).tolist() for name in ("values", "drawn", "endless", "stalling")}
-    return {"positions": solving.positions, "error": best.error, "by_seat": by_seat}
+    return {"positions": solving.positions, "error": solving.error, "by_seat": by_seat}
 
 
 def metagame(

@@ -4,7 +4,7 @@ import functools
 import hashlib
 from dataclasses import dataclass
 from itertools import combinations, product
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,7 @@ class Chain:
     naive_matrix: Reals  # [material, the naive player's material]
     repeats: int | None  # the earlier iteration that the last one equals, in its meta and every table
     strategy: Strategy  # every material's final table
+    error: float  # no value is further than this from the truth
 
     @property
     def cycle(self) -> tuple[int, ...]:
@@ -43,17 +44,18 @@ def run_chain(matchups: Matchups, *, workers: int | None = None, progress: Progr
     """Each material keeps one table. It starts as the best response to the naive player, and every iteration
     overwrites just the positions that can occur against the meta."""
     progress, table = progress or Progress(), matchups.blank_table()
-    materials = range(material_count(matchups.game))
+    materials, errors = range(material_count(matchups.game)), [0.0]
 
     def respond(label: str, pairs: list[tuple[int, int]], opponent: Ints | int) -> Reals:
         progress.begin(label, len(pairs))
         answers = in_threads(
             functools.partial(_meet, matchups, FREE, opponent, progress), pairs, workers, progress
         )
-        for _, patches in answers:
-            for entries, moves in patches:
+        for answer in answers:
+            errors.append(answer.error)
+            for entries, moves in answer.patches:
                 table[entries] = moves
-        return np.array([value for value, _ in answers])
+        return np.array([answer.share for answer in answers])
 
     everyone = list(product(materials, materials))
     naive_matrix = respond("Countering the naive player", everyone, NAIVE).reshape(len(materials), -1)
@@ -66,9 +68,8 @@ def run_chain(matchups: Matchups, *, workers: int | None = None, progress: Progr
             break
         seen[standing] = len(seen)
         values.append(respond(f"Countering meta {len(seen)}", [(own, metas[-1]) for own in materials], table))
-    return Chain(
-        tuple(metas), np.array(values), naive_matrix, repeats, Strategy("chain", matchups.index, table)
-    )
+    strategy = Strategy("chain", matchups.index, table)
+    return Chain(tuple(metas), np.array(values), naive_matrix, repeats, strategy, max(errors))
 
 
 def cross_table(
@@ -79,16 +80,21 @@ def cross_table(
     pairs, matrix = list(combinations(range(count), 2)), np.full((count, count), 0.5)
     progress.begin("Playing the final strategies", len(pairs))
     meet = functools.partial(_meet, matchups, strategy.table, strategy.table, progress)
-    for (row, column), (value, _) in zip(pairs, in_threads(meet, pairs, workers, progress), strict=True):
-        matrix[row, column], matrix[column, row] = value, 1 - value
+    for (row, column), met in zip(pairs, in_threads(meet, pairs, workers, progress), strict=True):
+        matrix[row, column], matrix[column, row] = met.share, 1 - met.share
     return matrix
+
+
+class _Meeting(NamedTuple):
+    share: float  # of wins, for the first material
+    error: float
+    patches: list[Patch]  # its best moves, if it was FREE
 
 
 def _meet(
     matchups: Matchups, own: Ints | int, other: Ints | int, progress: Progress, materials: tuple[int, int]
-) -> tuple[float, list[Patch]]:
-    """The first material's share of wins against the second and, if it was FREE, its best moves."""
-    values, patches = [], []
+) -> _Meeting:
+    values, errors, patches = [], [], []
     for seating in seatings(matchups.game, *materials):
         matchup, seat = seating
         # A table that skipped what the naive player never does would be undefined against other players.
@@ -98,7 +104,8 @@ def _meet(
             matchups.graphs[matchup], plan, choose=free, everywhere=everywhere, progress=progress
         )
         values.append(1 - solution.value if seat else solution.value)
+        errors.append(solution.error)
         if free:
             patches.append(matchups.patch(seating, solution))
     progress.advance()
-    return sum(values) / len(values), patches
+    return _Meeting(sum(values) / len(values), max(errors), patches)

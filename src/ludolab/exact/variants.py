@@ -58,11 +58,12 @@ class Variants:
         """
         game, progress = self.game.with_values(changes) if changes else self.game, progress or Progress()
         odds = odds_of(game)
+        numbering = " ".join(one.name for one in game.parameters)  # by which a graph names its odds
 
         def value(matchup: Matchup) -> float:
             felt = _felt(game, matchup)
             value_key = matchup, *((one.name, one.value) for one in felt)
-            graph_key = matchup, *((one.name, _shaping(one)) for one in felt)
+            graph_key = matchup, numbering, *((one.name, _shaping(one)) for one in felt)
             if (known := self._values.get(value_key)) is not None:
                 return known
             if graph := self._graphs.get(graph_key):

@@ -151,7 +151,7 @@ def _counters(analysis: Analysis) -> Markup | None:
     count = len(analysis.materials)
     if count > _MOST_NODES:
         return None
-    matrix = np.array([[central(cell) for cell in row] for row in analysis.choice.matrix])
+    matrix = analysis.choice.central_matrix
     nash = [central(weight) for weight in analysis.choice.nash]
     xs, ys = ([turn(math.tau * node / count) for node in range(count)] for turn in (math.sin, math.cos))
     sizes = [38 + 26 * weight for weight in nash]

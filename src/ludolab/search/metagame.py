@@ -6,6 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
+from ludolab.agents import agent as agent_named
 from ludolab.arena.episodes import CUT_SHORT, Series
 from ludolab.core.game import Game, Result
 from ludolab.core.player import Agent
@@ -23,7 +24,8 @@ from ludolab.measures.outcomes import Material, has_result, seat_shares, win_sha
 
 Share = float | Estimate
 
-_EPISODES = 600  # by default, shared among the pairs of materials
+_EPISODES = 600  # by default, shared among the pairs of materials,
+_STEPS = 200_000_000  # unless the agent would spend more than this on them
 _FEWEST_EPISODES, _MOST_EPISODES = 20, 200  # for one pair
 _REDRAWS = 200
 
@@ -37,6 +39,11 @@ class Solving:
     optimum: Optimum
     chain: Chain | None  # where there is a choice of material
     chain_class_rates: dict[str, float]  # when the chain's final strategies meet
+
+    @property
+    def error(self) -> float:
+        """No value of optimal play or of the chain is further than this from the truth."""
+        return max(self.optimum.error, self.chain.error if self.chain else 0.0)
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,10 @@ class Choice:
     class_rates: Mapping[str, Share] = field(default_factory=dict)
     dominant: int | None = None  # in a simulation, only if it is beyond noise
     dominated: Mapping[int, int] = field(default_factory=dict)  # likewise: material -> a better one
+
+    @property
+    def central_matrix(self) -> Reals:
+        return np.array([[central(cell) for cell in row] for row in self.matrix])
 
 
 @dataclass(frozen=True)
@@ -111,7 +122,9 @@ def estimate_metagame(
 ) -> Analysis:
     """An agent plays itself with each pair of materials, which take alternate seats and then swap."""
     pairs = list(combinations(range(len(game.materials)), 2)) or [(0, 0)]
-    episodes = episodes or min(max(_EPISODES // len(pairs), _FEWEST_EPISODES), _MOST_EPISODES)
+    episodes = episodes or min(
+        max(_affordable(game, conditions) // len(pairs), _FEWEST_EPISODES), _MOST_EPISODES
+    )
     half = (episodes + 1) // 2
     series = [
         Series(
@@ -133,6 +146,13 @@ def estimate_metagame(
     drawn = proportion(~has_result(table, Result.WIN).any(axis=1) & ~cut_short)
     sampling = Sampling(agent.name, 2 * half, reason)
     return Analysis(game, sampling, choice, seat_shares(table), drawn, proportion(cut_short))
+
+
+def _affordable(game: Game, conditions: Conditions) -> int:
+    """How many episodes to play in all, judging their length by random play."""
+    trial = Series(game, (agent_named("random"),) * game.players, _FEWEST_EPISODES, conditions.seed)
+    ticks = float(conditions.play("timing random games", [trial])["ticks"].to_numpy().mean())
+    return min(_EPISODES, int(_STEPS / max(ticks * conditions.budget, 1)))
 
 
 def _sampled_choice(

@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-import numpy as np
-
 from ludolab.exact.chain import Chain
 from ludolab.exact.matrices import dominant
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding, Tone
 from ludolab.search.metagame import Analysis, Sampling, Share, Solving, central
+from ludolab.sgdl.sheets import notes
 
 _CERTAIN = 1e-9
 _UNEVEN = 0.05  # a class or a seat this far from an even share is worth a warning
@@ -20,8 +19,12 @@ _LONGEST_PATH = 12
 
 def verdict(analysis: Analysis) -> Finding:
     if isinstance(analysis.method, Sampling):
-        found = _estimated_choice(analysis) if analysis.materials else _estimated_seats(analysis)
-        return Finding(found.tone, f"Estimate: {found.headline}", found.detail)
+        if central(analysis.drawn) + central(analysis.endless) > 1 - _CERTAIN:
+            detail = f"Try another --agent than {analysis.method.agent}, or a larger --budget or --max-ticks."
+            return _as_estimate(Finding("warning", "No game was decided.", detail))
+        return _as_estimate(_estimated_choice(analysis) if analysis.materials else _estimated_seats(analysis))
+    if central(analysis.drawn) + central(analysis.endless) > 1 - _CERTAIN:
+        return Finding("note", "Optimal play is a draw.", "Neither player can force a win.")
     return _solved_choice(analysis, analysis.chain) if analysis.chain else _solved_seats(analysis)
 
 
@@ -29,7 +32,7 @@ def method(analysis: Analysis) -> str:
     """How the figures came about."""
     how = analysis.method
     if isinstance(how, Solving):
-        error = max(how.optimum.error, 1e-12)
+        error = max(how.error, 1e-12)
         level = " on the first level" if len(analysis.game.levels) > 1 else ""
         return f"Solved exactly{level}: {how.positions:,} positions, values within {error:.0e}."
     each = " for each pair of materials" if analysis.materials else ""
@@ -42,8 +45,14 @@ def method(analysis: Analysis) -> str:
 def findings(analysis: Analysis) -> list[Finding]:
     found = [*_on_materials(analysis), *_on_play(analysis)]
     if isinstance(analysis.method, Sampling):
-        return [Finding(one.tone, f"Estimate: {one.headline}", one.detail) for one in found]
-    return [*found, *_on_solving(analysis, analysis.method)]
+        found = [_as_estimate(one) for one in found]
+    else:
+        found += _on_solving(analysis, analysis.method)
+    return found + [Finding("note", note) for note in notes(analysis.game.source)]
+
+
+def _as_estimate(found: Finding) -> Finding:
+    return Finding(found.tone, f"Estimate: {found.headline}", found.detail)
 
 
 def meta_path(analysis: Analysis, metas: Sequence[int]) -> str:
@@ -68,7 +77,7 @@ def _solved_choice(analysis: Analysis, chain: Chain) -> Finding:
 
 def _estimated_choice(analysis: Analysis) -> Finding:
     matrix = analysis.choice.matrix
-    ahead = dominant(np.array([[central(cell) for cell in row] for row in matrix]))
+    ahead = dominant(analysis.choice.central_matrix)
     if ahead is not None:
         edge = f"It beat every other material, with at least {_closest(analysis, ahead):.0%}."
         if analysis.choice.dominant is not None:
@@ -82,9 +91,7 @@ def _estimated_choice(analysis: Analysis) -> Finding:
 
 
 def _solved_seats(analysis: Analysis) -> Finding:
-    value, drawn, endless = map(central, (analysis.seats[0], analysis.drawn, analysis.endless))
-    if drawn + endless > 1 - _CERTAIN:
-        return Finding("note", "Optimal play is a draw.", "Neither player can force a win.")
+    value = central(analysis.seats[0])
     seat, share = (1, value) if value >= 0.5 else (2, 1 - value)
     if share > 1 - _CERTAIN:
         return Finding("bad", f"Player {seat} can force a win.", "No defence holds against optimal play.")
@@ -153,9 +160,9 @@ def _on_solving(analysis: Analysis, solving: Solving) -> Iterator[Finding]:
     if solving.broken:
         detail = "A rule cannot be carried out there, or there are too many objects. They count as draws."
         yield Finding("warning", f"The game breaks down in {solving.broken:,} position(s).", detail)
-    if solving.optimum.error > _IMPRECISE:
+    if solving.error > _IMPRECISE:
         detail = "Some stand-offs last so long that the bounds could not be closed further."
-        yield Finding("warning", f"Values may be off by up to {solving.optimum.error:.1g}.", detail)
+        yield Finding("warning", f"Values may be off by up to {solving.error:.1g}.", detail)
 
 
 def _closest(analysis: Analysis, row: int) -> Share:

@@ -1,9 +1,10 @@
 """The shape of a board: its tiles, and which of them touch or mirror each other."""
 
-import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
+
+from ludolab.core.lazy import lazy
 
 GAP = "-"
 MIRRORS = {"half-turn": (True, True), "left-right": (True, False), "top-bottom": (False, True)}
@@ -49,13 +50,13 @@ class Grid:
         left = min(column for _, column, _ in cells)
         return cls(tiling, tuple(Tile(row, column - left, zone) for row, column, zone in cells))
 
-    @functools.cached_property
+    @lazy
     def places(self) -> dict[tuple[int, int], int]:
         """Each tile's index, by half tiles across and rows down."""
         shift = self.tiling == "hex"
         return {(2 * column + row % 2 * shift, row): i for i, (row, column, _) in enumerate(self.tiles)}
 
-    @functools.cached_property
+    @lazy
     def neighbours(self) -> tuple[tuple[int, ...], ...]:
         return tuple(self._around(place, _SIDES[self.tiling]) for place in self.places)
 
