@@ -1,11 +1,13 @@
 """The games that come with ludolab, as a list and as starting points."""
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
 from ludolab.api.loading import PathLike, bundled_games
 from ludolab.core.diagnostics import UsageError, file_error, suggest
 from ludolab.core.files import read_text, write_file
+from ludolab.sgdl import sheets
 
 
 class BundledGame(NamedTuple):
@@ -25,10 +27,16 @@ def list_games() -> list[BundledGame]:
 def new_game(path: PathLike, start_from: str | None = None) -> list[Path]:
     """Copy a bundled game and its levels under a new name. Returns the files, rules first.
 
-    By default it copies the game of the same name. It never overwrites a file.
+    By default it copies the game of the same name. Given a sheet, it writes the template's rules for it.
+    It never overwrites a file.
     """
     path, bundled = Path(path), bundled_games()
     name = path.stem if path.suffix in (".txt", ".sgdl") else path.name
+    if start_from and Path(start_from).suffix.lower() in sheets.SUFFIXES:
+        from ludolab.sgdl.sheets.combat import combat_rules
+
+        link = Path(os.path.relpath(start_from, path.parent)).as_posix()
+        return _write_new({path.with_name(f"{name}.sgdl"): combat_rules(Path(start_from), link)[0]})
     original = (start_from or name).lower()
     if original not in bundled:
         ask = (
@@ -39,10 +47,14 @@ def new_game(path: PathLike, start_from: str | None = None) -> list[Path]:
         raise UsageError(f"{ask} {suggest(original, bundled)}")
     rules = bundled[original]
     copies = {
-        path.with_name(name + file.name.removeprefix(original)): file
+        path.with_name(name + file.name.removeprefix(original)): read_text(file).content
         for file in (rules, *sorted(rules.parent.glob(f"{original}_lvl*")))
     }
+    return _write_new(copies)
+
+
+def _write_new(copies: dict[Path, str]) -> list[Path]:
     for copy in copies:
         if copy.exists():
             raise file_error(copy, "this file exists already", "Choose another name, or move it away.")
-    return [write_file(copy, read_text(file).content) for copy, file in copies.items()]
+    return [write_file(copy, text) for copy, text in copies.items()]

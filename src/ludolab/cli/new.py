@@ -13,9 +13,7 @@ def command(
     name: Annotated[str, typer.Argument(help="The new game's name or path.")],
     start_from: Annotated[
         str | None,
-        typer.Option(
-            "--from", metavar="GAME", help="The bundled game to copy. [default: the one of that name]"
-        ),
+        typer.Option("--from", metavar="GAME", help="The bundled game to copy, or a sheet. [default: NAME]"),
     ] = None,
     out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where to put it.")] = Path(),
     as_json: options.Json = False,

@@ -59,7 +59,10 @@ class Proposer:
         plans, values = plans[untried], values[untried]
         cheapest, *by_count = self._rankings(plans, values, alike=1)
         order = _in_turn(cheapest, _in_turn(*reversed(by_count)))
-        return [self._menu.changes(plans[index]) for index in islice(dict.fromkeys(order), count)]
+        asked = [self._menu.changes(plans[index]) for index in islice(dict.fromkeys(order), count)]
+        if asked and (self.goal.gaps(values[cheapest[0]]) > 0).any() and (leap := self._leap()) not in asked:
+            asked[-1] = leap or asked[-1]
+        return asked
 
     def leaders(self, least_effort: int = 1) -> list[list[Changes]]:
         """For each aim, the best of the plans that have been measured with some effort."""
@@ -71,6 +74,14 @@ class Proposer:
         return [
             [self._menu.changes(plans[index]) for index in best] for best in self._rankings(plans, values)
         ]
+
+    def _leap(self) -> Changes:
+        """The change that is least like any tried. Where figures are flat, the surrogate sees no way on."""
+        menu, tried = self._menu, np.unique(list(self._tried))
+        apart = np.where(
+            menu.knob[:, None] == menu.knob[tried], abs(menu.shift[:, None] - menu.shift[tried]), np.inf
+        )
+        return menu.changes([int(np.minimum(apart.min(axis=1), abs(menu.shift)).argmax())])
 
     def _fit(self) -> None:
         if not self._fitted:

@@ -22,7 +22,7 @@ _EXACT_PROBES, _SAMPLED_PROBES = (0.1, 0.35), (0.5,)  # sizes of shift: noise wo
 _EXACT_BATCH, _SAMPLED_BATCH = 16, 6
 _EXACT_KNOBS, _SAMPLED_KNOBS = 48, 24
 _MOST_MEASURED = 1500  # by one search: the surrogate's cost grows with the cube
-_PATIENCE = 8  # batches without a better answer, once the goal is met
+_EXACT_PATIENCE, _SAMPLED_PATIENCE = 8, 2  # batches without a better answer, once the goal is met
 _RACE = ((2, 6), (4, 3))  # effort, and runners
 _ALTERNATIVE_EFFORT = 4
 
@@ -101,20 +101,23 @@ class Repairer:
         return Trial(changes, child_seed(self._seed, "balance", stage), effort)
 
     def _survey(self) -> tuple[Figures, tuple[tuple[str, Estimate], ...]]:
-        """Measure the game as it is. A unit that a side cannot do without need not win when favoured."""
+        """Measure the game as it is, and find the units that are needed rather than strong.
+
+        Favouring a bargain gains more than going without it loses. For a needed unit it is the other way.
+        """
         trial = self._trial({}, "search", CONFIRMING_EFFORT)
         priced = [target for target in self._goal.targets if target.figure.startswith("worth.")]
         trials = [trial, replace(trial, shunning=True)] if priced else [trial]
         start, *rest = filter(None, self._measure("Measuring the game", trials, needed=True))
         even = 1 / self._gauge.game.players
         needed = {
-            target: rest[0][target.figure]
+            target: without
             for target in priced
-            if rest[0][target.figure].high < even and rest[0][target.figure].value < even - target.tolerance
-            if start[target.figure].value <= target.high
+            if (without := rest[0][target.figure]).high < even
+            and even - without.value > max(target.tolerance / 2, start[target.figure].value - even)
         }
-        targets = [replace(one, low=-math.inf) if one in needed else one for one in self._goal.targets]
-        self._goal = Goal([self._fitted(target, start[target.figure].value) for target in targets])
+        kept = [target for target in self._goal.targets if target not in needed]
+        self._goal = Goal([self._fitted(target, start[target.figure].value) for target in kept])
         return start, tuple((target.about[0], without) for target, without in needed.items())
 
     def _fitted(self, target: Target, value: float) -> Target:
@@ -136,6 +139,7 @@ class Repairer:
     def _explore(self, proposer: Proposer, probes: list[Changes], patient: bool) -> dict[str, Figures]:
         """Measure the probes, and then what the proposer asks for. Returns the figures by their changes."""
         found: dict[str, Figures] = {}
+        patience = _SAMPLED_PATIENCE if proposer.errors.any() else _EXACT_PATIENCE
         waiting, answer, unchanged = iter(probes), {}, 0
         for size in self._search.batches(
             "Searching", _SAMPLED_BATCH if proposer.errors.any() else _EXACT_BATCH
@@ -150,7 +154,7 @@ class Repairer:
             earlier, answer = answer, dict(proposer.leaders()[0][0])
             unchanged = unchanged + 1 if answer == earlier and not probing else 0
             is_met = str(answer) in found and not self._goal.missed(found[str(answer)])
-            settled = not patient and unchanged >= _PATIENCE * (1 if is_met else 2)
+            settled = not patient and unchanged >= patience * (1 if is_met else 2)
             if not asked or settled or len(found) >= _MOST_MEASURED:
                 break
         return found

@@ -1,5 +1,6 @@
 """A game from a sheet alone: its classes fight under a bundled template, fitted to the columns it has."""
 
+import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from importlib.resources import files
@@ -12,7 +13,7 @@ from ludolab.core.diagnostics import InputError, file_error
 from ludolab.core.files import Text
 from ludolab.core.source import Source
 from ludolab.sgdl import printer, tree
-from ludolab.sgdl.sheets.book import Address, read_book
+from ludolab.sgdl.sheets.book import read_book
 from ludolab.sgdl.sheets.linking import is_two_keyed, linked, read_tables
 from ludolab.sgdl.sheets.tables import Table, identifier
 
@@ -30,7 +31,8 @@ HEADINGS = {  # for each role in the template, in order of preference
     "cost": "cost price gold_cost points pts gold",
 }
 _ODDS = ("accuracy", "evasion", "critical")
-_POSITIVE = ("health", "cost")
+_NEVER_BLANK = ("health", "cost", "accuracy")
+_OFTEN_WORDS = ("range", "speed")  # as in "melee" or "2-3": such a column is ignored
 _MOST_MULTIPLIER = 5
 _ASSUMED = {
     "health": "Each player picks a class. A coin picks who starts. They strike in turn until one's {} is 0.",
@@ -47,67 +49,71 @@ _ASSUMED = {
 
 
 def combat_source(path: Path) -> Source:
+    text, assumed = combat_rules(path, path.name)
+    source = linked(Source("sgdl", path.stem, Text(str(path), text)), lambda _: path)
+    record = source.options["sheets"]
+    told = [*(f"Assumed: {rule}" for rule in assumed), *record["notes"]]
+    return replace(source, options={"sheets": {**record, "notes": told}})
+
+
+def combat_rules(path: Path, link: str) -> tuple[str, list[str]]:
+    """A rule file that reads the sheet as `link`, and its rules in plain words."""
     tables = read_tables(book := read_book(path))
     stats, columns = _stats(path, tables)
-    names = {role: identifier(stats.headings[column]) for role, column in columns.items()}
-    values = {role: stats.values([column]) for role, column in columns.items()}
     keyed = [one for one in tables.values() if isinstance(one, Table) and is_two_keyed(one, stats.rows)]
     table = next((one for one in keyed if identifier(one.tab)[:1].isalpha()), None)
     if "damage" not in columns and not table:
         raise _missing(path, "damage", stats)
-    _check_cells(stats, columns)
+    for role, column in columns.items():
+        _check_cells(stats, role, column)
+
+    names = {role: identifier(stats.headings[column]) for role, column in columns.items()}
+    values = {role: stats.values([column]) for role, column in columns.items()}
     hundreds = {names[role] for role in _ODDS if role in names and max(values[role]) > 1}
     amounts = [value for role in ("health", "damage", "heal") for value in values.get(role, ())]
-    whole = not any(isinstance(value, float) for value in amounts)
+    parents = ("Fighter" + "_" * count for count in itertools.count())
     context: dict[str, Any] = {
         **dict.fromkeys(HEADINGS),
         **names,
         "classes": [printer.expression_text(tree.ClassName(name)) for name in stats.rows],
-        "unit": next(
-            name
-            for n in range(len(stats.rows) + 1)
-            if (name := "Fighter" + "_" * n).lower() not in map(str.lower, stats.rows)
-        ),
-        "file": path.name.replace('"', "'"),
+        "unit": next(name for name in parents if name.lower() not in map(str.lower, stats.rows)),
+        "file": link.replace('"', "'"),
         "tab": len(book.tabs) > 1 and '"' not in stats.tab and stats.tab,
-        "zero": "0" if whole else "0.0",
-        "rounding": "round" if whole else "",
+        "whole": not any(isinstance(value, float) for value in amounts),
         "defaults": {names[role]: int(role == "attacks") for role in names if role != "health"},
-        "capped": {names[role] for role in _ODDS if len(values.get(role, ())) == len(stats.rows)} & hundreds,
-        "per": lambda name: " / 100" * (name in hundreds),
+        "hundreds": hundreds,
+        "capped": hundreds & {names[role] for role in names if len(values[role]) == len(stats.rows)},
         "armour_is_share": "armour" in values and 0 < max(values["armour"]) < 1,
         "table": table and identifier(table.tab),
         "table_adds": table and "damage" in names and _adds(table),
     }
     template = files(__package__).joinpath("combat.sgdl.jinja").read_text(encoding="utf-8")
     text = jinja2.Environment(trim_blocks=True, lstrip_blocks=True).from_string(template).render(context)
-    source = linked(Source("sgdl", path.stem, Text(str(path), text)), lambda _: path)
-    record = source.options["sheets"]
-    told = [*(f"Assumed: {rule}" for rule in _assumed(names, context)), *record["notes"]]
-    return replace(source, options={"sheets": {**record, "notes": told}})
+    return text + "\n", list(_assumed(names, context))
 
 
 def _stats(path: Path, tables: Mapping[str, Table | InputError | None]) -> tuple[Table, dict[str, int]]:
     """The first table that gives health, and its column for each role."""
     readable = [table for table in tables.values() if isinstance(table, Table)]
     for table in readable:
-        numeric = {
-            identifier(heading): at
-            for at, heading in reversed(table.headings.items())
-            if table.has_numbers(at)
-        }
-        found = {
-            role: [numeric[word] for word in words.split() if word in numeric]
-            for role, words in HEADINGS.items()
-        }
-        if found["health"]:
-            return table, {
-                role: columns[0] for role, columns in found.items() if columns and table.values(columns[:1])
-            }
+        if _column_for("health", table):
+            return table, {role: column for role in HEADINGS if (column := _column_for(role, table))}
     for failure in tables.values():
         if isinstance(failure, InputError):
             raise failure
     raise _missing(path, "health", readable[0] if readable else None)
+
+
+def _column_for(role: str, table: Table) -> int | None:
+    by_name = {identifier(heading): column for column, heading in reversed(table.headings.items())}
+    for column in filter(None, map(by_name.get, HEADINGS[role].split())):
+        try:
+            if table.has_numbers(column) and table.values([column]):
+                return column
+        except InputError:
+            if role not in _OFTEN_WORDS:
+                raise
+    return None
 
 
 def _missing(path: Path, role: str, table: Table | None) -> InputError:
@@ -117,26 +123,24 @@ def _missing(path: Path, role: str, table: Table | None) -> InputError:
     return file_error(path, f"found no column of numbers for {role}", hint)
 
 
-def _check_cells(stats: Table, columns: Mapping[str, int]) -> None:
+def _check_cells(stats: Table, role: str, column: int) -> None:
     """Refuse what the template would misread."""
-    for role, column in columns.items():
-        cells = {name: stats.value(row.get(column)) for name, row in stats.rows.items()}
-        in_hundreds = role in _ODDS and any(cell and cell.value > 1 for cell in cells.values())
-        for name, cell in cells.items():
-            place = Address(stats.tab, next(iter(stats.rows[name].values())).address.row, column)
-            if (role in _POSITIVE and not (cell and cell.value > 0)) or (role == "accuracy" and not cell):
-                raise stats.book.error(place, f"{name} needs a {stats.headings[column]} above 0")
-            if cell and isinstance(cell.value, bool):
-                raise stats.book.error(place, f"{name}'s {stats.headings[column]} must be a number")
-            if (
-                cell
-                and role in _ODDS
-                and (not 0 <= cell.value <= 100 or (in_hundreds and (0 < cell.value < 1 or cell.percent)))
-            ):
-                hint = "Write every chance in this column alike: as 0.85, as 85%, or as 85."
-                raise stats.book.error(
-                    place, f"cannot tell what chance {name}'s {stats.headings[column]} is", hint
-                )
+    in_hundreds = max(stats.values([column])) > 1
+    for name, row in stats.rows.items():
+        cell, what, place = (
+            stats.value(row.get(column)),
+            f"{name}'s {stats.headings[column]}",
+            stats.address(name, column),
+        )
+        if role in _NEVER_BLANK and not (cell and (cell.value > 0 or role in _ODDS)):
+            raise stats.book.error(place, f"{what} must be a number above 0")
+        if cell and isinstance(cell.value, bool):
+            raise stats.book.error(place, f"{what} must be a number")
+        if not cell or role not in _ODDS:
+            continue
+        if not 0 <= cell.value <= 100 or (in_hundreds and (0 < cell.value < 1 or cell.percent)):
+            hint = "Write every chance in this column alike: as 0.85, as 85%, or as 85."
+            raise stats.book.error(place, f"cannot tell what chance {what} is", hint)
 
 
 def _adds(table: Table) -> bool:
@@ -150,7 +154,7 @@ def _adds(table: Table) -> bool:
     for name, row in table.rows.items():
         for column in columns:
             if not table.value(row.get(column)):
-                place = Address(table.tab, next(iter(row.values())).address.row, column)
+                place = table.address(name, column)
                 raise table.book.error(
                     place, f"{name} has no multiplier here", "Write 1 for no effect, or 0."
                 )

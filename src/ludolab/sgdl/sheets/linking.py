@@ -146,7 +146,7 @@ class _Linker:
         table, row = self._origins[
             min((n for n in self._origins if n >= mistake.span.line), default=max(self._origins))
         ]
-        line = next(iter(table.rows[row].values())).address.row
+        line = table.address(row).row
         return file_error(table.book.path, mistake.message, mistake.hint, line).diagnostics[0]
 
     def _columns(self, table: Table) -> dict[int, str]:

@@ -1,6 +1,7 @@
 """Finding the table in a tab: its headings, its classes, and each cell's value, range and lock."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -8,7 +9,7 @@ from typing import Self
 
 from ludolab.sgdl.semantics.ontology import MOST_CHOICES, MOST_CLASSES
 from ludolab.sgdl.sheets import numbers
-from ludolab.sgdl.sheets.book import Book, Cell
+from ludolab.sgdl.sheets.book import Address, Book, Cell
 from ludolab.sgdl.sheets.formulas import Formulas
 from ludolab.sgdl.sheets.ranges import Range
 from ludolab.sgdl.syntax import LARGEST_NUMBER
@@ -81,6 +82,9 @@ class Table:
         own_limits = _limit_columns(headings)
         stats = {column: heading for column, heading in headings.items() if column not in own_limits.values()}
         return cls(book, formulas, tab, stats, rows, limits, own_limits, tuple(skipped)) if rows else None
+
+    def address(self, name: str, column: int = 1) -> Address:
+        return next(iter(self.rows[name].values())).address._replace(column=column)
 
     def has_numbers(self, column: int) -> bool:
         cells = [row[column] for row in self.rows.values() if column in row]
@@ -159,7 +163,9 @@ def _label(formulas: Formulas, cell: Cell) -> str:
             content = formulas.content(cell)
         except ValueError:
             content = cell.formula
-    printable = "".join(letter if letter.isprintable() else " " for letter in str(content))
+    printable = "".join(
+        letter if letter.isprintable() else " " for letter in unicodedata.normalize("NFC", str(content))
+    )
     return " ".join(printable.replace('"', "'").split())
 
 

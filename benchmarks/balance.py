@@ -1,0 +1,105 @@
+"""Balancing: the search against random search and Optuna's TPE, at equal evaluations.
+
+With the argument `duel`, `crps` or `tactics`, it times the default run on that game instead.
+"""
+
+import sys
+import time
+from collections.abc import Callable
+from statistics import median
+
+import numpy as np
+import optuna
+
+import ludolab
+from ludolab.api.balance import Balance
+from ludolab.api.results import text_table
+from ludolab.api.unit_sets import evolve_units
+from ludolab.core.game import Game
+from ludolab.core.progress import Progress
+from ludolab.exact.limits import NotEnumerable
+from ludolab.search.balance.gauge import Trial
+from ludolab.search.balance.goal import Figures
+from ludolab.search.balance.knobs import Changes, Knob, knobs_of
+from ludolab.search.balance.repair import USUAL_CHANGES
+
+SEEDS = range(10)
+EVALUATIONS = 150
+CLASSES = ("Knight", "Archer", "Wizard", "Rogue", "Healer")
+REACH = 0.7  # the peers may halve or double a constant
+
+
+def unseen_duel(seed: int) -> Game:
+    """Random stats, with little health so that it is quick to solve."""
+    draw, values = np.random.default_rng(seed), {"Rogue.execute": 3, "Healer.heal": 1}
+    for name in CLASSES:
+        values[f"{name}.health"] = int(draw.integers(4, 7))
+        values[f"{name}.accuracy"] = int(draw.integers(50, 90)) / 100
+        values[f"{name}.damage"] = int(draw.integers(2, 4))
+    return ludolab.load("duel", set=values)
+
+
+def as_changes(knobs: list[Knob], shifts: list[float]) -> Changes:
+    """The six largest of a shift for each knob, on their steps."""
+    largest = sorted(zip(knobs, shifts, strict=True), key=lambda pair: -abs(pair[1]))[:USUAL_CHANGES]
+    new = ((knob, knob.choices[abs(knob.shifts(knob.choices) - shift).argmin()]) for knob, shift in largest)
+    return {knob.name: value for knob, value in new if value != knob.value}
+
+
+def farthest(figures: Figures) -> float:
+    return max(abs(figures[f"rate.{name}"].value - 0.5) for name in CLASSES)
+
+
+def peer(ours: Balance, sampler: optuna.samplers.BaseSampler) -> tuple[bool, float]:
+    """Whether it met the goal, and its best balance. It need not care how large its changes are."""
+    goal, knobs, found = ours.repair.goal, knobs_of(ours.gauge.game), [ours.repair.before.figures]
+
+    def imbalance(trial: optuna.Trial) -> float:
+        # Cubing makes most shifts small, as good changes are.
+        shifts = [REACH * trial.suggest_float(knob.name, -1, 1) ** 3 for knob in knobs]
+        found.append(ours.gauge(Trial(as_changes(knobs, shifts)), Progress()))
+        return float(goal.imbalance(goal.values(found[-1])))
+
+    optuna.create_study(sampler=sampler).optimize(imbalance, EVALUATIONS, catch=NotEnumerable)
+    return any(not goal.missed(figures) for figures in found), min(map(farthest, found))
+
+
+def against_peers() -> None:
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    runs: dict[str, list[tuple[bool, float]]] = {"ludolab": [], "random search": [], "Optuna TPE": []}
+    for seed in SEEDS:
+        ours = ludolab.balance(unseen_duel(seed), evaluations=EVALUATIONS, workers=1)
+        fixes = (ours.repair.best, *ours.repair.alternatives)
+        runs["ludolab"].append((ours.met, min(farthest(fix.figures) for fix in fixes)))
+        runs["random search"].append(peer(ours, optuna.samplers.RandomSampler(seed)))
+        runs["Optuna TPE"].append(peer(ours, optuna.samplers.TPESampler(seed=seed)))
+    rows = [
+        [
+            name,
+            f"{sum(met for met, _ in own)} of {len(SEEDS)}",
+            *(f"{pick([miss for _, miss in own]):.4f}" for pick in (median, max)),
+            sum(mine[1] < theirs[1] for mine, theirs in zip(runs["ludolab"], own, strict=True)) or "",
+        ]
+        for name, own in runs.items()
+    ]
+    header = [f"{EVALUATIONS} evaluations", "goal met", "median miss", "worst miss", "ludolab is closer in"]
+    print(text_table(header, rows))
+
+
+DEFAULT_RUNS: dict[str, Callable[[], object]] = {
+    "duel": lambda: ludolab.balance("duel"),
+    "crps": lambda: evolve_units("crps"),
+    "tactics": lambda: ludolab.balance(ludolab.load("tactics", set={"Tank.cost": 3})),
+}
+
+
+def main() -> None:
+    if not sys.argv[1:]:
+        against_peers()
+    for name in sys.argv[1:]:
+        began = time.process_time()
+        print(f"{DEFAULT_RUNS[name]()}\n\n{name}: {time.process_time() - began:.0f} CPU seconds\n")
+
+
+if __name__ == "__main__":
+    main()

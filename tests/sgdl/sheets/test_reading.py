@@ -1,0 +1,231 @@
+import pickle
+
+import openpyxl
+import pytest
+
+import ludolab
+from ludolab.api.loading import read_source
+from ludolab.api.patching import game_files
+from ludolab.core.source import Source
+from ludolab.sgdl.semantics.analysis import analyse
+from ludolab.sgdl.sheets import notes
+from ludolab.sgdl.sheets.combat import HEADINGS
+
+CLEAN = "name,health,accuracy,damage\nKnight,9,0.5,4\nArcher,6,0.85,2\n"
+STATS = {
+    **{"Knight.health": 9, "Knight.accuracy": 0.5, "Knight.damage": 4},
+    **{"Archer.health": 6, "Archer.accuracy": 0.85, "Archer.damage": 2},
+}
+RULES = """
+    players 2, first by chance
+    material 1 of Unit
+    limit 40 turns
+    bonus = 1 in 0..3  # for every blow
+
+    class Unit
+        health in 1..20
+        remove when health <= 0
+        action attack(target: enemy Unit)
+            target.health -= harm[self, target] + bonus
+
+    stats of Unit from "data/units.xlsx"  # kept by the designers
+    lose when count(own Unit) == 0
+"""
+
+
+@pytest.fixture
+def sheet(tmp_path):
+    def write_sheet(text, name="units.csv"):
+        (path := tmp_path / name).write_bytes(text.encode())
+        return path
+
+    return write_sheet
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    def write_workbook(name="units.xlsx", **tabs):
+        book = openpyxl.Workbook()
+        book.remove(book.active)
+        for title, rows in tabs.items():
+            tab = book.create_sheet(title)
+            for row in rows:
+                tab.append(row)
+        (path := tmp_path / name).parent.mkdir(exist_ok=True)
+        book.save(path)
+        return path
+
+    return write_workbook
+
+
+def constants(path):
+    """What a sheet gives, without compiling its game."""
+    analysis = analyse(read_source(path).rules, None)
+    assert not analysis.diagnostics
+    found = analysis.ontology.constants
+    return {name: one.literal.value for name, one in found.items() if "." in name and "Fighter" not in name}
+
+
+def choices(game):
+    return {parameter.name: parameter.choices for parameter in game.parameters}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace(",", "\t"),
+        "sep=;\nname;health;accuracy;damage\nKnight;9;0,5;4\nArcher;6,0;0,85;2\n",
+        'name,health,accuracy,damage\nKnight,9,"0,5",4\nArcher, 6 , 85 %,2',
+        "Units, draft 3\nVersion,3\n\nNAME,Health,ACCURACY (%),Damage\n\nMelee\nKnight,9,50%,4\n,,,\n"
+        "Archer,6,85%,2\nTotal,15,,6\n",
+        'id,role,Unit,health,notes,accuracy,damage\n1,a,Knight,9,"slow; very,\nslow",.5,4\n'
+        "2,a,Archer,6,3,.85,=D3-D3+2\n",
+    ],
+)
+def test_sheets_as_people_save_them(sheet, text):
+    assert constants(sheet(text)) == STATS
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "words"),
+    [
+        (CLEAN.replace("0.85", "high"), 3, "cell C3: 'high' is not a number"),
+        (CLEAN.replace(",6,", ",,"), 3, "Archer's health must be a number above 0"),
+        (CLEAN.replace("0.5", "50"), 3, "cannot tell what chance"),
+        (CLEAN.replace("Archer", "KNIGHT"), 3, "already a row"),
+        (CLEAN.replace("Archer", ""), 3, "no name"),
+        (CLEAN.replace("health", "vigour"), 0, "no column of numbers for health"),
+        (CLEAN.replace(",4", ",=D2"), 2, "cannot work it out"),
+        (CLEAN.replace(",4", ",=__import__('os')"), 2, "cannot work it out"),
+        (CLEAN + "min,30,,\n", 4, "range would be 30 to 18"),
+        ("name;health;damage\nKnight;1.200;4\n", 2, "about 1 or about 1 thousand"),
+        ("", 0, "a row of headings"),
+    ],
+)
+def test_a_mistake_is_located(sheet, text, line, words):
+    [mistake] = ludolab.check(path := sheet(text)).diagnostics
+    assert (mistake.file, mistake.span.line) == (str(path), line)
+    assert words in str(mistake)
+
+
+def test_what_is_no_workbook_is_refused(sheet):
+    for name in ("units.xlsx", "units.ods"):
+        assert "Save it as .xlsx or .csv" in str(ludolab.check(sheet(CLEAN, name)))
+
+
+def test_every_heading_that_the_template_knows_makes_sound_rules(sheet):
+    options = [words.split() for words in HEADINGS.values()]
+    for turn in range(max(map(len, options))):
+        headings = [words[turn % len(words)] for words in options]
+        found = constants(
+            sheet(f"name,{','.join(headings)}\nA{',3' * len(headings)}\nB{',2' * len(headings)}\n")
+        )
+        assert found == {
+            f"{name}.{heading}": value for name, value in (("A", 3), ("B", 2)) for heading in headings
+        }
+
+
+def test_a_bare_sheet_says_what_was_assumed_and_ignored(sheet):
+    told = notes(read_source(sheet("unit,HP,attack,mana,range,notes\nA,9,2,5,melee,x\nB,8,3,0,3,\n")))
+    assert "Assumed: A strike hits 80% of the time, since no column gives an accuracy." in told
+    assert told[-1] == "Ignored columns of units.csv: mana, range, notes."
+
+
+def test_the_template_fights_as_it_says(sheet):
+    """A kills in one hit, and B in two. Each hits half of the time, and B's speed lets it start."""
+    path = sheet("name,health,damage,accuracy,armour,speed\nA,4,9,50,1,1\nB,8,3,50,1,2\n")
+    first_to_hit = 1 / 2 / (1 - 1 / 4)
+    assert ludolab.metagame(path).to_json()["minimax"][1][0] == pytest.approx(
+        first_to_hit * (1 - first_to_hit)
+    )
+
+
+def test_ranges_locks_and_formulas_bind_the_search(sheet):
+    text = """name,health,health max,accuracy,damage,locked
+        Knight,9,11,0.5,4,
+        Archer,6,,0.85,=ROUND(E4*5/6),accuracy
+        Wizard,7,,0.75,3,
+        Rogue,7,,0.65,3,yes
+        min,8,,,,
+        step,,,0.1,,
+    """
+    game = ludolab.load(sheet(text))
+    found = choices(game)
+    assert found["Knight.health"] == (8, 9, 10, 11)
+    assert found["Wizard.accuracy"] == (0.25, 0.35, 0.45, 0.55, 0.65, 0.75, 0.85, 0.95)
+    assert found["Knight.damage"] == tuple(range(2, 9))
+    locked = {name for name, own in found.items() if not own and "Fighter" not in name}
+    assert locked == {
+        "Archer.accuracy",
+        "Archer.damage",
+        "Wizard.damage",
+        "Rogue.health",
+        "Rogue.accuracy",
+        "Rogue.damage",
+    }
+    assert {one.name: one.value for one in game.parameters}["Archer.damage"] == 3
+
+
+def test_only_the_changed_cells_of_a_csv_file_change(sheet):
+    text = '\ufeffUnits;;\r\n\r\n"name";health;accuracy;damage;notes\r\n'
+    text += 'Knight; 9 ;0,50;4;"a;\r\nb"\r\nArcher;6;85 %;2;=B4*2'
+    game = ludolab.load(
+        sheet(text), set={"Knight.health": 12, "Knight.accuracy": 0.6, "Archer.accuracy": 0.875}
+    )
+    expected = text.replace(" 9 ;0,50", " 12 ;0,60").replace("85 %", "87,5 %")
+    assert game_files(game)["units.csv"].decode() == expected
+
+
+def test_names_stay_text_in_the_sheets_that_are_written(sheet, workbook, tmp_path):
+    rows = [["name", "health", "accuracy", "damage"], ["=1+1", 9, 0.5, 4], ["<b>", 6, 0.85, 2]]
+    for path in (sheet("".join(",".join(map(str, row)) + "\n" for row in rows)), workbook(Units=rows)):
+        copy = tmp_path / f"copy{path.suffix}"
+        copy.write_bytes(game_files(ludolab.load(path, set={"=1+1.health": 8}))[path.name])
+        assert constants(copy) == constants(path) | {"=1+1.health": 8}
+    assert "\n'=1+1,8," in (tmp_path / "copy.csv").read_text()
+    assert openpyxl.load_workbook(tmp_path / "copy.xlsx")["Units"]["A2"].data_type == "s"
+
+
+def test_rules_take_stats_and_tables_from_a_workbook(write, workbook, tmp_path):
+    units = [["Name", "Health", "Half"], ["KNIGHT", 9, "=B2/2"], ["Archer", "=3*2", "=B3/2"]]
+    harm = [["attacker", "=Units!A2", "archer"], ["Knight", 3, 4], ["Archer", 2, None]]
+    path = workbook("data/units.xlsx", Units=units, Harm=harm, Ideas=[["Dragons?"]])
+    rules = write("fight.sgdl", RULES.replace("1 of Unit", "1 of Knight, Archer"))
+    assert constants(rules) == {
+        **{"Knight.health": 9, "Archer.health": 6},
+        **{"harm.Knight.Knight": 3, "harm.Knight.Archer": 4, "harm.Archer.Knight": 2},
+    }
+    game = ludolab.load(rules, set={"harm.Knight.Archer": 5, "bonus": 2})
+    assert (choices(game)["Knight.health"], choices(game)["Archer.health"]) == (tuple(range(1, 21)), ())
+    assert notes(game.source) == [
+        "Ignored columns of units.xlsx: Half.",
+        "Ignored tabs of units.xlsx: Ideas.",
+    ]
+
+    files = game_files(game)
+    assert files["fight.sgdl"] == rules.read_text().replace("data/", "").replace("bonus = 1", "bonus = 2")
+    (copy := tmp_path / "copy.xlsx").write_bytes(files["units.xlsx"])
+    book = openpyxl.load_workbook(copy)
+    assert (book["Harm"]["C2"].value, book["Units"]["C2"].value, book.sheetnames[-1]) == (5, "=B2/2", "Ideas")
+
+    path.unlink()
+    assert pickle.loads(pickle.dumps(game)).parameters == game.parameters
+    assert type(game)(Source.from_json(game.source.to_json())).parameters == game.parameters
+    assert game_files(game) == {"fight.sgdl": game.text()}
+
+
+def test_a_row_that_the_rules_do_not_know_is_reported_in_the_sheet(write, sheet):
+    path = sheet("name,health\nKnight,9\n\nKnihgt,6\n")
+    rules = write(
+        "a.sgdl",
+        'class Knight\n    action rest\n        health += 1\nstats from "units.csv"\nlimit 5 turns\n',
+    )
+    [mistake] = ludolab.check(rules).diagnostics
+    assert (mistake.file, mistake.span.line, mistake.hint) == (str(path), 4, "Did you mean 'Knight'?")
+
+
+def test_new_writes_the_rules_for_a_sheet(run, sheet, tmp_path):
+    assert run("new", tmp_path / "rules" / "mine", "--from", sheet(CLEAN))[0] == 0
+    assert constants(tmp_path / "rules" / "mine.sgdl") == STATS
