@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Annotated, Any, Generic, TypeVar
 
 import rocher
-from fastapi import APIRouter, Body, FastAPI, HTTPException, Request
+from fastapi import APIRouter, Body, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
 
 from ludolab.api.bundled import list_games
 from ludolab.api.loading import bundled_games, read_source

@@ -16,6 +16,9 @@ class File:
     text: str
     saved: str | None = None  # what was on disk when the page last read or wrote it
 
+    def __post_init__(self) -> None:
+        (self.name + self.text).encode()  # JSON can carry half a character, which no file or page can
+
 
 @dataclass(frozen=True)
 class Draft:

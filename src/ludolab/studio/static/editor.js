@@ -133,9 +133,12 @@ export class Editor {
       const marker = (one) => ({ ...rangeOf(one), message: one.message, severity: monaco.MarkerSeverity[one.severity === "error" ? "Error" : "Warning"] });
       monaco.editor.setModelMarkers(model, "ludolab", located.map(marker));
     }
-    const reading = dialect && dialect !== "gvgai" ? ` Read as the ${dialect} dialect.` : "";
-    const clean = make("li", { className: "good" }, sign("good"), `No problems.${reading}`);
-    this.problems.replaceChildren(...(diagnostics.length ? diagnostics.map((one) => this.problem(one)) : [clean]));
+    const plain = (tone, text) => make("li", { className: tone }, sign(tone), text);
+    this.problems.replaceChildren(
+      ...(diagnostics.length ? diagnostics.map((one) => this.problem(one)) : [plain("good", "No problems.")]),
+      ...(dialect && dialect !== "gvgai" ? [plain("note", `Read as the ${dialect} dialect.`)] : []),
+      ...Object.entries(this.draft.options.settings ?? {}).map(([name, value]) => plain("note", `Played with --set ${name}=${value}`)),
+    );
   }
 
   problem(found) {

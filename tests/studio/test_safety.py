@@ -1,0 +1,137 @@
+import asyncio
+import http.client
+import os
+
+import pytest
+
+from ludolab.studio.guard import MAX_REQUEST_BYTES, Guard
+
+GAME = "BasicGame\n  SpriteSet\n    avatar > MovingAvatar\n"
+
+
+def save(client, name, text, saved=None):
+    return client.post("/api/save", json=[{"name": name, "text": text, "saved": saved}])
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "example.com"},
+        {"Host": "localhost.example.com"},
+        {"Host": "127.0.0.1@example.com"},
+        {"Origin": "http://example.com"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Origin": "null"},
+        {"Sec-Fetch-Site": "cross-site"},
+        {"Sec-Fetch-Site": "same-site"},
+    ],
+)
+def test_another_site_can_neither_read_nor_write(client, folder, headers):
+    assert client.get("/api/folder", headers=headers).status_code == 403
+    written = client.post("/api/save", json=[{"name": "a.txt", "text": GAME}], headers=headers)
+    assert written.status_code == 403
+    assert not list(folder.iterdir())
+
+
+def test_its_own_page_is_answered_also_through_a_tunnel_or_a_link(client):
+    tunnel = {"Host": "localhost:9", "Origin": "http://localhost:9"}
+    assert client.get("/api/folder", headers=tunnel).status_code == 200
+    linked = client.get("/", headers={"Sec-Fetch-Site": "cross-site"})
+    assert linked.status_code == 200
+    assert "frame-ancestors 'none'" in linked.headers["Content-Security-Policy"]
+
+
+def test_no_websocket_is_accepted():
+    sent = []
+
+    async def send(message):
+        sent.append(message["type"])
+
+    asyncio.run(Guard(app=None)({"type": "websocket"}, None, send))
+    assert sent == ["websocket.close"]
+
+
+@pytest.mark.parametrize(
+    ("header", "status"),
+    [(("Content-Length", str(MAX_REQUEST_BYTES + 1)), 413), (("Transfer-Encoding", "chunked"), 411)],
+)
+def test_a_request_of_unbounded_size_is_refused_before_it_is_read(client, header, status):
+    connection = http.client.HTTPConnection(client.base_url.host, client.base_url.port, timeout=30)
+    connection.request("POST", "/api/check", headers=dict([header]))
+    assert connection.getresponse().status == status
+    connection.close()
+
+
+@pytest.fixture
+def outside(folder, tmp_path):
+    """A game outside the folder, with links to it and to its folder from inside."""
+    secret = tmp_path / "secret.txt"
+    secret.write_text(GAME)
+    (folder / "link.txt").symlink_to(secret)
+    (folder / "door").symlink_to(tmp_path)
+    (folder / "dangling.txt").symlink_to(tmp_path / "new.txt")
+    return secret
+
+
+def test_nothing_outside_the_folder_is_listed_read_or_written(client, folder, outside):
+    assert client.get("/api/folder").json()["games"] == []
+    ways_out = [str(outside), os.path.relpath(outside, folder), "link.txt", "door/secret.txt", "dangling.txt"]
+    for name in ways_out:
+        assert client.get("/api/games/file", params={"name": name}).status_code == 403
+        assert client.get("/api/games/bundled", params={"name": name}).status_code == 404
+        assert client.get("/api/replay", params={"name": name}).status_code == 403
+        assert save(client, name, "gone", saved=GAME).status_code == 403
+    assert [(file, file.read_text()) for file in outside.parent.iterdir()] == [(outside, GAME)]
+
+
+def test_a_level_cannot_be_a_link_to_outside(client, folder, outside):
+    (folder / "game.txt").write_text(GAME)
+    (folder / "game_lvl0.txt").symlink_to(outside)
+    assert client.get("/api/games/file", params={"name": "game.txt"}).status_code == 403
+
+
+@pytest.mark.parametrize(
+    "name", ["agent.py", ".git/notes.txt", ".hidden.txt", "", "a\0.txt", "x" * 999 + ".txt"]
+)
+def test_only_game_files_are_written(client, folder, name):
+    assert save(client, name, GAME).status_code in (400, 403)
+    assert not list(folder.iterdir())
+
+
+def test_the_page_cannot_name_code_to_run(client, bundled, tmp_path):
+    (tmp_path / "agent.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    seating = {"players": [f"{tmp_path / 'agent.py'}:play"]}
+    refusal = client.post("/api/sittings", json={"draft": bundled("pig"), "seating": seating})
+    assert "cannot play here" in refusal.json()["error"]
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_file_changed_on_disk_stops_the_whole_save(client, folder):
+    (folder / "game.txt").write_text("theirs\n")
+    files = [{"name": "game_lvl0.txt", "text": "A"}, {"name": "game.txt", "text": "mine\n", "saved": "old\n"}]
+    refusal = client.post("/api/save", json=files)
+    assert refusal.status_code == 409
+    assert refusal.json()["files"][0]["diff"][1:] == ["-theirs", "+mine"]
+    assert {file.name: file.read_text() for file in folder.iterdir()} == {"game.txt": "theirs\n"}
+    assert save(client, "game.txt", "mine\n").status_code == 409, "a new game must not replace a file"
+    assert save(client, "game.txt", "mine\n", saved="theirs\n").status_code == 200
+    assert (folder / "game.txt").read_text() == "mine\n"
+
+
+def test_a_file_from_windows_opens_clean_and_keeps_its_line_endings(client, folder):
+    (folder / "game.txt").write_bytes(GAME.replace("\n", "\r\n").encode("utf-8-sig"))
+    assert client.get("/api/folder").json()["games"] == ["game.txt"]
+    (file,) = client.get("/api/games/file", params={"name": "game.txt"}).json()["files"]
+    assert file["text"] == GAME
+    assert save(client, "game.txt", "# new\n" + GAME, saved=GAME).status_code == 200
+    assert (folder / "game.txt").read_bytes().startswith(b"# new\r\nBasicGame\r\n")
+
+
+@pytest.mark.parametrize("path", ["check", "save", "parameters", "canvas", "canvas/text", "sittings", "jobs"])
+@pytest.mark.parametrize(
+    "body", [b"", b"{", b"[1]", b'{"files": []}', b'[{"name": "a.txt", "text": "\\ud800"}]', b"[" * 5000]
+)
+def test_a_malformed_request_gets_a_message(client, folder, path, body):
+    response = client.post(f"/api/{path}", content=body, headers={"Content-Type": "application/json"})
+    assert response.status_code in (400, 422)
+    assert response.json()["error"]
