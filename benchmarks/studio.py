@@ -24,6 +24,7 @@ EDIT = """(adding) => new Promise((resolve) => {
   const text = model.getValue();
   model.setValue(adding ? text + adding : text.replace(/mistake\\d+$/, ""));
 })"""
+HAS_VERDICT = "() => /skill(?!.*before your edit)/.test(document.querySelector('#verdict').textContent)"
 
 
 def diagnostic_milliseconds(page: Page) -> list[float]:
@@ -38,11 +39,10 @@ def verdict_seconds(page: Page) -> float:
     """From an edit to a verdict on the edited game."""
     page.get_by_role("tab", name="Evaluate").click()
     page.get_by_label("after every edit").check()
-    verdict = page.locator("#verdict", has_not_text="before your edit").get_by_text("skill")
-    verdict.wait_for()
+    page.wait_for_function(HAS_VERDICT)
     began = time.perf_counter()
     page.evaluate(EDIT, "# edited\n")
-    page.wait_for_function("verdict.textContent.includes('skill') && !verdict.textContent.includes('before')")
+    page.wait_for_function(HAS_VERDICT)
     seconds = time.perf_counter() - began
     page.get_by_label("after every edit").uncheck()
     return seconds
@@ -58,7 +58,7 @@ def frames_a_second(page: Page) -> float:
     page.get_by_text("press a key to start").wait_for()
     page.get_by_role("button", name="Play", exact=True).click()
     clock = "[document.querySelector('[name=tick]').valueAsNumber, performance.now() / 1000]"
-    page.wait_for_function(f"{clock}[0] > 0")
+    page.wait_for_function(f"() => {clock}[0] > 0")
     first, began = page.evaluate(clock)
     page.wait_for_timeout(PLAY_SECONDS * 1000)
     last, ended = page.evaluate(clock)

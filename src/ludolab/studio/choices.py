@@ -12,6 +12,7 @@ from ludolab.sgdl.state import Cell, Piece, SgdlState
 class _Click(NamedTuple):
     label: str
     cell: int | None = None  # on the board, as row * columns + column
+    detail: str = ""  # the attributes of what is there
 
 
 class _Path(NamedTuple):
@@ -22,7 +23,7 @@ class _Path(NamedTuple):
 
 
 def choices(state: SgdlState) -> list[dict[str, Any]]:
-    """Each choice has a `label`, a `cell` or None, and either the `action` it plays or the `next` choices."""
+    """Each choice is a click's fields, and either the `action` that it plays or the `next` choices."""
     return _tree([_path(state, action) for action in state.legal_actions()])
 
 
@@ -42,7 +43,9 @@ def _path(state: SgdlState, action: int) -> _Path:
 def _click(state: SgdlState, part: Piece | Cell | int | str, prefix: str) -> _Click:
     name = part.name if isinstance(part, Piece | Cell) else str(part)
     if isinstance(cell := part.cell if isinstance(part, Piece) else part, Cell):
-        return _Click(name, cell.y * state.game.model.columns + cell.x)
+        attributes = (part.attributes if isinstance(part, Piece) else {}) | cell.attributes
+        detail = ", ".join(f"{key} {value:g}" for key, value in attributes.items())
+        return _Click(name, cell.y * state.game.model.columns + cell.x, detail)
     return _Click(" ".join([*prefix.split(), name]))
 
 
@@ -50,7 +53,7 @@ def _tree(paths: list[_Path]) -> list[dict[str, Any]]:
     groups: dict[int | str, list[_Path]] = defaultdict(list)
     for path in paths:
         if path.clicks:  # a cell and the piece on it are one thing to click
-            label, cell = path.clicks[0]
+            label, cell, _ = path.clicks[0]
             groups[label if cell is None else cell].append(path)
     found: list[dict[str, Any]] = []
     for group in groups.values():

@@ -21,6 +21,7 @@ from ludolab.core.model import joint
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
+from ludolab.exact.limits import NotEnumerable
 from ludolab.exact.optimal import Solved
 from ludolab.report.film import Reel
 from ludolab.report.scene import View
@@ -108,12 +109,18 @@ class Sitting:
         if seat not in self._agents:
             (agent,) = as_agents(self.players[seat])
             if isinstance(agent, Solved):
-                agent.strategy(self.game, self.progress)
+                self._solve(agent)
             self.progress.begin(f"{agent.name} is thinking")
             self._agents[seat] = SeatedAgent(
                 agent, self.game, seat, budget=DEFAULT_BUDGET, seed=self.seed, progress=self.progress
             )
         return self._agents[seat].action(self._state)
+
+    def _solve(self, agent: Solved) -> None:
+        try:
+            agent.strategy(self.game, self.progress)
+        except NotEnumerable as refusal:
+            raise UsageError(f"{refusal}, so it cannot be solved. Choose another agent.") from None
 
     def _position(self, move: str) -> dict[str, Any]:
         state = self._state

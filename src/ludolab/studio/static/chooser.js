@@ -32,7 +32,8 @@ export class Chooser {
     const { path, field } = this;
     const open = path.at(-1)?.next ?? this.choices;
     const onBoard = (choice) => choice.cell !== null;
-    const spot = (choice, className, onclick) => field.place(button("", onclick, { className, ariaLabel: choice.label, title: choice.label }), choice.cell);
+    const spot = ({ label, detail, cell }, className, onclick) =>
+      field.place(button("", onclick, { className, ariaLabel: label, title: `${label}\n${detail}`.trim() }), cell);
     // The other units stay clickable under the targets, so that changing one's mind takes one click.
     const others = path.length ? this.choices.filter((choice) => onBoard(choice) && choice.next && choice !== path[0]) : [];
     field.layer.replaceChildren(

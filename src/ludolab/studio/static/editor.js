@@ -26,7 +26,7 @@ const OPTIONS = {
   scrollbar: { verticalScrollbarSize: 10, horizontalScrollbarSize: 10 },
   scrollBeyondLastLine: false,
   wordBasedSuggestions: "off",
-  wrappingIndent: "deepIndent",
+  wrappingIndent: "indent",
 };
 
 export async function loadMonaco() {

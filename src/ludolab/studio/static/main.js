@@ -36,7 +36,6 @@ function showTab(wanted) {
     const isShown = panelOf(tab) === id;
     Object.assign(tab, { ariaSelected: isShown, tabIndex: isShown ? 0 : -1 });
     byId(panelOf(tab)).classList.toggle("shown", isShown);
-    if (isShown) tab.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
   address.set("tab", id);
   tools[id]?.update();
@@ -53,7 +52,7 @@ function stepThroughTabs(event) {
 
 function showState() {
   const name = baseName(draft.rules.name);
-  const unsaved = draft.rules.saved === null ? "Not in your folder yet" : "Unsaved edits";
+  const unsaved = draft.rules.saved === null ? "Not saved yet" : "Unsaved edits";
   document.title = `${name} · ludolab studio`;
   address.set("game", draft.key);
   byId("games").textContent = name;

@@ -25,7 +25,10 @@ export class Paint extends Tool {
     form.columns.onchange = form.rows.onchange = () => form.reportValidity() && this.resize(form.columns.valueAsNumber, form.rows.valueAsNumber);
     form.undo.onclick = () => editor.undo(this.target.name);
     form.add.onclick = () => this.attempt(() => this.addLevel());
-    draft.on("open", () => form.level.replaceChildren());
+    draft.on("open", () => {
+      form.level.replaceChildren();
+      this.setUsable(false);
+    });
   }
 
   // The file being painted: a level, or the rules where they hold the map themselves.

@@ -83,7 +83,7 @@ export class Play extends Tool {
     const seat = (player, index) => {
       const title = `Player ${index + 1}`;
       const who = fill(make("select", { name: "player", ariaLabel: title }), candidates.map((name) => [name, name]), player);
-      const armies = [["", "any material"], ...materials.map((names, number) => [number, names])];
+      const armies = [["", "at random"], ...materials.map((names, number) => [number, names])];
       const army = fill(make("select", { name: "material", ariaLabel: `Material of seat ${index + 1}` }), armies, seating.materials[index] ?? "");
       return make("label", {}, title, make("span", {}, who, ...(materials.length ? [army] : [])));
     };

@@ -11,6 +11,7 @@ export class Tool {
     this.draft = draft;
     this.form = this.root.querySelector("form");
     this.notice = this.root.querySelector(".notice");
+    draft.on("open", () => (this.madeFrom = null));
     draft.on("checked", () => this.update());
   }
 
@@ -37,6 +38,6 @@ export class Tool {
 
   complain(error) {
     const isListed = error.status === 400 && this.draft.check?.ok === false; // beside the editor
-    this.notice.textContent = isListed ? "The game has errors. Fix them, and this follows." : error.message;
+    this.notice.textContent = isListed ? "The game has errors. This is brought up to date once they are fixed." : error.message;
   }
 }
