@@ -51,7 +51,7 @@ def verdict_seconds(page: Page) -> float:
 def frames_a_second(page: Page) -> float:
     """While an evolution keeps every core busy."""
     page.get_by_role("tab", name="Generate").click()
-    page.get_by_label("What").select_option("evolve")
+    page.get_by_role("combobox", name="What").select_option("evolve")
     page.get_by_role("button", name="Generate").click()
     page.locator("#generate progress[value]").wait_for()
     page.get_by_role("tab", name="Play").click()

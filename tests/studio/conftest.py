@@ -61,3 +61,19 @@ def ask(client):
 def bundled():
     """A bundled game as the page would send it."""
     return lambda name: asdict(Draft.copy_of(read_source(name)))
+
+
+@pytest.fixture
+def lopsided():
+    """A race that is even only if both runners have the same pace. Their stats are left to the test."""
+    return """\
+players 2, first by chance
+material Hare or Fox
+class Runner
+    pace in 30%..90% step 10%
+    action run
+        if chance(pace)
+            win
+class Hare is Runner
+class Fox is Runner
+"""

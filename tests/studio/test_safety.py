@@ -84,6 +84,14 @@ def test_nothing_outside_the_folder_is_listed_read_or_written(client, folder, ou
     assert [(file, file.read_text()) for file in outside.parent.iterdir()] == [(outside, GAME)]
 
 
+def test_rules_cannot_read_a_sheet_from_outside(client, folder, outside, lopsided):
+    (sheet := outside.with_name("pay.csv")).write_text("name,pace\nHare,0.5\nFox,0.8\n")
+    for name in (sheet, "door/pay.csv"):
+        draft = {"files": [{"name": "race.sgdl", "text": f'{lopsided}stats from "{name}"\n'}]}
+        assert client.post("/api/parameters", json=draft).status_code == 403
+        assert client.get("/api/games/sheet", params={"name": str(name)}).status_code == 403
+
+
 def test_a_level_cannot_be_a_link_to_outside(client, folder, outside):
     (folder / "game.txt").write_text(GAME)
     (folder / "game_lvl0.txt").symlink_to(outside)
@@ -103,6 +111,8 @@ def test_the_page_cannot_name_code_to_run(client, bundled, tmp_path):
     seating = {"players": [f"{tmp_path / 'agent.py'}:play"]}
     refusal = client.post("/api/sittings", json={"draft": bundled("pig"), "seating": seating})
     assert "cannot play here" in refusal.json()["error"]
+    order = {"task": "balance", "draft": bundled("pig"), "targets": f"{tmp_path / 'agent.py'}:play<1"}
+    assert "runs no code" in client.post("/api/jobs", json=order).json()["error"]
     assert not (tmp_path / "ran").exists()
 
 

@@ -133,3 +133,25 @@ def test_a_cancelled_job_stops_and_makes_way_for_the_next(client, ask, bundled):
 def test_a_job_that_cannot_be_done_says_why(client, ask, bundled):
     status = await_job(client, ask("jobs", {"task": "metagame", "draft": bundled("labyrinth")}))
     assert (status["state"], "has one player" in status["error"]) == ("failed", True)
+
+
+def test_a_fix_to_a_sheet_goes_into_a_copy_that_the_rules_then_read(client, ask, folder, lopsided):
+    (folder / "runners.csv").write_text(sheet := "name,pace\nHare,0.5\nFox,0.8\n")
+    draft = {"files": [{"name": "race.sgdl", "text": lopsided + 'stats from "runners.csv"\n'}]}
+    assert {one["sheet"] for one in ask("parameters", draft)} == {"runners.csv"}
+    key = ask("jobs", {"task": "balance", "draft": draft, "lock": "Hare"})
+    assert await_job(client, key)["facts"]["met"]
+    (folder / "race.sgdl").write_text(text := ask(f"jobs/{key}/adopt"))
+    assert text == lopsided + 'stats from "runners-balanced-1.csv"\n'
+    assert [one.value for one in ludolab.load(folder / "race.sgdl").parameters] == [0.5, 0.5]
+    assert (folder / "runners.csv").read_text() == sheet
+
+
+def test_a_bare_sheet_opens_as_rules_that_read_it(client, ask, folder):
+    (folder / "units.csv").write_text("name,health,damage\nOgre,9,3\nImp,4,2\n")
+    assert client.get("/api/folder").json()["sheets"] == ["units.csv"]
+    draft = client.get("/api/games/sheet", params={"name": "units.csv"}).json()
+    before = ask("check", draft)
+    (folder / "units.csv").write_text("name,health,damage\nOgre,7,3\nImp,4,2\n")
+    assert before["ok"] and ask("check", draft)["sheets"] != before["sheets"]
+    assert {one["name"]: one["value"] for one in ask("parameters", draft)}["Ogre.health"] == 7

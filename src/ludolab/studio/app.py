@@ -25,7 +25,7 @@ from ludolab.studio.folder import REPLAY_SUFFIX, ChangedOnDisk, Folder, Forbidde
 from ludolab.studio.guard import Guard
 from ludolab.studio.jobs import Crew, Job
 from ludolab.studio.sitting import Seating, Sitting
-from ludolab.studio.tasks import Order, warm_up
+from ludolab.studio.tasks import Order, task_for, warm_up
 
 T = TypeVar("T")
 Json = dict[str, Any]
@@ -85,7 +85,12 @@ def create_app(folder: Folder, given: Draft | None = None) -> FastAPI:
     app.add_middleware(Guard)
     for error in (LudolabError, HTTPException, RequestValidationError):
         app.add_exception_handler(error, _refuse)
-    for router in (_files(folder, given), _editing(), _playing(sittings), _working(crew, jobs)):
+    for router in (
+        _files(folder, given),
+        _editing(folder),
+        _playing(folder, sittings),
+        _working(folder, crew, jobs),
+    ):
         app.include_router(router, prefix="/api")
     for path, directory in _ASSETS.items():
         app.mount(path, StaticFiles(directory=directory))
@@ -128,6 +133,10 @@ def _files(folder: Folder, given: Draft | None) -> APIRouter:
             raise HTTPException(404, f"There is no bundled game {name}.")
         return Draft.copy_of(read_source(bundled_games()[name]))
 
+    @router.get("/games/sheet")
+    def sheet(name: str) -> Draft:
+        return folder.start_from_sheet(name)
+
     @router.get("/games/given")
     def from_command_line(name: str) -> Draft:
         if not given or given.files[0].name != name:
@@ -145,39 +154,39 @@ def _files(folder: Folder, given: Draft | None) -> APIRouter:
     return router
 
 
-def _editing() -> APIRouter:
+def _editing(folder: Folder) -> APIRouter:
     router = APIRouter()
     router.get("/words")(editing.words)
 
     @router.post("/check")
     def check(draft: Draft) -> Json:
-        return editing.diagnose(draft.source())
+        return editing.diagnose(folder, draft)
 
     @router.post("/parameters")
     def parameters(draft: Draft) -> list[Json]:
-        return editing.parameters(draft.source())
+        return editing.parameters(folder.source(draft))
 
     @router.post("/parameters/set")
     def set_parameter(draft: Draft, name: Annotated[str, Body()], value: Annotated[str, Body()]) -> str:
-        return editing.with_value(draft.source(), name, value)
+        return editing.with_value(folder.source(draft), name, value)
 
     @router.post("/canvas")
     def canvas(draft: Draft) -> Json:
-        return painting.canvas(draft.source())
+        return painting.canvas(folder.source(draft))
 
     @router.post("/canvas/text")
     def painted(draft: Draft, drawing: Drawing, own_map: Annotated[bool, Body()]) -> str:
-        return painting.painted(draft.source(), drawing, own_map)
+        return painting.painted(folder.source(draft), drawing, own_map)
 
     return router
 
 
-def _playing(sittings: _Shelf[Sitting]) -> APIRouter:
+def _playing(folder: Folder, sittings: _Shelf[Sitting]) -> APIRouter:
     router = APIRouter(prefix="/sittings")
 
     @router.post("")
     def sit(draft: Draft, seating: Seating) -> Response:
-        sitting = Sitting(draft.source(), seating)
+        sitting = Sitting(folder.source(draft), seating)
         return JSONResponse({**sitting.opening(), "id": sittings.add(sitting)})
 
     @router.post("/{key}/step")
@@ -196,12 +205,12 @@ def _playing(sittings: _Shelf[Sitting]) -> APIRouter:
     return router
 
 
-def _working(crew: Crew, jobs: _Shelf[Job]) -> APIRouter:
+def _working(folder: Folder, crew: Crew, jobs: _Shelf[Job]) -> APIRouter:
     router = APIRouter(prefix="/jobs")
 
     @router.post("")
     def start(order: Order) -> str:
-        return jobs.add(crew.start(order))
+        return jobs.add(crew.start(task_for(order, folder.source(order.draft))))
 
     @router.get("/{key}")
     def status(key: str) -> Json:
@@ -209,8 +218,15 @@ def _working(crew: Crew, jobs: _Shelf[Job]) -> APIRouter:
 
     @router.get("/{key}/page")
     def page(key: str) -> Response:
-        framed = jobs[key].page.replace("</style>", ".masthead { display: none; }</style>", 1)
+        framed = jobs[key].outcome.page.replace("</style>", ".masthead { display: none; }</style>", 1)
         return HTMLResponse(framed, headers=_REPORT_POLICY)
+
+    @router.post("/{key}/adopt")
+    def adopt(key: str) -> str:
+        outcome = jobs[key].outcome
+        if "text" not in outcome.facts:
+            raise HTTPException(404, "This job has no fix to apply.")
+        return folder.adopt(outcome.facts["text"], outcome.sheets)
 
     @router.post("/{key}/cancel")
     def cancel(key: str) -> None:

@@ -4,15 +4,19 @@ import difflib
 import re
 from dataclasses import replace
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
-from ludolab.api.checking import check_source
+from ludolab.api.checking import GameCheck, check_source
 from ludolab.arena.building import build
-from ludolab.core.diagnostics import Diagnostic, UsageError
+from ludolab.core.diagnostics import Diagnostic, InputError, UsageError
 from ludolab.core.game import Parameter
 from ludolab.core.source import Source
 from ludolab.sgdl.game import SgdlGame
 from ludolab.sgdl.semantics.functions import FUNCTIONS
+from ludolab.studio.drafts import Draft
+from ludolab.studio.folder import Folder
+from ludolab.studio.sheets import links, own_text
 from ludolab.vgdl import checker, tuning, vocabulary
 from ludolab.vgdl.layout import GAME_HEADERS, SECTIONS
 
@@ -39,11 +43,16 @@ def words() -> dict[str, dict[str, list[str]]]:
     }
 
 
-def diagnose(source: Source) -> dict[str, Any]:
-    found = check_source(source)
+def diagnose(folder: Folder, draft: Draft) -> dict[str, Any]:
+    """A draft's mistakes. `sheets` tells one state of its sheets from another."""
+    try:
+        source = folder.source(draft)
+        found, sheets = check_source(source), "".join(link["digest"] for link in links(source))
+    except InputError as error:
+        found, sheets = GameCheck(draft.files[0].name, error.diagnostics), ""
     errors_first = sorted(found.diagnostics, key=lambda one: one.severity != "error")
     shown = [{**one.to_json(), "fix": _fix(one)} for one in errors_first[:MOST_DIAGNOSTICS]]
-    return {"ok": found.ok, "dialect": found.dialect, "diagnostics": shown}
+    return {"ok": found.ok, "dialect": found.dialect, "diagnostics": shown, "sheets": sheets}
 
 
 def _fix(diagnostic: Diagnostic) -> str | None:
@@ -63,8 +72,14 @@ def parameters(source: Source) -> list[dict[str, Any]]:
         found = build(source).parameters
     else:  # a game with no level yet has parameters too
         found = tuple(Parameter(*tunable) for tunable in checker.analyse(source).rules.tunables)
+    sheets = {name: Path(link["path"]).name for link in links(source) for name in link["cells"]}
     return [
-        {"name": one.name, "value": one.value, "range": [*one.choices[:1], *one.choices[-1:]]}
+        {
+            "name": one.name,
+            "value": one.value,
+            "range": [*one.choices[:1], *one.choices[-1:]],
+            "sheet": sheets.get(one.name),
+        }
         for one in found
     ]
 
@@ -74,6 +89,6 @@ def with_value(source: Source, name: str, value: str) -> str:
     if source.settings:
         raise UsageError("this game was opened with --set. Open it without, to change its parameters here.")
     if source.language == "sgdl":
-        return SgdlGame(source).with_values({name: value}).text()
+        return own_text(source, SgdlGame(source).with_values({name: value}).text())
     checker.analyse(replace(source, settings={name: value}))
     return tuning.rewrite(source.rules, {name: value}, source.options.get("dialect"))

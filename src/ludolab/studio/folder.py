@@ -10,11 +10,17 @@ from pathlib import Path, PurePosixPath
 
 from ludolab.core.diagnostics import LudolabError, UsageError
 from ludolab.core.files import read_text, write_file
+from ludolab.core.source import Source
+from ludolab.sgdl.sheets import SUFFIXES as SHEET_SUFFIXES
+from ludolab.sgdl.sheets.combat import combat_source
+from ludolab.sgdl.sheets.linking import linked
 from ludolab.studio.drafts import Draft, File
+from ludolab.studio.sheets import SheetCopy, own_text
 from ludolab.vgdl import loading as vgdl
 
 GAME_SUFFIXES = (".txt", ".vgdl", ".sgdl")
 REPLAY_SUFFIX = "replay.json"
+_SORTS = {"games": GAME_SUFFIXES, "sheets": SHEET_SUFFIXES, "replays": (REPLAY_SUFFIX,)}
 MOST_LOOKED_AT = 20_000  # files and folders, nearest first: a home folder must not take minutes to list
 _VGDL_OPENING = re.compile(rb"^\W*(BasicGame|GameSpace|SpriteSet)", re.MULTILINE | re.IGNORECASE)
 _OPENING_BYTES = 8192
@@ -53,16 +59,14 @@ class Folder:
         return path
 
     def contents(self) -> dict[str, list[str]]:
-        """The names of the games and of the replays."""
-        games, replays = [], []
-        for name in vgdl.without_levels(sorted(itertools.islice(self._names(), MOST_LOOKED_AT))):
+        """The names of the games, the sheets and the replays."""
+        names = vgdl.without_levels(sorted(itertools.islice(self._names(), MOST_LOOKED_AT)))
+        found: dict[str, list[str]] = {sort: [] for sort in _SORTS}
+        for name, (sort, suffixes) in itertools.product(map(str, names), _SORTS.items()):
             with contextlib.suppress(Forbidden, OSError):
-                if str(name).endswith(REPLAY_SUFFIX):
-                    self.path(str(name), (REPLAY_SUFFIX,))
-                    replays.append(str(name))
-                elif str(name).lower().endswith(GAME_SUFFIXES) and _is_game(self.path(str(name))):
-                    games.append(str(name))
-        return {"games": games, "replays": replays}
+                if name.lower().endswith(suffixes) and not _is_other_text(self.path(name, suffixes)):
+                    found[sort].append(name)
+        return found
 
     def read(self, name: str) -> Draft:
         """A game with the levels that lie beside it."""
@@ -74,6 +78,34 @@ class Folder:
         names = [name, *(str(rules.with_name(level)) for level in levels)]
         texts = {name: read_text(self.path(name)).content for name in names}
         return Draft([File(name, text, text) for name, text in texts.items()])
+
+    def start_from_sheet(self, name: str) -> Draft:
+        """Rules, not yet saved, under which a sheet's classes fight."""
+        source = combat_source(self._sheet(name))
+        rules = str(PurePosixPath(name).with_suffix(".sgdl"))
+        return Draft([File(rules, own_text(source, source.rules.content))])
+
+    def source(self, draft: Draft) -> Source:
+        """A draft with the data of any sheets that it names."""
+        source = draft.source()
+        beside = PurePosixPath(source.rules.file).parent
+        return (
+            linked(source, lambda name: self._sheet(str(beside / name)))
+            if source.language == "sgdl"
+            else source
+        )
+
+    def adopt(self, rules: str, copies: Sequence[SheetCopy]) -> str:
+        """Write changed sheets beside their originals, and return rules that read those instead."""
+        lines = rules.split("\n")
+        with self._saving:
+            for line, original, content in copies:
+                stem = re.sub(r"-balanced-\d+$", "", original.stem)
+                names = (original.with_stem(f"{stem}-balanced-{number}") for number in itertools.count(1))
+                copy = next(new for new in names if not os.path.lexists(new) or _holds(new, content))
+                write_file(self.path(str(copy), SHEET_SUFFIXES), content)
+                lines[line - 1] = lines[line - 1].replace(f'{original.name}"', f'{copy.name}"', 1)
+        return "\n".join(lines)
 
     def save(self, files: Sequence[File]) -> None:
         """Write the files or, if any is not on disk as the page last saw it, write none."""
@@ -92,6 +124,10 @@ class Folder:
                     had_crlf = now is not None and b"\r\n" in path.read_bytes()
                     write_file(path, file.text.replace("\n", "\r\n") if had_crlf else file.text)
 
+    def _sheet(self, name: str) -> Path:
+        self.path(name, SHEET_SUFFIXES)
+        return self.root / name
+
     def _names(self) -> Iterator[str]:
         """Everything that is not hidden, breadth first. Links to folders are not followed."""
         folders = [""]
@@ -104,8 +140,12 @@ class Folder:
                         yield folder + entry.name
 
 
-def _is_game(path: Path) -> bool:
+def _is_other_text(path: Path) -> bool:
     if path.suffix.lower() != ".txt":
-        return True
+        return False
     with path.open("rb") as stream:
-        return bool(_VGDL_OPENING.search(stream.read(_OPENING_BYTES)))
+        return not _VGDL_OPENING.search(stream.read(_OPENING_BYTES))
+
+
+def _holds(path: Path, content: bytes) -> bool:
+    return path.is_file() and not path.is_symlink() and path.read_bytes() == content

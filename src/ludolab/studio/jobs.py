@@ -14,6 +14,7 @@ from typing import Any, Literal
 
 from ludolab.core.diagnostics import LudolabError
 from ludolab.core.progress import Cancelled, Progress
+from ludolab.studio.sheets import SheetCopy
 
 MOST_AT_ONCE = 3
 _POLL_SECONDS = 0.05
@@ -26,7 +27,8 @@ class Outcome:
     """What a task has found so far."""
 
     facts: dict[str, Any] = field(default_factory=dict)
-    page: str | None = None
+    page: str = ""
+    sheets: list[SheetCopy] = field(default_factory=list)  # to write if the user takes up a fix
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,7 @@ Task = Callable[[Progress], Iterator[Outcome]]  # it must pickle
 class Job:
     def __init__(self) -> None:
         self.status = Status()
-        self.facts: dict[str, Any] = {}
-        self.page = ""
+        self.outcome = Outcome()
         self.pages = 0  # how many there have been
         self.cancelled = False
 
@@ -56,15 +57,13 @@ class Job:
         status = self.status
         if self.cancelled and status.state == "running":
             status = replace(status, state="cancelled")
-        return {**vars(status), "facts": self.facts, "pages": self.pages}
+        return {**vars(status), "facts": self.outcome.facts, "pages": self.pages}
 
     def hear(self, news: Status | Outcome) -> None:
         if isinstance(news, Status):
             self.status = news
         elif not self.cancelled:
-            self.facts = news.facts
-            if news.page:
-                self.page, self.pages = news.page, self.pages + 1
+            self.outcome, self.pages = news, self.pages + bool(news.page)
 
 
 class Crew:

@@ -14,6 +14,7 @@ from ludolab.report.scene import View
 from ludolab.sgdl import tree
 from ludolab.sgdl.game import SgdlGame
 from ludolab.sgdl.semantics.board import HOLE, OPEN, Drawing
+from ludolab.studio.sheets import own_text
 from ludolab.vgdl import checker
 from ludolab.vgdl.game import VgdlGame
 
@@ -66,10 +67,11 @@ def painted(source: Source, drawing: Drawing, own_map: bool) -> str:
     text = drawing.text(game.tiling == "hex")
     if not own_map:
         return text
-    lines, block = source.rules.content.split("\n"), textwrap.indent(text, "    ").splitlines()
+    rules = own_text(source, source.rules.content)
+    lines, block = rules.split("\n"), textwrap.indent(text, "    ").splitlines()
     for old in game.analysis.rules.all(tree.Map):
         return "\n".join([*lines[: old.span.line], *block, *lines[old.lines[-1].span.line :]])
-    return "\n".join([source.rules.content.rstrip("\n"), "", "map", *block, ""])
+    return "\n".join([rules.rstrip("\n"), "", "map", *block, ""])
 
 
 def _arcade(source: Source) -> tuple[Game, Drawing, list[Brush]]:

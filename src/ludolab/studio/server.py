@@ -57,7 +57,10 @@ def _opening(folder: Folder, source: Source) -> tuple[Draft | None, str]:
     """A game opens as a file of the folder if it is just that, and otherwise as a copy."""
     copy, path = Draft.copy_of(source), Path(source.rules.file)
     with contextlib.suppress(LudolabError):
-        if path.parent.resolve() == folder.root and Draft.copy_of(folder.read(path.name).source()) == copy:
+        if (
+            path.parent.resolve() == folder.root
+            and Draft.copy_of(folder.source(folder.read(path.name))) == copy
+        ):
             return None, f"file:{path.name}"
     return copy, f"given:{copy.files[0].name}"
 

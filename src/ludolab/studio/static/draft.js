@@ -1,6 +1,6 @@
 // The open game. Every edit is written to the browser's storage at once, and to disk only on saving.
 //
-// A game's key is "file:NAME", "bundled:NAME", "given:NAME" (by the command line) or "new:NAME".
+// A game's key is "file:NAME", "bundled:NAME", "sheet:NAME", "given:NAME" (by the command line) or "new:NAME".
 // Events: "open" (another game), "change" (any text, or the list of files), "checked" and "saved".
 
 import { get, oneAtATime, post } from "./server.js";
@@ -15,6 +15,7 @@ export class Draft extends EventTarget {
   files = []; // the rules, then each level: { name, text, saved }, where saved is null if there is no file yet
   options = {};
   check = null; // of the present text, once the server has answered
+  sheets = ""; // changes when a sheet that the rules read does
   isKept = true; // false if the browser's storage is full
 
   constructor(folder) {
@@ -44,6 +45,11 @@ export class Draft extends EventTarget {
 
   get hasEdits() {
     return !this.isKept || this.stored(this.key) !== null;
+  }
+
+  // Differs between any two states of the game that could play differently.
+  get version() {
+    return JSON.stringify([this.files.map((file) => file.text), this.sheets]);
   }
 
   // As the server takes it: with every level, or with those given.
@@ -112,6 +118,8 @@ export class Draft extends EventTarget {
     if (isUntouched && before !== JSON.stringify(files)) {
       this.files = files;
       this.changed();
+    } else {
+      this.recheck(); // a sheet may have changed
     }
   }
 
@@ -170,6 +178,7 @@ export class Draft extends EventTarget {
     }));
     if (asked !== JSON.stringify(this)) return;
     this.check = check;
+    this.sheets = check.sheets ?? "";
     this.emit("checked");
   });
 }

@@ -4,6 +4,7 @@ import { button, diffListing, make, sign } from "./dom.js";
 import { stem } from "./draft.js";
 import { JobTab } from "./job.js";
 import { save } from "./saving.js";
+import { post } from "./server.js";
 
 const SETTLE_MILLISECONDS = 600; // a pause in typing
 const LIVE = "ludolab live verdict";
@@ -20,7 +21,6 @@ export class Evaluate extends JobTab {
     draft.on("checked", () => {
       clearTimeout(this.timer);
       this.timer = setTimeout(() => this.judge(), this.job ? SETTLE_MILLISECONDS : 0);
-      this.update();
     });
   }
 
@@ -48,18 +48,20 @@ export class Balance extends JobTab {
     super("balance", draft);
   }
 
-  offers({ text, diff }) {
+  offers({ diff, met }) {
     if (!diff?.length) return [];
     const outcome = make("span", { role: "status" });
-    const apply = button("Apply and save", async () => {
-      const { draft } = this;
-      if (this.isStale) return (outcome.textContent = "The game has been edited since. Find a fix again.");
-      this.job.files[0].text = text;
-      draft.edit(draft.rules.name, text);
-      apply.disabled = true;
-      outcome.textContent = (await save(draft)) ? `Saved in ${draft.rules.name}.` : "Applied, but not saved.";
-    }, { className: "primary" });
-    return [make("h3", {}, "Proposed fix"), apply, outcome, diffListing(diff)];
+    const apply = async () => (outcome.textContent = await this.apply().catch((error) => error.message));
+    const title = met ? "Proposed fix" : "The closest found, which misses the goal";
+    return [make("h3", {}, title), button("Apply and save", apply, { className: "primary" }), outcome, diffListing(diff)];
+  }
+
+  async apply() {
+    const { draft } = this;
+    const text = this.isStale ? null : await post(`jobs/${this.job.id}/adopt`);
+    if (this.isStale) return "The game has changed since. Find a fix again.";
+    draft.edit(draft.rules.name, text);
+    return (await save(draft)) ? `Saved in ${draft.rules.name}.` : "Applied, but not saved.";
   }
 }
 

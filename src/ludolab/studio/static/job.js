@@ -6,7 +6,7 @@ import { drop, get, post, sleep } from "./server.js";
 const POLL_MILLISECONDS = 150;
 
 export class JobTab {
-  job = null; // { id, key, files }: the game as it was when the job began
+  job = null; // { id, key, version }, with those of the game when the job began
   status = null;
 
   constructor(id, draft) {
@@ -25,11 +25,11 @@ export class JobTab {
     };
     draft.on("open", () => this.resume());
     draft.on("change", () => this.update());
+    draft.on("checked", () => this.update());
   }
 
   get isStale() {
-    const texts = (files) => JSON.stringify(files.map((file) => file.text));
-    return this.job !== null && texts(this.job.files) !== texts(this.draft.files);
+    return this.job !== null && this.job.version !== this.draft.version;
   }
 
   // A job outlives a reload of the page.
@@ -40,14 +40,14 @@ export class JobTab {
 
   async start(task) {
     const fields = Object.fromEntries(new FormData(this.form));
-    const [key, draft] = [this.draft.key, this.draft.toJSON()];
+    const { draft, draft: { key, version } } = this;
     const replaced = JSON.parse(sessionStorage.getItem(this.root.id)) ?? this.job;
     if (replaced) drop(`jobs/${replaced.id}`);
     this.watch(null);
     const mine = (this.starting = {});
     try {
-      const job = { id: await post("jobs", { ...fields, task, draft }), key, task, files: draft.files };
-      if (mine !== this.starting || key !== this.draft.key) return drop(`jobs/${job.id}`);
+      const job = { id: await post("jobs", { ...fields, task, draft }), key, version };
+      if (mine !== this.starting || key !== draft.key) return drop(`jobs/${job.id}`);
       this.watch(job);
       sessionStorage.setItem(this.root.id, JSON.stringify(job));
     } catch (error) {
@@ -76,7 +76,7 @@ export class JobTab {
     if (total) Object.assign(bar, { max: total, value: done });
     else bar.removeAttribute("value");
     if (words.textContent !== label) words.textContent = label ?? "";
-    const staleness = pages && this.isStale ? "The game has been edited since this was made." : "";
+    const staleness = pages && this.isStale ? "This report is of the game before its last change." : "";
     const notice = { failed: error, cancelled: "Cancelled." }[state] ?? staleness;
     if (this.notice.textContent !== notice) this.notice.textContent = notice;
     if (this.shownFacts !== JSON.stringify(facts)) this.offer.replaceChildren(...this.offers(facts));

@@ -19,11 +19,11 @@ export class Parameters extends Tool {
 
   async render() {
     const parameters = await post("parameters", this.draft);
-    const layout = JSON.stringify(parameters.map(({ name, range }) => [name, range]));
+    const layout = JSON.stringify(parameters.map(({ name, range, sheet }) => [name, range, sheet]));
     if (layout !== this.layout) {
       this.layout = layout;
       this.inputs.clear();
-      const note = parameters.length ? "A new value is written into the rules. Under it is the range that Balance may search." : "This game has no parameters.";
+      const note = parameters.length ? "A new value is written into the rules. Under it is the range that Balance may search, or the sheet in which to edit it." : "This game has no parameters.";
       this.tables.replaceChildren(make("p", { className: "about" }, note), ...group(parameters).map((table) => this.table(table)));
     }
     for (const { name, value } of parameters) {
@@ -43,12 +43,12 @@ export class Parameters extends Tool {
 
   cell(parameter) {
     if (!parameter) return make("td");
-    const { name, range } = parameter;
-    const input = make("input", { ariaLabel: name, spellcheck: false });
+    const { name, range, sheet } = parameter;
+    const input = make("input", { ariaLabel: name, spellcheck: false, readOnly: Boolean(sheet) });
     // One after another, since each starts from the text that the one before has left.
     input.onchange = () => (this.writing = this.writing.then(() => this.attempt(() => this.write(name, input))));
     this.inputs.set(name, input);
-    return make("td", {}, input, make("span", { className: "interval" }, range.join(" to ")));
+    return make("td", {}, input, make("span", { className: "interval" }, sheet ?? range.join(" to ")));
   }
 
   async write(name, input) {

@@ -16,9 +16,9 @@ export class Tool {
   }
 
   update = oneAtATime(async () => {
-    const text = JSON.stringify(this.draft);
-    if (!this.root.offsetParent || !this.draft.check || text === this.madeFrom) return;
-    this.madeFrom = text;
+    const { check, version } = this.draft;
+    if (!this.root.offsetParent || !check || version === this.madeFrom) return;
+    this.madeFrom = version;
     await this.attempt(() => this.render());
   });
 
