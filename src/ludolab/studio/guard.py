@@ -54,5 +54,5 @@ def _refusal(headers: Headers, path: str) -> tuple[int, str] | None:
     if "transfer-encoding" in headers:
         return 411, "a request must state its length"
     if int(headers.get("content-length", 0)) > MAX_REQUEST_BYTES:
-        return 413, f"a game and its levels may take {MAX_REQUEST_BYTES >> 21} MB at most"
+        return 413, f"this game is over the studio's limit of {MAX_REQUEST_BYTES >> 20} MB a request"
     return None
