@@ -56,7 +56,8 @@ class Sitting:
         self.game = game = _game(json.dumps(source.to_json()))
         self.players = [*(seating.players or [PERSON]), *[_OPPONENT] * game.players][: game.players]
         self.seed, self.progress = seating.seed % 2**48, Progress()
-        materials = list(game.start(self.seed).header.materials[: game.players])
+        drawn = game.start(self.seed)
+        materials = list(drawn.header.materials[: game.players])
         for seat, material in enumerate(seating.materials[: game.players]):
             if material is not None and material in range(len(game.materials)):
                 materials[seat] = material

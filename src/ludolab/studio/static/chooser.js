@@ -35,17 +35,35 @@ export class Chooser {
     const spot = ({ label, detail, cell }, className, onclick) =>
       field.place(button("", onclick, { className, ariaLabel: label, title: `${label}\n${detail}`.trim() }), cell);
     // The other units stay clickable under the targets, so that changing one's mind takes one click.
-    const others = path.length ? this.choices.filter((choice) => onBoard(choice) && choice.next && choice !== path[0]) : [];
+    const others = path.length
+      ? this.choices.filter((choice) => onBoard(choice) && choice.next && choice !== path[0])
+      : [];
     field.layer.replaceChildren(
-      ...others.map((choice) => Object.assign(spot(choice, "spot", () => this.pick(choice, [])), { tabIndex: -1 })),
-      ...path.filter(onBoard).map((choice) => Object.assign(spot(choice, "spot chosen", () => this.back()), { tabIndex: -1 })),
-      ...open.filter(onBoard).map((choice) => spot(choice, `spot open ${path.length || !choice.next ? "target" : "actor"}`, () => this.pick(choice))),
+      ...others.map((choice) =>
+        Object.assign(
+          spot(choice, "spot", () => this.pick(choice, [])),
+          { tabIndex: -1 },
+        ),
+      ),
+      ...path.filter(onBoard).map((choice) =>
+        Object.assign(
+          spot(choice, "spot chosen", () => this.back()),
+          { tabIndex: -1 },
+        ),
+      ),
+      ...open
+        .filter(onBoard)
+        .map((choice) =>
+          spot(choice, `spot open ${path.length || !choice.next ? "target" : "actor"}`, () => this.pick(choice)),
+        ),
     );
     const hint = open.some(onBoard) ? [make("span", {}, "Choose on the board")] : [];
     this.prompt(
       make("strong", {}, [this.title, ...path.map((choice) => choice.label)].join(" › ")),
       ...hint,
-      ...open.filter((choice) => !onBoard(choice)).map((choice) => button(choice.label, () => this.pick(choice), { className: "open" })),
+      ...open
+        .filter((choice) => !onBoard(choice))
+        .map((choice) => button(choice.label, () => this.pick(choice), { className: "open" })),
       ...(path.length ? [button("Back", () => this.back(), { className: "quiet" })] : []),
     );
   }

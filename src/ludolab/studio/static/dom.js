@@ -6,16 +6,24 @@ export function make(tag, properties = {}, ...children) {
   return made;
 }
 
-export const button = (label, onclick, properties = {}) => make("button", { type: "button", onclick, ...properties }, label);
+export const button = (label, onclick, properties = {}) =>
+  make("button", { type: "button", onclick, ...properties }, label);
 
 export function sign(tone) {
-  const [glyph, ariaLabel] = { good: ["✓", "Good"], warning: ["!", "Warning"], bad: ["✕", "Problem"], note: ["i", "Note"] }[tone];
+  const [glyph, ariaLabel] = {
+    good: ["✓", "Good"],
+    warning: ["!", "Warning"],
+    bad: ["✕", "Problem"],
+    note: ["i", "Note"],
+  }[tone];
   return make("span", { className: "sign", role: "img", ariaLabel }, glyph);
 }
 
 // Gives a <select> new [value, label] options, and keeps its choice if that is among them.
 export function fill(select, options, chosen = select.value) {
-  select.replaceChildren(...options.map(([value, label]) => new Option(label, value, false, `${value}` === `${chosen}`)));
+  select.replaceChildren(
+    ...options.map(([value, label]) => new Option(label, value, false, `${value}` === `${chosen}`)),
+  );
   return select;
 }
 
@@ -27,7 +35,8 @@ export function diffListing(lines) {
 // Shows the dialog, and resolves to the label of the button pressed: "" for Escape. Enter presses the first.
 export function ask(title, body, labels) {
   const dialog = document.querySelector("#dialog");
-  const choice = (label, index) => make("button", { value: label, className: index ? "" : "primary", formNoValidate: index > 0 }, label);
+  const choice = (label, index) =>
+    make("button", { value: label, className: index ? "" : "primary", formNoValidate: index > 0 }, label);
   dialog.querySelector("h2").textContent = title;
   dialog.querySelector(".body").replaceChildren(...body);
   dialog.querySelector(".buttons").replaceChildren(...labels.map(choice));

@@ -70,7 +70,9 @@ export class Draft extends EventTarget {
   }
 
   unsavedKeys() {
-    return Object.keys(localStorage).flatMap((key) => (key.startsWith(this.prefix) ? [key.slice(this.prefix.length)] : []));
+    return Object.keys(localStorage).flatMap((key) =>
+      key.startsWith(this.prefix) ? [key.slice(this.prefix.length)] : [],
+    );
   }
 
   stored(key) {
@@ -141,7 +143,8 @@ export class Draft extends EventTarget {
 
   keep() {
     try {
-      if (this.isUnsaved) localStorage.setItem(this.prefix + this.key, JSON.stringify({ ...this.options, files: this.files }));
+      if (this.isUnsaved)
+        localStorage.setItem(this.prefix + this.key, JSON.stringify({ ...this.options, files: this.files }));
       else this.forget(this.key);
       this.isKept = true;
     } catch {
@@ -156,7 +159,9 @@ export class Draft extends EventTarget {
   // Notes that these files are now on disk. Whatever was typed while they were being written stays an edit.
   markSaved(written) {
     const old = this.key;
-    this.files = this.files.map((file, index) => (written[index] ? { ...file, name: written[index].name, saved: written[index].text } : file));
+    this.files = this.files.map((file, index) =>
+      written[index] ? { ...file, name: written[index].name, saved: written[index].text } : file,
+    );
     this.key = `file:${this.rules.name}`;
     this.forget(old);
     this.keep();

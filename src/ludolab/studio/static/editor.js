@@ -31,7 +31,10 @@ const OPTIONS = {
 
 export async function loadMonaco() {
   require.config({ paths: { vs: "/vs" } });
-  const [words] = await Promise.all([get("words"), new Promise((resolve, reject) => require(["vs/editor/editor.main"], resolve, reject))]);
+  const [words] = await Promise.all([
+    get("words"),
+    new Promise((resolve, reject) => require(["vs/editor/editor.main"], resolve, reject)),
+  ]);
   teachLanguages(monaco, words);
 }
 
@@ -95,8 +98,13 @@ export class Editor {
   listFiles() {
     const hadFocus = this.tabs.contains(document.activeElement);
     const tab = ({ name, text, saved }, index) => {
-      const label = (index ? `Level ${levelNumber(name)}` : baseName(name)) + (saved !== null && saved !== text ? " •" : "");
-      return button(label, () => this.show(name), { title: name, ariaPressed: this.models.get(name) === this.view.getModel() });
+      const label =
+        (index ? `Level ${levelNumber(name)}` : baseName(name)) +
+        (saved !== text && this.draft.rules.saved !== null ? " •" : "");
+      return button(label, () => this.show(name), {
+        title: name,
+        ariaPressed: this.models.get(name) === this.view.getModel(),
+      });
     };
     this.tabs.replaceChildren(...this.draft.files.map(tab));
     if (hadFocus) this.tabs.querySelector("[aria-pressed=true]").focus();
@@ -123,28 +131,40 @@ export class Editor {
   markFiring(lines) {
     const marked = this.showsRules ? lines.filter(Boolean) : [];
     const options = { isWholeLine: true, className: "firing", linesDecorationsClassName: "firing-mark" };
-    if (marked.length || this.firing.length) this.firing.set(marked.map((line) => ({ range: new monaco.Range(line, 1, line, 1), options })));
+    if (marked.length || this.firing.length)
+      this.firing.set(marked.map((line) => ({ range: new monaco.Range(line, 1, line, 1), options })));
   }
 
   showProblems() {
     const { diagnostics, dialect } = this.draft.check;
     for (const [name, model] of this.models) {
       const located = diagnostics.filter((one) => one.file === name && one.line);
-      const marker = (one) => ({ ...rangeOf(one), message: one.message, severity: monaco.MarkerSeverity[one.severity === "error" ? "Error" : "Warning"] });
+      const marker = (one) => ({
+        ...rangeOf(one),
+        message: one.message,
+        severity: monaco.MarkerSeverity[one.severity === "error" ? "Error" : "Warning"],
+      });
       monaco.editor.setModelMarkers(model, "ludolab", located.map(marker));
     }
+    const listed = JSON.stringify([this.draft.check, this.draft.options]);
+    if (listed === this.listed) return; // or a screen reader says it all again at every key
+    this.listed = listed;
     const plain = (tone, text) => make("li", { className: tone }, sign(tone), text);
     this.problems.replaceChildren(
       ...(diagnostics.length ? diagnostics.map((one) => this.problem(one)) : [plain("good", "No problems.")]),
       ...(dialect && dialect !== "gvgai" ? [plain("note", `Read as the ${dialect} dialect.`)] : []),
-      ...Object.entries(this.draft.options.settings ?? {}).map(([name, value]) => plain("note", `Played with --set ${name}=${value}`)),
+      ...Object.entries(this.draft.options.settings ?? {}).map(([name, value]) =>
+        plain("note", `Played with --set ${name}=${value}`),
+      ),
     );
   }
 
   problem(found) {
     const { file, line, column, message, fix } = found;
     const tone = found.severity === "error" ? "bad" : "warning";
-    const where = [file === this.draft.rules.name ? "" : baseName(file), line ? `line ${line}` : ""].filter(Boolean).join(", ");
+    const where = [file === this.draft.rules.name ? "" : baseName(file), line ? `line ${line}` : ""]
+      .filter(Boolean)
+      .join(", ");
     const visit = () => this.models.has(file) && this.goTo(file, line || 1, column);
     const mend = () => {
       if (!this.draft.check) return; // the text has moved on
@@ -152,7 +172,13 @@ export class Editor {
       this.view.pushUndoStop();
       this.view.executeEdits("fix", [{ range: rangeOf(found), text: fix }]);
     };
-    const text = make("button", { className: "message", onclick: visit }, make("strong", {}, where), where ? " " : "", message);
+    const text = make(
+      "button",
+      { className: "message", onclick: visit },
+      make("strong", {}, where),
+      where ? " " : "",
+      message,
+    );
     return make("li", { className: tone }, sign(tone), text, ...(fix ? [button(`Use ${fix}`, mend)] : []));
   }
 }

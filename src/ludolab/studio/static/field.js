@@ -20,7 +20,12 @@ export class Field {
   place(element, cell) {
     const [, left, top, width, height] = this.cells[cell];
     const [across, down] = [100 / this.header.width, 100 / this.header.height];
-    Object.assign(element.style, { left: `${left * across}%`, top: `${top * down}%`, width: `${width * across}%`, height: `${height * down}%` });
+    Object.assign(element.style, {
+      left: `${left * across}%`,
+      top: `${top * down}%`,
+      width: `${width * across}%`,
+      height: `${height * down}%`,
+    });
     return element;
   }
 
@@ -29,7 +34,9 @@ export class Field {
     const frame = this.root.getBoundingClientRect();
     const scale = this.header.width / frame.width;
     const [x, y] = [(clientX - frame.left) * scale, (clientY - frame.top) * scale];
-    const distances = this.cells.map(([, left, top, width, height]) => Math.hypot(left + width / 2 - x, top + height / 2 - y));
+    const distances = this.cells.map(([, left, top, width, height]) =>
+      Math.hypot(left + width / 2 - x, top + height / 2 - y),
+    );
     return distances.indexOf(Math.min(...distances));
   }
 }

@@ -36,7 +36,12 @@ export class Evaluate extends JobTab {
     let [tone, headline, note] = ["note", isRunning ? "Playing the game…" : "No verdict yet.", ""];
     if (this.draft.check?.ok === false) [tone, headline] = ["bad", "No verdict until the errors are fixed."];
     else if (state === "failed") [tone, headline] = ["bad", error.split("\n")[0]];
-    else if (verdict) [tone, headline, note] = [verdict.tone, verdict.headline, stage + (this.isStale ? ", before your edit" : isRunning ? ", sharpening…" : "")];
+    else if (verdict)
+      [tone, headline, note] = [
+        verdict.tone,
+        verdict.headline,
+        stage + (this.isStale ? ", before your edit" : isRunning ? ", sharpening…" : ""),
+      ];
     if (this.strip.textContent.slice(1) === headline + note) return;
     this.strip.className = tone;
     this.strip.replaceChildren(sign(tone), make("strong", {}, headline), make("span", {}, note));
@@ -53,7 +58,12 @@ export class Balance extends JobTab {
     const outcome = make("span", { role: "status" });
     const apply = async () => (outcome.textContent = await this.apply().catch((error) => error.message));
     const title = met ? "Proposed fix" : "The closest found, which misses the goal";
-    return [make("h3", {}, title), button("Apply and save", apply, { className: "primary" }), outcome, diffListing(diff)];
+    return [
+      make("h3", {}, title),
+      button("Apply and save", apply, { className: "primary" }),
+      outcome,
+      diffListing(diff),
+    ];
   }
 
   async apply() {

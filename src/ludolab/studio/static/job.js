@@ -14,7 +14,8 @@ export class JobTab {
     this.draft = draft;
     this.root.append(document.querySelector("#job-parts").content.cloneNode(true));
     this.form = this.root.querySelector("form");
-    for (const part of ["progress", "notice", "offer", "report", "about"]) this[part] = this.root.querySelector(`.${part}`);
+    for (const part of ["progress", "notice", "offer", "report", "about"])
+      this[part] = this.root.querySelector(`.${part}`);
     this.form.onsubmit = (event) => {
       event.preventDefault();
       this.start(id);
@@ -40,7 +41,10 @@ export class JobTab {
 
   async start(task) {
     const fields = Object.fromEntries(new FormData(this.form));
-    const { draft, draft: { key, version } } = this;
+    const {
+      draft,
+      draft: { key, version },
+    } = this;
     const replaced = JSON.parse(sessionStorage.getItem(this.root.id)) ?? this.job;
     if (replaced) drop(`jobs/${replaced.id}`);
     this.watch(null);
@@ -59,7 +63,12 @@ export class JobTab {
     Object.assign(this, { job, status: null, shownFacts: null });
     this.update();
     while (job && job === this.job) {
-      const status = await get(`jobs/${job.id}`).catch((error) => ({ state: "failed", error: error.message, facts: {}, pages: 0 }));
+      const status = await get(`jobs/${job.id}`).catch((error) => ({
+        state: "failed",
+        error: error.message,
+        facts: {},
+        pages: 0,
+      }));
       if (job !== this.job) return;
       this.status = status;
       this.update();

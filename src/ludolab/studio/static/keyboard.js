@@ -9,7 +9,9 @@ const MOST_WAITING = 3;
 export class Keyboard {
   constructor(people) {
     const sets = people.length === 1 ? [{ ...ARROWS, ...LETTERS }] : [ARROWS, LETTERS];
-    this.hands = new Map(people.slice(0, 2).map((seat, index) => [seat, { keys: sets[index], taps: [], held: new Map() }]));
+    this.hands = new Map(
+      people.slice(0, 2).map((seat, index) => [seat, { keys: sets[index], taps: [], held: new Map() }]),
+    );
   }
 
   get help() {

@@ -15,7 +15,11 @@ const THEME = {
     { token: "number", foreground: "a34d00" },
     { token: "string", foreground: "b02a5b" },
   ],
-  colors: { "editor.foreground": "#1b2230", "editorLineNumber.foreground": "#737d8f", "editor.lineHighlightBackground": "#f5f6f9" },
+  colors: {
+    "editor.foreground": "#1b2230",
+    "editorLineNumber.foreground": "#737d8f",
+    "editor.lineHighlightBackground": "#f5f6f9",
+  },
 };
 
 export function teachLanguages(monaco, words) {
@@ -23,17 +27,37 @@ export function teachLanguages(monaco, words) {
   const known = Object.fromEntries(Object.entries(SORTS).map(([sort, token]) => [`@${sort}`, token]));
   const ownRules = {
     vgdl: [[/\w+(?==)/, "attribute"]],
-    sgdl: [[/"[^"]*"/, "string"], [/[A-Z]\w*/, "type"]],
+    sgdl: [
+      [/"[^"]*"/, "string"],
+      [/[A-Z]\w*/, "type"],
+    ],
   };
   for (const [id, lists] of Object.entries(words)) {
     monaco.languages.register({ id });
-    monaco.languages.setLanguageConfiguration(id, { comments: { lineComment: "#" }, brackets: [["(", ")"], ["[", "]"]] });
-    const root = [[/#.*/, "comment"], ...ownRules[id], [/\d+(\.\d+)?%?/, "number"], [/\w+/, { cases: { ...known, "@default": "" } }]];
+    monaco.languages.setLanguageConfiguration(id, {
+      comments: { lineComment: "#" },
+      brackets: [
+        ["(", ")"],
+        ["[", "]"],
+      ],
+    });
+    const root = [
+      [/#.*/, "comment"],
+      ...ownRules[id],
+      [/\d+(\.\d+)?%?/, "number"],
+      [/\w+/, { cases: { ...known, "@default": "" } }],
+    ];
     monaco.languages.setMonarchTokensProvider(id, { ...lists, tokenizer: { root } });
     monaco.languages.registerCompletionItemProvider(id, {
       provideCompletionItems(model) {
         const all = new Set([...Object.values(lists).flat(), ...(model.getValue().match(/[A-Za-z]\w{2,}/g) ?? [])]);
-        return { suggestions: [...all].map((label) => ({ label, insertText: label, kind: monaco.languages.CompletionItemKind.Text })) };
+        return {
+          suggestions: [...all].map((label) => ({
+            label,
+            insertText: label,
+            kind: monaco.languages.CompletionItemKind.Text,
+          })),
+        };
       },
     });
   }

@@ -4,20 +4,35 @@ import { ask, make } from "./dom.js";
 import { get } from "./server.js";
 
 const CLOSE = "Close";
-const ORIGINS = { file: "From this folder", bundled: "From a bundled game", sheet: "From a sheet", given: "From the command line", new: "Generated" };
+const ORIGINS = {
+  file: "From this folder",
+  bundled: "From a bundled game",
+  sheet: "From a sheet",
+  given: "From the command line",
+  new: "Generated",
+};
 
 export async function chooseGame(draft) {
   const { root, games, sheets, replays, bundled } = await get("folder");
-  const card = (key, title, about) => make("button", { value: key }, make("strong", {}, title), make("span", {}, about));
-  const shelf = (title, cards) => (cards.length ? [make("h3", {}, title), make("div", { className: "shelf" }, ...cards)] : []);
-  const starters = (language) => bundled.filter((game) => game.language === language).map(({ name, about }) => card(`bundled:${name}`, name, about));
+  const card = (key, title, about) =>
+    make("button", { value: key }, make("strong", {}, title), make("span", {}, about));
+  const shelf = (title, cards) =>
+    cards.length ? [make("h3", {}, title), make("div", { className: "shelf" }, ...cards)] : [];
+  const starters = (language) =>
+    bundled.filter((game) => game.language === language).map(({ name, about }) => card(`bundled:${name}`, name, about));
   const unsaved = (key) => card(key, key.replace(/^\w+:/, ""), ORIGINS[key.split(":")[0]]);
   const replay = (name) => make("a", { href: `/api/replay?${new URLSearchParams({ name })}`, target: "_blank" }, name);
   const body = [
     make("p", {}, `${games.length ? "Games are saved in" : "There are no games yet in"} `, make("code", {}, root)),
     ...shelf("With unsaved edits, kept in this browser", draft.unsavedKeys().sort().map(unsaved)),
-    ...shelf("In this folder", games.map((name) => card(`file:${name}`, name, ""))),
-    ...shelf("Start from a sheet of units", sheets.map((name) => card(`sheet:${name}`, name, ""))),
+    ...shelf(
+      "In this folder",
+      games.map((name) => card(`file:${name}`, name, "")),
+    ),
+    ...shelf(
+      "Start from a sheet of units",
+      sheets.map((name) => card(`sheet:${name}`, name, "")),
+    ),
     ...shelf("Start from an arcade game", starters("vgdl")),
     ...shelf("Start from a strategy game", starters("sgdl")),
     ...shelf("Replays in this folder", replays.map(replay)),

@@ -27,7 +27,8 @@ export class LiveGame extends Player {
     root.querySelector(".download").href = `/api/${this.path}/replay`;
     root.onkeydown = (event) => this.onKey(event);
     this.screen.onkeyup = (event) => this.keyboard.release(event);
-    this.screen.onblur = ({ relatedTarget }) => this.isByKeyboard && relatedTarget !== this.control("play") && this.pause();
+    this.screen.onblur = ({ relatedTarget }) =>
+      this.isByKeyboard && relatedTarget !== this.control("play") && this.pause();
     this.control("play").onclick = () => this.toggle();
     this.control("forward").onclick = () => (this.pause(), this.advance());
     this.pause();
@@ -69,7 +70,10 @@ export class LiveGame extends Player {
     while (this.request === run && !this.isWaiting) {
       const speed = Number(this.control("speed").value);
       const isHeldUp = !speed && this.isByKeyboard && this.isAtEnd && !this.keyboard.hasTaps;
-      due = Math.max(due + (this.sitting.inTurns ? TURN_MILLISECONDS : TICK_MILLISECONDS) / (speed || 1), performance.now() - TICK_MILLISECONDS);
+      due = Math.max(
+        due + (this.sitting.inTurns ? TURN_MILLISECONDS : TICK_MILLISECONDS) / (speed || 1),
+        performance.now() - TICK_MILLISECONDS,
+      );
       await sleep(due - performance.now());
       if (this.request === run && !isHeldUp) await this.advance();
     }
@@ -132,7 +136,10 @@ export class LiveGame extends Player {
     if (hadFocus) this.screen.focus({ preventScroll: true });
     this.chooser.clear();
     if (!this.isAtEnd) {
-      this.prompt(make("span", {}, "Looking back."), button("Return to the present", () => (this.pause(), this.seek(this.last)), { className: "quiet" }));
+      this.prompt(
+        make("span", {}, "Looking back."),
+        button("Return to the present", () => (this.pause(), this.seek(this.last)), { className: "quiet" }),
+      );
     } else if (over) {
       this.showEnding();
     } else if (choices) {
@@ -142,7 +149,9 @@ export class LiveGame extends Player {
       const start = this.isByKeyboard ? "Click the board and press a key" : "Press Play";
       this.prompt(make("span", {}, `${start} to ${this.tick ? "go on" : "start"}.`));
     } else {
-      this.prompt(make("span", {}, mover === null ? "" : `Player ${mover + 1} (${this.sitting.players[mover]}) is thinking…`));
+      this.prompt(
+        make("span", {}, mover === null ? "" : `Player ${mover + 1} (${this.sitting.players[mover]}) is thinking…`),
+      );
     }
   }
 

@@ -56,7 +56,11 @@ function showState() {
   document.title = `${name} · ludolab studio`;
   address.set("game", draft.key);
   byId("games").textContent = name;
-  byId("save-state").textContent = !draft.isKept ? "Too large for the browser to keep: save now" : draft.isUnsaved ? unsaved : "Saved";
+  byId("save-state").textContent = !draft.isKept
+    ? "Too large for the browser to keep: save now"
+    : draft.isUnsaved
+      ? unsaved
+      : "Saved";
   byId("save").disabled = !draft.isUnsaved;
   byId("save-as").disabled = false;
   byId("discard").hidden = !draft.hasEdits;

@@ -6,7 +6,11 @@ import { Field } from "./field.js";
 import { oneAtATime, post } from "./server.js";
 import { Tool } from "./tool.js";
 
-const DIGITS = [...".0123456789"].map((symbol) => ({ symbol, label: symbol === "." ? "as its terrain" : "", boxes: [] }));
+const DIGITS = [...".0123456789"].map((symbol) => ({
+  symbol,
+  label: symbol === "." ? "as its terrain" : "",
+  boxes: [],
+}));
 const STEPS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const ICON = 56;
 
@@ -22,7 +26,8 @@ export class Paint extends Tool {
     form.onsubmit = (event) => event.preventDefault();
     form.level.onchange = () => this.renew();
     form.layer.onchange = () => (this.showPalette(), this.draw());
-    form.columns.onchange = form.rows.onchange = () => form.reportValidity() && this.resize(form.columns.valueAsNumber, form.rows.valueAsNumber);
+    form.columns.onchange = form.rows.onchange = () =>
+      form.reportValidity() && this.resize(form.columns.valueAsNumber, form.rows.valueAsNumber);
     form.undo.onclick = () => editor.undo(this.target.name);
     form.add.onclick = () => this.attempt(() => this.addLevel());
     draft.on("open", () => {
@@ -50,7 +55,10 @@ export class Paint extends Tool {
 
   async render() {
     const { draft, form } = this;
-    fill(form.level, draft.levels.map(({ name }, index) => [index, levelNumber(name)]));
+    fill(
+      form.level,
+      draft.levels.map(({ name }, index) => [index, levelNumber(name)]),
+    );
     form.level.parentNode.hidden = !draft.levels.length;
     const asked = JSON.stringify(this.game);
     const canvas = await post("canvas", this.game).catch((error) => {
@@ -58,10 +66,16 @@ export class Paint extends Tool {
       throw error;
     });
     if (this.hasStrokes || asked !== JSON.stringify(this.game)) return;
-    if (draft.language === "vgdl" && !draft.levels.length) return draft.addLevel(canvas.rows.map((row) => `${row}\n`).join(""));
+    if (draft.language === "vgdl" && !draft.levels.length)
+      return draft.addLevel(canvas.rows.map((row) => `${row}\n`).join(""));
     this.canvas = canvas;
-    this.grids = new Map(Object.entries({ "": canvas.rows, ...canvas.layers }).map(([name, rows]) => [name, rows.map((row) => [...row])]));
-    fill(form.layer, [...this.grids.keys()].map((name) => [name, name || "the map"])).parentNode.hidden = this.grids.size === 1;
+    this.grids = new Map(
+      Object.entries({ "": canvas.rows, ...canvas.layers }).map(([name, rows]) => [name, rows.map((row) => [...row])]),
+    );
+    fill(
+      form.layer,
+      [...this.grids.keys()].map((name) => [name, name || "the map"]),
+    ).parentNode.hidden = this.grids.size === 1;
     [form.columns.value, form.rows.value] = [this.grid[0].length, this.grid.length];
     this.cursor = Math.min(this.cursor, canvas.cells.length - 1);
     this.setUsable(true);
@@ -96,12 +110,18 @@ export class Paint extends Tool {
 
   showPalette() {
     const { brushes, board } = this;
-    if (!brushes.some(({ symbol }) => symbol === this.brush)) this.brush = (brushes.slice(1).find(({ boxes }) => boxes.length) ?? brushes[0]).symbol;
+    if (!brushes.some(({ symbol }) => symbol === this.brush))
+      this.brush = (brushes.slice(1).find(({ boxes }) => boxes.length) ?? brushes[0]).symbol;
     const hadFocus = this.palette.contains(document.activeElement);
     const choice = ({ symbol, label, boxes }) => {
       const icon = make("canvas", { width: ICON, height: ICON, hidden: brushes === DIGITS });
       for (const [glyph] of boxes) icon.getContext("2d").drawImage(board.stamp(glyph, ICON, ICON), 0, 0);
-      const input = make("input", { type: "radio", name: "brush", checked: symbol === this.brush, onchange: () => (this.brush = symbol) });
+      const input = make("input", {
+        type: "radio",
+        name: "brush",
+        checked: symbol === this.brush,
+        onchange: () => (this.brush = symbol),
+      });
       return make("label", {}, input, icon, make("kbd", {}, symbol.replace(" ", "␣")), label);
     };
     this.palette.replaceChildren(...brushes.map(choice));
@@ -118,7 +138,9 @@ export class Paint extends Tool {
       const [right, down] = [cell[1] - cells[0][1], cell[2] - cells[0][2]];
       if (brush?.onCell) boxes.push(cell);
       for (const [glyph, x, y, ...size] of brush?.boxes ?? []) boxes.push([glyph, x + right, y + down, ...size]);
-      const needsLetter = this.form.layer.value ? brush?.onCell : !brush?.boxes.length && !" ._".includes(symbols[index]);
+      const needsLetter = this.form.layer.value
+        ? brush?.onCell
+        : !brush?.boxes.length && !" ._".includes(symbols[index]);
       if (needsLetter) letters.push(this.field.place(make("span", { className: "letter" }, shown[index]), index));
     });
     const [column, row] = this.position;
@@ -162,14 +184,19 @@ export class Paint extends Tool {
     if (!columns || !rows) return;
     for (const [name, grid] of this.grids) {
       const blank = (name ? DIGITS : this.canvas.palette)[0].symbol;
-      this.grids.set(name, Array.from({ length: rows }, (_, y) => Array.from({ length: columns }, (_, x) => grid[y]?.[x] ?? blank)));
+      this.grids.set(
+        name,
+        Array.from({ length: rows }, (_, y) => Array.from({ length: columns }, (_, x) => grid[y]?.[x] ?? blank)),
+      );
     }
     this.hasStrokes = true;
     this.write();
   }
 
   get drawing() {
-    const { "": rows, ...layers } = Object.fromEntries([...this.grids].map(([name, grid]) => [name, grid.map((row) => row.join(""))]));
+    const { "": rows, ...layers } = Object.fromEntries(
+      [...this.grids].map(([name, grid]) => [name, grid.map((row) => row.join(""))]),
+    );
     return { rows, layers };
   }
 

@@ -23,8 +23,13 @@ export class Parameters extends Tool {
     if (layout !== this.layout) {
       this.layout = layout;
       this.inputs.clear();
-      const note = parameters.length ? "A new value is written into the rules. Under it is the range that Balance may search, or the sheet in which to edit it." : "This game has no parameters.";
-      this.tables.replaceChildren(make("p", { className: "about" }, note), ...group(parameters).map((table) => this.table(table)));
+      const note = parameters.length
+        ? "A new value is written into the rules. Under it is the range that Balance may search, or the sheet in which to edit it."
+        : "This game has no parameters.";
+      this.tables.replaceChildren(
+        make("p", { className: "about" }, note),
+        ...group(parameters).map((table) => this.table(table)),
+      );
     }
     for (const { name, value } of parameters) {
       const input = this.inputs.get(name);
@@ -36,9 +41,14 @@ export class Parameters extends Tool {
 
   table({ columns, rows }) {
     const heading = (scope) => (text) => make("th", { scope }, text);
-    const row = ([owner, cells]) => make("tr", {}, heading("row")(owner || "Game"), ...[...columns].map((column) => this.cell(cells.get(column))));
+    const row = ([owner, cells]) =>
+      make("tr", {}, heading("row")(owner || "Game"), ...[...columns].map((column) => this.cell(cells.get(column))));
     const head = make("thead", {}, make("tr", {}, make("td"), ...[...columns].map(heading("col"))));
-    return make("div", { className: "panel scrolls" }, make("table", {}, head, make("tbody", {}, ...[...rows].map(row))));
+    return make(
+      "div",
+      { className: "panel scrolls" },
+      make("table", {}, head, make("tbody", {}, ...[...rows].map(row))),
+    );
   }
 
   cell(parameter) {

@@ -40,7 +40,10 @@ export class Play extends Tool {
 
   async render() {
     const { draft, form } = this;
-    fill(form.level, draft.levels.map(({ name }, index) => [index, levelNumber(name)]));
+    fill(
+      form.level,
+      draft.levels.map(({ name }, index) => [index, levelNumber(name)]),
+    );
     form.level.parentNode.hidden = !draft.levels.length;
     const level = Number(form.level.value);
     const chosen = (name) => [...this.seats.querySelectorAll(`[name=${name}]`)].map((select) => select.value);
@@ -50,7 +53,8 @@ export class Play extends Tool {
       seed: form.seed.value ? Math.trunc(form.seed.valueAsNumber) : Math.floor(Math.random() * 2 ** 31),
     };
     const key = draft.key;
-    if (!this.game) this.notice.textContent = "Starting the engine. The very first start compiles it, which takes a minute.";
+    if (!this.game)
+      this.notice.textContent = "Starting the engine. The very first start compiles it, which takes a minute.";
     const sitting = await post("sittings", { draft: draft.withLevels(draft.levels.slice(level, level + 1)), seating });
     if (key !== draft.key) return;
     this.leave();
@@ -82,9 +86,17 @@ export class Play extends Tool {
     this.offered = offered;
     const seat = (player, index) => {
       const title = `Player ${index + 1}`;
-      const who = fill(make("select", { name: "player", ariaLabel: title }), candidates.map((name) => [name, name]), player);
+      const who = fill(
+        make("select", { name: "player", ariaLabel: title }),
+        candidates.map((name) => [name, name]),
+        player,
+      );
       const armies = [["", "at random"], ...materials.map((names, number) => [number, names])];
-      const army = fill(make("select", { name: "material", ariaLabel: `Material of seat ${index + 1}` }), armies, seating.materials[index] ?? "");
+      const army = fill(
+        make("select", { name: "material", ariaLabel: `Material of seat ${index + 1}` }),
+        armies,
+        seating.materials[index] ?? "",
+      );
       return make("label", {}, title, make("span", {}, who, ...(materials.length ? [army] : [])));
     };
     this.seats.replaceChildren(...players.map(seat));

@@ -38,6 +38,8 @@ export class Tool {
 
   complain(error) {
     const isListed = error.status === 400 && this.draft.check?.ok === false; // beside the editor
-    this.notice.textContent = isListed ? "The game has errors. This is brought up to date once they are fixed." : error.message;
+    this.notice.textContent = isListed
+      ? "The game has errors. This is brought up to date once they are fixed."
+      : error.message;
   }
 }
