@@ -24,6 +24,7 @@ EDIT = """(adding) => new Promise((resolve) => {
   const text = model.getValue();
   model.setValue(adding ? text + adding : text.replace(/mistake\\d+$/, ""));
 })"""
+COMMENT = "monaco.editor.getEditors().forEach((view) => view.setValue(view.getValue() + '# edited'))"
 HAS_VERDICT = "() => /skill(?!.*before your edit)/.test(document.querySelector('#verdict').textContent)"
 
 
@@ -41,7 +42,7 @@ def verdict_seconds(page: Page) -> float:
     page.get_by_label("after every edit").check()
     page.wait_for_function(HAS_VERDICT)
     began = time.perf_counter()
-    page.evaluate(EDIT, "# edited\n")
+    page.evaluate(COMMENT)
     page.wait_for_function(HAS_VERDICT)
     seconds = time.perf_counter() - began
     page.get_by_label("after every edit").uncheck()
