@@ -108,6 +108,11 @@ def test_setting_an_inherited_value_changes_that_class_alone(game, build):
         }.items()
 
 
+def test_an_inherited_value_is_set_in_a_file_that_is_all_indented(tmp_path):
+    (file := tmp_path / "indented.sgdl").write_text(RULES)
+    assert ludolab.check(file, set={"Squire.aim": 0.25}).ok
+
+
 def test_one_setting_overrides_a_table_of_stats():
     game = ludolab.load("crps", set={"A.health": 1, "stats": "table1"})
     values = {parameter.name: parameter.value for parameter in game.parameters}

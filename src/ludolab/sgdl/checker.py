@@ -1,5 +1,6 @@
 """Is a game well formed? This needs no native code, so it is quick enough to run as a user types."""
 
+import textwrap
 from dataclasses import replace
 
 from ludolab.core.diagnostics import Diagnostic
@@ -13,7 +14,10 @@ def settable(source: Source) -> Source:
     """The source, with lines added so that a setting of an inherited value changes that class alone."""
     analysis = analyse(source.rules, source.levels[0] if source.levels else None)
     if analysis.program and (added := own_values(analysis.ontology, source.settings)):
-        return replace(source, rules=Text(source.rules.file, source.rules.content + added))
+        file, content = source.rules.file, source.rules.content
+        first = analysis.rules.declarations[0].span
+        margin = content.split("\n")[first.line - 1][: first.column - 1]  # the whole file may be indented
+        return replace(source, rules=Text(file, content + textwrap.indent(added, margin)))
     return source
 
 

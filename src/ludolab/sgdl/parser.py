@@ -53,7 +53,7 @@ def parse_leniently(reporter: Reporter) -> tuple[tree.Rules, set[str]]:
         return tree.Rules(()), set()
     parser = _Parser(reporter)
     first = reporter.lines[0].strip()
-    description = first.lstrip("# ") if first.startswith("#") else ""
+    description = " ".join(first.lstrip("#").split()) if first.startswith("#") else ""
     return tree.Rules(parser.block(parser.outline(), "declaration"), description), parser.lost_words
 
 
