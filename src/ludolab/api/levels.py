@@ -4,7 +4,7 @@ import itertools
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path, PurePath
+from pathlib import Path
 from random import Random
 from typing import Any, Self
 
@@ -149,13 +149,9 @@ class NewLevels(Report):
 
     def save(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write the levels, their replays, the gallery, the table of candidates, and a copy of the game."""
-        copy = rule_file(self._source)
-        generated.refuse_to_replace(folder, copy)
-        missing = {name: text for name, text in copy.items() if not (Path(folder) / name).exists()}
-        return [
-            *(write_file(Path(folder) / name, text) for name, text in missing.items()),
-            *Report.save(self.numbered_for(folder), folder),
-        ]
+        copy = game_copy(self._source, folder)
+        written = [write_file(Path(folder) / name, text) for name, text in copy.items()]
+        return written + Report.save(self.numbered_for(folder), folder)
 
     @property
     def _source(self) -> Source:
@@ -166,8 +162,13 @@ class NewLevels(Report):
         return [f"{self._source.name}_lvl{self.first + number}" for number in range(len(self.levels))]
 
 
-def rule_file(source: Source) -> dict[str, str]:
-    return {PurePath(source.rules.file).name: source.rules.content}
+def game_copy(source: Source, folder: PathLike) -> dict[str, str]:
+    """The rule file that a folder of levels lacks, if any. Raises `InputError` if another is in its place."""
+    name = f"{source.name}.sgdl" if source.language == "sgdl" else Path(source.rules.file).name
+    path = Path(folder) / name
+    if path.resolve() != Path(source.rules.file).resolve():
+        generated.refuse_to_replace(folder, {name: source.rules.content})
+    return {} if path.exists() else {name: source.rules.content}
 
 
 def generate_levels(
@@ -209,8 +210,10 @@ def generate_levels(
     """
     source, players = generated.as_source(game), as_agents(agents)
     if size is not None:
-        for name, side in zip(("columns", "rows"), size, strict=True):
-            require_between(name, side, *SIDES)
+        if not isinstance(size, tuple | list) or len(size) != 2:
+            raise UsageError(f"size is a pair of columns and rows, such as (20, 12), not {size!r}")
+        require_between("columns", size[0], *SIDES)
+        require_between("rows", size[1], *SIDES)
     require_between("episodes", 1 if episodes is None else episodes, 1, MAX_EPISODES)
     require_between("max_ticks", 1 if max_ticks is None else max_ticks, 1, MAX_TICKS)
     shape = size and (size[1], size[0])

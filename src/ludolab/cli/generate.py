@@ -128,8 +128,7 @@ def level(
     as_json: options.Json = False,
 ) -> None:
     """Levels that can be won, each with its replay; or fair maps for a strategy game."""
-    from ludolab.api.generated import refuse_to_replace
-    from ludolab.api.levels import generate_levels, rule_file
+    from ludolab.api.levels import game_copy, generate_levels
     from ludolab.api.loading import read_source
     from ludolab.search.candidates import fingerprint
 
@@ -138,7 +137,7 @@ def level(
         game, level=options.parse_levels(level), set=values, lenient=lenient, dialect=dialect
     )
     out = out or _DEFAULT_OUT / f"{source.name}-levels-{fingerprint(source)}"
-    refuse_to_replace(out, rule_file(source))  # now, and not after the search
+    game_copy(source, out)  # if another game is in the way, say so before the search
     with progress_bar() as progress:
         levels = generate_levels(
             source,

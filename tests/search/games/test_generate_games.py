@@ -110,16 +110,9 @@ def test_strategy_games_evolve():
     assert "# now: " in best.source.rules.content
 
 
-def test_a_goal_travels_to_a_cluster(corridor, write, monkeypatch, tmp_path):
-    write("my_taste.py", "def liking(game):\n    return 0.5")
-    monkeypatch.chdir(tmp_path)
-    goal = Goal.of(genre_of([corridor.source], (), 100, None), "my_taste:liking", [rule_count])
-    packed = pickle.dumps(goal.fitness), pickle.dumps(goal.genre)
-    sys.path.remove(str(tmp_path))
-    del sys.modules["my_taste"]
-    monkeypatch.chdir("/")
-    assert pickle.loads(packed[0])(corridor, {}) == 0.5
-    assert pickle.loads(packed[1]) == goal.genre
+def test_a_goal_pickles_for_a_cluster(corridor):
+    goal = Goal.of(genre_of([corridor.source], (), 100, None), "skill", [rule_count])
+    assert pickle.loads(pickle.dumps(goal)) == goal
 
 
 def test_an_explosion_is_a_label(arcade):

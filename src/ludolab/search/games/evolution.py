@@ -20,7 +20,9 @@ _SEARCH_SHARE = 0.92  # of a budget in seconds; the rest is for confirming
 _FOUNDERS = 12  # while the archive holds fewer, most newcomers have no parent in it
 _NEWCOMER_CHANCE, _CROSSOVER_CHANCE, _FURTHER_CHANGE_CHANCE = 0.1, 0.2, 0.35
 _SPARE_FINALISTS = 3
-_LIKENESS_LIMITS = (0.4, 0.6, 0.8, 0.99)  # tried in turn, until there are enough games
+# The likeness allowed, and how far down the ranking to look for it, as a multiple of the count.
+# Each is tried in turn, until there are enough games.
+_COMPROMISES = ((0.4, 1.6), (0.6, 1.6), (0.6, 1000), (0.8, 1000), (0.99, 1000))
 
 
 @dataclass(frozen=True)
@@ -95,8 +97,8 @@ def _unlike(genre: Genre, ranked: Iterable[Candidate], count: int) -> list[Candi
     pool = [(candidate, genre.mechanics(candidate.source)) for candidate in ranked]
     originals = [genre.mechanics(origin) for origin in genre.origins]
     chosen: list[tuple[Candidate, set[str]]] = []
-    for limit in _LIKENESS_LIMITS:
-        for candidate, own in pool:
+    for limit, reach in _COMPROMISES:
+        for candidate, own in pool[: round(reach * count)]:
             if (
                 len(chosen) < count
                 and own not in originals

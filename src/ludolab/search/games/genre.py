@@ -76,11 +76,13 @@ def genre_of(
 
 
 def changed_lines(source: Source, origins: Sequence[Source]) -> set[str]:
-    """The lines in which a game's rules differ from those of its nearest origin."""
-    own, *others = (
-        {" ".join(line.split()) for line in one.rules.content.split("\n")} for one in (source, *origins)
-    )
-    return min((own ^ lines for lines in others), key=len)
+    """The lines in which a game differs from its nearest origin. Its levels together count as one."""
+
+    def lines(game: Source) -> set[str]:
+        levels = "".join(level.content for level in game.levels)
+        return {levels, *(" ".join(line.split()) for line in game.rules.content.split("\n"))}
+
+    return min((lines(source) ^ lines(origin) for origin in origins), key=len)
 
 
 def named(source: Source, name: str) -> Source:

@@ -5,7 +5,6 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from ludolab.agents.importing import import_callable
 from ludolab.core.diagnostics import UsageError, suggest
@@ -24,17 +23,16 @@ class OwnFunction:
 
     function: Callable[..., float]
     takes_figures: bool
-    home: tuple[str, Path] | None = None  # its `module:name` and folder, for workers that start elsewhere
 
     @classmethod
-    def of(cls, given: Criterion, folder: Path) -> "OwnFunction":
-        function = import_callable(given, folder) if isinstance(given, str) else given
+    def of(cls, given: Criterion) -> "OwnFunction":
+        function = import_callable(given, Path.cwd()) if isinstance(given, str) else given
         for arguments in ((None, None), (None,)):
             try:
                 inspect.signature(function).bind(*arguments)
             except (TypeError, ValueError):
                 continue
-            return cls(function, len(arguments) == 2, (given, folder) if isinstance(given, str) else None)
+            return cls(function, len(arguments) == 2)
         raise UsageError(
             f"{given!r} must be a function of (game), or of (game, figures), that gives a number"
         )
@@ -44,9 +42,6 @@ class OwnFunction:
         if not math.isfinite(value):
             raise ValueError(f"{getattr(self.function, '__name__', 'the function')} returned {value}")
         return value
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return (self.of, self.home) if self.home else (type(self), (self.function, self.takes_figures))
 
 
 @dataclass(frozen=True)
@@ -59,7 +54,7 @@ class Goal:
     def of(cls, genre: Genre, fitness: Criterion | None, descriptors: Sequence[Criterion]) -> "Goal":
         def read(given: Criterion) -> str | OwnFunction:
             if not isinstance(given, str) or ":" in given:
-                return OwnFunction.of(given, Path.cwd())
+                return OwnFunction.of(given)
             if given not in genre.figures:
                 hint = suggest(given, genre.figures)
                 raise UsageError(

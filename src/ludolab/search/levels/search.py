@@ -1,6 +1,7 @@
 """The search for a set of levels: propose, prove, measure, and confirm those that are unlike the rest."""
 
 import functools
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
@@ -74,8 +75,15 @@ class LevelSearch:
             chosen = self._extended(chosen, tolerance, UNLIKE)
             if len(chosen) == self.count:
                 return chosen
-        for most_miss, distance in ((tolerance, 0), (_NO_CHALLENGE, UNLIKE), (_NO_CHALLENGE, 0), (9, 0)):
-            chosen = self._extended(chosen, most_miss, distance)
+        challenging = math.nextafter(_NO_CHALLENGE, 0)
+        for most_miss, distance in (
+            (tolerance, 0),
+            (challenging, UNLIKE),
+            (challenging, 0),
+            (math.inf, UNLIKE),
+            (math.inf, 0),
+        ):
+            chosen = self._extended(chosen, most_miss, distance, thrifty=True)
         return chosen
 
     def is_hit(self, verdict: Verdict) -> bool:
@@ -124,12 +132,18 @@ class LevelSearch:
                 self._proven[candidate.name] = candidate, verdict
                 self._kept[candidate.operator] += _miss(verdict) <= 2 * (self.brief.target.tolerance or 0)
 
-    def _extended(self, chosen: list[Judged], most_miss: float, distance: float) -> list[Judged]:
-        """Add levels that miss by no more than this, also on fresh seeds, and keep this distance."""
+    def _extended(
+        self, chosen: list[Judged], most_miss: float, distance: float, thrifty: bool = False
+    ) -> list[Judged]:
+        """Add levels that miss by no more than this, also on fresh seeds, and keep this distance.
+
+        If `thrifty`, one that is confirmed already goes before a more promising one that is not.
+        """
         while True:
-            hopefuls = self._unlike(
-                chosen, (one for one in self._ranked() if _miss(one[1]) <= most_miss), distance
-            )
+            offered = [one for one in self._ranked() if _miss(one[1]) <= most_miss]
+            if thrifty:
+                offered.sort(key=lambda one: one[0].name not in self._confirmed)
+            hopefuls = self._unlike(chosen, offered, distance)
             waiting = [candidate for candidate, _ in hopefuls if candidate.name not in self._confirmed]
             if not waiting:
                 return chosen + hopefuls
