@@ -1,5 +1,6 @@
 """What a VGDL game's rules say about the characters of its levels."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from random import Random
 
@@ -7,9 +8,10 @@ import numpy as np
 
 from ludolab.search.levels.grid import Grid, Shape, draw_walls, scatter
 from ludolab.search.levels.style import inner
-from ludolab.vgdl.ruleset import AVATAR, WALL, RuleSet
+from ludolab.vgdl.ruleset import AVATAR, WALL, RuleSet, SpriteType
 
 _BLOCKING = ("stepBack", "undoAll", "wallStop", "wallBounce")
+_OMISSION_CHANCE = 0.15
 _SHAPE = (11, 15)
 
 
@@ -42,62 +44,57 @@ class Legend:
 
     def invent(self, shape: Shape | None, rng: Random) -> Grid:
         """A level from the rules alone: an avatar for each seat, and a few of most other things."""
-        rules, named = self.rules, self._named()
-        ground = next(
-            (
-                key
-                for key, made in rules.symbols.items()
-                if key != "w" and named.isdisjoint(made) and key not in self.avatars
-            ),
-            " ",
-        )
-        grid = np.full(shape or _SHAPE, ground, "U1")
-        wall = "w" if WALL in named else None
-        field = grid[1:-1, 1:-1] if wall else grid
-        if wall:
-            grid[~inner(grid)] = wall
-        avatars = self._starting_avatars()
-        walks = all(
-            "UP" in rules.types[n].entry.actions
-            for key in avatars
-            for n in rules.symbols[key]
-            if self._is_avatar(n)
-        )
-        if wall and walks:
-            field[draw_walls(field.shape, rng.uniform(0.05, 0.4), rng)] = wall
+        symbols, avatars, active = self.rules.symbols, self._starting_avatars(), self._active_types()
+        backdrops = [key for key, made in symbols.items() if key != "w" and active.isdisjoint(made)]
+        ground = backdrops[0] if backdrops else " "
+        grid = field = np.full(shape or _SHAPE, ground, "U1")
+        # An avatar that cannot go up gets the bottom row, and an open field above it.
+        climbs = all("UP" in self._avatar_on(key).entry.actions for key in avatars)
+        if WALL in active:
+            grid[~inner(grid)], field = "w", grid[1:-1, 1:-1]
+            field[draw_walls(field.shape, rng.uniform(0.05, 0.4) * climbs, rng)] = "w"
         for key in avatars:
-            scatter(field if walks else field[-1:], key, 1, ground, rng)
-        counted = {
-            member for ending in rules.endings for n in ending.types for member in rules.types[n].family
-        }
+            scatter(field if climbs else field[-1:], key, 1, ground, rng)
         usual = rng.randint(1, max(field.size // 30, 1))
-        for key, made in rules.symbols.items():
-            if key not in (ground, "w", *self.avatars) and (
-                not counted.isdisjoint(made) or rng.random() < 0.85
-            ):
-                single = any(rules.types[n].entry.role == "portal" or rules.types[n].singleton for n in made)
-                scatter(field if walks else field[:-2], key, 1 if single else usual, ground, rng)
+        for key in symbols:
+            if key not in (ground, "w", *self.avatars):
+                scatter(field if climbs else field[:-2], key, self._count(key, usual, rng), ground, rng)
         return grid
+
+    def _count(self, key: str, usual: int, rng: Random) -> int:
+        """What an ending counts is never left out."""
+        rules, made = self.rules, self.rules.symbols[key]
+        counted = self._families(n for ending in rules.endings for n in ending.types)
+        if counted.isdisjoint(made) and rng.random() < _OMISSION_CHANCE:
+            return 0
+        return (
+            1
+            if any(rules.types[n].entry.role == "portal" or rules.types[n].singleton for n in made)
+            else usual
+        )
 
     def _is_avatar(self, type_id: int) -> bool:
         return self.rules.types[type_id].entry.role == "avatar"
 
-    def _named(self) -> set[int]:
-        """The types that are more than a backdrop."""
+    def _avatar_on(self, key: str) -> SpriteType:
+        return self.rules.types[next(filter(self._is_avatar, self.rules.symbols[key]))]
+
+    def _families(self, type_ids: Iterable[int]) -> set[int]:
+        return {member for n in type_ids for member in self.rules.types[n].family}
+
+    def _active_types(self) -> set[int]:
+        """Those that are more than a backdrop."""
         rules = self.rules
-        names = [n for rule in rules.collisions for n in rule[:2]] + [
-            n for one in rules.endings for n in one.types
-        ]
-        active = {n for n, kind in enumerate(rules.types) if kind.entry.role != "terrain"}
-        return active | {member for n in names for member in rules.types[n].family}
+        named = [n for rule in rules.collisions for n in (rule.first, rule.second)]
+        named += [n for ending in rules.endings for n in ending.types]
+        return self._families(named) | {
+            n for n, kind in enumerate(rules.types) if kind.entry.role != "terrain"
+        }
 
     def _starting_avatars(self) -> list[str]:
-        """One character for each seat. The preset `A` comes last if the game's avatars are other types."""
-        symbols, types = self.rules.symbols, self.rules.types
-        is_group = len(types[AVATAR].family) > len(types[AVATAR].ancestors) + 1
-        by_type: dict[int, str] = {}
-        for key in sorted(
-            self.avatars, key=lambda key: symbols[key] == (AVATAR,) and (is_group or len(self.avatars) > 1)
-        ):
-            by_type.setdefault(next(filter(self._is_avatar, symbols[key])), key)
+        """A character for each seat, each of another type. A bare `A` comes last: it may be the preset."""
+        ranked = sorted(self.avatars, key=lambda key: self.rules.symbols[key] == (AVATAR,))
+        by_type: dict[str, str] = {}
+        for key in ranked:
+            by_type.setdefault(self._avatar_on(key).name, key)
         return (list(by_type.values()) * self.rules.players)[: self.rules.players]
