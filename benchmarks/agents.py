@@ -48,6 +48,14 @@ def halves() -> tuple[list[str], list[str]]:
     return sorted(names[: len(names) // 2]), sorted(names[len(names) // 2 :])
 
 
+def state_bytes(name: str) -> int:
+    """After some play, as a measure of what a step costs that owes nothing to a clock."""
+    state = ludolab.load(GRID_GAMES / f"{name}.txt", level=0, lenient=True).start()
+    while not state.is_over and state.tick < 200:
+        state.step(state.game.model.idle)
+    return state.header.size
+
+
 def trials(
     names: Sequence[str], agent: str, levels: Sequence[int], seed: int, **options: int
 ) -> pl.DataFrame:
@@ -88,7 +96,7 @@ def paper(arguments: argparse.Namespace) -> None:
 
 
 def planner(arguments: argparse.Namespace) -> None:
-    names = halves()[1][:: arguments.every]
+    names = sorted(sorted(halves()[1], key=state_bytes)[: arguments.smallest])
     print(f"{len(names)} games, levels {arguments.levels}\n{'budget':>8}  {'agent':10}{'win rate':24}a move")
     for budget in arguments.budgets:
         rates = {}
@@ -180,7 +188,9 @@ def main() -> None:
     parser.add_argument("--levels", type=int, nargs="+", default=[0])
     parser.add_argument("--budgets", type=int, nargs="+", default=[2000])
     parser.add_argument("--agents", nargs="+", default=["mcts", "planner"], help="for the planner study")
-    parser.add_argument("--every", type=int, default=1, help="take only every nth game")
+    parser.add_argument(
+        "--smallest", type=int, help="take only so many games, those with the smallest states"
+    )
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     if arguments.study != "turns" and not GRID_GAMES.is_dir():

@@ -1,7 +1,8 @@
 """`aggressive`: the heuristic of Mahlmann et al., told in terms of the forward model.
 
 Attack where it does most damage (the action that most raises the score); failing that, build, with no
-preference among the classes; failing that, close in on the nearest enemy, or make any move that costs nothing.
+preference among the classes; failing that, close in on the nearest enemy; failing that, make any move that
+costs nothing.
 """
 
 import numpy as np

@@ -28,6 +28,7 @@ LONGEST_LINE = 40
 WIN_POINTS = 1000.0
 GAIN_DECAY = 0.5**0.5  # with each step of a line
 DANGER_DECAY = 0.25
+FRESH_RISK, BORED_RISK = 0.004, 0.04  # the danger that it accepts, beyond that of the safest action
 
 
 class Option(Record):
@@ -118,12 +119,12 @@ def _decide(memory: Memory, count: int, boredom: float) -> int:
         option.danger /= option.lines
         option.gain /= option.lines
         safest = min(safest, option.danger)
-    bearable = safest + 0.004 + 0.04 * boredom**2
+    bearable = safest + FRESH_RISK + BORED_RISK * boredom**2
     for index in range(count):
         option = memory.options[index]
         if option.danger <= bearable:
             least_gain, most_gain = min(least_gain, option.gain), max(most_gain, option.gain)
-    greedy = most_gain - least_gain > most_gain * 0.001 * 100**boredom
+    greedy = most_gain - least_gain > most_gain * 0.001 * 100**boredom  # as in the paper's code
     best, best_merit = 0, -np.inf
     for index in range(count):
         option = memory.options[index]

@@ -46,7 +46,8 @@ class Memory(Record):
 
 def space(size: int) -> NDArray[np.uint8]:
     """Raw memory. Its pages cost nothing until they are touched."""
-    return Buffer(size).bytes
+    memory: NDArray[np.uint8] = Buffer(size).bytes
+    return memory
 
 
 def furnish(record: Any, game: Game, arrays: Mapping[str, NDArray[Any]]) -> object:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ludolab.agents.planner.lore import NEVER, Lore, belief_of, reluctance, role_of, toll
+from ludolab.core.events import NO_KIND
 from ludolab.core.game import Game
 from ludolab.core.model import Header, Model, Thing, list_things
 from ludolab.core.native import kernel
@@ -13,9 +14,10 @@ from ludolab.core.pointers import array_at, view
 from ludolab.core.records import F32, I32, I64, Address, Record, dtype_of
 
 WANDERLUST = 150.0  # the reluctance to head for an empty cell, for want of anything better
+BARRIER_TOLL = 2.0
 COOLING = 0.995
-TIRING_TOUCH = 6.0
-NO_GOAL = -1
+HEAT_TO_WANDER, HEAT_TO_GOAL, HEAT_TO_TOLL = 20.0, 2.0, 0.3  # what a tick spent in a cell adds to each
+TIRING_TOUCH, TIRING_TICK = 6.0, 0.3
 
 
 class Cell(Record):
@@ -23,8 +25,8 @@ class Cell(Record):
     toll: F32  # for passing through
     heat: F32  # grows while the avatar stays here, or heads here in vain
     goal: I32  # the cell to which the distance is measured
-    kind: I32  # of what makes this cell a goal, or NO_GOAL
-    barrier: I32  # the kind of a thing here that takes a toll and stays put, or NO_GOAL
+    kind: I32  # of what makes this cell a goal, or NO_KIND
+    barrier: I32  # the kind of a thing here that takes a toll and stays put, or NO_KIND
     queued: I32
 
 
@@ -64,9 +66,9 @@ def mark(chart: Chart, lore: Lore, model: Model, state: Header, here: int, armed
     """Enter each thing as a goal and as a toll."""
     for index in range(chart.count):
         cell = cell_at(chart, index)
-        cell.heat = cell.heat * COOLING if cell.heat > 0.01 else 0.0
-        cell.distance, cell.toll = WANDERLUST + 20 * cell.heat, 1 + 0.3 * cell.heat
-        cell.goal, cell.kind, cell.barrier, cell.queued = index, NO_GOAL, NO_GOAL, 0
+        cell.heat = cell.heat * COOLING if cell.heat > 0.01 else 0.0  # never denormal
+        cell.distance, cell.toll = WANDERLUST + HEAT_TO_WANDER * cell.heat, 1 + HEAT_TO_TOLL * cell.heat
+        cell.goal, cell.kind, cell.barrier, cell.queued = index, NO_KIND, NO_KIND, 0
     prices = array_at(chart.prices, 2 * lore.kinds, np.float64)
     for kind in range(lore.kinds):
         prices[2 * kind], prices[2 * kind + 1] = reluctance(lore, kind, armed), toll(lore, kind)
@@ -78,12 +80,12 @@ def mark(chart: Chart, lore: Lore, model: Model, state: Header, here: int, armed
         spot = int(y) * model.columns + int(x)
         cell = cell_at(chart, spot)
         cell.toll += prices[2 * thing.kind + 1]
-        if prices[2 * thing.kind + 1] >= 2 and not role_of(lore, thing.kind).roams:
+        if prices[2 * thing.kind + 1] >= BARRIER_TOLL and not role_of(lore, thing.kind).roams:
             cell.barrier = thing.kind
-        distance = prices[2 * thing.kind] + 2 * cell.heat
+        distance = prices[2 * thing.kind] + HEAT_TO_GOAL * cell.heat
         if spot == here:  # so being here was not enough
             belief_of(lore, thing.kind).tired += TIRING_TOUCH
-        elif distance < NEVER / 2 and (cell.kind == NO_GOAL or distance < cell.distance):
+        elif distance < NEVER / 2 and (cell.kind == NO_KIND or distance < cell.distance):
             cell.distance, cell.kind = distance, thing.kind
 
 
@@ -95,7 +97,7 @@ def spread(chart: Chart, columns: int) -> None:
     waiting = head = 0
     for index in range(count):
         cell = cell_at(chart, index)
-        if cell.kind == NO_GOAL:
+        if cell.kind == NO_KIND:
             cell.distance += cell.toll  # nobody wanders into a wall
         queue[waiting], cell.queued = index, 1
         waiting += 1
@@ -129,6 +131,6 @@ def note_visit(chart: Chart, lore: Lore, here: int) -> None:
     if cell.distance >= chart.last_distance:
         goal = cell_at(chart, cell.goal)
         goal.heat += 0.5
-        if goal.kind != NO_GOAL:
-            belief_of(lore, goal.kind).tired += 0.3
+        if goal.kind != NO_KIND:
+            belief_of(lore, goal.kind).tired += TIRING_TICK
     chart.last_distance = cell.distance

@@ -109,13 +109,13 @@ def _save(ring: Ring, state: Header) -> int:
 
 
 @kernel
-def _push(solver: Solver, entry: int) -> None:
+def _push(solver: Solver, item: int) -> None:
     heap, index = array_at(solver.heap, solver.heap_size + 1, np.int64), solver.heap_size
     solver.heap_size += 1
-    while index and heap[(index - 1) // 2] > entry:
+    while index and heap[(index - 1) // 2] > item:
         heap[index] = heap[(index - 1) // 2]
         index = (index - 1) // 2
-    heap[index] = entry
+    heap[index] = item
 
 
 @kernel
