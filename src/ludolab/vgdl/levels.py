@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from ludolab.core.diagnostics import has_errors, suggest
@@ -46,14 +45,6 @@ class Level(NamedTuple):
             (line, row) for line, row in zip(self.lines, self.rows, strict=True) if character in row
         )
         return word(character, line, row.index(character) + 1)
-
-    def placements(self, rules: RuleSet) -> Iterator[tuple[int, int, int]]:
-        """The type id, column and row of each sprite, in order of creation."""
-        symbols = rules.symbols
-        for y, row in enumerate(self.rows):
-            for x, character in enumerate(row):
-                for type_id in symbols.get(character, ()):
-                    yield type_id, x, y
 
 
 def read_level(text: Text, rules: RuleSet, findings: Findings) -> Level | None:
