@@ -12,6 +12,7 @@ import distributed
 import pytest
 
 import ludolab
+from ludolab.agents.importing import import_callable
 from ludolab.arena import cluster as clusters
 from ludolab.arena.episodes import AgentError
 from ludolab.arena.workers import Workers
@@ -63,11 +64,13 @@ def address(cluster):
 
 @pytest.fixture
 def own_code(write, tmp_path, monkeypatch):
-    """Modules in the current folder, which the workers know nothing of."""
-    write("own_code.py", OWN_CODE)
-    write("own_taste.py", "PLACE = 5")
+    """Modules from the current folder, of which the workers have no copy."""
+    files = write("own_code.py", OWN_CODE), write("own_taste.py", "PLACE = 5")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", sys.path.copy())
+    import_callable("own_code:Agent", tmp_path)
+    for file in files:
+        file.unlink()
     yield
     del sys.modules["own_code"], sys.modules["own_taste"]
 

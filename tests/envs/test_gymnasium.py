@@ -1,5 +1,6 @@
 import pickle
 import runpy
+from dataclasses import replace
 from pathlib import Path
 
 import gymnasium
@@ -133,6 +134,8 @@ def test_a_snapshot_or_a_pickle_plays_on_alike():
     assert data_equivalence(play(env, actions), expected, exact=True)
     with pytest.raises(ludolab.UsageError, match="same game"):
         VgdlEnv("meteor-run", set={"SHIELDS": 1}).restore(snapshot)
+    with pytest.raises(ludolab.UsageError, match="another version"):
+        env.unwrapped.restore(replace(snapshot, release="older"))
 
 
 @pytest.mark.parametrize("observation", ["symbolic", "pixels"])

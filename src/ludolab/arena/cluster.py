@@ -3,16 +3,15 @@
 import atexit
 import contextlib
 import functools
-import hashlib
 import queue
 import sys
 import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
+from ludolab.arena.release import release_digest
 from ludolab.core.diagnostics import LudolabError, UsageError
 from ludolab.core.progress import Progress
 
@@ -26,6 +25,7 @@ from ludolab.arena.parcels import Packer, unpack, unpack_once
 CONNECT_SECONDS = 4
 _POLL_SECONDS = 0.1
 _QUIET_SECONDS = 5  # with no result for this long, see whether there is any worker
+_REMIND_SECONDS = 600
 _PRESUMED_WIDTH = 16  # of a cluster whose workers are yet to come
 _TASKS_A_THREAD = 8
 _MOST_ITEMS_A_TASK = 32  # which bounds what an interruption loses
@@ -65,8 +65,14 @@ def _new_client(address: str) -> Any:
             f"no Dask scheduler answers at {address}. Start one with `dask scheduler`, and give the address "
             "that it prints."
         ) from error
-    atexit.register(client.close)
     return client
+
+
+@atexit.register
+def _disconnect() -> None:
+    for client in _clients.values():
+        if client.status == "running":  # closing one that is trying to reconnect prints a traceback
+            client.close()
 
 
 @contextlib.contextmanager
@@ -147,7 +153,7 @@ def _as_finished(client: Any, futures: Sequence[Any], progress: Progress) -> Ite
                 ready = [finished.get(timeout=_POLL_SECONDS)]
             except queue.Empty:
                 if time.monotonic() > look_at:
-                    look_at = time.monotonic() + _QUIET_SECONDS * (1 if _has_workers(client) else 12)
+                    look_at = time.monotonic() + (_QUIET_SECONDS if _has_workers(client) else _REMIND_SECONDS)
                 continue
             ready += [finished.get() for _ in range(finished.qsize())]
             results = client.gather(ready)
@@ -162,13 +168,6 @@ def _has_workers(client: Any) -> bool:
         hint = f"Start one with `dask worker {client.scheduler.address}`."
         print(f"ludolab: waiting, since the cluster has no workers. {hint}", file=sys.stderr)
     return bool(workers)
-
-
-@functools.cache
-def release_digest() -> str:
-    """Names this ludolab's code: a worker with any other might give other results."""
-    files = sorted(Path(__file__).parents[1].rglob("*.py"), key=Path.as_posix)
-    return hashlib.sha256("".join(file.read_text("utf-8") for file in files).encode()).hexdigest()
 
 
 def _run_task(digest: str, work: bytes, items: bytes) -> tuple[list[Any], float]:

@@ -13,6 +13,7 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from ludolab.arena.episodes import CUT_SHORT, require_between
+from ludolab.arena.release import release_digest
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import ENDINGS, RESULTS, Game, State
 from ludolab.core.lazy import lazy
@@ -35,6 +36,7 @@ _ROOM_TO_GROW = 3  # times the size of a state at the start
 class Snapshot:
     """A moment of an environment, with all the chance that is to come."""
 
+    release: str  # states are raw memory, which other code may lay out otherwise
     identity: str
     slots: bytes
     states: tuple[bytes, ...]
@@ -201,16 +203,18 @@ class Batch:
 
     @lazy
     def _identity(self) -> str:
-        return digest_of([self.count, [(game, game.model.capacity) for game in self.task.levels]])
+        return digest_of([self.count, self.task.levels])
 
     def save(self, extra: Any = None) -> Snapshot:
         self.require_started()
         states = (ctypes.string_at(home, Header.from_address(home).size) for home in self._homes.tolist())
-        return Snapshot(self._identity, self.slots.tobytes(), tuple(states), extra)
+        return Snapshot(release_digest(), self._identity, self.slots.tobytes(), tuple(states), extra)
 
     def restore(self, snapshot: Snapshot) -> None:
         if not isinstance(snapshot, Snapshot) or snapshot.identity != self._identity:
             raise UsageError("restore takes what save() gave, for the same game, levels and num_envs")
+        if snapshot.release != release_digest():
+            raise UsageError("this environment was saved by another version of ludolab: make it anew")
         self.slots[:] = np.frombuffer(snapshot.slots, self.slots.dtype)
         for memory, state in zip(self._annexes, snapshot.states, strict=True):
             memory.bytes[: len(state)] = np.frombuffer(state, np.uint8)

@@ -17,27 +17,39 @@ from ludolab.sgdl.semantics.terms import Attribute
 
 Reals = NDArray[np.float32]
 
+_BYTE_VALUES = 256  # a state holds a class in a byte
+
+
+def _array(memory: NDArray[np.uint8], field: Field, length: int) -> NDArray[Any]:
+    return np.ndarray(length, field.format, memory, field.offset, (field.stride,))
+
+
+def _held_by(game: SgdlGame, holder: str) -> list[Attribute]:
+    return [attribute for attribute in game.program.attributes if attribute.holder == holder]
+
+
+def _sides(players: int) -> list[str]:
+    enemies = ["enemy"] if players == 2 else [f"enemy {rank}" for rank in range(1, players)]
+    return ["own", *enemies, "neutral"]
+
+
+def _owners(players: int) -> list[list[int]]:
+    """For each seat that looks, the owner on each of the `_sides`."""
+    return [[*range(seat, players), *range(seat), players] for seat in range(players)]
+
 
 class Features:
     """Reads the state that lies in some memory, whenever it is asked."""
 
     def __init__(self, game: SgdlGame, memory: NDArray[np.uint8]) -> None:
-        self._game, self._memory, self._header = game, memory, Header.from_buffer(memory)
-        program, layout, players = game.program, game.engine.layout, game.players
-        others = ["enemy"] if players == 2 else [f"enemy {rank}" for rank in range(1, players)]
-        self._sides = ["own", *others, "neutral"]
-        # For each seat that looks, the owner on each side.
-        self._owners = [[*np.roll(range(players), -seat).tolist(), players] for seat in range(players)]
+        self._game, self._memory, self._header = game, memory, Header.from_buffer(memory.data)
+        program, layout = game.program, game.engine.layout
+        self._sides, self._owners = _sides(game.players), _owners(game.players)
         self._fielded = sorted({kind for material in program.materials for kind in material})
-        self._occupants = self._array(layout.occupant, layout.spots)
-        self._pieces = _Things(
-            self, "piece", sorted(layout.pieces), layout.kind, layout.owner, layout.records
-        )
-        self._cells = None
-        if program.grid and program.terrain:
-            fields = layout.terrain, layout.cell_owner, program.places
-            self._cells = _Things(self, "cell", sorted(program.terrain), *fields)
-        self._of_player, self._of_game = self._held_by("player"), self._held_by("game")
+        self._occupants = _array(memory, layout.occupant, layout.spots)
+        self._pieces = _Things(game, memory, "piece")
+        self._cells = _Things(game, memory, "cell") if program.grid and program.terrain else None
+        self._of_player, self._of_game = _held_by(game, "player"), _held_by(game, "game")
 
         general = [name for name, _ in self._general(0)]
         if program.grid:
@@ -93,38 +105,35 @@ class Features:
                 if kind in attribute.classes:
                     yield f"{piece} {attribute.name}", (index, rank, place)
 
-    def _held_by(self, holder: str) -> list[Attribute]:
-        return [attribute for attribute in self._game.program.attributes if attribute.holder == holder]
-
-    def _array(self, field: Field, length: int) -> NDArray[Any]:
-        return np.ndarray(length, field.format, self._memory, field.offset, (field.stride,))
-
 
 class _Things:
     """Pieces or cells. Their features: a flag for each class, the attributes, and a flag for each side."""
 
-    def __init__(
-        self, features: Features, holder: str, classes: list[int], kind: Field, owner: Field, count: int
-    ) -> None:
-        game, stored = features._game, features._game.engine.layout.stored
-        self.classes, self.attributes = classes, features._held_by(holder)
+    def __init__(self, game: SgdlGame, memory: NDArray[np.uint8], holder: str) -> None:
+        layout, sides = game.engine.layout, _sides(game.players)
+        if holder == "piece":
+            classes, fields, count = sorted(layout.pieces), (layout.kind, layout.owner), layout.records
+        else:
+            classes, fields = sorted(game.program.terrain), (layout.terrain, layout.cell_owner)
+            count = game.program.places
+        self.classes, self.attributes, stored = classes, _held_by(game, holder), layout.stored
         self.names = [
             *(game.kinds[kind].name for kind in classes),
             *(f"{holder} {attribute.name}" for attribute in self.attributes),
-            *(f"{side} {holder}" for side in features._sides),
+            *(f"{side} {holder}" for side in sides),
         ]
-        self._kinds, self._owners = features._array(kind, count), features._array(owner, count)
-        self._sides = np.array(features._owners)[:, :, None]
+        self._kinds, self._owners = (_array(memory, field, count) for field in fields)
+        self._sides = np.array(_owners(game.players))[:, :, None]
         # What a class settles, by class and then for "none". A stored attribute has 1 where it applies.
-        self._by_class = np.zeros((len(self.names), 256), np.float32)
+        self._by_class = np.zeros((len(self.names), _BYTE_VALUES), np.float32)
         self._by_class[range(len(classes)), classes] = 1
-        self._by_class[-len(features._sides) :, classes] = 1
+        self._by_class[-len(sides) :, classes] = 1
         self._stored = []
         for row, attribute in enumerate(self.attributes, len(classes)):
             for number in attribute.classes:
                 self._by_class[row, number] = attribute in stored or game.starting(attribute, number)
             if attribute in stored:
-                self._stored.append((row, features._array(stored[attribute], count)))
+                self._stored.append((row, _array(memory, stored[attribute], count)))
 
     def at(self, indices: NDArray[Any] | slice, seat: int) -> Reals:
         """Features [feature, thing]."""
