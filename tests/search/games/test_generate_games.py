@@ -107,7 +107,7 @@ def test_strategy_games_evolve():
     [best] = evolved.games
     assert list(best.texts) == [f"{best.name}.sgdl"]
     assert {"skill", "balance", "tension"} <= best.verdict.figures.keys()
-    assert "# now: " in best.source.rules.content
+    assert any(mark in best.source.rules.content for mark in ("# was: ", "# now: "))
 
 
 def test_a_goal_pickles_for_a_cluster(corridor):

@@ -25,7 +25,8 @@ def stripped(game: Game, scripts: Sequence[Script], spared: Collection[Interacti
     """The game without the rules that change none of the scripts, such as those that never fire."""
     draft, differs = Draft.of(game.source), _test(game, scripts)
     for n, rule in reversed(list(enumerate(draft.rules.interactions))):
-        if rule not in spared and not is_fence(rule) and not differs(_without(draft, n)):
+        keeps_in = is_fence(rule) and draft.cast.moves(rule.first)
+        if rule not in spared and not keeps_in and not differs(_without(draft, n)):
             draft = _without(draft, n)
     return draft
 

@@ -40,6 +40,6 @@ def _part(name: str, draft: Draft) -> str:
         return "weapon"
     if sort == "npc" and not deadly:
         return "prey"
-    if sort in ("terrain", "movable") and deadly:
+    if sort in ("terrain", "movable", "resource") and deadly:
         return "hazard"
     return "prize" if sort == "terrain" and name in targets(draft) else sort

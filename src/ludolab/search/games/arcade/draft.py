@@ -90,6 +90,12 @@ class Cast:
     def has_avatar(self, name: str) -> bool:
         return any(leaf in self.avatars for leaf in self.leaves.get(name, ()))
 
+    def moves(self, name: str) -> bool:
+        """Whether it gets about by itself."""
+        return any(
+            self.entries[leaf].role in ("avatar", "npc", "missile") for leaf in self.leaves.get(name, ())
+        )
+
     def group_of(self, types: list[str]) -> str:
         """The one name that stands for just these types, or else the first of them."""
         return next((name for name in self.names if self.leaves[name] == types), types[0])

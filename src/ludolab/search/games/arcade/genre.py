@@ -104,11 +104,13 @@ class Arcade:
         return self._completed(child, rng).source() if len(child.rules.interactions) <= most else parent
 
     def _completed(self, draft: Draft, rng: Random) -> Draft:
-        """Tidy, and with a place in the level for each sprite that would otherwise never appear."""
+        """Tidy, with a place for each sprite that would never appear, and walls that hold the avatar."""
         draft = self._tidy(draft)
-        for name in () if self.origins else absent(draft):
+        if self.origins:
+            return draft
+        for name in absent(draft):
             draft = placed(draft, name, rng.randint(1, 3), rng)
-        return draft
+        return fenced(draft, draft.cast.avatars)
 
     def _tidy(self, draft: Draft) -> Draft:
         """What a designer wrote is not second-guessed."""

@@ -45,6 +45,7 @@ _UNSUITED = {
     *("NullAvatar", "MissileAvatar", "ShootOnlyAvatar"),  # nobody steers them
     *("SpriteProducer", "ErraticMissile", "Door", "AlternateChaser", "RandomAltChaser"),  # twins of others
     *("SpawnPointMultiSprite", "BomberRandomMissile"),  # with one type to spawn, so are these
+    *("killIfAlive", "killIfFrontal", "killIfNotFrontal"),  # mostly a killSprite in disguise
     *("ResourcePack", "PathChaser", "PathAltChaser", "RandomPathAltChaser"),  # GVGAI may crash on them
     *("wallStop", "wallBounce", "wallReverse", "bounceDirection", "waterPhysics"),  # continuous physics
     *("killIfSlow", "killIfFast", "killIfNotUpright"),

@@ -16,8 +16,8 @@ _HEADINGS = ("UP", "LEFT", "DOWN", "RIGHT")
 Need = Callable[[Cast, str, str], bool]
 
 
-def _directed(cast: Cast, first: str, second: str) -> bool:
-    return cast.is_directed(first)
+def _drifts(cast: Cast, first: str, second: str) -> bool:
+    return cast.is_directed(first) and not cast.has_avatar(first)
 
 
 def _has_health(cast: Cast, first: str, second: str) -> bool:
@@ -30,7 +30,7 @@ def _collectable(cast: Cast, first: str, second: str) -> bool:
 
 # What an effect needs of its two sprites to do anything, beyond what its traits and parameters say.
 _NEEDS: dict[str, Need] = {
-    **dict.fromkeys(("flipDirection", "reverseDirection", "turnAround"), _directed),
+    **dict.fromkeys(("flipDirection", "reverseDirection", "turnAround"), _drifts),
     **dict.fromkeys(("addHealthPoints", "addHealthPointsToMax", "subtractHealthPoints"), _has_health),
     **dict.fromkeys(("collectResource", "collectResourceIfHeld"), _collectable),
     "attractGaze": lambda cast, first, second: cast.is_directed(first) and cast.is_directed(second),

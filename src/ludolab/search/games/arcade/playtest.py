@@ -30,6 +30,7 @@ EXPLODES = "explodes: too many sprites"
 
 _SHORTEST = 10  # ticks, as in the paper
 _FEWEST_MOVES, _AMPLE_MOVES, _AMPLE_MECHANICS = 15, 60, 5
+_MOST_LINES = 16  # sprites, and rules between them: evolution would go on adding collectables for ever
 _MOST_SCORING_TICKS = 0.4  # as a share of a won episode
 _WON, _LOST = (pl.col("result") == result.value for result in (Result.WIN, Result.LOSS))
 
@@ -155,13 +156,13 @@ def _anatomy(game: Game, scripts: list[Script]) -> dict[str, float]:
     cast, decisive = draft.cast, decisive_rules(game, draft, scripts)
     mechanics = {mechanic(rule, draft) for rule in decisive}
     things = [name for name in cast.things if name != "wall"]
-    # A mechanic may bring a sprite of its own. Any other line that decides nothing is clutter.
+    # A mechanic may bring a sprite of its own. Any other line is clutter, as is any beyond the most.
     lines = len(things) + sum(not is_fence(rule) for rule in draft.rules.interactions)
     inside = "".join(row[1:-1] for rows in draft.levels for row in rows[1:-1])
     return {
         "mechanics": len(mechanics),
-        "economy": min((len(mechanics) + len(decisive)) / max(lines, 1), 1),
+        "economy": min(len(mechanics) + len(decisive), _MOST_LINES, lines) / max(lines, 1),
         "indirection": indirection(draft, decisive),
-        "motion": sum(cast.entries[name].role in ("npc", "missile") for name in things) / max(len(things), 1),
+        "motion": sum(map(cast.moves, things)) / max(len(things), 1),
         "walls": sum("wall" in draft.symbols.get(key, ()) for key in inside) / max(len(inside), 1),
     }

@@ -26,6 +26,7 @@ from ludolab.vgdl.vocabulary import CLASSES, EFFECTS, Trait
 
 Operator = Callable[[Draft, Random], Draft]
 
+_HOLDING = ("stepBack", "undoAll", "killSprite", "killBoth", "reverseDirection", "transformTo")
 _TIME_LIMITS = range(150, 401, 50)
 
 
@@ -186,18 +187,15 @@ def change_walls(draft: Draft, rng: Random) -> Draft:
 
 
 def fenced(draft: Draft, names: Collection[str] | None = None) -> Draft:
-    """Give sprites that move a rule for walls, if they have none, so that they stay on the board."""
+    """Give sprites that move a rule for walls, if none holds them, so that they stay on the board."""
     cast, rules = draft.cast, draft.rules.interactions
-    held = {leaf for rule in rules if "wall" in rule.seconds for leaf in cast.leaves.get(rule.first, ())}
-    for name in cast.things if "wall" in cast.names else ():
-        if (
-            name not in held
-            and name in (names or cast.things)
-            and cast.entries[name].role in ("npc", "missile")
-        ):
+    holding = (rule for rule in rules if "wall" in rule.seconds and rule.effect in _HOLDING)
+    held = {leaf for rule in holding for leaf in cast.leaves.get(rule.first, ())}
+    for name in (names or cast.avatars + cast.things) if "wall" in cast.names else ():
+        if name not in held and cast.moves(name):
             at_a_wall = "reverseDirection" if name in draft.placed else "killSprite"  # a shot is spent
             effect = at_a_wall if "speed" in cast.settings[name] else "stepBack"
-            rules += (Interaction(name, ("wall",), effect),)
+            rules = with_rule(rules, Interaction(name, ("wall",), effect))
     return draft.with_rules(interactions=rules)
 
 
