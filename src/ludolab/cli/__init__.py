@@ -1,7 +1,6 @@
 """The `ludolab` command: a thin shell over the public functions."""
 
 import importlib
-import importlib.util
 import json
 import os
 import sys
@@ -28,12 +27,11 @@ def _application() -> typer.Typer:
         pretty_exceptions_enable=False,
     )
     for name in _COMMANDS:
-        if importlib.util.find_spec(f"ludolab.cli.{name}"):
-            module = importlib.import_module(f"ludolab.cli.{name}")
-            if hasattr(module, "app"):
-                app.add_typer(module.app, name=name)
-            else:
-                app.command(name)(module.command)
+        module = importlib.import_module(f"ludolab.cli.{name}")
+        if hasattr(module, "app"):
+            app.add_typer(module.app, name=name)
+        else:
+            app.command(name)(module.command)
     return app
 
 
