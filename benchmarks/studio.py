@@ -15,24 +15,28 @@ EDITS = 10
 PLAY_SECONDS = 4
 COMPILE_MILLISECONDS = 600_000
 
-# Types a word at the end of the rules, or takes it back, and waits until the list of problems follows.
-EDIT = """(adding) => new Promise((resolve) => {
-  const [model, began] = [monaco.editor.getEditors()[0].getModel(), performance.now()];
+# Replaces the empty last line of the rules.
+TYPE = """(text) => {
+  const model = monaco.editor.getEditors()[0].getModel();
+  const line = model.getLineCount();
+  model.applyEdits([{ range: new monaco.Range(line, 1, line, model.getLineMaxColumn(line)), text }]);
+}"""
+# Types, and counts the milliseconds until a new list of problems is about to be painted.
+TIMED_TYPE = f"""(text) => new Promise((resolve) => {{
+  const began = performance.now();
   const painted = () => requestAnimationFrame(() => resolve(performance.now() - began));
   const watcher = new MutationObserver(() => (watcher.disconnect(), painted()));
-  watcher.observe(document.querySelector("#problems"), { childList: true });
-  const text = model.getValue();
-  model.setValue(adding ? text + adding : text.replace(/mistake\\d+$/, ""));
-})"""
-COMMENT = "monaco.editor.getEditors().forEach((view) => view.setValue(view.getValue() + '# edited'))"
+  watcher.observe(document.querySelector("#problems"), {{ childList: true }});
+  ({TYPE})(text);
+}})"""
 HAS_VERDICT = "() => /skill(?!.*before your edit)/.test(document.querySelector('#verdict').textContent)"
 
 
 def diagnostic_milliseconds(page: Page) -> list[float]:
     times = []
     for number in range(EDITS):  # a new word each time, so that no cache answers
-        times.append(page.evaluate(EDIT, f"mistake{number}"))
-        page.evaluate(EDIT, "")
+        times.append(page.evaluate(TIMED_TYPE, f"mistake {number}"))
+        page.evaluate(TIMED_TYPE, "")
     return times
 
 
@@ -42,7 +46,7 @@ def verdict_seconds(page: Page) -> float:
     page.get_by_label("after every edit").check()
     page.wait_for_function(HAS_VERDICT)
     began = time.perf_counter()
-    page.evaluate(COMMENT)
+    page.evaluate(TYPE, "# edited")
     page.wait_for_function(HAS_VERDICT)
     seconds = time.perf_counter() - began
     page.get_by_label("after every edit").uncheck()
