@@ -108,8 +108,8 @@ class Balance(Report):
         ]
         if rows := alternative_table(game, repair).rows:
             told = (
-                Finding("good" if met == "yes" else "bad", f"{what}.", f"Farthest: {figure}.")
-                for _, met, figure, what in rows
+                Finding("good" if met == "yes" else "bad", f"{count}: {what}.", f"Farthest: {figure}.")
+                for count, met, figure, what in rows
             )
             parts.append(
                 f"The best balance for each number of changes (+ meets the goal):\n{findings_text(told)}"

@@ -24,20 +24,17 @@ def rule_text(game: Game) -> str:
 
 def game_files(game: Game) -> dict[str, str | bytes]:
     """The rules, then any sheets and levels, under names by which they find each other."""
-    source = game.source
-    rules = (
-        patched_files(game)
-        if isinstance(game, SgdlGame)
-        else {PurePath(source.rules.file).name: rule_text(game)}
-    )
-    return rules | {
-        f"{game.name}_lvl{number}.txt": level.content for number, level in enumerate(source.levels)
+    levels = {
+        f"{game.name}_lvl{number}.txt": level.content for number, level in enumerate(game.source.levels)
     }
+    if isinstance(game, SgdlGame):
+        return {**patched_files(game), **levels}
+    return {PurePath(game.source.rules.file).name: rule_text(game), **levels}
 
 
 def rule_diff(old: Game, new: Game) -> str:
-    lines = (rule_text(game).splitlines() for game in (old, new))
-    return "\n".join(difflib.unified_diff(*lines, "before", "after", lineterm="", n=1))
+    before, after = (rule_text(game).splitlines() for game in (old, new))
+    return "\n".join(difflib.unified_diff(before, after, "before", "after", lineterm="", n=1))
 
 
 def write_beside(folder: str | os.PathLike[str], name: str, files: Files) -> list[Path]:

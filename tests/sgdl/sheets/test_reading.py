@@ -178,6 +178,11 @@ def test_only_the_changed_cells_of_a_csv_file_change(sheet):
     assert game_files(game)["units.csv"].decode() == expected
 
 
+def test_a_setting_for_an_empty_cell_is_not_lost(sheet):
+    game = ludolab.load(sheet("name,health,damage,heal\nA,9,4,\nB,6,2,1\n"), set={"A.heal": 2})
+    assert constants(sheet(game_files(game)["units.sgdl"], "copy.sgdl"))["A.heal"] == 2
+
+
 def test_names_stay_text_in_the_sheets_that_are_written(sheet, workbook, tmp_path):
     rows = [["name", "health", "accuracy", "damage"], ["=1+1", 9, 0.5, 4], ["<b>", 6, 0.85, 2]]
     for path in (sheet("".join(",".join(map(str, row)) + "\n" for row in rows)), workbook(Units=rows)):

@@ -1,7 +1,8 @@
 """The figures that a target may name, and the goal that holds when the user names none."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from ludolab.core.game import Game
 from ludolab.evaluation.catalogue import measures_of
@@ -24,57 +25,60 @@ def family_of(figure: str) -> str:
     return figure.partition(".")[0]
 
 
-def has_factions(game: Game) -> bool:
-    """Whether players pick a whole side, rather than classes."""
-    names = [name for material in game.materials for name in members(game, material)]
-    shares_nothing = len(names) == len(set(names))
-    return len(game.materials) == 2 or (shares_nothing and len(names) > len(game.materials))
-
-
 def even_targets(game: Game, shop: Shop | None, tolerance: float | None, exact: bool) -> Iterator[Target]:
     """The default goal: no pick, seat or purchase is clearly better than another."""
+    even, loose = 1 / game.players, tolerance or WORTH_TOLERANCE
     if game.players == 1:
-        yield Target.around("win_rate", "Win rate", 0.5, tolerance or WORTH_TOLERANCE)
+        yield _share("win_rate", "Win rate", 0.5, loose, ("The game is too hard", "The game is too easy"))
         return
-    even, near = 1 / game.players, tolerance or (EXACT_TOLERANCE if exact else SAMPLED_TOLERANCE)
+    near = tolerance or (EXACT_TOLERANCE if exact else SAMPLED_TOLERANCE)
     if len(game.materials) > 1:
         yield from _material_targets(game, near, exact)
-    if not game.seats_alike:
-        for seat in range(1, 2 if game.players == 2 else game.players + 1):
-            yield Target.around(f"seat.{seat}", f"Player {seat}'s wins", even, near)
+    for seat in () if game.seats_alike else range(1, 2 if game.players == 2 else game.players + 1):
+        faults = f"Player {seat} is at a disadvantage", f"Player {seat} has the advantage"
+        yield _share(f"seat.{seat}", f"Player {seat}'s wins", even, near, faults)
     for name in shop.goods if shop else ():
-        yield Target.around(
-            f"worth.{name}", f"Wins when favouring {name}", even, tolerance or WORTH_TOLERANCE, name
-        )
+        faults = f"{name} is not worth its cost", f"{name} is too cheap"
+        yield _share(f"worth.{name}", f"Wins when favouring {name}", even, loose, faults, (name,))
 
 
 def _material_targets(game: Game, near: float, exact: bool) -> Iterator[Target]:
     names = [" + ".join(material) for material in game.materials]
     armies = [tuple(members(game, material)) for material in game.materials]
-    classes = dict.fromkeys(name for material in game.materials for name in material)
+
+    def pick(figure: str, name: str, about: Sequence[str]) -> Target:
+        faults = f"{name} is too weak", f"{name} is too strong"
+        return _share(figure, f"Wins with {name}", 1 / game.players, near, faults, about)
+
     if battles := mixed_battles(game.materials, game.players):
         mixed = battles[0][0]
         for number, battle in enumerate(battles, 1):
             seat = battle.index(mixed)
             title = f"{names[mixed]} as player {seat + 1} against {names[battle[1 - seat]]}"
             yield Target(f"battle.{number}", title, low=0.5, tolerance=2 * near, about=armies[mixed])
-    elif game.players > 2:
-        for name in classes:
-            yield Target.around(
-                f"share.{name}", f"Wins with {name}", 1 / game.players, near, *members(game, [name])
-            )
-    elif has_factions(game):
-        for index in range(1 if len(names) == 2 else len(names)):
-            about = armies[0] + armies[1] if len(names) == 2 else armies[index]
-            yield Target.around(f"side.{index + 1}", f"Wins of {names[index]}", 0.5, near, *about)
+    elif game.players == len(names) == 2:
+        yield pick("side.1", names[0], armies[0] + armies[1])
+    elif game.players == 2 and sum(map(len, armies)) == len({*chain(*armies)}) > len(armies):  # factions
+        yield from (pick(f"side.{index + 1}", name, armies[index]) for index, name in enumerate(names))
     else:
-        for name in classes:
-            yield Target.around(f"rate.{name}", f"Wins with {name}", 0.5, near, name)
-        for index, name in enumerate(names if len(names) <= _MOST_FLOORS else ()):
-            title, most = f"{name} in its worst matchup", 0.5 if exact else 0.5 + near
+        for name in dict.fromkeys(chain(*game.materials)):
+            yield pick(f"{'rate' if game.players == 2 else 'share'}.{name}", name, members(game, [name]))
+        for index, name in enumerate(names if game.players == 2 and len(names) <= _MOST_FLOORS else ()):
             yield Target(
-                f"floor.{index + 1}", title, high=most, tolerance=near, about=armies[index], is_guard=True
+                f"floor.{index + 1}",
+                f"{name} in its worst matchup",
+                high=0.5 if exact else 0.5 + near,
+                tolerance=near,
+                about=armies[index],
+                faults=("", f"{name} beats every other pick"),
+                is_guard=True,
             )
+
+
+def _share(
+    figure: str, title: str, even: float, near: float, faults: tuple[str, str], about: Sequence[str] = ()
+) -> Target:
+    return Target(figure, title, even - near, even + near, near, about=tuple(about), faults=faults)
 
 
 def known_figures(game: Game, shop: Shop | None, exact: bool, agents: list[str]) -> dict[str, Target]:

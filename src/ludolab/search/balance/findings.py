@@ -60,8 +60,11 @@ def verdict(game: Game, repair: Repair) -> Finding:
 
 def findings(gauge: Gauge, repair: Repair) -> Iterator[Finding]:
     goal, before, best = repair.goal, repair.before, repair.best
-    if best.changes:
-        yield Finding("note", "Before:", f"{_quoted(goal.missed(before.figures), before.figures)}.")
+    gaps = dict(zip(goal.targets, goal.gaps(goal.values(before.figures)), strict=True))
+    for target in sorted(goal.missed(before.figures), key=lambda target: -gaps[target])[:_MOST_NAMED]:
+        figure = before.figures[target.figure]
+        if (fault := target.faults[figure.value > target.high]) and target.excludes(figure):
+            yield Finding("warning", f"{fault}.", f"As it stands: {_quoted([target], before.figures)}.")
     for name, without in repair.spared:
         yield Finding(
             "note",
@@ -94,7 +97,6 @@ def method(gauge: Gauge, evaluations: int) -> str:
 def _quoted(targets: Sequence[Target], figures: Figures) -> str:
     told = [
         f"{target.title} {figure_text(figures[target.figure], target.spec)}"
-        + " (it beats every other)" * target.figure.startswith("floor.")
         for target in targets[:_MOST_NAMED]
     ]
     return "; ".join(told + [f"and {len(targets) - _MOST_NAMED} more"] * (len(targets) > _MOST_NAMED))

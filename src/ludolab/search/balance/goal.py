@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
 from scipy.special import ndtr
@@ -17,6 +16,7 @@ from ludolab.search.balance.knobs import Reals
 Figures = Mapping[str, Estimate]
 
 _SLACK = 1e-9  # rounding must not put a figure outside its band
+_WIDTH = 3.92  # of a 95% interval, in standard errors
 _ROOM = 0.1  # of a lone bound: the distance beyond it that counts as one tolerance
 
 
@@ -29,11 +29,8 @@ class Target:
     tolerance: float = 1.0  # the unit in which misses of unlike figures are compared
     spec: str = ".1%"
     about: tuple[str, ...] = ()  # the classes that it speaks of
+    faults: tuple[str, str] = ("", "")  # what it means for the figure to be too low, and too high
     is_guard: bool = False  # one of many that are worth showing only when broken
-
-    @classmethod
-    def around(cls, figure: str, title: str, centre: float, tolerance: float, *about: str) -> Self:
-        return cls(figure, title, centre - tolerance, centre + tolerance, tolerance, about=about)
 
     @classmethod
     def parse(cls, text: str, known: Mapping[str, "Target"]) -> "Target":
@@ -82,7 +79,7 @@ class Goal:
     def errors(self, figures: Figures) -> Reals:
         """Standard errors, which are 0 for exact figures."""
         widths = np.array([figures[t.figure].high - figures[t.figure].low for t in self.targets])
-        return np.where(np.isfinite(widths), widths / 3.92, self.tolerances)
+        return np.asarray(np.where(np.isfinite(widths), widths / _WIDTH, self.tolerances))
 
     def missed(self, figures: Figures) -> list[Target]:
         return [target for target in self.targets if not target.met_by(figures[target.figure].value)]

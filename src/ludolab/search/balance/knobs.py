@@ -34,14 +34,15 @@ class Knob:
         """
         old, new = float(self.value), np.asarray(values, float)
         if isinstance(self.value, bool):
-            return (new - old) * _FLAG_SIZE
+            return np.asarray((new - old) * _FLAG_SIZE)
         ends = [old, *map(float, (self.choices[0], self.choices[-1]))]
         lift = 0 if min(ends) > 0 else np.ptp(ends) / 8 - min(ends)
         return np.asarray(np.log((new + lift) / (old + lift)))
 
     def costs(self, values: ArrayLike) -> Reals:
         """How unwelcome each new value is: one for making a change at all, and more for its size."""
-        return 1 + abs(self.shifts(values)) * SIZE_WEIGHT * (_PRICE_DISCOUNT if self.is_price else 1)
+        weight = SIZE_WEIGHT * (_PRICE_DISCOUNT if self.is_price else 1)
+        return np.asarray(1 + weight * abs(self.shifts(values)))
 
     def options(self) -> list[Value]:
         """The other choices. Of very many, all near the present value and fewer far from it."""

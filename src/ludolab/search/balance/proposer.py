@@ -119,7 +119,7 @@ class Proposer:
             children[chosen, slots] = np.where(can_step, stepped, np.where(way < 0.92, other, NOTHING))
         children = -np.sort(-children, axis=1)
         twice = (knob[children[:, 1:]] == knob[children[:, :-1]]) & (children[:, 1:] != NOTHING)
-        return children[~twice.any(axis=1)]
+        return np.asarray(children[~twice.any(axis=1)])
 
 
 def _hashes(rows: Plans) -> Plans:

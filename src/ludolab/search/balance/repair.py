@@ -66,7 +66,8 @@ class Repairer:
         """With `patient`, it spends the whole budget even when the answer has settled."""
         start, spared = self._survey()
         goal, errors = self._goal, self._goal.errors(start) * CONFIRMING_EFFORT**0.5
-        if not (missed := goal.missed(start)):
+        # A miss within one standard error may be luck, and a fix for it would change with the seed.
+        if not (goal.gaps(goal.values(start)) * goal.tolerances > goal.errors(start)).any():
             return self._confirmed({}, [], start, spared=spared)
         sizes, most_knobs = (
             (_SAMPLED_PROBES, _SAMPLED_KNOBS) if errors.any() else (_EXACT_PROBES, _EXACT_KNOBS)
@@ -77,7 +78,7 @@ class Repairer:
         free = [knob for knob in knobs if all(name not in knob.name.split(".") for name, _ in spared)]
         chosen = sorted(free or knobs, key=lambda knob: -self._suspicion(knob, start))[:most_knobs]
         knobs = [knob for knob in knobs if knob in chosen]
-        needed = min(sum(not target.is_guard for target in missed), MOST_CHANGES)
+        needed = min(sum(not target.is_guard for target in goal.missed(start)), MOST_CHANGES)
         proposer = Proposer(knobs, goal, most_changes or max(needed, USUAL_CHANGES), errors)
         proposer.tell({}, start, CONFIRMING_EFFORT)
 
@@ -136,11 +137,11 @@ class Repairer:
         blame = self._goal.blame(start, classes) + 0.1
         return blame * (10 if knob.is_price else 0.1 if len(parts) > 2 else 1)
 
-    def _explore(self, proposer: Proposer, probes: list[Changes], patient: bool) -> dict[str, Figures]:
+    def _explore(self, proposer: Proposer, probes: Sequence[Changes], patient: bool) -> dict[str, Figures]:
         """Measure the probes, and then what the proposer asks for. Returns the figures by their changes."""
         found: dict[str, Figures] = {}
         patience = _SAMPLED_PATIENCE if proposer.errors.any() else _EXACT_PATIENCE
-        waiting, answer, unchanged = iter(probes), {}, 0
+        waiting, answer, unchanged = iter(probes), dict[str, Value](), 0
         for size in self._search.batches(
             "Searching", _SAMPLED_BATCH if proposer.errors.any() else _EXACT_BATCH
         ):
@@ -186,7 +187,7 @@ class Repairer:
                 replace(trial, changes=one, second_opinion=True) for one in ([{}, best] if best else [{}])
             ]
         figures = list(filter(None, self._measure("Confirming", trials, needed=True)))
-        opinions = figures[1 + len(others) :] or [None]
+        opinions: list[Figures | None] = [*figures[1 + len(others) :]] or [None]
         fix = Fix(best, figures[0], opinions[-1])
         before = Fix({}, start, opinions[0]) if best else fix
         rivals = [Fix(changes, found) for changes, found in zip(others, figures[1:], strict=False)]

@@ -61,8 +61,7 @@ class Shop:
             return None
         rules = game.analysis.rules
         sales = {node: sold for node in walk(rules) if (sold := _sold(node))}
-        sold = [kind for action, kind in sales.items() for kind in _classes(game, action, kind)]
-        goods = tuple(dict.fromkeys(sold))
+        goods = tuple(dict.fromkeys(name for sale in sales.items() for name in _classes(game, *sale)))
         if len(goods) < 2:
             return None
         paid = [part for action in sales for payment in _payments(action) for part in walk(payment)]

@@ -61,7 +61,7 @@ class Table:
         if (key := _name_column(headings, body)) is None:
             return None
         headings.pop(key, None)
-        rows, limits, skipped = {}, {}, []
+        rows, limits, skipped = dict[str, Row](), dict[str, Row](), list[str]()
         for line in lines[top + 1 :]:
             name = _label(formulas, line[key]) if key in line else ""
             word, filled = identifier(name), line.keys() & headings.keys()

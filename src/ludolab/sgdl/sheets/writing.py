@@ -20,6 +20,9 @@ def patched_files(game: SgdlGame) -> dict[str, str | bytes]:
         return alone
     lines = game.text().split("\n")[: record["lines"]]
     values = {one.name: one.value for one in game.parameters if one.name in game.source.settings}
+    constants, cells = game.analysis.ontology.constants, [sheet["cells"] for sheet in record["files"]]
+    if any(constants[name].literal.span.line > len(lines) for name in set(values).difference(*cells)):
+        return alone  # a setting for an inherited value is in neither the rule file nor a sheet
     changed: dict[Path, dict[Address, Number]] = defaultdict(dict)
     for sheet in record["files"]:
         path, at = Path(sheet["path"]), sheet["line"] - 1
