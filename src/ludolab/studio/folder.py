@@ -22,7 +22,7 @@ GAME_SUFFIXES = (".txt", ".vgdl", ".sgdl")
 REPLAY_SUFFIX = "replay.json"
 _SORTS = {"games": GAME_SUFFIXES, "sheets": SHEET_SUFFIXES, "replays": (REPLAY_SUFFIX,)}
 MOST_LOOKED_AT = 20_000  # files and folders, nearest first: a home folder must not take minutes to list
-_VGDL_OPENING = re.compile(rb"^\W*(BasicGame|GameSpace|SpriteSet)", re.MULTILINE | re.IGNORECASE)
+_VGDL_OPENING = re.compile(rb"BasicGame|GameSpace|SpriteSet", re.IGNORECASE)
 _OPENING_BYTES = 8192
 
 

@@ -85,8 +85,9 @@ class Board {
   paint() {
     const { canvas, header, scene } = this;
     if (!canvas.clientWidth) return;
-    canvas.width = Math.round(canvas.clientWidth * devicePixelRatio);
-    canvas.height = Math.round((canvas.width * header.height) / header.width);
+    const width = Math.round(canvas.clientWidth * devicePixelRatio);
+    const height = Math.round((width * header.height) / header.width);
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     const scale = (canvas.width * this.zoom) / header.width;
     const corner = (focus, whole, seen) => Math.round(Math.max(0, Math.min(focus * scale - seen / 2, whole * scale - seen)));
     const left = corner(scene.focus[0], header.width, canvas.width);

@@ -6,11 +6,13 @@ import { LiveGame } from "./live.js";
 import { post } from "./server.js";
 import { Tool } from "./tool.js";
 
+const SETTLE_MILLISECONDS = 300; // starting a game at every key would hold up the checker
+
 export class Play extends Tool {
   game = null;
 
   constructor(draft, editor) {
-    super("play", draft);
+    super("play", draft, SETTLE_MILLISECONDS);
     this.editor = editor;
     this.table = this.root.querySelector(".table");
     this.seats = this.form.querySelector(".seats");

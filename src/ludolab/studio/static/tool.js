@@ -6,13 +6,17 @@ import { oneAtATime } from "./server.js";
 export class Tool {
   madeFrom = null;
 
-  constructor(id, draft) {
+  // `settle` is how many milliseconds typing must pause for.
+  constructor(id, draft, settle = 0) {
     this.root = document.getElementById(id);
     this.draft = draft;
     this.form = this.root.querySelector("form");
     this.notice = this.root.querySelector(".notice");
     draft.on("open", () => (this.madeFrom = null));
-    draft.on("checked", () => this.update());
+    draft.on("checked", () => {
+      clearTimeout(this.timer);
+      this.timer = setTimeout(this.update, this.madeFrom ? settle : 0);
+    });
   }
 
   update = oneAtATime(async () => {
