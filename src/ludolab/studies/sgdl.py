@@ -75,7 +75,7 @@ EFFORTS = {
             Survey(7000, Sample(episodes=4, trials=3, forecasts=2, rollouts=20)),
             Survey(900, Sample(episodes=3, trials=2, forecasts=2, rollouts=20), budget=1000),
             Survey(675, Sample(episodes=2, trials=2, forecasts=1, rollouts=10)),
-            Survey(100, Sample(episodes=1, trials=1, forecasts=1, rollouts=10), budget=300),
+            Survey(60, Sample(episodes=1, trials=1, forecasts=1, rollouts=10), budget=300),
         ),
         unit_sets.Effort(searcher_trials=40, episodes=10, rollouts=100),
     ),

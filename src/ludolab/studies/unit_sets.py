@@ -165,7 +165,7 @@ class UnitSets:
         }
         note = (
             f"{self.effort.episodes} episodes, with {self.effort.rollouts} roll-outs at each of up to 40 "
-            "turns. The paper's figures are for one example each, and it gives neither the costs nor the money."
+            "turns. The paper's figures are for one example each, with costs and money that it omits."
         )
         return [*charts, Table("Tension", rows, note=note)]
 
