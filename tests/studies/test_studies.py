@@ -15,7 +15,9 @@ from ludolab.studies.lab import Lab
 
 ONCE = Sample(episodes=1, trials=1, forecasts=1, rollouts=4)
 TINY = {
-    "profiles": profiles.Effort(mutants=4, randoms=8, playthroughs=1, budget=20, max_ticks=60),
+    "profiles": profiles.Effort(
+        mutants=4, randoms=8, designed_plays=2, generated_plays=1, budget=20, max_ticks=60
+    ),
     "sgdl": sgdl.Effort((sgdl.Survey(4, ONCE, budget=10),) * 4, unit_sets.Effort(1, 1, 2)),
     "siphon": siphon.Effort(generations=20, runs=2),
 }
@@ -147,3 +149,16 @@ def test_balance_is_the_worst_battle_and_a_draw_is_no_win():
     won, drawn, lost = [1, 1, 1, 1], [1, 1, 0.5, 0.5], [1, 0, 1, 1]
     sets = unit_sets.UnitSets(unit_sets.Effort(1, 1, 1), {("Table I", "aggressive"): [won, drawn, lost]}, {})
     assert sets.balance("Table I").value == 0.5
+
+
+@pytest.mark.parametrize(("pile", "reason"), [(2, "no score and no win"), (30, "too many sprites")])
+def test_a_game_with_slow_ticks_is_excluded_though_it_never_overflows(arcade, pile, reason):
+    game = arcade(
+        "Ap",
+        sprites=["avatar > MovingAvatar", "rock > Missile speed=0.001 orientation=LEFT"],
+        mapping=["p > " + "rock " * pile],
+        rules=["rock rock > flipDirection"],
+        endings=["Timeout limit=20 win=False"],
+    )
+    entrant = corpus.Entrant("random", game.name, game.source)
+    assert profiles.profile(TINY["profiles"], 0, entrant, Progress()) == [{"excluded": reason}]

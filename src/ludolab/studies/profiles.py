@@ -12,6 +12,7 @@ from ludolab.agents import PAPER_AGENTS
 from ludolab.api.loading import PathLike
 from ludolab.core.game import Ending, Result
 from ludolab.core.progress import Progress
+from ludolab.evaluation.skill import Profile
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.profile import BASELINES
 from ludolab.report.charts import bars
@@ -58,6 +59,7 @@ PUBLISHED = {  # Figures 4 to 6
 PUBLISHED_COUNTS = {"designed": (20, 18), "mutated": (200, 146), "random": (400, 65)}  # made, and kept
 SEARCHERS = ("explorer", "mcts", "ga")
 EXCLUSIONS = ("by name", "too many sprites", "no score and no win", "all score alike", "over in 10 ticks")
+MOST_FIRINGS = 200  # of rules in an average tick
 GAPS = {"normalised_score": "gap in normalised score", "win_rate": "gap in win rate"}
 PAIRS = (("designed", "mutated"), ("mutated", "random"), ("designed", "random"))
 
@@ -66,15 +68,20 @@ PAIRS = (("designed", "mutated"), ("mutated", "random"), ("designed", "random"))
 class Effort:
     mutants: int
     randoms: int
-    playthroughs: int  # by each agent of each game, taking its levels in turn
+    designed_plays: int  # by each agent of each designed game, taking its levels in turn
+    generated_plays: int  # the same for each mutated or random game
     budget: int  # forward-model steps a tick
     max_ticks: int
 
 
 EFFORTS = {
-    "quick": Effort(mutants=24, randoms=48, playthroughs=1, budget=100, max_ticks=300),
-    "default": Effort(mutants=200, randoms=400, playthroughs=5, budget=200, max_ticks=800),
-    "full": Effort(mutants=200, randoms=400, playthroughs=25, budget=2500, max_ticks=800),
+    "quick": Effort(mutants=24, randoms=48, designed_plays=1, generated_plays=1, budget=100, max_ticks=300),
+    "default": Effort(
+        mutants=200, randoms=400, designed_plays=5, generated_plays=1, budget=200, max_ticks=800
+    ),
+    "full": Effort(
+        mutants=200, randoms=400, designed_plays=25, generated_plays=25, budget=2500, max_ticks=800
+    ),
 }
 
 
@@ -83,11 +90,12 @@ def profile(effort: Effort, seed: int, entrant: Entrant, progress: Progress) -> 
     if entrant.group == "designed" and entrant.source.name in MONOTONOUS:
         return [{"excluded": "by name"}]
     game = contained(entrant.source)
-    terms = {"episodes": effort.playthroughs, "max_ticks": effort.max_ticks, "seed": seed, "workers": 1}
-    for agent in BASELINES:  # a game that explodes by itself is not worth a searcher's time
-        if Ending.OVERFLOW.value in ludolab.simulate(game, agent, **terms, progress=progress)["ending"]:
-            return [{"excluded": "too many sprites"}]
-    result = ludolab.evaluate(game, PAPER_AGENTS, budget=effort.budget, **terms, progress=progress)
+    plays = effort.designed_plays if entrant.group == "designed" else effort.generated_plays
+    terms = {"episodes": plays, "budget": effort.budget, "max_ticks": effort.max_ticks, "seed": seed}
+    evaluate = functools.partial(ludolab.evaluate, game, **terms, workers=1, progress=progress)
+    if _is_crowded(evaluate(BASELINES).games[0].profile):  # before a searcher spends an hour on it
+        return [{"excluded": "too many sprites"}]
+    result = evaluate(PAPER_AGENTS)
     episodes = result.episodes
     if reason := exclusion(episodes):
         return [{"excluded": reason}]
@@ -100,6 +108,12 @@ def profile(effort: Effort, seed: int, entrant: Entrant, progress: Progress) -> 
         }
         for agent, figures in result.agents.items()
     ]
+
+
+def _is_crowded(played: Profile) -> bool:
+    """The paper drops a game whose frames are slow. Counts stand in for its clock, so a seed fixes them."""
+    busiest = max(traced.fired.sum() / max(len(traced.movers), 1) for traced in played.traces)
+    return busiest > MOST_FIRINGS or Ending.OVERFLOW.value in played.trials["ending"]
 
 
 def exclusion(episodes: pl.DataFrame) -> str | None:
@@ -129,9 +143,10 @@ def run(effort: Effort, lab: Lab, folder: PathLike | None = None) -> Study:
     kept = {group: trials.filter(pl.col("excluded").is_null(), group=group) for group in PUBLISHED}
     gaps = {group: _gaps(profiles) for group, profiles in kept.items()}
     method = (
-        f"The {len(designed)} designed games are {about}. Seven agents play them, {effort.mutants} mutants "
-        f"and {effort.randoms} random games, each {effort.playthroughs} time(s) (the paper: 25), for up to "
-        f"{effort.max_ticks} ticks (800) at {effort.budget:,} steps a tick (50 ms, or about 2,500)."
+        f"The {len(designed)} designed games are {about}. Seven agents play each {effort.designed_plays} "
+        f"time(s), and each of {effort.mutants} mutants and {effort.randoms} random games "
+        f"{effort.generated_plays} time(s), for up to {effort.max_ticks} ticks at {effort.budget:,} steps a "
+        "tick. The paper has 25 times, 800 ticks, and 50 ms a tick, which is some 2,500 steps."
     )
     sections: dict[str, list[Block]] = {
         "Does the profile tell the groups apart?": _separation(gaps),
