@@ -37,8 +37,25 @@ ERRORS = [
     (game().replace("InteractionSet", "interactionset"), "interactionset", "InteractionSet"),
     (game().replace("BasicGame", "Basicgame"), "Basicgame", "BasicGame"),
     (game() + "    ParameterSet\n        X > values=1:0:5\n", "1:0:5", "min:step:max"),
+    (game("bat > Passive // flies"), "// flies", "with '#'"),
+    (game("bat -> Passive"), "->", "'>' alone"),
+    (game(symbols="- x > wall"), "-", "bullets"),
+    (game().replace("stepBack", "stepBack;"), ";", "semicolons"),
+    (game('bat > Chaser stype="goal"'), '"goal"', "quotation marks"),
+    (game("bat > Passive speed: 2"), "speed:", "colon"),
+    (game() + "Level 1:\n" + LEVEL, "Level 1:", "game_lvl0.txt"),
+    (game().replace("\n", "\\n"), "\\n", "one line"),
+    (game(symbols="wall > x"), "wall", "x > wall"),
+    (game("bat > Enemy"), "Enemy", "'RandomNPC'"),
+    (game("bat > Wall"), "Wall", "'Immovable'"),
+    (game(rules="goal wall > addScore"), "addScore", "scoreChange=1"),
+    (game(rules="goal wall > killSprite if hurt"), "if", "not a parameter"),
+    (game(endings="AvatarDead"), "AvatarDead", "stype=avatar"),
+    ("players 2\nclass Piece\n", "players 2", ".sgdl"),
 ]
 WARNINGS = [
+    (game(rules="wall avatar > stepBack"), "wall", "avatar wall > stepBack"),
+    (game(base="goal > Immovable; hero > MovingAvatar"), "hero", "'A > hero'"),
     (game("thing > Immovable;   bat > RandomNPC"), "RandomNPC", "ancestor's, Immovable"),
     (game("bat > Passive; bat > Resource"), "bat", "already declared on line 5"),
     (game("bat > Passive sped=1"), "sped", "Did you mean 'speed'?"),
@@ -80,6 +97,21 @@ WARNINGS = [
 ]
 
 
+def test_mistakes_behind_a_habit_are_found_in_the_same_run():
+    arrow, effect = check(source(game(rules="goal wall -> kilSprite")))
+    assert (marked(arrow), marked(effect)) == ("->", "kilSprite")
+    assert "->" in effect.quote
+
+
+def test_a_habit_that_gvgai_plays_through_is_no_error():
+    assert not has_errors(check(source(game(rules="//goal wall > killSprite"))))
+
+
+def test_a_fence_around_a_level_is_not_part_of_it():
+    fenced = analyse(source(game(), f"```text\n{LEVEL}```\n"))
+    assert (fenced.levels[0].rows, fenced.warnings) == (tuple(LEVEL.splitlines()), ())
+
+
 def test_a_sound_game_has_no_findings():
     assert check(source(game())) == ()
 
@@ -100,6 +132,9 @@ def test_one_fault_gives_one_finding_at_its_word(severity, text, word, said):
     [
         (game(), "wwwww\nwA?gw\n", "warning", "?", "not in the LevelMapping"),
         (game(), "wwww\nwAg ww\n", "warning", "ww", "cut off"),
+        (game(), "wwwww\nwAgw\n", "warning", "w", "shorter"),
+        (game(), "w w w\nw A g\n", "warning", " ", "each space is a cell"),
+        (game(), "# Level 1\n" + LEVEL, "error", "# Level 1", "title"),
         (game(rules="avatar EOS > stepBack"), "Ag\n\n", "warning", "", "blank lines"),
         (game(), "Ag  \nww\n", "warning", "  ", "widen"),
         (game(), "AAg\n", "warning", "AAg", "2 avatars"),

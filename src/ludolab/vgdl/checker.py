@@ -1,5 +1,6 @@
 """The whole front end in one call: from a `Source` to a rule set, its levels, and all that is wrong."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from ludolab.core.diagnostics import Diagnostic, InputError, file_error, has_errors
@@ -7,6 +8,7 @@ from ludolab.core.source import Source
 from ludolab.vgdl import parser
 from ludolab.vgdl.description import Description
 from ludolab.vgdl.findings import Findings
+from ludolab.vgdl.habits import without_habits
 from ludolab.vgdl.levels import Level, check_level, read_level
 from ludolab.vgdl.outlook import warn_of_outlook
 from ludolab.vgdl.quirks import warn_of_quirks
@@ -49,6 +51,37 @@ def prepare(source: Source) -> Checked:
 
 def analyse(source: Source) -> Checked:
     """Check a game, with or without levels. Raises `InputError` with everything found, if any is an error."""
+    try:
+        return _analyse(source)
+    except InputError as error:
+        # Only now, so that no file that GVGAI plays is refused for looking like another language.
+        raise InputError(_blaming_habits(source) or error.diagnostics) from None
+
+
+def _blaming_habits(source: Source) -> list[Diagnostic]:
+    """The habits from other languages in a game, and what would be wrong without them; or else nothing."""
+    if source.options.get("lenient") or dialect_of(source) is None:
+        return []
+    findings = Findings(source.rules)
+    meant = replace(source.rules, content=without_habits(source.rules.content, source.name, findings))
+    if not findings.diagnostics:
+        return []
+    try:
+        others = _analyse(replace(source, rules=meant)).warnings
+    except InputError as error:
+        others = error.diagnostics
+    for other in others:
+        if other.file == meant.file:  # told again, so that it quotes the line as it was written
+            tell = findings.error if other.severity == "error" else findings.warning
+            tell(other.span, other.message, other.hint)
+    return [*_in_file_order(findings), *(other for other in others if other.file != meant.file)]
+
+
+def _in_file_order(findings: Findings) -> list[Diagnostic]:
+    return sorted(findings.diagnostics, key=lambda found: (found.span.line, found.span.column))
+
+
+def _analyse(source: Source) -> Checked:
     lenient = bool(source.options.get("lenient"))
     findings = Findings(source.rules, lenient)
     description = parser.read(source.rules.content, findings, source.options.get("dialect"))
@@ -68,11 +101,7 @@ def analyse(source: Source) -> Checked:
         warn_of_outlook(
             rules, [(level, report.file) for level, report in placed], description.header, findings
         )
-    diagnostics = tuple(
-        diagnostic
-        for report in (findings, *reports)
-        for diagnostic in sorted(report.diagnostics, key=lambda found: (found.span.line, found.span.column))
-    )
+    diagnostics = tuple(found for report in (findings, *reports) for found in _in_file_order(report))
     if has_errors(diagnostics):
         raise InputError(diagnostics)
     return Checked(description, rules, tuple(filter(None, levels)), diagnostics)

@@ -3,8 +3,9 @@
 import ctypes
 import itertools
 from collections.abc import Mapping
+from dataclasses import replace
 from enum import IntEnum
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -83,7 +84,10 @@ class VgdlGame(Game):
     tiling = "square"
 
     def __init__(self, source: Source) -> None:
-        checked = checker.prepare(source)
+        self._set_up(source, checker.prepare(source))
+
+    def _set_up(self, source: Source, checked: checker.Checked) -> None:
+        self._checked = checked
         self.source, self.warnings = source, checked.warnings
         self.rule_set, self.level = checked.rules, checked.levels[0]
         self.dialect = self.rule_set.dialect
@@ -117,6 +121,16 @@ class VgdlGame(Game):
 
     def new_state(self) -> "VgdlState":
         return VgdlState(self)
+
+    @lazy
+    def levels(self) -> tuple[Self, ...]:
+        """As for any game, but without checking the rules again for each level."""
+        if len(self.source.levels) == 1:
+            return (self,)
+        games = tuple(object.__new__(type(self)) for _ in self.source.levels)
+        for game, text, level in zip(games, self.source.levels, self._checked.levels, strict=True):
+            game._set_up(replace(self.source, levels=(text,)), self._checked._replace(levels=(level,)))
+        return games
 
     @lazy
     def rules(self) -> tuple[Rule, ...]:

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from ludolab.core.diagnostics import suggest
 from ludolab.vgdl.description import Setting, Settings, Sprite, span_of
 from ludolab.vgdl.dialects import Dialect, entry_for
 from ludolab.vgdl.findings import Findings
+from ludolab.vgdl.hints import class_hint
 from ludolab.vgdl.ruleset import AVATAR, WALL
-from ludolab.vgdl.vocabulary import AVATARS, CLASSES, EFFECTS
+from ludolab.vgdl.vocabulary import AVATARS, CLASSES
 
 IMPLICIT = (  # every game has these, unless it declares its own
     Sprite("wall", "Immovable", (Setting("color", "DARKGRAY"), Setting("solid", "True"))),
@@ -86,8 +86,7 @@ class Hierarchy:
     def _class_of(self, sprite: Sprite, handed_down: str | None) -> str | None:
         own = sprite.cls
         if own is not None and entry_for(own, CLASSES) is None:
-            hint = "That is an effect: rules go under 'InteractionSet'." if own in EFFECTS else ""
-            self._findings.mistake(own, f"there is no sprite class '{own}'", hint or suggest(own, CLASSES))
+            self._findings.mistake(own, f"there is no sprite class '{own}'", class_hint(own))
         elif own and handed_down and own != handed_down and not self._dialect.python:
             self._findings.warn(
                 own,

@@ -39,7 +39,7 @@ class Section(NamedTuple):
 
 def read_lines(content: str, findings: Findings) -> list[Line]:
     """The lines that say something, or none if they are no game or past the limits."""
-    lines = []
+    lines: list[Line] = []
     for number, raw in enumerate(content.split("\n"), 1):
         code = raw.partition("#")[0].rstrip()
         if text := code.lstrip():
@@ -50,10 +50,22 @@ def read_lines(content: str, findings: Findings) -> list[Line]:
                 return []
             lines.append(line)
     if not any(line.text.startswith((*GAME_HEADERS, "SpriteSet")) for line in lines):
-        hint = "A game starts with a 'BasicGame' line, followed by a 'SpriteSet'."
-        findings.refuse(lines[0].word() if lines else word("", 1, 1), "this is not a VGDL game", hint)
+        first = lines[0].word() if lines else word("", 1, 1)
+        findings.refuse(first, "this is not a VGDL game", _what_it_may_be(lines, findings.file))
+        return []
+    if len(lines) == 1 and (escape := lines[0].text.find("\\n")) >= 0:
+        message = "this game is all on one line, with '\\n' where its lines should end"
+        findings.refuse(lines[0].word(escape, escape + 2), message, "Decode the string before saving it.")
         return []
     return lines
+
+
+def _what_it_may_be(lines: list[Line], file: str) -> str:
+    if any(line.text.startswith(("players ", "class ", "board ")) for line in lines):
+        return "It looks like SGDL, whose rules go in a file named *.sgdl."
+    if re.search(r"(lvl|level)_?[0-9]*\.txt$", file, re.IGNORECASE):
+        return "It looks like a level: name its game instead, and choose the level with --level."
+    return "A game starts with a 'BasicGame' line, followed by a 'SpriteSet'."
 
 
 def into_sections(lines: list[Line], findings: Findings) -> list[Section]:

@@ -7,13 +7,16 @@ from typing import NamedTuple
 from ludolab.core.diagnostics import has_errors, suggest
 from ludolab.core.files import Text
 from ludolab.vgdl import dialects
-from ludolab.vgdl.description import Description, word
+from ludolab.vgdl.description import Description, span_of, word
 from ludolab.vgdl.findings import Findings
-from ludolab.vgdl.ruleset import RuleSet
+from ludolab.vgdl.ruleset import AVATAR, RuleSet
 
 MAX_SIDE = 1000  # cells
 _MOST_UNMAPPED = 20  # characters reported for a level
 _SCREEN = 800  # pixels into which GVGAI fits a level
+_TITLE = re.compile(r"\W*+level[ _]?\d*+\b", re.IGNORECASE)
+
+_Rows = list[tuple[int, str]]  # each with its line number
 
 
 class Level(NamedTuple):
@@ -50,9 +53,11 @@ class Level(NamedTuple):
 def read_level(text: Text, rules: RuleSet, findings: Findings) -> Level | None:
     """As in GVGAI, the first row sets the width, and an empty line after it is a row."""
     python = dialects.named(rules.dialect).python
-    numbered = list(enumerate(text.content.removesuffix("\n").split("\n"), 1))
+    numbered = _without_wrapping(
+        list(enumerate(text.content.removesuffix("\n").split("\n"), 1)), rules, findings
+    )
     first = next((index for index, (_, row) in enumerate(numbered) if row), None)
-    if first is None or not text.content.strip():
+    if first is None or not any(row.strip() for _, row in numbered):
         findings.refuse(
             word("", 1, 1), "this level is empty", "Draw it with the characters of the LevelMapping."
         )
@@ -66,14 +71,37 @@ def read_level(text: Text, rules: RuleSet, findings: Findings) -> Level | None:
     if max(width, len(numbered)) > MAX_SIDE:
         findings.refuse(word("", first + 1, 1), f"a level may be at most {MAX_SIDE} cells wide and high")
         return None
-    for line, row in numbered:
-        if cut := row[width:].rstrip():
-            message = f"this row is longer than the first, which has {width} cells, so its end is cut off"
-            findings.warn(word(cut, line, width + 1), message, "Make all rows equally long.")
+    _warn_of_rows(numbered, width, findings)
     rows = tuple(row[:width].ljust(width) for _, row in numbered)
     level = Level(rows, _block(rules, width, len(rows)), tuple(line for line, _ in numbered))
     _warn_of_margins(level, numbered[-1][1], rules, findings)
     return level
+
+
+def _without_wrapping(numbered: _Rows, rules: RuleSet, findings: Findings) -> _Rows:
+    """Drop a Markdown fence and refuse a title. Either would set the width, and cut the level short."""
+    if "`" not in rules.symbols:
+        numbered = [(line, row) for line, row in numbered if not row.startswith("```")]
+    line, first = next(((line, row) for line, row in numbered if row), (0, ""))
+    if _TITLE.match(first) and set(first) - {*rules.symbols, " "}:
+        findings.mistake(word(first, line, 1), "this title is read as a row of the level", "Delete the line.")
+        return numbered if findings.lenient else [row for row in numbered if row[0] != line]
+    return numbered
+
+
+def _warn_of_rows(numbered: _Rows, width: int, findings: Findings) -> None:
+    first_line, first = numbered[0]
+    walled = set(first) == {"w"}
+    for line, row in numbered:
+        if cut := row[width:].rstrip():
+            message = f"this row is longer than the first, which has {width} cells, so its end is cut off"
+            findings.warn(word(cut, line, width + 1), message, "Make all rows equally long.")
+        elif walled and len(row) < width and row.endswith("w"):
+            message = f"this row is shorter than the first, which has {width} cells, so the wall has a gap"
+            findings.warn(word("w", line, len(row)), message, "Make all rows equally long.")
+    if first.startswith("w w w") and not any(row[1::2].strip() for _, row in numbered):
+        message = "every second column of this level is empty, because each space is a cell"
+        findings.warn(word(" ", first_line, 2), message, "Write the characters with no spaces between.")
 
 
 def _block(rules: RuleSet, width: int, height: int) -> int:
@@ -106,9 +134,8 @@ def check_level(
             _refuse_hash(level, findings, in_game)
         else:
             message = f"{character!r} is not in the LevelMapping, so its cells are empty"
-            findings.warn(
-                level.find(character), message, f"Add a line '{character} > sprite', or use a space."
-            )
+            hint = f"Add a line '{character} > sprite', or use a space."
+            findings.warn(level.find(character), message, hint if character.strip() else "Use a space.")
     declared = {kind.name for kind in rules.types}
     for character, names in dict(game.symbols).items():
         for name in names:
@@ -116,6 +143,11 @@ def check_level(
                 message = f"'{character}' stands for '{name}', which is not declared"
                 findings.mistake(level.find(character), message, suggest(name, sorted(declared)))
 
+    _check_avatars(level, rules, findings, in_game)
+    _warn_of_slow_sprites(level, rules, in_game)
+
+
+def _check_avatars(level: Level, rules: RuleSet, findings: Findings, in_game: Findings) -> None:
     census = level.census(rules)
     avatars = sum(count for type_id, count in census.items() if rules.types[type_id].entry.role == "avatar")
     start = word(level.rows[0], level.lines[0], 1)
@@ -132,6 +164,16 @@ def check_level(
             f"this level has {avatars} avatars for {rules.players} player(s), so the later ones are left out"
         )
         findings.warn(start, message, "Remove them, or put no_players=2 on the game line.")
+    elif AVATAR in census and not span_of(rules.types[AVATAR].written.name).line:
+        mapped = {n for made in rules.symbols.values() for n in made}
+        own = [n for n, kind in enumerate(rules.types) if kind.entry.role == "avatar" and n != AVATAR]
+        if own and mapped.isdisjoint(own):
+            name = rules.types[own[-1]].written.name
+            message = f"no level places '{name}': the player gets the built-in sprite 'avatar' instead"
+            in_game.warn(name, message, f"Add 'A > {name}' to the LevelMapping.")
+
+
+def _warn_of_slow_sprites(level: Level, rules: RuleSet, in_game: Findings) -> None:
     for kind in rules.types:
         if kind.values["physicstype"] == "GRID" and 0 < kind.values["speed"] * level.block < 1:
             message = (

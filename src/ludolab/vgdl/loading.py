@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.files import Text, read_text
@@ -12,6 +13,7 @@ from ludolab.vgdl import dialects
 from ludolab.vgdl.embedded import embedded_levels
 
 PathLike = str | os.PathLike[str]
+AnyPath = TypeVar("AnyPath", bound=PathLike)
 LevelChoice = int | PathLike | Text
 _LEVEL_SUFFIX = r"_?(?:lvl|level)_?([0-9]+)\.txt"
 
@@ -53,11 +55,11 @@ def levels_beside(path: PathLike) -> dict[int, Path]:
     return {}
 
 
-def without_levels(paths: Sequence[PathLike]) -> list[PathLike]:
+def without_levels(paths: Sequence[AnyPath]) -> list[AnyPath]:
     """The games among the files that a shell pattern such as `games/*.txt` gives."""
-    games = {os.path.splitext(path)[0] for path in paths}  # noqa: PTH122 (a bundled name is no Path)
+    games = {os.path.splitext(str(path))[0] for path in paths}  # noqa: PTH122 (a bundled name is no Path)
     level = re.compile(f"(.*?){_LEVEL_SUFFIX}", re.IGNORECASE)
-    return [path for path in paths if not ((match := level.fullmatch(os.fspath(path))) and match[1] in games)]
+    return [path for path in paths if not ((match := level.fullmatch(str(path))) and match[1] in games)]
 
 
 def _level(choice: LevelChoice, rules: Text) -> Text:

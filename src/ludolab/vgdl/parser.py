@@ -1,5 +1,6 @@
 """Text to description. A mistake costs at most its own line, so that one run finds them all."""
 
+import itertools
 import re
 from collections.abc import Container
 
@@ -111,11 +112,12 @@ def _tokens(line: Line, start: int, findings: Findings) -> tuple[list[Word], Set
 
 def _last_word(words: list[Word], known: Container[str], findings: Findings) -> Word | None:
     """The class or effect of a line: as in GVGAI, the last word that is not a setting."""
-    for extra in words[:-1]:
+    for extra, following in itertools.pairwise(words):
         if extra in known and words[-1] not in known:
-            findings.mistake(words[-1], f"'{words[-1]}' is not a parameter", "Write parameters as key=value.")
+            findings.mistake(following, f"'{following}' is not a parameter", "Write parameters as key=value.")
             return words[-1] if findings.lenient else extra
-        findings.warn(extra, f"'{extra}' is ignored: '{words[-1]}' comes after it", "Keep one of the two.")
+        hint = "Give each effect a line of its own." if extra in EFFECTS else "Keep one of the two."
+        findings.warn(extra, f"'{extra}' is ignored: '{words[-1]}' comes after it", hint)
     return words[-1] if words else None
 
 
@@ -154,10 +156,16 @@ def _symbol(line: Line, findings: Findings) -> Symbol | None:
         _missing_arrow(line, "c > sprite", {}, findings)
         return None
     key = line.word(0, len(line.text[:arrow].rstrip()))
+    names = line.names(arrow + 1, len(line.text))
     if len(key) > 1:
-        hint = f"Write '{key[0]}', or another single character, here and in the levels."
-        findings.mistake(key, f"a level key is one character, not '{key}'", hint)
-    return Symbol(line.word(0, 1), line.names(arrow + 1, len(line.text)))
+        message = f"a level key is one character, not '{key}'"
+        if list(map(len, names)) == [1] and not findings.lenient:
+            findings.mistake(key, message, f"Write it the other way round: {names[0]} > {key}")
+            return Symbol(names[0], line.names(0, arrow))
+        findings.mistake(
+            key, message, f"Write '{key[0]}', or another single character, here and in the levels."
+        )
+    return Symbol(line.word(0, 1), names)
 
 
 def _interaction(line: Line, findings: Findings) -> Interaction | None:

@@ -108,6 +108,9 @@ def _of_parties(rule: Collision, rules: RuleSet, findings: Findings) -> None:
     ):
         message = f"nothing is teleported, because '{second.name}' names no exit"
         findings.warn(effect.written.effect, message, "Make it a Portal with stype=EXIT.")
+    elif name == "stepBack" and second.entry.role in ("avatar", "npc") and _stays_put(rule.first, rules):
+        message = f"this stops nobody: stepBack moves the first sprite, and '{first.name}' never moves"
+        findings.warn(effect.written.first, message, f"Write: {second.name} {first.name} > stepBack")
     elif name == "shieldFrom" and not any(
         other.first in first.family
         and other.second == effect.values["stype"]
@@ -116,6 +119,14 @@ def _of_parties(rule: Collision, rules: RuleSet, findings: Findings) -> None:
     ):
         message = "this shield stops nothing: as in GVGAI, it guards only later rules with exactly its names"
         findings.warn(effect.written.effect, message, "Put it above a rule with the same sprites and effect.")
+
+
+def _stays_put(type_id: int, rules: RuleSet) -> bool:
+    """Whether a type is static, and no rule but `stepBack` moves it."""
+    family = rules.types[type_id].family
+    effects = (rules.effects[rule.effect].entry for rule in rules.collisions if rule.first in family)
+    pushed = any(Trait.MOVES_FIRST in entry.traits and entry.name != "stepBack" for entry in effects)
+    return not pushed and all(rules.types[n].values["is_static"] for n in family)
 
 
 def _of_ending(ending: Ending, rules: RuleSet, findings: Findings, python: bool) -> None:

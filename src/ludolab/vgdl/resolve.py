@@ -10,6 +10,7 @@ from ludolab.vgdl.description import Description, Interaction, Settings, Termina
 from ludolab.vgdl.dialects import entry_for
 from ludolab.vgdl.findings import Findings
 from ludolab.vgdl.hierarchy import Hierarchy
+from ludolab.vgdl.hints import effect_hint, termination_hint
 from ludolab.vgdl.ruleset import (
     AVATAR,
     WALL,
@@ -181,7 +182,7 @@ class _Resolver:
         entry = entry_for(rule.effect, EFFECTS)
         if entry is None:
             self.findings.abandon(
-                rule.effect, f"there is no effect '{rule.effect}'", _effect_hint(rule.effect)
+                rule.effect, f"there is no effect '{rule.effect}'", effect_hint(rule.effect)
             )
             return None
         if not pairs:
@@ -231,7 +232,7 @@ class _Resolver:
             return None
         if entry is None:
             self.findings.abandon(
-                line.name, f"there is no termination '{line.name}'", suggest(line.name, TERMINATIONS)
+                line.name, f"there is no termination '{line.name}'", termination_hint(line.name)
             )
             return None
         values = self._values(line.name, entry, line.settings)
@@ -259,14 +260,3 @@ class _Resolver:
                     self.findings.warn(name, message, suggest(name, self.ids))
             symbols[str(character)] = tuple(self.ids[name] for name in names if name in self.ids)
         return symbols
-
-
-def _effect_hint(name: str) -> str:
-    """Invented effects tend to be synonyms, which no likeness of spelling finds."""
-    if name.lower().startswith(("remove", "destroy", "delete", "die")):
-        return "Did you mean 'killSprite'?"
-    if name.lower().startswith(("block", "stop")):
-        return "Did you mean 'stepBack'?"
-    if name.lower().startswith("push"):
-        return "Did you mean 'bounceForward'?"
-    return suggest(name, EFFECTS)

@@ -1,10 +1,11 @@
 """What the vocabulary says of one word and of its parameters."""
 
-import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, Flag, auto
 from typing import Any, Literal, Self
+
+from ludolab.core.lazy import lazy
 
 ABSENT = -1  # the value of a sprite or resource parameter that names nothing
 LARGEST = 1_000_000_000  # numbers must fit the engine's 32 bits, with room to add two of them
@@ -70,15 +71,15 @@ class Entry:
     actions: tuple[str, ...] = ()  # an avatar's, in GVGAI's order
     extension: bool = False  # unknown to GVGAI
 
-    @functools.cached_property
+    @lazy
     def defaults(self) -> dict[str, Any]:
         return {name: parameter.default for name, parameter in self.fields.items()}
 
-    @functools.cached_property
+    @lazy
     def required(self) -> tuple[Field, ...]:
         return tuple(parameter for parameter in self.fields.values() if parameter.required)
 
-    @functools.cached_property
+    @lazy
     def references(self) -> tuple[Field, ...]:
         """The parameters that name sprites."""
         return tuple(parameter for parameter in self.fields.values() if parameter.type is Type.SPRITE)
