@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ludolab.api.loading import Level, PathLike, read_source
-from ludolab.core.diagnostics import Diagnostic, InputError, has_errors
+from ludolab.core.diagnostics import Diagnostic, InputError, UsageError, has_errors
 from ludolab.core.source import Source, Value
 
 
@@ -89,8 +89,11 @@ def check(
     """
     from ludolab.vgdl.loading import without_levels
 
+    named = list(games) if isinstance(games, Iterable) and not isinstance(games, str) else [games]
+    if not named or not all(isinstance(game, str | os.PathLike) for game in named):
+        raise UsageError(f"check takes one or more paths or bundled names, not {named}")
     checks = []
-    for game in without_levels([games] if isinstance(games, str | os.PathLike) else list(games)):
+    for game in without_levels(named):
         try:
             found = check_source(read_source(game, level=level, set=set, lenient=lenient, dialect=dialect))
         except InputError as error:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ludolab.agents import AgentSpec
+from ludolab.api.arguments import checked_budget, checked_episodes, checked_seed
 from ludolab.api.loading import GameLike, as_game
 from ludolab.api.results import Report, paragraph, text_table
 from ludolab.api.simulation import as_agents
@@ -51,9 +52,8 @@ class Comparison(Report):
                 one.name,
                 f"{one.measure.title} {way} from {old} to {new} with {one.agent}.",
             )
-        return Finding(
-            "warning", f"{len(told)} measure(s) changed by more than noise.", " ".join(told.values())
-        )
+        counted = "One measure" if len(told) == 1 else f"{len(told)} measures"
+        return Finding("warning", f"{counted} changed by more than noise.", " ".join(told.values()))
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -69,12 +69,13 @@ class Comparison(Report):
 
     def html(self) -> str:
         old, new = (_as_lines(game) for game in (self.old, self.new))
-        edit = "\n".join(difflib.unified_diff(old, new, self.old.name, self.new.name, lineterm="", n=2))
+        edit = "\n".join(difflib.unified_diff(old, new, "old", "new", lineterm="", n=2))
+        title = " and ".join(dict.fromkeys((self.old.name, self.new.name)))
         sections = [
             page.section("Measures", page.table(_HEADER, self._rows(), _METHOD)),
             page.section("The edit", page.listing(edit, diff=True) if edit else None),
         ]
-        return page.page(f"{self.old.name} and {self.new.name}", sections, verdict=self.headline)
+        return page.page(title, sections, subtitle="Before and after an edit", verdict=self.headline)
 
     def _rows(self) -> list[list[str]]:
         return [
@@ -92,7 +93,7 @@ def _as_lines(game: Game) -> list[str]:
     source = game.source
     texts = [text.content for text in (source.rules, *source.levels)]
     return [
-        *(f"--set {name}={value}" for name, value in source.settings.items()),
+        *(f"set {name}={value}" for name, value in source.settings.items()),
         *"\n".join(texts).splitlines(),
     ]
 
@@ -120,7 +121,10 @@ def compare(
     The other arguments are those of `evaluate`.
     """
     before, after = as_game(old), as_game(new)
+    episodes = None if episodes is None else checked_episodes(episodes)
+    seed, budget = checked_seed(seed), checked_budget(budget)
+    new_seed = seed if new_seed is None else checked_seed(new_seed)
     conditions = Conditions(seed, budget, max_ticks, Workers(workers, cluster), progress or Progress())
     players = None if agents is None else as_agents(agents)
-    found = differences(before, after, players, episodes, conditions, seed if new_seed is None else new_seed)
+    found = differences(before, after, players, episodes, conditions, new_seed)
     return Comparison(before, after, tuple(found))

@@ -7,11 +7,11 @@ from typing import Any
 import polars as pl
 
 from ludolab.agents import AgentSpec
-from ludolab.api.loading import GameLike, as_game
+from ludolab.api.arguments import checked_budget, checked_episodes, checked_seed
+from ludolab.api.loading import GameLike, as_game, named_apart
 from ludolab.api.results import Report, findings_text, paragraph, text_table
 from ludolab.api.simulation import as_agents
-from ludolab.arena.episodes import MAX_EPISODES, require_between
-from ludolab.arena.replay import make_replay
+from ludolab.arena.replay import replays
 from ludolab.arena.workers import Workers
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.player import DEFAULT_BUDGET
@@ -95,8 +95,7 @@ class Evaluation(Report):
         }
         for number, verdict in enumerate(self.games, 1):
             name = "best" if len(self.games) == 1 else f"{number}-{verdict.game.name}"
-            agents = verdict.profile.best.select(r"^agent_\d$").row(0)
-            files[f"{name}.replay.json"] = make_replay(verdict.profile.best_recording, agents).text()
+            files[f"{name}.replay.json"] = next(replays(verdict.game, verdict.profile.best)).text()
         return files
 
     def _only(self) -> Verdict:
@@ -127,15 +126,13 @@ def evaluate(
 
     The other arguments are those of `simulate`.
     """
-    loaded = [
-        as_game(game)
-        for game in (games if isinstance(games, Iterable) and not isinstance(games, str) else [games])
-    ]
+    given = games if isinstance(games, Iterable) and not isinstance(games, str) else [games]
+    loaded = named_apart([as_game(game) for game in given])
     players = None if agents is None else as_agents(agents)
     if not loaded or players == ():
         raise UsageError("give at least one game and one agent")
-    if episodes is not None:
-        require_between("episodes", episodes, 1, MAX_EPISODES)
+    episodes = None if episodes is None else checked_episodes(episodes)
+    seed, budget = checked_seed(seed), checked_budget(budget)
     requirements = [Requirement.parse(text) for text in ([require] if isinstance(require, str) else require)]
     for requirement in requirements:
         for game in loaded:
@@ -154,7 +151,7 @@ def _verdict_text(verdict: Verdict) -> Iterator[str]:
     if contest := verdict.contest:
         judges = [f"{one.agent.name} ({len(one.episodes)})" for one in contest.judges]
         rows = [
-            [name, *(format(one, MEASURES[name].spec) if one.samples else "-" for one in readings.values())]
+            [name, *(format(one, MEASURES[name].spec) for one in readings.values())]
             for name, readings in contest.measures.items()
         ]
         yield text_table(["self-play (episodes)", *judges], rows)

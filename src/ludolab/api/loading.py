@@ -2,12 +2,14 @@
 
 import functools
 import os
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, Union
+from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 from ludolab.core.diagnostics import UsageError, file_error, suggest
+from ludolab.core.files import Text
 from ludolab.core.source import Source, Value
 from ludolab.sgdl import sheets
 
@@ -30,12 +32,17 @@ def bundled_games() -> dict[str, Path]:
 
 def find_game(game: PathLike) -> Path:
     """The file at this path or, if there is none, the bundled game of this name."""
+    if not isinstance(game, str | os.PathLike) or not str(game):
+        raise UsageError(f"a game is a path or a bundled game's name, not {game!r}")
     path, bundled = Path(game), bundled_games()
     if not os.path.isfile(path) and str(game).lower() in bundled:  # noqa: PTH113 (never raises)
         return bundled[str(game).lower()]
     if not os.path.exists(path):  # noqa: PTH110
         hint = "Check the path." if path.suffix else suggest(path.name, bundled)
         raise file_error(path, "there is no such file or bundled game", f"{hint} `ludolab list` shows ours.")
+    if path.is_dir():
+        hint = f"Name a rule file in it, or all of them, as in {path / '*.txt'}"
+        raise file_error(path, "this is a folder, not a game", hint)
     return path
 
 
@@ -51,7 +58,7 @@ def read_source(
 
     A `.sgdl` file is SGDL, and so is a sheet, whose classes fight under a template. Any other is VGDL.
     """
-    path = find_game(game)
+    path, level = find_game(game), _plain_levels(level)
     is_sheet = path.suffix.lower() in (*sheets.SUFFIXES, *sheets.OTHER_SUFFIXES)
     if dialect and (is_sheet or path.suffix.lower() == ".sgdl"):
         raise UsageError(f"only VGDL has dialects, and {path.name} is SGDL")
@@ -70,7 +77,22 @@ def read_source(
         from ludolab.vgdl import loading as vgdl
 
         source = vgdl.read_source(path, level=level, lenient=lenient, dialect=dialect)
-    return replace(source, settings=dict(set or {}))
+    return replace(source, settings={name: _plain(value) for name, value in dict(set or {}).items()})
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's scalars as Python's, which JSON and the checkers know."""
+    return value.item() if hasattr(value, "item") else value
+
+
+def _plain_levels(level: Level) -> Level:
+    if level is None:
+        return None
+    several = isinstance(level, Iterable) and not isinstance(level, str)
+    chosen = [_plain(one) for one in (level if several else [level])]  # type: ignore[union-attr]
+    if not chosen or not all(isinstance(one, int | str | os.PathLike | Text) for one in chosen):
+        raise UsageError(f"level takes a path, a number from 0, or several of them, not {level!r}")
+    return chosen
 
 
 def load(
@@ -98,4 +120,21 @@ def load(
 
 
 def as_game(game: GameLike) -> "Game":
-    return load(game) if isinstance(game, str | os.PathLike) else game
+    from ludolab.core.game import Game
+
+    return game if isinstance(game, Game) else load(game)
+
+
+def named_apart(games: Sequence["Game"]) -> list["Game"]:
+    """Games that share a name, renamed after their folders or, if those are the same too, numbered."""
+    namesakes = defaultdict(list)
+    for index, game in enumerate(games):
+        namesakes[game.name].append(index)
+    renamed = list(games)
+    for name, indices in namesakes.items():
+        if len(indices) > 1:
+            folders = [Path(games[index].source.rules.file).absolute().parent.name for index in indices]
+            marks = folders if len(frozenset(folders)) == len(folders) else range(1, len(indices) + 1)
+            for index, mark in zip(indices, marks, strict=True):
+                renamed[index] = type(games[index])(replace(games[index].source, name=f"{name} ({mark})"))
+    return renamed

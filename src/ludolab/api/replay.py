@@ -7,9 +7,8 @@ from typing import Any
 from ludolab.agents import AgentSpec
 from ludolab.api.loading import GameLike, PathLike, as_game
 from ludolab.api.results import Report, text_table
-from ludolab.api.simulation import as_agents, simulate
-from ludolab.arena.replay import Replay, make_replay, read_replay
-from ludolab.arena.tracing import recordings
+from ludolab.api.simulation import simulate
+from ludolab.arena.replay import Replay, read_replay, replays
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
 from ludolab.report.film import replay_player
@@ -89,10 +88,10 @@ def record(
     progress: Progress | None = None,
 ) -> Playback:
     """Play one episode on a game's first level: the first that `simulate` would play."""
-    game, seated = as_game(game), as_agents(agents)
+    game = as_game(game)
     played = simulate(
         game,
-        seated,
+        agents,
         episodes=1,
         max_ticks=max_ticks,
         budget=budget,
@@ -100,5 +99,4 @@ def record(
         seed=seed,
         progress=progress,
     )
-    names = [agent.name for agent in seated] * (game.players // len(seated))
-    return Playback(make_replay(recordings(game, played)[0], names))
+    return Playback(next(replays(game, played)))

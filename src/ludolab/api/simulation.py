@@ -1,11 +1,12 @@
 """`simulate`: play episodes and return them as a table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import polars as pl
 
 from ludolab.agents import AgentSpec, agent
+from ludolab.api.arguments import checked_budget, checked_episodes, checked_seed
 from ludolab.api.loading import GameLike, as_game
 from ludolab.api.results import text_table
 from ludolab.arena.episodes import Series, play
@@ -20,7 +21,7 @@ def as_agents(agents: AgentSpec | Sequence[AgentSpec]) -> tuple[Agent, ...]:
     """Agents from one spec, a list of them, or names with commas between."""
     if isinstance(agents, str):
         agents = [name.strip() for name in agents.split(",")]
-    return tuple(_as_agent(spec) for spec in (agents if isinstance(agents, Sequence) else [agents]))
+    return tuple(_as_agent(spec) for spec in (agents if isinstance(agents, Iterable) else [agents]))
 
 
 def _as_agent(spec: AgentSpec) -> Agent:
@@ -60,14 +61,19 @@ def simulate(
     series = Series(
         game,
         seated * game.players if len(seated) == 1 else seated,
-        episodes,
-        seed,
+        checked_episodes(episodes),
+        checked_seed(seed),
         game.material_indices(materials) if materials else None,
     )
     progress.begin(f"Playing {game.name}", episodes)
     pool = Workers(workers, cluster)
     table = play(
-        [series], budget=budget, max_ticks=max_ticks, actions=actions, workers=pool, progress=progress
+        [series],
+        budget=checked_budget(budget),
+        max_ticks=max_ticks,
+        actions=actions,
+        workers=pool,
+        progress=progress,
     )
     return table.drop("series")
 

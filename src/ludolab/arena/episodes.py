@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -22,10 +23,12 @@ CUT_SHORT = "cut short"  # the ending of an episode that reached `max_ticks`; it
 ARCADE_TICKS = 800  # as in Nielsen et al.
 TURN_BASED_TICKS = 10_000
 MAX_TICKS = 10_000_000
-MAX_EPISODES = 100_000_000
+MAX_EPISODES = 10_000_000  # their table takes some 2 GB
 _DRAWS = 1 + MAX_PLAYERS  # for each episode: its seed, and each seat's material
 _PIECES_A_WORKER = 16
 _SLICE_SECONDS = 0.05
+
+Moves = TypeVar("Moves", int, NDArray[np.int32])
 
 
 class AgentError(LudolabError):
@@ -64,9 +67,11 @@ def default_max_ticks(game: Game) -> int:
     return min(max(usual, game.tick_limit or 0), MAX_TICKS)
 
 
-def require_between(name: str, value: int, low: int, high: int) -> None:
+def require_between(name: str, value: int, low: int, high: int) -> int:
+    """An argument as a plain integer, if it is one within bounds."""
     if not isinstance(value, int | np.integer) or not low <= value <= high:
         raise UsageError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}")
+    return int(value)
 
 
 def play(
@@ -84,7 +89,7 @@ def play(
     `score_N` and, in games with materials, `material_N`; and on request `actions`, a joint move a tick.
     """
     if max_ticks is not None:
-        require_between("max_ticks", max_ticks, 1, MAX_TICKS)
+        max_ticks = require_between("max_ticks", max_ticks, 1, MAX_TICKS)
     pieces, labels = [], []
     for index, one in enumerate(series):
         limit = max_ticks or default_max_ticks(one.game)
@@ -98,6 +103,16 @@ def play(
         taken = [moves for _, of_piece in played for moves in of_piece]
         table = table.with_columns(actions=action_lists(taken))
     return table.sort("series", "episode")
+
+
+def lineup(episodes: pl.DataFrame, row: int = 0) -> tuple[str, ...]:
+    """The name of the agent in each seat of one episode."""
+    return episodes.select(r"^agent_\d$").row(row)
+
+
+def seat_actions(moves: Moves, seat: int) -> Moves:
+    """One seat's part of simultaneous moves: what `core.model.joint` put there."""
+    return moves >> 8 * seat & 0xFF
 
 
 def action_lists(actions: Sequence[NDArray[np.int32]]) -> pl.Series:

@@ -9,17 +9,18 @@ from pathlib import PurePath
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from ludolab.arena.building import build
-from ludolab.arena.tracing import Recording
+from ludolab.arena.episodes import lineup, seat_actions
+from ludolab.arena.tracing import Recording, recordings
 from ludolab.core.diagnostics import InputError, UsageError, file_error
 from ludolab.core.files import read_text
-from ludolab.core.game import State
+from ludolab.core.game import Game, State
 from ludolab.core.model import joint
 from ludolab.core.source import Source
 
 FORMAT, VERSION = "ludolab replay", 1
-_SEAT_BITS = 8  # of a joint action
 _RECORD_AGAIN = "Restore the file from a copy, or record the episode again."
 
 
@@ -61,8 +62,9 @@ def moments(recording: Recording, log: int = 0) -> Iterator[tuple[State, list[st
     state.header.log = log
     yield state, []
     for action in recording.actions.tolist():
-        shifts = range(0, _SEAT_BITS * game.players, _SEAT_BITS)
-        parts = [(action >> shift) % 2**_SEAT_BITS for shift in shifts] if state.mover is None else [action]
+        parts = (
+            [seat_actions(action, seat) for seat in range(game.players)] if state.mover is None else [action]
+        )
         move = [state.action_name(part) for part in parts]
         game.native.step(state.address, action)
         yield state, move
@@ -87,6 +89,12 @@ def make_replay(recording: Recording, agents: Sequence[str] = ()) -> Replay:
         "scores": list(state.scores),
     }
     return Replay(recording, tuple(agents), tuple(moves[1:]), outcome, f"{checksum:08x}")
+
+
+def replays(game: Game, episodes: pl.DataFrame) -> Iterator[Replay]:
+    """One for each row of a table that was played with `actions=True`."""
+    for row, recording in enumerate(recordings(game, episodes)):
+        yield make_replay(recording, lineup(episodes, row))
 
 
 def read_replay(path: str | os.PathLike[str]) -> Replay:

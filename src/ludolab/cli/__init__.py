@@ -1,6 +1,7 @@
 """The `ludolab` command: a thin shell over the public functions."""
 
 import importlib
+import io
 import json
 import os
 import sys
@@ -36,6 +37,8 @@ def _application() -> typer.Typer:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack the letters of a user's names
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         _application()(prog_name="ludolab")
     except SystemExit as stop:

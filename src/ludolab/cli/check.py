@@ -25,5 +25,5 @@ def command(
     if as_json:
         print_json(result.to_json())
     else:
-        print(result.summary())
+        print(result.summary(), flush=True)
     raise typer.Exit(0 if result.ok else 1)

@@ -41,15 +41,16 @@ def progress_bar() -> Iterator["Progress"]:
 
 
 def print_json(document: Any) -> None:
-    print(json.dumps(document, indent=1, allow_nan=False))
+    print(json.dumps(document, indent=1, allow_nan=False), flush=True)
 
 
 def show(report: "Report", as_json: bool, out: Path | None) -> None:
-    """Print a result, and save it if a folder was named."""
+    """Print a result. If a folder was named it is saved first, so that a closed pipe loses nothing."""
+    if out:
+        report.save(out)
     if as_json:
         print_json(report.to_json())
     else:
-        print(report.summary())
+        print(report.summary(), flush=True)
     if out:
-        report.save(out)
         print(f"\nSaved in {out}: open {out / 'report.html'}", file=sys.stderr)

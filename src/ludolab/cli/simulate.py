@@ -29,8 +29,7 @@ def command(
 ) -> None:
     """Play episodes and tabulate them."""
     from ludolab.api.simulation import episodes_summary, simulate
-    from ludolab.arena.replay import make_replay
-    from ludolab.arena.tracing import recordings
+    from ludolab.arena.replay import replays as replays_of
     from ludolab.core.files import write_file
     from ludolab.report.tables import table_file
 
@@ -51,13 +50,13 @@ def command(
             progress=progress,
         )
     rows = played.drop("actions", strict=False)
+    if out:
+        write_file(out / f"episodes.{table}", table_file(rows, table))
+        for number, replay in enumerate(replays_of(loaded, played.head(replays)) if replays else ()):
+            write_file(out / f"episode-{number}.replay.json", replay.text())
     if as_json:
         print_json({"game": loaded.name, "seed": seed, "episodes": rows.to_dicts()})
     else:
-        print(episodes_summary(loaded, rows))
+        print(episodes_summary(loaded, rows), flush=True)
     if out:
-        write_file(out / f"episodes.{table}", table_file(rows, table))
-        for number, recording in enumerate(recordings(loaded, played.head(replays)) if replays else ()):
-            seated = played.select(r"^agent_\d$").row(number)
-            write_file(out / f"episode-{number}.replay.json", make_replay(recording, seated).text())
         print(f"Saved in {out}", file=sys.stderr)

@@ -1,7 +1,7 @@
 """What all the episodes of one evaluation share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -9,6 +9,8 @@ from ludolab.arena.episodes import Series, play
 from ludolab.arena.workers import ONE_THREAD, Workers
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
+
+MOST_RECORDED = 400  # episodes of a series
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,25 @@ class Conditions:
     progress: Progress = field(default_factory=Progress)
 
     def play(self, stage: str, series: Sequence[Series], *, actions: bool = False) -> pl.DataFrame:
+        self._begin(stage, series)
+        return self._play(series, actions)
+
+    def record(self, stage: str, series: Sequence[Series]) -> pl.DataFrame:
+        """Play series of one length. Only their first episodes keep `actions`, so memory stays flat."""
+        self._begin(stage, series)
+        kept = min(series[0].episodes, MOST_RECORDED)
+        recorded = self._play([replace(one, episodes=kept) for one in series], actions=True)
+        if kept == series[0].episodes:
+            return recorded
+        rest = [replace(one, episodes=one.episodes - kept, first=one.first + kept) for one in series]
+        return pl.concat([recorded, self._play(rest, actions=False)], how="diagonal").sort(
+            "series", "episode"
+        )
+
+    def _begin(self, stage: str, series: Sequence[Series]) -> None:
         self.progress.begin(f"{series[0].game.name}: {stage}", sum(one.episodes for one in series))
+
+    def _play(self, series: Sequence[Series], actions: bool) -> pl.DataFrame:
         return play(
             series,
             budget=self.budget,

@@ -1,6 +1,7 @@
 """What the performance profile says of a game, in plain words."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import PurePath
 
 import numpy as np
 import polars as pl
@@ -22,6 +23,12 @@ def listed(names: Iterable[str]) -> str:
     every = list(names)
     more = f"; and {len(every) - _MOST_NAMED} more" if len(every) > _MOST_NAMED else ""
     return "; ".join(every[:_MOST_NAMED]) + more
+
+
+def level_name(game: Game, index: int) -> str:
+    """Its file's name, if it has one to itself: its place among those played may not be its number."""
+    files = [PurePath(text.file).name for text in game.source.levels]
+    return files[index] if files and files.count(files[index]) == 1 else f"level {index}"
 
 
 def skill_finding(profile: Profile) -> Finding:
@@ -52,6 +59,7 @@ def skill_finding(profile: Profile) -> Finding:
 
 def play_findings(profile: Profile, other_traces: Iterable[Trace] = ()) -> Iterator[Finding]:
     yield from _who_wins(profile)
+    yield from _levels(profile.game, profile.trials)
     yield from _how_episodes_end(profile)
     yield from _unfired_rules(profile.game, [*profile.traces, *other_traces])
 
@@ -74,16 +82,27 @@ def _who_wins(profile: Profile) -> Iterator[Finding]:
                 f"Within noise, at least: it wins {random.win_rate:.0%} and scores {random.mean_score:.1f}, "
                 f"against {best.win_rate:.0%} and {best.mean_score:.1f} for {profile.best_searcher}."
             )
-            yield Finding("warning", "Random play does as well as search.", detail)
+            if profile.skill and profile.skill.value >= CLEAR_SKILL:
+                yield Finding(
+                    "note", "Too few episodes to tell search from random play.", "Raise --episodes."
+                )
+            else:
+                yield Finding("warning", "Random play does as well as search.", detail)
+    if trials["score"].n_unique() == 1:
+        yield Finding("note", "The score never differs.", f"Every episode ended on {trials['score'][0]:g}.")
+
+
+def _levels(game: Game, trials: pl.DataFrame) -> Iterator[Finding]:
     wins = trials.group_by("level").agg((pl.col("result") == Result.WIN.value).sum())
     unwon = sorted(wins.filter(pl.col("result") == 0)["level"])
     if len(unwon) == len(wins):
         detail = f"None of {len(trials)} episodes was won: it is too hard for these agents, or cannot be won."
         yield Finding("bad", "Nobody ever wins.", detail)
     elif unwon:
-        yield Finding("note", f"Nobody won level {', '.join(map(str, unwon))}.")
-    if trials["score"].n_unique() == 1:
-        yield Finding("note", "The score never differs.", f"Every episode ended on {trials['score'][0]:g}.")
+        yield Finding("note", "Nobody won these levels:", f"{listed(level_name(game, n) for n in unwon)}.")
+    if len(wins) < len(game.levels):
+        headline = f"Only {len(wins)} of {len(game.levels)} levels were played."
+        yield Finding("note", headline, "Episodes take the levels in turn: raise --episodes.")
 
 
 def _how_episodes_end(profile: Profile) -> Iterator[Finding]:

@@ -17,6 +17,7 @@ FORECAST_MOMENTS = 40  # at most, evenly spaced over an episode's turns
 LEAST_EPISODES = 10
 _STEPS_A_SAMPLE = 4_000_000
 _PILOT_EPISODES = 10
+_LEAST_ROLLOUTS = 30
 _QUICK_AGENTS = ("do-nothing", "random", "one-step-score", "one-step-heuristic", "aggressive")
 
 
@@ -40,7 +41,9 @@ class Sampler:
     @classmethod
     def of(cls, game: Game, conditions: Conditions, episodes: int | None = None) -> "Sampler":
         series = Series(game, (agent("random"),) * game.players, _PILOT_EPISODES)
-        pilot = play([series], max_ticks=conditions.max_ticks, actions=True)
+        pilot = play(
+            [series], max_ticks=conditions.max_ticks, actions=True, progress=conditions.progress.muted()
+        )
         choices = np.concatenate([trace(recording).choices for recording in recordings(game, pilot)])
         steps = max(len(choices), 1)
         return cls(steps / _PILOT_EPISODES, max(choices.sum() / steps, 1), conditions.budget, episodes)
@@ -56,9 +59,8 @@ class Sampler:
         trials = self.episodes or (PAPER_TRIALS if quick else max(episodes // 6, 2))
         steps_a_rollout = min(self.steps, FORECAST_MOMENTS) * self.steps / 2  # one from every moment
         forecasts = min(self._afford(steps_a_rollout * PAPER_ROLLOUTS, LEAST_EPISODES, 50), episodes)
-        rollouts = self._afford(
-            steps_a_rollout * forecasts, 30, min(max(self.budget // 2, 100), PAPER_ROLLOUTS)
-        )
+        most_rollouts = min(max(self.budget // 2, _LEAST_ROLLOUTS), PAPER_ROLLOUTS)
+        rollouts = self._afford(steps_a_rollout * forecasts, _LEAST_ROLLOUTS, most_rollouts)
         return Sample(episodes, trials, forecasts, rollouts)
 
     @staticmethod

@@ -12,12 +12,10 @@ from ludolab.arena.tracing import Forecast, Recording, Trace, forecast, recordin
 from ludolab.core.game import Game, Result
 from ludolab.core.lazy import lazy
 from ludolab.core.player import Agent
-from ludolab.evaluation.conditions import Conditions
+from ludolab.evaluation.conditions import MOST_RECORDED, Conditions
 from ludolab.evaluation.samples import FORECAST_MOMENTS, Sample
 from ludolab.measures import course, outcomes
 from ludolab.measures.usage import Usage, usage
-
-MOST_TRACED = 400  # episodes whose course is followed move by move
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,7 @@ class SelfPlay:
         """Mixed armies on both sides, where the game has such a thing; otherwise materials at random."""
         mixed = outcomes.mixed_armies(self.game.materials, self.game.players)
         series = [self._series(self.sample.episodes, mixed)]
-        return self.conditions.play(f"{self.agent.name} against itself", series, actions=True)
+        return self.conditions.record(f"{self.agent.name} against itself", series)
 
     @lazy
     def balance_episodes(self) -> pl.DataFrame:
@@ -56,7 +54,7 @@ class SelfPlay:
 
     @lazy
     def recordings(self) -> list[Recording]:
-        return recordings(self.game, self.episodes.head(MOST_TRACED))
+        return recordings(self.game, self.episodes.head(MOST_RECORDED))
 
     @lazy
     def traces(self) -> list[Trace]:
@@ -88,10 +86,13 @@ class SelfPlay:
         return usage(self.game.rules, fired, outcomes.win_shares(self.episodes)[: len(fired)])
 
     def of_winners(self, measure: Callable[[NDArray[np.float64], int], float]) -> list[float]:
-        """A measure of the scores and the winning seat, for each traced episode: NaN with no sole winner."""
+        """A measure of the scores and the winning seat, for each traced episode.
+
+        It is NaN with no sole winner, or if the score says nothing because it never moves.
+        """
         won = outcomes.has_result(self.episodes, Result.WIN)
         return [
-            measure(scores, int(seats.argmax())) if seats.sum() == 1 else np.nan
+            measure(scores, int(seats.argmax())) if seats.sum() == 1 and np.ptp(scores) else np.nan
             for scores, seats in zip(self.turn_scores, won, strict=False)
         ]
 

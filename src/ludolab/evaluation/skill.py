@@ -1,17 +1,19 @@
 """Does the game reward skill? Agents of unlike strength play it, alone or against each other."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from ludolab.agents import PAPER_AGENTS, agent
-from ludolab.arena.episodes import Series, action_lists
+from ludolab.arena.episodes import Series, action_lists, seat_actions
 from ludolab.arena.tracing import Recording, Trace, recordings, trace
 from ludolab.core.game import Game, Result
 from ludolab.core.lazy import lazy
-from ludolab.core.model import EVERYONE, NO_ACTION
+from ludolab.core.model import NO_ACTION
 from ludolab.core.player import Agent
 from ludolab.evaluation.conditions import Conditions
 from ludolab.measures.estimates import Estimate, proportion
@@ -46,9 +48,7 @@ class Profile:
         series = [
             one for player in agents for one in challenge(game, player, random, episodes, conditions.seed)
         ]
-        table = conditions.play("skill", series, actions=True).with_columns(
-            seat=pl.col("series") % game.players
-        )
+        table = conditions.record("skill", series).with_columns(seat=pl.col("series") % game.players)
         own = {
             column: pl.coalesce(pl.when(seat=seat).then(f"{column}_{seat}") for seat in range(game.players))
             for column in ("agent", "result", "score")
@@ -57,20 +57,30 @@ class Profile:
 
     @lazy
     def agents(self) -> dict[str, AgentProfile]:
-        model, own = self.game.model, []
-        for seat, recording in zip(self.trials["seat"], recordings(self.game, self.trials), strict=True):
-            moves = recording.actions
-            if self.game.start().header.mover == EVERYONE:
-                moves = moves >> 8 * seat & 0xFF
-            elif self.game.players > 1:
-                moves = moves[trace(recording).movers == seat]
-            own.append(moves[moves != model.idle])
-        actions = action_lists(own)
+        model, actions = self.game.model, action_lists(list(self._own_actions()))
         # Arcade games share one base, as in the paper. Elsewhere most action ids never come up.
         base = (
             actions.explode().drop_nulls().n_unique() if model.idle == NO_ACTION else model.action_count - 1
         )
-        return agent_profiles(self.trials.with_columns(own_actions=actions), base)
+        unrecorded = self.trials.filter(pl.col("actions").is_null())
+        rows = pl.concat([self._recorded.with_columns(own_actions=actions), unrecorded], how="diagonal")
+        return agent_profiles(rows, base)
+
+    @property
+    def _recorded(self) -> pl.DataFrame:
+        return self.trials.drop_nulls("actions")
+
+    def _own_actions(self) -> Iterator[NDArray[np.int32]]:
+        """What the agent itself chose in each recorded episode, other than to idle."""
+        game, rows = self.game, self._recorded
+        simultaneous = game.start().mover is None
+        for seat, recording in zip(rows["seat"], recordings(game, rows), strict=True):
+            moves = recording.actions
+            if simultaneous:
+                moves = seat_actions(moves, seat)
+            elif game.players > 1:
+                moves = moves[trace(recording).movers == seat]
+            yield moves[moves != game.model.idle]
 
     @lazy
     def best_searcher(self) -> str | None:
@@ -92,9 +102,11 @@ class Profile:
 
     @lazy
     def best(self) -> pl.DataFrame:
-        """The row of the best episode: a win if there is one, then the highest score, then the quickest."""
-        order = (pl.col("result") != Result.WIN.value, -pl.col("score"), pl.col("ticks"))
-        return self.trials.sort(order, maintain_order=True).head(1)
+        """The row of the best recorded episode: a win if there is one, then the highest score, then one by
+        the best searcher (since a quick win may be an opponent's blunder), then the quickest."""
+        by_another = pl.col("agent").ne_missing(self.best_searcher)
+        order = (pl.col("result") != Result.WIN.value, -pl.col("score"), by_another, pl.col("ticks"))
+        return self._recorded.sort(order, maintain_order=True).head(1)
 
     @property
     def best_recording(self) -> Recording:

@@ -77,7 +77,7 @@ class Verdict:
                 "ladder": _bouts_json(contest.ladder),
                 "head_to_head": _bouts_json(contest.head_to_head),
                 "materials": list(map(list, self.game.materials)),
-                "matchups": [[cell.to_json() for cell in row] for row in contest.matchups or ()],
+                "matchups": [list(map(_figure_json, row)) for row in contest.matchups or ()],
                 "usage": {one.agent.name: [use.to_json() for use in one.usage] for one in contest.judges},
             }
         return document
@@ -88,8 +88,12 @@ class Verdict:
         return skill | (self.contest.measures if self.contest else {})
 
 
+def _figure_json(figure: Estimate) -> dict[str, Any]:
+    return figure.to_json() | ({} if figure.is_known else {"value": None})
+
+
 def _readings_json(readings: Readings) -> dict[str, Any]:
-    by_agent = {name: reading.to_json() for name, reading in readings.items()}
+    by_agent = {name: _figure_json(reading) for name, reading in readings.items()}
     main = next(iter(by_agent))
     return {**by_agent[main], "agent": main, "by_agent": by_agent}
 

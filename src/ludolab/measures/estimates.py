@@ -18,6 +18,11 @@ class Estimate:
     high: float
     samples: int
 
+    @property
+    def is_known(self) -> bool:
+        """Whether it is sampled or exact. If not, `value` is only a stand-in."""
+        return self.samples > 0 or self.low == self.high
+
     def __add__(self, other: "Estimate") -> "Estimate":
         """The sum of independent estimates. Each side's margins add in quadrature (Newcombe's method)."""
         value = self.value + other.value
@@ -37,8 +42,12 @@ class Estimate:
         return Estimate(value, lower, upper, self.samples)
 
     def __format__(self, spec: str) -> str:
-        """As in `f"{estimate:.0%}"`, which gives `40% [17%, 69%]`."""
+        """As in `f"{estimate:.0%}"`, which gives `40% [17%, 69%]`; or `3.0 [?]` with too few samples."""
         spec = spec or ".2f"
+        if not self.is_known:
+            return "-"
+        if math.isinf(self.high - self.low):
+            return f"{self.value:z{spec}} [?]"
         return f"{self.value:z{spec}} [{self.low:z{spec}}, {self.high:z{spec}}]"
 
     def __str__(self) -> str:

@@ -1,7 +1,7 @@
 """Nielsen et al.'s performance profile, and the one figure that sums it up."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ BASELINES = ("do-nothing", "random")
 WIN_WEIGHT = 0.8
 SCORE_SOFTENING = 10.0  # points: keeps a one-point edge over nothing from looking like mastery
 _RESAMPLES = 200
+_BOUNDS = {"mean_score": (-np.inf, np.inf), "mean_ticks": (0, np.inf)}  # the other figures are shares
 
 PROFILE_COLUMNS = {  # each field's title and format; the paper's four come first
     "win_rate": ("Win rate", ".0%"),
@@ -71,24 +72,25 @@ def action_entropy(counts: NDArray[np.int64], base: int) -> Estimate:
         return np.asarray(entr(shares).sum(axis=-1) / np.log(max(base, 2)))
 
     episodes = len(counts)
+    if episodes == 1:
+        return Estimate(float(entropy(counts[0])), 0, 1, 1).clipped(0, 1)
     weights = np.random.default_rng(0).multinomial(episodes, np.full(episodes, 1 / episodes), _RESAMPLES)
     resampled, value = entropy(weights.astype(float) @ counts), float(entropy(counts.sum(axis=0)))
     low, high = np.quantile(resampled - resampled.mean() + value, [ERROR_RATE / 2, 1 - ERROR_RATE / 2])
     return Estimate(value, min(float(low), value), max(float(high), value), episodes).clipped(0, 1)
 
 
-def _action_counts(trials: pl.DataFrame) -> NDArray[np.int64]:
-    lengths = trials["own_actions"].list.len().to_numpy()
-    taken = trials["own_actions"].explode().drop_nulls().to_numpy()
+def _action_counts(episodes: pl.Series) -> NDArray[np.int64]:
+    lengths, taken = episodes.list.len().to_numpy(), episodes.explode().drop_nulls().to_numpy()
     distinct, column = np.unique(taken, return_inverse=True)
-    counts = np.zeros((len(trials), len(distinct)), np.int64)
-    np.add.at(counts, (np.repeat(np.arange(len(trials)), lengths), column), 1)
+    counts = np.zeros((len(episodes), len(distinct)), np.int64)
+    np.add.at(counts, (np.repeat(np.arange(len(episodes)), lengths), column), 1)
     return counts
 
 
 def agent_profiles(trials: pl.DataFrame, entropy_base: int) -> dict[str, AgentProfile]:
     """A profile for each agent, from rows with `agent`, `result`, `score`, `normalised`, `ending`, `ticks`
-    and `own_actions` (without idling)."""
+    and `own_actions` (without idling; null where they were not recorded)."""
     return {
         str(name): AgentProfile(
             win_rate=proportion(rows["result"] == Result.WIN.value),
@@ -96,7 +98,7 @@ def agent_profiles(trials: pl.DataFrame, entropy_base: int) -> dict[str, AgentPr
             cut_short_rate=proportion(rows["ending"] == CUT_SHORT),
             mean_score=mean(rows["score"]),
             normalised_score=mean(rows["normalised"]).clipped(0, 1),
-            action_entropy=action_entropy(_action_counts(rows), entropy_base),
+            action_entropy=action_entropy(_action_counts(rows["own_actions"].drop_nulls()), entropy_base),
             mean_ticks=mean(rows["ticks"]).clipped(0, np.inf),
         )
         for (name,), rows in trials.group_by("agent", maintain_order=True)
@@ -109,11 +111,10 @@ def pooled_profiles(games: Collection[Mapping[str, AgentProfile]]) -> dict[str, 
     for name in dict.fromkeys(name for game in games for name in game):
         played = [game[name] for game in games if name in game]
         means = {
-            field.name: mean([getattr(one, field.name).value for one in played])
-            for field in fields(AgentProfile)
+            field: mean([getattr(one, field).value for one in played]).clipped(*_BOUNDS.get(field, (0, 1)))
+            for field in PROFILE_COLUMNS
         }
-        shares = {field: figure.clipped(0, 1) for field, figure in means.items() if "mean_" not in field}
-        pooled[name] = replace(played[0], **{**means, **shares})
+        pooled[name] = AgentProfile(**means)
     return pooled
 
 

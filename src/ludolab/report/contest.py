@@ -87,10 +87,7 @@ def _measures(contest: Contest) -> Markup:
     readings += [
         (f"Player {seat + 1}'s wins", ".0%", shares) for seat, shares in enumerate(contest.seat_shares)
     ]
-    rows = [
-        [title, *(format(one, spec) if one.samples else None for one in by_agent.values())]
-        for title, spec, by_agent in readings
-    ]
+    rows = [[title, *(format(one, spec) for one in by_agent.values())] for title, spec, by_agent in readings]
     samples = "; ".join(
         f"{judge.agent.name}: {len(judge.episodes):,} episodes"
         + (f", {judge.sample.trials} trials of each battle" if judge.battles else "")

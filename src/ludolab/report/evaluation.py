@@ -1,6 +1,6 @@
 """The page of `evaluate`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 from markupsafe import Markup
@@ -8,6 +8,7 @@ from markupsafe import Markup
 from ludolab.core.game import Ending, Result
 from ludolab.evaluation.catalogue import MEASURES
 from ludolab.evaluation.contest import Contest
+from ludolab.evaluation.play_findings import level_name
 from ludolab.evaluation.skill import Profile
 from ludolab.evaluation.verdict import Verdict, ranked
 from ludolab.measures.profile import PROFILE_COLUMNS, AgentProfile
@@ -34,15 +35,20 @@ def evaluation_page(verdicts: Sequence[Verdict], pooled: Mapping[str, AgentProfi
         page.section("The profile over all games", *_profile_blocks(pooled), "Intervals are over games."),
     ]
     for rank, verdict in enumerate(order):
-        details = [
-            block for part in _sections(verdict, pictures=rank < MOST_REPLAYS) for block in part.blocks
-        ]
+        details = _under_subheadings(_sections(verdict, pictures=rank < MOST_REPLAYS))
         sections.append(
             page.section(
                 verdict.game.name, page.findings([verdict.headline]), page.folded("Details", *details)
             )
         )
     return page.page(f"{len(verdicts)} games", sections, subtitle=subtitle)
+
+
+def _under_subheadings(sections: Iterable[page.Section]) -> Iterator[Markup]:
+    for part in sections:
+        if part.title and part.blocks:
+            yield Markup("<h3>{}</h3>").format(part.title)
+        yield from part.blocks
 
 
 def _sections(verdict: Verdict, pictures: bool = True) -> Iterator[page.Section]:
@@ -57,7 +63,10 @@ def _sections(verdict: Verdict, pictures: bool = True) -> Iterator[page.Section]
     yield page.section("The performance profile", against, *_profile_blocks(verdict.agents))
     if pictures:
         best = profile.best.row(0, named=True)
-        caption = "{agent}: {result}, with a score of {score:g} after {ticks:,} ticks.".format_map(best)
+        outcome = best["ending"] if best["result"] == Result.ONGOING else best["result"]
+        caption = (
+            f"{best['agent']}: {outcome}, with a score of {best['score']:g} after {best['ticks']:,} ticks."
+        )
         yield page.section("The best episode", replay_player(profile.best_recording, caption=caption))
         yield page.section(
             "Where agents go and die",
@@ -105,4 +114,4 @@ def _maps(profile: Profile) -> Iterator[Markup]:
                 np.add.at(visits, alive, 1)
                 deaths[alive[-1]] += result == Result.LOSS and ending == Ending.FINISHED
         if visits.any():
-            yield traffic_map(level, visits, deaths, f"Level {index}")
+            yield traffic_map(level, visits, deaths, level_name(profile.game, index))
