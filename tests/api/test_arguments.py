@@ -41,9 +41,13 @@ def test_a_wrong_number_is_refused_by_name(corridor, call, wrong):
         lambda: ludolab.check([]),
         lambda: ludolab.load("frogger", level=1.5),
         lambda: ludolab.load("frogger", level=[]),
+        lambda: ludolab.load("frogger", set="avatar.speed=1"),
+        lambda: ludolab.load("BasicGame\n  SpriteSet"),
+        lambda: ludolab.compare("frogger", "frogger", "random,random"),
+        lambda: ludolab.compare("frogger", "frogger", []),
     ],
 )
-def test_what_is_no_game_or_level_is_refused(call):
+def test_an_argument_of_the_wrong_form_is_refused(call):
     with pytest.raises(ludolab.UsageError):
         call()
 
@@ -107,3 +111,13 @@ def test_each_level_of_a_game_plays_as_if_loaded_alone():
         alone = ludolab.load("space-invaders", level=number)
         assert level.source == alone.source
         assert ludolab.simulate(level, episodes=3).equals(ludolab.simulate(alone, episodes=3))
+
+
+def test_materials_may_come_from_numpy():
+    table = ludolab.simulate("duel", episodes=1, materials=np.array([2, 5]))
+    assert table.select("material_0", "material_1").row(0) == (2, 5)
+
+
+def test_a_result_shows_its_summary_at_the_prompt(corridor):
+    evaluation = ludolab.evaluate(corridor, "random")
+    assert repr(evaluation) == str(evaluation) == evaluation.summary()

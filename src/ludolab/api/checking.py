@@ -64,11 +64,8 @@ class Check:
             lines.append(f"{sum(game.ok for game in self.games)} of {len(self.games)} games are well formed.")
         return "\n".join(lines)
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return self.summary()
-
-    def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
-        printer.text(self.summary())
 
 
 def check(

@@ -9,7 +9,7 @@ from ludolab.agents import AgentSpec
 from ludolab.api.arguments import checked_budget, checked_episodes, checked_seed
 from ludolab.api.loading import GameLike, as_game
 from ludolab.api.results import Report, paragraph, text_table
-from ludolab.api.simulation import as_agents
+from ludolab.api.simulation import distinct_agents
 from ludolab.arena.workers import Workers
 from ludolab.core.game import Game
 from ludolab.core.player import DEFAULT_BUDGET
@@ -125,6 +125,6 @@ def compare(
     seed, budget = checked_seed(seed), checked_budget(budget)
     new_seed = seed if new_seed is None else checked_seed(new_seed)
     conditions = Conditions(seed, budget, max_ticks, Workers(workers, cluster), progress or Progress())
-    players = None if agents is None else as_agents(agents)
+    players = None if agents is None else distinct_agents(agents)
     found = differences(before, after, players, episodes, conditions, new_seed)
     return Comparison(before, after, tuple(found))

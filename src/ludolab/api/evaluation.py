@@ -10,7 +10,7 @@ from ludolab.agents import AgentSpec
 from ludolab.api.arguments import checked_budget, checked_episodes, checked_seed
 from ludolab.api.loading import GameLike, as_game, named_apart
 from ludolab.api.results import Report, findings_text, paragraph, text_table
-from ludolab.api.simulation import as_agents
+from ludolab.api.simulation import distinct_agents
 from ludolab.arena.replay import replays
 from ludolab.arena.workers import Workers
 from ludolab.core.diagnostics import UsageError
@@ -128,9 +128,9 @@ def evaluate(
     """
     given = games if isinstance(games, Iterable) and not isinstance(games, str) else [games]
     loaded = named_apart([as_game(game) for game in given])
-    players = None if agents is None else as_agents(agents)
-    if not loaded or players == ():
-        raise UsageError("give at least one game and one agent")
+    players = None if agents is None else distinct_agents(agents)
+    if not loaded:
+        raise UsageError("give at least one game")
     episodes = None if episodes is None else checked_episodes(episodes)
     seed, budget = checked_seed(seed), checked_budget(budget)
     requirements = [Requirement.parse(text) for text in ([require] if isinstance(require, str) else require)]

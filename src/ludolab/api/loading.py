@@ -34,6 +34,8 @@ def find_game(game: PathLike) -> Path:
     """The file at this path or, if there is none, the bundled game of this name."""
     if not isinstance(game, str | os.PathLike) or not str(game):
         raise UsageError(f"a game is a path or a bundled game's name, not {game!r}")
+    if "\n" in str(game):
+        raise UsageError("a game is given by its path, not its text: save the text to a file first")
     path, bundled = Path(game), bundled_games()
     if not os.path.isfile(path) and str(game).lower() in bundled:  # noqa: PTH113 (never raises)
         return bundled[str(game).lower()]
@@ -58,7 +60,7 @@ def read_source(
 
     A `.sgdl` file is SGDL, and so is a sheet, whose classes fight under a template. Any other is VGDL.
     """
-    path, level = find_game(game), _plain_levels(level)
+    path, level, settings = find_game(game), _plain_levels(level), _plain_settings(set or {})
     is_sheet = path.suffix.lower() in (*sheets.SUFFIXES, *sheets.OTHER_SUFFIXES)
     if dialect and (is_sheet or path.suffix.lower() == ".sgdl"):
         raise UsageError(f"only VGDL has dialects, and {path.name} is SGDL")
@@ -77,22 +79,28 @@ def read_source(
         from ludolab.vgdl import loading as vgdl
 
         source = vgdl.read_source(path, level=level, lenient=lenient, dialect=dialect)
-    return replace(source, settings={name: _plain(value) for name, value in dict(set or {}).items()})
+    return replace(source, settings=settings)
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """NumPy's scalars as Python's, which JSON and the checkers know."""
-    return value.item() if hasattr(value, "item") else value
+    return value.item() if hasattr(value, "item") and not getattr(value, "shape", ()) else value
+
+
+def _plain_settings(settings: Mapping[str, Value]) -> dict[str, Value]:
+    if not hasattr(settings, "items") or not all(isinstance(name, str) for name, _ in settings.items()):
+        raise UsageError(f"set takes names and values, as in {{'Archer.health': 7}}, not {settings!r}")
+    return {name: plain(value) for name, value in settings.items()}
 
 
 def _plain_levels(level: Level) -> Level:
     if level is None:
         return None
     several = isinstance(level, Iterable) and not isinstance(level, str)
-    chosen = [_plain(one) for one in (level if several else [level])]  # type: ignore[union-attr]
+    chosen = [plain(one) for one in (level if several else [level])]  # type: ignore[union-attr]
     if not chosen or not all(isinstance(one, int | str | os.PathLike | Text) for one in chosen):
         raise UsageError(f"level takes a path, a number from 0, or several of them, not {level!r}")
-    return chosen
+    return [int(one) if isinstance(one, str) and one.isdecimal() else one for one in chosen]
 
 
 def load(

@@ -39,11 +39,9 @@ class Report(ABC):
         """Write the page, the data and any other files into a folder."""
         return [write_file(Path(folder) / name, content) for name, content in self.files().items()]
 
-    def __str__(self) -> str:
-        return self.summary()
-
-    def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
-        printer.text(self.summary())
+    def __init_subclass__(cls) -> None:
+        # Set on each class, since `dataclass` would otherwise add one that prints pages of tables.
+        cls.__repr__ = cls.summary  # type: ignore[method-assign]
 
     def _repr_html_(self) -> str:
         page = html.escape(self.html())

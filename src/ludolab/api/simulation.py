@@ -7,10 +7,11 @@ import polars as pl
 
 from ludolab.agents import AgentSpec, agent
 from ludolab.api.arguments import checked_budget, checked_episodes, checked_seed
-from ludolab.api.loading import GameLike, as_game
+from ludolab.api.loading import GameLike, as_game, plain
 from ludolab.api.results import text_table
 from ludolab.arena.episodes import Series, play
 from ludolab.arena.workers import Workers
+from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import Game
 from ludolab.core.player import DEFAULT_BUDGET, Agent
 from ludolab.core.progress import Progress
@@ -22,6 +23,17 @@ def as_agents(agents: AgentSpec | Sequence[AgentSpec]) -> tuple[Agent, ...]:
     if isinstance(agents, str):
         agents = [name.strip() for name in agents.split(",")]
     return tuple(_as_agent(spec) for spec in (agents if isinstance(agents, Iterable) else [agents]))
+
+
+def distinct_agents(agents: AgentSpec | Sequence[AgentSpec]) -> tuple[Agent, ...]:
+    """Agents to be measured side by side, whose figures are told apart by name."""
+    players = as_agents(agents)
+    names = [one.name for one in players]
+    if not names:
+        raise UsageError("give at least one agent")
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise UsageError(f"two of the agents are called {repeated[0]}: name each once")
+    return players
 
 
 def _as_agent(spec: AgentSpec) -> Agent:
@@ -63,7 +75,7 @@ def simulate(
         seated * game.players if len(seated) == 1 else seated,
         checked_episodes(episodes),
         checked_seed(seed),
-        game.material_indices(materials) if materials else None,
+        None if materials is None else game.material_indices([plain(one) for one in materials]),
     )
     progress.begin(f"Playing {game.name}", episodes)
     pool = Workers(workers, cluster)

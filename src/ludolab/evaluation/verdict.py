@@ -8,7 +8,6 @@ from typing import Any
 import polars as pl
 
 from ludolab.agents import PAPER_AGENTS, agent
-from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import Game
 from ludolab.core.model import NO_ACTION
 from ludolab.core.player import Agent
@@ -116,9 +115,6 @@ def judge(
     game: Game, agents: Sequence[Agent] | None, episodes: int | None, conditions: Conditions
 ) -> Verdict:
     """Judge a game with these agents and this many episodes, or with the defaults that suit it."""
-    names = [one.name for one in agents or ()]
-    if repeated := [name for name in names if names.count(name) > 1]:
-        raise UsageError(f"two of the agents are called {repeated[0]}: name each once")
     players, levels = agents or default_agents(game), len(game.levels)
     if game.players == 1:
         each_level_alike = -(-LEAST_EPISODES // levels) * levels

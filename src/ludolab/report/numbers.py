@@ -43,5 +43,5 @@ def figure_parts(figure: str | Figure | None, spec: str = "") -> tuple[str, str]
         return figure, ""
     value, low, high = bounds(figure)
     if math.isinf(high - low):
-        return number(value, spec), "too few samples for an interval"
+        return number(value, spec), "no interval"
     return number(value, spec), f"{number(low, spec)} to {number(high, spec)}" if low < high else ""
