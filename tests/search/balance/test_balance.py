@@ -138,7 +138,7 @@ def test_seats_are_evened_out_exactly_and_by_play(write):
     for seed in range(2):
         played = ludolab.balance(race, tolerance=0.06, exact=False, evaluations=24, episodes=100, seed=seed)
         truth = solved.gauge(Trial(played.changes), Progress())["seat.1"].value
-        assert truth == pytest.approx(0.5, abs=0.07)
+        assert truth == pytest.approx(0.5, abs=0.06 + 2 * 0.018)  # the tolerance, and two standard errors
         assert played.repair.best.figures["seat.1"].value == pytest.approx(truth, abs=0.06)
         assert played.repair.best.second_opinion
     assert pickle.loads(pickle.dumps(played.gauge))(Trial({}), Progress()) == played.gauge(

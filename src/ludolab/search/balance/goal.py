@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import ndtr
 
 from ludolab.core.diagnostics import UsageError, suggest
@@ -88,6 +89,10 @@ class Goal:
         """How many tolerances outside its band each figure lies, from -1 in the middle of the band."""
         outside = np.maximum(self._low - values, values - self._high) - _SLACK
         return np.asarray(np.maximum(outside / self.tolerances, -1))
+
+    def plainly_missed(self, values: Reals, errors: Reals) -> NDArray[np.bool_]:
+        """Whether any figure misses by over a standard error. A fix for less would change with the seed."""
+        return np.asarray((self.gaps(values) * self.tolerances > errors).any(axis=-1))
 
     def imbalance(self, values: Reals) -> Reals:
         """A smooth stand-in for the worst distance from the middle of a band, in tolerances."""

@@ -10,8 +10,10 @@ from ludolab.search.balance.knobs import Changes, Knob, Reals
 from ludolab.search.balance.surrogate import NOTHING, Menu, Plans, Surrogate
 
 CONFIRMING_EFFORT = 8
-_GAP_COST = 10.0  # of lying one tolerance outside a band, against about 2 for a change
-_CERTAIN_MISS_COST, _LIKELY_MISS_COST = 100.0, 6.0
+# The costs of plainly missing the goal, and of each tolerance outside a band. A change costs about 2.
+_EXACT_PENALTIES = 100.0, 10.0
+_SAMPLED_PENALTIES = 10.0, 4.0  # much higher, and noise alone pays for needless changes
+_RISK_COST = 3.0  # times the chance that the confirmed figures miss
 _GENERATIONS = 24
 _CHILDREN = 1200
 _KEPT = 24  # for each aim
@@ -75,6 +77,16 @@ class Proposer:
             [self._menu.changes(plans[index]) for index in best] for best in self._rankings(plans, values)
         ]
 
+    def prunings(self, changes: Changes) -> list[Changes]:
+        """The changes without their least useful one, then without the next, and so on down to one."""
+        self._fit()
+        found: list[Changes] = []
+        while len(changes) > 1:
+            fewer = [{name: value for name, value in changes.items() if name != gone} for gone in changes]
+            plans = np.array([self._menu.plan(one, self._slots) for one in fewer])
+            found.append(changes := fewer[int(self.goal.imbalance(self._surrogate.predict(plans)).argmin())])
+        return found
+
     def _leap(self) -> Changes:
         """The change that is least like any tried. Where figures are flat, the surrogate sees no way on."""
         menu, tried = self._menu, np.unique(list(self._tried))
@@ -92,10 +104,11 @@ class Proposer:
     def _rankings(self, plans: Plans, values: Reals, alike: int = _ALIKE) -> list[Plans]:
         """The best plans' indices: by what they cost, then by balance for each number of changes."""
         costs, counts = self._menu.cost[plans].sum(axis=1), (plans != NOTHING).sum(axis=1)
-        chance, gaps = self.goal.risk(values, self.errors / np.sqrt(CONFIRMING_EFFORT))
-        miss_cost = _LIKELY_MISS_COST if self.errors.any() else _CERTAIN_MISS_COST
+        errors = self.errors / np.sqrt(CONFIRMING_EFFORT)
+        (chance, gaps), misses = self.goal.risk(values, errors), self.goal.plainly_missed(values, errors)
+        miss_cost, gap_cost = _SAMPLED_PENALTIES if self.errors.any() else _EXACT_PENALTIES
         imbalance, supports = self.goal.imbalance(values) + costs / 100, _hashes(self._menu.knob[plans])
-        aims = [(costs + _GAP_COST * gaps + miss_cost * chance, np.arange(len(plans)))]
+        aims = [(costs + gap_cost * gaps + miss_cost * misses + _RISK_COST * chance, np.arange(len(plans)))]
         aims += [(imbalance, np.flatnonzero(counts == count)) for count in range(1, self._slots + 1)]
         return [
             _varied(among[np.argsort(losses[among], kind="stable")], supports, alike)

@@ -66,8 +66,7 @@ class Repairer:
         """With `patient`, it spends the whole budget even when the answer has settled."""
         start, spared = self._survey()
         goal, errors = self._goal, self._goal.errors(start) * CONFIRMING_EFFORT**0.5
-        # A miss within one standard error may be luck, and a fix for it would change with the seed.
-        if not (goal.gaps(goal.values(start)) * goal.tolerances > goal.errors(start)).any():
+        if not goal.plainly_missed(goal.values(start), goal.errors(start)):
             return self._confirmed({}, [], start, spared=spared)
         sizes, most_knobs = (
             (_SAMPLED_PROBES, _SAMPLED_KNOBS) if errors.any() else (_EXACT_PROBES, _EXACT_KNOBS)
@@ -148,7 +147,8 @@ class Repairer:
             asked = list(islice(waiting, size))
             probing = bool(asked)
             asked = asked or proposer.ask(size)
-            trials = [self._trial(changes, "search") for changes in asked]
+            stage = "search" if probing else f"search {len(found)}"  # so that one seed's luck is not fitted
+            trials = [self._trial(changes, stage) for changes in asked]
             for changes, figures in zip(asked, self._measure("search", trials), strict=True):
                 proposer.tell(changes, figures)
                 found |= {str(changes): figures} if figures else {}
@@ -162,8 +162,14 @@ class Repairer:
 
     def _race(self, proposer: Proposer) -> None:
         """Give more episodes, on new seeds, to fewer and fewer of the candidates that are close."""
+        spent = 1
         for effort, runners in _RACE:
-            leaders = proposer.leaders()[0][:runners]
+            leaders = proposer.leaders(spent)[0]
+            if spent == 1:  # noise makes needless changes look useful, so try doing without them
+                pruned = proposer.prunings(leaders[0])
+                leaders = [leaders[0], *pruned[-1:], *pruned[: min(len(pruned) - 1, 2)], *leaders[1:]]
+            leaders = list({str(changes): changes for changes in leaders}.values())[:runners]
+            spent = effort
             trials = [self._trial(changes, f"race {effort}", effort) for changes in leaders]
             for changes, figures in zip(leaders, self._measure("Racing", trials), strict=True):
                 proposer.tell(changes, figures, effort)
