@@ -108,7 +108,7 @@ def test_a_terminal_without_unicode_gets_no_traceback(write):
 
 def test_each_level_of_a_game_plays_as_if_loaded_alone():
     for number, level in enumerate(ludolab.load("space-invaders").levels):
-        alone = ludolab.load("space-invaders", level=number)
+        alone = ludolab.load("space-invaders", level=str(number))
         assert level.source == alone.source
         assert ludolab.simulate(level, episodes=3).equals(ludolab.simulate(alone, episodes=3))
 
@@ -121,3 +121,9 @@ def test_materials_may_come_from_numpy():
 def test_a_result_shows_its_summary_at_the_prompt(corridor):
     evaluation = ludolab.evaluate(corridor, "random")
     assert repr(evaluation) == str(evaluation) == evaluation.summary()
+
+
+def test_a_game_without_a_level_does_not_pass_a_strict_check(corridor, tmp_path):
+    (tmp_path / "corridor_lvl0.txt").unlink()
+    [lack] = ludolab.check(tmp_path / "corridor.txt", strict=True).diagnostics
+    assert (lack.severity, "corridor_lvl0.txt" in lack.hint) == ("error", True)

@@ -19,7 +19,7 @@ def test_levels_are_found_in_numeric_order_and_chosen_by_number_or_path(tmp_path
         return [level.content for level in read_source(path, choice).levels]
 
     assert levels(None) == ["two", "ten"]
-    assert levels([10, "2", tmp_path / "level.txt"]) == ["ten", "two", "any"]
+    assert levels([10, 2, tmp_path / "level.txt"]) == ["ten", "two", "any"]
     with pytest.raises(UsageError, match="It has: 2, 10"):
         levels(0)
 

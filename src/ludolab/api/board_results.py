@@ -184,9 +184,6 @@ class Boards(Report):
             caption=caption,
         )
 
-    def __repr__(self) -> str:
-        return f"<{len(self.boards)} board(s) for {self.job.spec.name}, fitness {self.fitness:.3f}>"
-
 
 def _board_json(found: Found) -> dict[str, Any]:
     share = found.first_seat.to_json() if found.first_seat else None

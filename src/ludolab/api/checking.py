@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from ludolab.api.loading import Level, PathLike, read_source
@@ -95,6 +96,12 @@ def check(
             found = check_source(read_source(game, level=level, set=set, lenient=lenient, dialect=dialect))
         except InputError as error:
             found = GameCheck(str(game), error.diagnostics)
+        if found.ok and found.dialect and not found.levels:
+            hint = f"Put one beside it as {Path(found.file).stem}_lvl0.txt, or name one with --level."
+            lack = Diagnostic(
+                "warning", "this game has no level, so it cannot be played", found.file, hint=hint
+            )
+            found = replace(found, diagnostics=(*found.diagnostics, lack))
         if strict:
             found = replace(
                 found, diagnostics=tuple(replace(one, severity="error") for one in found.diagnostics)

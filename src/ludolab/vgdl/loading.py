@@ -65,8 +65,6 @@ def without_levels(paths: Sequence[AnyPath]) -> list[AnyPath]:
 def _level(choice: LevelChoice, rules: Text) -> Text:
     if isinstance(choice, Text):
         return choice
-    if isinstance(choice, str) and choice.isdecimal() and not Path(choice).is_file():
-        choice = int(choice)
     if not isinstance(choice, int):
         text = read_text(choice)
         return next(iter(embedded_levels(text)), text)
