@@ -205,8 +205,11 @@ def detect(game: Description, in_python: bool = False) -> Dialect:
     words |= {name for rule in game.interactions for name in rule.seconds} - {
         sprite.name for sprite in sprites
     }
-    for line in (game, *sprites, *game.interactions, *game.terminations):
-        for key, value in line.settings:
+    settings = [game.settings, *(sprite.settings for sprite in sprites)]
+    settings += [rule.settings for rule in game.interactions]
+    settings += [ending.settings for ending in game.terminations]
+    for of_line in settings:
+        for key, value in of_line:
             words.update((key + "=", "=" + value))
     if in_python or words.isdisjoint(_ONLY_TODAY):
         for dialect in (TSIVIDIS, PY_VGDL_2, PY_VGDL, GVGAI_2014):
