@@ -125,6 +125,12 @@ def test_an_explosion_is_a_label(arcade):
     assert fault(contained(game.source), Conditions()) == EXPLODES
 
 
+def test_a_pile_that_would_stall_a_searcher_is_a_label(arcade):
+    sprites = ["bug > Passive", "nest > SpawnPoint stype=bug total=40"]
+    game = arcade("wwww\nwAnw\nwwww", sprites=sprites, mapping=["n > nest"], rules=["bug bug > stepBack"])
+    assert fault(game, Conditions(max_ticks=80)).startswith("crowded")
+
+
 MAZE = (
     "wwwwwwwwwwwww\nwA w   w   gw\nww w w w wwww\nw  w w w    w\nw ww w wwww w\nw    w      w\nwwwwwwwwwwwww"
 )

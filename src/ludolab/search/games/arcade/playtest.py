@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from ludolab.agents import PAPER_AGENTS, agent
-from ludolab.arena.tracing import trace
+from ludolab.arena.episodes import lineup
+from ludolab.arena.tracing import recordings, trace
 from ludolab.core.game import Ending, Game, Result
 from ludolab.core.player import Agent
 from ludolab.evaluation.conditions import Conditions
@@ -29,6 +30,7 @@ GREEDY = "one-step-score"
 EXPLODES = "explodes: too many sprites"
 
 _SHORTEST = 10  # ticks, as in the paper
+_MOST_FIRINGS = 200  # of rules in a tick: a pile of sprites that all collide would stall a searcher
 _FEWEST_MOVES, _AMPLE_MOVES, _AMPLE_MECHANICS = 15, 60, 5
 _MOST_LINES = 16  # sprites, and rules between them: evolution would go on adding collectables for ever
 _MOST_SCORING_TICKS = 0.4  # as a share of a won episode
@@ -56,11 +58,17 @@ def trials(
 
 def fault(game: Game, conditions: Conditions) -> str | None:
     """What do-nothing and random find wrong on any level. As in the paper, play must last over ten ticks."""
-    try:
-        played = [trials(game, [agent(name)], max(len(game.levels), 2), conditions) for name in BASELINES]
-    except Rejected as reason:
-        return str(reason)
-    return "over at once" if pl.concat(played)["ticks"].to_numpy().max() <= _SHORTEST else None
+    longest = 0
+    for name, episodes in zip(BASELINES, (len(game.levels), max(len(game.levels), 2)), strict=True):
+        try:
+            played = trials(game, [agent(name)], episodes, conditions)
+        except Rejected as reason:
+            return str(reason)
+        [first] = recordings(game, played.head(1))
+        if trace(first).fired.sum() > _MOST_FIRINGS * len(first.actions):
+            return "crowded: too many collisions"
+        longest = max(longest, played["ticks"].to_numpy().max())
+    return "over at once" if longest <= _SHORTEST else None
 
 
 @dataclass(frozen=True)
@@ -104,8 +112,7 @@ class Playtest:
             "moves": mean(moves).clipped(0, np.inf),
             **{name: exactly(value) for name, value in _anatomy(game, [*scripts[:3], *others]).items()},
         }
-        agents = own.select(r"^agent_\d$").row(0)
-        return Verdict(None, fitness(figures), figures, script=scripts[0], agents=agents)
+        return Verdict(None, fitness(figures), figures, script=scripts[0], agents=lineup(own))
 
     def _cheap_trials(self) -> pl.DataFrame:
         game, played = self.game, []

@@ -9,7 +9,7 @@ import polars as pl
 
 from ludolab.agents import agent
 from ludolab.arena.building import build
-from ludolab.arena.episodes import CUT_SHORT, Series
+from ludolab.arena.episodes import CUT_SHORT, Series, lineup
 from ludolab.core.diagnostics import InputError, has_errors
 from ludolab.core.files import Text
 from ludolab.core.game import Ending, Game
@@ -116,9 +116,7 @@ class Strategy:
         merits = [min(max(merit, 0.01), 1) for merit in (balance, figures["tension"].value, skill)]
         fitness = math.prod(merits) ** (1 / 3) * (1 - figures["draw_rate"].value)
         best = profile.best.row(0, named=True)
-        return Verdict(
-            None, fitness, figures, script=Script.of(best), agents=profile.best.select(r"^agent_\d$").row(0)
-        )
+        return Verdict(None, fitness, figures, script=Script.of(best), agents=lineup(profile.best))
 
     def polish(self, source: Source, seed: int, progress: Progress) -> Source:
         """Drop each new statement without which quick play goes just the same."""
@@ -158,9 +156,9 @@ def _printed(source: Source) -> Source:
 
 
 def _quick_play(game: Game, episodes: int, conditions: Conditions) -> pl.DataFrame:
-    lineups = ((player,) * game.players for player in (agent("random"), quick_agent(game)))
+    seatings = ((player,) * game.players for player in (agent("random"), quick_agent(game)))
     return conditions.play(
-        "quick play", [Series(game, lineup, episodes // 2, conditions.seed) for lineup in lineups]
+        "quick play", [Series(game, seated, episodes // 2, conditions.seed) for seated in seatings]
     )
 
 
