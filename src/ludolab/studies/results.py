@@ -89,7 +89,7 @@ def shown(figure: Estimate | float | None, spec: str = ".2f") -> str:
     return "-" if figure is None else format(figure, spec)
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class Study(Report):
     name: str
     paper: str
@@ -152,6 +152,3 @@ class Study(Report):
         return (
             "Columns headed “paper” quote the paper." + f" Intervals are 95%, at seed {self.seed}." * sampled
         )
-
-    def __repr__(self) -> str:
-        return f"<study {self.name}: {self.verdict.headline}>"
