@@ -127,7 +127,9 @@ def test_an_explosion_is_a_label(arcade):
 
 def test_a_pile_that_would_stall_a_searcher_is_a_label(arcade):
     sprites = ["bug > Passive", "nest > SpawnPoint stype=bug total=40"]
-    game = arcade("wwww\nwAnw\nwwww", sprites=sprites, mapping=["n > nest"], rules=["bug bug > flipDirection"])
+    game = arcade(
+        "wwww\nwAnw\nwwww", sprites=sprites, mapping=["n > nest"], rules=["bug bug > flipDirection"]
+    )
     assert fault(game, Conditions(max_ticks=80)).startswith("crowded")
 
 

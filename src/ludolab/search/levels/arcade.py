@@ -20,7 +20,7 @@ from ludolab.vgdl.checker import analyse
 
 PROVER = "planner"
 _QUICK_SHARE = 5  # the first attempt at a level has one part in so many of the budget
-_SPARE_SPRITES = 10_000  # the rules are the user's, so they may make as many as GVGAI holds
+_SPARE_SPRITES = 1000
 _INVENTED = 12  # examples, for a game that has none
 _CROWDING = {"": (0.7, 1.2), "sparse": (0.15, 0.5)}
 _SOMEONE_WON = pl.any_horizontal(pl.col(r"^result_\d$") == Result.WIN.value)
@@ -63,7 +63,8 @@ class ArcadeLevels:
         )
 
     def build(self, source: Source) -> Game:
-        return checked(source, self._excused, _SPARE_SPRITES)
+        """With ample room for sprites, but not for an explosion that would stall the planner."""
+        return checked(source, self._excused, _SPARE_SPRITES + len(source.levels[0].content))
 
     def prove(self, game: Game, seed: int, progress: Progress, patient: bool) -> Verdict:
         budget = self._budget if patient else max(self._budget // _QUICK_SHARE, 1)
