@@ -164,7 +164,14 @@ def open_search(
             [level.content for level in game.source.levels],
             game.source.settings,
         ],
-        "measuring": [gauge.figures, gauge.agents, gauge.samples, gauge.budget, gauge.max_ticks, gauge.exact],
+        "measuring": [
+            gauge.figures,
+            gauge.agents,
+            gauge.samples,
+            gauge.budget,
+            gauge.max_ticks,
+            gauge.positions,
+        ],
         "functions": gauge.functions,
         "seed": conditions.seed,
     }

@@ -30,7 +30,7 @@ from ludolab.search.balance.shopping import SHUNNING, Shop
 Fitness = Callable[..., float | Estimate]
 Readings = Iterator[tuple[str, Estimate]]
 
-_MOST_STATES = 2_000_000  # in one matchup of a variant: a search must not stall on one huge candidate
+_ROOM = 500_000  # positions that one matchup of a variant may always have
 _SHOPPING = 2  # times the episodes: each one tells of only as many classes as there are seats
 
 
@@ -55,18 +55,19 @@ class Gauge:
     samples: Sequence[Sample]  # for each of them
     budget: int
     max_ticks: int | None = None
-    exact: bool = False
+    positions: int = 0  # of the game as it is, if it is to be solved exactly
     shop: Shop | None = None
     functions: Mapping[str, Fitness] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._variants = Variants(self.game, max_states=_MOST_STATES) if self.exact else None
+        most = max(2 * self.positions, _ROOM)  # a search must not stall on one huge candidate
+        self._variants = Variants(self.game, max_states=most) if self.positions else None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), tuple(value for name, value in vars(self).items() if name != "_variants")
 
     def is_solved(self, figure: str) -> bool:
-        return self.exact and family_of(figure) in SOLVABLE
+        return bool(self.positions) and family_of(figure) in SOLVABLE
 
     @property
     def plays(self) -> bool:

@@ -63,7 +63,7 @@ def plan(
     players = choose_agents(game, agents, sampler)
     samples = _search_samples(game, shop, sampler, players)
     limits = conditions.budget, conditions.max_ticks
-    gauge = Gauge(game, list(chosen), players, samples, *limits, solved, shop, functions)
+    gauge = Gauge(game, list(chosen), players, samples, *limits, positions, shop, functions)
     if gauge.plays and game.players > 1 and chosen.keys().isdisjoint(("draw_rate", "timeout_rate")):
         chosen[UNDECIDED.figure] = UNDECIDED
         gauge = replace(gauge, figures=list(chosen))
