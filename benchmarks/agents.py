@@ -30,6 +30,7 @@ from ludolab.measures.profile import with_normalised_scores
 
 VGDL = Path(__file__).parents[2] / "shared" / "vgdl"
 GRID_GAMES = VGDL / "games" / "gridphysics"
+TOO_SLOW = ("rivers",)  # mcts takes minutes over an episode
 
 
 def classic_games() -> list[str]:
@@ -96,7 +97,8 @@ def paper(arguments: argparse.Namespace) -> None:
 
 
 def planner(arguments: argparse.Namespace) -> None:
-    names = sorted(sorted(halves()[1], key=state_bytes)[: arguments.smallest])
+    affordable = [name for name in halves()[1] if name not in TOO_SLOW]
+    names = sorted(sorted(affordable, key=state_bytes)[: arguments.smallest])
     print(f"{len(names)} games, levels {arguments.levels}\n{'budget':>8}  {'agent':10}{'win rate':24}a move")
     for budget in arguments.budgets:
         rates = {}
@@ -154,18 +156,8 @@ def speed(arguments: argparse.Namespace) -> None:
 
 MATCHES = (
     ("tic-tac-toe", "mcts@20000", "alpha-beta@20000", 200),
-    ("crps", "mcts@20000", "random", 200),
-    *(
-        (game, "planner", opponent, episodes)
-        for game, episodes in (
-            ("breakthrough", 100),
-            ("pig", 200),
-            ("duel", 400),
-            ("crps", 100),
-            ("rock-wars", 20),
-        )
-        for opponent in ("aggressive", "mcts", "alpha-beta")
-    ),
+    ("crps", "mcts@20000", "random", 40),
+    *((game, "planner", "mcts", 60) for game in ("breakthrough", "pig", "duel", "crps")),
 )
 
 
