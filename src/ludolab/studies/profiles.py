@@ -13,7 +13,7 @@ from ludolab.api.loading import PathLike
 from ludolab.core.game import Ending, Result
 from ludolab.core.progress import Progress
 from ludolab.evaluation.skill import Profile
-from ludolab.measures.estimates import Estimate
+from ludolab.measures.estimates import Estimate, proportion
 from ludolab.measures.profile import BASELINES
 from ludolab.report.charts import bars
 from ludolab.search.screening import contained
@@ -176,7 +176,10 @@ def _published_gap(group: str, figure: str) -> float:
 
 
 def _mean(profiles: pl.DataFrame, agent: str, figure: str) -> Estimate | None:
-    found = family_mean(profiles.filter(agent=agent), figure)
+    rows = profiles.filter(agent=agent)
+    found = family_mean(rows, figure)
+    if found and figure == "win_rate" and found.low == found.high:  # no win in a sample is no certainty
+        return proportion(rows[figure])
     return found.clipped(0, 1) if found and figure != "mean_score" else found
 
 

@@ -18,7 +18,7 @@ from ludolab.evaluation.catalogue import MEASURES
 from ludolab.evaluation.conditions import Conditions
 from ludolab.evaluation.samples import Sample
 from ludolab.evaluation.selfplay import SelfPlay
-from ludolab.measures.estimates import Estimate, mean
+from ludolab.measures.estimates import Estimate, mean, proportion
 from ludolab.studies import unit_sets
 from ludolab.studies.lab import Lab
 from ludolab.studies.results import Block, Cell, Claim, Study, Table, shown
@@ -159,7 +159,7 @@ def _claims(surveyed: Surveyed) -> list[Claim]:
 
 
 def _mean(rows: pl.DataFrame, name: str) -> Estimate:
-    return mean(rows[name]).clipped(0, np.inf)
+    return proportion(rows[name]) if name == "balance" else mean(rows[name]).clipped(0, np.inf)
 
 
 def _correlations(surveyed: Surveyed) -> Table:
