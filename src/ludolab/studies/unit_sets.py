@@ -119,7 +119,7 @@ class UnitSets:
         return [Table("Balance", by_agent, note=note), self._battles(), self._readings()]
 
     def _battles(self) -> Table:
-        fights = [f"{pure * 3}, moving {seat}" for pure in "ABC" for seat in ("first", "second")]
+        fights = [f"{pure * 3}, ABC {seat}" for pure in "ABC" for seat in ("first", "second")]
         rows = {
             fight: {
                 name: Cell(proportion(np.equal(self.shares[name, HEURISTIC][index], 1))) for name in STATS
