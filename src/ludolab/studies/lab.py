@@ -9,7 +9,7 @@ from ludolab.api.loading import PathLike
 from ludolab.arena.workers import Workers
 from ludolab.core.diagnostics import LudolabError
 from ludolab.core.progress import Progress
-from ludolab.search.loop import Search, digest_of
+from ludolab.search.loop import Search
 
 T = TypeVar("T")
 
@@ -27,7 +27,7 @@ class Lab:
         Each stage has its own store, so a changed effort repeats only the stages that it affects.
         """
         identity = {"stage": stage, "trial": trial, "items": list(items)}
-        store = search_folder(self.folder, {"identity": digest_of(identity)})
+        store = search_folder(self.folder, identity)
         with Search(identity, store, workers=self.workers, progress=self.progress) as search:
             outcomes = search.evaluate(stage, trial, items)
         if failure := next((outcome.failure for outcome in outcomes if outcome.failure), None):

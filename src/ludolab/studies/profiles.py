@@ -91,8 +91,16 @@ def profile(effort: Effort, seed: int, entrant: Entrant, progress: Progress) -> 
         return [{"excluded": "by name"}]
     game = contained(entrant.source)
     plays = effort.designed_plays if entrant.group == "designed" else effort.generated_plays
-    terms = {"episodes": plays, "budget": effort.budget, "max_ticks": effort.max_ticks, "seed": seed}
-    evaluate = functools.partial(ludolab.evaluate, game, **terms, workers=1, progress=progress)
+    evaluate = functools.partial(
+        ludolab.evaluate,
+        game,
+        episodes=plays,
+        budget=effort.budget,
+        max_ticks=effort.max_ticks,
+        seed=seed,
+        workers=1,
+        progress=progress,
+    )
     if _is_crowded(evaluate(BASELINES).games[0].profile):  # before a searcher spends an hour on it
         return [{"excluded": "too many sprites"}]
     result = evaluate(PAPER_AGENTS)
