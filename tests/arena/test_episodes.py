@@ -2,6 +2,7 @@ import pickle
 import threading
 import time
 
+import numpy as np
 import pytest
 from polars.testing import assert_frame_equal
 
@@ -113,3 +114,10 @@ def test_a_header_outlives_its_state():
     game = ludolab.load("duel")
     headers = [game.start(materials=[index, 0]).header for index in range(10)]
     assert [header.materials[0] for header in headers] == list(range(10))
+
+
+def test_numpy_integers_serve_as_seeds_and_materials():
+    game = ludolab.load("duel")
+    state = game.start(np.int64(3), [np.int64(2), np.int32(5)])
+    assert state.header.materials[:2] == [2, 5]
+    assert state.copy(np.int64(2)).header.chance.state == state.copy(2).header.chance.state

@@ -20,8 +20,8 @@ def command(
     """Is it well formed? Lists every mistake, with its line and the way out."""
     from ludolab.api.checking import check
 
-    levels, values = options.parse_levels(level), options.parse_settings(settings)
-    result = check(games, level=levels, set=values, strict=strict, lenient=lenient, dialect=dialect)
+    values = options.parse_settings(settings)
+    result = check(games, level=level, set=values, strict=strict, lenient=lenient, dialect=dialect)
     if as_json:
         print_json(result.to_json())
     else:

@@ -67,8 +67,8 @@ def game(
 
     if (level or settings or dialect) and not origins:
         raise UsageError("--level, --set and --dialect describe the game given with --from")
-    levels, values = options.parse_levels(level), options.parse_settings(settings)
-    sources = [read_source(name, level=levels, set=values, dialect=dialect) for name in origins or ()]
+    values = options.parse_settings(settings)
+    sources = [read_source(name, level=level, set=values, dialect=dialect) for name in origins or ()]
     out = out or _DEFAULT_OUT / (f"{sources[0].name}-games" if sources else "games")
     with progress_bar() as progress:
         games = generate_games(
@@ -133,9 +133,7 @@ def level(
     from ludolab.search.candidates import fingerprint
 
     values = options.parse_settings(settings)
-    source = read_source(
-        game, level=options.parse_levels(level), set=values, lenient=lenient, dialect=dialect
-    )
+    source = read_source(game, level=level, set=values, lenient=lenient, dialect=dialect)
     out = out or _DEFAULT_OUT / f"{source.name}-levels-{fingerprint(source)}"
     game_copy(source, out)  # if another game is in the way, say so before the search
     with progress_bar() as progress:

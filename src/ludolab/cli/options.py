@@ -84,10 +84,6 @@ def parse_settings(settings: list[str] | None) -> dict[str, Value]:
     return values
 
 
-def parse_levels(levels: list[str] | None) -> list[str | int] | None:
-    return [int(level) if level.isdecimal() else level for level in levels] if levels else None
-
-
 def open_game(
     name: str,
     levels: list[str] | None = None,
@@ -99,7 +95,7 @@ def open_game(
     from ludolab.api.loading import load
 
     values = parse_settings(settings)
-    game = load(name, level=parse_levels(levels), set=values, lenient=lenient, dialect=dialect)
+    game = load(name, level=levels, set=values, lenient=lenient, dialect=dialect)
     if (read_as := getattr(game, "dialect", "gvgai")) != "gvgai":
         print(f"{name}: read as the {read_as} dialect of VGDL.", file=sys.stderr)
     if game.warnings:

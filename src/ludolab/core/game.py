@@ -115,7 +115,7 @@ class Game(ABC):
     def material_index(self, material: int | Sequence[str]) -> int:
         """A material's place in `materials`, given that place or its class names in any order."""
         for index, names in enumerate(self.materials):
-            if material == index if isinstance(material, int) else sorted(material) == sorted(names):
+            if sorted(material) == sorted(names) if isinstance(material, Sequence) else material == index:
                 return index
         known = "; ".join(", ".join(names) for names in self.materials[:12]) or "none"
         raise UsageError(f"{self.name} has no material {material!r}. It has: {known}.")
@@ -250,7 +250,7 @@ class State(ABC):
         twin = type(self)(self.game)
         twin.load_from(self.address)
         if seed is not None:
-            twin.header.chance.state = seed * 0x9E3779B97F4A7C15  # near seeds must not draw alike
+            twin.header.chance.state = int(seed) * 0x9E3779B97F4A7C15  # near seeds must not draw alike
         return twin
 
     def load_from(self, address: int) -> None:

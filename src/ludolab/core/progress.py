@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from numbers import Integral
 from typing import TypeVar
 
 from ludolab.core.diagnostics import LudolabError, UsageError
@@ -61,9 +62,9 @@ def worker_count(workers: int | None) -> int:
     """The number asked for, or else the cores that this process may use."""
     if workers is None:
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if workers < 1:
-        raise UsageError(f"workers must be 1 or more, not {workers}")
-    return workers
+    if not isinstance(workers, Integral) or workers < 1:
+        raise UsageError(f"workers must be a whole number, 1 or more, not {workers!r}")
+    return int(workers)
 
 
 def in_threads(
