@@ -41,7 +41,7 @@ class Report(ABC):
 
     def __init_subclass__(cls) -> None:
         # Set on each class, since `dataclass` would otherwise add one that prints pages of tables.
-        cls.__repr__ = cls.summary  # type: ignore[method-assign]
+        cls.__repr__ = cls.summary  # type: ignore[method-assign, assignment]
 
     def _repr_html_(self) -> str:
         page = html.escape(self.html())

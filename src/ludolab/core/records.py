@@ -78,4 +78,4 @@ class Buffer:
             raise MemoryError(f"cannot set aside {size:,} bytes")
         memory = (ctypes.c_uint8 * size).from_address(self.address)
         weakref.finalize(memory, _free, self.address).atexit = False
-        self.bytes = np.frombuffer(memory, np.uint8)
+        self.bytes = np.frombuffer(memoryview(memory), np.uint8)

@@ -1,8 +1,9 @@
 """Sampled figures, each with its 95% interval."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +18,21 @@ class Estimate:
     low: float
     high: float
     samples: int
+
+    @classmethod
+    def exactly(cls, value: float) -> "Estimate":
+        """A figure that is counted or solved, not sampled."""
+        return cls(float(value), float(value), float(value), 0)
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "Estimate":
+        low, high = data["low"], data["high"]
+        return cls(
+            data["value"],
+            -math.inf if low is None else low,
+            math.inf if high is None else high,
+            data["samples"],
+        )
 
     @property
     def is_known(self) -> bool:

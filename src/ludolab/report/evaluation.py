@@ -83,9 +83,11 @@ def _cards(profile: Profile, contest: Contest | None) -> Iterator[page.Card]:
             agent, figure = next(iter(contest.measures[name].items()))
             yield page.Card(MEASURES[name].title, figure, MEASURES[name].spec, f"with {agent}")
         return
-    for name in (profile.best_searcher, "random", "do-nothing"):
-        if name and (played := profile.agents.get(name)):
-            yield page.Card(f"{name} wins", played.win_rate, ".0%", f"of {played.win_rate.samples} episodes")
+    for player in (profile.best_searcher, "random", "do-nothing"):
+        if player and (played := profile.agents.get(player)):
+            yield page.Card(
+                f"{player} wins", played.win_rate, ".0%", f"of {played.win_rate.samples} episodes"
+            )
 
 
 def _profile_blocks(profiles: Mapping[str, AgentProfile]) -> Iterator[Markup]:

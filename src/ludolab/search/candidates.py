@@ -58,21 +58,10 @@ class Verdict:
         if outcome.failure:
             return cls(f"error: {outcome.failure}")
         data = outcome.value
-        figures = {name: _estimate(**figure) for name, figure in data["figures"].items()}
+        figures = {name: Estimate.from_json(figure) for name, figure in data["figures"].items()}
         script = data["script"] and Script(*data["script"])
         successor = data["successor"] and Source.from_json(data["successor"])
         return cls(**data | {"figures": figures, "script": script, "successor": successor})
-
-
-def _estimate(value: float, low: float | None, high: float | None, samples: int) -> Estimate:
-    return Estimate(
-        value, -float("inf") if low is None else low, float("inf") if high is None else high, samples
-    )
-
-
-def exactly(value: float) -> Estimate:
-    """A figure that is counted, not sampled."""
-    return Estimate(value, value, value, 0)
 
 
 Judge = Callable[[Candidate, Progress], Verdict]

@@ -110,7 +110,7 @@ class Gauge:
                 values[f"battle.{number}"] = (
                     by_seat[battle] if battle[0] == battles[0][0] else 1 - by_seat[battle]
                 )
-        return ((name, _certain(value)) for name, value in values.items())
+        return ((name, Estimate.exactly(value)) for name, value in values.items())
 
     def _sampled(self, figure: str, trial: Trial, played: SelfPlay) -> Readings:
         """The figure, and any others that come with it."""
@@ -168,13 +168,9 @@ def _numbered(family: str, estimates: Sequence[Estimate]) -> Readings:
     return ((f"{family}.{number}", estimate) for number, estimate in enumerate(estimates, 1))
 
 
-def _certain(value: float) -> Estimate:
-    return Estimate(float(value), float(value), float(value), 0)
-
-
 def _asked(function: Fitness, game: Game, seed: int) -> Estimate:
     answer = function(game, seed=seed) if "seed" in inspect.signature(function).parameters else function(game)
-    estimate = answer if isinstance(answer, Estimate) else _certain(answer)
+    estimate = answer if isinstance(answer, Estimate) else Estimate.exactly(answer)
     if not math.isfinite(estimate.value):
         raise ValueError(f"the function returned {estimate.value}")
     return estimate
@@ -182,8 +178,4 @@ def _asked(function: Fitness, game: Game, seed: int) -> Estimate:
 
 def figures_from(stored: Mapping[str, Mapping[str, Any]]) -> dict[str, Estimate]:
     """A gauge's answer, back from the JSON in which a search keeps it."""
-
-    def restored(value: float, low: float | None, high: float | None, samples: int) -> Estimate:
-        return Estimate(value, -math.inf if low is None else low, math.inf if high is None else high, samples)
-
-    return {name: restored(**parts) for name, parts in stored.items()}
+    return {name: Estimate.from_json(parts) for name, parts in stored.items()}

@@ -9,7 +9,8 @@ from ludolab.arena.episodes import Series, play
 from ludolab.core.game import Game, Result
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
-from ludolab.search.candidates import Rejected, Verdict, exactly
+from ludolab.measures.estimates import Estimate
+from ludolab.search.candidates import Rejected, Verdict
 from ludolab.search.levels import layouts
 from ludolab.search.levels.grid import Codes, Grid, Shape, to_codes, to_grid, to_text
 from ludolab.search.levels.legend import Legend
@@ -83,8 +84,8 @@ class ArcadeLevels:
             game.players > 1 or len(wins("do-nothing", 1)) + len(wins("random", 3)) < 2
         )
         figures = {
-            "ticks": exactly(len(script.actions)),
-            "moves": exactly(script.moves),
+            "ticks": Estimate.exactly(len(script.actions)),
+            "moves": Estimate.exactly(script.moves),
         }
         return Verdict(None, float(is_challenge), figures, script=script, agents=(PROVER,) * game.players)
 

@@ -16,7 +16,7 @@ from ludolab.evaluation.conditions import Conditions
 from ludolab.evaluation.skill import Profile, challenge
 from ludolab.measures.estimates import Estimate, mean, proportion
 from ludolab.measures.profile import BASELINES, skill_edges, with_normalised_scores
-from ludolab.search.candidates import Rejected, Verdict, exactly
+from ludolab.search.candidates import Rejected, Verdict
 from ludolab.search.games.arcade.ablation import decisive_rules
 from ludolab.search.games.arcade.draft import Draft
 from ludolab.search.games.arcade.sense import indirection, is_fence, mechanic
@@ -110,7 +110,10 @@ class Playtest:
                 greedy.select(_LOST & (pl.col("ending") == Ending.FINISHED.value)).to_series()
             ),
             "moves": mean(moves).clipped(0, np.inf),
-            **{name: exactly(value) for name, value in _anatomy(game, [*scripts[:3], *others]).items()},
+            **{
+                name: Estimate.exactly(value)
+                for name, value in _anatomy(game, [*scripts[:3], *others]).items()
+            },
         }
         return Verdict(None, fitness(figures), figures, script=scripts[0], agents=lineup(own))
 
