@@ -161,6 +161,8 @@ def test_a_worker_with_another_ludolab_is_refused(address, monkeypatch):
 
 @pytest.mark.parametrize("how", [Cancelled, KeyboardInterrupt])
 def test_stopping_reaches_the_running_tasks(address, tmp_path, how):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell may have switched it off
+
     def endless(number, progress):
         (tmp_path / f"{number}.began").touch()
         wait_for(lambda: progress.stop.raised)

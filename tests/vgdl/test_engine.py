@@ -141,10 +141,11 @@ def test_a_sprite_that_spawns_its_own_type_doubles_in_each_tick_until_the_game_o
     assert (state.ending, state.results) == (Ending.OVERFLOW, ("draw",))
 
 
-def test_a_heap_of_sprites_that_all_touch_ends_the_game_instead_of_stalling_it():
-    game = load("mould > SpawnPoint stype=mould", "mould mould > stepBack", "Am", sprite_limit=5000)
-    state = play(game, 11)
-    assert (state.ending, len(cells(state, "mould"))) == (Ending.OVERFLOW, 2048)
+@pytest.mark.parametrize(("limit", "ticks"), [(10_000, 11), (500, 7)])
+def test_a_heap_of_sprites_that_all_touch_ends_the_game_instead_of_stalling_it(limit, ticks):
+    game = load("mould > SpawnPoint stype=mould", "mould mould > stepBack", "Am", sprite_limit=limit)
+    state = play(game, ticks)
+    assert (state.ending, len(cells(state, "mould"))) == (Ending.OVERFLOW, 2**ticks)
 
 
 def test_removing_a_player_s_avatar_leaves_it_dead():

@@ -11,12 +11,12 @@ QUICK = load_spec("siphon").text.content.replace("budget  1000", "budget 60")
 @pytest.mark.parametrize("handicap", [0.25, -0.25])
 def test_a_handicap_holds_when_the_saved_level_is_played_afresh(tmp_path, handicap):
     (spec := tmp_path / "quick.board").write_text(QUICK)
-    result = ludolab.generate_board(spec, handicap=handicap, count=1, episodes=600, workers=1)
+    result = ludolab.generate_board(spec, handicap=handicap, count=1, episodes=2000)
     result.save(tmp_path)
     confirmed = result.boards[0].first_seat
     game = ludolab.load("rune-wars", level=tmp_path / "quick-1.txt")
-    replayed = seat_shares(ludolab.simulate(game, "mcts", budget=60, episodes=1000, seed=77))[0]
-    assert confirmed.samples == 600
+    replayed = seat_shares(ludolab.simulate(game, "mcts", budget=60, episodes=2000, seed=77))[0]
+    assert confirmed.samples == 2000
     assert (confirmed - replayed).low < 0 < (confirmed - replayed).high
     assert replayed.value == pytest.approx(0.5 - handicap, abs=0.06)
     assert result.fitness > 1.8

@@ -24,7 +24,7 @@ from ludolab.vgdl.levels import Level
 from ludolab.vgdl.ruleset import RuleSet
 
 SPRITE_LIMIT = 20_000  # beyond those of the level. GVGAI holds 10,000, and those just removed count here.
-_WORK_PER_SPRITE = 1000  # of the limit: the sprites that one tick may look at
+_LEAST_LOOKS, _MOST_LOOKS = 50, 1000  # the sprites that one tick may look at, for each that it may hold
 _FEW_BUCKETS = 1024  # a level may have this many whatever the number of its sprites
 MAX_LEVEL_SPRITES = 4_000_000
 _PATH_BITS = 20  # up to 2**20 answers are kept
@@ -174,7 +174,9 @@ class Build:
         grows = facts.created or tables.fire_timers
         slots = self._count(~facts.scenery) + len(rules.timers) + (sprite_limit if grows else 0)
         self.most_sprites = most = slots + len(self.scenery)
-        tables.work_limit = min(_WORK_PER_SPRITE * (sprite_limit + self._counts.total()), 2**30)
+        # A pile costs the square of its size, so a low limit must bound the work for each sprite too.
+        looks = min(max(sprite_limit // 10, _LEAST_LOOKS), _MOST_LOOKS)
+        tables.work_limit = min(looks * (sprite_limit + self._counts.total()), 2**30)
         tables.statuses = _aligned(STATE_BYTES + ROSTER_BYTES * len(rules.types))
         tables.buckets = _aligned(tables.statuses + 1 + self._count(facts.scenery & facts.mortal))
         tables.pool = tables.buckets + BUCKET_BYTES * (tables.across.last + 1) * (tables.down.last + 1)
