@@ -1,5 +1,7 @@
 """The `ludolab` command: a thin shell over the public functions."""
 
+import atexit
+import gc
 import importlib
 import io
 import json
@@ -37,6 +39,7 @@ def _application() -> typer.Typer:
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # or Python spends a quarter of a second collecting Numba's garbage
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack the letters of a user's names
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
