@@ -24,7 +24,7 @@ from ludolab.evaluation.samples import Sampler
 from ludolab.measures.findings import Finding
 from ludolab.measures.outcomes import mixed_battles
 from ludolab.report.balance import Table, set_table, stats_table, unit_sets_page
-from ludolab.search.balance.evolution import EVALUATIONS, evolve
+from ludolab.search.balance.evolution import Effort, evolve
 from ludolab.search.balance.findings import figure_text
 from ludolab.search.balance.gauge import Fitness, Gauge
 from ludolab.search.balance.goal import Target
@@ -158,9 +158,10 @@ def evolve_units(
         max_ticks,
         functions=functions,
     )
-    most = EVALUATIONS if evaluations is None and seconds is None else evaluations
+    effort = Effort.afforded(sampler)
+    most = effort.evaluations if evaluations is None and seconds is None else evaluations
     with open_search(
         judge, {"job": "unit sets", "knobs": knobs}, folder, conditions, evaluations=most, seconds=seconds
     ) as search:
-        before, sets = evolve(search, judge, aims, knobs, seed)
+        before, sets = evolve(search, judge, aims, knobs, effort, seed)
     return UnitSets(tuple(known[aim] for aim in aims), before, tuple(sets), judge, search.evaluated)

@@ -1,36 +1,48 @@
 """Unit sets from scratch (after Mahlmann et al.): NSGA-II over every constant's whole range."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ludolab.core.diagnostics import LudolabError
 from ludolab.core.streams import child_seed
-from ludolab.evaluation.samples import Sample
+from ludolab.evaluation.samples import Sample, Sampler
 from ludolab.search.balance.gauge import Gauge, Trial, figures_from
 from ludolab.search.balance.goal import Figures
 from ludolab.search.balance.knobs import Changes, Knob, Reals
 from ludolab.search.balance.repair import Fix
 from ludolab.search.loop import Search
 
-EVALUATIONS = 1200
-ROUGH = Sample(episodes=20, trials=12, forecasts=3, rollouts=30)
 _POPULATION = 40
-_RUNNERS, _RACING_EFFORT = 24, 10
+_RACING_EFFORT = 10
+_LONG_GAME = 3000  # legal actions, summed over an episode of random play
 _MOST_SETS = 8
 _MEAN_BATTLE = 0.25  # most random sets never win their worst battle, so the others have to guide
 
 
+@dataclass(frozen=True)
+class Effort:
+    evaluations: int  # unless the user gives a budget
+    rough: Sample  # for each of them
+    runners: int  # the best of them, which are raced on new seeds
+
+    @classmethod
+    def afforded(cls, sampler: Sampler) -> "Effort":
+        if sampler.steps * sampler.branching > _LONG_GAME:
+            return cls(400, Sample(episodes=6, trials=4, forecasts=2, rollouts=30), 8)
+        return cls(1200, Sample(episodes=20, trials=12, forecasts=3, rollouts=30), 24)
+
+
 def evolve(
-    search: Search, judge: Gauge, aims: Sequence[str], knobs: Sequence[Knob], seed: int
+    search: Search, judge: Gauge, aims: Sequence[str], knobs: Sequence[Knob], effort: Effort, seed: int
 ) -> tuple[Fix, list[Fix]]:
     """The game as it is, and the best sets found: one, or for several aims a front of them.
 
     `judge` gives the confirmed figures. The search itself uses small samples of the aims alone.
     """
     battles = [figure for figure in judge.figures if figure.startswith("battle.") and "balance" in aims]
-    rough = replace(judge, figures=[*aims, *battles], samples=[ROUGH])
+    rough = replace(judge, figures=[*aims, *battles], samples=[effort.rough])
 
     def measure(stage: str, gauge: Gauge, trials: list[Trial]) -> list[Figures | None]:
         seeded = [replace(trial, seed=child_seed(seed, "unit sets", stage)) for trial in trials]
@@ -47,7 +59,7 @@ def evolve(
         sets = optimiser.ask(size)
         optimiser.tell([merit(one) for one in measure("evolve", rough, list(map(Trial, sets)))])
 
-    runners = [optimiser.sets[index] for index in _leaders(np.array(optimiser.merits), _RUNNERS)]
+    runners = [optimiser.sets[index] for index in _leaders(np.array(optimiser.merits), effort.runners)]
     raced = np.array(
         [merit(one) for one in measure("Racing", rough, [Trial(s, effort=_RACING_EFFORT) for s in runners])]
     )
