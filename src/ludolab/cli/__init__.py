@@ -39,7 +39,9 @@ def _application() -> typer.Typer:
 
 
 def main() -> None:
-    atexit.register(gc.freeze)  # or Python spends a quarter of a second collecting Numba's garbage
+    # Imports make many objects and little garbage: searching them often would add a third to a short command.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack the letters of a user's names
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -14,24 +14,17 @@ import re
 import shutil
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numba
 import platformdirs
-from numba.core.caching import UserProvidedCacheLocator
+from numba.core import caching
+from numba.core.runtime import rtsys
 
 _KEEP_SECONDS = 30 * 24 * 3600
 _IMPORT = re.compile(rb"^(?:from|import) (ludolab[\w.]*)", re.MULTILINE)
-
-
-class _Locator(UserProvidedCacheLocator):  # type: ignore[misc]
-    """Leaves the install path out of the key, so that environments share compiled code."""
-
-    @classmethod
-    def get_suitable_cache_subpath(cls, py_file: str) -> str:
-        return ""
 
 
 @functools.cache
@@ -68,17 +61,35 @@ def _digest(module: str) -> str:
     return digest.hexdigest()[:20]
 
 
-def _folder(function: Callable[..., Any]) -> Path | None:
-    """Where a function's code is kept: nowhere if it is not ours, or if the cache is not writable."""
-    if not function.__module__.startswith("ludolab."):
-        return None
-    folder = _root() / _digest(function.__module__)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        folder.touch()
-    except OSError:
-        return None
-    return folder if os.access(folder, os.W_OK) else None
+class _Locator(caching.InTreeCacheLocator):  # type: ignore[misc]
+    """Leaves the install path out of the key, so that environments share compiled code."""
+
+    def __init__(self, function: Callable[..., Any], file: str) -> None:
+        super().__init__(function, file)
+        self._folder = _root() / _digest(function.__module__)
+
+    def get_cache_path(self) -> str:
+        return str(self._folder)
+
+    def ensure_cache_path(self) -> None:
+        super().ensure_cache_path()
+        self._folder.touch()  # it is in use, so it is not to be pruned
+
+
+class _Storage(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    _locator_classes = (_Locator,)
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    _impl_class = _Storage
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first set up its whole compiler, which loading does not need and takes 0.2 s."""
+        rtsys.initialize(context)
+        code = self._load_overload(signature, context)
+        if code is None:
+            _announce_compiling()
+        return code
 
 
 @functools.cache
@@ -86,19 +97,8 @@ def _announce_compiling() -> None:
     print("ludolab: compiling native code for this machine; later runs reuse it.", file=sys.stderr)
 
 
-@contextlib.contextmanager
-def caching(function: Callable[..., Any]) -> Iterator[bool]:
-    """Point Numba at the function's folder while it is decorated. Yields the value for `cache=`."""
-    folder = _folder(function)
-    if folder is None:
-        yield False
-        return
-    if not any(folder.glob(f"*.{function.__name__}-*.nbi")):
-        _announce_compiling()
-    config = numba.config
-    saved = config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES
-    config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = str(folder), f"{__name__}._Locator"
-    try:
-        yield True
-    finally:
-        config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = saved
+def keep_on_disk(compiler: Any, function: Callable[..., Any]) -> None:
+    """Give Numba's compiler of a function this cache, if the function is ours and the folder is writable."""
+    if function.__module__.startswith("ludolab."):
+        with contextlib.suppress(RuntimeError):  # Numba's word for "not writable"
+            compiler._cache = _Cache(function)

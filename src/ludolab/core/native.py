@@ -16,9 +16,10 @@ from typing import Any, Generic, ParamSpec, TypeVar, get_type_hints
 
 import numba
 from numba import types
+from numba.core.ccallback import CFunc
 from numba.extending import register_jitable, typeof_impl
 
-from ludolab.core.cache import caching
+from ludolab.core.cache import keep_on_disk
 from ludolab.core.lazy import lazy
 from ludolab.core.records import RecordType, dtype_of
 
@@ -34,6 +35,7 @@ _SCALARS: dict[Any, tuple[Any, Any]] = {
 }
 
 
+@functools.cache
 def _native_types(hint: Any) -> tuple[Any, Any]:
     """The Numba type and the ctypes type of a parameter."""
     return _SCALARS.get(hint) or (numba.from_dtype(dtype_of(hint)), ctypes.POINTER(hint))
@@ -68,9 +70,10 @@ class Entry(Generic[P, R]):
         result, *parameters = (numba_type for numba_type, _ in self._signature)
         with COMPILING:
             if "_code" not in vars(self):  # another thread may have been first
-                with caching(self.function) as cache:
-                    compile_ = numba.cfunc(result(*parameters), cache=cache, error_model="numpy")
-                    self._code = compile_(self.function)
+                code = CFunc(self.function, (parameters, result), {}, {"error_model": "numpy"})
+                keep_on_disk(code, self.function)
+                code.compile()
+                self._code = code
         return int(self._code.address)
 
     @lazy
@@ -97,8 +100,9 @@ def routine(function: Callable[P, R]) -> Callable[P, R]:
 
     @functools.cache
     def compiled() -> Callable[P, R]:
-        with COMPILING, caching(function) as cache:
-            dispatcher: Callable[P, R] = numba.njit(cache=cache, nogil=True, error_model="numpy")(function)
+        with COMPILING:
+            dispatcher: Callable[P, R] = numba.njit(nogil=True, error_model="numpy")(function)
+            keep_on_disk(dispatcher, function)
         return dispatcher
 
     @functools.wraps(function)
