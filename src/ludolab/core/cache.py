@@ -9,7 +9,6 @@ import contextlib
 import functools
 import hashlib
 import inspect
-import os
 import re
 import shutil
 import sys
@@ -19,9 +18,10 @@ from pathlib import Path
 from typing import Any
 
 import numba
-import platformdirs
 from numba.core import caching
 from numba.core.runtime import rtsys
+
+from ludolab.core.folders import cache_folder
 
 _KEEP_SECONDS = 30 * 24 * 3600
 _IMPORT = re.compile(rb"^(?:from|import) (ludolab[\w.]*)", re.MULTILINE)
@@ -29,7 +29,7 @@ _IMPORT = re.compile(rb"^(?:from|import) (ludolab[\w.]*)", re.MULTILINE)
 
 @functools.cache
 def _root() -> Path:
-    root = Path(os.environ.get("LUDOLAB_CACHE") or platformdirs.user_cache_dir("ludolab")) / "kernels"
+    root = cache_folder() / "kernels"
     for folder in root.glob("*"):
         with contextlib.suppress(OSError):  # another process may be pruning too
             if folder.stat().st_mtime < time.time() - _KEEP_SECONDS:

@@ -70,7 +70,7 @@ class Entry(Generic[P, R]):
         result, *parameters = (numba_type for numba_type, _ in self._signature)
         with COMPILING:
             if "_code" not in vars(self):  # another thread may have been first
-                code = CFunc(self.function, (parameters, result), {}, {"error_model": "numpy"})
+                code: Any = CFunc(self.function, (tuple(parameters), result), {}, {"error_model": "numpy"})
                 keep_on_disk(code, self.function)
                 code.compile()
                 self._code = code
