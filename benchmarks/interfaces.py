@@ -8,6 +8,7 @@ Memory is the command's peak. The inputs are written below, and nothing was tune
 """
 
 import contextlib
+import functools
 import json
 import random
 import subprocess
@@ -76,16 +77,23 @@ BRAWLERS = ("Ox 7 0.6 3", "Cat 4 0.9 2", "Boar 5 0.5 4", "Fox 5 0.8 2", "Elk 6 0
 
 
 def write_inputs(folder: Path, size: str, scale: int) -> None:
-    """Ten times the cells and sprites, the matchups, or the tiles."""
+    """Ten times the cells and sprites, the matchups, or the tiles. The replay is of a random player."""
     rng, columns, rows = random.Random(0), round(20 * scale**0.5), round(14 * scale**0.5)
     cells = [rng.choices(" wav", (80, 10, 8, 2), k=columns) for _ in range(rows)]
     cells[rows // 2][columns // 2] = "A"
     level = "\n".join(["w" * (columns + 2), *(f"w{''.join(row)}w" for row in cells), "w" * (columns + 2)])
     (folder / f"orchard-{size}_lvl0.txt").write_text(level)
     (folder / f"orchard-{size}.txt").write_text(ORCHARD.format(left=level.count("a") - 6))
+    walk = ludolab.record(folder / f"orchard-{size}.txt", "random")
+    (folder / f"orchard-{size}.json").write_text(walk.replay.text())
     brawlers = BRAWLERS[: 3 if scale == 1 else 5]
     names, stats = ", ".join(row.split()[0] for row in brawlers), "\n".join(f"    {row}" for row in brawlers)
     (folder / f"brawl-{size}.sgdl").write_text(BRAWL.format(names=names, rows=stats))
+    units = [
+        f"Unit{number},{rng.randint(8, 14)},{rng.randint(2, 4)},{rng.randrange(60, 100, 5)}%"
+        for number in range(round(3 * scale**0.5))
+    ]
+    (folder / f"units-{size}.csv").write_text("\n".join(["name,health,damage,accuracy", *units]))
     side = round(6 * scale**0.5)
     (folder / f"garden-{size}.board").write_text(GARDEN.format(rows="\n".join(["    " + ". " * side] * side)))
 
@@ -98,11 +106,13 @@ class Feature(NamedTuple):
 
 
 _ARCADE, _STRATEGY = "orchard-{}.txt", "brawl-{}.sgdl"
+_simulate = functools.partial(ludolab.simulate, episodes=10_000)
 FEATURES = {
-    "check": Feature(_ARCADE, lambda file: ludolab.check(file), "check {}"),
-    "simulate": Feature(
-        _ARCADE, lambda file: ludolab.simulate(file, episodes=10_000), "simulate {} --episodes 10000"
-    ),
+    "check-vgdl": Feature(_ARCADE, ludolab.check, "check {}"),
+    "check-sgdl": Feature(_STRATEGY, ludolab.check, "check {}"),
+    "simulate-vgdl": Feature(_ARCADE, _simulate, "simulate {} --episodes 10000"),
+    "simulate-sgdl": Feature(_STRATEGY, _simulate, "simulate {} --episodes 10000"),
+    "replay": Feature("orchard-{}.json", lambda file: ludolab.replay(file).gif(), "replay {} --out out.gif"),
     "evaluate-vgdl": Feature(
         _ARCADE, lambda file: ludolab.evaluate(file).html(), "evaluate {} --out out", {"task": "evaluate"}
     ),
@@ -116,11 +126,19 @@ FEATURES = {
     "balance": Feature(
         _STRATEGY, lambda file: ludolab.balance(file).html(), "balance {}", {"task": "balance"}
     ),
+    "balance-sheet": Feature(
+        "units-{}.csv", lambda file: ludolab.balance(file).html(), "balance {}", {"task": "balance"}
+    ),
     "generate-game": Feature(
         _ARCADE,
         lambda file: ludolab.generate_games(file, count=5).html(),
         "generate game --from {} --count 5",
         {"task": "generate", "method": "mutate"},
+    ),
+    "evolve-game": Feature(
+        _ARCADE,
+        lambda file: ludolab.generate_games(file, method="evolve", evaluations=40).html(),
+        "generate game --from {} --method evolve --evaluations 40",
     ),
     "generate-level": Feature(
         _ARCADE,
@@ -203,7 +221,7 @@ def main() -> None:
             feature = FEATURES[title]
             small, large = (folder / feature.file.format(size) for size in ("small", "large"))
             feature.function(small)
-            in_studio = feature.order or title == "check"
+            in_studio = feature.order or title.startswith("check")
             api = [seconds(feature.function, file) for file in (small, large)]
             command, memory = zip(*(run_command(feature, file) for file in (small, large)), strict=True)
             jobs = [seconds(run_job, ask, feature, file) for file in (small, large)] if in_studio else ["-"]
