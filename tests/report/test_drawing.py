@@ -8,9 +8,11 @@ import ludolab
 from ludolab.api.replay import record
 from ludolab.arena.replay import moments
 from ludolab.report import film, gif
+from ludolab.report.boxes import CELL
+from ludolab.report.looks import BOARD
 from ludolab.report.page import page, section
-from ludolab.report.picture import Painter, picture, still
-from ludolab.report.scene import CELL, Scenery, View
+from ludolab.report.picture import Painter, stamp
+from ludolab.report.scene import Scenery, View
 from ludolab.report.traffic import traffic_map
 
 RULES = """BasicGame
@@ -66,16 +68,31 @@ def test_edits_grow_with_what_changed_and_not_with_the_level():
     assert film.edits(old, new) == [[0, 10], [11, 889], [900, 100, 0, 25]]
 
 
-@pytest.mark.parametrize(("name", "zoom"), [("space-invaders", 1), ("labyrinth", 2), ("connect-four", 1)])
-def test_a_kept_painter_paints_what_a_new_one_would(name, zoom):
+def pasted_by_pillow(painter, state):
+    scenery, image = painter.scenery, Image.new("RGB", painter.size, BOARD)
+    for glyph, *box in scenery.boxes(state).tolist():
+        corner = np.rint(np.multiply(scenery.window()[:2], painter.cell))
+        edges = np.cumsum(np.reshape(box, (2, 2)), axis=0) * (painter.cell / CELL)
+        near, far = (np.rint(edges) - corner).astype(int)
+        made = stamp(scenery.glyphs[glyph], *np.maximum(far - near, 1).tolist())
+        image.paste(made, tuple(near.tolist()), made)
+    return image
+
+
+@pytest.mark.parametrize(
+    ("name", "zoom", "cell"), [("space-invaders", 1, 7), ("labyrinth", 2.3, 8), ("connect-four", 1, 1)]
+)
+def test_a_kept_painter_paints_what_pillow_would_from_scratch(name, zoom, cell):
     recording = recording_of(name, 40)
-    painter = Painter(Scenery(recording.game, View(zoom)), 8)
+    painter = Painter(Scenery(recording.game, View(zoom)), cell)
     for state, _ in moments(recording):
-        assert painter.paint(state) == Painter(painter.scenery, 8).paint(state)
+        image = painter.paint(state)
+        assert state.tick % 10 or image == pasted_by_pillow(painter, state)
 
 
 def test_things_are_drawn_where_they_are_unless_invisible(tmp_path):
-    pixels = np.asarray(picture(corridor(tmp_path, "A sc").start(), cell=10))
+    game = corridor(tmp_path, "A sc")
+    pixels = np.asarray(Painter(Scenery(game), 10).paint(game.start()))
     marked = [len(np.unique(cell.reshape(-1, 3), axis=0)) > 1 for cell in np.split(pixels, 4, axis=1)]
     assert marked == [True, False, False, True]
 
@@ -91,7 +108,6 @@ def test_a_large_level_is_followed_up_to_its_edge(tmp_path):
 
 def test_a_game_with_no_board_is_shown_as_cards():
     recording = recording_of("duel", 3)
-    assert "Knight" in still(recording.game.start(0, [0, 0]))
     assert not traffic_map(recording.game, [], [])
     assert Image.open(io.BytesIO(gif.gif(recording))).n_frames == 4
 

@@ -3,7 +3,7 @@
 import ctypes
 import functools
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -20,8 +20,8 @@ from ludolab.core.lazy import lazy
 from ludolab.core.model import FINISHED, Header
 from ludolab.core.records import Buffer, dtype_of
 from ludolab.core.streams import child_seed
-from ludolab.envs import planes
-from ludolab.envs.pixels import Camera
+from ludolab.envs.pixels import Camera, Pixels
+from ludolab.envs.planes import Planes
 from ludolab.envs.stepping import DRAWN, RESTART, WAIT, Loop, Slot, Stage, run
 from ludolab.envs.task import Task
 from ludolab.search.loop import digest_of
@@ -48,6 +48,15 @@ def _opening_size(game: Game) -> int:
     return state.header.size
 
 
+def _observer(task: Task) -> Pixels | Planes | None:
+    """What the native loop observes with. An SGDL environment reads its own features."""
+    if task.pixels:
+        return Pixels(task)
+    return (
+        Planes(cast(Sequence[VgdlGame], task.levels), task.shape) if isinstance(task.game, VgdlGame) else None
+    )
+
+
 class Batch:
     """Give orders in `slots`, call `run`, and read the outcome there."""
 
@@ -55,8 +64,9 @@ class Batch:
         self.task, self.count = task, count
         self.slots = np.zeros(count, dtype_of(Slot))
         self.records = (Slot * count).from_buffer(self.slots.view(np.uint8).data)  # quicker for one slot
+        self.outcomes = self.slots["rewards"][:, 0], self.slots["terminated"], self.slots["truncated"]
         self.first: Slot = self.records[0]
-        self.first.over, self.started = True, False
+        self.slots["order"], self.first.over, self.started = WAIT, True, False
         capacity = max(game.model.capacity for game in task.levels)
         self._annexes = [Buffer(capacity) for _ in range(count)]
         self.desk = Buffer(capacity) if count > 1 else self._annexes[0]  # a lone state never leaves it
@@ -67,13 +77,15 @@ class Batch:
         room = _ROOM_TO_GROW * max(_opening_size(game) for game in task.levels) if count > 1 else 0
         self._shelf = Buffer(count * room + 1)
         self._stages = (Stage * len(task.levels))(*(Stage(game.model) for game in task.levels))
-        self._camera = Camera(task, task.cell) if task.pixels else None
-        self.space: spaces.Box[Any] = self._camera.space if self._camera else spaces.Box(0, 1, (0,), np.uint8)
-        self.plane_names: tuple[str, ...] = ()
-        if isinstance(task.game, VgdlGame) and not task.pixels:
-            self._observe_natively(cast(Sequence[VgdlGame], task.levels))
+        self.space: spaces.Box[Any] = spaces.Box(0, 1, (0,), np.uint8)
+        self.features: tuple[str, ...] = ()
+        self._observer = observer = _observer(task)
+        if observer:
+            self.space, self.features = observer.space, observer.names
+            for stage, lens in zip(self._stages, observer.lenses, strict=True):
+                stage.observe, stage.lens = observer.observe.address, lens.address
         self._shape = (count, task.game.players, *self.space.shape)
-        self._loop = Loop(
+        self.loop = Loop(
             slots=self.slots.ctypes.data,
             count=count,
             desk=self.desk.address,
@@ -89,31 +101,25 @@ class Batch:
             win_reward=task.win_reward,
         )
 
-    def _observe_natively(self, levels: Sequence[VgdlGame]) -> None:
-        self.space = planes.planes_space(levels[0], self.task.shape)
-        self.plane_names = planes.plane_names(levels[0])
-        self._planes = [planes.Planes(game, self.task.shape) for game in levels]
-        for stage, drawn in zip(self._stages, self._planes, strict=True):
-            stage.observe, stage.canvas = planes.observe.address, drawn.canvas.address
-
-    def run(self) -> tuple[NDArray[np.uint8], int]:
-        """New observations [slot, seat, ...], and how many episodes began or ended."""
+    def run(self) -> NDArray[np.uint8]:
+        """Carry out any orders. Returns new observations [slot, seat, ...]."""
         observations = np.empty(self._shape, np.uint8)
-        events = run(self._loop, observations.ctypes.data)
-        if self._camera:
-            for index in range(self.count):
-                observations[index] = self._camera.shoot(self.peek(index))
-        return observations, events
+        self.finish(observations, run(self.loop, observations.ctypes.data, 0))
+        return observations
+
+    def finish(self, observations: NDArray[np.uint8], left: int) -> None:
+        """Go on with a run that has slots left: it stops wherever a picture needs a new stamp."""
+        while left:
+            first = self.count - left
+            cast(Pixels, self._observer).painters[self.records[first].level].add_missing_stamp()
+            left = run(self.loop, observations.ctypes.data, first)
 
     @lazy
-    def shortcut(self) -> tuple[Any, NDArray[np.uint8]]:
-        """For one slot: `run` with the least of Python, and the observation that each call rewrites."""
-        out = np.empty(self._shape, np.uint8)
-        if self._camera:
-            return lambda: np.copyto(out, self.run()[0]), out[0, 0]
-        native = ctypes.PYFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)(run.address)
-        arguments = map(ctypes.c_void_p, (self._loop.address, out.ctypes.data))
-        return functools.partial(native, *arguments), out[0, 0]
+    def shortcut(self) -> tuple[Callable[[], int], NDArray[np.uint8]]:
+        """For one slot: the native `run` with the least of Python, and the observations that it rewrites."""
+        out = np.empty(self._shape[1:], np.uint8)
+        native = ctypes.PYFUNCTYPE(*[ctypes.c_int64] * 4)(run.address)
+        return functools.partial(native, *map(ctypes.c_int64, (self.loop.address, out.ctypes.data, 0))), out
 
     def reset(
         self,
@@ -127,10 +133,9 @@ class Batch:
         if level is not None:
             require_between("options['level']", level, 0, len(self.task.levels) - 1)
         for seed in seeds:
-            require_between("seed", seed or 0, 0, 2**64)
+            require_between("seed", seed or 0, 0, 2**64 - 1)
         if mask is not None:
             self.require_started()
-        self.slots["order"] = WAIT
         for index in range(self.count) if mask is None else np.flatnonzero(mask).tolist():
             slot, seed = self.records[index], seeds[index]
             slot.order, slot.next_level = RESTART, DRAWN if level is None else level
@@ -140,21 +145,20 @@ class Batch:
         self.started = True
         if self.task.game.materials:
             self._deal(materials)
-        return self.run()[0]
+        return self.run()
 
     def _deal(self, materials: Sequence[int] | None) -> None:
         """Order the first slot to restart with materials, drawn as `Game.start` draws them unless given."""
         slot = self.first
         self.run()  # settles the level and the seed
-        slot.next_level, slot.next_seed = slot.level, slot.seed
+        slot.order, slot.next_level, slot.next_seed = RESTART, slot.level, slot.seed
         dealt = self.task.levels[slot.level].start(slot.seed, materials)
         Header.from_address(self.desk.address).materials[:] = dealt.header.materials[:]
 
     def look(self) -> NDArray[np.uint8]:
         """Observe without playing."""
         self.require_started()
-        self.slots["order"] = WAIT
-        return self.run()[0]
+        return self.run()
 
     def require_started(self) -> None:
         if not self.started:
@@ -184,7 +188,7 @@ class Batch:
     def peek(self, index: int = 0) -> State:
         """A slot's state, good until the next call."""
         self.require_started()
-        level = int(self.slots["level"][index])
+        level = self.records[index].level
         if level not in self._scratch:
             self._scratch[level] = self.task.levels[level].new_state()
         self._scratch[level].load_from(int(self._homes[index]))

@@ -11,9 +11,8 @@ from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import State
 from ludolab.core.model import joint
 from ludolab.envs.batch import Batch, Snapshot
-from ludolab.envs.pixels import checked_render_mode
 from ludolab.envs.single import ACTIONS, ARCADE_METADATA, Observation, checked_action
-from ludolab.envs.task import Options, task_for
+from ludolab.envs.task import Options, checked_render_mode, task_for
 
 
 def agent_names(players: int) -> list[str]:
@@ -33,7 +32,7 @@ class VgdlParallelEnv(ParallelEnv):  # type: ignore[misc]
         self.observation_spaces = dict.fromkeys(self.possible_agents, self._batch.space)
         self.action_spaces = {agent: spaces.Discrete(ACTIONS) for agent in self.possible_agents}
         self.state_space = self._batch.space
-        self.features = self._batch.plane_names
+        self.features = self._batch.features
 
     def observation_space(self, agent: str) -> spaces.Space[Observation]:
         return self.observation_spaces[agent]
@@ -57,7 +56,7 @@ class VgdlParallelEnv(ParallelEnv):  # type: ignore[misc]
             move = joint(move, seat, checked_action(actions[agent]))
         slot.order = move
         return (
-            self._seen(self._batch.run()[0]),
+            self._seen(self._batch.run()),
             dict(zip(agents, slot.rewards[: len(agents)], strict=True)),
             dict.fromkeys(agents, slot.terminated),
             dict.fromkeys(agents, slot.truncated),

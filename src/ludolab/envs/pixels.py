@@ -1,50 +1,102 @@
-"""States as RGB arrays [row, column, colour] of one size, whichever the level."""
-
-from typing import Any
+"""States as RGB arrays [row, column, colour] of one size, with the level at the top left."""
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import Game, State
+from ludolab.core.model import Header, Model, list_things
+from ludolab.core.native import entry
+from ludolab.core.pointers import call, copy_bytes, view
+from ludolab.core.records import I64, Address, Buffer, Record
 from ludolab.envs.task import Task
-from ludolab.report.picture import Painter
+from ludolab.report.boxes import BOX_BYTES, THING_BYTES, arrange
+from ludolab.report.picture import Painter, Stamps
+from ludolab.report.raster import Canvas, paint
 from ludolab.report.scene import Scenery, View, extent
 
 _RENDERED_SIDE = 640  # pixels, unless that leaves less than one to a cell
 _RENDERED_CELL = 48  # at the most
 
 
+class Lens(Record):
+    """A level's `Painter`, as native code sees it."""
+
+    model: Model
+    grid: Address  # of the things that stand for empty cells
+    cells: I64
+    arrange: Address
+    layout: Address
+    paint: Address
+    canvas: Address
+    things: Address  # room to work in
+    boxes: Address
+    bytes: I64  # of one seat's observation
+
+
+@entry
+def observe(lens: Lens, state: Header, out: int) -> int:
+    """Write the same picture for each seat. Returns 0 if it needs a stamp that has not been made."""
+    copy_bytes(lens.things, lens.grid, THING_BYTES * lens.cells)
+    things = lens.cells + list_things(lens.model, state, lens.things + THING_BYTES * lens.cells)
+    boxes = call(lens.arrange, (lens.layout, lens.things, things, lens.boxes))
+    if not call(lens.paint, (lens.canvas, lens.boxes, boxes)):
+        return 0
+    for seat in range(lens.model.players):
+        copy_bytes(out + seat * lens.bytes, view(lens.canvas, Canvas).pixels, lens.bytes)
+    return 1
+
+
 class Camera:
+    """Paints any level of a task, so many pixels to a cell."""
+
     def __init__(self, task: Task, cell: int) -> None:
-        self._cell = cell
-        self._looks = Scenery(task.family[0]).looks  # left to itself, each level would choose its own
+        first = Scenery(task.family[0])  # left to itself, each level would choose looks of its own
+        self._cell, self._looks, self._stamps = cell, first.looks, Stamps(first)
+        width, height = extent(task.shape[1], task.shape[0], hexagonal=first.hexagonal)
+        self.frame = round(height * cell), round(width * cell)
         self._painters: dict[Game, Painter] = {}
-        rows, columns = task.shape
-        width, height = extent(columns, rows, hexagonal=task.game.tiling == "hex")
-        self.shape = (round(height * cell), round(width * cell), 3)
 
     @classmethod
     def for_rendering(cls, task: Task) -> "Camera":
         return cls(task, min(max(_RENDERED_SIDE // max(task.shape), 1), _RENDERED_CELL))
 
-    @property
-    def space(self) -> spaces.Box[Any]:
-        return spaces.Box(0, 255, self.shape, np.uint8)
+    def painter(self, level: Game) -> Painter:
+        if level not in self._painters:
+            scenery = Scenery(level, View(zoom=1), self._looks)
+            self._painters[level] = Painter(scenery, self._cell, self.frame, self._stamps)
+        return self._painters[level]
 
     def shoot(self, state: State) -> NDArray[np.uint8]:
-        """The level lies at the top left, and the rest is black."""
-        if state.game not in self._painters:
-            scenery = Scenery(state.game, View(zoom=1), self._looks)
-            self._painters[state.game] = Painter(scenery, self._cell)
-        image = self._painters[state.game].paint(state)
-        frame = np.zeros(self.shape, np.uint8)
-        frame[: image.height, : image.width] = np.asarray(image)
-        return frame
+        painter = self.painter(state.game)
+        painter.update(state)
+        return painter.pixels.copy()
 
 
-def checked_render_mode(mode: str | None, modes: list[str]) -> str | None:
-    if mode is not None and mode not in modes:
-        raise UsageError(f"render_mode here is {' or '.join(map(repr, modes))}, not {mode!r}")
-    return mode
+class Pixels:
+    """A task's observations in pixels: a `Lens` for each level, and the memory that they point to."""
+
+    names: tuple[str, ...] = ()
+
+    def __init__(self, task: Task) -> None:
+        camera = Camera(task, task.cell)
+        self.space = spaces.Box(0, 255, (*camera.frame, 3), np.uint8)
+        self.painters = [camera.painter(level) for level in task.levels]
+        most = max(len(one.scenery.grid) + one.scenery.game.model.most_things for one in self.painters)
+        self._things, self._boxes = Buffer(most * THING_BYTES), Buffer(most * BOX_BYTES)
+        self.observe, self.lenses = observe, list(map(self._lens, self.painters))
+
+    def _lens(self, painter: Painter) -> Lens:
+        scenery = painter.scenery
+        return Lens(
+            model=scenery.game.model,
+            grid=scenery.grid.ctypes.data,
+            cells=len(scenery.grid),
+            arrange=arrange.address,
+            layout=scenery.layout.address,
+            paint=paint.address,
+            canvas=painter.canvas.address,
+            things=self._things.address,
+            boxes=self._boxes.address,
+            bytes=painter.pixels.nbytes,
+        )

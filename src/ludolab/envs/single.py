@@ -11,8 +11,7 @@ from ludolab.api.loading import GameLike
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import State
 from ludolab.envs.batch import Batch, Snapshot
-from ludolab.envs.pixels import checked_render_mode
-from ludolab.envs.task import Options, task_for
+from ludolab.envs.task import Options, checked_render_mode, task_for
 from ludolab.vgdl.game import Action
 
 ACTIONS = len(Action)
@@ -40,7 +39,7 @@ class VgdlEnv(gymnasium.Env[Observation, Any]):
         self._batch = Batch(task_for("VgdlEnv", game, **options))
         self.observation_space = self._batch.space
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)
-        self.features = self._batch.plane_names
+        self.features = self._batch.features
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -50,14 +49,15 @@ class VgdlEnv(gymnasium.Env[Observation, Any]):
 
     def step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         batch = self._batch
-        slot, (run, observation) = batch.first, batch.shortcut
+        slot, (run, observations) = batch.first, batch.shortcut
         if slot.over:
             batch.require_ongoing()
         slot.order = checked_action(action)
-        run()
+        if run():
+            batch.finish(observations, 1)
         if slot.over:
-            return observation.copy(), slot.rewards[0], slot.terminated, slot.truncated, batch.info()
-        return observation.copy(), slot.rewards[0], False, False, {}
+            return observations[0].copy(), slot.rewards[0], slot.terminated, slot.truncated, batch.info()
+        return observations[0].copy(), slot.rewards[0], False, False, {}
 
     def render(self) -> Any:
         return self._batch.render() if self.render_mode else None

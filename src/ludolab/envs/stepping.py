@@ -8,21 +8,23 @@ import ctypes
 from typing import Annotated
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ludolab.core.model import FINISHED, LOSS, MAX_PLAYERS, WIN, Header, Model, score, start, step
-from ludolab.core.native import entry, kernel
-from ludolab.core.pointers import array_at, call, copy_bytes, view
+from ludolab.core.native import entry, kernel, routine
+from ludolab.core.pointers import address_of, array_at, call, copy_bytes, view
 from ludolab.core.records import F64, I8, I64, Address, Bool, Record
 from ludolab.core.streams import Stream, below, bits
 
 RESTART, WAIT = -1, -2  # the orders that are not moves
 DRAWN = -1  # a level or a seed that is left to the slot's stream
+REFUSED = -1
 
 
 class Slot(Record):
     """One game in play. It holds no address, so saving it is a copy."""
 
-    order: I64  # a move, RESTART or WAIT. Once the episode is over, a move restarts it too.
+    order: I64  # a move or RESTART, and then WAIT. Once the episode is over, a move restarts it too.
     next_level: I64  # for the next restart alone, or DRAWN
     next_seed: I64
     stream: Stream
@@ -42,8 +44,8 @@ class Stage(Record):
     """One level."""
 
     model: Model
-    observe: Address  # of an entry (canvas, state, out) that writes every seat's observation, or 0
-    canvas: Address
+    observe: Address  # of an entry (lens, state, out) that says whether it wrote every seat's observation
+    lens: Address
 
 
 class Loop(Record):
@@ -60,9 +62,15 @@ class Loop(Record):
     max_ticks: I64
     score_reward: F64
     win_reward: F64
+    events: I64  # how many episodes began or ended since this was last set to 0
 
 
 _SLOT_BYTES, _STAGE_BYTES = ctypes.sizeof(Slot), ctypes.sizeof(Stage)
+
+
+@kernel
+def _slot(loop: Loop, index: int) -> Slot:
+    return view(loop.slots + _SLOT_BYTES * index, Slot)
 
 
 @kernel
@@ -102,12 +110,15 @@ def _take_stock(loop: Loop, slot: Slot, state: Header) -> None:
 
 
 @entry
-def run(loop: Loop, out: int) -> int:
-    """Carry out each slot's order, and observe it at `out`. Returns how many episodes began or ended."""
-    state, events = view(loop.desk, Header), 0
+def run(loop: Loop, out: int, first: int) -> int:
+    """Carry out the orders from the slot `first` on, and observe each slot in the array at `out`.
+
+    It stops at a slot that cannot be observed yet. Returns how many are left, with that one.
+    """
+    state = view(loop.desk, Header)
     homes, annexes = array_at(loop.homes, loop.count, np.int64), array_at(loop.annexes, loop.count, np.int64)
-    for index in range(loop.count):
-        slot = view(loop.slots + _SLOT_BYTES * index, Slot)
+    for index in range(first, loop.count):
+        slot = _slot(loop, index)
         _move(homes[index], loop.desk)
         if slot.order != WAIT:
             slot.fresh = slot.over or slot.order == RESTART
@@ -116,10 +127,31 @@ def run(loop: Loop, out: int) -> int:
             else:
                 step(_stage(loop, slot).model, state, slot.order)
             _take_stock(loop, slot, state)
-            events += slot.fresh or slot.over
+            slot.order = WAIT
+            loop.events += slot.fresh or slot.over
             homes[index] = loop.shelf + loop.room * index if state.size <= loop.room else annexes[index]
             _move(loop.desk, homes[index])
         stage = _stage(loop, slot)
-        if stage.observe:
-            call(stage.observe, (stage.canvas, state, out + loop.observation_bytes * index))
-    return events
+        if stage.observe and not call(
+            stage.observe, (stage.lens, state, out + loop.observation_bytes * index)
+        ):
+            return loop.count - index
+    return 0
+
+
+@routine
+def play(
+    run_address: int, loop_address: int, moves: NDArray[np.int64], bound: int, out: NDArray[np.uint8]
+) -> int:
+    """Order a move in each slot and `run`, or return REFUSED unless all are from 0 to below a bound.
+
+    NumPy would take longer to check a few moves than it takes to play them.
+    """
+    loop = view(loop_address, Loop)
+    for move in moves:
+        if not 0 <= move < bound:
+            return REFUSED
+    for index, move in enumerate(moves):
+        _slot(loop, index).order = move
+    loop.events = 0
+    return call(run_address, (loop, address_of(out), 0))

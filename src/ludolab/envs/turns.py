@@ -16,9 +16,8 @@ from ludolab.core.lazy import lazy
 from ludolab.envs.batch import Batch, Snapshot
 from ludolab.envs.parallel import agent_names
 from ludolab.envs.parts import Ints, Parts, party_cells
-from ludolab.envs.pixels import checked_render_mode
 from ludolab.envs.single import checked_action
-from ludolab.envs.task import Options, task_for
+from ludolab.envs.task import Options, checked_render_mode, task_for
 from ludolab.report.scene import status
 from ludolab.sgdl.features import Features
 from ludolab.sgdl.game import SgdlGame

@@ -15,10 +15,9 @@ from ludolab.arena.episodes import MAX_TICKS, require_between
 from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.core.game import State
 from ludolab.envs.batch import ENDING_NAMES, RESULT_NAMES, Batch, Snapshot
-from ludolab.envs.pixels import checked_render_mode
 from ludolab.envs.single import ACTIONS, ARCADE_METADATA, Observation
-from ludolab.envs.stepping import RESTART, WAIT
-from ludolab.envs.task import Options, task_for
+from ludolab.envs.stepping import REFUSED, RESTART, WAIT, play, run
+from ludolab.envs.task import Options, checked_render_mode, task_for
 
 MAX_ENVS = 32_768
 
@@ -59,7 +58,9 @@ class VgdlVectorEnv(VectorEnv[Observation, Any, Any]):
         self.single_action_space = spaces.Discrete(ACTIONS)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self.features = self._batch.plane_names
+        self._shape = (num_envs, *self._batch.space.shape)
+        self._waits = self.autoreset_mode is AutoresetMode.DISABLED
+        self.features = self._batch.features
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
@@ -79,28 +80,31 @@ class VgdlVectorEnv(VectorEnv[Observation, Any, Any]):
 
     def step(self, actions: Any) -> tuple[Observation, NDArray[np.float64], Flags, Flags, Infos]:
         batch, actions = self._batch, np.asarray(actions)
-        slots = batch.slots
-        if self.autoreset_mode is AutoresetMode.DISABLED or not batch.started:
+        if self._waits or not batch.started:
             batch.require_ongoing()
-        well_formed = actions.shape == slots.shape and actions.dtype.kind in "iu"
-        if not well_formed or actions.astype(np.uint64).max() >= ACTIONS:  # a negative one wraps around
+        observations, left = np.empty(self._shape, np.uint8), REFUSED
+        if actions.shape == self._shape[:1] and actions.dtype.kind in "iu":
+            left = play(run.address, batch.loop.address, actions.astype(np.int64), ACTIONS, observations)
+        if left == REFUSED:
             raise UsageError(f"step takes {self.num_envs} whole numbers from 0 to {ACTIONS - 1}: {actions!r}")
-        slots["order"] = actions
-        observations, events = batch.run()
-        outcome = slots["rewards"][:, 0].copy(), slots["terminated"].copy(), slots["truncated"].copy()
-        if not events:
-            return observations[:, 0], *outcome, {}
+        if left:
+            batch.finish(observations, left)
+        rewards, terminated, truncated = batch.outcomes
+        outcome = rewards.copy(), terminated.copy(), truncated.copy()
+        if not batch.loop.events:
+            return observations, *outcome, {}
 
+        slots = batch.slots
         over = slots["over"]
         infos = self._endings(over)
         if self.autoreset_mode is AutoresetMode.SAME_STEP:
             finals = np.full(self.num_envs, None, object)
             for index in np.flatnonzero(over):
-                finals[index] = observations[index, 0].copy()
+                finals[index] = observations[index].copy()
             infos = _masked(over, final_obs=finals, final_info=infos)
             slots["order"] = np.where(over, RESTART, WAIT)
-            observations, _ = batch.run()
-        return observations[:, 0], *outcome, infos | self._beginnings(slots["fresh"])
+            observations = batch.run()[:, 0]
+        return observations, *outcome, infos | self._beginnings(slots["fresh"])
 
     def _beginnings(self, mask: Flags) -> Infos:
         if not (begun := mask.nonzero()[0].tolist()):

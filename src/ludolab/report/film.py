@@ -10,18 +10,10 @@ from ludolab.arena.replay import moments
 from ludolab.arena.tracing import Recording
 from ludolab.core.events import TALLY_COLUMNS, EventLog
 from ludolab.core.game import Game, State
+from ludolab.report.boxes import CELL
 from ludolab.report.looks import BOARD, Glyph
 from ludolab.report.page import render
-from ludolab.report.scene import (
-    CELL,
-    Boxes,
-    Scenery,
-    View,
-    caption_cards,
-    common_start,
-    status,
-    step_milliseconds,
-)
+from ludolab.report.scene import Boxes, Scenery, View, caption_cards, status, step_milliseconds
 
 MOST_FILM_BYTES = 4 * 2**20
 _GLYPH_UNITS = 200
@@ -87,7 +79,7 @@ def edits(old: Boxes, new: Boxes) -> list[list[int]]:
 
     Five numbers are a box. Fewer copy a run of old boxes: start and count, then any shift in x and y.
     """
-    kept = common_start(old, new)
+    kept = _common_start(old, new)
     head, old, new = [[0, kept]] if kept else [], old[kept:], new[kept:]
     if not len(old) or not len(new):
         return [*head, *new.tolist()]
@@ -108,6 +100,13 @@ def edits(old: Boxes, new: Boxes) -> list[list[int]]:
         box if fresh else run if any(run[2:]) else run[:2]
         for run, box, fresh in zip(runs, new[starts].tolist(), is_new[starts].tolist(), strict=True)
     ]
+
+
+def _common_start(old: Boxes, new: Boxes) -> int:
+    """How many boxes two arrays begin with alike."""
+    rows = min(len(old), len(new))
+    differ = (old[:rows] != new[:rows]).ravel()
+    return int(differ.argmax()) // old.shape[1] if differ.any() else rows
 
 
 def flat_glyph(glyph: Glyph) -> list[list[str | int]]:

@@ -8,13 +8,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ludolab.core.game import Kind
+from ludolab.report.boxes import DIRECTIONS, NO_FACING
 from ludolab.report.shapes import Polygon, Shape, parts, shapes
 
 Glyph = list[tuple[str, Polygon]]  # from back to front, each a colour and what it fills
 
 BOARD, BLACK, WHITE = "#161b26", "#0c0f16", "#ffffff"
-DIRECTIONS = 64  # of facing, clockwise from the right
-NO_FACING = DIRECTIONS
 
 # Seats differ in the outline of their badge, as well as in colour.
 _SEATS = (

@@ -1,40 +1,38 @@
-"""A state as boxes to fill with glyphs. Both renderers, Pillow's and the browser's, start from this."""
+"""A state as boxes to fill with glyphs. Both renderers, `picture` and the browser's, start from this."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from ludolab.core.diagnostics import UsageError
-from ludolab.core.game import Game, Result, State
-from ludolab.core.model import MAX_PLAYERS, NO_ACTION, NOBODY, Thing
+from ludolab.core.game import Game, Kind, Result, State
+from ludolab.core.model import NO_ACTION, NOBODY, Thing
 from ludolab.core.records import dtype_of
-from ludolab.report.looks import (
-    DIRECTIONS,
-    NO_FACING,
-    Glyph,
-    Look,
-    choose_looks,
-    draw,
-    empty_cell,
-    owner_mark,
-    piece,
+from ludolab.report.boxes import (
+    ABOVE,
+    FACINGS,
+    GROUND,
+    HEX_HEIGHT,
+    HEX_ROW,
+    HIDDEN,
+    OWNERS,
+    Layout,
+    Style,
+    arrange,
 )
+from ludolab.report.looks import Glyph, Look, choose_looks, draw, empty_cell, owner_mark, piece
 
-Boxes = NDArray[np.int32]  # from back to front, each a glyph, left, top, width and height
+Boxes = NDArray[np.int32]  # from back to front, each a glyph or a pose, then left, top, width and height
 
-CELL = 100  # a box's units to the width of a cell
 MAX_ZOOM = 100
-_HEX_HEIGHT = 2 / math.sqrt(3)
-_HEX_ROW = 0.75 * _HEX_HEIGHT
 _INSIDE_HEX = 0.8
 _SMALLEST, _LARGEST = 0.2, 10  # of a kind's scale
 _LEAST_AREA = 100  # cells: on a tiny board, a few coins are not the ground
 _MOST_CELLS_IN_VIEW = 64
-_EMPTY_CELL = 0  # the first glyph
+_EMPTY_CELL, _UNDRAWN = 0, -1  # numbers of glyphs
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +54,13 @@ class View:
 
 def extent(columns: int, rows: int, *, hexagonal: bool) -> tuple[float, float]:
     """A board's width and height, in widths of a cell."""
-    return (columns + 0.5, (rows - 1) * _HEX_ROW + _HEX_HEIGHT) if hexagonal else (columns, rows)
+    return (columns + 0.5, (rows - 1) * HEX_ROW + HEX_HEIGHT) if hexagonal else (columns, rows)
+
+
+def looks_of(game: Game) -> list[Look]:
+    counts = Counter(game.start().things()["kind"].tolist() if game.tiling else ())
+    area = max(game.model.columns * game.model.rows, _LEAST_AREA)
+    return choose_looks(game.kinds, {game.kinds[kind].name: count / area for kind, count in counts.items()})
 
 
 class Scenery:
@@ -65,74 +69,37 @@ class Scenery:
     def __init__(self, game: Game, view: View | None = None, looks: Sequence[Look] = ()) -> None:
         view = view or View()
         view.check(game)
-        self.game = game
-        self.has_board = bool(game.tiling and game.model.things)
-        self.hexagonal = game.tiling == "hex"
+        self.game, self.looks = game, looks or looks_of(game)
+        self.has_board, self.hexagonal = bool(game.tiling), game.tiling == "hex"
         columns, rows = (game.model.columns, game.model.rows) if self.has_board else (0, 0)
         self.width, self.height = extent(columns, rows, hexagonal=self.hexagonal)
-
-        counts = Counter(game.start().things()["kind"].tolist() if self.has_board else ())
-        area = max(columns * rows, _LEAST_AREA)
-        cover = {game.kinds[kind].name: count / area for kind, count in counts.items()}
-        self.looks = looks or choose_looks(game.kinds, cover)
-        self.glyphs: list[Glyph] = [empty_cell(hexagonal=self.hexagonal)]
-        self.legend: dict[str, int] = {}  # a glyph for each label, of what has been seen so far
-
-        self._visible = np.array([kind.visible for kind in game.kinds], bool)
-        self._ground = np.array([look.shape.fills == "ground" for look in self.looks], bool)
-        sizes = [
-            (min(max(kind.scale, _SMALLEST), _LARGEST), look)
-            for kind, look in zip(game.kinds, self.looks, strict=True)
-        ]
-        self._stretches = np.array(
-            [self._stretch(scale, fills=bool(look.shape.fills)) for scale, look in sizes]
-        )
-        self._avatar = np.array([kind.role == "avatar" for kind in game.kinds], bool)
-        self._glyph_of = np.zeros((len(game.kinds), 1 + MAX_PLAYERS, DIRECTIONS + 1), np.int32)
-        # A game played in turns shows its empty cells, as a board would.
-        has_grid = self.has_board and game.model.idle == NO_ACTION
-        self._grid = np.delete(self.cells(), list(game.holes), 0) if has_grid else np.empty((0, 5), np.int32)
-        self._last_things = np.empty((0, dtype_of(Thing).itemsize // 4), np.int32)
-        self._last_boxes = self._grid
-
-        self.follow = view.follow
-        self.focus = (self.width / 2, self.height / 2)  # in cells: where the followed avatar was last seen
-        crowding = max(self.width, self.height) / _MOST_CELLS_IN_VIEW if self._avatar.any() else 0
+        has_avatar = any(kind.role == "avatar" for kind in game.kinds)
+        crowding = max(self.width, self.height) / _MOST_CELLS_IN_VIEW if has_avatar else 0
         self.zoom = view.zoom or (2 * crowding if crowding > 1 else 1)
 
-    def cells(self) -> Boxes:
-        """The box of every cell, row by row."""
-        model = self.game.model
-        cells = np.ones(model.columns * model.rows, dtype_of(Thing))
-        cells["y"], cells["x"] = np.divmod(np.arange(len(cells)), model.columns)
-        return self._place(cells, _EMPTY_CELL, *self._stretch(1, fills=True))
+        # An empty cell is laid out as one more kind of thing.
+        styles = [*map(self._style, game.kinds, self.looks), Style(GROUND, False, *self._stretch(fills=True))]
+        self._styles = (Style * len(styles))(*styles)
+        self.layout = Layout(
+            self._styles[0].address, self.hexagonal, view.follow, self.width / 2, self.height / 2
+        )
+        # A game played in turns shows its empty cells, as a board would.
+        in_turns = self.has_board and game.model.idle == NO_ACTION
+        self.grid = np.delete(self._cells(), list(game.holes)) if in_turns else np.empty(0, dtype_of(Thing))
 
-    def boxes(self, state: State) -> Boxes:
-        """What to draw. Ground goes under all else, whatever the game's own order."""
-        if not self.has_board:
-            return self._grid
-        things = state.things()
-        kind = things["kind"].astype(np.intp)
-        for avatar in things.take(np.flatnonzero(self._avatar[kind] & (things["owner"] == self.follow))):
-            self.focus = (float(avatar["x"] + avatar["width"] / 2), float(avatar["y"] + avatar["height"] / 2))
-        visible = self._visible[kind]
-        ground = visible & self._ground[kind]
-        things = things.take(np.concatenate((np.flatnonzero(ground), np.flatnonzero(visible & ~ground))))
+        self.glyphs: list[Glyph] = [empty_cell(hexagonal=self.hexagonal)]
+        self.legend: dict[str, int] = {}  # a glyph for each label, of what has been seen so far
+        self._numbers = np.full((len(styles), OWNERS, FACINGS), _UNDRAWN, np.int32)  # of each pose's glyph
+        self._numbers[-1] = _EMPTY_CELL
 
-        # Most of a level lies at the back and never changes, so only the rest is laid out again.
-        words = things.view(np.int32).reshape(-1, self._last_things.shape[1])
-        kept = common_start(self._last_things, words)
-        fresh = self._lay_out(things[kept:])
-        self._last_things = words
-        self._last_boxes = np.concatenate((self._last_boxes[: len(self._grid) + kept], fresh))
-        return self._last_boxes
+    @property
+    def poses(self) -> int:
+        return self._numbers.size
 
-    def stack(self, contents: Sequence[tuple[int, int]]) -> Boxes:
-        """What to draw for some things, each a kind and an owner, that stand in the first cell."""
-        seen = [thing for thing in contents if self._visible[thing[0]]]
-        seen.sort(key=lambda thing: not self._ground[thing[0]])
-        things = np.array([(*thing, 0, 0, 1, 1, 0, 0) for thing in seen], dtype_of(Thing))
-        return self._lay_out(things)
+    @property
+    def focus(self) -> tuple[float, float]:
+        """In cells: where the followed avatar was last seen."""
+        return self.layout.focus_x, self.layout.focus_y
 
     def window(self) -> tuple[float, float, float, float]:
         """The left, top, width and height in cells of what the view shows."""
@@ -141,58 +108,70 @@ class Scenery:
         top = min(max(self.focus[1] - height / 2, 0), self.height - height)
         return left, top, width, height
 
-    def _stretch(self, scale: float, *, fills: bool) -> tuple[float, float]:
-        """How much wider and taller than its own size a thing is drawn."""
-        if not self.hexagonal:
-            return scale, scale
-        return (scale, scale * _HEX_HEIGHT) if fills else (scale * _INSIDE_HEX, scale * _INSIDE_HEX)
+    def boxes(self, state: State) -> Boxes:
+        """What to draw, by the numbers of `glyphs`."""
+        return self._numbered(self.posed(state))
 
-    def _lay_out(self, things: NDArray[np.void]) -> Boxes:
-        return self._place(things, self._glyphs(things), *self._stretches.take(things["kind"], axis=0).T)
+    def posed(self, state: State) -> Boxes:
+        """What to draw, by pose."""
+        things = state.things() if self.has_board else self.grid
+        return self._arranged(np.concatenate((self.grid, things)) if len(self.grid) else things)
 
-    def _place(
-        self, things: NDArray[np.void], glyphs: ArrayLike, wider: ArrayLike, taller: ArrayLike
-    ) -> Boxes:
-        x, y = things["x"] + things["width"] / 2, things["y"] + things["height"] / 2
-        if self.hexagonal:
-            x, y = x + things["y"] % 2 / 2, things["y"] * _HEX_ROW + _HEX_HEIGHT / 2
-        width, height = things["width"] * wider, things["height"] * taller
-        boxes = np.empty((len(things), 5), np.int32)
-        boxes[:, 0] = glyphs
-        boxes[:, 1:] = np.rint(CELL * np.array((x - width / 2, y - height / 2, width, height))).T
-        return boxes
+    def cells(self) -> Boxes:
+        """The box of every cell, row by row."""
+        return self._numbered(self._arranged(self._cells()))
 
-    def _glyphs(self, things: NDArray[np.void]) -> NDArray[np.int32]:
-        facing_x, facing_y = things["facing_x"], things["facing_y"]
-        turns = np.rint(np.nan_to_num(np.arctan2(facing_y, facing_x)) * (DIRECTIONS / math.tau)).astype(int)
-        facing = np.where((facing_x == 0) & (facing_y == 0), NO_FACING, turns % DIRECTIONS)
-        keys = (things["kind"], things["owner"] + 1, facing)
-        glyphs: NDArray[np.int32] = self._glyph_of[keys]
-        if not glyphs.all():
-            for kind, owner, direction in np.unique(np.stack(keys, 1)[glyphs == 0], axis=0).tolist():
-                self._glyph_of[kind, owner, direction] = self._add_glyph(kind, owner - 1, direction)
-            glyphs = self._glyph_of[keys]
-        return glyphs
+    def stack(self, contents: Sequence[tuple[int, int]]) -> Boxes:
+        """What to draw for some things, each a kind and an owner, that stand in the first cell."""
+        things = np.array([(*thing, 0, 0, 1, 1, 0, 0) for thing in contents], dtype_of(Thing))
+        return self._numbered(self._arranged(things))
 
-    def _add_glyph(self, index: int, owner: int, facing: int) -> int:
-        kind, look = self.game.kinds[index], self.looks[index]
+    def glyph_number(self, pose: int) -> int:
+        if self._numbers.flat[pose] == _UNDRAWN:
+            index, owner, facing = map(int, np.unravel_index(pose, self._numbers.shape))
+            self._numbers.flat[pose] = len(self.glyphs)
+            self._add_glyph(self.game.kinds[index], self.looks[index], owner - 1, facing)
+        return int(self._numbers.flat[pose])
+
+    def _add_glyph(self, kind: Kind, look: Look, owner: int, facing: int) -> None:
         owned = owner != NOBODY and self.game.players > 1
+        self.legend.setdefault(f"{kind.name} (player {owner + 1})" if owned else kind.name, len(self.glyphs))
         if owned and kind.role == "unit":
             self.glyphs.append(piece(look, facing, owner))
         else:
             glyph = draw(look, facing, hexagonal=self.hexagonal)
             self.glyphs.append(glyph + owner_mark(owner) if owned else glyph)
-        self.legend.setdefault(
-            f"{kind.name} (player {owner + 1})" if owned else kind.name, len(self.glyphs) - 1
-        )
-        return len(self.glyphs) - 1
 
+    def _style(self, kind: Kind, look: Look) -> Style:
+        layer = HIDDEN if not kind.visible else GROUND if look.shape.fills == "ground" else ABOVE
+        scale = min(max(kind.scale, _SMALLEST), _LARGEST)
+        wider, taller = self._stretch(fills=bool(look.shape.fills))
+        return Style(layer, kind.role == "avatar", scale * wider, scale * taller)
 
-def common_start(old: NDArray[np.int32], new: NDArray[np.int32]) -> int:
-    """How many rows two arrays begin with alike."""
-    rows = min(len(old), len(new))
-    differ = (old[:rows] != new[:rows]).ravel()
-    return int(differ.argmax()) // old.shape[1] if differ.any() else rows
+    def _stretch(self, *, fills: bool) -> tuple[float, float]:
+        if not self.hexagonal:
+            return 1, 1
+        return (1, HEX_HEIGHT) if fills else (_INSIDE_HEX, _INSIDE_HEX)
+
+    def _cells(self) -> NDArray[np.void]:
+        model = self.game.model
+        cells = np.zeros(model.columns * model.rows, dtype_of(Thing))
+        cells["kind"], cells["owner"], cells["width"], cells["height"] = len(self.game.kinds), NOBODY, 1, 1
+        cells["y"], cells["x"] = np.divmod(np.arange(len(cells)), model.columns)
+        return cells
+
+    def _arranged(self, things: NDArray[np.void]) -> Boxes:
+        boxes = np.empty((len(things), 5), np.int32)
+        if len(things):  # a game with no board need not compile anything
+            boxes = boxes[: arrange(self.layout, things.ctypes.data, len(things), boxes.ctypes.data)]
+        return boxes
+
+    def _numbered(self, boxes: Boxes) -> Boxes:
+        poses = boxes[:, 0]
+        for pose in sorted(set(poses[self._numbers.take(poses) == _UNDRAWN].tolist())):
+            self.glyph_number(pose)
+        boxes[:, 0] = self._numbers.take(poses)
+        return boxes
 
 
 def status(state: State) -> str:

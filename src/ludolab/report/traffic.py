@@ -1,13 +1,18 @@
 """Where agents go and die, drawn over the level."""
 
+import base64
+import io
+
 import numpy as np
 from markupsafe import Markup
 from numpy.typing import ArrayLike
 from PIL import Image
 
 from ludolab.core.game import Game
+from ludolab.report.boxes import CELL
 from ludolab.report.looks import BLACK, BOARD, Glyph, mix
-from ludolab.report.picture import Painter, cell_to_fit, figure, stamp
+from ludolab.report.page import render
+from ludolab.report.picture import Painter, cell_to_fit, stamp
 from ludolab.report.scene import Scenery, View
 from ludolab.report.shapes import parts
 
@@ -33,7 +38,7 @@ def traffic_map(
     painter = Painter(scenery, cell_to_fit(scenery, 1280, 960))
     level = painter.paint(game.start())
     image = Image.blend(level, Image.new("RGB", level.size, BOARD), _FADE)
-    cells, legend = painter.in_pixels(scenery.cells()), {}
+    cells, legend = np.rint(scenery.cells() * (painter.cell / CELL)).astype(int), {}
     for counts, mark, noun in ((np.ravel(visits), _dot, "tick"), (np.ravel(deaths), _cross, "defeat")):
         most = int(counts.max(initial=0))
         # Visits pile up where an agent idles, so a linear scale would show nothing else.
@@ -46,7 +51,13 @@ def traffic_map(
             legend[f"1 {noun}"] = stamp(mark(0), _ICON, _ICON)
         if most > 1:
             legend[f"{most:,} {noun}s"] = stamp(mark(1), _ICON, _ICON)
-    return figure(title, image, legend, caption)
+    icons = {label: _data_url(icon) for label, icon in legend.items()}
+    return render("picture.html", title=title, source=_data_url(image), legend=icons, caption=caption)
+
+
+def _data_url(image: Image.Image) -> str:
+    image.save(png := io.BytesIO(), "PNG", compress_level=3)
+    return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
 
 
 def _dot(amount: float) -> Glyph:
