@@ -117,7 +117,7 @@ def test_levels_look_alike_whichever_are_chosen(meadow, write, observation):
 
 
 def test_levels_are_drawn_evenly(meadow):
-    env = VgdlEnv(ludolab.load(meadow()), shape=(6, 6))
+    env = VgdlEnv(ludolab.load(meadow()), level=np.arange(2), shape=np.array([6, 6]))
     assert env.reset(seed=0)[0].shape[1:] == (6, 6)
     assert 160 < sum(env.reset()[1]["level"] for _ in range(400)) < 240
 
@@ -192,7 +192,8 @@ def test_a_vector_environment_saves_pickles_and_renders(meadow):
         ("pig", {}, "use ludolab.envs.SgdlEnv"),
         ("meteor-run", {"levels": [0]}, "Did you mean 'level'"),
         ("meteor-run", {"observation": "rgb"}, "'symbolic' or 'pixels'"),
-        ("meteor-run", {"shape": (2, 2)}, "to hold every level"),
+        ("meteor-run", {"shape": (2, 2)}, r"at least \(\d+, \d+\) to hold every level"),
+        ("meteor-run", {"shape": "20x20"}, "rows, columns"),
         ("meteor-run", {"max_ticks": 0}, "max_ticks"),
         ("meteor-run", {"render_mode": "ansi"}, "rgb_array"),
     ],

@@ -2,12 +2,12 @@
 
 import importlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ludolab.agents.importing import import_callable
-from ludolab.agents.own import own_agent
+from ludolab.agents.importing import import_named
+from ludolab.agents.own import PythonAgent, own_agent
 from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.core.game import Game
 from ludolab.core.player import Agent, Player
@@ -44,8 +44,12 @@ class Imported:
     folder: Path
 
     def load(self) -> Agent:
-        found = import_callable(self.name, self.folder)
-        return own_agent(found, self.name)
+        found = import_named(
+            self.name, self.folder, lambda one: callable(one) or isinstance(one, PythonAgent)
+        )
+        return (
+            replace(found, name=self.name) if isinstance(found, PythonAgent) else own_agent(found, self.name)
+        )
 
     def player(self, game: Game, budget: int) -> Player:
         return self.load().player(game, budget)

@@ -10,6 +10,11 @@ from ludolab.core.diagnostics import UsageError, suggest
 
 
 def import_callable(text: str, folder: Path) -> Callable[..., Any]:
+    function: Callable[..., Any] = import_named(text, folder, callable)
+    return function
+
+
+def import_named(text: str, folder: Path, fits: Callable[[Any], bool]) -> Any:
     """Find `module:name` among the installed modules or in a folder, or `path/to/file.py:name`."""
     where, _, name = text.rpartition(":")
     if not where or not name:
@@ -23,9 +28,9 @@ def import_callable(text: str, folder: Path) -> Callable[..., Any]:
         module = importlib.import_module(where)
     except (Exception, SystemExit) as error:
         raise UsageError(f"cannot import '{where}' from {folder}: {type(error).__name__}: {error}") from error
-    found: Callable[..., Any] | None = getattr(module, name, None)
-    if not callable(found):
-        names = [key for key, value in vars(module).items() if callable(value) and not key.startswith("_")]
+    found = getattr(module, name, None)
+    if not fits(found):
+        names = [key for key, value in vars(module).items() if fits(value) and not key.startswith("_")]
         place = getattr(module, "__file__", where)
         raise UsageError(f"{place} has no function or class '{name}'. {suggest(name, names)}")
     return found

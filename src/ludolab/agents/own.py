@@ -10,7 +10,7 @@ import numpy as np
 
 from ludolab.agents.lookahead import Room, copy_of, equip, is_legal
 from ludolab.core.diagnostics import UsageError
-from ludolab.core.game import Game
+from ludolab.core.game import Game, State
 from ludolab.core.model import Header, Model
 from ludolab.core.native import Entry, entry
 from ludolab.core.player import GAVE_UP, Agent, Mind, Player
@@ -21,9 +21,13 @@ _EXTRAS = ("seat", "rng", "budget")  # what a Python agent may ask for by name, 
 _SPARE_BYTES = 1 << 20  # a Numba agent's memory, beyond the room for one state
 
 
+def name_of(function: Callable[..., Any]) -> str:
+    return str(getattr(function, "__name__", type(function).__name__)).strip("<>")
+
+
 def own_agent(function: Callable[..., Any], name: str | None = None) -> Agent:
     plain = function.function if isinstance(function, Entry) else function
-    name = name or str(getattr(plain, "__name__", type(plain).__name__)).strip("<>")
+    name = name or name_of(plain)
     if not isinstance(function, Entry):
         _extras_wanted(function, name)
         return PythonAgent(name, function)
@@ -56,16 +60,23 @@ class PythonAgent:
     function: Callable[..., Any]
 
     def player(self, game: Game, budget: int) -> Player:
-        return _PythonPlayer(self, game, budget)
+        return PythonPlayer(self, game, budget)
 
 
-class _PythonPlayer(Player):
+class PythonPlayer(Player):
     def __init__(self, agent: PythonAgent, game: Game, budget: int) -> None:
         callback = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 4)(self._choose)
         super().__init__(Mind(choose=_address(callback), budget=budget), keeps=callback)
         self._function = agent.function
         self._wanted = _extras_wanted(agent.function, agent.name)
-        self._position = game.new_state()  # the agent gets a copy, which it may step or keep
+        self._position = game.new_state()
+
+    def act(self, state: State, seat: int) -> Any:
+        """The seat's action, or its name."""
+        return self.ask(state.copy())  # which the agent may step or keep
+
+    def ask(self, seen: Any) -> Any:
+        return self._decide(seen, **self._extras)
 
     def _begin_episode(self, mind: Mind) -> None:
         self._decide = self._function() if isinstance(self._function, type) else self._function
@@ -78,7 +89,7 @@ class _PythonPlayer(Player):
             if mind.moves == 0:
                 self._begin_episode(mind)
             self._position.load_from(state_address)
-            return self._position.action_id(self._decide(self._position.copy(), **self._extras), mind.seat)
+            return self._position.action_id(self.act(self._position, mind.seat), mind.seat)
         except BaseException as error:  # nothing may unwind into native code
             self.failure = error
             return GAVE_UP

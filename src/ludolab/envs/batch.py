@@ -114,9 +114,19 @@ class Batch:
             cast(Pixels, self._observer).painters[self.records[first].level].add_missing_stamp()
             left = run(self.loop, observations.ctypes.data, first)
 
+    def step(self, move: int) -> NDArray[np.uint8]:
+        """For one slot: play a move. Returns observations [seat, ...], which the next step rewrites."""
+        slot, (run, observations) = self.first, self._shortcut
+        if slot.over:
+            self.require_ongoing()
+        slot.order = move
+        if run():
+            self.finish(observations, 1)
+        return observations
+
     @lazy
-    def shortcut(self) -> tuple[Callable[[], int], NDArray[np.uint8]]:
-        """For one slot: the native `run` with the least of Python, and the observations that it rewrites."""
+    def _shortcut(self) -> tuple[Callable[[], int], NDArray[np.uint8]]:
+        """The native `run` with the least of Python, and where it observes."""
         out = np.empty(self._shape[1:], np.uint8)
         native = ctypes.PYFUNCTYPE(*[ctypes.c_int64] * 4)(run.address)
         return functools.partial(native, *map(ctypes.c_int64, (self.loop.address, out.ctypes.data, 0))), out
@@ -154,6 +164,11 @@ class Batch:
         slot.order, slot.next_level, slot.next_seed = RESTART, slot.level, slot.seed
         dealt = self.task.levels[slot.level].start(slot.seed, materials)
         Header.from_address(self.desk.address).materials[:] = dealt.header.materials[:]
+
+    def hold(self, state: State) -> None:
+        """For one slot on one level: take on a state that is played elsewhere."""
+        ctypes.memmove(self.desk.address, state.address, state.header.size)
+        self.first.over, self.started = False, True
 
     def look(self) -> NDArray[np.uint8]:
         """Observe without playing."""

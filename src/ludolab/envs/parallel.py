@@ -10,9 +10,11 @@ from ludolab.api.loading import GameLike
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import State
 from ludolab.core.model import joint
+from ludolab.core.player import Agent
 from ludolab.envs.batch import Batch, Snapshot
-from ludolab.envs.single import ACTIONS, ARCADE_METADATA, Observation, checked_action
-from ludolab.envs.task import Options, checked_render_mode, task_for
+from ludolab.envs.policies import Policy, policy_agent
+from ludolab.envs.single import ARCADE_METADATA, Observation
+from ludolab.envs.task import ACTIONS, Options, checked_action, checked_render_mode, task_for
 
 
 def agent_names(players: int) -> list[str]:
@@ -43,7 +45,7 @@ class VgdlParallelEnv(ParallelEnv):  # type: ignore[misc]
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Observation], dict[str, dict[str, Any]]]:
-        return self._seen(self._batch.reset([seed], options)), self._infos()
+        return self._seen(self._batch.reset([seed], options)[0]), self._infos()
 
     def step(self, actions: Mapping[str, int]) -> tuple[Any, Any, Any, Any, Any]:
         slot, agents = self._batch.first, self.possible_agents
@@ -54,9 +56,8 @@ class VgdlParallelEnv(ParallelEnv):  # type: ignore[misc]
         move = 0
         for seat, agent in enumerate(agents):
             move = joint(move, seat, checked_action(actions[agent]))
-        slot.order = move
         return (
-            self._seen(self._batch.run()),
+            self._seen(self._batch.step(move).copy()),
             dict(zip(agents, slot.rewards[: len(agents)], strict=True)),
             dict.fromkeys(agents, slot.terminated),
             dict.fromkeys(agents, slot.truncated),
@@ -65,7 +66,7 @@ class VgdlParallelEnv(ParallelEnv):  # type: ignore[misc]
 
     def _seen(self, observations: Observation) -> dict[str, Observation]:
         self.agents = [] if self._batch.first.over else self.possible_agents.copy()
-        return {agent: observations[0, seat] for seat, agent in enumerate(self.possible_agents)}
+        return {agent: observations[seat] for seat, agent in enumerate(self.possible_agents)}
 
     def _infos(self) -> dict[str, dict[str, Any]]:
         return {agent: self._batch.info(seat) for seat, agent in enumerate(self.possible_agents)}
@@ -78,6 +79,10 @@ class VgdlParallelEnv(ParallelEnv):  # type: ignore[misc]
     def render(self) -> Observation | None:
         return self._batch.render() if self.render_mode else None
 
+    def agent(self, policy: Policy, name: str | None = None) -> Agent:
+        """A function from one of these observations to an action, as an agent for `simulate` and the rest."""
+        return policy_agent(policy, name, self._batch.task, self.features)
+
     def game_state(self) -> State:
         """A copy of the game's state, to read or to plan with."""
         return self._batch.game_state()
@@ -88,4 +93,4 @@ class VgdlParallelEnv(ParallelEnv):  # type: ignore[misc]
     def restore(self, snapshot: Snapshot) -> dict[str, Observation]:
         """Go back to a saved moment, and observe it."""
         self._batch.restore(snapshot)
-        return self._seen(self._batch.look())
+        return self._seen(self._batch.look()[0])

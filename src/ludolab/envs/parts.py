@@ -4,62 +4,82 @@ A game may have half a million action ids, too many for a policy's output. An id
 radix, and its digits take few values, so an agent picks one digit at a time under a mask.
 """
 
+import ctypes
 import math
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ludolab.core.game import State
+from ludolab.core.native import routine
+from ludolab.core.records import Buffer
 from ludolab.sgdl.game import SgdlGame
-from ludolab.sgdl.state import Cell, Piece, SgdlState
+from ludolab.sgdl.semantics.actions import MOST_TARGETS
 
-Ints = NDArray[np.int64]
+Ints = NDArray[np.int32]
 UNUSED = -1
+
+
+@routine
+def _split(actions: Ints, spans: Ints, radices: Ints, cells: Ints, out: Ints) -> None:
+    """A verb's span is its first id, the ids of one actor, the actors, and its own ids for each of those."""
+    passing = len(spans)
+    for row, action in enumerate(actions):
+        for part in range(out.shape[1]):
+            out[row, part] = UNUSED if part else passing
+        for verb in range(passing):
+            first, per_actor, actors, size = spans[verb, 0], spans[verb, 1], spans[verb, 2], spans[verb, 3]
+            actor, rest = (action - first) // per_actor, (action - first) % per_actor
+            if 0 <= actor < actors and rest < size:
+                out[row, 0] = verb
+                number = actor * size + rest
+                for part in range(out.shape[1] - 1, 0, -1):
+                    radix = radices[verb, part]
+                    if radix:
+                        digit = number % radix
+                        out[row, part] = passing + 1 + (cells[digit] if radix == len(cells) else digit)
+                        number //= radix
+                break
 
 
 class Parts:
     """One level's actions as rows of choices. The first choices are the verbs, and the rest are digits."""
 
     def __init__(self, game: SgdlGame, shape: tuple[int, int]) -> None:
-        self._numbering, grid = game.engine.numbering, game.program.grid
-        self._forms = [  # for each verb: its group, its place there, and the radix of each party
-            (group, index, (group.actors,) * (group.actor != "player") + radices)
-            for group in self._numbering.groups
-            for index, radices in enumerate(group.radices)
-        ]
-        self.verbs = (*(group.verbs[index].name for group, index, _ in self._forms), "pass")
-        self.length = 1 + max((len(radices) for *_, radices in self._forms), default=0)
+        self._game, places, grid = game, game.program.places, game.program.grid
+        names, spans, radices = [], [], []
+        for group in game.engine.numbering.groups:
+            for index, (verb, targets) in enumerate(zip(group.verbs, group.radices, strict=True)):
+                names.append(verb.name)
+                first = group.first + group.offset(index)
+                spans.append((first, max(group.per_actor, 1), group.actors, math.prod(targets)))
+                radices.append(targets if group.actor == "player" else (group.actors, *targets))
+        self.verbs = (*names, "pass")
+        self.length = 1 + max(map(len, radices))
+        self._spans = np.array(spans, np.int32)
+        self._radices = np.array([(0, *row, *[0] * self.length)[: self.length] for row in radices], np.int32)
         # A cell is numbered as in the padded observation, so that it is the same choice on every level.
-        self._places, self._columns, self._padding = game.program.places, 1, 0
+        self._cells = np.arange(places, dtype=np.int32)
         if grid:
-            self._columns, self._padding = grid.columns, shape[1] - grid.columns
-        widths = (
-            math.prod(shape) if grid and radix == self._places else radix
-            for *_, radices in self._forms
-            for radix in radices
-        )
+            self._cells += self._cells // grid.columns * (shape[1] - grid.columns)
+        widths = [math.prod(shape) if grid and radix == places else radix for row in radices for radix in row]
         self.choices = len(self.verbs) + max(widths, default=0)
 
     def split(self, actions: Ints) -> Ints:
         """Choices [action, part], with UNUSED after an action's last part."""
-        rows = np.full((len(actions), self.length), UNUSED)
-        rows[:, 0] = len(self._forms)
-        for verb, (group, index, radices) in enumerate(self._forms):
-            actor, rest = np.divmod(actions - group.first, max(group.per_actor, 1))
-            first, stop = group.offset(index), group.offset(index + 1)
-            found = np.flatnonzero((actor >= 0) & (actor < group.actors) & (rest >= first) & (rest < stop))
-            rows[found, 0] = verb
-            if radices and len(found):
-                digits = np.unravel_index(actor[found] * (stop - first) + rest[found] - first, radices)
-                for part, (digit, radix) in enumerate(zip(digits, radices, strict=True), 1):
-                    padding = digit // self._columns * self._padding if radix == self._places else 0
-                    rows[found, part] = len(self.verbs) + digit + padding
+        rows = np.empty((len(actions), self.length), np.int32)
+        _split(actions, self._spans, self._radices, self._cells, rows)
         return rows
 
+    def cells(self, state: Buffer, action: int) -> list[int | None]:
+        """The cell that each part after the verb points to, if any."""
+        game, parties = self._game, (ctypes.c_int64 * (1 + MOST_TARGETS))()
+        found = game.engine.describe(game.model.game, state.address, action, ctypes.addressof(parties))
+        verb = game.program.verbs[found]
 
-def party_cells(state: State, action: int) -> list[Cell | None]:
-    """Where each part after the verb points on the board, if anywhere."""
-    assert isinstance(state, SgdlState)
-    move = state.move(action)
-    parties = [move.actor, *move.targets] if move.actor else move.targets
-    return [one.cell if isinstance(one, Piece) else one if isinstance(one, Cell) else None for one in parties]
+        def cell_of(sort: str, party: int) -> int | None:
+            if sort == "piece":
+                return int(game.engine.layout.place.read(state.bytes.data, party))
+            return party if sort == "cell" else None
+
+        cells = list(map(cell_of, (verb.actor, *(target.sort for target in verb.targets)), parties))
+        return cells[1:] if verb.actor == "player" else cells

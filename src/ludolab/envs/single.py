@@ -1,6 +1,5 @@
 """A one-player VGDL game as a Gymnasium environment."""
 
-import operator
 from typing import Any, Unpack
 
 import gymnasium
@@ -8,25 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ludolab.api.loading import GameLike
-from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import State
+from ludolab.core.player import Agent
 from ludolab.envs.batch import Batch, Snapshot
-from ludolab.envs.task import Options, checked_render_mode, task_for
-from ludolab.vgdl.game import Action
+from ludolab.envs.policies import Policy, policy_agent
+from ludolab.envs.task import ACTIONS, Options, checked_action, checked_render_mode, task_for
 
-ACTIONS = len(Action)
 ARCADE_METADATA: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 25}
 
 Observation = NDArray[np.uint8]
-
-
-def checked_action(action: Any, count: int = ACTIONS) -> int:
-    try:
-        if 0 <= (number := operator.index(action)) < count:
-            return number
-    except TypeError:
-        pass
-    raise UsageError(f"an action is a whole number from 0 to {count - 1}, not {action!r}")
 
 
 class VgdlEnv(gymnasium.Env[Observation, Any]):
@@ -48,19 +37,18 @@ class VgdlEnv(gymnasium.Env[Observation, Any]):
         return self._batch.reset([seed], options)[0, 0], self._batch.info()
 
     def step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        batch = self._batch
-        slot, (run, observations) = batch.first, batch.shortcut
+        batch, slot = self._batch, self._batch.first
+        observation = batch.step(checked_action(action))[0].copy()
         if slot.over:
-            batch.require_ongoing()
-        slot.order = checked_action(action)
-        if run():
-            batch.finish(observations, 1)
-        if slot.over:
-            return observations[0].copy(), slot.rewards[0], slot.terminated, slot.truncated, batch.info()
-        return observations[0].copy(), slot.rewards[0], False, False, {}
+            return observation, slot.rewards[0], slot.terminated, slot.truncated, batch.info()
+        return observation, slot.rewards[0], False, False, {}
 
     def render(self) -> Any:
         return self._batch.render() if self.render_mode else None
+
+    def agent(self, policy: Policy, name: str | None = None) -> Agent:
+        """A function from one of these observations to an action, as an agent for `simulate` and the rest."""
+        return policy_agent(policy, name, self._batch.task, self.features)
 
     def game_state(self) -> State:
         """A copy of the game's state, to read or to plan with."""

@@ -2,7 +2,8 @@
 
 import contextlib
 import math
-from collections.abc import Mapping, Sequence
+import operator
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypedDict, Unpack
 
@@ -12,7 +13,9 @@ from ludolab.arena.episodes import MAX_TICKS, TURN_BASED_TICKS, require_between
 from ludolab.core.diagnostics import InputError, UsageError, suggest
 from ludolab.core.game import Game
 from ludolab.core.source import Value
+from ludolab.vgdl.game import Action
 
+ACTIONS = len(Action)  # of a VGDL game
 MAX_SIDE = 1000  # cells
 MAX_CELL = 128  # pixels
 
@@ -77,6 +80,15 @@ def task_for(environment: str, game: GameLike, **options: Unpack[Options]) -> Ta
     return Task(levels, family, shape, observation == "pixels", cell, *rewards, max_ticks)
 
 
+def checked_action(action: Any, count: int = ACTIONS) -> int:
+    try:
+        if 0 <= (number := operator.index(action)) < count:
+            return number
+    except TypeError:
+        pass
+    raise UsageError(f"an action is a whole number from 0 to {count - 1}, not {action!r}")
+
+
 def checked_render_mode(mode: str | None, modes: list[str]) -> str | None:
     if mode is not None and mode not in modes:
         raise UsageError(f"render_mode here is {' or '.join(map(repr, modes))}, not {mode!r}")
@@ -91,10 +103,10 @@ def _chosen(game: Game, options: Options) -> tuple[Games, Games]:
     level: Any = options.get("level")
     if level is None:
         return own, own
-    numbers = level if isinstance(level, list | tuple | range) and level else [level]
-    for number in numbers:
-        require_between("a loaded game's level", number, 0, len(own) - 1)
-    return tuple(own[number] for number in numbers), own
+    numbers = list(level) if isinstance(level, Iterable) and not isinstance(level, str) else [level]
+    if not numbers:
+        raise UsageError("level is empty: give at least one number")
+    return tuple(own[require_between("a loaded game's level", n, 0, len(own) - 1)] for n in numbers), own
 
 
 def _loaded(path: PathLike, options: Options) -> tuple[Games, Games]:
@@ -132,8 +144,14 @@ def _shape(given: Sequence[int] | None, levels: Sequence[Game], family: Sequence
 
     if given is None:
         return room_for(family)
-    if not isinstance(given, Sequence) or len(given) != 2:
-        raise UsageError(f"shape is (rows, columns), not {given!r}")
-    for name, side, least in zip(("rows", "columns"), given, room_for(levels), strict=True):
-        require_between(f"to hold every level, the shape's {name}", side, least, MAX_SIDE)
-    return given[0], given[1]
+    try:
+        rows, columns = map(operator.index, given)
+    except (TypeError, ValueError):
+        raise UsageError(f"shape is (rows, columns), not {given!r}") from None
+    least = room_for(levels)
+    if not (least[0] <= rows <= MAX_SIDE and least[1] <= columns <= MAX_SIDE):
+        raise UsageError(
+            f"shape is (rows, columns): at least {least} to hold every level, and at most {MAX_SIDE:,} "
+            f"each way, not {(rows, columns)}"
+        )
+    return rows, columns

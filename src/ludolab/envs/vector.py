@@ -14,10 +14,12 @@ from ludolab.api.loading import GameLike
 from ludolab.arena.episodes import MAX_TICKS, require_between
 from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.core.game import State
+from ludolab.core.player import Agent
 from ludolab.envs.batch import ENDING_NAMES, RESULT_NAMES, Batch, Snapshot
-from ludolab.envs.single import ACTIONS, ARCADE_METADATA, Observation
+from ludolab.envs.policies import Policy, policy_agent
+from ludolab.envs.single import ARCADE_METADATA, Observation
 from ludolab.envs.stepping import REFUSED, RESTART, WAIT, play, run
-from ludolab.envs.task import Options, checked_render_mode, task_for
+from ludolab.envs.task import ACTIONS, Options, checked_render_mode, task_for
 
 MAX_ENVS = 32_768
 
@@ -128,6 +130,10 @@ class VgdlVectorEnv(VectorEnv[Observation, Any, Any]):
 
     def render(self) -> Any:
         return tuple(map(self._batch.render, range(self.num_envs))) if self.render_mode else None
+
+    def agent(self, policy: Policy, name: str | None = None) -> Agent:
+        """A function from one of these observations to an action, as an agent for `simulate` and the rest."""
+        return policy_agent(policy, name, self._batch.task, self.features)
 
     def game_state(self, index: int) -> State:
         """A copy of one environment's game state."""

@@ -1,0 +1,73 @@
+"""A policy that was trained in an environment, as an agent that plays beside the bundled ones."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ludolab.agents.own import PythonAgent, PythonPlayer, name_of
+from ludolab.core.diagnostics import UsageError
+from ludolab.core.game import Game, State
+from ludolab.core.player import Player
+from ludolab.envs.batch import Batch
+from ludolab.envs.chooser import Chooser, Scheme, scheme_for
+from ludolab.envs.task import Task, checked_action
+
+Policy = Callable[..., Any]
+
+
+@dataclass(frozen=True, slots=True)
+class PolicyAgent(PythonAgent):
+    """Its function takes what an environment of the task would observe, in place of a state."""
+
+    task: Task
+    features: tuple[str, ...]
+    scheme: Scheme | None  # in a game of turns
+
+    def player(self, game: Game, budget: int) -> Player:
+        return _PolicyPlayer(self, game, budget)
+
+
+def policy_agent(
+    policy: Policy, name: str | None, task: Task, features: tuple[str, ...], scheme: Scheme | None = None
+) -> PolicyAgent:
+    if not callable(policy):
+        raise UsageError(f"a policy is a function from an observation to an action, not {policy!r}")
+    one_level = task.family[:1]  # all that an agent needs of them is the looks of the first
+    task = replace(task, levels=one_level, family=one_level)
+    return PolicyAgent(name or name_of(policy), policy, task, features, scheme)
+
+
+class _PolicyPlayer(PythonPlayer):
+    def __init__(self, agent: PolicyAgent, game: Game, budget: int) -> None:
+        super().__init__(agent, game, budget)
+        known, (rows, columns), model = agent.task.game, agent.task.shape, game.model
+        misfit = UsageError(f"agent '{agent.name}' cannot play {game.name}: it was made for other rules")
+        if _cast_of(game) != _cast_of(known):
+            raise misfit
+        if model.rows > rows or model.columns > columns:
+            needed = max(model.rows, rows), max(model.columns, columns)
+            raise UsageError(
+                f"agent '{agent.name}' sees {rows} rows and {columns} columns, too few for a level of "
+                f"{game.name}. Train it with shape={needed} or more."
+            )
+        task = replace(agent.task, levels=(game,), family=(known, game))
+        self._batch = Batch(task)
+        self._chooser = Chooser(self._batch, agent.scheme) if agent.scheme else None
+        if (self._chooser or self._batch).features != agent.features:
+            raise misfit
+        if agent.scheme and scheme_for(task, agent.scheme.actions).choices > agent.scheme.choices:
+            raise UsageError(f"agent '{agent.name}' has too few actions for a level of {game.name}")
+
+    def act(self, state: State, seat: int) -> Any:
+        self._batch.hold(state)
+        if not self._chooser:
+            return checked_action(self.ask(self._batch.look()[0, seat]))
+        self._chooser.begin()
+        action = None
+        while action is None:
+            action = self._chooser.choose(self.ask(self._chooser.observe(seat, is_mover=True)))
+        return action
+
+
+def _cast_of(game: Game) -> tuple[Any, ...]:
+    return game.source.language, game.players, game.tiling, [kind.name for kind in game.kinds]
