@@ -1,4 +1,3 @@
-import functools
 import random
 import sqlite3
 import subprocess
@@ -30,6 +29,11 @@ def climb(folder, function=height, **options):
             best = max(outcomes, key=lambda outcome: outcome.value).candidate
         search.evaluate("confirm", function, [best])
         return list(search.history()), search.recalled
+
+
+def stored(folder):
+    with Search({}, folder):
+        return next(folder.glob(f"searches/*/{FILE_NAME}"))
 
 
 def test_the_budget_is_spent_exactly_whatever_the_workers():
@@ -74,7 +78,7 @@ climb(sys.argv[1], lambda x, _: os._exit(9) if next(calls) == 29 else height(x, 
 def test_a_killed_search_loses_nothing_finished_and_ends_as_if_uninterrupted(tmp_path, torn_bytes, kept):
     child = subprocess.run([sys.executable, "-c", KILLED, tmp_path], cwd=Path(__file__).parent, check=False)
     assert child.returncode == 9
-    log = tmp_path / f"{FILE_NAME}-wal"
+    [log] = tmp_path.glob(f"searches/*/{FILE_NAME}-wal")
     with log.open("r+b") as stream:  # as if it died in the middle of writing its last entry
         stream.truncate(log.stat().st_size - torn_bytes)
     assert climb(tmp_path, evaluations=50) == (climb(None, evaluations=50)[0], kept)
@@ -107,20 +111,54 @@ def test_a_timed_search_replays_exactly_and_a_larger_budget_extends_it(tmp_path)
     assert (len(longer), recalled) == (len(first) + 16, len(first) - 1)
 
 
-def test_a_folder_refuses_a_different_search(tmp_path):
-    identity = {"seed": 1, "fitness": functools.partial(height, 1)}
-    with Search(identity, tmp_path):
-        pass
-    for key, value in [
-        ("seed", 2),
-        ("fitness", functools.partial(height, 2)),
-        ("fitness", climb),
-        ("new", 0),
-    ]:
-        with pytest.raises(UsageError, match=f"differs in: {key}"):
-            Search({**identity, key: value}, tmp_path)
-    with Search(identity, tmp_path):
-        pass
+def test_the_deadline_stops_a_batch_and_a_larger_budget_finishes_it(tmp_path):
+    def run(seconds, function):
+        with Search({}, tmp_path, seconds=seconds) as search:
+            for _ in search.batches("Waiting", 4):
+                outcomes = search.evaluate("wait", function, range(4), enough=lambda found: len(found) >= 2)
+                break
+        return [outcome.value for outcome in outcomes]
+
+    def endless_from_the_third(x, progress):
+        while x >= 2:
+            progress.check()
+            time.sleep(0.01)
+        time.sleep(0.15)  # so the deadline passes before there is enough
+        return x
+
+    assert run(0.01, endless_from_the_third) == [0, 1]
+    assert run(0.01, height) == [0, 1]
+    assert run(1000, height) == [0, 1, -1, 0]
+
+
+def test_a_failure_is_tried_again_since_its_cause_may_be_mended(tmp_path):
+    def read(name, _):
+        return (tmp_path / name).read_text()
+
+    def run():
+        with Search({}, tmp_path) as search:
+            return [outcome.value for outcome in search.evaluate("read", read, ["a", "b"])], search.recalled
+
+    (tmp_path / "a").write_text("here")
+    assert run() == (["here", None], 0)
+    (tmp_path / "b").write_text("late")
+    assert run() == (["here", "late"], 1)
+
+
+def test_a_folder_keeps_searches_apart_but_not_for_what_a_function_does_to_itself(tmp_path):
+    calls, weights = [], [2]
+
+    def weighted(x, _):
+        calls.append(x)
+        return weights[0] * x
+
+    def run():
+        with Search({"fitness": weighted}, tmp_path) as search:
+            return search.evaluate("weigh", weighted, [5])[0].value, search.recalled
+
+    assert [run(), run()] == [(10, 0), (10, 1)]
+    weights[0] = 3
+    assert run() == (15, 0)
 
 
 def test_a_folder_refuses_a_second_run_at_once(tmp_path):
@@ -129,16 +167,17 @@ def test_a_folder_refuses_a_second_run_at_once(tmp_path):
 
 
 def test_a_store_that_cannot_be_read_is_left_alone(tmp_path):
-    (tmp_path / FILE_NAME).write_text("my notes " * 50)
+    store = stored(tmp_path)
+    store.write_text("my notes " * 50)
     with pytest.raises(InputError, match="not a database"):
         Search({}, tmp_path)
-    assert (tmp_path / FILE_NAME).read_text() == "my notes " * 50
+    assert store.read_text() == "my notes " * 50
     with pytest.raises(InputError, match="cannot keep the search here"):
-        Search({}, tmp_path / FILE_NAME)
+        Search({}, store)
 
 
 def test_a_newer_format_is_refused(tmp_path):
-    newer = sqlite3.connect(tmp_path / FILE_NAME)
+    newer = sqlite3.connect(stored(tmp_path))
     newer.execute("PRAGMA user_version = 99")
     newer.close()
     with pytest.raises(InputError, match="newer ludolab"):

@@ -197,7 +197,7 @@ def generate_games(
     }
     with Search(
         identity,
-        generated.search_folder(folder, identity),
+        folder,
         evaluations=evaluations,
         seconds=seconds,
         workers=Workers(workers, cluster),

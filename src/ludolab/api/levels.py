@@ -232,7 +232,7 @@ def generate_levels(
     }
     with Search(
         identity,
-        generated.search_folder(folder, identity),
+        folder,
         evaluations=evaluations,
         seconds=seconds,
         workers=Workers(workers, cluster),

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from ludolab.arena.release import release_digest
+from ludolab.arena.workers import POLL_SECONDS, stopped_when
 from ludolab.core.diagnostics import LudolabError, UsageError
 from ludolab.core.progress import Progress
 
@@ -23,7 +24,6 @@ except ModuleNotFoundError:
 from ludolab.arena.parcels import Packer, unpack, unpack_once
 
 CONNECT_SECONDS = 4
-_POLL_SECONDS = 0.1
 _QUIET_SECONDS = 5  # with no result for this long, see whether there is any worker
 _REMIND_SECONDS = 600
 _PRESUMED_WIDTH = 16  # of a cluster whose workers are yet to come
@@ -57,7 +57,7 @@ def connect(cluster: Any) -> Any:
 
 def _new_client(address: str) -> Any:
     try:
-        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False, name="ludolab")  # type: ignore[no-untyped-call]
+        return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False, name="ludolab")  # type: ignore[no-untyped-call]
     except ValueError as error:
         raise UsageError(f"'{address}' is not an address such as tcp://HOST:8786: {error}") from None
     except OSError as error:
@@ -65,7 +65,6 @@ def _new_client(address: str) -> Any:
             f"no Dask scheduler answers at {address}. Start one with `dask scheduler`, and give the address "
             "that it prints."
         ) from error
-    return client
 
 
 @atexit.register
@@ -150,7 +149,7 @@ def _as_finished(client: Any, futures: Sequence[Any], progress: Progress) -> Ite
         progress.check()
         with _explained():
             try:
-                ready = [finished.get(timeout=_POLL_SECONDS)]
+                ready = [finished.get(timeout=POLL_SECONDS)]
             except queue.Empty:
                 if time.monotonic() > look_at:
                     look_at = time.monotonic() + (_QUIET_SECONDS if _has_workers(client) else _REMIND_SECONDS)
@@ -178,27 +177,11 @@ def _run_task(digest: str, work: bytes, items: bytes) -> tuple[list[Any], float]
             f"the worker at {worker.address} has another version of ludolab. Install this one there, and "
             "restart the worker."
         )
-    progress, results = Progress(), []
-    with _stopped_when_unwanted(worker, progress):
+    # Dask cannot stop a running task, but marks it once its client has let go of it, or has died.
+    task, results = worker.state.tasks[worker.get_current_task()], []
+    with stopped_when(lambda: task.state == "cancelled") as progress:
         function = unpack_once(work)
         for item in unpack(items):
             results.append(function(item, progress))
             progress.check()
     return results, progress.done
-
-
-@contextlib.contextmanager
-def _stopped_when_unwanted(worker: Any, progress: Progress) -> Iterator[None]:
-    """Dask cannot stop a running task, but marks it once its client has let go of it, or has died."""
-    task, ended = worker.state.tasks[worker.get_current_task()], threading.Event()
-
-    def watch() -> None:
-        while not ended.wait(_POLL_SECONDS):
-            if task.state == "cancelled":
-                progress.cancel()
-
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        yield
-    finally:
-        ended.set()

@@ -7,12 +7,9 @@ its own, which a worker opens once and keeps: opening builds the game, and a Num
 import functools
 import io
 import pickle
-import site
 import sys
-import sysconfig
 import threading
 from collections.abc import Callable
-from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -20,6 +17,7 @@ import cloudpickle
 
 from ludolab.agents.catalogue import Imported
 from ludolab.agents.own import NumbaAgent, PythonAgent
+from ludolab.arena.release import is_library
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import Game
 from ludolab.core.native import kernel
@@ -88,21 +86,13 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 
     def _goes_by_value(self, name: str) -> bool:
         module = sys.modules.get(name)
-        if module is None or not _is_users(name, getattr(module, "__file__", None)):
+        file = getattr(module, "__file__", None)
+        if module is None or not file or is_library(name, file):
             return False
         if name not in cloudpickle.list_registry_pickle_by_value():
             cloudpickle.register_pickle_by_value(module)
             self.modules.append(module)
         return True
-
-
-@functools.cache
-def _is_users(module: str, file: str | None) -> bool:
-    """Whether a module is Python source from outside the installed libraries."""
-    if not file or not file.endswith(".py") or module.partition(".")[0] == "ludolab":
-        return False
-    libraries = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
-    return not any(map(Path(file).is_relative_to, libraries))
 
 
 def _same(thing: object) -> object:

@@ -1,7 +1,8 @@
 """Where work runs."""
 
+import contextlib
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -9,6 +10,8 @@ from ludolab.core.progress import Progress, in_threads, worker_count
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+POLL_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -57,3 +60,20 @@ class Workers:
 
 
 ONE_THREAD = Workers(1)
+
+
+@contextlib.contextmanager
+def stopped_when(condition: Callable[[], bool]) -> Iterator[Progress]:
+    """A progress that is cancelled as soon as a condition holds."""
+    progress, ended = Progress(), threading.Event()
+
+    def watch() -> None:
+        while not ended.wait(POLL_SECONDS):
+            if condition():
+                progress.cancel()
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield progress
+    finally:
+        ended.set()

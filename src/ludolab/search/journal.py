@@ -1,11 +1,10 @@
-"""A search's finished work, kept in an SQLite file that is only ever added to.
+"""A search's finished work, kept in an SQLite file.
 
 Each entry is committed as it arrives, so a killed process loses none, and a half-written one is never read.
 """
 
 import contextlib
 import json
-import os
 import sqlite3
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -32,11 +31,11 @@ class Journal:
     With no folder it is a nameless temporary file, so memory stays flat either way.
     """
 
-    def __init__(self, folder: str | os.PathLike[str] | None, identity: Mapping[str, Any]) -> None:
-        self._path = "" if folder is None else Path(folder) / FILE_NAME
+    def __init__(self, folder: Path | None, identity: Mapping[str, Any]) -> None:
+        self._path = "" if folder is None else folder / FILE_NAME
         with self._explained():
-            if isinstance(self._path, Path):
-                self._path.parent.mkdir(parents=True, exist_ok=True)
+            if folder:
+                folder.mkdir(parents=True, exist_ok=True)
             self._file = sqlite3.connect(self._path, timeout=1, isolation_level=None, check_same_thread=False)
         try:
             self._claim(identity)
@@ -67,17 +66,20 @@ class Journal:
             )
 
     def add(self, batch: str, entry: Entry) -> None:
-        self._run("INSERT INTO evaluations VALUES (?, ?, ?, ?, ?, ?)", batch, *entry)
+        self._run("INSERT OR REPLACE INTO evaluations VALUES (?, ?, ?, ?, ?, ?)", batch, *entry)
 
     def entries(self, batch: str) -> list[Entry]:
         """What is finished of a batch, in order."""
         columns = "position, stage, candidate, value, failure"
         return self._run(f"SELECT {columns} FROM evaluations WHERE batch = ? ORDER BY position", batch)
 
-    def clock(self, reading: str, seconds: float) -> float:
-        """What the clock said when this reading was first taken, which may be now."""
-        self._run("INSERT OR IGNORE INTO clock VALUES (?, ?)", reading, seconds)
-        return float(self._run("SELECT seconds FROM clock WHERE reading = ?", reading)[0][0])
+    def note_time(self, reading: str, seconds: float) -> None:
+        self._run("INSERT OR REPLACE INTO clock VALUES (?, ?)", reading, seconds)
+
+    def time_of(self, reading: str) -> float | None:
+        """What the clock said at a point of the search, if an earlier run got there."""
+        rows = self._run("SELECT seconds FROM clock WHERE reading = ?", reading)
+        return float(rows[0][0]) if rows else None
 
     def close(self) -> None:
         self._file.close()

@@ -12,24 +12,28 @@ evaluated before and says what the clock read. So that code must depend only on 
 import contextlib
 import dataclasses
 import functools
-import hashlib
-import inspect
 import json
 import math
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
-from ludolab.arena.workers import ONE_THREAD, Workers
+from ludolab.arena.workers import ONE_THREAD, Workers, stopped_when
 from ludolab.core.diagnostics import UsageError
-from ludolab.core.game import Game
 from ludolab.core.progress import Cancelled, Progress
+from ludolab.search.identity import digest, digest_of, fields_of
 from ludolab.search.journal import Journal
 
 C = TypeVar("C")
+Digests = dict[str, str]  # of each part of an identity
 
 _LABEL_LENGTH = 500
+_OVERTIME = 60  # seconds, for a batch that has too little to show at the deadline: it may have had to compile
+
+# A function that counts or caches its calls ends a search changed. It is still the same function.
+_identities_at_start: dict[tuple[str, str], Digests] = {}  # by folder, and by their digest at the end
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
@@ -46,13 +50,13 @@ class Search:
     """One run of a search. Its results depend on neither the workers nor any interruption.
 
     Args:
-        identity: all that the results depend on, except the budget. A folder refuses any other identity.
-        folder: where the search is stored as it goes. By default it cannot be resumed.
+        identity: all that the results depend on, except the budget. It may hold games, agents and functions.
+        folder: the user's. Each identity is stored in a place of its own there, under `searches/`.
+            By default the search cannot be resumed.
         evaluations, seconds: the budget of `batches`, which end when either is spent. A rerun with a larger
             budget reuses the stored work for as long as it asks for the same batches.
 
-    Identities, candidates and values are JSON data, dataclasses, NumPy arrays, or have a `to_json` method.
-    An identity may also hold games, functions and agents.
+    Candidates and values are JSON data, dataclasses, NumPy arrays, or have a `to_json` method.
     """
 
     def __init__(
@@ -73,10 +77,15 @@ class Search:
         self.evaluated = 0  # outcomes of every stage
         self.recalled = 0  # those of them that the journal answered
         self._evaluations, self._seconds, self._workers = evaluations, seconds, workers
-        self._journal = Journal(folder, {key: digest_of(value) for key, value in identity.items()})
+        self._identity, self._folder = {} if folder is None else identity, str(folder)
+        now = self._digests()
+        self._at_start = _identities_at_start.get((self._folder, digest_of(now)), now)
+        place = None if folder is None else Path(folder) / "searches" / digest_of(self._at_start)[:8]
+        self._journal = Journal(place, self._at_start)
         self._batches = [""]  # each key digests its batch and the key before, so it names the whole way there
         self._readings = 0
         self._began = time.monotonic()
+        self._deadline = seconds or math.inf
         self._looping = False
 
     def __enter__(self) -> Self:
@@ -84,6 +93,7 @@ class Search:
 
     def __exit__(self, *_: object) -> None:
         self._journal.close()
+        _identities_at_start[self._folder, digest_of(self._digests())] = self._at_start
 
     def batches(self, label: str, size: int, until: float = 1.0) -> Iterator[int]:
         """Yield how many candidates to ask for next, until this share of the whole budget is spent.
@@ -92,57 +102,72 @@ class Search:
         A candidate counts once against the budget, however many stages it goes through.
         """
         most = math.ceil(self._evaluations * until) if self._evaluations else math.inf
-        deadline = self._seconds * until if self._seconds else math.inf
+        whole = self._deadline
         self.progress.begin(
             f"{label} (seconds)" if self._seconds else label, self._seconds or self._evaluations
         )
-        self._looping = True
+        self._looping, self._deadline = True, whole * until
         try:
             while self.asked < most:
                 self.progress.check()
-                self.progress.done = self._clock() if self._seconds else self.asked
-                if self.asked and self.progress.done >= deadline:
+                self.progress.done = self._read_clock() if self._seconds else self.asked
+                if self.asked and self.progress.done >= self._deadline:
                     return
                 granted = int(min(size, most - self.asked))
                 self.asked += granted
                 yield granted
         finally:
-            self._looping = False
+            self._looping, self._deadline = False, whole
 
     def evaluate(
-        self, stage: str, function: Callable[[C, Progress], Any], candidates: Sequence[C]
+        self,
+        stage: str,
+        function: Callable[[C, Progress], Any],
+        candidates: Sequence[C],
+        enough: Callable[[list[Outcome[C]]], bool] | None = None,
     ) -> list[Outcome[C]]:
         """Call `function(candidate, progress)` for each, in parallel, and store each outcome as it comes.
 
-        An exception labels its candidate, and the others go on. For a cluster, the function must pickle.
+        An exception labels its candidate, and the others go on. A later run tries that candidate again, since
+        the cause may have been mended. For a cluster, the function must pickle.
         Outside `batches`, the stage's name is the label of its progress.
+
+        Given `enough`, the rest are stopped and left out once the seconds are spent and it holds of the
+        outcomes so far.
         """
-        texts = [_encode(candidate) for candidate in candidates]
-        batch = _digest(self._batches[-1], stage, *texts)
-        results = {
-            position: (value, failure) for position, _, _, value, failure in self._journal.entries(batch)
+        texts = list(map(_encode, candidates))
+        batch = digest(self._batches[-1], stage, *texts)
+        done = {
+            position: Outcome(stage, candidates[position], json.loads(value), failure)
+            for position, _, _, value, failure in self._journal.entries(batch)
         }
-        waiting = [position for position in range(len(texts)) if position not in results]
+        waiting = [
+            position for position in range(len(texts)) if position not in done or done[position].failure
+        ]
+        self.recalled += len(texts) - len(waiting)
         if not self._looping:
             self.progress.begin(stage, len(texts))
-            self.progress.advance(len(results))
+            self.progress.advance(len(texts) - len(waiting))
 
         def store(index: int, result: tuple[str, str | None]) -> None:
-            position = waiting[index]
-            self._journal.add(batch, (position, stage, texts[position], *result))
-            results[position] = result
+            position, (value, failure) = waiting[index], result
+            self._journal.add(batch, (position, stage, texts[position], value, failure))
+            done[position] = Outcome(stage, candidates[position], json.loads(value), failure)
             self.progress.advance(not self._looping)
 
-        if waiting:
+        def work(progress: Progress) -> None:
             items = [candidates[position] for position in waiting]
-            self._workers.map(functools.partial(_attempt, function), items, self.progress.muted(), store)
+            self._workers.map(functools.partial(_attempt, function), items, progress, store)
+
+        if waiting and enough and self._seconds:
+            self._in_time(batch, work, lambda: enough(list(done.values())))
+        elif waiting:
+            work(self.progress.muted())
+        if len(done) < len(texts):
+            self._readings += 1  # a longer run will finish this batch, and must then read the clock anew
         self._batches.append(batch)
-        self.evaluated += len(texts)
-        self.recalled += len(texts) - len(waiting)
-        return [
-            Outcome(stage, candidate, json.loads(results[position][0]), results[position][1])
-            for position, candidate in enumerate(candidates)
-        ]
+        self.evaluated += len(done)
+        return [done[position] for position in sorted(done)]
 
     def history(self) -> Iterator[Outcome[Any]]:
         """Every outcome so far, in order, read from the journal: each candidate comes back as JSON data."""
@@ -150,18 +175,40 @@ class Search:
             for _, stage, candidate, value, failure in self._journal.entries(batch):
                 yield Outcome(stage, json.loads(candidate), json.loads(value), failure)
 
-    def _clock(self) -> float:
-        """The seconds spent, over all sittings. A resumed run reads what the first one read."""
+    def _in_time(self, batch: str, work: Callable[[Progress], None], has_enough: Callable[[], bool]) -> None:
+        """Do a batch's work until it is too late. A rerun goes on from when it was stopped."""
+
+        def must_stop() -> bool:
+            late = self._spent() - self._deadline
+            if self.progress.stop.raised or (self._looping and late >= _OVERTIME):
+                return True
+            return late >= 0 and has_enough()
+
+        stop = f"{batch}/stopped"
+        if (seconds := self._journal.time_of(stop)) is not None:
+            self._began = time.monotonic() - seconds
+        if not must_stop():
+            with contextlib.suppress(Cancelled), stopped_when(must_stop) as progress:
+                work(progress)
+                return
+        self.progress.check()
+        self._journal.note_time(stop, self._spent())
+
+    def _spent(self) -> float:
+        """The seconds spent, over all sittings."""
+        return time.monotonic() - self._began
+
+    def _read_clock(self) -> float:
+        """A resumed run reads what the first one read."""
         self._readings += 1
-        now = time.monotonic()
-        seconds = self._journal.clock(f"{self._batches[-1]}/{self._readings}", now - self._began)
-        self._began = now - seconds
+        reading = f"{self._batches[-1]}/{self._readings}"
+        if (seconds := self._journal.time_of(reading)) is None:
+            self._journal.note_time(reading, seconds := self._spent())
+        self._began = time.monotonic() - seconds
         return seconds
 
-
-def digest_of(identity: Any) -> str:
-    """A short name for an identity or a part of one, the same in every process."""
-    return _digest(_encode(identity, _identify))
+    def _digests(self) -> Digests:
+        return {key: digest_of(part) for key, part in self._identity.items()}
 
 
 def _attempt(
@@ -176,36 +223,14 @@ def _attempt(
         return "null", label.encode(errors="replace").decode()  # SQLite refuses a lone surrogate
 
 
+def _encode(data: Any) -> str:
+    return json.dumps(data, default=_plain, separators=(",", ":"))
+
+
 def _plain(value: Any) -> Any:
     for method in ("to_json", "tolist"):
         if hasattr(value, method):
             return getattr(value, method)()
     if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        return fields_of(value)
     raise TypeError(f"a search cannot store a {type(value).__name__}")
-
-
-def _identify(value: Any) -> Any:
-    """As `_plain`, but code is told by its name and text: an edited function makes a different search."""
-    if isinstance(value, functools.partial):
-        return [value.func, value.args, value.keywords]
-    if isinstance(value, Mapping):
-        return dict(value)
-    if isinstance(value, Game):
-        return value.source
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    with contextlib.suppress(TypeError):
-        return [type(value).__qualname__, _plain(value)]
-    code = value if hasattr(value, "__qualname__") else type(value)
-    with contextlib.suppress(OSError, TypeError):
-        return [code.__qualname__, inspect.getsource(code)]
-    return code.__qualname__
-
-
-def _encode(data: Any, default: Callable[[Any], Any] = _plain) -> str:
-    return json.dumps(data, default=default, separators=(",", ":"))
-
-
-def _digest(*texts: str) -> str:
-    return hashlib.blake2b("\n".join(texts).encode(), digest_size=12).hexdigest()
