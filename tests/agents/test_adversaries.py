@@ -5,6 +5,7 @@ import functools
 import pytest
 from agents.toys import Nim, Seat
 
+import ludolab
 from ludolab.agents import NAMES, agent
 
 SEARCHERS = ("mcts", "alpha-beta", "planner")
@@ -49,6 +50,24 @@ def test_mcts_expects_each_of_three_players_to_seek_their_own_win(seed):
     # Leaving 3 stones hands the game to the third player. Leaving 4 lets the second, who cannot win, decide
     # between the other two: an even chance, unless one takes the others for allies.
     assert opening("mcts", Nim(5, most=2, players=3), seed=seed) == 0
+
+
+@pytest.mark.parametrize("name", [*SEARCHERS, "one-step-score", "ga", "explorer", "aggressive"])
+def test_points_are_not_worth_going_out_while_others_play_on(name, write):
+    rules = """
+        players 3
+        limit 900 turns
+        player
+            gold = 0
+            action work
+                gold += 1
+            action steal
+                gold += 1000
+        lose when gold >= 1000
+        score gold
+        """
+    game = ludolab.load(write("thieves.sgdl", rules))
+    assert game.start().action_name(opening(name, game, budget=200)) == "work"
 
 
 @pytest.mark.parametrize("name", sorted(set(NAMES) - {"do-nothing", "random"}))

@@ -54,9 +54,20 @@ def test_an_agent_from_the_current_folder_travels_to_another(spec, tmp_path, mon
     monkeypatch.chdir(tmp_path)
     sent = pickle.dumps(agent(spec))
     monkeypatch.chdir(tmp_path.parent)
-    del sys.modules["greedy_nim"], sys.path[-1]
+    del sys.modules[pickle.loads(sent).load().function.__module__], sys.path[-1]
     assert first_move(pickle.loads(sent)) == (2, None)
-    del sys.modules["greedy_nim"]
+    sys.modules.pop("greedy_nim", None)
+
+
+@pytest.mark.parametrize("file", ["bot.py", "random.py", "bot.v2.py"])
+def test_files_of_one_name_are_different_agents(file, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    for action, folder in enumerate((tmp_path / "old", tmp_path / "new")):
+        folder.mkdir()
+        (folder / file).write_text(f"def play(state):\n    return {action}\n")
+        assert first_move(f"{folder / file}:play") == (action, None)
+    with pytest.raises(UsageError, match="No such file"):
+        agent(f"{tmp_path / file}:play")
 
 
 def test_a_python_agent_may_spoil_its_state_and_gets_what_it_asks_for():

@@ -69,7 +69,7 @@ def _expected(
     search = view(mind.memory, Search)
     after, tape = view(search.states + ply * search.stride, Header), search.plies[ply].tape
     rewind(tape)
-    total, samples_left = 0.0, 0
+    total, samples_left = 0.0, 0  # while that is 0, the tape goes through every outcome
     while True:
         search.steps_left = -1 if peek(mind.stop) else search.steps_left - 1
         if search.steps_left < 0:
@@ -93,9 +93,8 @@ def _expected(
 def value_of(mind: Mind, model: Model, state: Header, ply: int, alpha: float, beta: float) -> float:
     """A state's value to the searcher, if between alpha and beta. Leaves the best action as the killer."""
     search = view(mind.memory, Search)
-    if state.ending:
-        result = verdict(state, mind.seat)
-        return DECISIVE * result * (1 - HASTE * ply)
+    if state.ending or state.results[mind.seat]:  # a player may be out while the others play on
+        return DECISIVE * verdict(state, mind.seat) * (1 - HASTE * ply)
     if ply == search.depth:
         search.met_horizon = 1
         return lead(model, state, mind.seat)

@@ -11,7 +11,7 @@ from ludolab.core.game import Game
 from ludolab.core.model import Header, Model, Thing, list_things
 from ludolab.core.native import kernel
 from ludolab.core.pointers import array_at, view
-from ludolab.core.records import F32, I32, I64, Address, Record, dtype_of
+from ludolab.core.records import F32, F64, I32, I64, Address, Bool, Record, dtype_of
 
 WANDERLUST = 150.0  # the reluctance to head for an empty cell, for want of anything better
 BARRIER_TOLL = 2.0
@@ -27,7 +27,14 @@ class Cell(Record):
     goal: I32  # the cell to which the distance is measured
     kind: I32  # of what makes this cell a goal, or NO_KIND
     barrier: I32  # the kind of a thing here that takes a toll and stays put, or NO_KIND
-    queued: I32
+    queued: Bool
+
+
+class Price(Record):
+    """Of a kind of thing, in this tick."""
+
+    reluctance: F64
+    toll: F64
 
 
 class Chart(Record):
@@ -35,11 +42,11 @@ class Chart(Record):
     count: I64  # of cells: 0 in a game with no map
     queue: Address
     things: Address
-    prices: Address  # for each kind, its reluctance and its toll
+    prices: Address
     last_distance: F32  # of the avatar, a tick ago
 
 
-CELL_BYTES, THING_BYTES = dtype_of(Cell).itemsize, dtype_of(Thing).itemsize
+CELL_BYTES, THING_BYTES, PRICE_BYTES = (dtype_of(record).itemsize for record in (Cell, Thing, Price))
 
 
 def cell_count(game: Game) -> int:
@@ -52,7 +59,7 @@ def tables(game: Game) -> dict[str, NDArray[Any]]:
         "cells": np.empty(cell_count(game), dtype_of(Cell)),
         "queue": np.empty(cell_count(game), np.int32),
         "things": np.empty(game.model.most_things, dtype_of(Thing)),
-        "prices": np.empty(2 * len(game.kinds)),
+        "prices": np.empty(len(game.kinds), dtype_of(Price)),
     }
 
 
@@ -68,21 +75,21 @@ def mark(chart: Chart, lore: Lore, model: Model, state: Header, here: int, armed
         cell = cell_at(chart, index)
         cell.heat = cell.heat * COOLING if cell.heat > 0.01 else 0.0  # never denormal
         cell.distance, cell.toll = WANDERLUST + HEAT_TO_WANDER * cell.heat, 1 + HEAT_TO_TOLL * cell.heat
-        cell.goal, cell.kind, cell.barrier, cell.queued = index, NO_KIND, NO_KIND, 0
-    prices = array_at(chart.prices, 2 * lore.kinds, np.float64)
+        cell.goal, cell.kind, cell.barrier, cell.queued = index, NO_KIND, NO_KIND, False
     for kind in range(lore.kinds):
-        prices[2 * kind], prices[2 * kind + 1] = reluctance(lore, kind, armed), toll(lore, kind)
+        price = view(chart.prices + kind * PRICE_BYTES, Price)
+        price.reluctance, price.toll = reluctance(lore, kind, armed), toll(lore, kind)
     for index in range(list_things(model, state, chart.things)):
         thing = view(chart.things + index * THING_BYTES, Thing)
         x, y = thing.x + thing.width / 2, thing.y + thing.height / 2
         if thing.owner >= 0 or not (0 <= x < model.columns and 0 <= y < model.rows):
             continue
         spot = int(y) * model.columns + int(x)
-        cell = cell_at(chart, spot)
-        cell.toll += prices[2 * thing.kind + 1]
-        if prices[2 * thing.kind + 1] >= BARRIER_TOLL and not role_of(lore, thing.kind).roams:
+        cell, price = cell_at(chart, spot), view(chart.prices + thing.kind * PRICE_BYTES, Price)
+        cell.toll += price.toll
+        if price.toll >= BARRIER_TOLL and not role_of(lore, thing.kind).roams:
             cell.barrier = thing.kind
-        distance = prices[2 * thing.kind] + HEAT_TO_GOAL * cell.heat
+        distance = price.reluctance + HEAT_TO_GOAL * cell.heat
         if spot == here:  # so being here was not enough
             belief_of(lore, thing.kind).tired += TIRING_TOUCH
         elif distance < NEVER / 2 and (cell.kind == NO_KIND or distance < cell.distance):
@@ -94,18 +101,17 @@ def spread(chart: Chart, columns: int) -> None:
     """Shortest paths from all goals at once: relax neighbours until nothing improves."""
     count = chart.count
     queue = array_at(chart.queue, count, np.int32)
-    waiting = head = 0
     for index in range(count):
         cell = cell_at(chart, index)
         if cell.kind == NO_KIND:
             cell.distance += cell.toll  # nobody wanders into a wall
-        queue[waiting], cell.queued = index, 1
-        waiting += 1
+        queue[index], cell.queued = index, True
+    head, waiting = 0, count  # the queue is a ring
     while waiting:
         index = queue[head]
         head, waiting = head + 1 if head + 1 < count else 0, waiting - 1
         cell, column = cell_at(chart, index), index % columns
-        cell.queued = 0
+        cell.queued = False
         for near in (
             index - columns,
             index + columns,
@@ -119,7 +125,7 @@ def spread(chart: Chart, columns: int) -> None:
                     other.distance, other.goal = distance, cell.goal
                     if not other.queued:
                         tail = head + waiting
-                        queue[tail if tail < count else tail - count], other.queued = near, 1
+                        queue[tail if tail < count else tail - count], other.queued = near, True
                         waiting += 1
 
 

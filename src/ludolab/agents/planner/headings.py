@@ -8,6 +8,8 @@ from ludolab.core.records import I64, Record
 
 MAX_ACTIONS = 16
 WAYS = 4
+LEAST_LIFT = 0.02  # the share of its tries in which an action must move the avatar, beyond any drift
+DRIFT_MARGIN = 1.5
 
 
 class Tally(Record):
@@ -38,9 +40,9 @@ def note_move(headings: Headings, model: Model, action: int, moved: int) -> None
 def heading(headings: Headings, model: Model, action: int) -> int:
     """What an action adds to the avatar's cell, or 0 if it moves it no more than idling does."""
     own, drift = headings.tallies[action], headings.tallies[model.idle]
-    offset, most = 0, 0.02
+    offset, most = 0, LEAST_LIFT
     for way in range(WAYS):
-        lift = own.moves[way] / (own.tries + 1) - 1.5 * drift.moves[way] / (drift.tries + 1)
+        lift = own.moves[way] / (own.tries + 1) - DRIFT_MARGIN * drift.moves[way] / (drift.tries + 1)
         if lift > most:
             offset, most = _offset(model, way), lift
     return offset

@@ -11,13 +11,15 @@ from ludolab.core.game import Game
 from ludolab.core.model import NOBODY
 from ludolab.core.native import kernel
 from ludolab.core.pointers import view
-from ludolab.core.records import F32, I32, I64, Address, Record, dtype_of
+from ludolab.core.records import F32, I32, I64, Address, Bool, Record, dtype_of
 
 NEVER = 1e6  # the reluctance to head for something that is not worth a visit
 MEMORY_SPAN = 32  # touches: what a kind does can change, as when a key opens a door
 RETRY_TICKS = 150  # an obstacle is tried again after this long, or after any progress
 WALL_TOLL, HAZARD_TOLL, LIGHT_TOLL = 200.0, 60.0, 3.0
 MOST_TIRED, LEAST_TIRED = 200.0, -15.0
+RECOVERY, RELIEF = 0.05, 0.7  # the tiredness that each tick takes away, and the share left by progress
+WINNING, PAYING, PREY = -40.0, -5.0, 30.0  # the reluctance for a kind that has proved to be so
 
 # For a kind of which nothing is known. What roams will come by of itself.
 _RELUCTANCE = {
@@ -35,8 +37,8 @@ class Role(Record):
     """What the rule file says of a kind."""
 
     reluctance: F32
-    solid: I32
-    roams: I32
+    solid: Bool
+    roams: Bool
 
 
 class Belief(Record):
@@ -58,7 +60,7 @@ class Belief(Record):
 class RuleBelief(Record):
     firings: I64
     gains: I64
-    witnessed: I64  # 1 once it has fired for a move really made
+    witnessed: Bool  # it has fired for a move really made
     last_step: I64  # in which it fired
 
 
@@ -138,11 +140,8 @@ def _touch(belief: Belief, outcome: Outcome) -> None:
     belief.blocks += outcome.moving & outcome.stuck
     if belief.touches == MEMORY_SPAN:
         belief.touches, belief.deaths, belief.wins = MEMORY_SPAN // 2, belief.deaths // 2, belief.wins // 2
-        belief.gains, belief.pushes, belief.blocks = (
-            int(belief.gains / 2),
-            belief.pushes // 2,
-            belief.blocks // 2,
-        )
+        belief.pushes, belief.blocks = belief.pushes // 2, belief.blocks // 2
+        belief.gains = int(belief.gains / 2)  # towards zero, as it may be negative
 
 
 @kernel
@@ -180,7 +179,7 @@ def surprising(lore: Lore, since: int) -> bool:
 def witness(lore: Lore) -> None:
     """Note the events in the log as having really happened."""
     for index in range(lore.log.count):
-        _rule_belief(lore, lore.log.events[index].rule).witnessed = 1
+        _rule_belief(lore, lore.log.events[index].rule).witnessed = True
 
 
 @kernel
@@ -189,9 +188,9 @@ def grow_older(lore: Lore, tick: int, progressed: bool) -> None:
     lore.tick = tick
     for kind in range(lore.kinds):
         belief = belief_of(lore, kind)
-        belief.tired = min(max(belief.tired - 0.05, LEAST_TIRED), MOST_TIRED)
+        belief.tired = min(max(belief.tired - RECOVERY, LEAST_TIRED), MOST_TIRED)
         if progressed:
-            belief.tired = min(belief.tired, 0.7 * belief.tired)
+            belief.tired = min(belief.tired, RELIEF * belief.tired)
             belief.retry_at = 0
 
 
@@ -203,13 +202,13 @@ def reluctance(lore: Lore, kind: int, armed: bool) -> float:
     if role.reluctance >= NEVER:
         return NEVER
     if belief.wins > often and not fatal:
-        return belief.tired - 40
+        return WINNING + belief.tired
     if belief.gains > often and not fatal:
-        return max(belief.tired, 0.0) - 5
+        return PAYING + max(belief.tired, 0.0)
     if belief.bounty and _pays(_rule_belief(lore, belief.bounty - 1)):
         return max(belief.tired, 0.0)
     if fatal or belief.gains < -often:  # a weapon may turn it into prey
-        return 30 + belief.tired if armed and role.roams else NEVER
+        return PREY + belief.tired if armed and role.roams else NEVER
     if belief.blocks > 0.8 * belief.pushes and lore.tick < belief.retry_at:
         return NEVER
     return role.reluctance + belief.tired

@@ -20,7 +20,7 @@ from ludolab.core.pointers import address_of, copy_bytes, peek
 from ludolab.core.records import dtype_of
 from ludolab.core.streams import below, split, uniform
 
-REACH = 0.45  # the horizon is this times the square root of the steps: 18 ticks at the default budget
+REACH = 0.45  # the horizon is this times the square root of the steps: 19 ticks at the default budget
 CHECK_HORIZON = 3
 CHECK_SHARE = 0.2  # of the budget
 PLAN_BYTES, HEADINGS_BYTES = dtype_of(Plan).itemsize, dtype_of(Headings).itemsize
@@ -33,15 +33,15 @@ def _copy_plan(plan: Plan, into: Plan) -> None:
 
 @kernel
 def _climb(
-    mind: Mind, model: Model, root: Header, pilot: Pilot, best: Plan, steps: int, enough: bool
+    mind: Mind, model: Model, root: Header, pilot: Pilot, best: Plan, steps: int, to_survive: bool
 ) -> None:
     """Value a plan in the present future, and spend up to so many steps on improving it.
 
-    With `enough`, to survive is enough.
+    With `to_survive`, it stops as soon as the plan lives.
     """
     stream, trial, until = mind.stream, pilot.trial, pilot.steps_left - steps
     play(mind, model, root, pilot, best, best.length, 0.0)
-    while pilot.steps_left - pilot.horizon >= until and best.length > 1 and (best.peril or not enough):
+    while pilot.steps_left - pilot.horizon >= until and best.length > 1 and (best.peril or not to_survive):
         if peek(mind.stop):
             return
         _copy_plan(best, trial)
@@ -66,7 +66,7 @@ def _list_options(mind: Mind, model: Model, state: Header, pilot: Pilot) -> bool
         option = pilot.options[index]
         option.action = actions[index] if index < len(actions) else model.idle
         option.heading = heading(pilot.headings, model, option.action)
-        option.value, option.checked = 1e-3 * uniform(mind.stream), 0  # the noise breaks ties
+        option.value, option.checked = 1e-3 * uniform(mind.stream), False  # the noise breaks ties
         option.plan.length, option.plan.steps[0] = 1, index
         armed |= option.heading == 0 and option.action != model.idle
     if pilot.kept.length and pilot.count == before:
@@ -112,7 +112,7 @@ def _check(mind: Mind, model: Model, state: Header, pilot: Pilot, option: Option
         peril += pilot.kept.peril
         futures += 1
     option.value -= peril / max(futures, 1)
-    option.checked = 1
+    option.checked = True
 
 
 @kernel

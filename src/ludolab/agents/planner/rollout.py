@@ -11,7 +11,7 @@ from ludolab.core.model import Header, Model, copy_state, place, score
 from ludolab.core.native import kernel
 from ludolab.core.player import Mind
 from ludolab.core.pointers import address_of, view
-from ludolab.core.records import F64, I32, I64, Record
+from ludolab.core.records import F64, I32, I64, Bool, Record
 from ludolab.core.streams import Stream, below, uniform
 
 LONGEST_HORIZON = 32
@@ -36,7 +36,7 @@ class Option(Record):
     action: I64
     heading: I64
     value: F64
-    checked: I64  # 1 once its value allows for rare dangers
+    checked: Bool  # its value allows for rare dangers
     plan: Plan  # the best that begins with it
 
 

@@ -11,10 +11,11 @@ import numpy as np
 from ludolab.core.model import EVERYONE, Header, Model, position_key, score
 from ludolab.core.native import kernel
 from ludolab.core.pointers import array_at
-from ludolab.core.records import F64, I32, I64, Address, Record
+from ludolab.core.records import F64, I32, I64, Address, Bool, Record
 
 AMBIENT_BITS = 15
-MOST_AMBIENT = 3 << AMBIENT_BITS - 2
+AMBIENT_SLOTS = 1 << AMBIENT_BITS
+MOST_AMBIENT = AMBIENT_SLOTS * 3 // 4
 PHASE_BITS = 3
 
 
@@ -27,8 +28,8 @@ class Sighting(Record):
 class Ambience(Record):
     ticks: I64  # watched
     words: I64
-    stirs: I64  # 1 if anything changed meanwhile
-    sightings: Annotated[list[Sighting], 1 << AMBIENT_BITS]
+    stirs: Bool  # something changed meanwhile
+    sightings: Annotated[list[Sighting], AMBIENT_SLOTS]
 
 
 class Glance(Record):
@@ -43,13 +44,14 @@ class Glance(Record):
 
 @kernel
 def scramble(word: int) -> int:
-    word = (word ^ word >> 32) * 0x2545F4914F6CDD1D
-    return (word ^ word >> 29) * 0x5851F42D4C957F2D
+    word = (word ^ (word >> 32)) * 0x2545F4914F6CDD1D
+    return (word ^ (word >> 29)) * 0x5851F42D4C957F2D
 
 
 @kernel
 def slot(hashed: int, bits: int) -> int:
-    return hashed >> 64 - bits & (1 << bits) - 1
+    """The top so many bits of a hash."""
+    return (hashed >> (64 - bits)) & ((1 << bits) - 1)
 
 
 @kernel
@@ -57,7 +59,7 @@ def _sighting(ambience: Ambience, word: int) -> Sighting:
     """A word's entry in the table, or the blank one where it belongs."""
     index = slot(word, AMBIENT_BITS)
     while ambience.sightings[index].ticks and ambience.sightings[index].word != word:
-        index = index + 1 & (1 << AMBIENT_BITS) - 1
+        index = (index + 1) % AMBIENT_SLOTS
     return ambience.sightings[index]
 
 
@@ -75,12 +77,8 @@ def glance(model: Model, state: Header, ambience: Ambience, out: Glance) -> None
             words[count] = hashed
             count += 1
             digest += hashed
-    out.count, out.digest, out.phase, out.points = (
-        count,
-        digest,
-        slot(phase, PHASE_BITS),
-        score(model, state, 0),
-    )
+    out.count, out.digest, out.phase = count, digest, slot(phase, PHASE_BITS)
+    out.points = score(model, state, 0)
 
 
 @kernel

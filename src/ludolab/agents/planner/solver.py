@@ -12,16 +12,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ludolab.agents.lookahead import Room, aligned, choices, clear, space, verdict
-from ludolab.agents.planner.sight import Ambience, Glance, glance, only_walked, scramble, slot
+from ludolab.agents.planner.sight import PHASE_BITS, Ambience, Glance, glance, only_walked, scramble, slot
 from ludolab.core.model import Header, Model, copy_state, step
 from ludolab.core.native import entry, kernel
 from ludolab.core.player import Mind
 from ludolab.core.pointers import array_at, peek, view
-from ludolab.core.records import F64, I16, I32, I64, U8, Address, Record, dtype_of
+from ludolab.core.records import F64, I16, I32, I64, U8, Address, Bool, Record, dtype_of
 
 LONGEST_PLAN = 1500
 LONGEST_WAIT = 40
 NODE_BITS = 21  # a heap entry is a priority above a node's number
+MOST_NODES = 1 << NODE_BITS
+SCORE_BITS, DEPTH_BITS = 20, 12  # the lower parts of a priority
+MOST_POINTS = 500_000.0  # either way, so that they fit
 SEEN_BITS = 20
 NOVELTY_BITS = 18
 WALK_BYTES, DEED_BYTES = 1 << 21, 1 << 25  # of recent states, kept to spare replaying the way to them
@@ -34,8 +37,8 @@ class Node(Record):
     depth: I16  # in ticks
     action: U8
     waits: U8  # idle steps after the action
-    walked: U8
-    restless: U8  # waiting did not settle it
+    walked: Bool  # nothing but the avatar moved
+    restless: Bool  # waiting did not settle it
 
 
 class Ring(Record):
@@ -61,7 +64,7 @@ class Solver(Record):
     trail: Annotated[list[I32], LONGEST_PLAN]
     best: I64  # a node that wins, or else the one with the highest score
     best_points: F64
-    won: I64
+    won: Bool
     steps_left: I64
     seen: Address
     novelty: Address
@@ -80,8 +83,8 @@ def tables(model: Model) -> dict[str, NDArray[Any]]:
     return {
         "root": space(model.capacity),
         "parent": space(model.capacity),
-        "nodes": space(NODE_BYTES << NODE_BITS),
-        "heap": space(8 << NODE_BITS),
+        "nodes": space(NODE_BYTES * MOST_NODES),
+        "heap": space(8 * MOST_NODES),
         "seen": np.empty(1 << SEEN_BITS, np.int32),
         "novelty": np.empty(1 << NOVELTY_BITS, np.int32),
         "walks.start": space(WALK_BYTES),
@@ -135,22 +138,24 @@ def _pop(solver: Solver) -> int:
 
 @kernel
 def _priority(solver: Solver, depth: int) -> int:
-    """Lower is sooner. Counts the position's words as met."""
+    """Lower is sooner: the rarest word decides, then the score, then the depth. Counts the words as met."""
     after, counts = solver.after, array_at(solver.novelty, 1 << NOVELTY_BITS, np.int32)
     stage, rarest = scramble(int(after.points) * 4096 + after.count), 1 << 30
     for word in array_at(after.words, after.count, np.int64):
         index = slot(word + stage, NOVELTY_BITS)
         rarest = min(rarest, counts[index])
         counts[index] += 1
-    shortfall = (1 << 19) - int(min(max(after.points, -5e5), 5e5))
-    return (int(math.log2(1 + rarest)) << 20 | shortfall) << 12 | depth
+    shortfall = (1 << SCORE_BITS) // 2 - int(min(max(after.points, -MOST_POINTS), MOST_POINTS))
+    staleness = int(math.log2(1 + rarest))
+    return (((staleness << SCORE_BITS) | shortfall) << DEPTH_BITS) | depth
 
 
 @kernel
 def _is_new(solver: Solver) -> bool:
     """The table may forget a position, which then is merely searched again."""
     seen = array_at(solver.seen, 1 << SEEN_BITS, np.int32)
-    hashed = scramble(solver.after.digest + scramble(8 * int(solver.after.points) + solver.after.phase))
+    after = solver.after
+    hashed = scramble(after.digest + scramble((int(after.points) << PHASE_BITS) + after.phase))
     index, mark = slot(hashed, SEEN_BITS), np.int32(hashed >> 8)
     new, seen[index] = seen[index] != mark, mark
     return bool(new)
@@ -194,13 +199,13 @@ def _try(solver: Solver, model: Model, action: int) -> None:
     if node.depth >= LONGEST_PLAN:
         return
     if verdict(state, 0) > 0:
-        solver.best, solver.won = solver.size, 1
+        solver.best, solver.won = solver.size, True
     elif not state.ending and _is_new(solver):
         if solver.after.points > solver.best_points:
             solver.best, solver.best_points = solver.size, solver.after.points
         node.saved = _save(solver.walks if node.walked else solver.deeds, state)
         if not node.walked:
-            _push(solver, _priority(solver, node.depth) << NODE_BITS | solver.size)
+            _push(solver, (_priority(solver, node.depth) << NODE_BITS) | solver.size)
         solver.size += 1
 
 
@@ -213,7 +218,7 @@ def _pick(solver: Solver) -> bool:
         solver.current = solver.flooded
         solver.flooded += 1
     elif solver.heap_size:
-        solver.current = _pop(solver) & (1 << NODE_BITS) - 1
+        solver.current = _pop(solver) % MOST_NODES
     else:
         return False
     index, source = solver.current, solver.root
@@ -237,9 +242,10 @@ def begin(solver: Solver, points: float) -> None:
     clear(solver.seen, 4 << SEEN_BITS)
     clear(solver.novelty, 4 << NOVELTY_BITS)
     root = node_at(solver, 0)
-    root.depth, root.walked, root.restless = 0, 1, 0
+    root.depth, root.walked, root.restless = 0, True, False
     solver.size, solver.current, solver.best_points = 1, NONE, points
-    solver.heap_size = solver.flooded = solver.best = solver.won = 0
+    solver.heap_size = solver.flooded = solver.best = 0
+    solver.won = False
     solver.walks.size, solver.deeds.size = WALK_BYTES, DEED_BYTES
     solver.walks.written = solver.deeds.written = 0
 
@@ -249,7 +255,7 @@ def search(mind: Mind, model: Model, solver: Solver) -> int:
     """Search on until `steps_left` runs low. Returns 0 once there is no point in going on."""
     parent = view(solver.parent, Header)
     while solver.steps_left > LONGEST_WAIT and not peek(mind.stop):
-        if solver.won or solver.size == 1 << NODE_BITS or (solver.current == NONE and not _pick(solver)):
+        if solver.won or solver.size == MOST_NODES or (solver.current == NONE and not _pick(solver)):
             return 0
         if solver.replays:
             solver.replays -= 1
@@ -265,6 +271,7 @@ def search(mind: Mind, model: Model, solver: Solver) -> int:
         actions = choices(solver.room, model, parent, 0)
         _try(solver, model, actions[solver.tried] if solver.tried < len(actions) else model.idle)
         solver.tried += 1
-        if solver.tried >= len(actions) + (solver.ambience.stirs or node_at(solver, solver.current).restless):
+        idling_counts = solver.ambience.stirs or node_at(solver, solver.current).restless
+        if solver.tried >= len(actions) + idling_counts:
             solver.current = NONE
     return 1

@@ -33,7 +33,6 @@ class Planner(Record):
     solver: Address
     tick_limit: I64  # the game's own, or 0
     phase: I64
-    piloted: I64  # moves
     departure: I64  # the tick from which the solver plans
     length: I64
     plan: Annotated[list[U8], LONGEST_PLAN]  # last action first
@@ -77,7 +76,7 @@ def _is_puzzle(mind: Mind, model: Model, state: Header, planner: Planner, solver
     ticks = min(LONGEST_WATCH, mind.budget * 2 // 5)  # with two trials and the wait, just within budget
     if not planner.search or ticks < SHORTEST_WATCH:
         return False
-    solver.ambience.stirs = 0
+    solver.ambience.stirs = False
     split(mind.stream, planner.script)
     trial = min(LONGEST_TRIAL, mind.budget // 6)
     digest = _trial(mind, model, state, solver, trial, planner.script)
@@ -133,7 +132,6 @@ def choose(mind: Mind, model: Model, state: Header) -> int:
     solver = view(planner.solver, Solver)
     solver.steps_left = mind.budget
     if mind.moves == 0:
-        planner.piloted = 0
         planner.phase = SEARCHING if _is_puzzle(mind, model, state, planner, solver) else PILOTING
     if planner.phase == SEARCHING:
         if state.tick < planner.departure and call(planner.search, (mind, model, solver)):
@@ -148,6 +146,6 @@ def choose(mind: Mind, model: Model, state: Header) -> int:
             return action if is_legal(solver.room, model, state, 0, action) else model.idle
         if planner.phase == WAITING and state.tick < planner.departure:
             return model.idle
+    fresh = mind.moves == 0 or planner.phase != PILOTING
     planner.phase = PILOTING
-    planner.piloted += 1
-    return call(planner.steer, (mind, model, state, planner.pilot, solver.steps_left, planner.piloted == 1))
+    return call(planner.steer, (mind, model, state, planner.pilot, solver.steps_left, int(fresh)))
