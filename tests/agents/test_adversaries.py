@@ -62,6 +62,7 @@ def test_points_are_not_worth_going_out_while_others_play_on(name, write):
             action work
                 gold += 1
             action steal
+                when turn == 1
                 gold += 1000
         lose when gold >= 1000
         score gold

@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import math
 import secrets
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 from ludolab.arena.episodes import CUT_SHORT, require_between
 from ludolab.arena.release import release_digest
 from ludolab.core.diagnostics import UsageError
-from ludolab.core.game import ENDINGS, RESULTS, Game, State
+from ludolab.core.game import ENDINGS, RESULTS, State
 from ludolab.core.lazy import lazy
 from ludolab.core.model import FINISHED, Header
 from ludolab.core.records import Buffer, dtype_of
@@ -29,7 +30,8 @@ from ludolab.vgdl.game import VgdlGame
 
 RESULT_NAMES = [result.value for result in RESULTS]
 ENDING_NAMES = [CUT_SHORT, *(ending.value for ending in ENDINGS[1:])]
-_ROOM_TO_GROW = 3  # times the size of a state at the start
+_ROOM_TO_GROW = 1.125  # times a state's size. More would spread the states over more pages, which is slow.
+_CACHE_LINE = 64
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -43,9 +45,8 @@ class Snapshot:
     extra: Any = None  # what the environment keeps besides
 
 
-def _opening_size(game: Game) -> int:
-    state = game.start()
-    return state.header.size
+def _state_at(address: int) -> bytes:
+    return ctypes.string_at(address, Header.from_address(address).size)
 
 
 def _observer(task: Task) -> Pixels | Planes | None:
@@ -67,15 +68,10 @@ class Batch:
         self.outcomes = self.slots["rewards"][:, 0], self.slots["terminated"], self.slots["truncated"]
         self.first: Slot = self.records[0]
         self.slots["order"], self.first.over, self.started = WAIT, True, False
-        capacity = max(game.model.capacity for game in task.levels)
-        self._annexes = [Buffer(capacity) for _ in range(count)]
-        self.desk = Buffer(capacity) if count > 1 else self._annexes[0]  # a lone state never leaves it
-        for memory in (self.desk, *self._annexes):
-            memory.bytes[: ctypes.sizeof(Header)] = 0
-        self._addresses = np.array([memory.address for memory in self._annexes], np.int64)
-        self._homes = self._addresses.copy()
-        room = _ROOM_TO_GROW * max(_opening_size(game) for game in task.levels) if count > 1 else 0
-        self._shelf = Buffer(count * room + 1)
+        self.desk = Buffer(max(game.model.capacity for game in task.levels))
+        self._shelf = (
+            self.desk if count == 1 else Buffer(count * _CACHE_LINE)
+        )  # a lone state stays on the desk
         self._stages = (Stage * len(task.levels))(*(Stage(game.model) for game in task.levels))
         self.space: spaces.Box[Any] = spaces.Box(0, 1, (0,), np.uint8)
         self.features: tuple[str, ...] = ()
@@ -90,9 +86,7 @@ class Batch:
             count=count,
             desk=self.desk.address,
             shelf=self._shelf.address,
-            room=room,
-            annexes=self._addresses.ctypes.data,
-            homes=self._homes.ctypes.data,
+            room=len(self._shelf.bytes) // count,
             stages=ctypes.addressof(self._stages),
             levels=len(task.levels),
             observation_bytes=task.game.players * self.space.low.size,
@@ -100,6 +94,7 @@ class Batch:
             score_reward=task.score_reward,
             win_reward=task.win_reward,
         )
+        self._shelve(dict.fromkeys(range(count), bytes(Header(size=ctypes.sizeof(Header)))))
 
     def run(self) -> NDArray[np.uint8]:
         """Carry out any orders. Returns new observations [slot, seat, ...]."""
@@ -108,11 +103,27 @@ class Batch:
         return observations
 
     def finish(self, observations: NDArray[np.uint8], left: int) -> None:
-        """Go on with a run that has slots left: it stops wherever a picture needs a new stamp."""
+        """Go on with a run that has slots left: it stops for room on the shelf, or for a picture's stamp."""
         while left:
             first = self.count - left
-            cast(Pixels, self._observer).painters[self.records[first].level].add_missing_stamp()
+            if len(state := _state_at(self.desk.address)) > self.loop.room:
+                self._shelve({first: state})
+            else:
+                cast(Pixels, self._observer).painters[self.records[first].level].add_missing_stamp()
             left = run(self.loop, observations.ctypes.data, first)
+
+    def _place(self, index: int) -> int:
+        return self.loop.shelf + self.loop.room * index
+
+    def _shelve(self, states: Mapping[int, bytes]) -> None:
+        """Put states in their slots' places, on a wider shelf if they need one."""
+        if (largest := max(map(len, states.values()))) > self.loop.room:
+            states = {index: _state_at(self._place(index)) for index in range(self.count)} | dict(states)
+            room = math.ceil(_ROOM_TO_GROW * largest / _CACHE_LINE) * _CACHE_LINE
+            self._shelf = Buffer(self.count * room)
+            self.loop.shelf, self.loop.room = self._shelf.address, room
+        for index, state in states.items():
+            ctypes.memmove(self._place(index), state, len(state))
 
     def step(self, move: int) -> NDArray[np.uint8]:
         """For one slot: play a move. Returns observations [seat, ...], which the next step rewrites."""
@@ -206,7 +217,7 @@ class Batch:
         level = self.records[index].level
         if level not in self._scratch:
             self._scratch[level] = self.task.levels[level].new_state()
-        self._scratch[level].load_from(int(self._homes[index]))
+        self._scratch[level].load_from(self._place(index))
         return self._scratch[level]
 
     def game_state(self, index: int = 0) -> State:
@@ -226,7 +237,7 @@ class Batch:
 
     def save(self, extra: Any = None) -> Snapshot:
         self.require_started()
-        states = (ctypes.string_at(home, Header.from_address(home).size) for home in self._homes.tolist())
+        states = (_state_at(self._place(index)) for index in range(self.count))
         return Snapshot(release_digest(), self._identity, self.slots.tobytes(), tuple(states), extra)
 
     def restore(self, snapshot: Snapshot) -> None:
@@ -235,9 +246,7 @@ class Batch:
         if snapshot.release != release_digest():
             raise UsageError("this environment was saved by another version of ludolab: make it anew")
         self.slots[:] = np.frombuffer(snapshot.slots, self.slots.dtype)
-        for memory, state in zip(self._annexes, snapshot.states, strict=True):
-            memory.bytes[: len(state)] = np.frombuffer(state, np.uint8)
-        self._homes[:] = self._addresses
+        self._shelve(dict(enumerate(snapshot.states)))
         self.started = True
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -1,7 +1,7 @@
 """The native loop under every environment: step or restart many games, and pay their rewards.
 
 A state in play needs megabytes of scratch, and touches a few scattered pages of it. So all are played at one
-desk, which stays in the cache, and rest side by side on a shelf. One that outgrows its place has an annex.
+desk, which stays in the cache, and rest close together on a shelf, whose places widen as states grow.
 """
 
 import ctypes
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ludolab.core.model import FINISHED, LOSS, MAX_PLAYERS, WIN, Header, Model, score, start, step
 from ludolab.core.native import entry, kernel, routine
-from ludolab.core.pointers import address_of, array_at, call, copy_bytes, view
+from ludolab.core.pointers import address_of, call, copy_bytes, view
 from ludolab.core.records import F64, I8, I64, Address, Bool, Record
 from ludolab.core.streams import Stream, below, bits
 
@@ -54,8 +54,6 @@ class Loop(Record):
     desk: Address
     shelf: Address
     room: I64  # the bytes of each place on the shelf
-    annexes: Address  # of an address for each slot
-    homes: Address  # likewise: where its state rests now
     stages: Address
     levels: I64
     observation_bytes: I64  # of one slot
@@ -113,13 +111,13 @@ def _take_stock(loop: Loop, slot: Slot, state: Header) -> None:
 def run(loop: Loop, out: int, first: int) -> int:
     """Carry out the orders from the slot `first` on, and observe each slot in the array at `out`.
 
-    It stops at a slot that cannot be observed yet. Returns how many are left, with that one.
+    It stops at a slot whose state has outgrown the shelf, or cannot be observed yet. Returns how many slots
+    are left, with that one.
     """
     state = view(loop.desk, Header)
-    homes, annexes = array_at(loop.homes, loop.count, np.int64), array_at(loop.annexes, loop.count, np.int64)
     for index in range(first, loop.count):
-        slot = _slot(loop, index)
-        _move(homes[index], loop.desk)
+        slot, place = _slot(loop, index), loop.shelf + loop.room * index
+        _move(place, loop.desk)
         if slot.order != WAIT:
             slot.fresh = slot.over or slot.order == RESTART
             if slot.fresh:
@@ -129,8 +127,9 @@ def run(loop: Loop, out: int, first: int) -> int:
             _take_stock(loop, slot, state)
             slot.order = WAIT
             loop.events += slot.fresh or slot.over
-            homes[index] = loop.shelf + loop.room * index if state.size <= loop.room else annexes[index]
-            _move(loop.desk, homes[index])
+            if state.size > loop.room:
+                return loop.count - index
+            _move(loop.desk, place)
         stage = _stage(loop, slot)
         if stage.observe and not call(
             stage.observe, (stage.lens, state, out + loop.observation_bytes * index)

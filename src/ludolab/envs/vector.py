@@ -18,7 +18,7 @@ from ludolab.core.player import Agent
 from ludolab.envs.batch import ENDING_NAMES, RESULT_NAMES, Batch, Snapshot
 from ludolab.envs.policies import Policy, policy_agent
 from ludolab.envs.single import ARCADE_METADATA, Observation
-from ludolab.envs.stepping import REFUSED, RESTART, WAIT, play, run
+from ludolab.envs.stepping import REFUSED, RESTART, play, run
 from ludolab.envs.task import ACTIONS, Options, checked_render_mode, task_for
 
 MAX_ENVS = 32_768
@@ -104,7 +104,7 @@ class VgdlVectorEnv(VectorEnv[Observation, Any, Any]):
             for index in np.flatnonzero(over):
                 finals[index] = observations[index].copy()
             infos = _masked(over, final_obs=finals, final_info=infos)
-            slots["order"] = np.where(over, RESTART, WAIT)
+            slots["order"][over] = RESTART
             observations = batch.run()[:, 0]
         return observations, *outcome, infos | self._beginnings(slots["fresh"])
 
