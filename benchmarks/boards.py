@@ -51,7 +51,7 @@ def against_the_paper(name: str) -> None:
 def on_larger_boards(folder: Path) -> None:
     rules = "layer" + load_spec("siphon").text.content.partition("\nlayer")[2].replace(", C 6", "")
     rows = []
-    for width, height in ((7, 5), (21, 17)):
+    for width, height in ((7, 5), (21, 17), (65, 57), (209, 177)):
         drawing = "\n".join("." * (width + row % 2) for row in range(height))
         (spec := folder / "large.board").write_text(f"board hex\n{drawing}\n{rules}")
         result, seconds = timed(spec, count=1)

@@ -5,9 +5,12 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+from markupsafe import Markup
+
 from ludolab.api.generated import would_replace
 from ludolab.api.loading import PathLike
 from ludolab.api.results import Report, findings_text, paragraph, text_table
+from ludolab.core.lazy import lazy
 from ludolab.measures.findings import Finding
 from ludolab.report import page
 from ludolab.report.boards import board_figure, board_svg, population_charts, runs_chart
@@ -18,6 +21,7 @@ from ludolab.search.boards.runs import Found, Job
 
 _WINS = "first seat wins"
 _NEAR = 0.03  # of the wins: a smaller miss is not worth a warning, however certain
+_MOST_TILES_DRAWN = 10_000  # on the page, over all boards
 
 
 @dataclass(frozen=True, repr=False)
@@ -111,13 +115,12 @@ class Boards(Report):
         verdict, *others = self.findings()
         (first, *header), rows = self._table()
         columns = [page.Column(title, ".1%" if title == _WINS else ".3f") for title in header]
-        pictures = [
-            board_figure(one.board, title, _caption(one))
-            for title, one in zip(self._titles(), self.boards, strict=True)
-        ]
+        drawn = _MOST_TILES_DRAWN // len(self.job.spec.grid.tiles)
+        pictures = map(board_figure, self._pictures[:drawn], self._titles(), map(_caption, self.boards))
+        left_out = "There are too many tiles to draw them all here: each board is saved as an SVG file."
         sections = [
             page.section("", page.findings(others)),
-            page.section("Boards", page.side_by_side(*pictures)),
+            page.section("Boards", page.side_by_side(*pictures), left_out * (drawn < len(self.boards))),
             page.section("Scores", page.table([first, *columns], rows), self._shares_chart()),
             page.section("The search", self._search_charts()),
             page.section("Specification", page.listing(self.job.spec.text.content)),
@@ -126,14 +129,24 @@ class Boards(Report):
 
     def board_files(self) -> dict[str, str]:
         """Each board as data and as a picture and, where it was played on, as a level of the game."""
-        files = {}
-        for number, one in enumerate(self.boards, self.first_number):
-            stem = f"{self.job.spec.name}-{number}"
-            files[f"{stem}.json"] = json.dumps(_board_json(one), indent=1)
-            files[f"{stem}.svg"] = str(board_svg(one.board))
-            if self.trial:
-                files[f"{stem}.txt"] = level_text(self.trial.game, one.board)
-        return files
+        return {
+            f"{self.job.spec.name}-{number}.{suffix}": text
+            for number, texts in enumerate(self._texts, self.first_number)
+            for suffix, text in texts.items()
+        }
+
+    @lazy
+    def _pictures(self) -> list[Markup]:
+        return [board_svg(one.board) for one in self.boards]
+
+    @lazy
+    def _texts(self) -> list[dict[str, str]]:
+        """Each board's files, by suffix."""
+        return [
+            {"json": json.dumps(_board_json(one), indent=1), "svg": str(picture)}
+            | ({"txt": level_text(self.trial.game, one.board)} if self.trial else {})
+            for one, picture in zip(self.boards, self._pictures, strict=True)
+        ]
 
     def files(self) -> dict[str, str | bytes]:
         return {**self.board_files(), **super().files()}

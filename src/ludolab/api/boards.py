@@ -18,6 +18,7 @@ from ludolab.search.boards.annealing import Annealing, usual_effort
 from ludolab.search.boards.fairness import Playtest, Trial, fitting
 from ludolab.search.boards.fitness import MAX_TERMS, Heuristic
 from ludolab.search.boards.genetic import Genetic
+from ludolab.search.boards.measures.tiles import MAX_BOARDS
 from ludolab.search.boards.reading import MAX_CRITERIA, load_spec
 from ludolab.search.boards.runs import Job, Runs
 from ludolab.search.boards.spec import Board, Spec
@@ -25,8 +26,8 @@ from ludolab.search.loop import Search, digest_of
 
 __all__ = ["Board", "Boards", "Genetic", "generate_board"]
 
-MAX_BOARDS = 100
 MAX_EVALUATIONS = 10**12
+MAX_POPULATION_TILES = 10**7  # each takes 64 bytes
 
 
 def generate_board(
@@ -127,6 +128,8 @@ def _method(spec: Spec, method: str | Genetic, evaluations: int | None, runs: in
     genetic = Genetic() if method == "genetic" else method
     if not isinstance(genetic, Genetic):
         raise UsageError(f"there is no method {method!r}. {suggest(str(method), ['annealing', 'genetic'])}")
+    most = MAX_POPULATION_TILES // len(spec.grid.tiles)
+    require_between("on a board of this size, population", genetic.population, 2, most)
     if evaluations is None:
         return genetic
     require_between("evaluations", evaluations, runs * genetic.population, MAX_EVALUATIONS)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
 from markupsafe import Markup
 from PIL import ImageColor
 
@@ -36,17 +37,21 @@ def board_svg(board: Board) -> Markup:
     width = max(x for x, _ in centres) + _TILE / 2 + _MARGIN
     legend = [kind for kind, (_, mark) in looks.items() if mark != kind and kind not in _kinds(ground)]
     keys, height = _legend(legend, width, max(y for _, y in centres) + half_height + _MARGIN)
-    tiles = [
-        {"centre": centre, **_contents(board, tile, ground, looks)} for tile, centre in enumerate(centres)
-    ]
+    # Tiles with the same pieces, and alike in being plain or zoned, share a face that is drawn once.
+    zoned = [tile.zone != "." for tile in board.tiles]
+    _, examples, face_of = np.unique(
+        np.column_stack([board.counts, zoned]), axis=0, return_index=True, return_inverse=True
+    )
+    faces = [_face(board, tile, ground, looks) for tile in examples]
+    tiles = zip(centres, face_of.tolist(), strict=True)
     frame = {"name": spec.name, "width": width, "height": height, "outline": outline}
-    return render("board.svg", **frame, tiles=tiles, keys=keys, looks=looks, ink=_ink, dark=INK)
+    return render("board.svg", **frame, faces=faces, tiles=tiles, keys=keys, looks=looks, ink=_ink, dark=INK)
 
 
-def board_figure(board: Board, title: str, caption: str) -> Markup:
+def board_figure(picture: Markup, title: str, caption: str) -> Markup:
     figure = '<figure class="panel"><h3>{}</h3>{}<figcaption>{}</figcaption></figure>'
     fitted = Markup('<svg style="width: 100%; height: auto; max-height: 80vh" ')
-    return Markup(figure).format(title, board_svg(board).replace(Markup("<svg "), fitted, 1), caption)
+    return Markup(figure).format(title, picture.replace(Markup("<svg "), fitted, 1), caption)
 
 
 def _kinds(layer: Layer | None) -> tuple[str, ...]:
@@ -67,7 +72,7 @@ def _looks(spec: Spec) -> dict[str, tuple[str, str]]:
     return looks
 
 
-def _contents(
+def _face(
     board: Board, tile: int, ground: Layer | None, looks: dict[str, tuple[str, str]]
 ) -> dict[str, object]:
     """A first layer of one piece a tile colours the tile itself. All other pieces lie on it as discs."""

@@ -91,6 +91,20 @@ def test_constraints_that_cannot_hold_together_are_named(written):
     assert "spaced (0.333 of 1)" in result.summary()
 
 
+@pytest.mark.parametrize(
+    ("rules", "least"),
+    [
+        ("stock a 300, b 300, c 300\nworth a 1, b 2, c 3\nrequire even-corners\nat-least 0.8", 1),
+        ("kinds a, b, c\nper-tile 0..3\nrequire apart\nprefer mono", 1.88),
+    ],
+)
+def test_a_large_board_is_searched_well_and_its_best_is_kept(written, rules, least):
+    [found] = generate_board(
+        written("board hex\n" + ("." * 30 + "\n") * 30 + f"layer gems\n{rules}"), count=1
+    ).boards
+    assert found.fitness == found.curve.best[-1] >= least
+
+
 def test_results_depend_on_the_seed_alone(tmp_path):
     def run(**options):
         return generate_board("island", evaluations=4000, **options).to_json()

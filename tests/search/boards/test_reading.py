@@ -1,4 +1,5 @@
 import itertools
+import pickle
 import random
 
 import pytest
@@ -56,7 +57,11 @@ def test_edges_and_corners(tiling, rows, edges, corners):
 )
 def test_a_file_as_people_type_it_reads_the_same(tmp_path, retype):
     def meaning(spec):
-        return spec.grid, spec.layers, [(one.name, one.weight, bytes(one.rule)) for one in spec.criteria]
+        return (
+            spec.grid,
+            spec.layers,
+            pickle.dumps([(bytes(one.rule), one.table, one.weight) for one in spec.criteria]),
+        )
 
     clean = load_spec("siphon")
     (tmp_path / "typed.board").write_bytes(retype(clean.text.content).encode())
@@ -71,7 +76,7 @@ def test_a_file_as_people_type_it_reads_the_same(tmp_path, retype):
         (SMALL.replace("square", "sqare"), 1, "Did you mean 'square'?"),
         (SMALL.replace("square", "hex").replace(". C .", ". . C . ."), 3, "cannot be centred"),
         (SMALL.replace("layer", "layre"), 4, "neither a heading nor a row"),
-        ("board hex\n" + ("." * 50 + "\n") * 50 + "layer a\nkinds b", 1, "2,500 tile(s)"),
+        ("board hex\n" + ("." * 250 + "\n") * 250 + "layer a\nkinds b", 1, "62,500 tile(s)"),
         (SMALL.replace("blue", "red"), 5, "'red' is taken"),
         (SMALL.replace("blue", "<b>"), 5, "cannot be a name"),
         (SMALL.replace("0..2", "2..1"), 6, "runs backwards"),

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ludolab.core.native import entry
-from ludolab.core.pointers import call_real, copy_bytes, peek, view
+from ludolab.core.native import entry, kernel
+from ludolab.core.pointers import peek
 from ludolab.core.progress import Progress
 from ludolab.core.streams import uniform
-from ludolab.search.boards.fitness import Judge, Tally, evaluate, layout_of
-from ludolab.search.boards.measures import Layout
-from ludolab.search.boards.moves import Mover, random_layouts, vary
+from ludolab.search.boards.fitness import Judge, Tally, evaluate, evaluate_whole, layout_of, show, standing
+from ludolab.search.boards.layout import Layout
+from ludolab.search.boards.moves import Mover, random_layouts, undo, vary
 from ludolab.search.boards.spec import Board, Spec
 
 _EVALUATIONS_A_TILE = 800  # for each layer that is free on it
@@ -26,6 +26,9 @@ _MEMORY = 500  # moves over which that effect is averaged
 _LEGAL_SHARE = 0.3  # of the time, which the fine is steered towards
 _FINE_RATE = 0.004
 _LEAST_FINE, _MOST_FINE = 0.03, 100.0
+# A large board that had to stay legal could bend in only one place at a time. So it counts as legal within a
+# slack, which is gone when this share of the run is over.
+_LARGE, _SLACK, _STRICT_FROM = 100, 0.1, 0.7
 
 
 def usual_effort(spec: Spec) -> int:
@@ -47,30 +50,40 @@ def retouch(judge: Judge, mover: Mover, board: Board, progress: Progress) -> Non
 
 
 def _run(judge: Judge, mover: Mover, start: NDArray[np.uint8], heat: float, progress: Progress) -> None:
-    spare = start.copy()
-    boards = start.ctypes.data, spare.ctypes.data
-    _anneal(judge.tally, mover, *boards, heat, evaluate.address, progress.stop.address)
+    board = Layout.from_address(start.ctypes.data)
+    evaluate_whole(judge.tally, board)
+    _anneal(judge.tally, mover, board, heat, progress.stop.address)
 
 
 @entry
-def _anneal(
-    tally: Tally, mover: Mover, current: int, trial: int, heat: float, evaluator: int, stop: int
-) -> None:
-    call_real(evaluator, (tally, current, 1))
-    merit, compliance = tally.merit, tally.compliance
-    fine, usual = 1.0, 0.0
+def _anneal(tally: Tally, mover: Mover, board: Layout, heat: float, stop: int) -> None:
+    compliance, merit = standing(tally, True)
+    fine, usual, cooling = 1.0, 0.0, _COOLING ** (1 / tally.budget)
+    first_slack = _SLACK if heat and tally.tiles > _LARGE else 0.0
     for step in range(1, tally.budget):
         if peek(stop):
             return
-        copy_bytes(trial, current, tally.size)
-        vary(mover, view(trial, Layout))
-        call_real(evaluator, (tally, trial, 1))
-        gain = tally.merit - merit + fine * (tally.compliance - compliance)
+        vary(mover, board, step)
+        _show_move(tally, mover, board)
+        evaluate(tally)
+        new_compliance, new_merit = standing(tally, True)
+        gain = new_merit - merit + fine * (new_compliance - compliance)
         # With no heuristic to set the scale, the constraints set it.
-        effect = tally.merit - merit if tally.count > tally.constraints else gain
+        effect = new_merit - merit if tally.count > tally.constraints else gain
         usual += (abs(effect) - usual) / min(step, _MEMORY)
-        temperature = usual * heat * _COOLING ** (step / tally.budget)
-        if gain >= temperature * math.log(1.0 - uniform(mover.stream)):
-            current, trial, merit, compliance = trial, current, tally.merit, tally.compliance
-        fine *= 1.0 + _FINE_RATE * (_LEGAL_SHARE - (compliance == 1.0))
+        heat *= cooling
+        luck = 1.0 - uniform(mover.stream)
+        if gain >= 0 or gain >= usual * heat * math.log(luck):
+            compliance, merit = new_compliance, new_merit
+        else:
+            undo(mover, board)
+            _show_move(tally, mover, board)
+        slack = first_slack * max(0.0, 1.0 - step / (_STRICT_FROM * tally.budget)) ** 2
+        fine *= 1.0 + _FINE_RATE * (_LEGAL_SHARE - (compliance >= 1.0 - slack))
         fine = min(max(fine, _LEAST_FINE), _MOST_FINE)
+
+
+@kernel
+def _show_move(tally: Tally, mover: Mover, board: Layout) -> None:
+    for index in range(mover.touched):
+        show(tally, board, mover.saved[index].tile)

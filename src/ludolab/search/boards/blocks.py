@@ -15,7 +15,7 @@ from ludolab.core.diagnostics import Reporter, Span, suggest
 T = TypeVar("T")
 
 HEADINGS = ("board", "layer", "lock", "require", "prefer", "play")
-MAX_WORDS = 20_000
+MAX_WORDS = 100_000
 MAX_NUMBER = 1_000_000
 
 _COMMENT = re.compile(r"^\s*#.*|#(?![0-9a-fA-F]{6}\b).*")  # but not a colour

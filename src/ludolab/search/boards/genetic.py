@@ -11,8 +11,8 @@ from ludolab.core.native import routine
 from ludolab.core.pointers import address_of, call_real, copy_bytes, peek, view
 from ludolab.core.progress import Progress
 from ludolab.core.streams import below, uniform
-from ludolab.search.boards.fitness import Judge, evaluate
-from ludolab.search.boards.measures import MAX_KINDS, Layout
+from ludolab.search.boards.fitness import Judge, evaluate_whole
+from ludolab.search.boards.layout import MAX_KINDS, Layout
 from ludolab.search.boards.moves import Mover, mutate, random_layouts
 
 
@@ -39,7 +39,8 @@ class Genetic:
 
     def run(self, judge: Judge, mover: Mover, progress: Progress) -> None:
         boards = random_layouts(judge.spec, mover, self.population)
-        addresses = evaluate.address, judge.tally.address, mover.address, progress.stop.address
+        judge.tally.sparing = True
+        addresses = evaluate_whole.address, judge.tally.address, mover.address, progress.stop.address
         _evolve(boards, self.generations, float(self.mutation), *addresses)
 
 
@@ -60,7 +61,7 @@ def _evolve(
         if peek(stop):
             return
         for index in range(population):
-            fitness[index] = call_real(evaluator, (tally, address_of(boards[index]), 0))
+            fitness[index] = call_real(evaluator, (tally, address_of(boards[index])))
         pool = np.argsort(fitness)[population // 2 :]
         mother = father = cut = 0
         for index in range(population):

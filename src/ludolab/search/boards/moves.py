@@ -6,13 +6,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ludolab.core.native import entry, kernel
-from ludolab.core.records import I16, I64, Bool, Record
+from ludolab.core.pointers import view
+from ludolab.core.records import I32, I64, Address, Bool, Record
 from ludolab.core.streams import Stream, below
 from ludolab.search.boards.fitness import layouts
-from ludolab.search.boards.measures import MAX_KINDS, MAX_TILES, Layout, Mirror, Pile, Scope, height
+from ludolab.search.boards.layout import MAX_KINDS, MAX_TILES, Layout, Pile, Scope, copy_pile, height
 from ludolab.search.boards.spec import Spec
 
 _EMPTY = -1  # in place of a kind
+_WINDOW = 1024  # tiles whose tables fit in the processor's cache
+
+
+class Site(Record):
+    tile: I32
+    partner: I32  # its free mirror image if symmetry is wanted, or itself
+
+
+class Sites(Record):
+    items: Annotated[list[Site], MAX_TILES]
+
+
+class Saved(Record):
+    tile: I64
+    pile: Pile
 
 
 class Freedom(Record):
@@ -23,29 +39,35 @@ class Freedom(Record):
     most: I64
     stocked: Bool
     count: I64
-    tiles: Annotated[list[I16], MAX_TILES]  # those that are not locked
-    partners: Annotated[list[I16], MAX_TILES]  # a tile's free mirror image if symmetry is wanted, or itself
+    sites: Address  # the tiles that are not locked
 
 
 class Mover(Record):
     stream: Stream
     count: I64
     layers: Annotated[list[Freedom], MAX_KINDS]
+    touched: I64  # tiles, by the latest `vary`
+    saved: Annotated[list[Saved], 4]  # as they were before it
 
 
 def new_mover(spec: Spec, seed: int, *, mirrored: bool = True) -> Mover:
-    wanted = [one.rule for one in spec.criteria if mirrored and one.weight != 0]
-    mirrors = [rule for rule in wanted if isinstance(rule, Mirror)]
+    mirrors = [one for one in spec.criteria if mirrored and one.measure == "symmetry" and one.weight != 0]
     mover = Mover(Stream(seed))
+    mover.keeps = []
     for layer in spec.layers:
         if tiles := layer.free_tiles(spec.grid):
-            freedom = Freedom(layer.scope(spec.grid), layer.least, layer.most, bool(layer.stock), len(tiles))
-            freedom.tiles[: len(tiles)] = tiles
-            mirror = next((one for one in mirrors if one.scope.first == layer.first), None)
-            for tile in tiles:
-                partner = mirror.partners[tile] if mirror else tile
-                freedom.partners[tile] = tile if partner in layer.locked else partner
-            mover.layers[mover.count] = freedom
+            table = next((one.table for one in mirrors if one.rule.scope.first == layer.first), None)
+            partners = tiles if table is None else table["partner"][tiles]
+            partners = np.where(np.isin(partners, tiles), partners, tiles)
+            mover.keeps.append(sites := np.column_stack([tiles, partners]).astype(np.int32))
+            mover.layers[mover.count] = Freedom(
+                layer.scope(spec.grid),
+                layer.least,
+                layer.most,
+                bool(layer.stock),
+                len(tiles),
+                sites.ctypes.data,
+            )
             mover.count += 1
     return mover
 
@@ -70,39 +92,50 @@ def _shuffle(mover: Mover, board: Layout) -> None:
     for index in range(mover.count):
         layer = mover.layers[index]
         for turn in range(layer.count * (4 * layer.most if layer.stocked else 1)):
-            _mutate_tile(layer, mover.stream, board, layer.tiles[turn % layer.count])
+            _mutate_tile(layer, mover.stream, board, view(layer.sites, Sites).items[turn % layer.count].tile)
 
 
 @kernel
 def mutate(mover: Mover, board: Layout) -> None:
     """The genetic algorithm's mutation, of one tile in one layer."""
     layer = mover.layers[below(mover.stream, mover.count)]
-    _mutate_tile(layer, mover.stream, board, _any_tile(layer, mover.stream))
+    _mutate_tile(layer, mover.stream, board, _any_site(layer, mover.stream).tile)
 
 
 @kernel
 def _mutate_tile(layer: Freedom, stream: Stream, board: Layout, tile: int) -> None:
     if layer.stocked:
-        _trade(layer, stream, board.piles[tile], board.piles[_any_tile(layer, stream)])
+        _trade(layer, stream, board.piles[tile], board.piles[_any_site(layer, stream).tile])
     else:
         _redraw(layer, stream, board.piles[tile], False)
 
 
 @kernel
-def vary(mover: Mover, board: Layout) -> None:
+def vary(mover: Mover, board: Layout, step: int) -> None:
     """The annealer's move. Where symmetry is wanted, it is usually made on both sides at once."""
     stream = mover.stream
     layer = mover.layers[below(stream, mover.count)]
-    tile, other = _any_tile(layer, stream), _any_tile(layer, stream)
-    mirrored = below(stream, 8) and layer.partners[tile] != tile and layer.partners[tile] != other
+    site, other = _handy_site(layer, stream, step), _handy_site(layer, stream, step)
+    mirrored = below(stream, 8) and site.partner != site.tile and site.partner != other.tile
+    mover.touched, tiles = 4 if mirrored else 2, (site.tile, other.tile, site.partner, other.partner)
+    for index in range(mover.touched):
+        mover.saved[index].tile = tiles[index]
+        copy_pile(mover.saved[index].pile, board.piles[tiles[index]])
     draws = stream.state
-    _change(layer, stream, board.piles[tile], board.piles[other])
+    _change(layer, stream, board.piles[site.tile], board.piles[other.tile])
     if mirrored and layer.stocked:
         stream.state = draws
-        _change(layer, stream, board.piles[layer.partners[tile]], board.piles[layer.partners[other]])
+        _change(layer, stream, board.piles[site.partner], board.piles[other.partner])
     elif mirrored:
-        _copy(layer.scope, board.piles[tile], board.piles[layer.partners[tile]])
-        _copy(layer.scope, board.piles[other], board.piles[layer.partners[other]])
+        _copy(layer.scope, board.piles[site.tile], board.piles[site.partner])
+        _copy(layer.scope, board.piles[other.tile], board.piles[other.partner])
+
+
+@kernel
+def undo(mover: Mover, board: Layout) -> None:
+    """Take back the latest `vary`."""
+    for index in range(mover.touched):
+        copy_pile(board.piles[mover.saved[index].tile], mover.saved[index].pile)
 
 
 @kernel
@@ -126,8 +159,16 @@ def _change(layer: Freedom, stream: Stream, pile: Pile, other: Pile) -> None:
 
 
 @kernel
-def _any_tile(layer: Freedom, stream: Stream) -> int:
-    return layer.tiles[below(stream, layer.count)]
+def _any_site(layer: Freedom, stream: Stream) -> Site:
+    return view(layer.sites, Sites).items[below(stream, layer.count)]
+
+
+@kernel
+def _handy_site(layer: Freedom, stream: Stream, step: int) -> Site:
+    """On a large board, 15 moves in 16 stay within a window that sweeps over it."""
+    if layer.count <= _WINDOW or step % 16 == 0:
+        return _any_site(layer, stream)
+    return view(layer.sites, Sites).items[(step // 4 + below(stream, _WINDOW)) % layer.count]
 
 
 @kernel

@@ -12,11 +12,11 @@ from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.search.boards.blocks import Block, Mistake, Word, read_blocks, reported
 from ludolab.search.boards.criteria import read_criterion, stock_criterion
 from ludolab.search.boards.grid import GAP, TILINGS, Grid
-from ludolab.search.boards.measures import MAX_KINDS, MAX_PIECES, MAX_TILES
+from ludolab.search.boards.layout import MAX_KINDS, MAX_PIECES, MAX_TILES
 from ludolab.search.boards.spec import Criterion, Layer, Play, Spec
 
 MAX_CRITERIA = 32
-MAX_SIDE = 100  # tiles
+MAX_SIDE = 500  # tiles
 
 
 def bundled_specs() -> dict[str, Path]:

@@ -12,11 +12,11 @@ from ludolab.core.diagnostics import LudolabError
 from ludolab.core.progress import Progress
 from ludolab.core.streams import child_seed
 from ludolab.measures.estimates import Estimate
-from ludolab.search.boards import measures
 from ludolab.search.boards.annealing import Annealing, retouch, usual_effort
 from ludolab.search.boards.fitness import Heuristic, Judge, Tally, layout_of
 from ludolab.search.boards.genetic import Genetic
 from ludolab.search.boards.grid import MIRRORS
+from ludolab.search.boards.measures.tiles import Forecast, Others
 from ludolab.search.boards.moves import new_mover
 from ludolab.search.boards.spec import Board, Criterion, Spec
 from ludolab.search.loop import Search
@@ -139,20 +139,17 @@ def _unlike(boards: Sequence[Board]) -> list[Criterion]:
         return []
     grid, layers = boards[0].spec.grid, boards[0].spec.layers
     views = [list(range(len(grid.tiles))), *filter(None, map(grid.partners, MIRRORS))]
-    images = np.ascontiguousarray(np.stack([layout_of(board) for board in boards])[:, views])
+    images = np.stack([layout_of(board)[view] for board in boards for view in views], axis=1)
     free = {tile for layer in layers for tile in layer.free_tiles(grid)}
-    needed = math.ceil(DISTINCT_SHARE * len(free))
-    rule = measures.Others(len(grid.tiles), needed, len(boards) * len(views), images.ctypes.data)
-    rule.keeps = images
-    return [Criterion("unlike", "unlike", rule)]
+    rule = Others(math.ceil(DISTINCT_SHARE * len(free)), images.shape[1])
+    rule.differing[: rule.count] = images.any(axis=2).sum(axis=0).tolist()
+    return [Criterion("unlike", "unlike", rule, images)]
 
 
 def _on_target(aim: Aim, weight: float) -> Criterion:
-    tiles, kinds = aim.board.counts.shape
     wanted = math.fsum(aim.board.counts.ravel() * aim.slopes) + aim.shift
-    rule = measures.Forecast(measures.Scope(tiles, 0, kinds), wanted, _AIM_WIDTH)
-    rule.slopes[: len(aim.slopes)] = aim.slopes
-    return Criterion("aim", "on_target", rule, weight)
+    rule = Forecast(aim.board.counts.shape[1], wanted, _AIM_WIDTH)
+    return Criterion("aim", "on-target", rule, np.array(aim.slopes), weight)
 
 
 def _run(job: Job, order: Order, progress: Progress) -> dict[str, Any]:

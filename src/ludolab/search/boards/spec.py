@@ -10,7 +10,7 @@ from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.core.files import Text
 from ludolab.core.records import Record
 from ludolab.search.boards.grid import Grid, Tile
-from ludolab.search.boards.measures import Scope
+from ludolab.search.boards.layout import Scope
 
 FORMAT = 1  # of a board saved as JSON
 
@@ -47,8 +47,9 @@ class Criterion:
     """A measure as a constraint, which has no weight, or as a heuristic."""
 
     name: str
-    measure: str  # a function in `measures`
-    rule: Record
+    measure: str  # a key of `measures.NATIVE`
+    rule: Record  # its record, for an empty board
+    table: NDArray[Any] | None = None  # and likewise its table
     weight: float | None = None
     enough: float = 1.0  # the score at which it is met in full
 
@@ -108,7 +109,8 @@ class Board:
         raise UsageError(f"{self.spec.name} has no kind or layer {name!r}. {suggest(name, names)}")
 
     def pieces(self, tile: int, layer: Layer) -> list[str]:
-        return [kind for kind in layer.kinds for _ in range(self.counts[tile, layer.index(kind)])]
+        counts = self.counts[tile, layer.first :].tolist()
+        return [kind for kind, count in zip(layer.kinds, counts, strict=False) for _ in range(count)]
 
     def to_json(self) -> dict[str, Any]:
         tiles = [
