@@ -15,4 +15,5 @@ from .api.unit_sets import evolve_units as evolve_units
 from .core.diagnostics import InputError as InputError
 from .core.diagnostics import LudolabError as LudolabError
 from .core.diagnostics import UsageError as UsageError
+from .core.files import Text as Text
 from .studies import study as study

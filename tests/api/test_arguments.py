@@ -42,7 +42,6 @@ def test_a_wrong_number_is_refused_by_name(corridor, call, wrong):
         lambda: ludolab.load("frogger", level=1.5),
         lambda: ludolab.load("frogger", level=[]),
         lambda: ludolab.load("frogger", set="avatar.speed=1"),
-        lambda: ludolab.load("BasicGame\n  SpriteSet"),
         lambda: ludolab.compare("frogger", "frogger", "random,random"),
         lambda: ludolab.compare("frogger", "frogger", []),
     ],

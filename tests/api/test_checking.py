@@ -21,11 +21,11 @@ def folder(tmp_path):
     return tmp_path
 
 
-def run(folder, *arguments):
+def run(folder, *arguments, piped=None):
     script = "import atexit, sys; atexit.register(lambda: print('numba' in sys.modules, file=sys.stderr))\n"
     script += "from ludolab.cli import main; main()"
     command = [sys.executable, "-c", script, "check", *arguments]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, input=piped)
 
 
 def test_every_game_is_checked_whatever_the_others_hold(folder):
@@ -54,3 +54,36 @@ def test_the_command_prints_json_and_fails_on_errors_without_loading_numba(folde
 def test_the_command_says_which_dialect_it_read(folder):
     done = run(folder, "good.txt", "--dialect", "py-vgdl")
     assert (done.returncode, done.stdout) == (0, "good.txt: ok (read as py-vgdl, 1 level)\n")
+
+
+def test_a_folder_stands_for_its_games_and_a_dash_for_standard_input(folder):
+    done = run(folder, ".", "-", "--json", piped=f"Sure!\n```\n{game()}```\n```\n{LEVEL}```\n")
+    games = [(one["file"], one["ok"], one["levels"]) for one in json.loads(done.stdout)["games"]]
+    assert games == [("bad.txt", False, 0), ("good.txt", True, 1), ("odd.txt", True, 0), ("<stdin>", True, 1)]
+
+
+def test_a_game_and_its_level_may_be_texts_as_windows_ends_lines():
+    state = ludolab.load("\ufeff" + game().replace("\n", "\r\n"), level=LEVEL.replace("\n", "\r\n")).start()
+    state.step("RIGHT")
+    state.step("RIGHT")
+    assert (state.game.name, state.game.warnings, state.results) == ("game", (), ("win",))
+
+
+def test_a_text_takes_no_level_from_the_working_folder(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    assert ludolab.check(ludolab.Text("good.txt", game())).games[0].levels == 0
+
+
+@pytest.mark.parametrize("reply", ["", "I cannot help with that.", "frogger"])
+def test_a_reply_without_a_game_is_a_diagnostic(reply):
+    [found] = ludolab.check(ludolab.Text("reply", reply)).diagnostics
+    assert (found.file, found.message) == ("reply", "this is not a VGDL game")
+
+
+def test_sgdl_in_a_reply_is_known_and_keeps_its_lines():
+    reply = "Here it is:\n\n```sgdl\nstones = 3\naction take\n    stones -= 1\nwin when {} == 0\n```\nEnjoy!"
+    [found] = ludolab.check(reply.format("stone")).diagnostics
+    assert (found.span.line, found.quote) == (7, "win when stone == 0")
+    tuned = ludolab.load(reply.format("stones"), set={"stones": 5}).text()
+    assert "stones = 5" in tuned
+    assert "Enjoy!" in tuned

@@ -17,6 +17,8 @@ BASE = """
     class Unit
         health = 3
         action wait
+    at game start
+        create Unit at cell(1, 1)
 """
 MISTAKES = [  # the first is on the line marked with "#!"
     ("clas Tank #!", "Did you mean 'class'?"),
@@ -69,6 +71,10 @@ MISTAKES = [  # the first is on the line marked with "#!"
     ("define f(x) = x\nscore f #!", "takes 1 values, not 0"),
     ("stats\n    health\n    Unit 1 2 #!", "2 values for 1 columns"),
     ("game nim #!", "named after its file"),
+    ('game "Dice Race" #!', "named after its file"),
+    ("Here is the game: #!", "make it a comment"),
+    ("class A\n    pass #!", "may be empty"),
+    ("class A extends Unit #!", "Name is Parent"),
     ("unit Tank #!", "begin with one of: action"),
     ("// a note #!", "starts with '#'"),
     ("board square 3x3 #!", "board square 8 by 6"),
@@ -101,7 +107,7 @@ def test_a_mistake_is_located_and_explained(source_of, lines, words):
 
 def test_all_mistakes_come_in_one_run_and_none_brings_on_another(source_of, build):
     lines = "class Tank iss Unit\n    armour = 1\nwin when count(Tank) > glod\naction go(\nscore true"
-    assert [found.span.line for found in check(source_of(BASE, lines))] == [7, 9, 10, 11]
+    assert [found.span.line for found in check(source_of(BASE, lines))] == [9, 11, 12, 13]
     with pytest.raises(InputError) as raised:
         build(BASE, lines)
     assert len(raised.value.diagnostics) == 4
@@ -119,6 +125,12 @@ def test_a_level_is_checked_under_its_own_name(source_of):
         ("level.txt", 1, 5),
         ("level.txt", 2, 1),
     ]
+
+
+def test_classes_that_nothing_creates_get_a_warning(source_of):
+    rules = "class Unit\n    action wait\nlose when not any(own Unit)"
+    assert [found.message for found in check(source_of(rules))] == ["no piece ever comes into play"]
+    assert not check(source_of(rules, "material 1 of Unit"))
 
 
 def test_warnings(source_of):

@@ -45,6 +45,8 @@ VALUES = {
     "7 / 2": 3.5,
     "7 / 0 + 7 mod 0": 0,
     "-7 mod 3": 2,
+    "min(n for each n: -9..9 where n * n < 10) + 10 * max(n for each n: -9..9 where n * n < 5)": -3 + 20,
+    "min(n for each n: 1..9 where n > 9) + max(n for each n: 5..1)": 0,
     "floor(0.29 * 100) + ceil(0.07 * 100) + round(2.5)": 29 + 7 + 3,
     "min(3, 1, 2) + max(0.5, 25%) + abs(-2)": 3.5,
     "twice(twice(tank.health))": 40,

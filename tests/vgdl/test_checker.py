@@ -44,6 +44,9 @@ ERRORS = [
     (game('bat > Chaser stype="goal"'), '"goal"', "quotation marks"),
     (game("bat > Passive speed: 2"), "speed:", "colon"),
     (game() + "Level 1:\n" + LEVEL, "Level 1:", "game_lvl0.txt"),
+    (game() + "\n" + LEVEL, "wwwww", "fenced block of its own"),
+    (game(symbols="' ' > goal"), "' ' > goal", "a space cannot be mapped"),
+    (game("door > Portal stype=way_out"), "way_out", "declare it"),
     (game().replace("\n", "\\n"), "\\n", "one line"),
     (game(symbols="wall > x"), "wall", "x > wall"),
     (game("bat > Enemy"), "Enemy", "'RandomNPC'"),
@@ -59,6 +62,8 @@ WARNINGS = [
     (game("thing > Immovable;   bat > RandomNPC"), "RandomNPC", "ancestor's, Immovable"),
     (game("bat > Passive; bat > Resource"), "bat", "already declared on line 5"),
     (game("bat > Passive sped=1"), "sped", "Did you mean 'speed'?"),
+    (game("bat > Passive lives=3"), "lives", "'healthPoints'"),
+    (game(rules="goal wall > killSprite reward=3"), "reward", "'scoreChange'"),
     (game("bat > RandomNPC cooldown=2.5"), "2.5", "not a whole number"),
     (game("bat > Missile", symbols="b > bat"), "bat", "no orientation"),
     (game("bat > RandomNPC speed=0.001"), "bat", "under one pixel"),
@@ -155,6 +160,14 @@ def test_faults_of_a_level_are_reported_in_the_level(text, level, severity, word
 def test_a_goal_that_nothing_removes_is_seen_without_a_level():
     (found,) = check(source(game(endings="SpriteCounter stype=wall win=True"), level=None))
     assert "cannot be won" in found.message
+
+
+@pytest.mark.parametrize(
+    ("odds", "level", "warned"), [(0.1, "An", True), (1, "An", False), (0.1, "Ang", False)]
+)
+def test_counting_what_has_yet_to_spawn(odds, level, warned):
+    found = check(source(game(f"nest > SpawnPoint stype=goal prob={odds}", symbols="n > nest"), level))
+    assert ["holds from the start" in one.message for one in found] == [True] * warned
 
 
 def test_a_short_win_list_warns_in_a_two_player_game():

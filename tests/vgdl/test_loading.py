@@ -1,7 +1,10 @@
+import os
+
 import pytest
 from vgdl.writing import LEVEL, game, marked
 
 from ludolab.core.diagnostics import InputError, UsageError
+from ludolab.core.files import Text
 from ludolab.vgdl.checker import check, prepare
 from ludolab.vgdl.loading import read_source
 
@@ -53,3 +56,32 @@ def test_a_chat_reply_may_hold_other_blocks(tmp_path):
     reply = f"Sure!\n```\n{LEVEL}```\nRun:\n```sh\nludolab play it\n```\n~~~vgdl\n{game()}~~~\n"
     (level,) = prepare(read_source(write(tmp_path, reply=reply))).levels
     assert level.rows == tuple(LEVEL.splitlines())
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f'```python\nlevel = """\n{LEVEL}"""\nrules = """\n{game()}"""\n```\n',
+        f"```\n{game().replace('    Inter', '```@Rules:@```@    Inter')}```\n```\n{LEVEL}```",
+        f"```\n{game()}```\nBefore, it was:\n```\n{game('bat > Bat')}```\n```\n{LEVEL}```",
+    ],
+    ids=["python in a fence", "a block for each section", "a second game"],
+)
+def test_other_shapes_of_reply(reply):
+    checked = prepare(read_source(Text("reply", reply.replace("@", "\n"))))
+    assert (len(checked.rules.effects), checked.warnings) == (2, ())
+    assert [level.rows for level in checked.levels] == [tuple(LEVEL.splitlines())]
+
+
+def test_a_ragged_level_in_a_reply_is_found_and_its_rows_are_blamed():
+    [found] = check(read_source(Text("reply", f"```\n{game()}```\n```\nwwwwwwww\nwAgw\nwwwwwwww\n```")))
+    assert "shorter" in found.message
+
+
+def test_a_level_written_after_its_folder_was_read_is_found(tmp_path):
+    path = write(tmp_path, dive=game())
+    os.utime(tmp_path, (0, 0))
+    assert not read_source(path).levels
+    for count in (1, 2):
+        write(tmp_path, **{f"dive_lvl{count}": LEVEL})
+        assert len(read_source(path).levels) == count

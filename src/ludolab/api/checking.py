@@ -3,11 +3,12 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from ludolab.api.loading import Level, PathLike, read_source
 from ludolab.core.diagnostics import Diagnostic, InputError, UsageError, has_errors
+from ludolab.core.files import Text
+from ludolab.core.levels import without_levels
 from ludolab.core.source import Source, Value
 
 
@@ -70,7 +71,7 @@ class Check:
 
 
 def check(
-    games: PathLike | Iterable[PathLike],
+    games: PathLike | Text | Iterable[PathLike | Text],
     *,
     level: Level = None,
     set: Mapping[str, Value] | None = None,
@@ -81,27 +82,25 @@ def check(
     """Check games and their levels. Mistakes are returned, not raised.
 
     Args:
-        games: paths or bundled names. Level files beside a game that is also named are checked with it.
+        games: paths, bundled names or texts. A level file is checked with its game, if that is named.
         strict: count warnings as errors.
         level, set, lenient, dialect: as for `load`.
     """
-    from ludolab.vgdl.loading import without_levels
-
     named = list(games) if isinstance(games, Iterable) and not isinstance(games, str) else [games]
-    if not named or not all(isinstance(game, str | os.PathLike) for game in named):
-        raise UsageError(f"check takes one or more paths or bundled names, not {named}")
+    if not named or not all(isinstance(game, str | os.PathLike | Text) for game in named):
+        raise UsageError(f"check takes one or more paths, bundled names or texts, not {named}")
     checks = []
     for game in without_levels(named):
         try:
-            found = check_source(read_source(game, level=level, set=set, lenient=lenient, dialect=dialect))
+            source = read_source(game, level=level, set=set, lenient=lenient, dialect=dialect)
         except InputError as error:
-            found = GameCheck(str(game), error.diagnostics)
+            checks.append(GameCheck(error.diagnostics[0].file, error.diagnostics))
+            continue
+        found = check_source(source)
         if found.ok and found.dialect and not found.levels:
-            hint = f"Put one beside it as {Path(found.file).stem}_lvl0.txt, or name one with --level."
-            lack = Diagnostic(
-                "warning", "this game has no level, so it cannot be played", found.file, hint=hint
-            )
-            found = replace(found, diagnostics=(*found.diagnostics, lack))
+            from ludolab.vgdl.checker import no_level
+
+            found = replace(found, diagnostics=(*found.diagnostics, no_level(source)))
         if strict:
             found = replace(
                 found, diagnostics=tuple(replace(one, severity="error") for one in found.diagnostics)

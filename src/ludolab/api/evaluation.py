@@ -14,6 +14,7 @@ from ludolab.api.simulation import distinct_agents
 from ludolab.arena.replay import replays
 from ludolab.arena.workers import Workers
 from ludolab.core.diagnostics import UsageError
+from ludolab.core.files import Text
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
 from ludolab.evaluation.catalogue import MEASURES
@@ -105,7 +106,7 @@ class Evaluation(Report):
 
 
 def evaluate(
-    games: GameLike | Iterable[GameLike],
+    games: GameLike | Text | Iterable[GameLike | Text],
     agents: AgentSpec | Sequence[AgentSpec] | None = None,
     *,
     episodes: int | None = None,

@@ -1,7 +1,8 @@
-"""From a path or a bundled name to a game."""
+"""From a path, a bundled name or a text to a game."""
 
 import functools
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -9,7 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 from ludolab.core.diagnostics import UsageError, file_error, suggest
-from ludolab.core.files import Text
+from ludolab.core.files import MAX_TEXT_BYTES, Text, read_text
+from ludolab.core.levels import LevelChoice
 from ludolab.core.source import Source, Value
 from ludolab.sgdl import sheets
 
@@ -18,9 +20,10 @@ if TYPE_CHECKING:  # checking a file must not wait for Numba to be imported
 
 PathLike: TypeAlias = str | os.PathLike[str]
 GameLike: TypeAlias = Union["Game", PathLike]
-Level: TypeAlias = PathLike | int | Sequence[PathLike | int] | None
+Level: TypeAlias = LevelChoice | Sequence[LevelChoice] | None
 
 _PACKAGE = Path(__file__).parents[1]
+_SGDL_LINE = re.compile(r"^[ \t]*+(action \w|class [A-Z]|players \d|board (square|hex))", re.MULTILINE)
 
 
 @functools.cache
@@ -33,9 +36,7 @@ def bundled_games() -> dict[str, Path]:
 def find_game(game: PathLike) -> Path:
     """The file at this path or, if there is none, the bundled game of this name."""
     if not isinstance(game, str | os.PathLike) or not str(game):
-        raise UsageError(f"a game is a path or a bundled game's name, not {game!r}")
-    if "\n" in str(game):
-        raise UsageError("a game is given by its path, not its text: save the text to a file first")
+        raise UsageError(f"a game is a path, a bundled game's name or a text, not {game!r}")
     path, bundled = Path(game), bundled_games()
     if not os.path.isfile(path) and str(game).lower() in bundled:  # noqa: PTH113 (never raises)
         return bundled[str(game).lower()]
@@ -48,8 +49,19 @@ def find_game(game: PathLike) -> Path:
     return path
 
 
+def as_text(given: Any, name: str) -> Any:
+    """A `Text`, or a string with a line break, as if read from a file. Anything else stays as it is."""
+    if isinstance(given, str) and "\n" in given:
+        given = Text(name, given)
+    if not isinstance(given, Text):
+        return given
+    if len(given.content) > MAX_TEXT_BYTES:
+        raise file_error(given.file, f"this text is over the limit of {MAX_TEXT_BYTES >> 20} MB")
+    return Text(given.file, re.sub(r"\r\n?", "\n", given.content.removeprefix("\ufeff")))
+
+
 def read_source(
-    game: PathLike,
+    game: PathLike | Text,
     *,
     level: Level = None,
     set: Mapping[str, Value] | None = None,
@@ -58,11 +70,16 @@ def read_source(
 ) -> Source:
     """Read a game's files without checking or building it.
 
-    A `.sgdl` file is SGDL, and so is a sheet, whose classes fight under a template. Any other is VGDL.
+    A `.sgdl` file is SGDL, and so is a sheet, whose classes fight under a template. Any other text is VGDL,
+    unless it reads as SGDL.
     """
-    path, level, settings = find_game(game), _plain_levels(level), _plain_settings(set or {})
-    is_sheet = path.suffix.lower() in (*sheets.SUFFIXES, *sheets.OTHER_SUFFIXES)
-    if dialect and (is_sheet or path.suffix.lower() == ".sgdl"):
+    game, level, settings = as_text(game, "<game>"), _plain_levels(level), _plain_settings(set or {})
+    if not isinstance(game, Text):
+        game = find_game(game)
+    path = Path(game.file) if isinstance(game, Text) else game
+    is_sheet = path is game and path.suffix.lower() in (*sheets.SUFFIXES, *sheets.OTHER_SUFFIXES)
+    is_sgdl = is_sheet or path.suffix.lower() == ".sgdl" or _reads_as_sgdl(game)
+    if dialect and is_sgdl:
         raise UsageError(f"only VGDL has dialects, and {path.name} is SGDL")
     if is_sheet:
         from ludolab.sgdl.sheets.combat import combat_source
@@ -70,16 +87,21 @@ def read_source(
         if level is not None:
             raise UsageError(f"{path.name} is a sheet, and has no levels")
         source = combat_source(path)
-    elif path.suffix.lower() == ".sgdl":
+    elif is_sgdl:
         from ludolab.sgdl import loading as sgdl
         from ludolab.sgdl.sheets.linking import linked
 
-        source = linked(sgdl.read_source(path, level=level))
+        source = linked(sgdl.read_source(game, level=level))
     else:
         from ludolab.vgdl import loading as vgdl
 
-        source = vgdl.read_source(path, level=level, lenient=lenient, dialect=dialect)
-    return replace(source, settings=settings)
+        source = vgdl.read_source(game, level=level, lenient=lenient, dialect=dialect)
+    return replace(source, name=source.name.strip("<>"), settings=settings)
+
+
+def _reads_as_sgdl(game: Path | Text) -> bool:
+    content = (game if isinstance(game, Text) else read_text(game)).content
+    return "SpriteSet" not in content and bool(_SGDL_LINE.search(content))
 
 
 def plain(value: Any) -> Any:
@@ -97,24 +119,25 @@ def _plain_levels(level: Level) -> Level:
     if level is None:
         return None
     several = isinstance(level, Iterable) and not isinstance(level, str)
-    chosen = [plain(one) for one in (level if several else [level])]  # type: ignore[union-attr]
+    chosen = [as_text(plain(one), "<level>") for one in (level if several else [level])]  # type: ignore[union-attr]
     if not chosen or not all(isinstance(one, int | str | os.PathLike | Text) for one in chosen):
-        raise UsageError(f"level takes a path, a number from 0, or several of them, not {level!r}")
+        raise UsageError(f"level takes a path, a text, a number from 0, or several of them, not {level!r}")
     return [int(one) if isinstance(one, str) and one.isdecimal() else one for one in chosen]
 
 
 def load(
-    game: PathLike,
+    game: PathLike | Text,
     *,
     level: Level = None,
     set: Mapping[str, Value] | None = None,
     lenient: bool = False,
     dialect: str | None = None,
 ) -> "Game":
-    """Load a game from a path, or a bundled one by name.
+    """Load a game from a path or from its text, or a bundled one by name.
 
     Args:
-        level: a level's path or number, or several. By default, every `NAME_lvlN.txt` beside the game.
+        game: a string with a line break is a text, and so is any `Text(name, content)`.
+        level: a level's path, text or number, or several. By default, every `NAME_lvlN.txt` beside the game.
         set: new values for parameters, such as `{"Archer.health": 7}`.
         lenient: recover from mistakes in a VGDL file as GVGAI does, with a warning for each.
         dialect: the VGDL dialect to read, where the file itself does not show it.
@@ -127,7 +150,7 @@ def load(
     return build(read_source(game, level=level, set=set, lenient=lenient, dialect=dialect))
 
 
-def as_game(game: GameLike) -> "Game":
+def as_game(game: GameLike | Text) -> "Game":
     from ludolab.core.game import Game
 
     return game if isinstance(game, Game) else load(game)

@@ -21,7 +21,9 @@ def command(
     from ludolab.api.checking import check
 
     values = options.parse_settings(settings)
-    result = check(games, level=level, set=values, strict=strict, lenient=lenient, dialect=dialect)
+    result = check(
+        options.named_games(games), level=level, set=values, strict=strict, lenient=lenient, dialect=dialect
+    )
     if as_json:
         print_json(result.to_json())
     else:

@@ -33,9 +33,8 @@ def command(
 ) -> None:
     """Is it any good, and why? Several games are ranked."""
     from ludolab.api.evaluation import evaluate
-    from ludolab.vgdl.loading import without_levels
 
-    loaded = [options.open_game(game, level, settings, lenient, dialect) for game in without_levels(games)]
+    loaded = [options.open_game(one, level, settings, lenient, dialect) for one in options.named_games(games)]
     with progress_bar() as progress:
         evaluation = evaluate(
             loaded,

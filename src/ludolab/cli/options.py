@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from ludolab.core.diagnostics import UsageError
+from ludolab.core.files import MAX_TEXT_BYTES, Text
+from ludolab.core.levels import without_levels
 from ludolab.core.source import Value
 
 if TYPE_CHECKING:
@@ -26,7 +28,12 @@ def _writable_folder(folder: Path | None) -> Path | None:
 
 
 GameName = Annotated[str, typer.Argument(metavar="GAME", help="A rule file, or a bundled game's name.")]
-GameNames = Annotated[list[str], typer.Argument(metavar="GAME...", help="Rule files or bundled games.")]
+GameNames = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="GAME...", help="Rule files, folders of them, bundled games, or - for standard input."
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document instead of a summary.")]
 Seed = Annotated[int, typer.Option(help="Results depend on this alone.")]
 Workers = Annotated[int | None, typer.Option(min=1, help="Threads to use. [default: every core]")]
@@ -84,8 +91,21 @@ def parse_settings(settings: list[str] | None) -> dict[str, Value]:
     return values
 
 
+def named_games(names: list[str]) -> list[str | Text]:
+    """The games that `GameNames` stands for, without any of their levels."""
+    games: list[str | Text] = []
+    for name in names:
+        if name == "-":
+            content = sys.stdin.buffer.read(MAX_TEXT_BYTES + 1).decode(errors="replace")
+            games.append(Text("<stdin>", content))
+        else:
+            inside = sorted(str(file) for kind in ("txt", "sgdl") for file in Path(name).glob(f"*.{kind}"))
+            games += inside or [name]
+    return without_levels(games)
+
+
 def open_game(
-    name: str,
+    name: str | Text,
     levels: list[str] | None = None,
     settings: list[str] | None = None,
     lenient: bool = False,
@@ -96,8 +116,9 @@ def open_game(
 
     values = parse_settings(settings)
     game = load(name, level=levels, set=values, lenient=lenient, dialect=dialect)
+    shown = name.file if isinstance(name, Text) else name
     if (read_as := getattr(game, "dialect", "gvgai")) != "gvgai":
-        print(f"{name}: read as the {read_as} dialect of VGDL.", file=sys.stderr)
+        print(f"{shown}: read as the {read_as} dialect of VGDL.", file=sys.stderr)
     if game.warnings:
-        print(f"{name}: {len(game.warnings)} warning(s); `ludolab check` shows them.", file=sys.stderr)
+        print(f"{shown}: {len(game.warnings)} warning(s); `ludolab check` shows them.", file=sys.stderr)
     return game

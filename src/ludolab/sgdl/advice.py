@@ -65,11 +65,13 @@ _SELECTION = "A selection reads: foe: enemy Unit next to self where CONDITION."
 _HABITS = {
     r"^(//|--|/\*)|\s//\s*[^\W\d]+\s+\w": "A comment starts with '#'.",
     r"^```": "Leave out the Markdown fence.",
-    r"^(game|name|title)\b\W+\w+\W*$": "A game is named after its file. A comment on line 1 describes it.",
+    r"^(game|name|title)\b\W+\w[\w ]*\W*$": "A game is named after its file. Describe it in a comment.",
     r"^(elif|elsif|elseif)\b": "Write 'else if'.",
     r"^(while|until|loop)\b": "Loops are bounded: write 'repeat 20 times' with an 'if' inside.",
     r"^return\b": "A helper with a value is one line: define NAME(A) = VALUE.",
-    r"^(break|continue|pass)$": "Leave this out, and put what may be skipped under an 'if'.",
+    r"^(break|continue)$": "Leave this out, and put what may be skipped under an 'if'.",
+    r"^pass$": "Leave this out: a class or an action may be empty.",
+    r"^class \w+( extends |\(\w+\)|: *[A-Z])": "Write: class Name is Parent.",
     r"^(def|function)\b": "A helper begins with 'define'.",
     r"^(set|var|const)\s": "Write just NAME = VALUE.",
     r"^(end|game over) when\b": "A game ends by 'win when', 'lose when', 'draw when' or 'limit'.",
@@ -94,6 +96,7 @@ _HABITS = {
     r"=>|=<|<>|[≤≥≠]": "The comparisons are == != < <= > >=.",
     r"[<>]=? *\w+ *[<>]": "Comparisons do not chain. Write: x in 1..3.",
     r"(?<![\w.)])\.\d": "Write a 0 before the point.",
+    r"^[A-Z][a-z']* .* .*[.:!]$": "If this is prose, make it a comment with '#'.",
     r":$": "A line that opens a block takes no colon.",
 }
 _SYMBOLS = {

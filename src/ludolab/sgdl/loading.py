@@ -1,36 +1,35 @@
-"""Finding a game's files."""
+"""From a game's file or text to a `Source`, with its maps."""
 
-import glob
-import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from ludolab.core.diagnostics import UsageError
-from ludolab.core.files import read_text
+from ludolab.core.files import Text, read_text
+from ludolab.core.levels import LevelChoice, PathLike, chosen_levels, level_files
+from ludolab.core.markdown import fenced_blocks
 from ludolab.core.source import Source
 
-Choice = int | str | os.PathLike[str]
-
 GAMES = Path(__file__).with_name("games")
+_ACTION = re.compile(r"^[ \t]*+action \w", re.MULTILINE)
 
 
-def read_source(path: str | os.PathLike[str], level: Choice | Sequence[Choice] | None = None) -> Source:
-    """A rule file with any NAME_lvlN.txt beside it, or with the maps given by path or by number."""
-    rules, file = read_text(path), Path(path)
-    numbered = {
-        int(match[1]): found
-        for found in file.parent.glob(f"{glob.escape(file.stem)}_lvl*.txt")
-        if (match := re.fullmatch(r"_lvl([0-9]+)", found.stem.removeprefix(file.stem)))
-    }
-    if level is None:
-        level = sorted(numbered)
-    elif level in (0, [0]) and not numbered:  # the map in the rule file
-        level = []
-    levels = []
-    for choice in level if isinstance(level, Sequence) and not isinstance(level, str) else [level]:
-        if isinstance(choice, int) and choice not in numbered:
-            known = f"It has: {', '.join(map(str, sorted(numbered)))}." if numbered else "Give a map's path."
-            raise UsageError(f"{file} has no level {choice}. {known}")
-        levels.append(numbered[choice] if isinstance(choice, int) else choice)
-    return Source("sgdl", file.stem, rules, tuple(map(read_text, levels)))
+def read_source(game: PathLike | Text, level: LevelChoice | Sequence[LevelChoice] | None = None) -> Source:
+    """Read a game with any NAME_lvlN.txt beside it, or with the maps given by number, by path or as text."""
+    rules = game if isinstance(game, Text) else read_text(game)
+    file = Path(rules.file)
+    own = {} if isinstance(game, Text) else level_files(file.parent, file.stem)
+    if level in (0, [0]) and not own:  # the map in the rule file
+        level = None
+    return Source("sgdl", file.stem, _without_prose(rules), chosen_levels(rules, own, level))
+
+
+def _without_prose(rules: Text) -> Text:
+    """All that stands around a fenced game becomes comments, so that no line moves or is lost."""
+    for block, above in fenced_blocks(rules.content):
+        if _ACTION.search(block):
+            inside = range(above, above + len(block.removesuffix("\n").split("\n")))
+            lines = enumerate(rules.content.split("\n"))
+            commented = (line if index in inside or not line else f"# {line}" for index, line in lines)
+            return replace(rules, content="\n".join(commented))
+    return rules

@@ -142,9 +142,9 @@ class _Parser:
             hint = "Players see everything: hidden information is not supported."
             raise LineError(line.span, "'hidden' is a reserved word", hint)
         node = parse_line(line.text, line.number, start)
-        if isinstance(node, tree.Attribute) and line.block and not (node.value or node.range):
-            hint = advice.hint(node.name, start, "", ())
-            raise LineError(line.span, f"'{node.name}' opens no block", hint)
+        if isinstance(node, tree.Attribute) and not (node.value or node.range):
+            fault = "opens no block" if line.block else "has no value"
+            raise LineError(line.span, f"'{node.name}' {fault}", advice.hint(node.name, start, "", ()))
         if start == "heading":
             return node
         if _depth(node) > DEEPEST:

@@ -10,6 +10,7 @@ import lark
 from lark import Token
 
 from ludolab.core.diagnostics import Span
+from ludolab.core.folders import cache_folder
 from ludolab.sgdl import advice, tree
 
 LARGEST_NUMBER = 10**9
@@ -166,7 +167,10 @@ class _Nodes(lark.Transformer[Token, Any]):
 @functools.cache
 def _parser() -> lark.Lark:
     starts = ["declaration", "member", "statement", "legend_entry", "heading", "row"]
-    return lark.Lark.open("grammar.lark", __file__, parser="lalr", start=starts, transformer=_Nodes())
+    tables = str(cache_folder() / "sgdl-parser")  # Lark checks that they are this grammar's
+    return lark.Lark.open(
+        "grammar.lark", __file__, parser="lalr", start=starts, transformer=_Nodes(), cache=tables
+    )
 
 
 def _describe(terminals: set[str]) -> list[str]:

@@ -3,12 +3,13 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from ludolab.core.diagnostics import Diagnostic, InputError, file_error, has_errors
+from ludolab.core.diagnostics import Diagnostic, InputError, has_errors
 from ludolab.core.source import Source
 from ludolab.vgdl import parser
 from ludolab.vgdl.description import Description
 from ludolab.vgdl.findings import Findings
 from ludolab.vgdl.habits import without_habits
+from ludolab.vgdl.hints import where_levels_go
 from ludolab.vgdl.levels import Level, check_level, read_level
 from ludolab.vgdl.outlook import warn_of_outlook
 from ludolab.vgdl.quirks import warn_of_quirks
@@ -44,9 +45,15 @@ def prepare(source: Source) -> Checked:
     """A game that is ready for the engine, with at least one level; or else `InputError`."""
     checked = analyse(source)
     if not checked.levels:
-        hint = f"Put one beside it as {source.name}_lvl0.txt, or name one with --level."
-        raise file_error(source.rules.file, "this game has no level", hint)
+        raise InputError([replace(no_level(source), severity="error")])
     return checked
+
+
+def no_level(source: Source) -> Diagnostic:
+    hint = f"{where_levels_go(source.name)} Or name one with --level."
+    return Diagnostic(
+        "warning", "this game has no level, so it cannot be played", source.rules.file, hint=hint
+    )
 
 
 def analyse(source: Source) -> Checked:

@@ -7,8 +7,9 @@ import re
 from typing import NamedTuple
 
 from ludolab.vgdl.description import word
-from ludolab.vgdl.embedded import game_text
+from ludolab.vgdl.embedded import WALL_ROW, game_text
 from ludolab.vgdl.findings import Findings
+from ludolab.vgdl.hints import where_levels_go
 from ludolab.vgdl.layout import SECTIONS
 
 
@@ -38,8 +39,8 @@ def without_habits(content: str, game_name: str, findings: Findings) -> str:
             continue
         code = line.partition("#")[0]
         text, margin = code.strip(), len(code) - len(code.lstrip())
-        if _LEVEL_HEADING.fullmatch(text):
-            hint = f"Move its rows, with no heading, to a file beside the game: {game_name}_lvl0.txt"
+        if _LEVEL_HEADING.fullmatch(text) or (WALL_ROW.fullmatch(text) and not in_level):
+            hint = f"Take it out, and drop any heading. {where_levels_go(game_name)}"
             findings.refuse(word(text, index + 1, margin + 1), "a level cannot stand among the rules", hint)
             in_level = True
         in_level &= text not in SECTIONS

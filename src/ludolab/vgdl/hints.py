@@ -32,6 +32,15 @@ _TERMINATION_SYNONYMS = {
     "dead|death|die|lose": "Write it as: SpriteCounter stype=avatar limit=0 win=False",
     "goal|reach|collect|win": "Kill the goal in a rule, then: SpriteCounter stype=goal limit=0 win=True",
 }
+_KEY_SYNONYMS = {
+    "target|chase|follow|projectile|bullet|sprite|^type": "stype",
+    "lives|health|^hp": "healthPoints",
+    "score|points|reward": "scoreChange",
+    "chance|probability|rate": "prob",
+    "lifetime|duration|^ttl": "timeToLive",
+    "count|time|max": "limit",
+    "amount|damage": "value",
+}
 
 
 def class_hint(name: str) -> str:
@@ -46,6 +55,19 @@ def effect_hint(name: str) -> str:
 
 def termination_hint(name: str) -> str:
     return _hint(name, TERMINATIONS, _TERMINATION_SYNONYMS)
+
+
+def key_hint(key: str, known: Collection[str]) -> str:
+    hints = {pattern: f"Did you mean '{ours}'?" for pattern, ours in _KEY_SYNONYMS.items() if ours in known}
+    return _hint(key, known, hints)
+
+
+def sprite_hint(name: str, declared: Collection[str]) -> str:
+    return f"{suggest(name, declared)} Or declare it in the SpriteSet."
+
+
+def where_levels_go(game: str) -> str:
+    return f"A level goes beside the game as {game}_lvl0.txt or, in Markdown, in a fenced block of its own."
 
 
 def _hint(name: str, known: Collection[str], synonyms: Mapping[str, str]) -> str:

@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from ludolab.core.diagnostics import has_errors, suggest
+from ludolab.core.diagnostics import has_errors
 from ludolab.core.files import Text
 from ludolab.vgdl import dialects
 from ludolab.vgdl.description import Description, span_of, word
 from ludolab.vgdl.findings import Findings
+from ludolab.vgdl.hints import sprite_hint
 from ludolab.vgdl.ruleset import AVATAR, RuleSet
 
 MAX_SIDE = 1000  # cells
@@ -141,7 +142,7 @@ def check_level(
         for name in names:
             if character in used and name not in declared:
                 message = f"'{character}' stands for '{name}', which is not declared"
-                findings.mistake(level.find(character), message, suggest(name, sorted(declared)))
+                findings.mistake(level.find(character), message, sprite_hint(name, sorted(declared)))
 
     _check_avatars(level, rules, findings, in_game)
     _warn_of_slow_sprites(level, rules, in_game)

@@ -49,7 +49,8 @@ def warn_of_outlook(
         present = frozenset(census)
         if present not in by_types:
             by_types[present] = _changes(rules, present)
-        if verdict := _verdict(rules, winning, *_bounds(rules, census, by_types[present])):
+        verdict = _verdict(rules, winning, *_bounds(rules, census, by_types[present]))
+        if verdict := verdict or _unspawned(rules, census):
             verdicts.setdefault(verdict, []).append(file)
     for (index, message, hint), files in verdicts.items():
         where = f" on {', '.join(files[:3])}{' and more' * (len(files) > 3)}" * (len(files) < len(levels))
@@ -108,6 +109,27 @@ def _verdict(
         return index, f"this game cannot end{{where}}, so it cannot be won: {obstacles[index]}", hint
     if blamed and all(index in obstacles for index in blamed):
         return blamed[0], f"this game cannot be won{{where}}: {obstacles[blamed[0]]}", hint
+    return None
+
+
+def _unspawned(rules: RuleSet, census: Counter[int]) -> tuple[int, str, str] | None:
+    """Likewise, for a termination that counts sprites which have yet to come from a spawner, by chance."""
+    types = rules.types
+    for index, ending in enumerate(rules.endings):
+        if ending.entry.name == "StopCounter":
+            break
+        if ending.entry.name != "SpriteCounter" or not ending.types:
+            continue
+        counted = types[ending.types[0]]
+        family = set(counted.family)
+        spawners = [types[n] for n in census if family.intersection(made_by(types[n], types))]
+        by_chance = spawners and all(spawner.values.get("prob", 1) < 1 for spawner in spawners)
+        if by_chance and family.isdisjoint(census):
+            message = (
+                f"this termination holds from the start{{where}}, unless a '{counted.name}' spawns at once"
+            )
+            both = f"MultiSpriteCounter stype1={counted.name} stype2={spawners[0].name}"
+            return index, message, f"Place some in the level, or count the spawner too: {both}"
     return None
 
 

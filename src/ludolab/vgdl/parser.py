@@ -29,6 +29,7 @@ _NAME = r"[^\s,()=]++"
 _PIECE = rf"{_NAME}(?!\s*+=)"  # not the key of the next setting
 _LIST = rf"{_PIECE}(?:,{_PIECE}|,\s++(?=[-\d]|(?i:true|false)\b){_PIECE})*+"
 _TOKEN = re.compile(rf"({_NAME})(?:\s*+(=)\s*+(\([^()=]*+\)|{_LIST})?)?|=")
+_MAPS_SPACE = re.compile(r"""(' '|" "|(?i:<?space>?)|)\s*+>[^>]*+$""")
 
 
 def parse(text: Text | str, dialect: str | None = None) -> Description:
@@ -152,6 +153,10 @@ def _sprite(line: Line, findings: Findings) -> Sprite | None:
 
 def _symbol(line: Line, findings: Findings) -> Symbol | None:
     arrow = line.text.find(">", 1)
+    if _MAPS_SPACE.match(line.text):
+        hint = "Delete this line, or map another character, such as '.', and use that in the levels."
+        findings.mistake(line.word(), "a space cannot be mapped: it is always an empty cell", hint)
+        return None
     if arrow < 0:
         _missing_arrow(line, "c > sprite", {}, findings)
         return None

@@ -4,13 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from ludolab.core.diagnostics import suggest
 from ludolab.vgdl import dialects
 from ludolab.vgdl.description import Description, Interaction, Settings, Termination, span_of, walk
 from ludolab.vgdl.dialects import entry_for
 from ludolab.vgdl.findings import Findings
 from ludolab.vgdl.hierarchy import Hierarchy
-from ludolab.vgdl.hints import effect_hint, termination_hint
+from ludolab.vgdl.hints import effect_hint, sprite_hint, termination_hint
 from ludolab.vgdl.ruleset import (
     AVATAR,
     WALL,
@@ -175,7 +174,7 @@ class _Resolver:
         if name.upper() in ("EOS", "TIME"):
             return name.upper()
         message = f"no sprite '{name}' is declared, so this rule never runs for it"
-        self.findings.warn(name, message, suggest(name, [*self.ids, "EOS", "TIME"]))
+        self.findings.warn(name, message, sprite_hint(name, [*self.ids, "EOS", "TIME"]))
         return None
 
     def _effect(self, rule: Interaction, pairs: list[tuple[int, int | str]]) -> Effect | None:
@@ -257,6 +256,6 @@ class _Resolver:
             for name in names:
                 if name not in self.ids:
                     message = f"no sprite '{name}' is declared, so no level can use '{character}'"
-                    self.findings.warn(name, message, suggest(name, self.ids))
+                    self.findings.warn(name, message, sprite_hint(name, self.ids))
             symbols[str(character)] = tuple(self.ids[name] for name in names if name in self.ids)
         return symbols

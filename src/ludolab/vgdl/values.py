@@ -10,6 +10,7 @@ from ludolab.core.source import Value
 from ludolab.vgdl.description import Setting, in_place_of
 from ludolab.vgdl.dialects import Dialect
 from ludolab.vgdl.findings import Findings
+from ludolab.vgdl.hints import key_hint, sprite_hint
 from ludolab.vgdl.vocabulary import ABSENT, COLOURS, DIRECTIONS, EFFECTS, Entry, Field, Type
 
 _DECIMAL = r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
@@ -67,7 +68,7 @@ class ValueReader:
         for key, _ in settings:
             if key not in known:
                 message = f"{owner} has no parameter '{key}', so it is ignored"
-                self.findings.warn(key, message, suggest(key, known))
+                self.findings.warn(key, message, key_hint(key, known))
 
     def resource(self, name: str) -> int:
         return self.resources.setdefault(str(name), len(self.resources))
@@ -85,7 +86,7 @@ class ValueReader:
             case Type.SPRITE | Type.RESOURCE if text in _NOTHING:
                 return ABSENT
             case Type.SPRITE:
-                undeclared(text, f"no sprite '{text}' is declared", suggest(text, self.type_ids))
+                undeclared(text, f"no sprite '{text}' is declared", sprite_hint(text, self.type_ids))
                 return ABSENT
             case Type.RESOURCE:
                 return self.resource(text)

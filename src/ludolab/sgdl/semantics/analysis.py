@@ -217,6 +217,11 @@ class _Analyser:
             self.reporter.error(Span(widest.line), "there are over 2 billion possible actions", hint)
         elif not program.limit and "verdict" not in operations(*program.terms()):
             self.reporter.warning(Span(), "this game never ends", "Add 'win when', 'lose when' or 'limit'.")
+        fielded = program.materials and not program.grid
+        if program.pieces and not fielded and "create" not in operations(*program.terms()):
+            hint = "Create some 'at game start', draw them on a map or, with no board, add a 'material' line."
+            first = next(kind for kind in self.ontology.classes.values() if not kind.terrain)
+            self.reporter.warning(first.span, "no piece ever comes into play", hint)
         for name, helper in self.context.helpers.items():
             if name not in self.context.used_helpers:
                 self.reporter.warning(helper.span, f"'{name}' is never used, and so is not checked")

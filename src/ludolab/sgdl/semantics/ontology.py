@@ -163,8 +163,6 @@ class Ontology:
             earlier = found.get(member.name)
             if member.name in BUILT_IN_MEMBERS + BUILT_IN_NAMES:
                 self.reporter.error(member.span, f"'{member.name}' is built in", "Choose another name.")
-            elif not member.value and not member.range:
-                self.reporter.error(member.span, f"'{member.name}' has no value", f"Write {member.name} = 0.")
             elif earlier and earlier.value:
                 hint = f"The first is on line {earlier.span.line}."
                 self.reporter.error(member.span, f"'{member.name}' is given twice", hint)

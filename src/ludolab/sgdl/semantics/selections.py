@@ -6,7 +6,17 @@ from typing import TYPE_CHECKING
 from ludolab.sgdl import tree
 from ludolab.sgdl.semantics.board import DIAGONALS, Offset
 from ludolab.sgdl.semantics.functions import counts_from_one
-from ludolab.sgdl.semantics.terms import UNKNOWN, Binding, Sort, Term, conjuncts, flag, subterms
+from ludolab.sgdl.semantics.terms import (
+    CHANCY,
+    UNKNOWN,
+    Binding,
+    Sort,
+    Term,
+    conjuncts,
+    flag,
+    operations,
+    subterms,
+)
 
 if TYPE_CHECKING:
     from ludolab.sgdl.semantics.scope import Scope
@@ -174,4 +184,10 @@ def fold(scope: "Scope", node: tree.Fold) -> Term:
     if node.function not in ("sum", "min", "max"):
         return scope.error(node, f"'{node.function}' takes no 'for each'", "Use sum, min, max or all.")
     value = inside.numeric(node.value)
+    own_number = selection.sort == "number" and value == Term(
+        "variable", "number", (), selection.detail.variable
+    )
+    if own_number and node.function != "sum" and not operations(selection) & CHANCY:
+        # Numbers come in order, so the loop can stop at its first.
+        return Term("first" if node.function == "min" else "last", "number", (selection,))
     return Term("fold", value.sort, (selection, value), node.function)
