@@ -46,8 +46,8 @@ def single(game: str, observation: str) -> str:
     return rate(play)
 
 
-def vector(game: str, width: int) -> str:
-    envs = gymnasium.make_vec(ID, width, game=game, level=0)
+def vector(game: str, width: int, observation: str) -> str:
+    envs = gymnasium.make_vec(ID, width, game=game, level=0, observation=observation)
     envs.reset(seed=0)
 
     def play() -> int:
@@ -91,11 +91,11 @@ def in_turns(game: str) -> list[str]:
 
 def main() -> None:
     rows = [
-        [Path(game).stem, single(game, "symbolic"), single(game, "pixels")]
-        + [vector(game, width) for width in WIDTHS]
+        [Path(game).stem, seen, single(game, seen), *(vector(game, width, seen) for width in WIDTHS)]
         for game in sys.argv[1:] or ARCADE
+        for seen in ("symbolic", "pixels")
     ]
-    print(text_table(["Gymnasium", "make", "pixels", *(f"make_vec {width}" for width in WIDTHS)], rows))
+    print(text_table(["Gymnasium", "observation", "make", *(f"make_vec {width}" for width in WIDTHS)], rows))
     rows = [["tank-duel", "6 each", parallel("tank-duel")], *map(in_turns, STRATEGY)]
     print(f"\n{text_table(['PettingZoo', 'actions', 'steps/s'], rows)}")
     print("\nGriddly and VGDLx, the peers with RL interfaces, are not run here.")

@@ -12,6 +12,8 @@ from gymnasium.vector import AutoresetMode
 
 import ludolab
 from ludolab.envs import VgdlEnv, VgdlVectorEnv
+from ludolab.report.picture import Painter
+from ludolab.report.scene import Scenery
 from ludolab.vgdl.game import Action
 
 ID = "ludolab.envs:ludolab/VGDL-v0"
@@ -114,6 +116,17 @@ def test_levels_look_alike_whichever_are_chosen(meadow, write, observation):
         assert single.observation_space == both.observation_space
         assert np.array_equal(single.reset()[0], both.reset(options={"level": level})[0])
     assert both.observation_space.shape[-2:] == ((4, 5) if observation == "symbolic" else (40, 3))
+
+
+def test_pixels_are_the_picture_of_each_copy_padded_with_black():
+    envs = VgdlVectorEnv("space-invaders", 3, level=0, observation="pixels", cell=5, shape=(20, 40))
+    envs.reset(seed=0)
+    for actions in np.random.default_rng(0).integers(6, size=(50, 3)):
+        observations = envs.step(actions)[0]
+    for index, observation in enumerate(observations):
+        state = envs.game_state(index)
+        picture = Painter(Scenery(state.game), 5).paint(state)
+        assert np.array_equal(observation, picture.crop((0, 0, 200, 100)))
 
 
 def test_levels_are_drawn_evenly(meadow):

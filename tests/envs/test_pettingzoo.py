@@ -179,6 +179,23 @@ def test_maps_of_different_sizes_share_spaces_and_cell_choices(write):
         ]
 
 
+def test_as_many_numbers_as_cells_are_not_taken_for_cells(write):
+    write("count_lvl0.txt", "..\n..")
+    write("count_lvl1.txt", "...\n...")
+    rules = """
+        board square
+        limit 3 turns
+        player
+            total = 0
+            action add(amount: 1..4)
+                total += amount
+        """
+    env = SgdlEnv(write("count.sgdl", rules), level=0)
+    env.reset()
+    env.step(env.verbs.index("add"))
+    assert (env.last()[0]["action_mask"].nonzero()[0] - len(env.verbs)).tolist() == [0, 1, 2, 3]
+
+
 def test_a_pickle_plays_on_alike_from_the_middle_of_an_action():
     env = SgdlEnv("tactics", render_mode="ansi")
     env.reset(seed=1)

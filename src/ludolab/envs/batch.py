@@ -2,7 +2,6 @@
 
 import ctypes
 import functools
-import math
 import secrets
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,10 +18,11 @@ from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import ENDINGS, RESULTS, State
 from ludolab.core.lazy import lazy
 from ludolab.core.model import FINISHED, Header
-from ludolab.core.records import Buffer, dtype_of
+from ludolab.core.records import dtype_of
 from ludolab.core.streams import child_seed
 from ludolab.envs.pixels import Camera, Pixels
 from ludolab.envs.planes import Planes
+from ludolab.envs.shelf import Shelf, state_at
 from ludolab.envs.stepping import DRAWN, RESTART, WAIT, Loop, Slot, Stage, run
 from ludolab.envs.task import Task
 from ludolab.search.loop import digest_of
@@ -30,8 +30,6 @@ from ludolab.vgdl.game import VgdlGame
 
 RESULT_NAMES = [result.value for result in RESULTS]
 ENDING_NAMES = [CUT_SHORT, *(ending.value for ending in ENDINGS[1:])]
-_ROOM_TO_GROW = 1.125  # times a state's size. More would spread the states over more pages, which is slow.
-_CACHE_LINE = 64
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -45,17 +43,13 @@ class Snapshot:
     extra: Any = None  # what the environment keeps besides
 
 
-def _state_at(address: int) -> bytes:
-    return ctypes.string_at(address, Header.from_address(address).size)
-
-
 def _observer(task: Task) -> Pixels | Planes | None:
     """What the native loop observes with. An SGDL environment reads its own features."""
     if task.pixels:
         return Pixels(task)
-    return (
-        Planes(cast(Sequence[VgdlGame], task.levels), task.shape) if isinstance(task.game, VgdlGame) else None
-    )
+    if isinstance(task.game, VgdlGame):
+        return Planes(cast(Sequence[VgdlGame], task.levels), task.shape)
+    return None
 
 
 class Batch:
@@ -65,13 +59,11 @@ class Batch:
         self.task, self.count = task, count
         self.slots = np.zeros(count, dtype_of(Slot))
         self.records = (Slot * count).from_buffer(self.slots.view(np.uint8).data)  # quicker for one slot
-        self.outcomes = self.slots["rewards"][:, 0], self.slots["terminated"], self.slots["truncated"]
         self.first: Slot = self.records[0]
         self.slots["order"], self.first.over, self.started = WAIT, True, False
-        self.desk = Buffer(max(game.model.capacity for game in task.levels))
-        self._shelf = (
-            self.desk if count == 1 else Buffer(count * _CACHE_LINE)
-        )  # a lone state stays on the desk
+        # Views, since looking up a field takes as long as a step.
+        self.outcomes = self.slots["rewards"][:, 0], self.slots["terminated"], self.slots["truncated"]
+
         self._stages = (Stage * len(task.levels))(*(Stage(game.model) for game in task.levels))
         self.space: spaces.Box[Any] = spaces.Box(0, 1, (0,), np.uint8)
         self.features: tuple[str, ...] = ()
@@ -81,12 +73,10 @@ class Batch:
             for stage, lens in zip(self._stages, observer.lenses, strict=True):
                 stage.observe, stage.lens = observer.observe.address, lens.address
         self._shape = (count, task.game.players, *self.space.shape)
+
         self.loop = Loop(
             slots=self.slots.ctypes.data,
             count=count,
-            desk=self.desk.address,
-            shelf=self._shelf.address,
-            room=len(self._shelf.bytes) // count,
             stages=ctypes.addressof(self._stages),
             levels=len(task.levels),
             observation_bytes=task.game.players * self.space.low.size,
@@ -94,7 +84,8 @@ class Batch:
             score_reward=task.score_reward,
             win_reward=task.win_reward,
         )
-        self._shelve(dict.fromkeys(range(count), bytes(Header(size=ctypes.sizeof(Header)))))
+        self._shelf = Shelf(self.loop.places, count, max(game.model.capacity for game in task.levels))
+        self.desk = self._shelf.desk
 
     def run(self) -> NDArray[np.uint8]:
         """Carry out any orders. Returns new observations [slot, seat, ...]."""
@@ -106,32 +97,19 @@ class Batch:
         """Go on with a run that has slots left: it stops for room on the shelf, or for a picture's stamp."""
         while left:
             first = self.count - left
-            if len(state := _state_at(self.desk.address)) > self.loop.room:
-                self._shelve({first: state})
+            if len(state := state_at(self.desk.address)) > self.loop.places.room:
+                self._shelf.put({first: state})
             else:
                 cast(Pixels, self._observer).painters[self.records[first].level].add_missing_stamp()
             left = run(self.loop, observations.ctypes.data, first)
 
-    def _place(self, index: int) -> int:
-        return self.loop.shelf + self.loop.room * index
-
-    def _shelve(self, states: Mapping[int, bytes]) -> None:
-        """Put states in their slots' places, on a wider shelf if they need one."""
-        if (largest := max(map(len, states.values()))) > self.loop.room:
-            states = {index: _state_at(self._place(index)) for index in range(self.count)} | dict(states)
-            room = math.ceil(_ROOM_TO_GROW * largest / _CACHE_LINE) * _CACHE_LINE
-            self._shelf = Buffer(self.count * room)
-            self.loop.shelf, self.loop.room = self._shelf.address, room
-        for index, state in states.items():
-            ctypes.memmove(self._place(index), state, len(state))
-
     def step(self, move: int) -> NDArray[np.uint8]:
         """For one slot: play a move. Returns observations [seat, ...], which the next step rewrites."""
-        slot, (run, observations) = self.first, self._shortcut
+        slot, (run_natively, observations) = self.first, self._shortcut
         if slot.over:
             self.require_ongoing()
         slot.order = move
-        if run():
+        if run_natively():
             self.finish(observations, 1)
         return observations
 
@@ -200,10 +178,8 @@ class Batch:
         slot = self.first
         info: dict[str, Any] = {"level": slot.level, "seed": slot.seed} if slot.fresh else {}
         if slot.over or slot.results[seat]:
-            result, ending = (
-                RESULT_NAMES[slot.results[seat]],
-                ENDING_NAMES[slot.ending if slot.over else FINISHED],
-            )
+            result = RESULT_NAMES[slot.results[seat]]
+            ending = ENDING_NAMES[slot.ending if slot.over else FINISHED]  # or it is out, and others play on
             info |= {"result": result, "ending": ending, "score": slot.scores[seat]}
         return info
 
@@ -217,7 +193,7 @@ class Batch:
         level = self.records[index].level
         if level not in self._scratch:
             self._scratch[level] = self.task.levels[level].new_state()
-        self._scratch[level].load_from(self._place(index))
+        self._scratch[level].load_from(self._shelf.place(index))
         return self._scratch[level]
 
     def game_state(self, index: int = 0) -> State:
@@ -237,8 +213,7 @@ class Batch:
 
     def save(self, extra: Any = None) -> Snapshot:
         self.require_started()
-        states = (_state_at(self._place(index)) for index in range(self.count))
-        return Snapshot(release_digest(), self._identity, self.slots.tobytes(), tuple(states), extra)
+        return Snapshot(release_digest(), self._identity, self.slots.tobytes(), self._shelf.states(), extra)
 
     def restore(self, snapshot: Snapshot) -> None:
         if not isinstance(snapshot, Snapshot) or snapshot.identity != self._identity:
@@ -246,7 +221,7 @@ class Batch:
         if snapshot.release != release_digest():
             raise UsageError("this environment was saved by another version of ludolab: make it anew")
         self.slots[:] = np.frombuffer(snapshot.slots, self.slots.dtype)
-        self._shelve(dict(enumerate(snapshot.states)))
+        self._shelf.put(dict(enumerate(snapshot.states)))
         self.started = True
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -14,9 +14,11 @@ from ludolab.core.native import routine
 from ludolab.core.records import Buffer
 from ludolab.sgdl.game import SgdlGame
 from ludolab.sgdl.semantics.actions import MOST_TARGETS
+from ludolab.sgdl.semantics.terms import Verb
 
 Ints = NDArray[np.int32]
 UNUSED = -1
+_A_CELL = -1  # in place of a radix: the digit is a cell of the board
 
 
 @routine
@@ -34,11 +36,17 @@ def _split(actions: Ints, spans: Ints, radices: Ints, cells: Ints, out: Ints) ->
                 number = actor * size + rest
                 for part in range(out.shape[1] - 1, 0, -1):
                     radix = radices[verb, part]
-                    if radix:
-                        digit = number % radix
-                        out[row, part] = passing + 1 + (cells[digit] if radix == len(cells) else digit)
+                    if radix == _A_CELL:
+                        out[row, part] = passing + 1 + cells[number % len(cells)]
+                        number //= len(cells)
+                    elif radix:
+                        out[row, part] = passing + 1 + number % radix
                         number //= radix
                 break
+
+
+def _sorts(verb: Verb) -> list[str]:
+    return [verb.actor, *(target.sort for target in verb.targets)]
 
 
 class Parts:
@@ -52,7 +60,12 @@ class Parts:
                 names.append(verb.name)
                 first = group.first + group.offset(index)
                 spans.append((first, max(group.per_actor, 1), group.actors, math.prod(targets)))
-                radices.append(targets if group.actor == "player" else (group.actors, *targets))
+                parties = zip(_sorts(verb), (group.actors, *targets), strict=True)
+                row = [
+                    _A_CELL if grid and sort in ("piece", "cell") and radix == places else radix
+                    for sort, radix in parties
+                ]
+                radices.append(row[1:] if group.actor == "player" else row)
         self.verbs = (*names, "pass")
         self.length = 1 + max(map(len, radices))
         self._spans = np.array(spans, np.int32)
@@ -61,7 +74,7 @@ class Parts:
         self._cells = np.arange(places, dtype=np.int32)
         if grid:
             self._cells += self._cells // grid.columns * (shape[1] - grid.columns)
-        widths = [math.prod(shape) if grid and radix == places else radix for row in radices for radix in row]
+        widths = [math.prod(shape) if radix == _A_CELL else radix for row in radices for radix in row]
         self.choices = len(self.verbs) + max(widths, default=0)
 
     def split(self, actions: Ints) -> Ints:
@@ -81,5 +94,5 @@ class Parts:
                 return int(game.engine.layout.place.read(state.bytes.data, party))
             return party if sort == "cell" else None
 
-        cells = list(map(cell_of, (verb.actor, *(target.sort for target in verb.targets)), parties))
+        cells = list(map(cell_of, _sorts(verb), parties))
         return cells[1:] if verb.actor == "player" else cells

@@ -1,8 +1,4 @@
-"""The native loop under every environment: step or restart many games, and pay their rewards.
-
-A state in play needs megabytes of scratch, and touches a few scattered pages of it. So all are played at one
-desk, which stays in the cache, and rest close together on a shelf, whose places widen as states grow.
-"""
+"""The native loop under every environment: step or restart many games, and pay their rewards."""
 
 import ctypes
 from typing import Annotated
@@ -15,10 +11,11 @@ from ludolab.core.native import entry, kernel, routine
 from ludolab.core.pointers import address_of, call, copy_bytes, view
 from ludolab.core.records import F64, I8, I64, Address, Bool, Record
 from ludolab.core.streams import Stream, below, bits
+from ludolab.envs.shelf import Places
 
 RESTART, WAIT = -1, -2  # the orders that are not moves
 DRAWN = -1  # a level or a seed that is left to the slot's stream
-REFUSED = -1
+REFUSED = -1  # moves that `play` would not take
 
 
 class Slot(Record):
@@ -51,9 +48,7 @@ class Stage(Record):
 class Loop(Record):
     slots: Address
     count: I64
-    desk: Address
-    shelf: Address
-    room: I64  # the bytes of each place on the shelf
+    places: Places
     stages: Address
     levels: I64
     observation_bytes: I64  # of one slot
@@ -114,10 +109,11 @@ def run(loop: Loop, out: int, first: int) -> int:
     It stops at a slot whose state has outgrown the shelf, or cannot be observed yet. Returns how many slots
     are left, with that one.
     """
-    state = view(loop.desk, Header)
+    places = loop.places
+    state = view(places.desk, Header)
     for index in range(first, loop.count):
-        slot, place = _slot(loop, index), loop.shelf + loop.room * index
-        _move(place, loop.desk)
+        slot, place = _slot(loop, index), places.first + places.room * index
+        _move(place, places.desk)
         if slot.order != WAIT:
             slot.fresh = slot.over or slot.order == RESTART
             if slot.fresh:
@@ -127,9 +123,9 @@ def run(loop: Loop, out: int, first: int) -> int:
             _take_stock(loop, slot, state)
             slot.order = WAIT
             loop.events += slot.fresh or slot.over
-            if state.size > loop.room:
+            if state.size > places.room:
                 return loop.count - index
-            _move(loop.desk, place)
+            _move(places.desk, place)
         stage = _stage(loop, slot)
         if stage.observe and not call(
             stage.observe, (stage.lens, state, out + loop.observation_bytes * index)

@@ -61,7 +61,7 @@ class VgdlVectorEnv(VectorEnv[Observation, Any, Any]):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._shape = (num_envs, *self._batch.space.shape)
-        self._waits = self.autoreset_mode is AutoresetMode.DISABLED
+        self._reset_by_hand = self.autoreset_mode is AutoresetMode.DISABLED
         self.features = self._batch.features
 
     def reset(
@@ -82,7 +82,7 @@ class VgdlVectorEnv(VectorEnv[Observation, Any, Any]):
 
     def step(self, actions: Any) -> tuple[Observation, NDArray[np.float64], Flags, Flags, Infos]:
         batch, actions = self._batch, np.asarray(actions)
-        if self._waits or not batch.started:
+        if self._reset_by_hand or not batch.started:
             batch.require_ongoing()
         observations, left = np.empty(self._shape, np.uint8), REFUSED
         if actions.shape == self._shape[:1] and actions.dtype.kind in "iu":
