@@ -15,6 +15,7 @@ GIVEN = -1  # the line of a word that came from `--set`, not from the file
 class Word(str):
     """A string with its place in a file."""
 
+    __slots__ = ("column", "line")
     line: int
     column: int
 

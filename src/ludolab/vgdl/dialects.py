@@ -76,6 +76,7 @@ PHYSICS = {
     "ContinuousPhysics": "physicstype=CONT friction=0.02",
     "GravityPhysics": "physicstype=CONT friction=0.02 gravity=0.5",
 }
+_TRANSLATED_KEYS = frozenset({*OLD_KEYS, "physicstype"})  # in every dialect
 
 
 def _merged(*layers: Defaults) -> Defaults:
@@ -226,9 +227,12 @@ def entry_for(name: str, entries: Mapping[str, Entry]) -> Entry | None:
 def translate(name: str, entry: Entry, settings: Settings, dialect: Dialect) -> list[Setting]:
     """A line's settings under our keys, after those that its words imply, so that the written ones win."""
     alias = ALIASES.get(name)
+    if not (alias or dialect.keys) and _TRANSLATED_KEYS.isdisjoint(dict(settings)):
+        return list(settings)
     implied: list[Setting] = []
     written = []
-    for key, value in (*_settings(alias.settings), *settings) if alias else settings:
+    for setting in (*_settings(alias.settings), *settings) if alias else settings:
+        key, value = setting
         ours = alias.keys.get(key) if alias else None
         ours = ours or dialect.keys.get((entry.name, key))
         if ours is None and key in OLD_KEYS and OLD_KEYS[key] in entry.fields:
@@ -236,7 +240,7 @@ def translate(name: str, entry: Entry, settings: Settings, dialect: Dialect) -> 
         if ours is None and key == "physicstype" and value in PHYSICS and entry.name in CLASSES:
             implied = _settings(PHYSICS[value])
         elif ours is None:
-            written.append(Setting(key, value))
+            written.append(setting)
         elif ours.startswith("-"):
             negated = value[1:] if value.startswith("-") else f"-{value}"
             written.append(Setting(in_place_of(key, ours[1:]), in_place_of(value, negated)))

@@ -14,6 +14,7 @@ class Findings(Reporter):
         super().__init__(text.file, text.content)
         self.lenient = lenient
         self.abandoned_at: int | None = None  # the line from which GVGAI would read no further
+        self.told = 0  # findings so far, repeats included
         self._said: set[tuple[object, str]] = set()
 
     def refuse(self, word: str, message: str, hint: str = "") -> None:
@@ -40,6 +41,7 @@ class Findings(Reporter):
     def _is_new(self, word: str, message: str, hint: str) -> bool:
         if span_of(word).line == GIVEN:
             raise UsageError(f"cannot set that: {message.removesuffix(', so it is ignored')}. {hint}")
+        self.told += 1
         known = len(self._said)
         if known == MAX_FINDINGS:
             self.error(span_of(word), f"stopped here, after {MAX_FINDINGS:,} errors and warnings")

@@ -25,7 +25,8 @@ class Line(NamedTuple):
         return word(self.text[start:end], self.number, len(self.margin) + start + 1)
 
     def names(self, start: int, end: int) -> tuple[Word, ...]:
-        return tuple(self.word(*match.span()) for match in _NAMES.finditer(self.text, start, end))
+        number, offset, matches = self.number, len(self.margin) + 1, _NAMES.finditer(self.text, start, end)
+        return tuple([word(match[0], number, offset + match.start()) for match in matches])
 
     def indent(self, tab: int) -> int:
         return len(self.margin.expandtabs(tab))

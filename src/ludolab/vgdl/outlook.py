@@ -148,9 +148,8 @@ def _holds_between(ending: Ending) -> tuple[float, float]:
 
 def _bounds(rules: RuleSet, census: Counter[int], changes: _Changes) -> tuple[list[int], list[float]]:
     """The fewest and the most live sprites of each type."""
-    refused = set(
-        changes.lost
-    )  # also what the level asks for and may not get: surplus avatars and singletons
+    # What may be lost, or be asked for by the level and not given: surplus avatars and singletons.
+    refused = set(changes.lost)
     avatars = [n for n in census if rules.types[n].entry.role == "avatar"]
     if sum(census[n] for n in avatars) > rules.players:
         refused.update(avatars)
@@ -171,20 +170,23 @@ def _changes(rules: RuleSet, present: frozenset[int]) -> _Changes:
     stacked = [set(made) for made in rules.symbols.values() if len(made) > 1]
     collisions, triggers = set(rules.collisions), {*rules.edges, *rules.timers}
     applied: set[tuple[int, frozenset[int], frozenset[int]]] = set()
+    seen: frozenset[int] = frozenset()
     known = -1
     while known < (known := len(changes.made) + len(restless)):
         alive = present | changes.made
-        for n in alive:
+        for n in alive - seen:
             changes.made.update(made_by(types[n], types))
             values = types[n].values
             if types[n].entry.name in _FADING or values["timeToLive"] >= 0 or values.get("total", 0) > 0:
                 changes.lost.add(n)
-        roaming = restless | changes.made
-        firing = {(effect, alive & families[first], frozenset[int]()) for first, effect in triggers}
+        seen, living, roaming = alive, [alive & family for family in families], restless | changes.made
+        roams = [not roaming.isdisjoint(family) for family in living]
+        firing = {(effect, living[first], frozenset[int]()) for first, effect in triggers}
         for first, second, effect in collisions:
-            firsts, seconds = alive & families[first], alive & families[second]
-            may_touch = not (roaming.isdisjoint(firsts) and roaming.isdisjoint(seconds))
-            if seconds and (may_touch or any(cell & firsts and cell & seconds for cell in stacked)):
+            firsts, seconds = living[first], living[second]
+            if not (firsts and seconds):
+                continue
+            if roams[first] or roams[second] or any(cell & firsts and cell & seconds for cell in stacked):
                 firing.add((effect, firsts, seconds))
         for effect, firsts, seconds in firing - applied:
             if firsts:

@@ -22,9 +22,7 @@ class SpriteType(NamedTuple):
     name: str
     entry: Entry  # its class
     values: Values  # `hidden` and `invisible` have an entry for each player
-    family: tuple[
-        int, ...
-    ]  # ancestors from the outermost, itself, descendants: whom its name matches, in order
+    family: tuple[int, ...]  # whom its name matches: ancestors from the outermost, itself, descendants
     ancestors: tuple[int, ...]  # from the outermost, without itself
     singleton: bool  # marked on its own line; `values` has the inherited flag, which means nothing
     written: Sprite
@@ -115,6 +113,8 @@ def named_by(values: Values, field: Field) -> tuple[int, ...]:
 def made_by(maker: SpriteType | Effect, types: tuple[SpriteType, ...]) -> list[int]:
     """The types that a sprite or an effect may create, apart from clones."""
     entry, values = maker.entry, maker.values
+    if not entry.references and entry.name != "addTimer":
+        return []
     made = [n for field in entry.references if field.makes for n in named_by(values, field)]
     if entry.name == "transformToRandomChild" and values["stype"] != ABSENT:
         made += [n for n in types[values["stype"]].family if n != values["stype"]]

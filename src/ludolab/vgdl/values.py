@@ -1,5 +1,6 @@
 """Gives the settings of a line their types."""
 
+import functools
 import math
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -13,6 +14,8 @@ from ludolab.vgdl.findings import Findings
 from ludolab.vgdl.hints import key_hint, sprite_hint
 from ludolab.vgdl.vocabulary import ABSENT, COLOURS, DIRECTIONS, EFFECTS, Entry, Field, Type
 
+Report = Callable[[str, str, str], None]  # a method of `Findings`
+
 _DECIMAL = r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
 _NUMBER = re.compile(rf"({_DECIMAL})(?:[fd]|/({_DECIMAL}))?")  # Java's `0.5f`, Python's `1./3`
 _INTEGER = re.compile(r"[-+]?[0-9]{1,18}")
@@ -21,6 +24,7 @@ _NOTHING = ("null", "None")
 _UNREAD: Any = object()  # stands for a value that could not be read, so that the default stays
 
 
+@functools.lru_cache(maxsize=1024)
 def literal(text: str) -> Value | None:
     """The number or flag that a text spells, if any."""
     if _INTEGER.fullmatch(text):
@@ -47,19 +51,18 @@ class ValueReader:
         self.dialect = dialect
         self.findings = findings
         self.resources: dict[str, int] = {}  # numbered as they are met
+        self._faultless: dict[
+            tuple[int, str], Any
+        ] = {}  # by field and text: most lines repeat others' values
 
-    def read(
-        self, entry: Entry, settings: Iterable[Setting], undeclared: Callable[[str, str, str], None]
-    ) -> dict[str, Any]:
+    def read(self, entry: Entry, settings: Iterable[Setting], undeclared: Report) -> dict[str, Any]:
         """Every parameter of an entry. Unknown keys are skipped; unknown sprites go to `undeclared`."""
         values = entry.defaults | self.dialect.defaults.get(entry.name, {})
         for key, text in dict(settings).items():
             if field := entry.fields.get(key):
-                if field.many:
-                    value = tuple(self._one(field, piece, undeclared) for piece in _pieces(text))
-                    value = _without_gaps(field, value)
-                else:
-                    value = self._one(field, text, undeclared)
+                value = self._faultless.get((id(field), text), _UNREAD)
+                if value is _UNREAD:
+                    value = self._value(field, text, undeclared)
                 if value is not _UNREAD:
                     values[field.name] = value
         return values
@@ -73,7 +76,19 @@ class ValueReader:
     def resource(self, name: str) -> int:
         return self.resources.setdefault(str(name), len(self.resources))
 
-    def _one(self, field: Field, text: str, undeclared: Callable[[str, str, str], None]) -> Any:
+    def _value(self, field: Field, text: str, undeclared: Report) -> Any:
+        told = self.findings.told
+        if field.many:
+            value = _without_gaps(
+                field, tuple(self._one(field, piece, undeclared) for piece in _pieces(text))
+            )
+        else:
+            value = self._one(field, text, undeclared)
+        if self.findings.told == told:
+            self._faultless[id(field), text] = value
+        return value
+
+    def _one(self, field: Field, text: str, undeclared: Report) -> Any:
         if text in self.variables:
             text = in_place_of(text, str(self.variables[text]))
         match field.type:
