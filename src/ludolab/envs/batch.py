@@ -25,7 +25,7 @@ from ludolab.envs.planes import Planes
 from ludolab.envs.shelf import Shelf, state_at
 from ludolab.envs.stepping import DRAWN, RESTART, WAIT, Loop, Slot, Stage, run
 from ludolab.envs.task import Task
-from ludolab.search.loop import digest_of
+from ludolab.search.identity import digest_of
 from ludolab.vgdl.game import VgdlGame
 
 RESULT_NAMES = [result.value for result in RESULTS]
@@ -195,10 +195,6 @@ class Batch:
             self._scratch[level] = self.task.levels[level].new_state()
         self._scratch[level].load_from(self._shelf.place(index))
         return self._scratch[level]
-
-    def game_state(self, index: int = 0) -> State:
-        require_between("the environment's index", index, 0, self.count - 1)
-        return self.peek(index).copy()
 
     @lazy
     def _renderer(self) -> Camera:

@@ -8,20 +8,13 @@ from pettingzoo import ParallelEnv  # type: ignore[import-untyped]
 
 from ludolab.api.loading import GameLike
 from ludolab.core.diagnostics import UsageError
-from ludolab.core.game import State
 from ludolab.core.model import joint
-from ludolab.core.player import Agent
+from ludolab.envs.base import ARCADE_METADATA, GameEnv, Observation, agent_names, checked_render_mode
 from ludolab.envs.batch import Batch, Snapshot
-from ludolab.envs.policies import Policy, policy_agent
-from ludolab.envs.single import ARCADE_METADATA, Observation
-from ludolab.envs.task import ACTIONS, Options, checked_action, checked_render_mode, task_for
+from ludolab.envs.task import ACTIONS, Options, checked_action, task_for
 
 
-def agent_names(players: int) -> list[str]:
-    return [f"player_{seat}" for seat in range(players)]
-
-
-class VgdlParallelEnv(ParallelEnv):  # type: ignore[misc]
+class VgdlParallelEnv(GameEnv, ParallelEnv):  # type: ignore[misc]
     """Both agents stay until the game ends, even one whose avatar has died."""
 
     metadata = {**ARCADE_METADATA, "name": "ludolab_vgdl_v0"}  # noqa: RUF012
@@ -78,17 +71,6 @@ class VgdlParallelEnv(ParallelEnv):  # type: ignore[misc]
 
     def render(self) -> Observation | None:
         return self._batch.render() if self.render_mode else None
-
-    def agent(self, policy: Policy, name: str | None = None) -> Agent:
-        """A function from one of these observations to an action, as an agent for `simulate` and the rest."""
-        return policy_agent(policy, name, self._batch.task, self.features)
-
-    def game_state(self) -> State:
-        """A copy of the game's state, to read or to plan with."""
-        return self._batch.game_state()
-
-    def save(self) -> Snapshot:
-        return self._batch.save()
 
     def restore(self, snapshot: Snapshot) -> dict[str, Observation]:
         """Go back to a saved moment, and observe it."""

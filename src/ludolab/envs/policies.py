@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ludolab.agents.own import PythonAgent, PythonPlayer, name_of
+from ludolab.agents.own import PythonAgent, PythonPlayer
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import Game, State
 from ludolab.core.player import Player
@@ -25,16 +25,6 @@ class PolicyAgent(PythonAgent):
 
     def player(self, game: Game, budget: int) -> Player:
         return _PolicyPlayer(self, game, budget)
-
-
-def policy_agent(
-    policy: Policy, name: str | None, task: Task, features: tuple[str, ...], scheme: Scheme | None = None
-) -> PolicyAgent:
-    if not callable(policy):
-        raise UsageError(f"a policy is a function from an observation to an action, not {policy!r}")
-    one_level = task.family[:1]  # all that an agent needs of them is the looks of the first
-    task = replace(task, levels=one_level, family=one_level)
-    return PolicyAgent(name or name_of(policy), policy, task, features, scheme)
 
 
 class _PolicyPlayer(PythonPlayer):

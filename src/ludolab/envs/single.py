@@ -3,22 +3,14 @@
 from typing import Any, Unpack
 
 import gymnasium
-import numpy as np
-from numpy.typing import NDArray
 
 from ludolab.api.loading import GameLike
-from ludolab.core.game import State
-from ludolab.core.player import Agent
+from ludolab.envs.base import ARCADE_METADATA, GameEnv, Observation, checked_render_mode
 from ludolab.envs.batch import Batch, Snapshot
-from ludolab.envs.policies import Policy, policy_agent
-from ludolab.envs.task import ACTIONS, Options, checked_action, checked_render_mode, task_for
-
-ARCADE_METADATA: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 25}
-
-Observation = NDArray[np.uint8]
+from ludolab.envs.task import ACTIONS, Options, checked_action, task_for
 
 
-class VgdlEnv(gymnasium.Env[Observation, Any]):
+class VgdlEnv(GameEnv, gymnasium.Env[Observation, Any]):
     """`gymnasium.make("ludolab.envs:ludolab/VGDL-v0", game=...)`. Actions are those of `vgdl.game.Action`."""
 
     metadata = ARCADE_METADATA
@@ -45,17 +37,6 @@ class VgdlEnv(gymnasium.Env[Observation, Any]):
 
     def render(self) -> Any:
         return self._batch.render() if self.render_mode else None
-
-    def agent(self, policy: Policy, name: str | None = None) -> Agent:
-        """A function from one of these observations to an action, as an agent for `simulate` and the rest."""
-        return policy_agent(policy, name, self._batch.task, self.features)
-
-    def game_state(self) -> State:
-        """A copy of the game's state, to read or to plan with."""
-        return self._batch.game_state()
-
-    def save(self) -> Snapshot:
-        return self._batch.save()
 
     def restore(self, snapshot: Snapshot) -> Observation:
         """Go back to a saved moment, and observe it."""

@@ -89,12 +89,6 @@ def checked_action(action: Any, count: int = ACTIONS) -> int:
     raise UsageError(f"an action is a whole number from 0 to {count - 1}, not {action!r}")
 
 
-def checked_render_mode(mode: str | None, modes: list[str]) -> str | None:
-    if mode is not None and mode not in modes:
-        raise UsageError(f"render_mode here is {' or '.join(map(repr, modes))}, not {mode!r}")
-    return mode
-
-
 def _chosen(game: Game, options: Options) -> tuple[Games, Games]:
     """The levels to play of a game that is already loaded, and all that it has."""
     if "lenient" in options or "dialect" in options:

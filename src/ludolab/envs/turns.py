@@ -11,13 +11,10 @@ from pettingzoo import AECEnv  # type: ignore[import-untyped]
 
 from ludolab.api.loading import GameLike
 from ludolab.core.diagnostics import UsageError
-from ludolab.core.game import State
-from ludolab.core.player import Agent
+from ludolab.envs.base import GameEnv, agent_names, checked_render_mode
 from ludolab.envs.batch import Batch, Snapshot
 from ludolab.envs.chooser import Chooser, Observation, scheme_for
-from ludolab.envs.parallel import agent_names
-from ludolab.envs.policies import Policy, policy_agent
-from ludolab.envs.task import Options, checked_render_mode, task_for
+from ludolab.envs.task import Options, task_for
 from ludolab.report.scene import status
 
 _RENDER_MODES = ["ansi", "rgb_array"]
@@ -27,7 +24,7 @@ _COURSE = (  # what PettingZoo keeps of an episode
 )
 
 
-class SgdlEnv(AECEnv):  # type: ignore[misc]
+class SgdlEnv(GameEnv, AECEnv):  # type: ignore[misc]
     """Observations are `{"observation": ..., "action_mask": ...}`, as in PettingZoo's classic games.
 
     Args:
@@ -55,9 +52,9 @@ class SgdlEnv(AECEnv):  # type: ignore[misc]
         self.render_mode = checked_render_mode(render_mode, _RENDER_MODES if task.game.tiling else ["ansi"])
         self._batch = Batch(task)
         self._materials = task.game.material_indices(materials) if materials else None
-        self._scheme = scheme_for(task, actions)
-        self.actions, count = self._scheme
-        self._chooser = chooser = Chooser(self._batch, self._scheme)
+        self._scheme = scheme = scheme_for(task, actions)
+        self.actions, count = scheme
+        self._chooser = chooser = Chooser(self._batch, scheme)
         self.features, self.verbs, self.state_space = chooser.features, chooser.verbs, chooser.space
 
         self.possible_agents, self.agents = agent_names(task.game.players), []
@@ -124,14 +121,6 @@ class SgdlEnv(AECEnv):  # type: ignore[misc]
 
     def close(self) -> None:
         """There is nothing to release."""
-
-    def agent(self, policy: Policy, name: str | None = None) -> Agent:
-        """A function from one of these observations to an action, as an agent for `simulate` and the rest."""
-        return policy_agent(policy, name, self._batch.task, self.features, self._scheme)
-
-    def game_state(self) -> State:
-        """A copy of the game's state, to read or to plan with."""
-        return self._batch.game_state()
 
     def save(self) -> Snapshot:
         self._batch.require_started()

@@ -13,13 +13,10 @@ from numpy.typing import NDArray
 from ludolab.api.loading import GameLike
 from ludolab.arena.episodes import MAX_TICKS, require_between
 from ludolab.core.diagnostics import UsageError, suggest
-from ludolab.core.game import State
-from ludolab.core.player import Agent
+from ludolab.envs.base import ARCADE_METADATA, GameEnv, Observation, checked_render_mode
 from ludolab.envs.batch import ENDING_NAMES, RESULT_NAMES, Batch, Snapshot
-from ludolab.envs.policies import Policy, policy_agent
-from ludolab.envs.single import ARCADE_METADATA, Observation
 from ludolab.envs.stepping import REFUSED, RESTART, play, run
-from ludolab.envs.task import ACTIONS, Options, checked_render_mode, task_for
+from ludolab.envs.task import ACTIONS, Options, task_for
 
 MAX_ENVS = 32_768
 
@@ -27,7 +24,7 @@ Flags = NDArray[np.bool_]
 Infos = dict[str, Any]
 
 
-class VgdlVectorEnv(VectorEnv[Observation, Any, Any]):
+class VgdlVectorEnv(GameEnv, VectorEnv[Observation, Any, Any]):
     """`gymnasium.make_vec("ludolab.envs:ludolab/VGDL-v0", num_envs, game=...)`.
 
     It returns just what Gymnasium's `SyncVectorEnv` would over so many `VgdlEnv`.
@@ -130,17 +127,6 @@ class VgdlVectorEnv(VectorEnv[Observation, Any, Any]):
 
     def render(self) -> Any:
         return tuple(map(self._batch.render, range(self.num_envs))) if self.render_mode else None
-
-    def agent(self, policy: Policy, name: str | None = None) -> Agent:
-        """A function from one of these observations to an action, as an agent for `simulate` and the rest."""
-        return policy_agent(policy, name, self._batch.task, self.features)
-
-    def game_state(self, index: int) -> State:
-        """A copy of one environment's game state."""
-        return self._batch.game_state(index)
-
-    def save(self) -> Snapshot:
-        return self._batch.save()
 
     def restore(self, snapshot: Snapshot) -> Observation:
         """Go back to a saved moment, and observe it."""
