@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 from ludolab.agents import agent
 from ludolab.api.board_results import Boards
-from ludolab.api.generated import search_folder
 from ludolab.api.loading import PathLike, load
 from ludolab.arena.episodes import require_between
 from ludolab.arena.workers import Workers
@@ -22,7 +21,7 @@ from ludolab.search.boards.measures.tiles import MAX_BOARDS
 from ludolab.search.boards.reading import MAX_CRITERIA, load_spec
 from ludolab.search.boards.runs import Job, Runs
 from ludolab.search.boards.spec import Board, Spec
-from ludolab.search.loop import Search, digest_of
+from ludolab.search.loop import Search
 
 __all__ = ["Board", "Boards", "Genetic", "generate_board"]
 
@@ -78,9 +77,9 @@ def generate_board(
         "seed": seed,
     }
     budget = None if seconds else count
-    pool, store = Workers(workers, cluster), search_folder(folder, {"identity": digest_of(identity)})
+    pool = Workers(workers, cluster)
     with Search(
-        identity, store, evaluations=budget, seconds=seconds, workers=pool, progress=progress
+        identity, folder, evaluations=budget, seconds=seconds, workers=pool, progress=progress
     ) as search:
         runs = Runs(job, search, seed)
         playtest = Playtest(runs, trial) if trial else None
@@ -99,7 +98,7 @@ def _weighted(
     """The specification and the user's heuristics, each at its final weight."""
     if not isinstance(functions, Mapping) or not all(map(callable, functions.values())):
         raise UsageError('heuristics are functions by name, as in heuristics={"coast": my_function}')
-    require_between("the number of heuristics", len(functions), 0, MAX_TERMS - MAX_CRITERIA - 2)
+    require_between("the number of heuristics", len(functions), 0, MAX_TERMS - MAX_CRITERIA - 3)
     given = {one.name: one.weight for one in spec.criteria if one.weight is not None}
     usual = sum(given.values()) / len(given) if any(given.values()) else 1.0
     for name in functions:

@@ -10,6 +10,8 @@ import pytest
 
 from ludolab.api.boards import Genetic, generate_board
 from ludolab.core.diagnostics import LudolabError, UsageError
+from ludolab.search.boards.runs import Aim, Runs
+from ludolab.search.loop import Search
 
 ROW = "board square\n. . . . . .\nlayer gems\n"
 
@@ -103,6 +105,19 @@ def test_a_large_board_is_searched_well_and_its_best_is_kept(written, rules, lea
         written("board hex\n" + ("." * 30 + "\n") * 30 + f"layer gems\n{rules}"), count=1
     ).boards
     assert found.fitness == found.curve.best[-1] >= least
+
+
+def test_a_retouch_makes_a_small_shift_by_altering_few_tiles():
+    made = generate_board("siphon", count=1)
+    start = made.boards[0].board
+    slopes = np.random.default_rng(0).normal(0, 0.015, start.counts.size)
+    with Search({}) as search:
+        runs = Runs(made.job, search, 0)
+        [found] = runs.make([runs.order(aim=Aim(start, slopes.tolist(), 0.06))])
+    moved = found.board.counts - start.counts
+    assert moved.ravel() @ slopes == pytest.approx(0.06, abs=0.015)
+    assert found.is_legal
+    assert moved.any(axis=1).sum() <= 5
 
 
 def test_results_depend_on_the_seed_alone(tmp_path):

@@ -33,6 +33,7 @@ _SURVEY_BOARDS = 320
 _GLANCE, _LOOK = 0.01, 0.25
 _MOST_ROUNDS = 12
 _TOLERANCE = 1.3  # standard errors
+_STRIDE = 0.6  # of a miss is aimed at: the forecast is cautious, so a full correction tends to overshoot
 _MOST_ON_A_MAP = 9  # one digit
 _COIN_VARIANCE = 0.25
 _PIECE_SPREAD, _BOARD_SPREAD = 0.015, 0.05  # priors: what one piece is worth, and what no forecast foresees
@@ -135,7 +136,8 @@ class Playtest:
             if abs(miss) > _TOLERANCE * error:
                 best = min(line, key=self._doubt)
                 others = [other[-1].board for other in lineages if other is not line]
-                orders.append(self.runs.order(others, Aim(best.board, slopes, -self._miss(best)[0])))
+                aim = Aim(best.board, slopes, -_STRIDE * self._miss(best)[0])
+                orders.append(self.runs.order(others, aim))
                 moving.append(line)
         for line, found in zip(moving, self.runs.make(orders), strict=True):
             if found.is_legal:

@@ -207,7 +207,7 @@ class Judge:
         self.tally.board, self.tally.best_board = self._board.ctypes.data, self._best.ctypes.data
         self.tally.changes = self._own(np.zeros(tiles + _SPARE_CHANGES, dtype_of(Change)))
         self.tally.drifts = self._own(np.zeros(tiles, dtype_of(Drift)))
-        total = sum(one.weight or 0 for one in criteria)
+        total = sum(max(0, one.weight or 0) for one in criteria)
         for term, one in zip(self.tally.terms, self._criteria, strict=False):
             term.weight = one.weight / total if one.weight else 0
             if isinstance(one, Heuristic):

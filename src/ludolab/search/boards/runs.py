@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ludolab.core.diagnostics import LudolabError
 from ludolab.core.progress import Progress
@@ -25,6 +26,9 @@ DISTINCT_SHARE = 1 / 3  # of the free tiles must differ between two boards, howe
 _RETOUCHES_A_RUN = 4  # in effort
 # Missing an aim by 0.01 costs as much as 0.007 of fitness, and by 0.03 as much as 0.07.
 _AIM_WEIGHT, _AIM_WIDTH = 3, 0.2
+# The fitness that a retouch must gain for each tile that it alters. Every alteration also has effects that no
+# forecast foresees, so a board that is altered freely lands no nearer to its aim than the last.
+_ALTERATION = 0.005
 
 
 @dataclass(frozen=True)
@@ -139,11 +143,15 @@ def _unlike(boards: Sequence[Board]) -> list[Criterion]:
         return []
     grid, layers = boards[0].spec.grid, boards[0].spec.layers
     views = [list(range(len(grid.tiles))), *filter(None, map(grid.partners, MIRRORS))]
-    images = np.stack([layout_of(board)[view] for board in boards for view in views], axis=1)
     free = {tile for layer in layers for tile in layer.free_tiles(grid)}
-    rule = Others(math.ceil(DISTINCT_SHARE * len(free)), images.shape[1])
+    images = [layout_of(board)[view] for board in boards for view in views]
+    return [_differing(images, math.ceil(DISTINCT_SHARE * len(free)))]
+
+
+def _differing(layouts: Sequence[NDArray[np.uint8]], needed: int, weight: float | None = None) -> Criterion:
+    rule, images = Others(needed, len(layouts)), np.stack(layouts, axis=1)
     rule.differing[: rule.count] = images.any(axis=2).sum(axis=0).tolist()
-    return [Criterion("unlike", "unlike", rule, images)]
+    return Criterion("unlike", "unlike", rule, images, weight)
 
 
 def _on_target(aim: Aim, weight: float) -> Criterion:
@@ -157,8 +165,10 @@ def _run(job: Job, order: Order, progress: Progress) -> dict[str, Any]:
     own: list[Criterion | Heuristic] = [*spec.criteria, *job.heuristics]
     criteria = [*own, *_unlike(order.unlike)]
     if aim := order.aim:
-        weight = _AIM_WEIGHT * (sum(one.weight or 0 for one in own) or 1)
-        judge = Judge(spec, [*criteria, _on_target(aim, weight)], usual_effort(spec) // _RETOUCHES_A_RUN)
+        whole, tiles = sum(one.weight or 0 for one in own) or 1, len(spec.grid.tiles)
+        altered = _differing([layout_of(aim.board)], tiles, -_ALTERATION * tiles * whole)
+        criteria += [_on_target(aim, _AIM_WEIGHT * whole), altered]
+        judge = Judge(spec, criteria, usual_effort(spec) // _RETOUCHES_A_RUN)
         retouch(judge, new_mover(spec, order.seed, mirrored=False), aim.board, progress)
     else:
         judge = Judge(spec, criteria, job.method.evaluations)
