@@ -2,21 +2,18 @@
 
 import difflib
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
-
-import polars as pl
 
 from ludolab.agents import AgentSpec
 from ludolab.api import generated
 from ludolab.api.loading import GameLike, PathLike
-from ludolab.api.results import Report, paragraph, text_table
+from ludolab.api.results import paragraph, text_table
 from ludolab.api.simulation import as_agents
 from ludolab.arena.building import build
-from ludolab.arena.episodes import MAX_TICKS, require_between
-from ludolab.arena.replay import make_replay
+from ludolab.arena.episodes import require_between
 from ludolab.arena.workers import Workers
 from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.core.files import Text
@@ -25,7 +22,6 @@ from ludolab.core.lazy import lazy
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
-from ludolab.report.tables import TableFormat, table_file
 from ludolab.search.candidates import Candidate, Verdict, candidate_table
 from ludolab.search.games.evolution import Milestone, evolve
 from ludolab.search.games.genre import Genre, genre_of
@@ -35,6 +31,8 @@ from ludolab.search.loop import Search
 
 Method = Literal["mutate", "random", "evolve"]
 DEFAULT_COUNT = {"mutate": 10, "random": 10, "evolve": 5}
+_NOUNS = {"mutate": "playable mutant", "random": "playable random game", "evolve": "evolved game"}
+_MOST_LISTED = 20
 EVOLVED_CANDIDATES = {"vgdl": 3000, "sgdl": 150}  # by default: about a minute of two cores
 _TRIES_A_GAME = 300  # so many that only a game with no playable mutants runs out
 
@@ -67,15 +65,11 @@ class NewGame:
         }
 
 
-@dataclass(frozen=True)
-class NewGames(Report):
+@dataclass(frozen=True, repr=False)
+class NewGames(generated.Generated):
     games: tuple[NewGame, ...]  # evolved ones with the fittest first
     method: Method
-    wanted: int
-    seed: int
-    candidates: pl.DataFrame = field(repr=False)
-    history: tuple[Milestone, ...] = field(default=(), repr=False)
-    table_format: TableFormat = "csv"
+    history: tuple[Milestone, ...]  # of an evolution
 
     @property
     def texts(self) -> dict[str, str]:
@@ -84,39 +78,30 @@ class NewGames(Report):
 
     @property
     def headline(self) -> str:
-        made = {"mutate": "playable mutant", "random": "playable random game", "evolve": "evolved game"}[
-            self.method
-        ]
-        count, tried = len(self.games), self.candidates["name"].n_unique()
-        short = f" That is fewer than the {self.wanted:,} wanted: give the search a larger budget."
-        return (
-            f"{count:,} {made}{'s' * (count != 1)}, from {tried:,} candidates.{short * (count < self.wanted)}"
-        )
+        words = f"{generated.counted(len(self.games), _NOUNS[self.method])}, {self._provenance()}"
+        if len(self.games) == self.wanted:
+            return words
+        words += f" That is fewer than the {self.wanted:,} wanted: give the search a larger budget."
+        if self.history and (sorts := self.history[-1].elites) < self.wanted:
+            words += f" It keeps one game of each sort, and its descriptors, read from 0 to 1, found {sorts}."
+        return words
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            "version": 1,
-            "method": self.method,
-            "seed": self.seed,
-            "games": [game.to_json() for game in self.games],
-            "evaluations": len(self.candidates),
-            "rejected": dict(generated.rejections(self.candidates)),
-        }
+        return super().to_json() | {"method": self.method, "games": [game.to_json() for game in self.games]}
 
     def summary(self) -> str:
-        shown = self.games[:20]
-        more = f"\nand {len(self.games) - len(shown):,} more" * (len(shown) < len(self.games))
+        shown = self.games[:_MOST_LISTED]
+        more = f"\nand {len(self.games) - len(shown):,} more" if len(self.games) > len(shown) else ""
         if self.method != "evolve":
             return f"{paragraph(self.headline)}\n\n" + "\n".join(game.name for game in shown) + more
         names = list(shown[0].verdict.figures)[:3]
         rows = [
-            (one.name, f"{one.verdict.fitness:.2f}", *(one.verdict.figures[name] for name in names))
+            (one.name, f"{one.verdict.fitness:z.2f}", *(one.verdict.figures[name] for name in names))
             for one in shown
         ]
+        table = text_table(("game", "fitness", *names), rows)
         note = f"All figures are from fresh seeds. Brackets hold 95% intervals. Seed {self.seed}."
-        return (
-            f"{paragraph(self.headline)}\n\n{text_table(('game', 'fitness', *names), rows)}{more}\n\n{note}"
-        )
+        return f"{paragraph(self.headline)}\n\n{table}{more}\n\n{note}"
 
     def html(self) -> str:
         from ludolab.report.gallery import MOST_SHOWN, Exhibit, games_page
@@ -127,13 +112,10 @@ class NewGames(Report):
         )
 
     def files(self) -> dict[str, str | bytes]:
-        replays = {
-            f"{one.name}.replay.json": make_replay(one.verdict.script.on(one.game), one.verdict.agents).text()
-            for one in self.games
-            if one.verdict.script
-        }
-        table = {f"candidates.{self.table_format}": table_file(self.candidates, self.table_format)}
-        return {**self.texts, **replays, **table, **super().files()}
+        files = super().files()
+        for one in self.games if self.method == "evolve" else ():
+            files |= generated.replay_file(one.name, one.game, one.verdict)
+        return files
 
     def save(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write the games, their levels and replays, the gallery, and the table of all candidates."""
@@ -179,8 +161,8 @@ def generate_games(
     axes = _listed(descriptors)
     method = _method(method, bool(sources), guided=bool(fitness or axes or agents))
     count = DEFAULT_COUNT[method] if count is None else count
-    require_between("count", count, 1, generated.MAX_COUNT)
-    require_between("max_ticks", 1 if max_ticks is None else max_ticks, 1, MAX_TICKS)
+    count = require_between("count", count, 1, generated.MAX_COUNT)
+    seed, budget, max_ticks = generated.checked_play(seed, budget, max_ticks)
     players = as_agents(agents)
     genre = genre_of(sources, players, budget, max_ticks)
     goal = Goal.of(genre, fitness, axes) if method == "evolve" else None
@@ -211,15 +193,22 @@ def generate_games(
     if not found:
         raise generated.nothing_found("game", candidates, "Give the search a larger budget.")
     games = tuple(_annotated(*pair, genre, method, seed) for pair in found)
-    return NewGames(games, method, count, seed, candidates, tuple(history))
+    return NewGames(
+        games,
+        method,
+        tuple(history),
+        wanted=count,
+        seed=seed,
+        candidates=candidates,
+        recalled=search.recalled,
+    )
 
 
 def _listed(given: Any) -> list[Any]:
-    return (
-        list(given)
-        if isinstance(given, Sequence) and not isinstance(given, str)
-        else [given] * (given is not None)
-    )
+    """One thing or several, as a list."""
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return list(given)
+    return [] if given is None else [given]
 
 
 def _method(method: Method | None, has_origins: bool, guided: bool) -> Method:

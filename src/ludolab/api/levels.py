@@ -3,21 +3,19 @@
 import itertools
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 from typing import Any, Self
 
-import polars as pl
-
 from ludolab.agents import AgentSpec
 from ludolab.api import generated
+from ludolab.api.arguments import checked_episodes
 from ludolab.api.loading import GameLike, PathLike
 from ludolab.api.results import Report, paragraph, text_table
 from ludolab.api.simulation import as_agents
 from ludolab.arena.building import build
-from ludolab.arena.episodes import MAX_EPISODES, MAX_TICKS, require_between
-from ludolab.arena.replay import make_replay
+from ludolab.arena.episodes import require_between
 from ludolab.arena.workers import Workers
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.files import Text, write_file
@@ -27,7 +25,6 @@ from ludolab.core.player import DEFAULT_BUDGET, Agent
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
 from ludolab.core.streams import child_seed
-from ludolab.report.tables import TableFormat, table_file
 from ludolab.search.candidates import Verdict, candidate_table, fingerprint
 from ludolab.search.levels.search import Brief, LevelSearch
 from ludolab.search.levels.targets import Difficulty, Fairness, Target
@@ -55,16 +52,12 @@ class NewLevel:
         return build(self.source)
 
 
-@dataclass(frozen=True)
-class NewLevels(Report):
+@dataclass(frozen=True, repr=False)
+class NewLevels(generated.Generated):
     levels: tuple[NewLevel, ...]
     figure: str  # what they are measured by
     aim: str  # the target in words, if there is one
-    wanted: int
-    seed: int
-    candidates: pl.DataFrame = field(repr=False)
     first: int = 0  # the number of the first level's file
-    table_format: TableFormat = "csv"
 
     @lazy
     def game(self) -> Game:
@@ -78,11 +71,9 @@ class NewLevels(Report):
 
     @property
     def headline(self) -> str:
-        count, tried = len(self.levels), self.candidates["name"].n_unique()
-        won = ", each with a replay that wins it" * (self._source.language == "vgdl")
-        parts = [
-            f"{count:,} level{'s' * (count != 1)} for {self._source.name}{won}, from {tried:,} candidates."
-        ]
+        count = len(self.levels)
+        won = ", each with a replay that wins it" if self._source.language == "vgdl" else ""
+        parts = [f"{generated.counted(count, 'level')} for {self._source.name}{won}, {self._provenance()}"]
         hits = sum(level.on_target for level in self.levels)
         if self.aim:
             parts.append(f"The aim was {self.aim}: met by {hits} of {count}.")
@@ -104,14 +95,7 @@ class NewLevels(Report):
             }
             for name, level in zip(self._names, self.levels, strict=True)
         ]
-        return {
-            "version": 1,
-            "game": self._source.name,
-            "seed": self.seed,
-            "levels": levels,
-            "evaluations": len(self.candidates),
-            "rejected": dict(generated.rejections(self.candidates)),
-        }
+        return super().to_json() | {"game": self._source.name, "levels": levels}
 
     def summary(self) -> str:
         rows = [
@@ -132,15 +116,10 @@ class NewLevels(Report):
         return levels_page(self.headline, exhibits, generated.rejections(self.candidates), self.seed)
 
     def files(self) -> dict[str, str | bytes]:
-        replays = {
-            f"{name}.replay.json": make_replay(
-                level.verdict.script.on(level.game), level.verdict.agents
-            ).text()
-            for name, level in zip(self._names, self.levels, strict=True)
-            if level.verdict.script
-        }
-        table = {f"candidates.{self.table_format}": table_file(self.candidates, self.table_format)}
-        return {**self.texts, **replays, **table, **super().files()}
+        files = super().files()
+        for name, level in zip(self._names, self.levels, strict=True):
+            files |= generated.replay_file(name, level.game, level.verdict)
+        return files
 
     def numbered_for(self, folder: PathLike) -> Self:
         """Numbered from 0 or, where that would replace other levels in a folder, from after them."""
@@ -209,26 +188,22 @@ def generate_levels(
         NothingFound: if no level could be won.
     """
     source, players = generated.as_source(game), as_agents(agents)
-    if size is not None:
-        if not isinstance(size, tuple | list) or len(size) != 2:
-            raise UsageError(f"size is a pair of columns and rows, such as (20, 12), not {size!r}")
-        require_between("columns", size[0], *SIDES)
-        require_between("rows", size[1], *SIDES)
-    require_between("episodes", 1 if episodes is None else episodes, 1, MAX_EPISODES)
-    require_between("max_ticks", 1 if max_ticks is None else max_ticks, 1, MAX_TICKS)
-    shape = size and (size[1], size[0])
-    workshop = workshop_of(source, shape, budget, max_ticks, Random(child_seed(seed, "workshop")))
+    episodes = None if episodes is None else checked_episodes(episodes)
+    seed, budget, max_ticks = generated.checked_play(seed, budget, max_ticks)
+    shape = None if size is None else _shape(size)
+    workshop = workshop_of(source, shape, Random(child_seed(seed, "workshop")))
     target = _target(workshop, difficulty, fair, players, episodes)
     count = (3 if isinstance(target, Fairness) else 10) if count is None else count
-    require_between("count", count, 1, generated.MAX_COUNT)
+    count = require_between("count", count, 1, generated.MAX_COUNT)
     if evaluations is None and seconds is None:
         evaluations = (_TRIES_A_LEVEL * count + _SPARE_TRIES) * (1 if difficulty is None else 4)
 
+    brief = Brief(workshop, target, budget, max_ticks)
     identity = {
         "job": "levels",
         "game": (source.name, fingerprint(source), source.settings, source.options),
         "target": target,
-        "options": (seed, count, size, budget, max_ticks),
+        "options": (seed, count, shape, budget, max_ticks),
     }
     with Search(
         identity,
@@ -238,18 +213,39 @@ def generate_levels(
         workers=Workers(workers, cluster),
         progress=progress,
     ) as search:
-        looking = LevelSearch(Brief(workshop, target, budget, max_ticks), count, seed, search)
-        found = looking.run()
+        found = LevelSearch(brief, count, seed, search).run(timed=evaluations is None)
         candidates = candidate_table(search.history())
     if not found:
-        advice = "Try a smaller --size, or a larger --budget or --max-ticks."
+        if source.language == "sgdl":
+            raise generated.nothing_found("map that can be played", candidates, "Try another --size.")
+        advice = "Try a smaller --size, or more --evaluations, --seconds, --budget or --max-ticks."
         raise generated.nothing_found("level that can be won", candidates, advice)
 
     levels = tuple(
-        NewLevel(replace(candidate.source, name=source.name), verdict, looking.is_hit(verdict), novelty)
-        for (candidate, verdict), novelty in zip(found, looking.novelties(found), strict=True)
+        NewLevel(
+            replace(one.candidate.source, name=source.name),
+            one.verdict,
+            one.miss <= brief.tolerance,
+            one.novelty,
+        )
+        for one in found
     )
-    return NewLevels(levels, target.figure, target.aim, count, seed, candidates)
+    return NewLevels(
+        levels,
+        target.figure,
+        target.aim,
+        wanted=count,
+        seed=seed,
+        candidates=candidates,
+        recalled=search.recalled,
+    )
+
+
+def _shape(size: tuple[int, int]) -> tuple[int, int]:
+    """Rows and columns, from columns and rows."""
+    if not isinstance(size, tuple | list) or len(size) != 2:
+        raise UsageError(f"size is a pair of columns and rows, such as (20, 12), not {size!r}")
+    return require_between("rows", size[1], *SIDES), require_between("columns", size[0], *SIDES)
 
 
 def _target(
@@ -265,6 +261,6 @@ def _target(
         raise UsageError("fairness needs a game of several players, and goes without a difficulty")
     if fair or (fair is None and difficulty is None and workshop.players > 1):
         return Fairness(
-            agents or workshop.judges, episodes or (_OWN_JUDGE_EPISODES if agents else workshop.episodes)
+            agents or (workshop.judge,), episodes or (_OWN_JUDGE_EPISODES if agents else workshop.episodes)
         )
     return Difficulty(difficulty, agents or Difficulty.agents, episodes)

@@ -98,11 +98,13 @@ def play(
             labels.append(np.stack(np.broadcast_arrays(index, numbers, level), axis=1))
     played = workers.map(_play_piece, pieces, progress or Progress())
 
-    table = _table(series, np.concatenate(labels), np.concatenate([episodes for episodes, _ in played]))
+    labelled = np.concatenate(labels)
+    order = _order(series, labelled)
+    table = _table(series, labelled[order], np.concatenate([episodes for episodes, _ in played])[order])
     if actions:
         taken = [moves for _, of_piece in played for moves in of_piece]
-        table = table.with_columns(actions=action_lists(taken))
-    return table.sort("series", "episode")
+        table.hstack([action_lists([taken[row] for row in order]).alias("actions")], in_place=True)
+    return table
 
 
 def lineup(episodes: pl.DataFrame, row: int = 0) -> tuple[str, ...]:
@@ -174,9 +176,18 @@ def _play_piece(piece: _Piece, progress: Progress) -> tuple[NDArray[np.void], li
     return episodes, taken
 
 
+def _order(series: Sequence[Series], labels: NDArray[np.int64]) -> NDArray[np.intp]:
+    """The rows by series, then by episode."""
+    ends = np.cumsum([one.episodes for one in series])
+    offsets = ends - [one.episodes + one.first for one in series]
+    order = np.empty(len(labels), np.intp)
+    order[offsets[labels[:, 0]] + labels[:, 1]] = np.arange(len(labels))
+    return order
+
+
 def _table(series: Sequence[Series], labels: NDArray[np.int64], episodes: NDArray[np.void]) -> pl.DataFrame:
     def named(names: Sequence[str | None], codes: NDArray[np.integer]) -> pl.Series:
-        return pl.Series(names, dtype=pl.String).gather(codes.astype(np.int64))
+        return pl.Series(names, dtype=pl.String)[codes.astype(np.uint32)]
 
     columns = {
         **dict(zip(("series", "episode", "level"), labels.T, strict=True)),

@@ -14,8 +14,7 @@ from ludolab.cli.output import print_json, progress_bar
 from ludolab.core.diagnostics import UsageError
 
 if TYPE_CHECKING:
-    from ludolab.api.games import NewGames
-    from ludolab.api.levels import NewLevels
+    from ludolab.api.generated import Generated
 
 app = typer.Typer(help="Make new games, levels and boards.", no_args_is_help=True)
 
@@ -32,7 +31,10 @@ Table = Annotated[Literal["csv", "parquet"], typer.Option(help="The format of th
 @app.command()
 def game(
     origins: Annotated[
-        list[str] | None, typer.Option("--from", metavar="GAME", help="Start from this; may be repeated.")
+        list[str] | None,
+        typer.Option(
+            "--from", metavar="GAME", help="Start from this game, or folder of games; may be repeated."
+        ),
     ] = None,
     method: Annotated[
         Literal["mutate", "random", "evolve"] | None,
@@ -68,8 +70,11 @@ def game(
     if (level or settings or dialect) and not origins:
         raise UsageError("--level, --set and --dialect describe the game given with --from")
     values = options.parse_settings(settings)
-    sources = [read_source(name, level=level, set=values, dialect=dialect) for name in origins or ()]
-    out = out or _DEFAULT_OUT / (f"{sources[0].name}-games" if sources else "games")
+    sources = [
+        read_source(name, level=level, set=values, dialect=dialect)
+        for name in options.named_games(origins or [])
+    ]
+    out = out or _DEFAULT_OUT / (f"{sources[0].name}-games" if len(sources) == 1 else "games")
     with progress_bar() as progress:
         games = generate_games(
             sources,
@@ -168,10 +173,14 @@ def _parse_size(text: str) -> tuple[int, int]:
     return int(found[1]), int(found[2] or found[1])
 
 
-def _deliver(made: "NewGames | NewLevels", out: Path, as_json: bool) -> None:
+def _deliver(made: "Generated", out: Path, as_json: bool) -> None:
     made.save(out)
     if as_json:
         print_json({"files": [str(out / name) for name in made.texts], **made.to_json()})
     else:
         print(made.summary())
+    if made.recalled:
+        print(
+            f"\nResumed: {made.recalled:,} of {len(made.candidates):,} trials were stored.", file=sys.stderr
+        )
     print(f"\nSaved in {out}: open {out / 'report.html'}", file=sys.stderr)

@@ -15,6 +15,7 @@ from ludolab.measures.estimates import Estimate
 from ludolab.search.loop import Outcome, Search
 from ludolab.search.scripts import Script
 
+ERROR = "error: "  # begins the reason of a candidate whose trial raised an exception
 _ROWS_AT_A_TIME = 1000
 _COLUMNS = {
     **dict.fromkeys(("name", "stage", "operator", "parents"), pl.String),
@@ -56,7 +57,7 @@ class Verdict:
     def of(cls, outcome: Outcome[Any]) -> "Verdict":
         """From the JSON that a search stores."""
         if outcome.failure:
-            return cls(f"error: {outcome.failure}")
+            return cls(f"{ERROR}{outcome.failure}")
         data = outcome.value
         figures = {name: Estimate.from_json(figure) for name, figure in data["figures"].items()}
         script = data["script"] and Script(*data["script"])
@@ -68,8 +69,15 @@ Judge = Callable[[Candidate, Progress], Verdict]
 Judged = tuple[Candidate, Verdict]
 
 
-def judged(search: Search, stage: str, judge: Judge, candidates: Sequence[Candidate]) -> list[Judged]:
-    outcomes = search.evaluate(stage, functools.partial(_verdict, judge), candidates)
+def judged(
+    search: Search, stage: str, judge: Judge, candidates: Sequence[Candidate], needed: int
+) -> list[Judged]:
+    """Once the search's seconds are spent and `needed` candidates have passed, the rest are left out."""
+
+    def enough(outcomes: list[Outcome[Candidate]]) -> bool:
+        return sum(not Verdict.of(one).rejected for one in outcomes) >= needed
+
+    outcomes = search.evaluate(stage, functools.partial(_verdict, judge), candidates, enough)
     return [(outcome.candidate, Verdict.of(outcome)) for outcome in outcomes]
 
 
@@ -86,8 +94,13 @@ def fingerprint(source: Source) -> str:
     return f"{child_seed(0, *texts):016x}"[-6:]
 
 
+def short_seed(seed: int, *labels: str) -> int:
+    """A child seed with few enough digits to survive a spreadsheet."""
+    return child_seed(seed, *labels) >> 16
+
+
 def candidate_table(history: Iterable[Outcome[Any]]) -> pl.DataFrame:
-    """A row for each time that a candidate was judged, with a column for each figure."""
+    """A row for each time that a candidate was judged, with a column for each figure and descriptor."""
     rows, parts = map(_row, history), [pl.DataFrame(schema=_COLUMNS)]
     while some := list(itertools.islice(rows, _ROWS_AT_A_TIME)):
         parts.append(pl.DataFrame(some, schema_overrides=_COLUMNS, infer_schema_length=None))
@@ -109,4 +122,5 @@ def _row(outcome: Outcome[Any]) -> dict[str, Any]:
         "rules": source["rules"]["content"],
         "level": source["levels"][0]["content"] if source["levels"] else None,
         **{name: float(figure.value) for name, figure in verdict.figures.items()},
+        **{f"descriptor_{number}": float(value) for number, value in enumerate(verdict.place)},
     }

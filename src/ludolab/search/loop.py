@@ -95,7 +95,7 @@ class Search:
         self._journal.close()
         _identities_at_start[self._folder, digest_of(self._digests())] = self._at_start
 
-    def batches(self, label: str, size: int, until: float = 1.0) -> Iterator[int]:
+    def batches(self, label: str, size: int | Callable[[], int], until: float = 1.0) -> Iterator[int]:
         """Yield how many candidates to ask for next, until this share of the whole budget is spent.
 
         That is `size`, or less where a budget of evaluations runs out. The first batch is always granted.
@@ -113,7 +113,7 @@ class Search:
                 self.progress.done = self._read_clock() if self._seconds else self.asked
                 if self.asked and self.progress.done >= self._deadline:
                     return
-                granted = int(min(size, most - self.asked))
+                granted = int(min(size() if callable(size) else size, most - self.asked))
                 self.asked += granted
                 yield granted
         finally:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import polars as pl
 
 from ludolab.arena.tracing import Recording
 from ludolab.core.game import Game, Result
@@ -25,6 +26,10 @@ class Script(NamedTuple):
         """From a row of the arena's table, played with `actions=True`."""
         materials = tuple(value for column, value in row.items() if column.startswith("material_"))
         return cls(row["level"], row["seed"], materials, tuple(row["actions"]))
+
+    @classmethod
+    def all_of(cls, episodes: pl.DataFrame) -> list[Self]:
+        return [cls.of(row) for row in episodes.iter_rows(named=True)]
 
     @property
     def moves(self) -> int:

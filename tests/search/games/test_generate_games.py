@@ -1,6 +1,7 @@
 import json
 import pickle
 import sys
+import time
 from pathlib import Path
 
 import polars as pl
@@ -65,10 +66,50 @@ def test_evolution_follows_a_users_fitness_and_outlives_its_errors(corridor):
         corridor, fitness=fitness, descriptors="walls", evaluations=100, count=2, **QUICK
     )
     assert evolved.candidates["rejected"].str.contains("ZeroDivisionError").any()
+    assert "most often ZeroDivisionError" in evolved.headline
+    assert (evolved.candidates["descriptor_0"] == evolved.candidates["walls"] / 0.4).all()
     assert len(evolved.games[0].game.rules) > len(corridor.rules)
     confirming = evolved.candidates.filter(stage="confirming")
     assert set(confirming["seed"]).isdisjoint(evolved.candidates.filter(stage="evolving")["seed"])
     assert evolved.games[0].verdict.fitness == confirming["fitness"].max()
+
+
+@pytest.mark.parametrize(
+    ("fitness", "words"),
+    [(lambda game, figures: figures["skil"], "KeyError: 'skil'"), (lambda game: None, "number, not None")],
+)
+def test_a_fitness_that_always_fails_is_quoted(corridor, fitness, words):
+    with pytest.raises(ludolab.LudolabError, match=f"(?s)Mend the error.*{words}"):
+        ludolab.generate(corridor, fitness=fitness, evaluations=8, **QUICK)
+
+
+def test_the_seconds_end_an_evolution_within_a_batch(corridor, tmp_path):
+    def slow(game):
+        time.sleep(0.1)
+        return 1
+
+    options = {"fitness": slow, "seconds": 0.01, "count": 1, "folder": tmp_path, **QUICK}
+    evolved = ludolab.generate(corridor, **options)
+    assert len(evolved.games) == 1 and len(evolved.candidates) < 20
+    assert ludolab.generate(corridor, **options).candidates.equals(evolved.candidates)
+
+
+def test_a_folder_of_games_can_be_the_origins_and_a_rerun_says_that_it_resumed(run, corridor, tmp_path):
+    parents = ludolab.generate(corridor, count=2, max_ticks=30)
+    parents.save(tmp_path / "parents")
+    command = (
+        "generate",
+        "game",
+        "--from",
+        tmp_path / "parents",
+        "--max-ticks",
+        30,
+        "--out",
+        tmp_path / "out",
+    )
+    assert "Resumed" not in run(*command)[2]
+    assert "Resumed" in run(*command)[2]
+    assert set(pl.read_csv(tmp_path / "out/candidates.csv")["parents"]) == {one.name for one in parents.games}
 
 
 def test_an_interrupted_evolution_resumes_to_the_same_games(corridor, tmp_path):

@@ -11,7 +11,7 @@ import pytest
 import ludolab
 from ludolab.api.bundled import new_game
 from ludolab.api.loading import read_source
-from ludolab.search.levels.grid import distances, draw_walls, pieces, to_codes, to_grid
+from ludolab.search.levels.grid import cells, distances, draw_walls, nearest, pieces, to_codes, to_grid
 from ludolab.search.levels.workshop import workshop_of
 
 
@@ -33,7 +33,7 @@ def test_distance_ignores_cells_that_are_bare_in_both():
 @pytest.mark.parametrize("method", ["compose", "remix"])
 def test_layouts_keep_the_frame_and_the_counts_that_the_rules_rely_on(method):
     rng = Random(0)
-    workshop = pickle.loads(pickle.dumps(workshop_of(read_source("labyrinth"), (9, 25), 100, None, rng)))
+    workshop = pickle.loads(pickle.dumps(workshop_of(read_source("labyrinth"), (9, 25), rng)))
     for _ in range(10):
         level = workshop.make(method, rng)
         rows, counts = level.splitlines(), Counter(workshop.alter(level, rng))
@@ -75,7 +75,7 @@ def test_levels_follow_the_difficulty_asked_for(corridor):
             "agents": "random,mcts@20",
             "max_ticks": 100,
             "budget": 500,
-            "evaluations": 40,
+            "evaluations": 80,
             "workers": 1,
         }
         made = ludolab.generate("level", source, count=2, size=(9, 7), difficulty=difficulty, **options)
@@ -87,11 +87,36 @@ def test_levels_follow_the_difficulty_asked_for(corridor):
 
 def test_a_game_that_cannot_be_won_says_so(arcade):
     game = arcade("www\nwAw\nwww", rules=["avatar wall > stepBack"], endings=["Timeout limit=20 win=False"])
+    with pytest.raises(ludolab.InputError, match="cannot be won"):
+        ludolab.generate("level", game)
+    game = arcade("www\nwAw\nwww", rules=["avatar wall > stepBack"], endings=["Timeout limit=20 win=True"])
     with pytest.raises(ludolab.LudolabError, match="no level that can be won"):
-        ludolab.generate("level", game, size=(8, 8), evaluations=4, budget=20)
+        ludolab.generate("level", game, size=(8, 8), evaluations=4, budget=20, max_ticks=10)
 
 
-@pytest.mark.parametrize("name", ["zelda", "sokoban", "frogs", "aliens"])
+def test_only_the_things_beyond_an_endings_limit_grow_with_the_level(arcade):
+    game = arcade(
+        "wwwwwwww\nwAaaaaaw\nwaaaaa w" + "\nw      w" * 8 + "\nwwwwwwww",
+        sprites=["apple > Immovable"],
+        mapping=["a > apple"],
+        rules=["apple avatar > killSprite"],
+        endings=["SpriteCounter stype=apple limit=8 win=True"],
+    )
+    rng = Random(0)
+    workshop = workshop_of(game.source, (24, 16), rng)
+    assert {workshop.make("compose sparse", rng).count("a") - 8 for _ in range(20)} <= {1, 2, 3, 4}
+    assert {workshop.make("compose", rng).count("a") - 8 for _ in range(20)} <= {6, 7, 8, 9, 10}
+
+
+def test_the_nearest_cell_is_as_near_as_any():
+    rng = np.random.default_rng(0)
+    for share in (0, 0.001, 0.02, 0.5) * 10:
+        mask, aim = rng.random((50, 70)) < share, rng.integers(-5, 60, 2)
+        steps = {cell: np.abs(aim - cell).sum() for cell in cells(mask)}
+        assert steps.get(nearest(mask, aim.tolist())) == min(steps.values(), default=None)
+
+
+@pytest.mark.parametrize("name", ["zelda", "sokoban", "frogs", "aliens", "clusters"])
 def test_gvgais_games_get_levels(shared, name):
     made = ludolab.generate(
         "level", shared / f"vgdl/games/gridphysics/{name}.txt", count=1, agents="random", workers=1
@@ -113,11 +138,11 @@ def test_a_map_that_is_called_fair_is_fair_on_other_seeds():
 
 def test_mirrored_maps_give_both_seats_the_same():
     rng = Random(0)
-    workshop = workshop_of(read_source("tactics"), (8, 13), 100, None, rng)
+    workshop = workshop_of(read_source("tactics"), (8, 13), rng)
     for _ in range(5):
-        cells = "".join(workshop.make("mirrored", rng).split())
-        assert cells[::-1] == cells.translate(str.maketrans("bceBCE", "BCEbce"))
-        assert (len(cells), cells.count("c"), cells.count("b")) == (104, 1, 2)
+        land = "".join(workshop.make("mirrored", rng).split())
+        assert land[::-1] == land.translate(str.maketrans("bceBCE", "BCEbce"))
+        assert (len(land), land.count("c"), land.count("b")) == (104, 1, 2)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from random import Random
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
 from ludolab.core.streams import child_seed
-from ludolab.search.candidates import Candidate, Judged, Verdict, fingerprint, judged
+from ludolab.search.candidates import Candidate, Judged, Verdict, fingerprint, judged, short_seed
 from ludolab.search.games.archive import Archive
 from ludolab.search.games.genre import Genre, named
 from ludolab.search.games.goal import Goal
@@ -43,29 +43,34 @@ def evolve(
     archive, nursery, history = Archive(len(goal.descriptors)), Nursery(genre, seed), []
     for size in search.batches("Evolving", _BATCH, _SEARCH_SHARE if timed else 1):
         batch = [child for _ in range(size) for child in _offspring(archive, nursery, rng)]
-        archive.add(judged(search, "Evolving", goal.judge, batch))
+        archive.add(judged(search, "Evolving", goal.judge, batch, needed=max(count - len(archive.elites), 0)))
         ranked = [float(fitness) for fitness, _ in archive.elites]
         marks = (ranked[0], ranked[len(ranked) // 2]) if ranked else (None, None)
         history.append(Milestone(search.asked, len(ranked), *marks))
+    return _winners(goal, [candidate for _, candidate in archive.elites], count, seed, search), history
 
-    elites = _unlike(genre, [candidate for _, candidate in archive.elites], 3 * count + _SPARE_FINALISTS)
-    polished = judged(search, "Polishing", functools.partial(_polish, genre), elites)
+
+def _winners(goal: Goal, ranked: list[Candidate], count: int, seed: int, search: Search) -> list[Judged]:
+    """The best elites that are unlike each other, polished, and ranked anew on fresh seeds."""
+    genre = goal.genre
+    elites = _unlike(genre, ranked, 3 * count + _SPARE_FINALISTS)
+    polished = judged(search, "Polishing", functools.partial(_polish, genre), elites, 2 * count)
     finalists = [_finalist(genre, elite, one.successor, seed) for elite, one in polished if one.successor]
     finalists = _unlike(genre, finalists, 2 * count + _SPARE_FINALISTS)
-    verdicts = judged(search, "Confirming", functools.partial(goal.judge, thorough=True), finalists)
-    confirmed = {one.name: (one, verdict) for one, verdict in verdicts if not verdict.rejected}
-    ranking = sorted(confirmed.values(), key=lambda pair: -(pair[1].fitness or 0))
+    verdicts = judged(search, "Confirming", functools.partial(goal.judge, thorough=True), finalists, count)
+    confirmed = [(one, verdict) for one, verdict in verdicts if not verdict.rejected]
+    ranking = sorted(confirmed, key=lambda pair: -(pair[1].fitness or 0))
     winners = {winner.name for winner in _unlike(genre, [one for one, _ in ranking], count)}
-    return [pair for pair in ranking if pair[0].name in winners], history
+    return [pair for pair in ranking if pair[0].name in winners]
 
 
 def _offspring(archive: Archive, nursery: Nursery, rng: Random) -> list[Candidate]:
     genre = nursery.genre
     if rng.random() < max(1 - len(archive.elites) / _FOUNDERS, _NEWCOMER_CHANCE):
         if not genre.origins:
-            return nursery.admit(genre.found(None, rng), "game", "random", ())
+            return nursery.admit(genre.founder(None, rng), "game", "random", ())
         origin = rng.choice(genre.origins)
-        return nursery.admit(genre.found(origin, rng), origin.name, "mutate", (origin.name,))
+        return nursery.admit(genre.founder(origin, rng), origin.name, "mutate", (origin.name,))
     parents = [archive.pick(rng)]
     if rng.random() < _CROSSOVER_CHANCE:
         parents.append(archive.pick(rng))
@@ -88,26 +93,21 @@ def _polish(genre: Genre, candidate: Candidate, progress: Progress) -> Verdict:
 
 def _finalist(genre: Genre, elite: Candidate, polished: Source, seed: int) -> Candidate:
     name = f"{_family(elite) if genre.origins else genre.title(polished)}-{fingerprint(polished)}"
-    fresh = child_seed(seed, "confirm", name) >> 16
+    fresh = short_seed(seed, "confirm", name)
     return replace(elite, source=named(polished, name), operator="polish", parents=(elite.name,), seed=fresh)
 
 
 def _unlike(genre: Genre, ranked: Iterable[Candidate], count: int) -> list[Candidate]:
-    """The first so many that share few mechanics with those before them, or with their origins."""
+    """The first so many that share few mechanics with those before them, and are not just an origin."""
     pool = [(candidate, genre.mechanics(candidate.source)) for candidate in ranked]
-    originals = [genre.mechanics(origin) for origin in genre.origins]
     chosen: list[tuple[Candidate, set[str]]] = []
     for limit, reach in _COMPROMISES:
         for candidate, own in pool[: round(reach * count)]:
-            if (
-                len(chosen) < count
-                and own not in originals
-                and all(_likeness(own, other) <= limit for _, other in chosen)
-            ):
+            if len(chosen) < count and own and all(_likeness(own, other) <= limit for _, other in chosen):
                 chosen.append((candidate, own))
     return [candidate for candidate, _ in chosen]
 
 
 def _likeness(one: set[str], other: set[str]) -> float:
     """Jaccard's index."""
-    return len(one & other) / len(one | other) if one or other else 1.0
+    return len(one & other) / len(one | other)

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import SupportsFloat
 
 from ludolab.agents.importing import import_callable
 from ludolab.core.diagnostics import UsageError, suggest
@@ -38,10 +39,11 @@ class OwnFunction:
         )
 
     def __call__(self, game: Game, figures: Mapping[str, float]) -> float:
-        value = float(self.function(game, figures) if self.takes_figures else self.function(game))
-        if not math.isfinite(value):
-            raise ValueError(f"{getattr(self.function, '__name__', 'the function')} returned {value}")
-        return value
+        value = self.function(game, dict(figures)) if self.takes_figures else self.function(game)
+        if not isinstance(value, SupportsFloat) or not math.isfinite(value):
+            name = getattr(self.function, "__name__", "the function")
+            raise ValueError(f"{name} must return a finite number, not {value!r}")
+        return float(value)
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ class Goal:
         )
         figures = {name: figure.value for name, figure in verdict.figures.items()}
         place = [
-            figures[axis] / self.genre.figures[axis] if isinstance(axis, str) else axis(game, dict(figures))
+            figures[axis] / self.genre.figures[axis] if isinstance(axis, str) else axis(game, figures)
             for axis in self.descriptors
         ]
         if self.fitness:

@@ -7,7 +7,7 @@ from random import Random
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
 from ludolab.core.streams import child_seed
-from ludolab.search.candidates import Candidate, Judged, Verdict, fingerprint, judged
+from ludolab.search.candidates import Candidate, Judged, Verdict, fingerprint, judged, short_seed
 from ludolab.search.games.genre import Genre, named
 from ludolab.search.loop import Search
 
@@ -30,8 +30,7 @@ class Nursery:
         if mark in self.seen:
             return []
         self.seen.add(mark)
-        seed = child_seed(self.seed, mark) >> 16  # short enough for a spreadsheet
-        return [Candidate(named(source, f"{family}-{mark}"), operator, parents, seed)]
+        return [Candidate(named(source, f"{family}-{mark}"), operator, parents, short_seed(self.seed, mark))]
 
 
 def sample(genre: Genre, count: int, seed: int, search: Search) -> list[Judged]:
@@ -47,7 +46,9 @@ def sample(genre: Genre, count: int, seed: int, search: Search) -> list[Judged]:
             else:
                 game = genre.sample(None, rng)
                 batch += nursery.admit(game, genre.title(game), "random", ())
-        verdicts = judged(search, "Screening", functools.partial(_screen, genre), batch)
+        verdicts = judged(
+            search, "Screening", functools.partial(_screen, genre), batch, needed=0 if kept else 1
+        )
         kept += [(candidate, verdict) for candidate, verdict in verdicts if not verdict.rejected]
         if len(kept) >= count:
             break

@@ -72,15 +72,16 @@ class Cartographer:
                     self._turned(grid)[spot] = self.twins[token[0]] + token[1:]
 
     def _place_land(self, model: Grid, grid: Grid, region: Mask, rng: Random) -> None:
+        places, free = cells(region), region & (grid == self.bare)
         for token, share in self._land_shares(model, rng).items():
             spot = None
-            for _ in range(int(share * region.sum() * rng.uniform(0.8, 1.2) + rng.random())):
+            for _ in range(int(share * len(places) * rng.uniform(0.8, 1.2) + rng.random())):
                 if spot and rng.random() < _CLUSTER_CHANCE:
                     aim = [rng.gauss(place, 1) for place in spot]
                 else:
-                    aim = list(rng.choice(cells(region)))
-                if spot := nearest(region & (grid == self.bare), aim):
-                    grid[spot] = token
+                    aim = list(rng.choice(places))
+                if spot := nearest(free, aim):
+                    grid[spot], free[spot] = token, False
 
     def _land_shares(self, model: Grid, rng: Random) -> dict[str, float]:
         """As in the model, with some of each symbol that it leaves out. With no scenery at all, holes."""

@@ -1,11 +1,12 @@
 """A level as an array of characters, and walls that never cut it in two."""
 
+import functools
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from random import Random
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy import ndimage
 
 Grid = NDArray[np.str_]  # [row, column]
@@ -21,7 +22,7 @@ _TRIES_A_WALL = 3
 
 def to_grid(rows: Sequence[str]) -> Grid:
     """From rows of equal length."""
-    return np.array([list(row) for row in rows], "U1")
+    return np.array(rows).view("U1").reshape(len(rows), -1)
 
 
 def to_rows(grid: Grid) -> tuple[str, ...]:
@@ -32,16 +33,28 @@ def to_text(grid: Grid) -> str:
     return "\n".join(to_rows(grid)) + "\n"
 
 
+def inner(grid: Grid) -> Mask:
+    mask = np.zeros(grid.shape, bool)
+    mask[1:-1, 1:-1] = True
+    return mask
+
+
 def cells(mask: Mask) -> list[Cell]:
     return [(row, column) for row, column in np.argwhere(mask).tolist()]
 
 
-def nearest(mask: Mask, aim: ArrayLike) -> Cell | None:
-    room = np.argwhere(mask)
-    if not len(room):
-        return None
-    row, column = room[np.abs(room - np.asarray(aim)).sum(axis=1).argmin()].tolist()
-    return row, column
+def nearest(mask: Mask, aim: Iterable[float]) -> Cell | None:
+    """The cell of a mask that is fewest steps from a point. It looks close by first."""
+    row, column = (min(max(round(place), 0), side - 1) for place, side in zip(aim, mask.shape, strict=True))
+    if mask[row, column]:
+        return row, column
+    for reach in (2, 8, 32, sum(mask.shape)):
+        top, left = max(row - reach, 0), max(column - reach, 0)
+        rows, columns = mask[top : row + reach + 1, left : column + reach + 1].nonzero()
+        steps = abs(rows + (top - row)) + abs(columns + (left - column))
+        if len(steps) and steps[best := steps.argmin()] <= reach:
+            return top + int(rows[best]), left + int(columns[best])
+    return None
 
 
 def resampled(grid: Grid, shape: Shape) -> Grid:
@@ -63,10 +76,12 @@ def distances(one: Codes, others: Codes) -> NDArray[np.float64]:
 
 
 def pieces(mask: Mask) -> list[list[Cell]]:
-    """The connected parts of a mask."""
-    labels, _ = ndimage.label(mask)
-    found = ndimage.value_indices(labels, ignore_value=0).values()
-    return [list(zip(rows.tolist(), columns.tolist(), strict=True)) for rows, columns in found]
+    """The connected parts of a mask, each in reading order."""
+    labels, count = ndimage.label(mask)
+    found: list[list[Cell]] = [[] for _ in range(count)]
+    for cell, label in zip(cells(mask), labels[mask].tolist(), strict=True):
+        found[label - 1].append(cell)
+    return found
 
 
 def scatter(grid: Grid, character: str, count: int, ground: str, rng: Random) -> None:
@@ -94,7 +109,7 @@ def _partitions(height: int, width: int, wanted: int, rng: Random) -> Mask:
     """Straight walls, dropped at random wherever they enclose nothing."""
     walls = np.zeros((height, width), bool)
     for _ in range(wanted * _TRIES_A_WALL):
-        if walls.sum() >= wanted:
+        if wanted <= 0:
             break
         row, column, length = rng.randrange(height), rng.randrange(width), rng.randint(2, 5)
         rows, columns = rng.choice(((1, length), (length, 1)))
@@ -102,9 +117,16 @@ def _partitions(height: int, width: int, wanted: int, rng: Random) -> Mask:
         top, left = max(row - 1, 0), max(column - 1, 0)
         around = walls[top : row + rows + 1, left : column + columns + 1].copy()
         around[row - top : row - top + rows, column - left : column - left + columns] = True
-        if ndimage.label(~around)[1] == 1:
-            walls[row : row + rows, column : column + columns] = True
+        if _is_one_piece((~around).tobytes(), around.shape):
+            wall = walls[row : row + rows, column : column + columns]
+            wanted -= wall.size - int(np.count_nonzero(wall))
+            wall[:] = True
     return walls
+
+
+@functools.lru_cache(1 << 14)  # the same few surroundings come up again and again
+def _is_one_piece(mask: bytes, shape: tuple[int, ...]) -> bool:
+    return bool(ndimage.label(np.frombuffer(mask, bool).reshape(shape))[1] == 1)
 
 
 def _maze(height: int, width: int, rng: Random) -> Mask:

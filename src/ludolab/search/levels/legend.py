@@ -6,9 +6,8 @@ from random import Random
 
 import numpy as np
 
-from ludolab.search.levels.grid import Grid, Shape, draw_walls, scatter
-from ludolab.search.levels.style import inner
-from ludolab.vgdl.ruleset import AVATAR, WALL, RuleSet, SpriteType
+from ludolab.search.levels.grid import Grid, Shape, draw_walls, inner, scatter
+from ludolab.vgdl.ruleset import AVATAR, WALL, Ending, RuleSet, SpriteType
 
 _BLOCKING = ("stepBack", "undoAll", "wallStop", "wallBounce")
 _OMISSION_CHANCE = 0.15
@@ -36,7 +35,19 @@ class Legend:
             for obstacle in rules.types[rule.second].family
             if rules.types[obstacle].entry.role == "terrain"
         }
-        return [key for key, made in rules.symbols.items() if not {WALL, *stopping}.isdisjoint(made)]
+        return self._placing({WALL, *stopping})
+
+    @property
+    def goals(self) -> list[str]:
+        """The characters of what must all go for a win."""
+        wins = (one for one in self.rules.endings if any(one.values["win"]) and not one.values["limit"])
+        return self._placing(self._counted(wins))
+
+    @property
+    def limits(self) -> dict[str, int]:
+        """For each character that an ending counts, the highest number that it is counted against."""
+        endings = sorted(self.rules.endings, key=lambda one: one.values["limit"])
+        return {key: one.values["limit"] for one in endings for key in self._placing(self._counted([one]))}
 
     @property
     def has_gravity(self) -> bool:
@@ -64,14 +75,17 @@ class Legend:
     def _count(self, key: str, usual: int, rng: Random) -> int:
         """What an ending counts is never left out."""
         rules, made = self.rules, self.rules.symbols[key]
-        counted = self._families(n for ending in rules.endings for n in ending.types)
+        counted = self._counted(rules.endings)
         if counted.isdisjoint(made) and rng.random() < _OMISSION_CHANCE:
             return 0
-        return (
-            1
-            if any(rules.types[n].entry.role == "portal" or rules.types[n].singleton for n in made)
-            else usual
-        )
+        is_single = any(rules.types[n].entry.role == "portal" or rules.types[n].singleton for n in made)
+        return 1 if is_single else usual
+
+    def _placing(self, type_ids: set[int]) -> list[str]:
+        return [key for key, made in self.rules.symbols.items() if not type_ids.isdisjoint(made)]
+
+    def _counted(self, endings: Iterable[Ending]) -> set[int]:
+        return self._families(n for ending in endings for n in ending.types)
 
     def _is_avatar(self, type_id: int) -> bool:
         return self.rules.types[type_id].entry.role == "avatar"
@@ -86,10 +100,8 @@ class Legend:
         """Those that are more than a backdrop."""
         rules = self.rules
         named = [n for rule in rules.collisions for n in (rule.first, rule.second)]
-        named += [n for ending in rules.endings for n in ending.types]
-        return self._families(named) | {
-            n for n, kind in enumerate(rules.types) if kind.entry.role != "terrain"
-        }
+        lively = {n for n, kind in enumerate(rules.types) if kind.entry.role != "terrain"}
+        return self._families(named) | self._counted(rules.endings) | lively
 
     def _starting_avatars(self) -> list[str]:
         """A character for each seat, each of another type. A bare `A` comes last: it may be the preset."""

@@ -6,14 +6,15 @@ from random import Random
 import numpy as np
 
 from ludolab.agents import agent
-from ludolab.arena.episodes import Series, play
+from ludolab.arena.episodes import Series
 from ludolab.core.diagnostics import InputError, Reporter, Span, UsageError, has_errors
 from ludolab.core.game import Ending, Game
-from ludolab.core.progress import Progress
 from ludolab.core.source import Source
+from ludolab.evaluation.conditions import Conditions
 from ludolab.search.candidates import Rejected, Verdict
 from ludolab.search.levels.cartography import Cartographer
 from ludolab.search.levels.grid import Codes, Grid, Shape, to_codes
+from ludolab.search.levels.workshop import Workshop
 from ludolab.search.screening import checked
 from ludolab.search.scripts import Script
 from ludolab.sgdl import tree
@@ -24,11 +25,11 @@ from ludolab.sgdl.semantics.board import OPEN, Drawing, lines_of, read_map
 _PROOF_EPISODES = 20
 
 
-class Maps:
-    judges = (agent("aggressive"),)
+class Maps(Workshop):
+    judge = agent("aggressive")
     episodes = 4000
 
-    def __init__(self, source: Source, shape: Shape | None, max_ticks: int | None) -> None:
+    def __init__(self, source: Source, shape: Shape | None) -> None:
         found = check(source)
         if has_errors(found):
             raise InputError(found)
@@ -39,7 +40,7 @@ class Maps:
         blank = Drawing((OPEN * program.grid.columns,) * program.grid.rows)
         drawings = [analysis.drawing or blank for analysis in analyses]
         self.source, self.players = source, program.players
-        self._shape, self._max_ticks = shape, max_ticks
+        self._shape = shape
         self._excused = {warning.message for warning in found}
         self._layers = tuple(drawings[0].layers)
         self._models = [_tokens(drawing) for drawing in drawings if tuple(drawing.layers) == self._layers]
@@ -66,17 +67,15 @@ class Maps:
     def build(self, source: Source) -> Game:
         return checked(source, self._excused)
 
-    def prove(self, game: Game, seed: int, progress: Progress, patient: bool) -> Verdict:
+    def prove(self, game: Game, conditions: Conditions, patient: bool) -> tuple[Verdict, bool]:
         """No one episode proves a map. It must set up, and give a game of some length."""
-        series = Series(game, self.judges * game.players, _PROOF_EPISODES, seed)
-        played = play([series], max_ticks=self._max_ticks, actions=True, progress=progress)
+        series = Series(game, (self.judge,) * game.players, _PROOF_EPISODES, conditions.seed)
+        played = conditions.play("proof", [series], actions=True)
         if played["ending"].is_in([Ending.FAULT.value, Ending.OVERFLOW.value]).any():
             raise Rejected("a rule cannot be carried out on it")
         typical = played.sort("ticks", maintain_order=True).row(_PROOF_EPISODES // 2, named=True)
-        is_challenge = typical["ticks"] > 2 * game.players
-        return Verdict(
-            None, float(is_challenge), script=Script.of(typical), agents=[self.judges[0].name] * game.players
-        )
+        proof = Verdict(script=Script.of(typical), agents=[self.judge.name] * game.players)
+        return proof, typical["ticks"] > 2 * game.players
 
     def _text(self, grid: Grid) -> str:
         symbols, *layers = (

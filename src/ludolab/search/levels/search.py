@@ -2,29 +2,20 @@
 
 import functools
 import math
-from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
-from random import Random
+from dataclasses import dataclass, replace
 
-import numpy as np
-
-from ludolab.core.files import Text
-from ludolab.core.lazy import lazy
 from ludolab.core.progress import Progress
-from ludolab.core.streams import child_seed
 from ludolab.evaluation.conditions import Conditions
-from ludolab.search.candidates import Candidate, Judged, Verdict, fingerprint, judged
-from ludolab.search.levels.grid import Codes, distances
+from ludolab.search.candidates import Candidate, Verdict, judged, short_seed
+from ludolab.search.levels.collection import UNLIKE, Collection, Level, miss_of
+from ludolab.search.levels.proposals import Proposer, level_text
 from ludolab.search.levels.targets import Target
-from ludolab.search.levels.workshop import Workshop
+from ludolab.search.levels.workshop import NOT_WON, QUICK_SHARE, Workshop
 from ludolab.search.loop import Search
 
-UNLIKE = 0.3  # the distance that a level should keep from the others, and from the game's own
-_BATCH = (4, 24)  # as many as there are levels wanted, within these bounds
-_POOR_YIELD = 0.25  # of quick proofs, under which the failures get a patient one
+_LEAST_BATCH, _MOST_BATCH = 2, 24
+_SEARCH_SHARE = 0.8  # of a budget in seconds; the rest is for confirming
 _NO_CHALLENGE = 1.0  # added to the miss of a level that is won without trying, or in a few ticks
-_PARENTS = 8
 
 
 @dataclass(frozen=True)
@@ -36,12 +27,17 @@ class Brief:
     budget: int
     max_ticks: int | None
 
-    def attempt(self, candidate: Candidate, progress: Progress, patient: bool = False) -> Verdict:
+    @property
+    def tolerance(self) -> float:
+        """The largest miss that counts as a hit."""
+        return self.target.tolerance or 0.0
+
+    def attempt(self, candidate: Candidate, progress: Progress, patient: bool) -> Verdict:
         game = self.workshop.build(candidate.source)
-        proof = self.workshop.prove(game, candidate.seed, progress, patient)
-        miss, figures = 0.0 if proof.fitness or self.target.allows_trivial else _NO_CHALLENGE, proof.figures
+        conditions = Conditions(candidate.seed, self.budget, self.max_ticks, progress=progress)
+        proof, is_challenge = self.workshop.prove(game, conditions, patient)
+        miss, figures = 0.0 if is_challenge or self.target.allows_trivial else _NO_CHALLENGE, proof.figures
         if self.target.tolerance is not None:
-            conditions = Conditions(candidate.seed, self.budget, self.max_ticks, progress=progress)
             figures = figures | self.target.measure(game, conditions, thorough=False)
             miss += self.target.miss(figures)
         return replace(proof, fitness=-miss, figures=figures)
@@ -53,154 +49,110 @@ class Brief:
 
 
 @dataclass
+class _Tally:
+    """How one kind of proof has fared."""
+
+    tried: int = 0
+    won: int = 0
+
+    @property
+    def chance(self) -> float:
+        return (self.won + 1) / (self.tried + 2)
+
+
 class LevelSearch:
-    brief: Brief
-    count: int
-    seed: int
-    search: Search
-    _proven: dict[str, Judged] = field(default_factory=dict)  # by name; once confirmed, with those figures
-    _confirmed: set[str] = field(default_factory=set)
-    _crowded: dict[str, float] = field(default_factory=dict)  # the least distance found to a chosen level
-    _seen: set[str] = field(default_factory=set)
-    _tried: Counter[str] = field(default_factory=Counter)  # by method
-    _kept: Counter[str] = field(default_factory=Counter)
-    _quick_proofs: int = 0
+    def __init__(self, brief: Brief, count: int, seed: int, search: Search) -> None:
+        workshop = brief.workshop
+        self._brief, self._search = brief, search
+        self._levels = Collection(count, [workshop.codes(example) for example in workshop.examples])
+        self._proposer = Proposer(workshop, self._levels, brief.target.tolerance, seed)
+        self._quick, self._patient = _Tally(), _Tally()
+        self._unproven: list[Candidate] = []  # not won quickly, and not yet tried patiently
 
-    def run(self) -> list[Judged]:
+    def run(self, timed: bool) -> list[Level]:
         """`count` levels on target and unlike each other or, if the budget ends first, the nearest."""
-        rng, chosen = Random(child_seed(self.seed, "levels")), list[Judged]()
-        tolerance = self.brief.target.tolerance or 0.0
-        for size in self.search.batches("Making levels", min(max(self.count, _BATCH[0]), _BATCH[1])):
-            self._attempt([candidate for _ in range(size) for candidate in self._propose(rng)])
-            chosen = self._extended(chosen, tolerance, UNLIKE)
-            if len(chosen) == self.count:
-                return chosen
+        levels, tolerance = self._levels, self._brief.tolerance
+        for size in self._search.batches("Making levels", self._batch_size, _SEARCH_SHARE if timed else 1):
+            # Without a target to come nearer to, more levels that are too alike would add nothing.
+            hits = sum(level.miss <= 0 for level in levels.spare)
+            self._prove(self._proposer.propose(size, only_unlike=hits >= levels.missing), patient=False)
+            self._choose(tolerance, UNLIKE)
+            while levels.missing and self._unproven and self._patience_pays():
+                self._prove_patiently()
+                self._choose(tolerance, UNLIKE)
+            if not levels.missing:
+                return levels.finish()
+        while self._unproven and len(levels.spare) < levels.missing and not timed:
+            self._prove_patiently()
         challenging = math.nextafter(_NO_CHALLENGE, 0)
-        for most_miss, distance in (
-            (tolerance, 0),
-            (challenging, UNLIKE),
-            (challenging, 0),
-            (math.inf, UNLIKE),
-            (math.inf, 0),
-        ):
-            chosen = self._extended(chosen, most_miss, distance, thrifty=True)
-        return chosen
+        self._choose(tolerance, UNLIKE)
+        self._choose(tolerance, 0, thrifty=True)
+        for most_miss in (challenging, math.inf):
+            self._choose(most_miss, UNLIKE, thrifty=True)
+            self._choose(most_miss, 0, thrifty=True)
+        return levels.finish()
 
-    def is_hit(self, verdict: Verdict) -> bool:
-        return _miss(verdict) <= (self.brief.target.tolerance or 0)
+    def _batch_size(self) -> int:
+        """As many as should yield the missing levels, going by those so far."""
+        levels = self._levels
+        tries_a_level = (self._search.asked + 1) / (len(levels.chosen) + 1)
+        size = min(levels.missing * tries_a_level, 2 * (levels.missing + len(levels.chosen)) + 2, _MOST_BATCH)
+        return max(round(size), _LEAST_BATCH)
 
-    def _propose(self, rng: Random) -> list[Candidate]:
-        """Methods that have come near the target are tried more. With a target, near misses are altered."""
-        workshop, parents = self.brief.workshop, list[str]()
-        methods = dict(workshop.methods)
-        if self._proven:
-            methods["alter"] = 0.05 if self.brief.target.tolerance is None else 1
-        weights = [
-            liking * ((self._kept[one] + 0.5) / (self._tried[one] + 1)) ** 2
-            for one, liking in methods.items()
+    def _patience_pays(self) -> bool:
+        """Whether a second attempt at a failure wins more levels for its cost than a first at a new one."""
+        return self._patient.chance / QUICK_SHARE > self._quick.chance
+
+    def _prove_patiently(self) -> None:
+        size = min(max(self._levels.missing, _LEAST_BATCH), _MOST_BATCH)
+        self._unproven, latest = self._unproven[:-size], self._unproven[-size:]
+        self._prove(latest, patient=True)
+
+    def _prove(self, batch: list[Candidate], patient: bool) -> None:
+        brief, levels = self._brief, self._levels
+        stage, tally = ("Proving again", self._patient) if patient else ("Proving", self._quick)
+        judge, needed = functools.partial(brief.attempt, patient=patient), 0 if levels.best(1) else 1
+        verdicts = judged(self._search, stage, judge, batch, needed)
+        won = [
+            Level(one, verdict, brief.workshop.codes(level_text(one)))
+            for one, verdict in verdicts
+            if not verdict.rejected
         ]
-        [method] = rng.choices(list(methods), weights)
-        if method == "alter":
-            parent, _ = rng.choice(self._ranked()[:_PARENTS])
-            level, parents = workshop.alter(level_text(parent), rng), [parent.name]
-        else:
-            level = workshop.make(method, rng)
-        self._tried[method] += 1
-        source = replace(workshop.source, levels=(Text("level.txt", level),))
-        mark = fingerprint(source)
-        if mark in self._seen:
-            return []
-        self._seen.add(mark)
-        return [
-            Candidate(
-                replace(source, name=f"level-{mark}"),
-                method,
-                tuple(parents),
-                child_seed(self.seed, mark) >> 16,
-            )
-        ]
+        lost = [one for one, verdict in verdicts if verdict.rejected == NOT_WON]
+        tally.won += len(won)
+        tally.tried += len(won) + len(lost)
+        levels.spare += won
+        self._proposer.learn(won)
+        if not patient:
+            self._unproven += lost
 
-    def _attempt(self, batch: list[Candidate]) -> None:
-        verdicts = judged(self.search, "Proving", self.brief.attempt, batch)
-        self._quick_proofs += sum(not verdict.rejected for _, verdict in verdicts)
-        if self._quick_proofs < _POOR_YIELD * self._tried.total():
-            unproven = [candidate for candidate, verdict in verdicts if verdict.rejected == "not won"]
-            patiently = functools.partial(self.brief.attempt, patient=True)
-            verdicts += judged(self.search, "Proving again", patiently, unproven)
-        for candidate, verdict in verdicts:
-            if not verdict.rejected:
-                self._proven[candidate.name] = candidate, verdict
-                self._kept[candidate.operator] += _miss(verdict) <= 2 * (self.brief.target.tolerance or 0)
-
-    def _extended(
-        self, chosen: list[Judged], most_miss: float, distance: float, thrifty: bool = False
-    ) -> list[Judged]:
+    def _choose(self, most_miss: float, distance: float, thrifty: bool = False) -> None:
         """Add levels that miss by no more than this, also on fresh seeds, and keep this distance.
 
         If `thrifty`, one that is confirmed already goes before a more promising one that is not.
         """
         while True:
-            offered = [one for one in self._ranked() if _miss(one[1]) <= most_miss]
-            if thrifty:
-                offered.sort(key=lambda one: one[0].name not in self._confirmed)
-            hopefuls = self._unlike(chosen, offered, distance)
-            waiting = [candidate for candidate, _ in hopefuls if candidate.name not in self._confirmed]
-            if not waiting:
-                return chosen + hopefuls
-            self._confirm(waiting)
+            offered = [level for level in self._levels.spare if level.miss <= most_miss]
+            offered.sort(key=lambda level: (thrifty and not level.is_confirmed, level.miss))
+            hopefuls = self._levels.hopefuls(offered, distance)
+            waiting = [level for level in hopefuls if not level.is_confirmed]
+            if not waiting or not self._confirm(waiting):
+                return self._levels.choose([level for level in hopefuls if level.is_confirmed])
 
-    def _confirm(self, candidates: list[Candidate]) -> None:
-        fresh = [replace(one, seed=child_seed(one.seed, "confirm") >> 16) for one in candidates]
-        for candidate, verdict in judged(self.search, "Confirming", self.brief.confirm, fresh):
-            self._confirmed.add(candidate.name)
-            original, proof = self._proven[candidate.name]
+    def _confirm(self, waiting: list[Level]) -> bool:
+        """Measure levels on fresh seeds. False if there was no time left for any."""
+        levels, by_name = self._levels, {level.candidate.name: level for level in waiting}
+        fresh = [replace(one.candidate, seed=short_seed(one.candidate.seed, "confirm")) for one in waiting]
+        needed = 0 if any(level.is_confirmed for level in levels.chosen + levels.spare) else 1
+        verdicts = judged(self._search, "Confirming", self._brief.confirm, fresh, needed)
+        for candidate, verdict in verdicts:
+            level = by_name[candidate.name]
             if verdict.rejected:
-                del self._proven[candidate.name]
-            else:
-                miss = _miss(verdict) + _NO_CHALLENGE * (_miss(proof) >= _NO_CHALLENGE)
-                both = replace(proof, fitness=-miss, figures=proof.figures | verdict.figures)
-                self._proven[candidate.name] = original, both
-
-    def _ranked(self) -> list[Judged]:
-        return sorted(self._proven.values(), key=lambda one: _miss(one[1]))
-
-    def _unlike(self, chosen: list[Judged], offered: Iterable[Judged], distance: float) -> list[Judged]:
-        """The first of those offered that fill the count, and are further than this from all before."""
-        taken, picked, beside = self._beside(chosen), list[Judged](), list[Codes]()
-        for candidate, verdict in offered:
-            if len(chosen) + len(picked) == self.count:
-                break
-            if self._crowded.get(candidate.name, 1) <= distance:
+                levels.spare.remove(level)
                 continue
-            codes = self._codes(level_text(candidate))
-            self._crowded[candidate.name] = distances(codes, taken).min() if len(taken) else 1
-            if self._crowded[candidate.name] > distance and not (
-                beside and distances(codes, np.array(beside)).min() <= distance
-            ):
-                picked.append((candidate, verdict))
-                beside.append(codes)
-        return picked
-
-    def _beside(self, chosen: list[Judged]) -> Codes:
-        """[level, cell] of the chosen levels, then the game's own."""
-        texts = (*(level_text(one) for one, _ in chosen), *self.brief.workshop.examples)
-        return np.array([self._codes(text) for text in texts])
-
-    def novelties(self, chosen: list[Judged]) -> list[float]:
-        """Each level's distance from the nearest other, new or the game's own."""
-        all_codes = self._beside(chosen)
-        return [
-            float(np.delete(distances(all_codes[n], all_codes), n).min(initial=1)) for n in range(len(chosen))
-        ]
-
-    @lazy
-    def _codes(self) -> Callable[[str], Codes]:
-        return functools.cache(self.brief.workshop.codes)
-
-
-def level_text(candidate: Candidate) -> str:
-    return candidate.source.levels[0].content
-
-
-def _miss(verdict: Verdict) -> float:
-    return -(verdict.fitness or 0.0)
+            miss = miss_of(verdict) + _NO_CHALLENGE * (level.miss >= _NO_CHALLENGE)
+            level.verdict = replace(
+                level.verdict, fitness=-miss, figures=level.verdict.figures | verdict.figures
+            )
+            level.is_confirmed = True
+        return bool(verdicts)

@@ -1,12 +1,12 @@
 """What a game's levels are like, learned from some of them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ludolab.search.levels.grid import Grid, Mask, cells
+from ludolab.search.levels.grid import Grid, cells, inner
 
 _BULK_SHARE = 0.12  # a character on this much of a level is terrain rather than a thing
 _FEW = 10  # if every example has the same few of a thing, the rules may well count on it
@@ -21,9 +21,7 @@ class Habit:
     """Where a character is found."""
 
     under: str  # the terrain around it
-    spread: tuple[
-        float | None, float | None
-    ]  # of its rows and columns, as shares of the side; None: anywhere
+    spread: tuple[float | None, float | None]  # of its rows and columns, as shares of the side, or anywhere
     fixed: bool  # a level has just so many, however large it is
 
 
@@ -34,19 +32,24 @@ class Style:
         examples: at least one level.
         solid: the characters that block the way.
         unique: those that a level must have just as often as its model does, such as avatars.
+        limits: the numbers against which the rules count some of them.
     """
 
-    def __init__(self, examples: Sequence[Grid], solid: Collection[str], unique: Collection[str]) -> None:
-        self.examples, self.unique = examples, unique
+    def __init__(
+        self,
+        examples: Sequence[Grid],
+        solid: Collection[str],
+        unique: Collection[str],
+        limits: Mapping[str, int],
+    ) -> None:
+        self.examples, self.unique, self.limits = examples, unique, limits
         tallies = [Counter(example.ravel().tolist()) for example in examples]
         total = sum(tallies, Counter())
         ranked = [character for character, _ in total.most_common() if character not in unique]
         self.wall = next((one for one in ranked if one in solid and total[one] > 3 * len(examples)), None)
         self.ground = next((one for one in ranked if one != self.wall), " ")
-        self.terrain = {
-            self.ground,
-            *(one for one in ranked if total[one] >= _BULK_SHARE * total.total()),
-        } - {self.wall}
+        bulky = (one for one in ranked if total[one] >= _BULK_SHARE * total.total())
+        self.terrain = {self.ground, *bulky} - {self.wall}
         self.habits = self._habits(tallies)
         self.laned = float(np.mean([self._lane_gain(example) for example in examples])) > _LANE_GAIN
 
@@ -83,12 +86,6 @@ class Style:
         commonest = max(total.values(), default=0)
         by_row = sum(max(row.values(), default=0) for row in rows)
         return (by_row - commonest) / max(total.total() - commonest, total.total() / 4, 1)
-
-
-def inner(grid: Grid) -> Mask:
-    mask = np.zeros(grid.shape, bool)
-    mask[1:-1, 1:-1] = True
-    return mask
 
 
 def _spread(shares: Sequence[float]) -> float | None:

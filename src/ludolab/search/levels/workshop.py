@@ -1,65 +1,55 @@
 """What the search for levels needs of a language."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from random import Random
-from typing import Protocol
 
 from ludolab.core.game import Game
 from ludolab.core.player import Agent
-from ludolab.core.progress import Progress
 from ludolab.core.source import Source
+from ludolab.evaluation.conditions import Conditions
 from ludolab.search.candidates import Verdict
 from ludolab.search.levels.grid import Codes, Shape
 
+QUICK_SHARE = 5  # the first attempt at a level has one part in so many of the budget
+NOT_WON = "not won"
 
-class Workshop(Protocol):
+
+class Workshop(ABC):
     """Makes the levels of one game, as text. It pickles, so that a cluster can try them."""
 
-    @property
-    def source(self) -> Source:
-        """The game."""
+    source: Source  # the game
+    examples: tuple[str, ...]  # the levels that it came with
+    players: int
+    judge: Agent  # whose play measures fairness by default
+    episodes: int  # how many of the judge's confirm it
+    methods: Mapping[str, float]  # the ways in which `make` can work, and how much each is preferred
 
-    @property
-    def examples(self) -> tuple[str, ...]:
-        """The levels that it came with."""
-
-    @property
-    def players(self) -> int: ...
-
-    @property
-    def judges(self) -> tuple[Agent, ...]:
-        """Whose play measures fairness by default."""
-
-    @property
-    def episodes(self) -> int:
-        """How many of their episodes confirm it."""
-
-    @property
-    def methods(self) -> Mapping[str, float]:
-        """The ways in which `make` can work, and how much each is preferred."""
-
+    @abstractmethod
     def make(self, method: str, rng: Random) -> str: ...
 
+    @abstractmethod
     def alter(self, level: str, rng: Random) -> str: ...
 
+    @abstractmethod
     def codes(self, level: str) -> Codes:
         """The level in the form in which it is compared with others."""
 
+    @abstractmethod
     def build(self, source: Source) -> Game:
         """The game on a new level, if the checker passes it. Raises `Rejected`."""
 
-    def prove(self, game: Game, seed: int, progress: Progress, patient: bool) -> Verdict:
-        """An episode that wins the level, and as the fitness whether it is a challenge. Raises `Rejected`."""
+    @abstractmethod
+    def prove(self, game: Game, conditions: Conditions, patient: bool) -> tuple[Verdict, bool]:
+        """An episode that shows that the level works, and whether it is a challenge. Raises `Rejected`."""
 
 
-def workshop_of(
-    source: Source, shape: Shape | None, budget: int, max_ticks: int | None, rng: Random
-) -> Workshop:
+def workshop_of(source: Source, shape: Shape | None, rng: Random) -> Workshop:
     """The workshop for levels of so many rows and columns. Each language is imported only when needed."""
     if source.language == "sgdl":
         from ludolab.search.levels.maps import Maps
 
-        return Maps(source, shape, max_ticks)
+        return Maps(source, shape)
     from ludolab.search.levels.arcade import ArcadeLevels
 
-    return ArcadeLevels(source, shape, budget, max_ticks, rng)
+    return ArcadeLevels(source, shape, rng)

@@ -1,7 +1,7 @@
 """Arcade games, as the searches for games see them."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
@@ -24,10 +24,11 @@ from ludolab.search.games.arcade.nielsen import MOST_LINES, mutate, random_game
 from ludolab.search.games.arcade.placing import placed
 from ludolab.search.games.arcade.sense import absent, is_fence, mechanic, pruned, sporting
 from ludolab.search.games.arcade.variation import OPERATORS, change_avatar, fenced, mortal
-from ludolab.search.games.genre import ROUGH_SHARE, changed_lines
+from ludolab.search.games.genre import Genre
 from ludolab.search.screening import checked, contained
 from ludolab.search.scripts import Script
 from ludolab.vgdl.checker import check, prepare
+from ludolab.vgdl.description import Interaction
 from ludolab.vgdl.parser import parse
 
 _SPARE_SPRITES = (200, 1000, 10_000)  # the first that is twice what the origins need
@@ -35,25 +36,15 @@ _FOUNDER_LINES = 7
 _ROUGH_TICKS = 300  # for a searcher to win in, while a game with no origin evolves
 _ROUGH_EPISODES, _THOROUGH_EPISODES = 3, 10
 
-
-def _read(source: Source) -> Draft:
-    """The draft of a source that a draft has printed, which needs no checking."""
-    return Draft(
-        _parsed(source.rules.content), tuple(tuple(level.content.split("\n")[:-1]) for level in source.levels)
-    )
-
-
 _parsed = functools.lru_cache(512)(parse)
 
 
 @dataclass(frozen=True)
-class Arcade:
-    origins: tuple[Source, ...]
-    searchers: tuple[Agent, ...]
-    budget: int
-    max_ticks: int | None
-    excused: frozenset[str]  # the warnings and faults that an origin has itself
+class Arcade(Genre):
     spare: int  # sprites beyond the level's: a game that makes more has exploded
+    most_rules: int
+    inherited_names: frozenset[str]  # of sprites: what a designer wrote is not second-guessed
+    inherited_rules: frozenset[Interaction]
 
     descriptors = ("indirection", "mechanics", "motion", "walls")
 
@@ -64,26 +55,27 @@ class Arcade:
         for origin in origins:
             prepare(origin)  # it must have a level, and no mistake
         printed = tuple(Draft.of(origin).source(origin.name) for origin in origins)
+        drafts = [_read(origin) for origin in printed]
         excused = {found.message for origin in printed for found in check(origin)}
-        for spare in _SPARE_SPRITES:
-            faults = {
-                playtest.fault(contained(origin, spare // 2), Conditions(max_ticks=max_ticks))
-                for origin in printed
-            }
-            if playtest.EXPLODES not in faults:
-                break
-        excused.update(filter(None, faults))
+        spare, faults = _room_for(printed, Conditions(max_ticks=max_ticks))
         searchers = tuple(one for one in searchers if one.name not in (*BASELINES, playtest.GREEDY))
-        return cls(printed, searchers or (agent("planner"),), budget, max_ticks, frozenset(excused), spare)
-
-    @property
-    def figures(self) -> Mapping[str, float]:
-        return playtest.FIGURES
+        return cls(
+            printed,
+            searchers or (agent("planner"),),
+            budget,
+            max_ticks,
+            excused=frozenset(excused | faults),
+            figures=playtest.FIGURES,
+            spare=spare,
+            most_rules=MOST_LINES + max((len(draft.rules.interactions) for draft in drafts), default=0),
+            inherited_names=frozenset(name for draft in drafts for name in draft.cast.names),
+            inherited_rules=frozenset(rule for draft in drafts for rule in draft.rules.interactions),
+        )
 
     def sample(self, origin: Source | None, rng: Random) -> Source:
         return (mutate(_read(origin), rng) if origin else random_game(rng)).source()
 
-    def found(self, origin: Source | None, rng: Random) -> Source:
+    def founder(self, origin: Source | None, rng: Random) -> Source:
         if origin:
             return self.vary(origin, rng)[0]
         draft = random_game(rng, GRID, _FOUNDER_LINES)
@@ -100,8 +92,11 @@ class Arcade:
 
     def _bounded(self, parent: Source, child: Draft, rng: Random) -> Source:
         """The child in its tidy form, unless it has outgrown its origins by the paper's limit on rules."""
-        most = MOST_LINES + max((len(_read(origin).rules.interactions) for origin in self.origins), default=0)
-        return self._completed(child, rng).source() if len(child.rules.interactions) <= most else parent
+        return (
+            self._completed(child, rng).source()
+            if len(child.rules.interactions) <= self.most_rules
+            else parent
+        )
 
     def _completed(self, draft: Draft, rng: Random) -> Draft:
         """Tidy, with a place for each sprite that would never appear, and walls that hold the avatar."""
@@ -113,41 +108,35 @@ class Arcade:
         return fenced(draft, draft.cast.avatars)
 
     def _tidy(self, draft: Draft) -> Draft:
-        """What a designer wrote is not second-guessed."""
-        if self.origins:
-            return pruned(draft, [name for origin in self.origins for name in _read(origin).cast.names])
-        return pruned(sporting(draft))
+        return pruned(draft if self.origins else sporting(draft), self.inherited_names)
 
     def screen(self, source: Source, seed: int, progress: Progress) -> Game:
         game = checked(source, self.excused, self.spare)
-        fault = playtest.fault(game, Conditions(seed, max_ticks=self.max_ticks, progress=progress))
+        fault = playtest.fault(game, self.conditions(seed, progress))
         if fault and fault not in self.excused:
             raise Rejected(fault)
         return game
 
     def playtest(self, game: Game, seed: int, progress: Progress, *, thorough: bool, picky: bool) -> Verdict:
-        conditions = self._conditions(seed, progress, thorough)
-        if thorough:
-            return playtest.Playtest(
-                game, self.searchers, conditions, None, _THOROUGH_EPISODES, picky
-            ).verdict()
-        ticks = None if self.origins or self.max_ticks else game.tick_limit or _ROUGH_TICKS
-        return playtest.Playtest(game, self.searchers, conditions, ticks, _ROUGH_EPISODES, picky).verdict()
+        conditions = self.conditions(seed, progress, thorough)
+        episodes = _THOROUGH_EPISODES if thorough else _ROUGH_EPISODES
+        ticks = None if thorough or self.origins or self.max_ticks else game.tick_limit or _ROUGH_TICKS
+        return playtest.Playtest(game, self.searchers, conditions, ticks, episodes, picky).verdict()
 
     def polish(self, source: Source, seed: int, progress: Progress) -> Source:
-        game, conditions = contained(source, self.spare), self._conditions(seed, progress, thorough=False)
+        game, conditions = contained(source, self.spare), self.conditions(seed, progress)
         tables = (
             playtest.trials(game, self.searchers, 2 * _ROUGH_EPISODES, conditions),
             playtest.trials(game, [agent("random"), agent(playtest.GREEDY)], 20, conditions),
         )
-        scripts = [Script.of(row) for table in tables for row in table.iter_rows(named=True)]
-        inherited = {rule for origin in self.origins for rule in _read(origin).rules.interactions}
-        draft = self._tidy(stripped(game, scripts, inherited))
+        scripts = [script for table in tables for script in Script.all_of(table)]
+        draft = self._tidy(stripped(game, scripts, self.inherited_rules))
         return (draft if self.origins else christened(draft)).source()
 
     def mechanics(self, source: Source) -> set[str]:
+        """Of a game with no origin: what it is made of, whatever its things are called."""
         if self.origins:
-            return changed_lines(source, self.origins)
+            return super().mechanics(source)
         draft = _read(source)
         rules = {mechanic(rule, draft) for rule in draft.rules.interactions if not is_fence(rule)}
         return rules | {entry.name for entry in draft.cast.entries.values()}
@@ -155,6 +144,17 @@ class Arcade:
     def title(self, source: Source) -> str:
         return title(_read(source))
 
-    def _conditions(self, seed: int, progress: Progress, thorough: bool) -> Conditions:
-        budget = self.budget if thorough else max(self.budget // ROUGH_SHARE, 1)
-        return Conditions(seed, budget, self.max_ticks, progress=progress)
+
+def _room_for(origins: Sequence[Source], conditions: Conditions) -> tuple[int, set[str]]:
+    """The spare sprites to allow, and the faults that the origins have even so."""
+    for spare in _SPARE_SPRITES:
+        faults = {playtest.fault(contained(origin, spare // 2), conditions) for origin in origins}
+        if playtest.EXPLODES not in faults:
+            break
+    return spare, {fault for fault in faults if fault}
+
+
+def _read(source: Source) -> Draft:
+    """The draft of a source that a draft has printed, which needs no checking."""
+    levels = tuple(tuple(level.content.split("\n")[:-1]) for level in source.levels)
+    return Draft(_parsed(source.rules.content), levels)

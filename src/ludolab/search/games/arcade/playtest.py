@@ -23,8 +23,15 @@ from ludolab.search.games.arcade.sense import indirection, is_fence, mechanic
 from ludolab.search.scripts import Script, follow, hurried
 
 FIGURES = {  # with the top of each one's scale
-    **{"skill": 1, "depth": 1, "danger": 1},
-    **{"moves": 300, "mechanics": 8, "economy": 1, "indirection": 1, "motion": 1, "walls": 0.4},
+    "skill": 1,
+    "depth": 1,
+    "danger": 1,
+    "moves": 300,
+    "mechanics": 8,
+    "economy": 1,
+    "indirection": 1,
+    "motion": 1,
+    "walls": 0.4,
 }
 GREEDY = "one-step-score"
 EXPLODES = "explodes: too many sprites"
@@ -34,7 +41,9 @@ _MOST_FIRINGS = 200  # of rules in a tick: a pile of sprites that all collide wo
 _FEWEST_MOVES, _AMPLE_MOVES, _AMPLE_MECHANICS = 15, 60, 5
 _MOST_LINES = 16  # sprites, and rules between them: evolution would go on adding collectables for ever
 _MOST_SCORING_TICKS = 0.4  # as a share of a won episode
-_WON, _LOST = (pl.col("result") == result.value for result in (Result.WIN, Result.LOSS))
+_ABLATED = 3  # episodes of each agent, which are played again without each rule
+_WON = pl.col("result") == Result.WIN.value
+_DIED = (pl.col("result") == Result.LOSS.value) & (pl.col("ending") == Ending.FINISHED.value)
 
 
 def trials(
@@ -46,11 +55,9 @@ def trials(
     table = conditions.play("trial", [replace(one, first=first) for one in series], actions=True)
     if (table["ending"] == Ending.OVERFLOW.value).any():
         raise Rejected(EXPLODES)
-    seats = table["series"].to_numpy() % game.players
+    seats = [number % game.players for number in table["series"]]
     own = {
-        column: np.choose(
-            seats, [table[f"{column}_{seat}"].to_numpy() for seat in range(game.players)]
-        ).tolist()
+        column: [table.item(row, f"{column}_{seat}") for row, seat in enumerate(seats)]
         for column in ("agent", "result", "score")
     }
     return table.hstack(pl.DataFrame({"seat": seats, **own}))
@@ -81,39 +88,26 @@ class Playtest:
     picky: bool
 
     def verdict(self) -> Verdict:
-        game = self.game
-        cheap = self._cheap_trials()
-        profile = Profile(
-            game, with_normalised_scores(pl.concat([cheap, self._searcher_trials()]), PAPER_AGENTS)
-        )
+        game, cheap = self.game, self._cheap_trials()
+        played = pl.concat([cheap, self._searcher_trials()])
+        profile = Profile(game, with_normalised_scores(played, PAPER_AGENTS))
         edges = skill_edges(profile.agents)
         leader = max((one.name for one in self.searchers), key=lambda name: edges[name].value)
         own = profile.trials.filter(agent=leader).sort(~_WON, -pl.col("score"), "ticks", maintain_order=True)
-        scripts = [hurried(game, Script.of(row)) for row in own.iter_rows(named=True)]
+        scripts = [hurried(game, script) for script in Script.all_of(own)]
         wins = scripts[: own.filter(_WON).height]
-        moves = [script.moves for script in wins or scripts]
         if self.picky and wins:
-            self._refuse_exploits(wins, moves)
-        greedy = cheap.filter(agent=GREEDY)
-        others = [
-            Script.of(row)
-            for row in cheap.filter(pl.col("agent") != "do-nothing", pl.col("episode") < 3).iter_rows(
-                named=True
-            )
-        ]
+            self._refuse_exploits(wins)
+
+        others = Script.all_of(cheap.filter(pl.col("agent") != "do-nothing", pl.col("episode") < _ABLATED))
+        anatomy = _anatomy(game, [*scripts[:_ABLATED], *others])
+        depth = (edges[leader] - edges[GREEDY]).clipped(-1, 1) if edges[GREEDY].value > 0 else edges[leader]
         figures = {
             "skill": profile.skill or edges[leader],
-            "depth": (edges[leader] - edges[GREEDY]).clipped(-1, 1)
-            if edges[GREEDY].value > 0
-            else edges[leader],
-            "danger": proportion(
-                greedy.select(_LOST & (pl.col("ending") == Ending.FINISHED.value)).to_series()
-            ),
-            "moves": mean(moves).clipped(0, np.inf),
-            **{
-                name: Estimate.exactly(value)
-                for name, value in _anatomy(game, [*scripts[:3], *others]).items()
-            },
+            "depth": depth,
+            "danger": proportion(cheap.filter(agent=GREEDY).select(_DIED).to_series()),
+            "moves": mean([script.moves for script in wins or scripts]).clipped(0, np.inf),
+            **{name: Estimate.exactly(value) for name, value in anatomy.items()},
         }
         return Verdict(None, fitness(figures), figures, script=scripts[0], agents=lineup(own))
 
@@ -140,8 +134,8 @@ class Playtest:
             raise Rejected("no contest: no searcher wins")
         return pl.concat([first, trials(self.game, self.searchers, self.episodes - 1, conditions, first=1)])
 
-    def _refuse_exploits(self, wins: list[Script], moves: list[int]) -> None:
-        if np.median(moves) < _FEWEST_MOVES:
+    def _refuse_exploits(self, wins: list[Script]) -> None:
+        if np.median([script.moves for script in wins]) < _FEWEST_MOVES:
             raise Rejected("exploit: won in a few moves")
         rising = [np.diff(trace(script.on(self.game)).scores, axis=0).max(axis=1) > 0 for script in wins]
         if np.concatenate(rising).mean() > _MOST_SCORING_TICKS:

@@ -62,11 +62,8 @@ def indirection(draft: Draft, rules: Iterable[Interaction]) -> float:
         if removed_by(rule, draft) & targets(draft):
             parties = _members(draft, (rule.first, *rule.seconds))
             if parties & set(cast.avatars):
-                ways.append(
-                    2 / 3
-                    if _effect(rule).traits & Trait.CONDITIONAL and rule.effect != "collectResource"
-                    else 0
-                )
+                has_condition = _effect(rule).traits & Trait.CONDITIONAL and rule.effect != "collectResource"
+                ways.append(2 / 3 if has_condition else 0)
             elif parties & set(cast.weapons):
                 ways.append(1 / 3)
     return min(ways)

@@ -43,9 +43,8 @@ def without_sprites(draft: Draft, gone: Collection[str]) -> Draft:
         if rule.first not in gone and named_in(rule.settings).isdisjoint(gone)
     )
     # A character that has lost a sprite gives way to any other that now means the same.
-    meanings = {placed: key for key, placed in draft.symbols.items() if set(placed).isdisjoint(gone)} | {
-        (): " "
-    }
+    meanings = {placed: key for key, placed in draft.symbols.items() if set(placed).isdisjoint(gone)}
+    meanings[()] = " "
     symbols, substitutes = [], {}
     for key, placed in draft.rules.symbols:
         left = tuple(name for name in placed if name not in gone)

@@ -1,8 +1,8 @@
 """Strategy games, as the searches for games see them."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from random import Random
 
 import polars as pl
@@ -22,12 +22,13 @@ from ludolab.evaluation.contest import quick_agent
 from ludolab.evaluation.samples import Sample, Sampler
 from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.evaluation.skill import Profile
+from ludolab.measures.estimates import Estimate
 from ludolab.search.candidates import Rejected, Verdict
-from ludolab.search.games.genre import ROUGH_SHARE, changed_lines
-from ludolab.search.games.strategy.variation import Subject, crossover, vary
+from ludolab.search.games.genre import Genre
+from ludolab.search.games.strategy.variation import Subject, crossover, vary, with_rules
 from ludolab.search.screening import checked
 from ludolab.search.scripts import Script
-from ludolab.sgdl import constants, printer, tree
+from ludolab.sgdl import constants, tree
 from ludolab.sgdl.checker import check
 from ludolab.sgdl.parser import parse
 
@@ -42,15 +43,7 @@ _BROKEN = {
 }
 
 
-@dataclass(frozen=True)
-class Strategy:
-    origins: tuple[Source, ...]
-    searchers: tuple[Agent, ...]
-    budget: int
-    max_ticks: int | None
-    excused: frozenset[str]  # the warnings and faults that an origin has itself
-    figures: Mapping[str, float]
-
+class Strategy(Genre):
     descriptors = ("length", "branching", "lead_changes")
 
     @classmethod
@@ -74,8 +67,6 @@ class Strategy:
         mutant = vary(origin or self.origins[0], rng)[0]
         return self.sample(mutant, rng) if rng.random() < 0.5 else mutant
 
-    found = sample
-
     def vary(self, parent: Source, rng: Random) -> tuple[Source, str]:
         return vary(parent, rng)
 
@@ -84,14 +75,13 @@ class Strategy:
 
     def screen(self, source: Source, seed: int, progress: Progress) -> Game:
         game = checked(source, self.excused)
-        for fault in _faults(game, Conditions(seed, max_ticks=self.max_ticks, progress=progress)):
+        for fault in _faults(game, self.conditions(seed, progress)):
             if fault not in self.excused:
                 raise Rejected(fault)
         return game
 
     def playtest(self, game: Game, seed: int, progress: Progress, *, thorough: bool, picky: bool) -> Verdict:
-        budget = self.budget if thorough else max(self.budget // ROUGH_SHARE, 1)
-        conditions, judge = Conditions(seed, budget, self.max_ticks, progress=progress), quick_agent(game)
+        conditions, judge = self.conditions(seed, progress, thorough), quick_agent(game)
         sample = Sampler.of(game, conditions).sample(judge)
         if not thorough:
             sample = Sample(max(sample.episodes // 10, 60), 30, 4, max(sample.rollouts // 8, 12))
@@ -109,40 +99,38 @@ class Strategy:
         assert profile.skill
         figures["skill"] = profile.skill
         figures = {name: figures.get(name) or MEASURES[name].estimate(played) for name in self.figures}
-
-        # Balance is at its best at 1 where mixed armies meet pure ones, and elsewhere at an even share.
-        balance = figures["balance"].value * (1 if played.battles else game.players)
-        skill = figures["skill"].value / (1 - 0.8 / game.players)  # random play wins its share against itself
-        merits = [min(max(merit, 0.01), 1) for merit in (balance, figures["tension"].value, skill)]
-        fitness = math.prod(merits) ** (1 / 3) * (1 - figures["draw_rate"].value)
+        fitness = _fitness(figures, game.players, bool(played.battles))
         best = profile.best.row(0, named=True)
         return Verdict(None, fitness, figures, script=Script.of(best), agents=lineup(profile.best))
 
     def polish(self, source: Source, seed: int, progress: Progress) -> Source:
         """Drop each new statement without which quick play goes just the same."""
-        conditions = Conditions(seed, max_ticks=self.max_ticks, progress=progress)
+        conditions = self.conditions(seed, progress)
         inherited = {one for origin in self.origins for one in Subject.of(origin).nodes(tree.Statement)}
-        played = _quick_play(build(source), _POLISH_EPISODES, conditions)
+
+        def play(version: Source) -> pl.DataFrame:
+            return _quick_play(build(version), _POLISH_EPISODES, conditions)
+
+        played = play(source)
         for block_number in reversed(range(len(Subject.of(source).blocks()))):
             game = Subject.of(source)
             block = game.blocks()[block_number]
             for statement in [one for one in block.body if one not in inherited and len(block.body) > 1]:
                 lean = replace(block, body=tuple(one for one in block.body if one is not statement))
-                without = replace(
-                    source, rules=Text(source.rules.file, printer.to_text(game.with_node(block, lean)))
-                )
-                if not has_errors(check(without)) and played.equals(
-                    _quick_play(build(without), _POLISH_EPISODES, conditions)
-                ):
+                without = with_rules(source, game.with_node(block, lean))
+                if not has_errors(check(without)) and played.equals(play(without)):
                     source = without
                     break
         return source
 
-    def mechanics(self, source: Source) -> set[str]:
-        return changed_lines(source, self.origins)
 
-    def title(self, source: Source) -> str:
-        return source.name
+def _fitness(figures: dict[str, Estimate], players: int, has_battles: bool) -> float:
+    """The geometric mean of balance, tension and skill, each against its best, for the games not drawn."""
+    # Balance is at its best at 1 where mixed armies meet pure ones, and elsewhere at an even share.
+    balance = figures["balance"].value * (1 if has_battles else players)
+    skill = figures["skill"].value / (1 - 0.8 / players)  # random play wins its share against itself
+    merits = [min(max(merit, 0.01), 1) for merit in (balance, figures["tension"].value, skill)]
+    return math.cbrt(math.prod(merits)) * (1 - figures["draw_rate"].value)
 
 
 def _printed(source: Source) -> Source:
@@ -152,7 +140,7 @@ def _printed(source: Source) -> Source:
         raise InputError(found)
     text = constants.patched_text(source.rules.content, Subject.of(source).analysis.ontology, source.settings)
     rules = replace(parse(Text(source.rules.file, text)), description="")
-    return replace(source, rules=Text(source.rules.file, printer.to_text(rules)), settings={})
+    return replace(with_rules(source, rules), settings={})
 
 
 def _quick_play(game: Game, episodes: int, conditions: Conditions) -> pl.DataFrame:

@@ -172,11 +172,8 @@ def graft_declaration(game: Subject, rng: Random, donor: Subject | None = None) 
     theirs = [one for one in walk((donor or game).rules) if isinstance(one, tree.Declaration)]
     ours = [one for one in walk(game.rules) if isinstance(one, tree.Declaration)]
     new = rng.choice([one for one in theirs if one not in ours])
-    if alike := [
-        one
-        for one in ours
-        if type(one) is type(new) and getattr(one, "name", None) == getattr(new, "name", None)
-    ]:
+    name = getattr(new, "name", None)
+    if alike := [one for one in ours if type(one) is type(new) and getattr(one, "name", None) == name]:
         return game.with_node(rng.choice(alike), new)
     homes = game.nodes(tree.ClassDefinition)
     if isinstance(new, tree.Action) and homes and new not in (donor or game).rules.declarations:
@@ -215,7 +212,7 @@ def vary(source: Source, rng: Random, operators: Sequence[Operator] = tuple(OPER
             rules = operator(game, rng)
         except IndexError:
             continue
-        child = replace(source, rules=Text(source.rules.file, printer.to_text(rules)))
+        child = with_rules(source, rules)
         if (
             rules != game.rules
             and not _is_vacuous(rules)
@@ -223,6 +220,10 @@ def vary(source: Source, rng: Random, operators: Sequence[Operator] = tuple(OPER
         ):
             return child, getattr(operator, "__name__", "crossover")
     return source, "nothing"
+
+
+def with_rules(source: Source, rules: tree.Rules) -> Source:
+    return replace(source, rules=Text(source.rules.file, printer.to_text(rules)))
 
 
 def _is_vacuous(rules: tree.Rules) -> bool:
