@@ -83,6 +83,7 @@ class Game(ABC):
     tiling: Literal["square", "hex"] | None = None  # a hex board shifts its odd rows half a cell right
     holes: frozenset[int] = frozenset()  # cells, numbered as by `place`, that are not part of the board
     tick_limit: int | None = None  # the steps after which the game's own time-out ends it
+    pass_action: int | None = None  # in a game of turns: an action that, where it is legal, does nothing
     warnings: tuple[Diagnostic, ...] = ()
 
     @abstractmethod
@@ -107,6 +108,11 @@ class Game(ABC):
         if len(self.source.levels) <= 1:
             return (self,)
         return tuple(type(self)(replace(self.source, levels=(level,))) for level in self.source.levels)
+
+    @lazy
+    def step_cost(self) -> float:
+        """About how many microseconds a step of random play takes. It is counted, never timed."""
+        return 1.0
 
     def with_values(self, values: Mapping[str, Value]) -> Self:
         """The same game with some parameters changed."""
