@@ -21,6 +21,13 @@ def test_nim_is_won_by_leaving_a_multiple_of_four(name, pile):
     assert opening(name, Nim(pile)) + 1 == pile % 4
 
 
+def test_do_nothing_passes_wherever_it_may():
+    games = [Nim(pile) for pile in (9, 2)]
+    for game in games:
+        game.pass_action = 2
+    assert [opening("do-nothing", game) for game in games] == [2, 0]
+
+
 def exact_chances(pile, slip):
     """The mover's chance of winning after each action, by value iteration."""
 

@@ -1,21 +1,33 @@
-"""`do-nothing`: idles. In a game that makes it move, it takes the first legal action."""
+"""`do-nothing`: idles, or passes. In a game that makes it move, it takes the first legal action."""
 
-from ludolab.agents.lookahead import Memory, choices, equip
+from ludolab.agents.lookahead import Room, choices, equip
 from ludolab.core.game import Game
 from ludolab.core.model import NO_ACTION, Header, Model
 from ludolab.core.native import entry
 from ludolab.core.player import Mind, Player
 from ludolab.core.pointers import view
+from ludolab.core.records import I64, Record
+
+
+class Memory(Record):
+    room: Room
+    pass_action: I64  # or NO_ACTION
 
 
 @entry
 def choose(mind: Mind, model: Model, state: Header) -> int:
     if model.idle != NO_ACTION:
         return model.idle
-    return int(choices(view(mind.memory, Memory).room, model, state, mind.seat)[0])
+    memory = view(mind.memory, Memory)
+    actions = choices(memory.room, model, state, mind.seat)
+    for action in actions:
+        if action == memory.pass_action:
+            return memory.pass_action
+    return int(actions[0])
 
 
 def player(game: Game, budget: int) -> Player:
-    idler = equip(choose, game, budget, Memory())
+    memory = Memory(pass_action=NO_ACTION if game.pass_action is None else game.pass_action)
+    idler = equip(choose, game, budget, memory)
     idler.mind.blind = 1
     return idler
