@@ -104,7 +104,7 @@ class Batch:
             left = run(self.loop, observations.ctypes.data, first)
 
     def step(self, move: int) -> NDArray[np.uint8]:
-        """For one slot: play a move. Returns observations [seat, ...], which the next step rewrites."""
+        """For one slot: play a move. Returns its observations, which the next step rewrites."""
         slot, (run_natively, observations) = self.first, self._shortcut
         if slot.over:
             self.require_ongoing()
@@ -115,8 +115,8 @@ class Batch:
 
     @lazy
     def _shortcut(self) -> tuple[Callable[[], int], NDArray[np.uint8]]:
-        """The native `run` with the least of Python, and where it observes."""
-        out = np.empty(self._shape[1:], np.uint8)
+        """The native `run` with the least of Python, and where it observes: by seat, if there are several."""
+        out = np.empty(self._shape[1:] if self.task.game.players > 1 else self.space.shape, np.uint8)
         native = ctypes.PYFUNCTYPE(*[ctypes.c_int64] * 4)(run.address)
         return functools.partial(native, *map(ctypes.c_int64, (self.loop.address, out.ctypes.data, 0))), out
 

@@ -30,7 +30,7 @@ class VgdlEnv(GameEnv, gymnasium.Env[Observation, Any]):
 
     def step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         batch, slot = self._batch, self._batch.first
-        observation = batch.step(checked_action(action))[0].copy()
+        observation = batch.step(checked_action(action)).copy()
         if slot.over:
             return observation, slot.rewards[0], slot.terminated, slot.truncated, batch.info()
         return observation, slot.rewards[0], False, False, {}
