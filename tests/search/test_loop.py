@@ -42,12 +42,6 @@ def test_the_budget_is_spent_exactly_whatever_the_workers():
     assert climb(None, evaluations=50, workers=Workers(3))[0] == alone
 
 
-def test_stages_share_the_budget():
-    with Search({}, evaluations=100) as search:
-        assert list(search.batches("first", 16, until=0.4)) == [16, 16, 8]
-        assert list(search.batches("second", 25)) == [25, 25, 10]
-
-
 def test_a_failure_labels_its_candidate_and_the_batch_goes_on():
     jobs = [lambda: 1 / 0, lambda: sys.exit(3), object, lambda: (np.float32(0.5), np.arange(2))]
     with Search({}) as search:

@@ -186,7 +186,7 @@ def generate_games(
         progress=progress,
     ) as search:
         if goal:
-            found, history = evolve(goal, count, seed, search, timed=evaluations is None)
+            found, history = evolve(goal, count, seed, search)
         else:
             found, history = sample(genre, count, seed, search), []
         candidates = candidate_table(search.history())

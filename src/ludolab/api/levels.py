@@ -213,7 +213,7 @@ def generate_levels(
         workers=Workers(workers, cluster),
         progress=progress,
     ) as search:
-        found = LevelSearch(brief, count, seed, search).run(timed=evaluations is None)
+        found = LevelSearch(brief, count, seed, search).run()
         candidates = candidate_table(search.history())
     if not found:
         if source.language == "sgdl":

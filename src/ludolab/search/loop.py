@@ -1,7 +1,7 @@
 """The loop that every search runs on: a budget, parallel evaluation, progress, and resuming.
 
     with Search({"job": "tune", "game": game, "seed": seed}, folder, seconds=60) as search:
-        for size in search.batches("Searching", 32, until=0.8):
+        for size in search.batches("Searching", 32, share_of_time=0.8):
             optimiser.tell(search.evaluate("search", rough_fitness, optimiser.ask(size)))
         confirmed = search.evaluate("Confirming", careful_fitness, optimiser.best())
 
@@ -76,7 +76,7 @@ class Search:
         self.asked = 0  # candidates that `batches` has called for
         self.evaluated = 0  # outcomes of every stage
         self.recalled = 0  # those of them that the journal answered
-        self._evaluations, self._seconds, self._workers = evaluations, seconds, workers
+        self._evaluations, self.seconds, self._workers = evaluations, seconds, workers
         self._identity, self._folder = {} if folder is None else identity, str(folder)
         now = self._digests()
         self._at_start = _identities_at_start.get((self._folder, digest_of(now)), now)
@@ -95,22 +95,21 @@ class Search:
         self._journal.close()
         _identities_at_start[self._folder, digest_of(self._digests())] = self._at_start
 
-    def batches(self, label: str, size: int | Callable[[], int], until: float = 1.0) -> Iterator[int]:
-        """Yield how many candidates to ask for next, until this share of the whole budget is spent.
+    def batches(self, label: str, size: int | Callable[[], int], share_of_time: float = 1.0) -> Iterator[int]:
+        """How many candidates to ask for next, until the evaluations or this share of the seconds are spent.
 
         That is `size`, or less where a budget of evaluations runs out. The first batch is always granted.
         A candidate counts once against the budget, however many stages it goes through.
         """
-        most = math.ceil(self._evaluations * until) if self._evaluations else math.inf
-        whole = self._deadline
+        most, whole = self._evaluations or math.inf, self._deadline
         self.progress.begin(
-            f"{label} (seconds)" if self._seconds else label, self._seconds or self._evaluations
+            f"{label} (seconds)" if self.seconds else label, self.seconds or self._evaluations
         )
-        self._looping, self._deadline = True, whole * until
+        self._looping, self._deadline = True, whole * share_of_time
         try:
             while self.asked < most:
                 self.progress.check()
-                self.progress.done = self._read_clock() if self._seconds else self.asked
+                self.progress.done = self._read_clock() if self.seconds else self.asked
                 if self.asked and self.progress.done >= self._deadline:
                     return
                 granted = int(min(size() if callable(size) else size, most - self.asked))
@@ -159,7 +158,7 @@ class Search:
             items = [candidates[position] for position in waiting]
             self._workers.map(functools.partial(_attempt, function), items, progress, store)
 
-        if waiting and enough and self._seconds:
+        if waiting and enough and self.seconds:
             self._in_time(batch, work, lambda: enough(list(done.values())))
         elif waiting:
             work(self.progress.muted())

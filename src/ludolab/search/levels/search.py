@@ -69,10 +69,10 @@ class LevelSearch:
         self._quick, self._patient = _Tally(), _Tally()
         self._unproven: list[Candidate] = []  # not won quickly, and not yet tried patiently
 
-    def run(self, timed: bool) -> list[Level]:
+    def run(self) -> list[Level]:
         """`count` levels on target and unlike each other or, if the budget ends first, the nearest."""
         levels, tolerance = self._levels, self._brief.tolerance
-        for size in self._search.batches("Making levels", self._batch_size, _SEARCH_SHARE if timed else 1):
+        for size in self._search.batches("Making levels", self._batch_size, _SEARCH_SHARE):
             # Without a target to come nearer to, more levels that are too alike would add nothing.
             hits = sum(level.miss <= 0 for level in levels.spare)
             self._prove(self._proposer.propose(size, only_unlike=hits >= levels.missing), patient=False)
@@ -82,7 +82,7 @@ class LevelSearch:
                 self._choose(tolerance, UNLIKE)
             if not levels.missing:
                 return levels.finish()
-        while self._unproven and len(levels.spare) < levels.missing and not timed:
+        while self._unproven and len(levels.spare) < levels.missing and not self._search.seconds:
             self._prove_patiently()
         challenging = math.nextafter(_NO_CHALLENGE, 0)
         self._choose(tolerance, UNLIKE)
