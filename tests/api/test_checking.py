@@ -1,9 +1,10 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
-from vgdl.writing import LEVEL, game
+from vgdl.writing import ENDINGS, LEVEL, game
 
 import ludolab
 
@@ -87,3 +88,20 @@ def test_sgdl_in_a_reply_is_known_and_keeps_its_lines():
     tuned = ludolab.load(reply.format("stones"), set={"stones": 5}).text()
     assert "stones = 5" in tuned
     assert "Enjoy!" in tuned
+
+
+def test_the_manuals_loop_tells_a_model_what_is_wrong():
+    page = (Path(__file__).parents[2] / "docs/language-models.md").read_text(encoding="utf-8")
+    names = {}
+    exec(page.split("```python\n")[1].split("```")[0], names)
+
+    def judge(rules):
+        return names["judge"](f"Here:\n```\n{rules}```\n```\nwwwwwww\nwpA  gw\nwwwwwww\n```")
+
+    pit = {"sprites": "pit > Immovable", "symbols": "p > pit"}
+    assert "reply:13:22: error" in judge(game(**pit, rules="avatar pit > destroy"))
+    assert "idling wins" in judge(game(**pit, endings="Timeout limit=9 win=True"))
+    assert (
+        judge(game(**pit, rules="avatar pit > killSprite", endings=f"{ENDINGS}; Timeout limit=9 win=False"))
+        is None
+    )

@@ -3,6 +3,10 @@ import json
 import pytest
 
 import ludolab
+from ludolab.core.player import DEFAULT_BUDGET
+from ludolab.evaluation.conditions import Conditions
+from ludolab.evaluation.effort import EXPLOSION_BUDGET, EXPLOSION_SPRITES, affordable
+from ludolab.evaluation.verdict import MOST_DETAILED
 
 QUICK = {"agents": "do-nothing,random,mcts", "budget": 300, "max_ticks": 60}
 
@@ -17,9 +21,8 @@ def test_a_game_that_takes_search_rewards_skill(corridor):
     assert evaluation.agents["mcts"].win_rate.value == 1
     assert evaluation.agents["do-nothing"].cut_short_rate.value == 1
     assert evaluation.agents["do-nothing"].loss_rate.value == 0
-    assert (
-        evaluation.agents["random"].win_rate.low < 1 / 6 < evaluation.agents["random"].win_rate.high
-    )  # gambler's ruin
+    by_chance = evaluation.agents["random"].win_rate
+    assert by_chance.low < 1 / 6 < by_chance.high  # gambler's ruin
 
 
 def test_idling_that_wins_is_found(arcade):
@@ -27,6 +30,49 @@ def test_idling_that_wins_is_found(arcade):
     evaluation = ludolab.evaluate(game, **QUICK)
     assert {"Idling wins.", "Random play does as well as search."} <= set(headlines(evaluation))
     assert evaluation.measures["skill"].value == 0
+    assert evaluation.games[0].headline.headline == "tiny shows no sure reward for skill: idling wins."
+
+
+def test_a_game_that_ends_at_once_is_named_so_and_fails_a_gate(arcade, corridor):
+    game = arcade("A ", sprites=["bug > Passive"], endings=["SpriteCounter stype=bug win=True"])
+    evaluation = ludolab.evaluate([game, corridor], require="flaws<1", **QUICK)
+    assert [game["flaws"] for game in evaluation.to_json()["games"]] == [
+        ["it ends at once", "idling wins"],
+        [],
+    ]
+    assert [checked.met for checked in evaluation.requirements] == [False, True]
+    assert "NOT MET: flaws < 1 in tiny: it ends at once; idling wins" in evaluation.summary()
+
+
+RACE_PAST_PITS = """BasicGame no_players=2
+    SpriteSet
+        pit > Immovable
+        goal > Immovable
+        runner > MovingAvatar
+            one >
+            two >
+    LevelMapping
+        o > pit
+        g > goal
+        1 > one
+        2 > two
+    InteractionSet
+        runner pit > killSprite
+        one goal > killAll stype=two
+        two goal > killAll stype=one
+    TerminationSet
+        SpriteCounter stype=one win=False,True
+        SpriteCounter stype=two win=True,False
+"""
+
+
+def test_opponents_that_kill_themselves_do_not_hide_skill():
+    game = ludolab.load(RACE_PAST_PITS, level="ooooooooo\no1  g  2o\nooooooooo")
+    [verdict] = ludolab.evaluate(game, episodes=10, **QUICK).games
+    assert (verdict.profile.opponent, verdict.flaws) == ("do-nothing", ())
+    assert verdict.skill.value > 0.6
+    assert verdict.contest.head_to_head.shares["mcts", "do-nothing"].value == 1
+    assert len(verdict.episodes.filter(purpose="head to head")) == 10  # the profile holds the other two pairs
 
 
 def test_an_unreachable_goal_and_its_rule_are_found(arcade):
@@ -57,6 +103,34 @@ def test_a_game_that_explodes_is_named_and_the_batch_goes_on(arcade, corridor):
     assert "Sprites multiply without bound." in headlines(exploding)
     assert set(exploding.episodes["ending"]) == {"too many objects"}
     assert "too many objects" not in sound.episodes["ending"]
+
+
+def test_an_explosion_is_stopped_early_and_searched_lightly(arcade):
+    game = arcade(
+        "A b", sprites=["blob > Passive"], mapping=["b > blob blob"], rules=["blob blob > cloneSprite"]
+    )
+    [verdict] = ludolab.evaluate(game, "random,mcts", episodes=2).games
+    assert (verdict.budget, verdict.flaws[0]) == (EXPLOSION_BUDGET, "sprites multiply without bound")
+    assert max(traced.things[-1] for traced in verdict.profile.traces) <= 3 + EXPLOSION_SPRITES
+
+
+def test_only_costly_ticks_lower_the_budget(arcade, corridor):
+    crowd = arcade(
+        "A b",
+        sprites=["blob > RandomNPC speed=0.01"],
+        mapping=["b >" + " blob" * 40],
+        rules=["blob blob > stepBack"],
+    )
+    assert affordable(crowd, Conditions())[1] < DEFAULT_BUDGET == affordable(corridor, Conditions())[1]
+
+
+def test_many_games_get_a_row_each(corridor, tmp_path):
+    evaluation = ludolab.evaluate([corridor] * 22, "random,one-step-score", episodes=2)
+    assert evaluation.summary().count("\n") < 40
+    assert evaluation.table["skill"].to_list() == [verdict.skill.value for verdict in evaluation.games]
+    evaluation.save(tmp_path / "out")
+    assert len(list(tmp_path.glob("out/*.replay.json"))) == MOST_DETAILED
+    assert "corridor (22)" in (tmp_path / "out/games.csv").read_text()
 
 
 def test_several_games_are_ranked_and_saved(arcade, corridor, tmp_path):

@@ -3,6 +3,8 @@
 import pytest
 
 import ludolab
+from ludolab.evaluation.conditions import Conditions
+from ludolab.evaluation.samples import Sampler
 from ludolab.measures.estimates import ERROR_RATE
 
 COIN_AT_THE_END = """
@@ -133,6 +135,32 @@ def test_a_conclusion_that_flips_with_the_agent_is_withheld(judge):
     verdict = judge("action claim\n    win\naction resign\n    lose\n", [first, last], episodes=20)
     assert "Player 1 has the advantage." not in headlines(verdict)
     assert "Withheld, because the agents disagree: “Player 1 has the advantage”." in headlines(verdict)
+
+
+@pytest.mark.parametrize("rest", ["turn each piece once", "action rest"])
+def test_a_game_in_which_acting_only_costs_is_won_by_idling(judge, rest):
+    rules = (
+        "limit 10 turns, highest score wins\nplayer\n    gold = 9\naction waste\n    gold -= 1\nscore gold"
+    )
+    verdict = judge(f"{rules}\n{rest}\n", "do-nothing,random,alpha-beta", episodes=20)
+    assert (verdict.flaws, verdict.skill.value) == (("idling wins",), 0)
+
+
+def test_a_game_that_nobody_can_win_is_not_called_balanced(judge):
+    verdict = judge(
+        "limit 4 turns\nclock = 0\naction wait\n    clock += 1\n", "random,aggressive", episodes=10
+    )
+    assert verdict.headline.headline == "tiny shows no sure reward for skill: nobody ever wins."
+
+
+def test_samples_shrink_where_steps_are_costly_or_searchers_last():
+    def episodes(*lines):
+        game = ludolab.load("\n".join(["limit 400 turns", "n = 0", "action quit", "    lose", *lines]))
+        return Sampler.of(game, Conditions(budget=160)).weighed(game, Conditions()).searching()
+
+    assert episodes() == 100
+    assert episodes("action go_on") < 100
+    assert episodes("after each action", "    repeat 300000 times", "        n += 1") < 100
 
 
 def test_compare_finds_an_edit(write):

@@ -20,16 +20,18 @@ from ludolab.core.progress import Progress
 from ludolab.evaluation.catalogue import MEASURES
 from ludolab.evaluation.conditions import Conditions
 from ludolab.evaluation.requirements import Checked, Requirement
-from ludolab.evaluation.verdict import Verdict, default_agents, judge, ranked
+from ludolab.evaluation.verdict import MOST_DETAILED, Verdict, default_agents, judge, ranked
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding
 from ludolab.measures.profile import PROFILE_COLUMNS, AgentProfile, pooled_profiles
 from ludolab.report.tables import TableFormat, table_file
 
+_MOST_TOLD = 10  # games in a summary, beyond which each gets only its row of the ranking
+
 
 @dataclass(frozen=True)
 class Evaluation(Report):
-    """A verdict on each game. With one game, `agents`, `measures` and `findings` are that game's."""
+    """A verdict on each game. With one game, `agents`, `measures`, `findings` and `flaws` are its."""
 
     games: tuple[Verdict, ...]
     seed: int
@@ -52,8 +54,17 @@ class Evaluation(Report):
         return self._only().findings
 
     @property
+    def flaws(self) -> tuple[str, ...]:
+        return self._only().flaws
+
+    @property
     def episodes(self) -> pl.DataFrame:
         return pl.concat([verdict.episodes for verdict in self.games], how="diagonal")
+
+    @property
+    def table(self) -> pl.DataFrame:
+        """A row for each game: its flaws, each measure with its interval, and each agent's win rate."""
+        return pl.DataFrame(list(map(_game_row, self.games)), infer_schema_length=None)
 
     @property
     def passed(self) -> bool:
@@ -71,17 +82,18 @@ class Evaluation(Report):
         }
 
     def summary(self) -> str:
-        parts = [part for verdict in self.games for part in _verdict_text(verdict)]
+        told = self.games if len(self.games) <= _MOST_TOLD else ()
+        parts = [part for verdict in told for part in _verdict_text(verdict)]
         if len(self.games) > 1:
-            rows = [(verdict.game.name, verdict.skill or "") for verdict in ranked(self.games)]
+            rows = [(one.game.name, one.skill or "-", "; ".join(one.flaws)) for one in ranked(self.games)]
             parts += [
                 f"Over all {len(rows)} games:",
                 _profile_text(self.agents),
-                text_table(("ranking", "skill"), rows),
+                text_table(("ranking", "skill", "flaws"), rows),
             ]
         parts.append(f"Brackets hold 95% intervals. Seed {self.seed}, {self.budget:,} steps a move.")
-        if self.requirements:
-            parts.append("\n".join(map(str, self.requirements)))
+        if checked := [one for one in self.requirements if told or not one.met]:
+            parts.append("\n".join(map(str, checked)))
         return "\n\n".join(parts)
 
     def html(self) -> str:
@@ -94,9 +106,13 @@ class Evaluation(Report):
             **super().files(),
             f"episodes.{self.table_format}": table_file(self.episodes, self.table_format),
         }
+        if len(self.games) > 1:
+            files[f"games.{self.table_format}"] = table_file(self.table, self.table_format)
+        leading = set(map(id, ranked(self.games)[:MOST_DETAILED]))
         for number, verdict in enumerate(self.games, 1):
-            name = "best" if len(self.games) == 1 else f"{number}-{verdict.game.name}"
-            files[f"{name}.replay.json"] = next(replays(verdict.game, verdict.profile.best)).text()
+            if id(verdict) in leading:
+                name = "best" if len(self.games) == 1 else f"{number}-{verdict.game.name}"
+                files[f"{name}.replay.json"] = next(replays(verdict.game, verdict.profile.best)).text()
         return files
 
     def _only(self) -> Verdict:
@@ -110,7 +126,7 @@ def evaluate(
     agents: AgentSpec | Sequence[AgentSpec] | None = None,
     *,
     episodes: int | None = None,
-    budget: int = DEFAULT_BUDGET,
+    budget: int | None = None,
     max_ticks: int | None = None,
     require: str | Sequence[str] = (),
     seed: int = 0,
@@ -123,7 +139,8 @@ def evaluate(
     Args:
         agents: by default Nielsen et al.'s seven and `planner`, or a set that suits strategy games.
         episodes: the size of every sample. By default ten an agent, or more where they are cheap.
-        require: conditions such as `"seat_advantage<0.05"`; the result's `passed` says if all hold.
+        budget: forward-model steps a move. By default 2,000, or fewer where that would take too long.
+        require: conditions such as `"flaws<1"` or `"skill>0.25"`; the result's `passed` says if all hold.
 
     The other arguments are those of `simulate`.
     """
@@ -133,16 +150,26 @@ def evaluate(
     if not loaded:
         raise UsageError("give at least one game")
     episodes = None if episodes is None else checked_episodes(episodes)
-    seed, budget = checked_seed(seed), checked_budget(budget)
+    seed, budget = checked_seed(seed), None if budget is None else checked_budget(budget)
     requirements = [Requirement.parse(text) for text in ([require] if isinstance(require, str) else require)]
     for requirement in requirements:
         for game in loaded:
             requirement.check_figure(game.players, [one.name for one in players or default_agents(game)])
 
-    conditions = Conditions(seed, budget, max_ticks, Workers(workers, cluster), progress or Progress())
-    verdicts = tuple(judge(game, players, episodes, conditions) for game in loaded)
+    conditions = Conditions(
+        seed, DEFAULT_BUDGET, max_ticks, Workers(workers, cluster), progress or Progress()
+    )
+    verdicts = tuple(judge(game, players, episodes, budget, conditions) for game in loaded)
     checked = tuple(requirement.check(verdict) for verdict in verdicts for requirement in requirements)
-    return Evaluation(verdicts, seed, budget, checked)
+    return Evaluation(verdicts, seed, max(verdict.budget for verdict in verdicts), checked)
+
+
+def _game_row(verdict: Verdict) -> dict[str, Any]:
+    row: dict[str, Any] = {"game": verdict.game.name, "flaws": "; ".join(verdict.flaws)}
+    for name, figure in verdict.measures.items():
+        ends = figure.to_json() if figure.is_known else {}
+        row |= {name: ends.get("value"), f"{name}_low": ends.get("low"), f"{name}_high": ends.get("high")}
+    return row | {f"{name}.win_rate": one.win_rate.value for name, one in verdict.agents.items()}
 
 
 def _verdict_text(verdict: Verdict) -> Iterator[str]:
@@ -160,7 +187,7 @@ def _verdict_text(verdict: Verdict) -> Iterator[str]:
             if bouts:
                 shares = [(" v ".join(pair), f"{share:.0%}") for pair, share in bouts.shares.items()]
                 yield text_table((title, "share of wins"), shares)
-    yield _profile_text(verdict.agents, "against random" if contest else "agent")
+    yield _profile_text(verdict.agents, f"against {verdict.profile.opponent}" if contest else "agent")
 
 
 def _profile_text(profiles: Mapping[str, AgentProfile], corner: str = "agent") -> str:

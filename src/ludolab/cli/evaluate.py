@@ -14,11 +14,14 @@ def command(
     games: options.GameNames,
     agents: options.Agents = None,
     episodes: options.Episodes = None,
-    budget: options.Budget = 2000,
+    budget: Annotated[
+        int | None,
+        typer.Option(min=1, help="Steps an agent may take for a move. [default: 2000; fewer if very costly]"),
+    ] = None,
     max_ticks: options.MaxTicks = None,
     require: Annotated[
         list[str] | None,
-        typer.Option(metavar="CONDITION", help="Exit with 1 unless this holds, as in 'seat_advantage<0.05'."),
+        typer.Option(metavar="CONDITION", help="Exit with 1 unless this holds, as in 'flaws<1'."),
     ] = None,
     level: options.Levels = None,
     settings: options.Settings = None,

@@ -11,7 +11,7 @@ from ludolab.core.player import Agent
 from ludolab.evaluation.catalogue import Mean, Measure, measures_of
 from ludolab.evaluation.conditions import Conditions
 from ludolab.evaluation.contest import quick_agent
-from ludolab.evaluation.samples import Sampler
+from ludolab.evaluation.samples import Sampler, is_quick
 from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.measures.estimates import ERROR_RATE, Estimate, paired_change
 
@@ -58,6 +58,8 @@ def differences(
     measures = {name: measure for name, measure in measures_of(old).items() if name in of_new}
     error_rate = ERROR_RATE / (len(measures) * len(agents))
     sampler = Sampler.of(old, conditions, episodes)
+    if not all(map(is_quick, agents)):
+        sampler = sampler.weighed(old, conditions)
 
     found = []
     for player in agents:

@@ -14,7 +14,7 @@ from ludolab.evaluation.catalogue import MEASURES
 from ludolab.evaluation.conditions import Conditions
 from ludolab.evaluation.samples import Sampler
 from ludolab.evaluation.selfplay import SelfPlay
-from ludolab.evaluation.skill import Bouts, ladder, round_robin
+from ludolab.evaluation.skill import Bouts, Profile, every_pair, ladder_pairs
 from ludolab.measures import outcomes
 from ludolab.measures.estimates import Estimate, proportion
 from ludolab.measures.findings import Readings
@@ -46,8 +46,9 @@ class Contest:
 
     @classmethod
     def play(
-        cls, game: Game, asked: Sequence[Agent] | None, sampler: Sampler, conditions: Conditions
+        cls, profile: Profile, asked: Sequence[Agent] | None, sampler: Sampler, conditions: Conditions
     ) -> "Contest":
+        game = profile.game
         players = choose_judges(game, asked, conditions.budget)
         judges = tuple(SelfPlay(game, one, sampler.sample(one), conditions) for one in players)
         measures = {
@@ -57,15 +58,14 @@ class Contest:
         matchups = None
         if game.players == 2 and 1 < len(game.materials) <= MOST_CHARTED_MATERIALS:
             matchups = outcomes.matchup_matrix(judges[0].material_episodes, len(game.materials))
-        rivals = asked or [agent("random"), *players[:2]]
-        episodes = sampler.searching()
-        return cls(
-            judges,
-            dict(measures),
-            matchups,
-            ladder(game, episodes, conditions) if "mcts" in (one.name for one in players) else None,
-            round_robin(game, rivals, episodes, conditions) if len(rivals) > 1 else None,
-        )
+
+        def bouts(stage: str, pairs: list[tuple[Agent, Agent]]) -> Bouts | None:
+            return Bouts.play(stage, pairs, profile, sampler.searching(), conditions) if pairs else None
+
+        has_mcts = any(one.name == "mcts" for one in players)
+        ladder = bouts("ladder", ladder_pairs(conditions.budget) if has_mcts else [])
+        head_to_head = bouts("agent against agent", every_pair(asked or [agent("random"), *players[:2]]))
+        return cls(judges, dict(measures), matchups, ladder, head_to_head)
 
     @lazy
     def seat_shares(self) -> list[Readings]:
@@ -96,7 +96,7 @@ class Contest:
         if self.matchups and self.judges[0].battles:
             tables.append(("matchups", self.judges[0].material_episodes))
         bouts = {"ladder": self.ladder, "head to head": self.head_to_head}
-        return tables + [(purpose, played.episodes) for purpose, played in bouts.items() if played]
+        return tables + [(purpose, table) for purpose, one in bouts.items() if one for table in one.played]
 
     def _by_judge(self, figures: Sequence[Sequence[Estimate]]) -> list[Readings]:
         names = [judge.agent.name for judge in self.judges]

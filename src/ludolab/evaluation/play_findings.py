@@ -9,8 +9,7 @@ import polars as pl
 from ludolab.arena.episodes import CUT_SHORT
 from ludolab.arena.tracing import Trace
 from ludolab.core.game import Ending, Game, Result
-from ludolab.core.model import NO_ACTION
-from ludolab.evaluation.skill import Profile
+from ludolab.evaluation.skill import Profile, can_idle
 from ludolab.measures.findings import Finding
 from ludolab.measures.profile import BASELINES
 
@@ -58,24 +57,35 @@ def skill_finding(profile: Profile) -> Finding:
 
 
 def play_findings(profile: Profile, other_traces: Iterable[Trace] = ()) -> Iterator[Finding]:
-    yield from _who_wins(profile)
-    yield from _levels(profile.game, profile.trials)
+    """The bad ones are the game's flaws. Causes come before their effects."""
     yield from _how_episodes_end(profile)
+    yield from _idling(profile)
+    yield from _levels(profile)
+    yield from _against_chance(profile)
     yield from _unfired_rules(profile.game, [*profile.traces, *other_traces])
 
 
-def _who_wins(profile: Profile) -> Iterator[Finding]:
-    agents, trials = profile.agents, profile.trials
-    idle, random = (agents.get(name) for name in BASELINES)
-    players, can_idle = profile.game.players, profile.game.model.idle != NO_ACTION
-    # Against random players anyone wins some games, so only more than an even share tells.
-    if idle and can_idle and (idle.win_rate.value > 0 if players == 1 else idle.win_rate.low > 1 / players):
+def _idling(profile: Profile) -> Iterator[Finding]:
+    idle, players = profile.agents.get("do-nothing"), profile.game.players
+    # Against other players anyone wins some games, so only more than an even share tells.
+    wins = idle and (idle.win_rate.value > 0 if players == 1 else idle.win_rate.low > 1 / players)
+    if idle and wins and can_idle(profile.game):
         often = idle.win_rate.value >= 0.5
         headline = "Idling wins." if often else "Idling sometimes wins."
         yield Finding(
             "bad" if often else "warning", headline, f"do-nothing won {idle.win_rate:.0%} of its episodes."
         )
-    if random and profile.best_searcher:
+    elif profile.idling:
+        detail = f"do-nothing wins {profile.idling:.0%} against random"
+        if profile.best_searcher and not profile.is_ever_won:
+            yield Finding("bad", "Idling wins.", f"{detail}, and no agent ever beat do-nothing.")
+        else:
+            yield Finding("note", "Skill is measured against idle opponents,", f"since {detail}.")
+
+
+def _against_chance(profile: Profile) -> Iterator[Finding]:
+    agents, trials, random = profile.agents, profile.trials, profile.agents.get("random")
+    if random and profile.best_searcher and profile.is_ever_won:
         best = agents[profile.best_searcher]
         if (best.win_rate - random.win_rate).low <= 0 and (best.mean_score - random.mean_score).low <= 0:
             detail = (
@@ -92,13 +102,14 @@ def _who_wins(profile: Profile) -> Iterator[Finding]:
         yield Finding("note", "The score never differs.", f"Every episode ended on {trials['score'][0]:g}.")
 
 
-def _levels(game: Game, trials: pl.DataFrame) -> Iterator[Finding]:
+def _levels(profile: Profile) -> Iterator[Finding]:
+    game, trials = profile.game, profile.trials
     wins = trials.group_by("level").agg((pl.col("result") == Result.WIN.value).sum())
     unwon = sorted(wins.filter(pl.col("result") == 0)["level"])
-    if len(unwon) == len(wins):
+    if not (profile.is_ever_won or profile.idling):
         detail = f"None of {len(trials)} episodes was won: it is too hard for these agents, or cannot be won."
         yield Finding("bad", "Nobody ever wins.", detail)
-    elif unwon:
+    elif unwon and profile.is_ever_won:
         yield Finding("note", "Nobody won these levels:", f"{listed(level_name(game, n) for n in unwon)}.")
     if len(wins) < len(game.levels):
         headline = f"Only {len(wins)} of {len(game.levels)} levels were played."
@@ -110,15 +121,18 @@ def _how_episodes_end(profile: Profile) -> Iterator[Finding]:
     cut, overflowed, faulted = (
         trials.filter(ending=str(ending)) for ending in (CUT_SHORT, Ending.OVERFLOW, Ending.FAULT)
     )
+    arcade = profile.game.source.language == "vgdl"
+    instant = len(trials.filter(pl.col("ticks") <= int(arcade), pl.col("ending") != CUT_SHORT))
+    if 2 * instant >= len(trials):
+        when = "in their first tick" if arcade else "before anyone moved"
+        yield Finding("bad", "It ends at once.", f"{instant} of {len(trials)} episodes were over {when}.")
     growing = sum(
         start + _CROWD < half and 1.5 * (half - start) < end - start and end > 3 * start
         for start, half, end in (traced.things for traced in profile.traces)
     )
-    things = "Sprites" if profile.game.source.language == "vgdl" else "Objects"
+    things = "Sprites" if arcade else "Objects"
     if len(overflowed):
-        detail = (
-            f"{len(overflowed)} of {len(trials)} episodes outgrew the engine's limit and were ended there."
-        )
+        detail = f"{len(overflowed)} of {len(trials)} episodes were ended for holding too many."
         yield Finding("bad", f"{things} multiply without bound.", detail)
     elif growing:
         most = max(traced.things[-1] for traced in profile.traces)

@@ -33,12 +33,14 @@ class Requirement:
 
     def check_figure(self, players: int, agents: Collection[str]) -> None:
         """Refuse a figure that the evaluation will not give, before any time is spent on it."""
-        known = ["skill", *(MEASURES if players > 1 else ())]
+        known = ["skill", "flaws", *(MEASURES if players > 1 else ())]
         known += [f"{agent}.{field.name}" for agent in agents for field in fields(AgentProfile)]
         if self.figure not in known:
             raise UsageError(f"this evaluation has no figure {self.figure!r}. {suggest(self.figure, known)}")
 
     def check(self, verdict: Verdict) -> "Checked":
+        if self.figure == "flaws":
+            return Checked(verdict.game.name, self, Estimate.exactly(len(verdict.flaws)), verdict.flaws)
         agent, _, field = self.figure.rpartition(".")
         found = getattr(verdict.agents[agent], field) if agent else verdict.measures.get(field)
         return Checked(verdict.game.name, self, found if found and found.samples else None)
@@ -55,6 +57,7 @@ class Checked:
     game: str
     requirement: Requirement
     estimate: Estimate | None  # None if the figure could not be measured, which fails
+    counted: tuple[str, ...] | None = None  # the flaws, if they are the figure
 
     @property
     def met(self) -> bool:
@@ -66,4 +69,6 @@ class Checked:
 
     def __str__(self) -> str:
         found = f"it is {self.estimate:.3f}" if self.estimate else "it could not be measured"
+        if self.counted is not None:
+            found = "; ".join(self.counted) or "it has none"
         return f"{'met' if self.met else 'NOT MET'}: {self.requirement} in {self.game}: {found}"

@@ -17,10 +17,11 @@ from ludolab.core.model import NO_ACTION
 from ludolab.core.player import Agent
 from ludolab.evaluation.conditions import Conditions
 from ludolab.measures.estimates import Estimate, proportion
-from ludolab.measures.outcomes import mixed_armies, win_shares
+from ludolab.measures.outcomes import has_result, mixed_armies, win_shares
 from ludolab.measures.profile import AgentProfile, agent_profiles, skill_edges, with_normalised_scores
 
 MOST_TRACED = 50  # episodes an agent, for the map and for which rules fired
+_PROBING_EPISODES = 40
 
 
 def challenge(game: Game, challenger: Agent, holder: Agent, episodes: int, seed: int) -> list[Series]:
@@ -35,25 +36,45 @@ def challenge(game: Game, challenger: Agent, holder: Agent, episodes: int, seed:
     ]
 
 
+def can_idle(game: Game) -> bool:
+    return game.model.idle != NO_ACTION or game.pass_action is not None
+
+
+def _idling_against_random(game: Game, conditions: Conditions) -> Estimate | None:
+    """How often do-nothing wins against random players, if that is surely more than an even share."""
+    if game.players == 1 or not can_idle(game):
+        return None
+    series = challenge(game, agent("do-nothing"), agent("random"), _PROBING_EPISODES, conditions.seed)
+    table = conditions.play("do-nothing against random", series)
+    won = proportion(has_result(table, Result.WIN)[range(len(table)), table["series"]])
+    return won if won.low > 1 / game.players else None
+
+
 @dataclass(frozen=True)
 class Profile:
-    """Each agent's episodes, against random players where the game has other seats."""
+    """Each agent's episodes. Other seats hold random players or, if those defeat themselves, idle ones."""
 
     game: Game
     trials: pl.DataFrame  # the arena's columns, and the agent's own `agent`, `seat`, `result` and `score`
+    idling: Estimate | None = None  # do-nothing's win rate against random, where that made it the opponent
 
     @classmethod
     def play(cls, game: Game, agents: Sequence[Agent], episodes: int, conditions: Conditions) -> "Profile":
-        random = agent("random")
+        idling = _idling_against_random(game, conditions)
+        holder = agent("do-nothing" if idling else "random")
         series = [
-            one for player in agents for one in challenge(game, player, random, episodes, conditions.seed)
+            one for player in agents for one in challenge(game, player, holder, episodes, conditions.seed)
         ]
         table = conditions.record("skill", series).with_columns(seat=pl.col("series") % game.players)
         own = {
             column: pl.coalesce(pl.when(seat=seat).then(f"{column}_{seat}") for seat in range(game.players))
             for column in ("agent", "result", "score")
         }
-        return cls(game, with_normalised_scores(table.with_columns(**own), PAPER_AGENTS))
+        return cls(game, with_normalised_scores(table.with_columns(**own), PAPER_AGENTS), idling)
+
+    @property
+    def opponent(self) -> str:
+        return "do-nothing" if self.idling else "random"
 
     @lazy
     def agents(self) -> dict[str, AgentProfile]:
@@ -81,6 +102,10 @@ class Profile:
             elif game.players > 1:
                 moves = moves[trace(recording).movers == seat]
             yield moves[moves != game.model.idle]
+
+    @property
+    def is_ever_won(self) -> bool:
+        return Result.WIN.value in self.trials["result"]
 
     @lazy
     def best_searcher(self) -> str | None:
@@ -118,31 +143,38 @@ class Bouts:
     """Pairs of agents, and the first one's share of wins with the seats taken in turn."""
 
     shares: dict[tuple[str, str], Estimate]
-    episodes: pl.DataFrame
+    played: list[pl.DataFrame]  # the episodes that the profile did not hold already
 
     @classmethod
     def play(
         cls,
         stage: str,
-        game: Game,
         pairs: Sequence[tuple[Agent, Agent]],
+        profile: Profile,
         episodes: int,
         conditions: Conditions,
     ) -> "Bouts":
-        series = [one for pair in pairs for one in challenge(game, *pair, episodes, conditions.seed)]
-        table = conditions.play(stage, series)
-        won = win_shares(table)[range(len(table)), table["series"] % game.players].reshape(len(pairs), -1)
-        return cls({(a.name, b.name): proportion(row) for (a, b), row in zip(pairs, won, strict=True)}, table)
+        """`episodes` is the number that the profile was played with."""
+        game, names = profile.game, [(one.name, other.name) for one, other in pairs]
+        rows = {(name, profile.opponent): profile.trials.filter(agent=name) for name in profile.agents}
+        fresh = {name: pair for name, pair in zip(names, pairs, strict=True) if name not in rows}
+        series = [one for pair in fresh.values() for one in challenge(game, *pair, episodes, conditions.seed)]
+        played = [conditions.play(stage, series)] if series else []
+        for number, name in enumerate(fresh):
+            rows[name] = played[0].filter(pl.col("series") // game.players == number)
+
+        def share(table: pl.DataFrame) -> Estimate:
+            return proportion(win_shares(table)[range(len(table)), table["series"] % game.players])
+
+        return cls({name: share(rows[name]) for name in names}, played)
 
 
-def ladder(game: Game, episodes: int, conditions: Conditions) -> Bouts:
+def ladder_pairs(budget: int) -> list[tuple[Agent, Agent]]:
     """MCTS with four times the budget at each rung, against the rung below."""
-    budgets = sorted({max(conditions.budget // part, 1) for part in (16, 4, 1)})
-    rungs = [agent("random"), *(agent(f"mcts@{budget}") for budget in budgets)]
-    pairs = [(upper, lower) for lower, upper in itertools.pairwise(rungs)]
-    return Bouts.play("ladder", game, pairs, episodes, conditions)
+    budgets = sorted({max(budget // part, 1) for part in (16, 4, 1)})
+    rungs = [agent("random"), *(agent(f"mcts@{steps}") for steps in budgets)]
+    return [(upper, lower) for lower, upper in itertools.pairwise(rungs)]
 
 
-def round_robin(game: Game, agents: Sequence[Agent], episodes: int, conditions: Conditions) -> Bouts:
-    pairs = [(later, earlier) for earlier, later in itertools.combinations(agents, 2)]
-    return Bouts.play("agent against agent", game, pairs, episodes, conditions)
+def every_pair(agents: Sequence[Agent]) -> list[tuple[Agent, Agent]]:
+    return [(later, earlier) for earlier, later in itertools.combinations(agents, 2)]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import polars as pl
@@ -10,12 +10,13 @@ import polars as pl
 from ludolab.agents import PAPER_AGENTS, agent
 from ludolab.core.game import Game
 from ludolab.core.model import NO_ACTION
-from ludolab.core.player import Agent
+from ludolab.core.player import DEFAULT_BUDGET, Agent
 from ludolab.evaluation.conditions import Conditions
 from ludolab.evaluation.contest import Contest
 from ludolab.evaluation.contest_findings import adjectives, contest_findings
+from ludolab.evaluation.effort import affordable
 from ludolab.evaluation.play_findings import play_findings, skill_finding
-from ludolab.evaluation.samples import LEAST_EPISODES, Sampler
+from ludolab.evaluation.samples import LEAST_EPISODES, Sampler, is_quick
 from ludolab.evaluation.skill import Bouts, Profile
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding, Readings
@@ -24,14 +25,17 @@ from ludolab.sgdl.sheets import notes
 
 ARCADE_AGENTS = (*PAPER_AGENTS, "planner")
 STRATEGY_AGENTS = ("do-nothing", "random", "aggressive", "alpha-beta", "mcts", "planner")
+MOST_DETAILED = 20  # of many games, those whose details and replays are kept: the first of the ranking
 _TONES = ("bad", "warning", "good", "note")  # in the order in which findings are shown
 
 
 @dataclass(frozen=True)
 class Verdict:
     game: Game
+    budget: int
     headline: Finding
     findings: tuple[Finding, ...]
+    flaws: tuple[str, ...]  # such as "idling wins": what makes it no game at all
     profile: Profile
     contest: Contest | None  # where there are several players
 
@@ -64,13 +68,16 @@ class Verdict:
             "file": self.game.source.rules.file,
             "language": self.game.source.language,
             "players": self.game.players,
+            "budget": self.budget,
             "verdict": asdict(self.headline),
+            "flaws": list(self.flaws),
             "findings": [asdict(finding) for finding in self.findings],
             "agents": {name: profile.to_json() for name, profile in self.agents.items()},
             "measures": {name: _readings_json(readings) for name, readings in self._readings().items()},
         }
         if contest := self.contest:
             document |= {
+                "opponent": self.profile.opponent,
                 "samples": {judge.agent.name: asdict(judge.sample) for judge in contest.judges},
                 "seat_shares": list(map(_readings_json, contest.seat_shares)),
                 "ladder": _bouts_json(contest.ladder),
@@ -112,27 +119,46 @@ def default_agents(game: Game) -> list[Agent]:
 
 
 def judge(
-    game: Game, agents: Sequence[Agent] | None, episodes: int | None, conditions: Conditions
+    game: Game,
+    agents: Sequence[Agent] | None,
+    episodes: int | None,
+    budget: int | None,
+    conditions: Conditions,
 ) -> Verdict:
-    """Judge a game with these agents and this many episodes, or with the defaults that suit it."""
-    players, levels = agents or default_agents(game), len(game.levels)
+    """Judge a game with these agents, this many episodes and this budget, or with defaults that suit it."""
+    players = agents or default_agents(game)
+    searching = not all(map(is_quick, players))
+    game, allowed = affordable(game, conditions) if searching else (game, DEFAULT_BUDGET)
+    conditions = replace(conditions, budget=budget or allowed)
     if game.players == 1:
-        each_level_alike = -(-LEAST_EPISODES // levels) * levels
+        each_level_alike = -(-LEAST_EPISODES // len(game.levels)) * len(game.levels)
         profile, contest = Profile.play(game, players, episodes or each_level_alike, conditions), None
     else:
         sampler = Sampler.of(game, conditions, episodes)
+        sampler = sampler.weighed(game, conditions) if searching else sampler
         profile = Profile.play(game, players, sampler.searching(), conditions)
-        contest = Contest.play(game, agents, sampler, conditions)
+        contest = Contest.play(profile, agents, sampler, conditions)
 
-    skill = skill_finding(profile)
     traces = [traced for one in contest.judges for traced in one.traces] if contest else []
-    findings = [*(contest_findings(contest) if contest else ()), *play_findings(profile, traces)]
+    findings = list(play_findings(profile, traces))
+    flaws = tuple(one.headline.lower().rstrip(".") for one in findings if one.tone == "bad")
+    if contest and (profile.is_ever_won or not flaws):  # else all that it says follows from the flaw
+        findings += contest_findings(contest)
+    if allowed < DEFAULT_BUDGET and not budget:
+        detail = "This game is costly to play. --budget gives them more."
+        findings.append(Finding("note", f"Searchers took only {allowed:,} steps a move.", detail))
     findings += [Finding("note", note) for note in notes(game.source)]
+    findings.sort(key=lambda one: _TONES.index(one.tone))
+    headline = _headline(profile, contest, flaws)
+    return Verdict(game, conditions.budget, headline, tuple(findings), flaws, profile, contest)
+
+
+def _headline(profile: Profile, contest: Contest | None, flaws: Sequence[str]) -> Finding:
+    skill = skill_finding(profile)
     tone, said = skill.tone, skill.headline
-    if contest:
+    if flaws:
+        tone, said = "bad", f"{said}{':' if skill.tone == 'bad' else ', but'} {flaws[0]}"
+    elif contest:
         balance_tone, words = adjectives(contest)
         tone, said = min(tone, balance_tone, key=_TONES.index), f"{words} and {said}"
-    headline = Finding(tone, f"{game.name} {said}.", skill.detail)
-    return Verdict(
-        game, headline, tuple(sorted(findings, key=lambda one: _TONES.index(one.tone))), profile, contest
-    )
+    return Finding(tone, f"{profile.game.name} {said}.", skill.detail)

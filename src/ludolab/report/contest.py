@@ -122,8 +122,6 @@ def _bouts(title: str, bouts: Bouts | None, contest: Contest) -> Markup | None:
     if not bouts:
         return None
     pairs, shares = [" v ".join(pair) for pair in bouts.shares], {"wins": list(bouts.shares.values())}
-    even, caption = (
-        1 / contest.judges[0].game.players,
-        "The first agent's share of wins, taking each seat in turn.",
-    )
+    even = 1 / contest.judges[0].game.players
+    caption = "The first agent's share of wins, taking each seat in turn."
     return charts.bars(title, pairs, shares, spec=".0%", span=(0, 1.02), reference=even, caption=caption)

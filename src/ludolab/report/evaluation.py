@@ -10,14 +10,13 @@ from ludolab.evaluation.catalogue import MEASURES
 from ludolab.evaluation.contest import Contest
 from ludolab.evaluation.play_findings import level_name
 from ludolab.evaluation.skill import Profile
-from ludolab.evaluation.verdict import Verdict, ranked
+from ludolab.evaluation.verdict import MOST_DETAILED, Verdict, ranked
 from ludolab.measures.profile import PROFILE_COLUMNS, AgentProfile
 from ludolab.report import charts, page
 from ludolab.report.contest import contest_sections
 from ludolab.report.film import replay_player
 from ludolab.report.traffic import traffic_map
 
-MOST_REPLAYS = 20  # in the page of several games, which would otherwise outgrow a browser
 _MOST_MAPS = 6
 _HEADLINE_MEASURES = ("balance", "tension", "lead_changes", "seat_advantage")
 
@@ -27,20 +26,21 @@ def evaluation_page(verdicts: Sequence[Verdict], pooled: Mapping[str, AgentProfi
         [verdict] = verdicts
         return page.page(verdict.game.name, _sections(verdict), subtitle=subtitle, verdict=verdict.headline)
     order = ranked(verdicts)
-    names, skills = [one.game.name for one in order], [one.skill for one in order]
+    leading, rest = order[:MOST_DETAILED], order[MOST_DETAILED:]
+    names, skills = [one.game.name for one in leading], [one.skill for one in leading]
+    columns = [page.Column("Game"), page.Column("Skill differentiation", ".2f"), page.Column("Flaws")]
+    others = page.table(columns, [[one.game.name, one.skill, "; ".join(one.flaws)] for one in rest])
     sections = [
         page.section(
-            "Ranking", charts.bars("Skill differentiation", names, {"skill": skills}, spec=".2f", reference=0)
+            "Ranking",
+            charts.bars("Skill differentiation", names, {"skill": skills}, spec=".2f", reference=0),
+            page.folded(f"The other {len(rest):,}", others) if rest else None,
         ),
         page.section("The profile over all games", *_profile_blocks(pooled), "Intervals are over games."),
     ]
-    for rank, verdict in enumerate(order):
-        details = _under_subheadings(_sections(verdict, pictures=rank < MOST_REPLAYS))
-        sections.append(
-            page.section(
-                verdict.game.name, page.findings([verdict.headline]), page.folded("Details", *details)
-            )
-        )
+    for verdict in leading:
+        details = page.folded("Details", *_under_subheadings(_sections(verdict)))
+        sections.append(page.section(verdict.game.name, page.findings([verdict.headline]), details))
     return page.page(f"{len(verdicts)} games", sections, subtitle=subtitle)
 
 
@@ -51,7 +51,7 @@ def _under_subheadings(sections: Iterable[page.Section]) -> Iterator[Markup]:
         yield from part.blocks
 
 
-def _sections(verdict: Verdict, pictures: bool = True) -> Iterator[page.Section]:
+def _sections(verdict: Verdict) -> Iterator[page.Section]:
     profile, contest = verdict.profile, verdict.contest
     yield page.section("", page.cards(_cards(profile, contest)))
     yield page.section(
@@ -59,19 +59,14 @@ def _sections(verdict: Verdict, pictures: bool = True) -> Iterator[page.Section]
     )
     if contest:
         yield from contest_sections(contest)
-    against = "Each agent takes every seat in turn, against random players." if contest else None
+    against = f"Each agent takes every seat in turn, against {profile.opponent}." if contest else None
     yield page.section("The performance profile", against, *_profile_blocks(verdict.agents))
-    if pictures:
-        best = profile.best.row(0, named=True)
-        outcome = best["ending"] if best["result"] == Result.ONGOING else best["result"]
-        caption = (
-            f"{best['agent']}: {outcome}, with a score of {best['score']:g} after {best['ticks']:,} ticks."
-        )
-        yield page.section("The best episode", replay_player(profile.best_recording, caption=caption))
-        yield page.section(
-            "Where agents go and die",
-            page.side_by_side(*_maps(profile)) if verdict.game.model.place else None,
-        )
+    best = profile.best.row(0, named=True)
+    outcome = best["ending"] if best["result"] == Result.ONGOING else best["result"]
+    caption = f"{best['agent']}: {outcome}, with a score of {best['score']:g} after {best['ticks']:,} ticks."
+    yield page.section("The best episode", replay_player(profile.best_recording, caption=caption))
+    maps = page.side_by_side(*_maps(profile)) if verdict.game.model.place else None
+    yield page.section("Where agents go and die", maps)
     yield page.section("", page.folded("The rules", page.listing(verdict.game.source.rules.content)))
 
 

@@ -1,6 +1,7 @@
 """An SGDL game, ready to play."""
 
 import copy
+import ctypes
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal, Self
@@ -10,10 +11,12 @@ from numpy.typing import NDArray
 
 from ludolab.core.diagnostics import InputError, has_errors
 from ludolab.core.game import Game, Kind, Parameter, Rule
+from ludolab.core.lazy import lazy
 from ludolab.core.source import Source, Value
+from ludolab.core.streams import Stream
 from ludolab.sgdl import constants, tree
 from ludolab.sgdl.checker import check, settable
-from ludolab.sgdl.compiler.engine import engine_for
+from ludolab.sgdl.compiler.engine import Engine, engine_for
 from ludolab.sgdl.compiler.turns import NO_DIGIT
 from ludolab.sgdl.semantics import influence
 from ludolab.sgdl.semantics.analysis import analyse
@@ -21,6 +24,9 @@ from ludolab.sgdl.semantics.ontology import Class
 from ludolab.sgdl.semantics.terms import Attribute, operations
 from ludolab.sgdl.sheets.ranges import choices_of
 from ludolab.sgdl.state import SgdlState
+
+_TRIAL_STEPS, _TRIAL_ROUNDS = 2000, 10**8
+_ROUND_COST = 0.005  # in microseconds, fitted to the bundled games
 
 
 class SgdlGame(Game):
@@ -45,6 +51,7 @@ class SgdlGame(Game):
         one_step_a_turn = not program.turn_goes_on and "again" not in operations(*program.terms())
         if one_step_a_turn and program.limit and program.limit.operation == "literal":
             self.tick_limit = max(program.limit.detail, 1)
+        self.pass_action = self.engine.numbering.passing
         self._written_data = self._data_as_written()
         self._apply(source)
 
@@ -56,10 +63,26 @@ class SgdlGame(Game):
         if constants.own_values(self.analysis.ontology, values):  # these were no constants until now
             return super().with_values(values)
         twin = object.__new__(type(self))
-        cached = ("native", "levels")
+        cached = ("native", "levels", "step_cost")
         vars(twin).update((name, value) for name, value in vars(self).items() if name not in cached)
         twin._apply(replace(self.source, settings={**self.source.settings, **values}))
         return twin
+
+    @lazy
+    def step_cost(self) -> float:
+        """From the rounds of loops that a random move takes, in a second build that counts them."""
+        rounds, stream, state = ctypes.c_int64(), Stream(), self.start()
+        engine, game = Engine(self.program, ctypes.addressof(rounds)), self.model.game
+        sample = ctypes.PYFUNCTYPE(*[ctypes.c_int64] * 5)(engine.model.sample)
+        step = ctypes.PYFUNCTYPE(*[ctypes.c_int64] * 4)(engine.model.step)
+        steps = 0
+        while steps < _TRIAL_STEPS and rounds.value < _TRIAL_ROUNDS:
+            if state.is_over:
+                state = self.start(steps)
+            else:
+                step(game, state.address, sample(game, state.address, state.header.mover, stream.address))
+            steps += 1
+        return _ROUND_COST * (1 + rounds.value / steps)
 
     def text(self) -> str:
         """The rule file with this game's changed constants written in, and its comments and layout kept."""

@@ -2,9 +2,11 @@
 
 import ctypes
 import itertools
+import statistics
 from collections.abc import Mapping
 from dataclasses import replace
 from enum import IntEnum
+from random import Random
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -23,6 +25,8 @@ from ludolab.vgdl.engine.store import SPRITE_BYTES
 from ludolab.vgdl.levels import Level
 
 Position = tuple[str, int, int]
+_TRIAL_TICKS = 800
+_LOOK_COST, _BYTE_COST = 0.03, 4e-6  # in microseconds, fitted to GVGAI's games
 
 
 class Action(IntEnum):
@@ -136,6 +140,18 @@ class VgdlGame(Game):
     def rules(self) -> tuple[Rule, ...]:
         lines: list[ruleset.Effect | ruleset.Ending] = [*self.rule_set.effects, *self.rule_set.endings]
         return tuple(Rule(line.text, line.line) for line in lines)
+
+    @lazy
+    def step_cost(self) -> float:
+        """From the sprites that a tick looks at, and the bytes that a search copies for it."""
+        costs = []
+        for seed, choices in enumerate(([Action.NIL], _ACTIONS, _ACTIONS)):
+            state, random = self.start(seed), Random(seed)
+            inside = layout.State.from_address(state.address)
+            while not state.is_over and state.tick < _TRIAL_TICKS:
+                state.step(*random.choices(choices, k=self.players))
+                costs.append(_LOOK_COST * (inside.work + 1) + _BYTE_COST * state.header.size)
+        return statistics.fmean(costs)
 
     @lazy
     def scenery(self) -> tuple[list[Position], list[Position]]:

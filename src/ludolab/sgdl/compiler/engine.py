@@ -29,8 +29,8 @@ def write_ir(module: Module) -> str:
 
 
 class Engine:
-    def __init__(self, program: Program) -> None:
-        module = Module(program)
+    def __init__(self, program: Program, counter: int = 0) -> None:
+        module = Module(program, counter)
         self._code = code = MachineCode(write_ir(module), keeps=module.tables)
         self.layout, self.numbering = module.layout, module.numbering
         self.describe = ctypes.PYFUNCTYPE(*[ctypes.c_int64] * 5)(code.address("describe"))

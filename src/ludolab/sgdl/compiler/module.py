@@ -16,8 +16,9 @@ _ORDERED = {"order", "first", "last", "nearest"}  # so do these, since pieces co
 
 
 class Module:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, counter: int = 0) -> None:
         self.program = program
+        self.counter = counter  # the address of a word in which to count the rounds of all loops, or 0
         self.layout = Layout(program)
         self.numbering = Numbering(program)
         self.most_actions = min(self.numbering.count, MOST_ACTIONS)

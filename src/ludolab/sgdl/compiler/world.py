@@ -85,6 +85,8 @@ class World:
     @contextlib.contextmanager
     def metered(self, rounds: int, line: int) -> Iterator[None]:
         """The body of a loop of up to so many rounds."""
+        if self.module.counter:
+            Memory(self.code.pointer(self.module.counter), "q").value += 1
         outer = self._rounds
         self._rounds *= max(rounds, 1)
         if self._rounds > _FREE_ROUNDS:

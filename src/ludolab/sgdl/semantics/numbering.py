@@ -7,7 +7,7 @@ ascending ids are the order in which actions are listed.
 import math
 from dataclasses import dataclass
 
-from ludolab.sgdl.semantics.terms import Program, Term, Verb
+from ludolab.sgdl.semantics.terms import NOTHING, Program, Term, Verb
 
 UNBOUNDED = 2**31
 
@@ -83,3 +83,12 @@ class Numbering:
         self.end_turn = first  # also the pass of a player who has no action
         self.give_up = first + 1  # listed alone when listing is too much work, and ends the game as a fault
         self.count = first + 2
+        self.passing = self.end_turn if program.turn_goes_on else self._empty_action()
+
+    def _empty_action(self) -> int | None:
+        """The id of a player's action with no target and no consequence, if there is one."""
+        for group in self.groups:
+            for index, verb in enumerate(group.verbs):
+                if group.actor == "player" and not verb.targets and verb.body == NOTHING:
+                    return group.first + group.offset(index)
+        return None
