@@ -99,7 +99,7 @@ def test_the_manuals_loop_tells_a_model_what_is_wrong():
         return names["judge"](f"Here:\n```\n{rules}```\n```\nwwwwwww\nwpA  gw\nwwwwwww\n```")
 
     pit = {"sprites": "pit > Immovable", "symbols": "p > pit"}
-    assert "reply:13:22: error" in judge(game(**pit, rules="avatar pit > destroy"))
+    assert "reply:14:22: error" in judge(game(**pit, rules="avatar pit > destroy"))
     assert "idling wins" in judge(game(**pit, endings="Timeout limit=9 win=True"))
     assert (
         judge(game(**pit, rules="avatar pit > killSprite", endings=f"{ENDINGS}; Timeout limit=9 win=False"))
