@@ -18,12 +18,14 @@ PATIENCE = 300  # seconds: from a cold cache, a first request compiles an engine
 @pytest.fixture(scope="session")
 def studio(tmp_path_factory):
     """A running studio: its address and its folder. All tests share it, and so its warm job process."""
+    from ludolab.studio.accounts import protocol_for
     from ludolab.studio.app import create_app
 
     root = tmp_path_factory.mktemp("games")
-    server = uvicorn.Server(uvicorn.Config(create_app(Folder(root)), log_level="warning"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        config = uvicorn.Config(create_app(Folder(root)), http=protocol_for(listener), log_level="warning")
+        server = uvicorn.Server(config)
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         yield f"http://127.0.0.1:{listener.getsockname()[1]}", root

@@ -1,6 +1,8 @@
 import asyncio
 import http.client
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -39,6 +41,28 @@ def test_its_own_page_is_answered_also_through_a_tunnel_or_a_link(client):
     linked = client.get("/", headers={"Sec-Fetch-Site": "cross-site"})
     assert linked.status_code == 200
     assert "frame-ancestors 'none'" in linked.headers["Content-Security-Policy"]
+
+
+# It drops its rights only once it has imported what it needs. Then it reads the answer, or hangs up at once.
+STRANGER = """import os, socket, sys
+port, body, waits = int(sys.argv[1]), sys.argv[2], sys.argv[3] == "True"
+os.setuid(65534)
+with socket.socket() as line:
+    line.connect(("127.0.0.1", port))
+    head = ["POST /api/save HTTP/1.1", "Host: localhost", "Content-Type: application/json"]
+    line.sendall("\\r\\n".join([*head, f"Content-Length: {len(body)}", "", body]).encode())
+    print(waits and line.recv(999))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.geteuid() != 0, reason="needs root on Linux, to be another")
+@pytest.mark.parametrize("waits", [True, False])
+def test_another_account_of_the_machine_is_refused(client, folder, waits):
+    arguments = str(client.base_url.port), '[{"name": "theirs.txt", "text": "A"}]', str(waits)
+    done = subprocess.run([sys.executable, "-c", STRANGER, *arguments], capture_output=True, check=True)
+    assert (b"only the account that started it" in done.stdout) == waits
+    assert save(client, "mine.txt", GAME).status_code == 200
+    assert [file.name for file in folder.iterdir()] == ["mine.txt"]
 
 
 def test_no_websocket_is_accepted():

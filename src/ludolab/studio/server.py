@@ -33,19 +33,21 @@ def serve(
         raise LudolabError(f"the studio needs {', '.join(missing)}. Run: pip install 'ludolab[studio]'")
     import uvicorn
 
+    from ludolab.studio.accounts import protocol_for
     from ludolab.studio.app import create_app
 
     folder = Folder(root)
     given, game = _opening(folder, source) if source else (None, None)
     place = {name: value for name, value in {"game": game, "seed": seed}.items() if value is not None}
-    config = uvicorn.Config(
-        create_app(folder, given),
-        log_level="warning",
-        proxy_headers=False,
-        ws="none",
-        timeout_graceful_shutdown=1,
-    )
     with _listen(port) as listener, contextlib.suppress(KeyboardInterrupt):
+        config = uvicorn.Config(
+            create_app(folder, given),
+            http=protocol_for(listener),
+            log_level="warning",
+            proxy_headers=False,
+            ws="none",
+            timeout_graceful_shutdown=1,
+        )
         url = f"http://{HOST}:{listener.getsockname()[1]}/{'#' * bool(place)}{urlencode(place, safe=':')}"
         announce(url)
         if browser:  # in a thread, since a browser for terminals does not return
