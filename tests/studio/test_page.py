@@ -138,6 +138,29 @@ def test_a_level_is_painted_and_a_parameter_set(open_game, corridor):
     expect(page.locator(".view-lines")).to_contain_text("goal = 50")
 
 
+def test_a_large_level_scrolls_takes_a_quick_stroke_whole_and_is_then_the_one_played(open_game, corridor):
+    level = corridor.with_stem(f"{corridor.stem}_lvl1")
+    level.write_text("Ag" + " " * 108 + "\n" + (" " * 110 + "\n") * 99)
+    page = open_game(corridor.name, "paint")
+    page.get_by_role("button", name="Level 1").click()
+    expect(page.get_by_label("Columns")).to_have_value("110")
+    page.get_by_role("radio", name="wall").check()
+    page.locator("#paint .stage").evaluate("stage => stage.scrollTo(16 * 50, 16 * 40)")
+    corner = page.locator("#paint .stage").bounding_box()
+    page.mouse.move(corner["x"] + 8, corner["y"] + 8)
+    page.mouse.down()
+    page.mouse.move(corner["x"] + 8 + 16 * 9, corner["y"] + 8)
+    page.mouse.up()
+    expect(page.locator("#save-state")).to_have_text("Unsaved edits")
+    save(page)
+    assert level.read_text().split("\n")[40] == " " * 50 + "w" * 10 + " " * 50
+    page.get_by_role("button", name="Undo").click()
+    page.mouse.move(corner["x"] + 8, corner["y"] + 8)
+    expect(page.locator("#paint .status")).to_contain_text("empty")
+    page.get_by_role("tab", name="Play").click()
+    expect(page.locator("#play [name=level]")).to_have_value("1")
+
+
 def test_an_evaluation_ends_in_a_verdict_and_the_reports_charts(open_game, corridor):
     page = open_game(corridor.name, "evaluate")
     page.get_by_role("button", name="Evaluate in full").click()
@@ -153,6 +176,7 @@ def test_a_balance_fix_is_applied_and_found_saved(open_game, folder, lopsided):
     expect(page.locator("#balance .diff .added")).to_have_count(1)
     page.get_by_role("button", name="Apply and save").click()
     expect(page.locator("#balance .offer")).to_contain_text("Saved in race.sgdl")
+    expect(page.get_by_role("button", name="Apply and save")).to_be_disabled()
     assert ludolab.metagame(rules).dominant is None
 
 

@@ -141,8 +141,9 @@ def test_a_fix_to_a_sheet_goes_into_a_copy_that_the_rules_then_read(client, ask,
     assert {one["sheet"] for one in ask("parameters", draft)} == {"runners.csv"}
     key = ask("jobs", {"task": "balance", "draft": draft, "lock": "Hare"})
     assert await_job(client, key)["facts"]["met"]
-    (folder / "race.sgdl").write_text(text := ask(f"jobs/{key}/adopt"))
-    assert text == lopsided + 'stats from "runners-balanced-1.csv"\n'
+    copy = "runners-balanced-1.csv"
+    (folder / "race.sgdl").write_text((fix := ask(f"jobs/{key}/adopt"))["text"])
+    assert fix == {"text": lopsided + f'stats from "{copy}"\n', "sheets": [copy]}
     assert [one.value for one in ludolab.load(folder / "race.sgdl").parameters] == [0.5, 0.5]
     assert (folder / "runners.csv").read_text() == sheet
 

@@ -75,7 +75,7 @@ def create_app(folder: Folder, given: Draft | None = None) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        crew.start(warm_up)
+        crew.prepare(warm_up)
         yield
         jobs.clear()
         sittings.clear()
@@ -222,11 +222,12 @@ def _working(folder: Folder, crew: Crew, jobs: _Shelf[Job]) -> APIRouter:
         return HTMLResponse(framed, headers=_REPORT_POLICY)
 
     @router.post("/{key}/adopt")
-    def adopt(key: str) -> str:
+    def adopt(key: str) -> Json:
         outcome = jobs[key].outcome
         if "text" not in outcome.facts:
             raise HTTPException(404, "This job has no fix to apply.")
-        return folder.adopt(outcome.facts["text"], outcome.sheets)
+        text, sheets = folder.adopt(outcome.facts["text"], outcome.sheets)
+        return {"text": text, "sheets": sheets}
 
     @router.post("/{key}/cancel")
     def cancel(key: str) -> None:

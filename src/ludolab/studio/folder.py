@@ -89,15 +89,13 @@ class Folder:
         """A draft with the data of any sheets that it names."""
         source = draft.source()
         beside = PurePosixPath(source.rules.file).parent
-        return (
-            linked(source, lambda name: self._sheet(str(beside / name)))
-            if source.language == "sgdl"
-            else source
-        )
+        if source.language != "sgdl":
+            return source
+        return linked(source, lambda name: self._sheet(str(beside / name)))
 
-    def adopt(self, rules: str, copies: Sequence[SheetCopy]) -> str:
-        """Write changed sheets beside their originals, and return rules that read those instead."""
-        lines = rules.split("\n")
+    def adopt(self, rules: str, copies: Sequence[SheetCopy]) -> tuple[str, list[str]]:
+        """Write changed sheets beside their originals. Returns rules that read them, and their names."""
+        lines, written = rules.split("\n"), []
         with self._saving:
             for line, original, content in copies:
                 stem = re.sub(r"-balanced-\d+$", "", original.stem)
@@ -105,7 +103,8 @@ class Folder:
                 copy = next(new for new in names if not os.path.lexists(new) or _holds(new, content))
                 write_file(self.path(str(copy), SHEET_SUFFIXES), content)
                 lines[line - 1] = lines[line - 1].replace(f'{original.name}"', f'{copy.name}"', 1)
-        return "\n".join(lines)
+                written.append(copy.name)
+        return "\n".join(lines), written
 
     def save(self, files: Sequence[File]) -> None:
         """Write the files or, if any is not on disk as the page last saw it, write none."""

@@ -19,6 +19,7 @@ from ludolab.studio.sheets import SheetCopy
 MOST_AT_ONCE = 3
 _POLL_SECONDS = 0.05
 _REUSE_SECONDS = 0.5  # how long to wait for a process that is about to be free, before starting another
+_PREPARING_SECONDS = 3  # likewise for one that is being prepared, since another would have as much to load
 _NICENESS = 5
 
 
@@ -72,19 +73,27 @@ class Crew:
     def __init__(self) -> None:
         self._idle: queue.LifoQueue[Connection] = queue.LifoQueue()
         self._places = threading.Semaphore(MOST_AT_ONCE)
-        self._has_started = False
+        self._preparation: Job | None = None
+
+    def prepare(self, task: Task) -> None:
+        """Start the first process on a task that warms it up, and that gives way to the first job."""
+        self._preparation = self.start(task)
 
     def start(self, task: Task) -> Job:
+        patience = _REUSE_SECONDS if self._preparation else 0
+        if self._preparation and self._preparation.status.state == "running":
+            self._preparation.cancel()
+            patience = _PREPARING_SECONDS
         job = Job()
-        threading.Thread(target=self._run, args=(task, job), daemon=True).start()
+        threading.Thread(target=self._run, args=(task, job, patience), daemon=True).start()
         return job
 
     def dismiss(self) -> None:
         while not self._idle.empty():
             self._idle.get().close()
 
-    def _run(self, task: Task, job: Job) -> None:
-        if not (line := self._free_process(job)):
+    def _run(self, task: Task, job: Job, patience: float) -> None:
+        if not (line := self._free_process(job, patience)):
             return
         try:
             line.send(task)
@@ -100,10 +109,10 @@ class Crew:
         else:
             self._idle.put(line)
 
-    def _free_process(self, job: Job) -> Connection | None:
+    def _free_process(self, job: Job, patience: float) -> Connection | None:
         while not job.cancelled:
             with contextlib.suppress(queue.Empty):
-                return self._idle.get(timeout=_REUSE_SECONDS if self._has_started else 0)
+                return self._idle.get(timeout=patience)
             if not job.cancelled and (line := self._new_process()):
                 return line
             job.hear(Status(label="Waiting for another job to finish"))
@@ -112,7 +121,6 @@ class Crew:
     def _new_process(self) -> Connection | None:
         if not self._places.acquire(blocking=False):
             return None
-        self._has_started = True
         ours, theirs = multiprocessing.Pipe()
         process = multiprocessing.get_context("spawn").Process(target=_work, args=(theirs,), daemon=True)
         process.start()

@@ -18,7 +18,7 @@ from ludolab.studio.sheets import own_text
 from ludolab.vgdl import checker
 from ludolab.vgdl.game import VgdlGame
 
-MOST_CELLS = 100 * 100
+MOST_CELLS = 200 * 200
 _NEW_LEVEL = (16, 10)
 
 
@@ -37,7 +37,7 @@ def canvas(source: Source) -> dict[str, Any]:
     else:
         game, drawing, brushes = _arcade(source)
     if len(drawing.rows) * len(drawing.rows[0]) > MOST_CELLS:
-        raise UsageError(f"the painter takes up to {MOST_CELLS:,} cells. Edit this level as text.")
+        raise UsageError(f"The painter takes up to {MOST_CELLS:,} cells. Edit this level as text.")
     reel = Reel(game, View(zoom=1))
     scenery = reel.scenery
     palette = [

@@ -10,6 +10,7 @@ from ludolab.api.balance import balance
 from ludolab.api.evaluation import Evaluation, evaluate
 from ludolab.api.games import Method, generate_games
 from ludolab.api.levels import generate_levels
+from ludolab.api.loading import bundled_games, read_source
 from ludolab.api.metagame import metagame
 from ludolab.arena.building import build
 from ludolab.arena.workers import Workers
@@ -24,6 +25,7 @@ from ludolab.studio.drafts import Draft, diff
 from ludolab.studio.jobs import Outcome, Task
 from ludolab.studio.sheets import changed_sheets, own_text
 
+_SAMPLES = ("ice-rink", "tic-tac-toe")
 _GLANCE_EPISODES, _GLANCE_BUDGET = 4, 50
 _ROUGH_EPISODES, _ROUGH_BUDGET = 10, 100
 
@@ -47,8 +49,10 @@ def task_for(order: Order, source: Source) -> Task:
 
 
 def warm_up(progress: Progress) -> Iterator[Outcome]:
-    """A task with nothing to do. A process that has run it has imported all that the others need."""
-    yield Outcome()
+    """Judge a small game in each language, so that a first job finds its engine, agents and charts loaded."""
+    for name in _SAMPLES:
+        source = read_source(bundled_games()[name])
+        yield from _evaluate(Order("verdict", Draft.copy_of(source)), source, progress)
 
 
 def _evaluate(order: Order, source: Source, progress: Progress) -> Iterator[Outcome]:

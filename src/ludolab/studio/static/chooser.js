@@ -2,12 +2,17 @@
 
 import { button, make } from "./dom.js";
 
+const onBoard = (choice) => choice.cell !== null;
+
 export class Chooser {
   constructor(field, prompt) {
     Object.assign(this, { field, prompt, path: [] });
   }
 
   offer(title, choices, play) {
+    const [only] = choices;
+    if (choices.length === 1 && only.next && !onBoard(only))
+      return this.offer(`${title} › ${only.label}`, only.next, play);
     Object.assign(this, { title, choices, play, path: [] });
     this.show();
   }
@@ -31,31 +36,17 @@ export class Chooser {
   show() {
     const { path, field } = this;
     const open = path.at(-1)?.next ?? this.choices;
-    const onBoard = (choice) => choice.cell !== null;
-    const spot = ({ label, detail, cell }, className, onclick) =>
-      field.place(button("", onclick, { className, ariaLabel: label, title: `${label}\n${detail}`.trim() }), cell);
+    const spot = ({ label, detail, cell }, className, onclick, tabIndex = -1) => {
+      const title = `${label}\n${detail}`.trim();
+      return field.place(button("", onclick, { className, tabIndex, title, ariaLabel: label }), cell);
+    };
+    const role = (choice) => (path.length || !choice.next ? "target" : "actor");
     // The other units stay clickable under the targets, so that changing one's mind takes one click.
-    const others = path.length
-      ? this.choices.filter((choice) => onBoard(choice) && choice.next && choice !== path[0])
-      : [];
+    const others = path.length ? this.choices.filter((choice) => choice.next && choice !== path[0]) : [];
     field.layer.replaceChildren(
-      ...others.map((choice) =>
-        Object.assign(
-          spot(choice, "spot", () => this.pick(choice, [])),
-          { tabIndex: -1 },
-        ),
-      ),
-      ...path.filter(onBoard).map((choice) =>
-        Object.assign(
-          spot(choice, "spot chosen", () => this.back()),
-          { tabIndex: -1 },
-        ),
-      ),
-      ...open
-        .filter(onBoard)
-        .map((choice) =>
-          spot(choice, `spot open ${path.length || !choice.next ? "target" : "actor"}`, () => this.pick(choice)),
-        ),
+      ...others.filter(onBoard).map((choice) => spot(choice, "spot", () => this.pick(choice, []))),
+      ...path.filter(onBoard).map((choice) => spot(choice, "spot chosen", () => this.back())),
+      ...open.filter(onBoard).map((choice) => spot(choice, `spot open ${role(choice)}`, () => this.pick(choice), 0)),
     );
     const hint = open.some(onBoard) ? [make("span", {}, "Choose on the board")] : [];
     this.prompt(

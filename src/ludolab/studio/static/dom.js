@@ -28,8 +28,9 @@ export function fill(select, options, chosen = select.value) {
 }
 
 export function diffListing(lines) {
+  const shown = lines.slice(1).map((line) => (line.startsWith("@@") ? "⋯" : line));
   const row = (line) => make("span", { className: { "+": "added", "-": "removed" }[line[0]] ?? "" }, `${line}\n`);
-  return make("pre", { className: "panel scrolls diff", tabIndex: 0 }, ...lines.map(row));
+  return make("pre", { className: "panel scrolls diff", tabIndex: 0 }, ...shown.map(row));
 }
 
 // Shows the dialog, and resolves to the label of the button pressed: "" for Escape. Enter presses the first.

@@ -1,7 +1,8 @@
 // The open game. Every edit is written to the browser's storage at once, and to disk only on saving.
 //
 // A game's key is "file:NAME", "bundled:NAME", "sheet:NAME", "given:NAME" (by the command line) or "new:NAME".
-// Events: "open" (another game), "change" (any text, or the list of files), "checked" and "saved".
+// Events: "open" (another game), "change" (any text, or the list of files), "checked", "saved",
+// and "level" (another is in hand).
 
 import { get, oneAtATime, post } from "./server.js";
 
@@ -13,6 +14,7 @@ export const baseName = (name) => name.split("/").pop();
 export class Draft extends EventTarget {
   key = null;
   files = []; // the rules, then each level: { name, text, saved }, where saved is null if there is no file yet
+  level = 0; // the one in hand, which is played and painted
   options = {};
   check = null; // of the present text, once the server has answered
   sheets = ""; // changes when a sheet that the rules read does
@@ -47,6 +49,11 @@ export class Draft extends EventTarget {
     return !this.isKept || this.stored(this.key) !== null;
   }
 
+  // The game with only the level in hand, if it has any.
+  get atLevel() {
+    return this.withLevels(this.levels.slice(this.level, this.level + 1));
+  }
+
   // Differs between any two states of the game that could play differently.
   get version() {
     return JSON.stringify([this.files.map((file) => file.text), this.sheets]);
@@ -70,9 +77,8 @@ export class Draft extends EventTarget {
   }
 
   unsavedKeys() {
-    return Object.keys(localStorage).flatMap((key) =>
-      key.startsWith(this.prefix) ? [key.slice(this.prefix.length)] : [],
-    );
+    const ours = Object.keys(localStorage).filter((key) => key.startsWith(this.prefix));
+    return ours.map((key) => key.slice(this.prefix.length));
   }
 
   stored(key) {
@@ -107,7 +113,7 @@ export class Draft extends EventTarget {
   }
 
   become(key, { files, ...options }) {
-    Object.assign(this, { key, files, options, check: null, isKept: true });
+    Object.assign(this, { key, files, options, level: 0, check: null, isKept: true });
     this.emit("open");
     this.changed();
   }
@@ -141,6 +147,11 @@ export class Draft extends EventTarget {
     this.changed();
   }
 
+  chooseLevel(index) {
+    this.level = index;
+    this.emit("level");
+  }
+
   keep() {
     try {
       if (this.isUnsaved)
@@ -170,6 +181,7 @@ export class Draft extends EventTarget {
   }
 
   changed() {
+    if (this.level >= this.levels.length) this.level = 0;
     this.check = null;
     this.emit("change");
     this.recheck();

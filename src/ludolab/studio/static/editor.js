@@ -101,7 +101,11 @@ export class Editor {
       const label =
         (index ? `Level ${levelNumber(name)}` : baseName(name)) +
         (saved !== text && this.draft.rules.saved !== null ? " •" : "");
-      return button(label, () => this.show(name), {
+      const open = () => {
+        this.show(name);
+        if (index) this.draft.chooseLevel(index - 1);
+      };
+      return button(label, open, {
         title: name,
         ariaPressed: this.models.get(name) === this.view.getModel(),
       });

@@ -29,14 +29,27 @@ export class Field {
     return element;
   }
 
+  // The cells on the way from one pointer event to the next, which a quick hand sets far apart.
+  cellsAlong(from, to) {
+    const [right, down] = [to.clientX - from.clientX, to.clientY - from.clientY];
+    const cellWidth = (this.root.clientWidth * this.header.cell) / this.header.width;
+    const steps = Math.ceil((2 * Math.hypot(right, down)) / cellWidth) || 1;
+    return Array.from({ length: steps }, (_, step) => {
+      const share = (step + 1) / steps;
+      return this.cellAt(from.clientX + right * share, from.clientY + down * share);
+    });
+  }
+
   // The cell whose centre is nearest to a pointer, which is right for squares and hexagons alike.
-  cellAt({ clientX, clientY }) {
+  cellAt(clientX, clientY) {
     const frame = this.root.getBoundingClientRect();
     const scale = this.header.width / frame.width;
     const [x, y] = [(clientX - frame.left) * scale, (clientY - frame.top) * scale];
-    const distances = this.cells.map(([, left, top, width, height]) =>
-      Math.hypot(left + width / 2 - x, top + height / 2 - y),
-    );
-    return distances.indexOf(Math.min(...distances));
+    let [nearest, least] = [0, Infinity];
+    this.cells.forEach((cell, index) => {
+      const squared = (cell[1] + cell[3] / 2 - x) ** 2 + (cell[2] + cell[4] / 2 - y) ** 2;
+      if (squared < least) [nearest, least] = [index, squared];
+    });
+    return nearest;
   }
 }

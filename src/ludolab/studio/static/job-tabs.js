@@ -6,7 +6,7 @@ import { JobTab } from "./job.js";
 import { save } from "./saving.js";
 import { post } from "./server.js";
 
-const SETTLE_MILLISECONDS = 600; // a pause in typing
+const SETTLE_MILLISECONDS = 400; // a pause in typing
 const LIVE = "ludolab live verdict";
 
 // It also keeps the verdict at the foot of the page up to date.
@@ -33,15 +33,11 @@ export class Evaluate extends JobTab {
     super.update();
     const { state, error, facts: { verdict, stage } = {} } = this.status ?? {};
     const isRunning = this.job && (!state || state === "running");
+    const aside = this.isStale ? ", before your edit" : isRunning ? ", sharpening…" : "";
     let [tone, headline, note] = ["note", isRunning ? "Playing the game…" : "No verdict yet.", ""];
     if (this.draft.check?.ok === false) [tone, headline] = ["bad", "No verdict until the errors are fixed."];
     else if (state === "failed") [tone, headline] = ["bad", error.split("\n")[0]];
-    else if (verdict)
-      [tone, headline, note] = [
-        verdict.tone,
-        verdict.headline,
-        stage + (this.isStale ? ", before your edit" : isRunning ? ", sharpening…" : ""),
-      ];
+    else if (verdict) [tone, headline, note] = [verdict.tone, verdict.headline, stage + aside];
     if (this.strip.textContent.slice(1) === headline + note) return;
     this.strip.className = tone;
     this.strip.replaceChildren(sign(tone), make("strong", {}, headline), make("span", {}, note));
@@ -53,10 +49,18 @@ export class Balance extends JobTab {
     super("balance", draft);
   }
 
+  // The report is about the fix, so applying that does not outdate it.
+  get isStale() {
+    return !this.job?.applied && super.isStale;
+  }
+
   offers({ diff, met }) {
     if (!diff?.length) return [];
     const outcome = make("span", { role: "status" });
-    const apply = async () => (outcome.textContent = await this.apply().catch((error) => error.message));
+    const apply = async ({ target }) => {
+      outcome.textContent = await this.apply().catch((error) => error.message);
+      target.disabled = this.job?.applied === true;
+    };
     const title = met ? "Proposed fix" : "The closest found, which misses the goal";
     return [
       make("h3", {}, title),
@@ -67,11 +71,13 @@ export class Balance extends JobTab {
   }
 
   async apply() {
-    const { draft } = this;
-    const text = this.isStale ? null : await post(`jobs/${this.job.id}/adopt`);
+    const { draft, job } = this;
+    const fix = this.isStale ? null : await post(`jobs/${job.id}/adopt`);
     if (this.isStale) return "The game has changed since. Find a fix again.";
-    draft.edit(draft.rules.name, text);
-    return (await save(draft)) ? `Saved in ${draft.rules.name}.` : "Applied, but not saved.";
+    job.applied = true;
+    draft.edit(draft.rules.name, fix.text);
+    if (!(await save(draft))) return "Applied, but not saved.";
+    return `Saved in ${[...fix.sheets, draft.rules.name].join(" and ")}.`;
   }
 }
 

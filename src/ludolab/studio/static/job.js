@@ -3,7 +3,7 @@
 import { make } from "./dom.js";
 import { drop, get, post, sleep } from "./server.js";
 
-const POLL_MILLISECONDS = 150;
+const POLL_MILLISECONDS = [20, 40, 60, 80, 100, 150]; // many jobs are over in a moment
 
 export class JobTab {
   job = null; // { id, key, version }, with those of the game when the job began
@@ -41,10 +41,8 @@ export class JobTab {
 
   async start(task) {
     const fields = Object.fromEntries(new FormData(this.form));
-    const {
-      draft,
-      draft: { key, version },
-    } = this;
+    const { draft } = this;
+    const { key, version } = draft;
     const replaced = JSON.parse(sessionStorage.getItem(this.root.id)) ?? this.job;
     if (replaced) drop(`jobs/${replaced.id}`);
     this.watch(null);
@@ -62,7 +60,7 @@ export class JobTab {
   async watch(job) {
     Object.assign(this, { job, status: null, shownFacts: null });
     this.update();
-    while (job && job === this.job) {
+    for (let polls = 0; job && job === this.job; polls++) {
       const status = await get(`jobs/${job.id}`).catch((error) => ({
         state: "failed",
         error: error.message,
@@ -73,7 +71,7 @@ export class JobTab {
       this.status = status;
       this.update();
       if (status.state !== "running") return;
-      await sleep(POLL_MILLISECONDS);
+      await sleep(POLL_MILLISECONDS[polls] ?? POLL_MILLISECONDS.at(-1));
     }
   }
 

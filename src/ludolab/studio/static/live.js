@@ -178,6 +178,7 @@ export class LiveGame extends Player {
     if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest(".controls")) return;
     const isOnScreen = event.target === this.screen;
     const zoom = (factor) => this.sitting.inTurns || this.board.zoomBy(factor);
+    const name = event.key.length === 1 ? event.key.toLowerCase() : event.key;
     const commands = {
       p: () => this.toggle(),
       r: this.host.restart,
@@ -191,8 +192,8 @@ export class LiveGame extends Player {
     } else if (isOnScreen && this.keyboard.press(event)) {
       if (!this.isAtEnd && !this.request) this.seek(this.last);
       this.play();
-    } else if (commands[event.key]) {
-      commands[event.key]();
+    } else if (commands[name]) {
+      commands[name]();
     } else if (event.key.startsWith("Arrow")) {
       const open = [...this.root.querySelectorAll(".open")];
       const step = ["ArrowLeft", "ArrowUp"].includes(event.key) ? -1 : 1;

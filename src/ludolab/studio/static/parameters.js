@@ -23,13 +23,8 @@ export class Parameters extends Tool {
     if (layout !== this.layout) {
       this.layout = layout;
       this.inputs.clear();
-      const note = parameters.length
-        ? "A new value is written into the rules. Under it is the range that Balance may search, or the sheet in which to edit it."
-        : "This game has no parameters.";
-      this.tables.replaceChildren(
-        make("p", { className: "about" }, note),
-        ...group(parameters).map((table) => this.table(table)),
-      );
+      const tables = group(parameters).map((table) => this.table(table));
+      this.tables.replaceChildren(make("p", { className: "about" }, explain(parameters)), ...tables);
     }
     for (const { name, value } of parameters) {
       const input = this.inputs.get(name);
@@ -54,11 +49,11 @@ export class Parameters extends Tool {
   cell(parameter) {
     if (!parameter) return make("td");
     const { name, range, sheet } = parameter;
-    const input = make("input", { ariaLabel: name, spellcheck: false, readOnly: Boolean(sheet) });
+    const input = make("input", { ariaLabel: name, spellcheck: false, readOnly: Boolean(sheet), title: sheet ?? "" });
     // One after another, since each starts from the text that the one before has left.
     input.onchange = () => (this.writing = this.writing.then(() => this.attempt(() => this.write(name, input))));
     this.inputs.set(name, input);
-    return make("td", {}, input, make("span", { className: "interval" }, sheet ?? range.join(" to ")));
+    return make("td", {}, input, make("span", { className: "interval" }, range.join(" to ")));
   }
 
   async write(name, input) {
@@ -70,6 +65,17 @@ export class Parameters extends Tool {
     input.ariaInvalid = false;
     draft.edit(draft.rules.name, text);
   }
+}
+
+function explain(parameters) {
+  if (!parameters.length) return "This game has no parameters.";
+  const sheets = [...new Set(parameters.map(({ sheet }) => sheet).filter(Boolean))];
+  const sentences = [
+    parameters.some(({ sheet }) => !sheet) && "A new value is written into the rules.",
+    sheets.length && `Those in dashed boxes are read from ${sheets.join(" and ")}: edit them there, and come back.`,
+    parameters.some(({ range }) => range.length) && "Under a value is the range that Balance may search.",
+  ];
+  return sentences.filter(Boolean).join(" ");
 }
 
 // "Archer.health" goes in the row Archer and the column health. Rows that share a column share a table.

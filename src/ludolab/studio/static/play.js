@@ -1,14 +1,14 @@
 // The Play tab: who sits where, on which level. Each edit starts the game afresh.
 
 import { address, fill, make } from "./dom.js";
-import { baseName, levelNumber, stem } from "./draft.js";
+import { baseName, stem } from "./draft.js";
 import { LiveGame } from "./live.js";
 import { post } from "./server.js";
-import { Tool } from "./tool.js";
+import { LevelTool } from "./tool.js";
 
 const SETTLE_MILLISECONDS = 300; // starting a game at every key would hold up the checker
 
-export class Play extends Tool {
+export class Play extends LevelTool {
   game = null;
 
   constructor(draft, editor) {
@@ -25,7 +25,6 @@ export class Play extends Tool {
     draft.on("open", () => {
       this.leave();
       this.table.hidden = true;
-      this.form.level.replaceChildren();
       this.seats.replaceChildren();
     });
   }
@@ -37,27 +36,25 @@ export class Play extends Tool {
 
   async restart() {
     await this.renew();
+    this.focus();
+  }
+
+  focus() {
     this.table.querySelector(".screen").focus({ preventScroll: true });
   }
 
   async render() {
     const { draft, form } = this;
-    fill(
-      form.level,
-      draft.levels.map(({ name }, index) => [index, levelNumber(name)]),
-    );
-    form.level.parentNode.hidden = !draft.levels.length;
-    const level = Number(form.level.value);
     const chosen = (name) => [...this.seats.querySelectorAll(`[name=${name}]`)].map((select) => select.value);
     const seating = {
       players: chosen("player"),
       materials: chosen("material").map((index) => (index === "" ? null : Number(index))),
       seed: form.seed.value ? Math.trunc(form.seed.valueAsNumber) : Math.floor(Math.random() * 2 ** 31),
     };
-    const key = draft.key;
+    const { key, level } = draft;
     if (!this.game)
       this.notice.textContent = "Starting the engine. The very first start compiles it, which takes a minute.";
-    const sitting = await post("sittings", { draft: draft.withLevels(draft.levels.slice(level, level + 1)), seating });
+    const sitting = await post("sittings", { draft: draft.atLevel, seating });
     if (key !== draft.key) return;
     this.leave();
     this.showSeats(sitting, seating);
@@ -65,13 +62,14 @@ export class Play extends Tool {
     this.table.querySelector(".download").download = `${stem(baseName(draft.rules.name))}.replay.json`;
     this.game = new LiveGame(this.table, sitting, this.host(level));
     this.editor.markFiring([]);
-    if (document.activeElement === document.body) this.game.screen.focus({ preventScroll: true });
+    if (document.activeElement === document.body) this.focus();
   }
 
   host(level) {
-    const nextLevel = () => {
-      this.form.level.value = level + 1;
-      this.restart();
+    const nextLevel = async () => {
+      this.draft.chooseLevel(level + 1);
+      await this.update();
+      this.focus();
     };
     return {
       fired: (lines) => this.editor.markFiring(lines),
@@ -86,19 +84,14 @@ export class Play extends Tool {
     const offered = JSON.stringify([players.length, candidates, materials]);
     if (this.seats.children.length && offered === this.offered) return; // which keeps the focus where it is
     this.offered = offered;
+    const agents = candidates.map((name) => [name, name]);
+    const armies = [["", "at random"], ...materials.entries()];
     const seat = (player, index) => {
       const title = `Player ${index + 1}`;
-      const who = fill(
-        make("select", { name: "player", ariaLabel: title }),
-        candidates.map((name) => [name, name]),
-        player,
-      );
-      const armies = [["", "at random"], ...materials.map((names, number) => [number, names])];
-      const army = fill(
-        make("select", { name: "material", ariaLabel: `Material of seat ${index + 1}` }),
-        armies,
-        seating.materials[index] ?? "",
-      );
+      const who = make("select", { name: "player", ariaLabel: title });
+      const army = make("select", { name: "material", ariaLabel: `Material of seat ${index + 1}` });
+      fill(who, agents, player);
+      fill(army, armies, seating.materials[index] ?? "");
       return make("label", {}, title, make("span", {}, who, ...(materials.length ? [army] : [])));
     };
     this.seats.replaceChildren(...players.map(seat));

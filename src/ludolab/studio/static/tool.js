@@ -1,6 +1,8 @@
 // A tab that shows something made from the game. It is made again when the text has changed and been
 // checked, but only while the tab is in view.
 
+import { fill } from "./dom.js";
+import { levelNumber } from "./draft.js";
 import { oneAtATime } from "./server.js";
 
 export class Tool {
@@ -19,9 +21,14 @@ export class Tool {
     });
   }
 
+  // Differs whenever there is something else to show.
+  get version() {
+    return this.draft.version;
+  }
+
   update = oneAtATime(async () => {
-    const { check, version } = this.draft;
-    if (!this.root.offsetParent || !check || version === this.madeFrom) return;
+    const { version } = this;
+    if (!this.root.offsetParent || !this.draft.check || version === this.madeFrom) return;
     this.madeFrom = version;
     await this.attempt(() => this.render());
   });
@@ -45,5 +52,30 @@ export class Tool {
     this.notice.textContent = isListed
       ? "The game has errors. This is brought up to date once they are fixed."
       : error.message;
+  }
+}
+
+// A tool that shows the level in hand, and has a menu to pick another.
+export class LevelTool extends Tool {
+  constructor(id, draft, settle) {
+    super(id, draft, settle);
+    const menu = this.form.level;
+    const list = () => {
+      const numbered = draft.levels.map(({ name }, index) => [index, levelNumber(name)]);
+      fill(menu, numbered, draft.level).parentNode.hidden = !numbered.length;
+    };
+    menu.onchange = (event) => {
+      event.stopPropagation();
+      draft.chooseLevel(Number(menu.value));
+    };
+    draft.on("change", list);
+    draft.on("level", () => {
+      list();
+      this.update();
+    });
+  }
+
+  get version() {
+    return `${this.draft.level} ${super.version}`;
   }
 }
