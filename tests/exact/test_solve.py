@@ -69,6 +69,22 @@ def test_a_game_that_lasts_1e20_turns_is_solved_to_full_precision():
     assert best.error < 1e-13
 
 
+def test_a_long_tangled_walk_matches_its_linear_equations():
+    """Sweeps would crawl, and elimination links so many states that it ends in a full matrix."""
+    draw, count = np.random.default_rng(0), 400
+    steps = [(draw.uniform(0.2, 0.8), int(draw.integers(count)), (at + 1) % count) for at in range(count)]
+    steps[100], steps[300] = (1e-4, WON, 101), (2e-4, LOST, 301)
+    equations, wins = np.eye(count), np.zeros(count)
+    for at, (odds, taken, other) in enumerate(steps):
+        equations[at, other] -= 1 - odds
+        if taken >= 0:
+            equations[at, taken] -= odds
+    wins[100] = 1e-4
+    best = solved([(0, [step]) for step in steps])
+    assert best.values[ONLY] == pytest.approx(np.linalg.solve(equations, wins)[0], abs=1e-9)
+    assert best.error < 1e-12
+
+
 def test_a_large_tangled_graph_gets_tight_bounds():
     best = solved([(0, [(0.5, 1, 2)]), *random_nodes(3, 20_000, 0.3)[1:]])
     assert best.error < 1e-10

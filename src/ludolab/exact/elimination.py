@@ -13,9 +13,12 @@ from ludolab.core.pointers import peek
 from ludolab.exact.arrays import Ints, Reals, Words
 from ludolab.exact.part import Part
 
-_END = _GONE = -1
+_END = _GONE = _FAILED = -1
 _TRICKLE = 1e-200  # a chance to stop on each move: it gives a closed loop the worth of endless play
 _MOST_NEW_EDGES = 4_000_000
+_MOST_DENSE = 2500  # states in a full matrix
+_DENSE_SPEED = 16  # entries of a full matrix that are updated in the time of one edge
+_LEAK, _GAIN, _WEIGHTS = range(3)  # the columns of that matrix: one of weights for each state
 
 
 class Equations(NamedTuple):
@@ -35,6 +38,7 @@ class Equations(NamedTuple):
     next_in: Ints
     next_out: Ints
     weight: Reals
+    matrix: Reals  # [state, column], flat: for the states that are left once most are linked
     most_edges: int
     edges: Words  # one item: how many are in use
     work_left: Words  # one item, in edges visited
@@ -44,7 +48,9 @@ class Equations(NamedTuple):
         edges = terms + min(states * states, _MOST_NEW_EDGES)
         by_state = *np.empty((3, states)), *np.empty((6, states), np.int32)
         by_edge = *np.empty((4, edges), np.int32), np.empty(edges)
-        return cls._make([*by_state, *by_edge, edges, *np.zeros((2, 1), np.int64)])
+        dense = min(states, _MOST_DENSE)
+        matrix = np.empty(dense * (_WEIGHTS + dense))
+        return cls._make([*by_state, *by_edge, matrix, edges, *np.zeros((2, 1), np.int64)])
 
 
 @kernel
@@ -61,9 +67,10 @@ def evaluate(part: Part, size: int, chain: Equations, premium: float, endless: f
         chain.gain[state] = part.exit_low[move] + _TRICKLE * endless + premium * decides
         for term in range(part.first_term[move], part.first_term[move + 1]):
             _add(chain, state, part.target[term], part.weight[term])
-    if not _eliminate_all(chain, size, stop):
+    done = _eliminate_sparse(chain, size, stop)
+    if done == _FAILED or not _solve_dense(chain, done, size - done, stop):
         return False
-    for at in range(size - 1, -1, -1):
+    for at in range(done - 1, -1, -1):
         state = chain.order[at]
         value, edge = chain.gain[state], chain.first_out[state]
         while edge != _END:
@@ -74,8 +81,11 @@ def evaluate(part: Part, size: int, chain: Equations, premium: float, endless: f
 
 
 @kernel
-def _eliminate_all(chain: Equations, size: int, stop: int) -> bool:
-    """Take first the states that add fewest edges (Markowitz's rule)."""
+def _eliminate_sparse(chain: Equations, size: int, stop: int) -> int:
+    """Take first the states that add fewest edges (Markowitz's rule), until a full matrix would be quicker.
+
+    Returns how many were eliminated.
+    """
     done, cheap = 0, 1
     while done < size:
         least = size * size
@@ -86,12 +96,60 @@ def _eliminate_all(chain: Equations, size: int, stop: int) -> bool:
             least = min(least, added)
             if added <= cheap:
                 if chain.edges[0] + added > chain.most_edges or chain.work_left[0] < 0 or peek(stop):
-                    return False
+                    return _FAILED
                 _eliminate(chain, state)
                 chain.order[at], chain.order[done] = chain.order[done], state
                 done += 1
+        if size - done <= _MOST_DENSE and (size - done) ** 2 <= 4 * _DENSE_SPEED * least:
+            break
         cheap = max(cheap + cheap // 4 + 1, least)
+    return done
+
+
+@kernel
+def _solve_dense(chain: Equations, first: int, count: int, stop: int) -> bool:
+    """Give values to so many states of `order`, by the same elimination in a full matrix, from its end."""
+    chain.work_left[0] -= count**3 // (3 * _DENSE_SPEED)
+    if chain.work_left[0] < 0:
+        return False
+    matrix, width = chain.matrix, _WEIGHTS + count
+    _fill_matrix(chain, first, count)
+    for gone in range(count - 1, -1, -1):
+        if peek(stop):
+            return False
+        pivot, columns = gone * width, _WEIGHTS + gone
+        moving_on = matrix[pivot + _LEAK]
+        for column in range(_WEIGHTS, columns):
+            moving_on += matrix[pivot + column]
+        for column in range(columns):
+            matrix[pivot + column] /= moving_on
+        for row in range(0, pivot, width):
+            weight = matrix[row + columns]
+            if weight:
+                for column in range(columns):
+                    matrix[row + column] += weight * matrix[pivot + column]
+    for at in range(count):
+        value = matrix[at * width + _GAIN]
+        for earlier in range(at):
+            value += matrix[at * width + _WEIGHTS + earlier] * chain.value[chain.order[first + earlier]]
+        chain.value[chain.order[first + at]] = value
     return True
+
+
+@kernel
+def _fill_matrix(chain: Equations, first: int, count: int) -> None:
+    matrix, width, column_of = chain.matrix, _WEIGHTS + count, chain.edge_to  # which has done its job
+    for at in range(count):
+        column_of[chain.order[first + at]] = _WEIGHTS + at
+    for entry in range(count * width):
+        matrix[entry] = 0.0
+    for at in range(count):
+        state, row = chain.order[first + at], at * width
+        matrix[row + _LEAK], matrix[row + _GAIN] = chain.leak[state], chain.gain[state]
+        edge = chain.first_out[state]
+        while edge != _END:
+            matrix[row + column_of[chain.target[edge]]] += chain.weight[edge]
+            edge = chain.next_out[edge]
 
 
 @kernel

@@ -1,5 +1,6 @@
 """Close the bounds of one component: by sweeps, and where those would crawl, by strategy iteration."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from ludolab.exact.part import ROUNDING, Part, sweep, with_values, worth
 _BATCH = 8  # sweeps between looks at how fast the bounds close
 _PATIENCE = 64  # sweeps, where play can be endless, before strategy iteration is tried
 _LEAST_SWEEPS = 512  # that a component is allowed, however large
+_EDGE_COST = 2  # of an edge that elimination visits, in terms swept
 _PREMIUM = 4e-15
 _GAIN = _PREMIUM / 2  # above rounding, so that equal moves do not take turns
 _FREE_ROUNDS = 8  # in which both players switch at once: quicker, but it can cycle
@@ -48,10 +50,17 @@ def settle(part: Part, size: int, inherited: float, search: Search, equations: E
             stalled = False
         if stalled or sweeps >= next_try:
             # Nobody knows which way is quicker, so each gets time in proportion to the other.
-            equations.work_left[0] = aim.effort if stalled else min(8 * sweeps * terms, aim.effort)
+            share = min(8.0 * sweeps, _sweeps_left(excess, rate, aim.slack) / _EDGE_COST)
+            equations.work_left[0] = aim.effort if stalled else int(min(share * terms, aim.effort))
             if _iterate_strategies(part, size, equations, lasts, aim) or stalled:
                 return
             next_try = 4 * sweeps
+
+
+@kernel
+def _sweeps_left(excess: float, rate: float, slack: float) -> float:
+    """If each batch goes on shrinking the excess by the same factor."""
+    return _BATCH * math.log(slack / excess) / math.log(rate) if rate < 1 and slack > 0 else math.inf
 
 
 @kernel
