@@ -101,6 +101,9 @@ def test_sheets_as_people_save_them(sheet, text):
         (CLEAN.replace(",4", ",=__import__('os')"), 2, "cannot work it out"),
         (CLEAN + "min,30,,\n", 4, "range would be 30 to 18"),
         ("name;health;damage\nKnight;1.200;4\n", 2, "about 1 or about 1 thousand"),
+        ("name,hp,damage\nKnight,20,2d6 + 1\nArcher,14,d8\n", 2, "Write the average, 8."),
+        (CLEAN.replace(",4", ",3-6"), 2, "Write the average, 4.5."),
+        ("stat,Knight,Archer\nHP,9,6\ndamage,4,2\n", 0, "Transpose the sheet"),
         ("", 0, "a row of headings"),
     ],
 )
@@ -142,6 +145,13 @@ def test_the_template_fights_as_it_says(sheet):
     )
 
 
+def test_armour_under_a_percent_sign_is_a_share(sheet):
+    """A's 60% leaves 4 of B's 10, so B needs two hits, as A does. Taken off each hit, it would leave 1."""
+    game = ludolab.load(sheet("name,health,damage,Armour %\nA,8,5,60\nB,10,10,0\n"))
+    assert ludolab.metagame(game).minimax[0][1] == pytest.approx(0.5)
+    assert choices(game)["A.armour"][-1] == 100
+
+
 def test_ranges_locks_and_formulas_bind_the_search(sheet):
     text = """name,health,health max,accuracy,damage,locked
         Knight,9,11,0.5,4,
@@ -166,6 +176,19 @@ def test_ranges_locks_and_formulas_bind_the_search(sheet):
         "Rogue.damage",
     }
     assert {one.name: one.value for one in game.parameters}["Archer.damage"] == 3
+
+
+def test_usual_ranges_end_at_a_sure_chance_and_step_as_the_column_is_written(sheet, run, tmp_path):
+    path = sheet("name,HP,damage,Hit %,dodge\nA,1200,20,85,60\nB,450,30,60,\n")
+    run("new", tmp_path / "mine", "--from", path)
+    for game in (path, tmp_path / "mine.sgdl"):
+        found = {name: own for name, own in choices(ludolab.load(game)).items() if name[0] != "B" and own}
+        assert found == {
+            "A.hp": tuple(range(230, 2401, 10)),
+            "A.damage": tuple(range(10, 61)),
+            "A.hit": tuple(range(30, 101)),
+            "A.dodge": tuple(range(30, 101)),
+        }
 
 
 def test_only_the_changed_cells_of_a_csv_file_change(sheet):

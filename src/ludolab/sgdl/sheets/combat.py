@@ -13,14 +13,17 @@ from ludolab.core.diagnostics import InputError, file_error
 from ludolab.core.files import Text
 from ludolab.core.source import Source
 from ludolab.sgdl import printer, tree
+from ludolab.sgdl.sheets import PRICE_HEADINGS
 from ludolab.sgdl.sheets.book import read_book
 from ludolab.sgdl.sheets.linking import is_two_keyed, linked, read_tables
 from ludolab.sgdl.sheets.tables import Table, identifier
 
 HEADINGS = {  # for each role in the template, in order of preference
-    "health": "health hp hit_points hitpoints health_points max_health max_hp base_health base_hp life lives",
-    "damage": "damage dmg attack_damage base_damage attack atk att attack_power power strength str",
-    "accuracy": "accuracy acc hit_chance chance_to_hit to_hit hit_rate hit aim",
+    "health": "health hp hit_points hitpoints health_points max_health max_hp base_health base_hp life lives "
+    "wounds",
+    "damage": "damage dmg attack_damage attack_dmg base_damage base_dmg attack atk att base_attack base_atk "
+    "attack_power power strength str dps",
+    "accuracy": "accuracy acc hit_chance chance_to_hit to_hit hit_rate hit_percent hit_pct hit aim",
     "armour": "armour armor defence defense def",
     "evasion": "evasion dodge dodge_chance evade",
     "critical": "crit crit_chance crit_rate critical critical_chance",
@@ -28,7 +31,7 @@ HEADINGS = {  # for each role in the template, in order of preference
     "heal": "heal healing",
     "speed": "initiative speed spd",
     "range": "range attack_range max_range rng",
-    "cost": "cost price gold_cost points pts gold",
+    "cost": " ".join(PRICE_HEADINGS),
 }
 _ODDS = ("accuracy", "evasion", "critical")
 _NEVER_BLANK = ("health", "cost", "accuracy")
@@ -69,7 +72,10 @@ def combat_rules(path: Path, link: str) -> tuple[str, list[str]]:
 
     names = {role: identifier(stats.headings[column]) for role, column in columns.items()}
     values = {role: stats.values([column]) for role, column in columns.items()}
-    hundreds = {names[role] for role in _ODDS if role in names and max(values[role]) > 1}
+    armour_is_share = "armour" in names and (
+        0 < max(values["armour"]) < 1 or "%" in stats.headings[columns["armour"]]
+    )
+    shares = [*_ODDS, *["armour"] * armour_is_share]
     amounts = [value for role in ("health", "damage", "heal") for value in values.get(role, ())]
     parents = ("Fighter" + "_" * count for count in itertools.count())
     context: dict[str, Any] = {
@@ -81,9 +87,8 @@ def combat_rules(path: Path, link: str) -> tuple[str, list[str]]:
         "tab": len(book.tabs) > 1 and '"' not in stats.tab and stats.tab,
         "whole": not any(isinstance(value, float) for value in amounts),
         "defaults": {names[role]: int(role == "attacks") for role in names if role != "health"},
-        "hundreds": hundreds,
-        "capped": hundreds & {names[role] for role in names if len(values[role]) == len(stats.rows)},
-        "armour_is_share": "armour" in values and 0 < max(values["armour"]) < 1,
+        "hundreds": {names[role] for role in shares if role in names and max(values[role]) > 1},
+        "armour_is_share": armour_is_share,
         "table": table and identifier(table.tab),
         "table_adds": table and "damage" in names and _adds(table),
     }
@@ -117,10 +122,22 @@ def _column_for(role: str, table: Table) -> int | None:
 
 
 def _missing(path: Path, role: str, table: Table | None) -> InputError:
-    seen = f"Its headings are: {', '.join(list(table.headings.values())[:12])}." if table else ""
-    needs = seen or "A sheet needs a row of headings, and below it a row for each class."
-    hint = f"{needs} Head a column '{role}', or write rules of your own with: stats from \"{path.name}\""
-    return file_error(path, f"found no column of numbers for {role}", hint)
+    """Why there are no numbers for a role. If its column holds words, the first of them is the mistake."""
+    known, message = HEADINGS[role].split(), f"found no column of numbers for {role}"
+    if not table:
+        return file_error(
+            path, message, "A sheet needs a row of headings, and below it a row for each class."
+        )
+    if any(identifier(name) in known for name in table.rows):
+        return file_error(
+            path, message, "Transpose the sheet, so that each class is a row and each stat a column."
+        )
+    table.values(column for column, heading in table.headings.items() if identifier(heading) in known)
+    hint = (
+        f"Its headings are: {', '.join(list(table.headings.values())[:12])}. "
+        f"Head a column '{role}', or write rules of your own with: stats from \"{path.name}\""
+    )
+    return file_error(path, message, hint)
 
 
 def _check_cells(stats: Table, role: str, column: int) -> None:

@@ -45,6 +45,7 @@ _FUNCTIONS: dict[str, Callable[..., float]] = {
 class Formulas:
     def __init__(self, book: Book) -> None:
         self._book = book
+        self._tabs = {tab.lower(): tab for tab in book.tabs}
         self._results: dict[Address, str | Number] = {}
 
     def inputs(self, cells: list[Cell]) -> set[Address]:
@@ -69,7 +70,7 @@ class Formulas:
                 self._results[cell.address] = self._worked_out(cell)
             except (ArithmeticError, LookupError, RecursionError, SyntaxError, TypeError, ValueError):
                 raise ValueError(
-                    f"no result was saved with {cell.formula}, and we cannot work it out"
+                    f"no result was saved with {cell.formula}, and ludolab cannot work it out"
                 ) from None
         return self._results[cell.address]
 
@@ -97,17 +98,20 @@ class Formulas:
         from openpyxl.utils import range_boundaries
 
         tab, _, area = reference.rpartition("!")
-        tab, cells = tab.strip("'").replace("''", "'").lower() or origin.address.tab.lower(), self._book.cells
+        tab = self._tabs.get(tab.strip("'").replace("''", "'").lower(), "") if tab else origin.address.tab
+        cells = self._book.cells
         try:
             left, top, right, bottom = range_boundaries(area)
         except ValueError:
             return list(cells.values())
+        if ":" not in area and top and left:
+            return [cells[at]] if (at := Address(tab, top, left)) in cells else []
         return [
             cell
             for at, cell in cells.items()
             if (top or 0) <= at.row <= (bottom or math.inf)
             and (left or 0) <= at.column <= (right or math.inf)
-            if at.tab.lower() == tab
+            if at.tab == tab
         ]
 
 

@@ -1,8 +1,9 @@
 """`stats from "units.csv"`: the sheet's tables are appended to the rules, which then stand alone."""
 
 import hashlib
+import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -80,6 +81,7 @@ class _Linker:
             if isinstance(node, tree.ClassName | tree.ClassDefinition)
         }
         self._attributes = {name.lower(): name for name in _attribute_names(parsed, nodes)}
+        self._caps = dict(filter(None, map(_capped, nodes)))
         written = {table.name for table in parsed.all(tree.Table)}
         self._tables = {
             n.table.lower(): n.table for n in nodes if isinstance(n, tree.Lookup) and n.table not in written
@@ -163,7 +165,11 @@ class _Linker:
 
     def _add_stats(self, table: Table, parent: str) -> None:
         columns = self._columns(table)
-        usual = {column: usual_range(values) for column in columns if (values := table.values([column]))}
+        usual = {
+            column: usual_range(values, self._caps.get(name) or _cap_of(table.headings[column], values))
+            for column, name in columns.items()
+            if (values := table.values([column]))
+        }
         rows = self._rows(table, usual, lambda row, column: f"{row}.{columns[column]}")
         headings = tuple(tree.Name(columns[column]) for column in usual)
         self._append(table, tree.Stats(None, tree.ClassName(parent) if parent else None, headings, rows))
@@ -208,6 +214,20 @@ class _Linker:
     def _note(self, book: Book, what: str, names: Iterable[str]) -> None:
         if listed := ", ".join(names):
             self.notes.append(f"Ignored {what} of {book.path.name}: {listed}.")
+
+
+def _cap_of(heading: str, values: Sequence[tree.Number]) -> float:
+    return 100 if "%" in heading and max(values) < 100 else math.inf
+
+
+def _capped(node: tree.Node) -> tuple[str, tree.Number] | None:
+    """The attribute in a term such as `chance(aim / 100)`, and the value that makes it certain."""
+    match node:
+        case tree.Call(
+            "chance", (tree.Binary(tree.Name(name) | tree.Member(_, name), "/", tree.Literal(cap)),)
+        ):
+            return name, cap
+    return None
 
 
 def _attribute_names(rules: tree.Rules, nodes: list[tree.Node]) -> set[str]:

@@ -49,6 +49,14 @@ def parse(text: str, mark: str | None) -> Literal:
     return literal(float(exact / 100 if number[2] else exact), bool(number[2]))
 
 
+def average(text: str) -> float | None:
+    """Of dice such as `2d6+1`, or of a span such as `3-5`."""
+    if dice := re.fullmatch(r"(\d{0,3})d(\d{1,3})([-+]\d{1,3})?", text.lower().replace(" ", "")):
+        return int(dice[1] or 1) * (int(dice[2]) + 1) / 2 + int(dice[3] or 0)
+    span = re.fullmatch(r"(\d{1,9}) *[-–] *(\d{1,9})", text)
+    return (int(span[1]) + int(span[2])) / 2 if span else None
+
+
 def literal(value: Number, percent: bool = False) -> Literal:
     """A sheet does not tell 9.0 from 9, and its arithmetic leaves dust in the last digits."""
     if isinstance(value, bool):

@@ -11,6 +11,9 @@ from ludolab.sgdl.semantics.ontology import Constant
 from ludolab.sgdl.sheets.numbers import literal
 from ludolab.sgdl.tree import Number
 
+_MOST_PLACES = 3
+_COARSEST = 0.03  # a step, as a share of the least value in its column
+
 
 class Range(NamedTuple):
     min: Number
@@ -28,14 +31,17 @@ def declared_range(choices: Sequence[Number]) -> Range:
     return Range(choices[0], choices[-1], _plain(step))
 
 
-def usual_range(column: Sequence[Number]) -> Range | None:
+def usual_range(column: Sequence[Number], cap: float = math.inf) -> Range | None:
     """From half of a column's least value to twice its greatest, as finely as it is written."""
     if any(isinstance(value, bool) for value in column):
         return None
     low, high = min(min(column) / 2, min(column) * 2), max(max(column) / 2, max(column) * 2)
-    places = min(max(0, *(-int(_exact(value).normalize().as_tuple().exponent) for value in column)), 3)
+    places = min(max(-int(_exact(value).normalize().as_tuple().exponent) for value in column), _MOST_PLACES)
+    if places < 0:  # 1,200 moves in tens or hundreds, but 20 still in ones
+        places = max(places, min(0, -math.floor(math.log10(max(min(map(abs, column)) * _COARSEST, 1)))))
     if low >= 0 and max(column) <= 1 and any(isinstance(value, float) for value in column):
-        places, high = max(places, 2), min(high, 1)  # a share or a chance
+        places, cap = max(places, 2), 1  # a share or a chance
+    high = max(min(high, cap), *column)
     step = Decimal(10) ** -min(places, 4 - math.ceil(math.log10(max(high - low, 1))))
     return Range(_plain(math.ceil(_exact(low) / step) * step), literal(high).value, _plain(step))
 

@@ -102,12 +102,7 @@ class Table:
             else:
                 found = numbers.parse(content, self.book.decimal_mark)
         except (ValueError, ArithmeticError) as error:
-            hint = (
-                "Save the file as .xlsx from a spreadsheet program."
-                if cell.formula
-                else "Write one such as 1200, 0.85 or 85%."
-            )
-            raise self.book.error(cell.address, str(error), hint) from None
+            raise self.book.error(cell.address, str(error), _how_to_mend(cell)) from None
         if not abs(found.value) <= LARGEST_NUMBER:
             raise self.book.error(cell.address, f"a number must lie within {LARGEST_NUMBER:,} of zero")
         return found
@@ -153,6 +148,14 @@ class Table:
 
 def _is_number(cell: Cell) -> bool:
     return numbers.looks_numeric(cell.content) if isinstance(cell.content, str) else cell.content is not None
+
+
+def _how_to_mend(cell: Cell) -> str:
+    if cell.formula:
+        return "Save the file as .xlsx from a spreadsheet program."
+    if (average := numbers.average(str(cell.content))) is not None:
+        return f"A cell holds one number. Write the average, {average:g}."
+    return "Write one such as 1200, 0.85 or 85%."
 
 
 def _label(formulas: Formulas, cell: Cell) -> str:
