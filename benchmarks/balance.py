@@ -21,7 +21,7 @@ from ludolab.exact.limits import NotEnumerable
 from ludolab.search.balance.gauge import Trial
 from ludolab.search.balance.goal import Figures
 from ludolab.search.balance.knobs import Changes, Knob, knobs_of
-from ludolab.search.balance.repair import USUAL_CHANGES
+from ludolab.search.balance.proposer import USUAL_CHANGES
 
 SEEDS = range(10)
 EVALUATIONS = 150

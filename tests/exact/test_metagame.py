@@ -142,7 +142,7 @@ def test_variants_keep_their_odds_apart_when_a_class_gets_its_own(shoot_out):
     variants = Variants(ludolab.load(shoot_out), tolerance=1e-12)
     variants.matrix({})
     odds = np.array([0.7, 0.4, 0.1])
-    values = variants.seat_values(
+    values = variants.outlook(
         dict(zip(["<b>Sure</b>.odds", "Fair.odds", "Wild.odds"], odds, strict=True))
-    )
+    ).values
     assert values == pytest.approx(odds[:, None] / (1 - np.outer(1 - odds, 1 - odds)))

@@ -3,12 +3,13 @@
 import math
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ludolab.agents import AgentSpec
 from ludolab.agents.importing import import_callable
+from ludolab.api.arguments import checked_budget, checked_episodes, checked_seed
 from ludolab.api.loading import GameLike, PathLike, as_game
 from ludolab.api.patching import Files, game_files, rule_diff, rule_text, write_beside
 from ludolab.api.results import Report, findings_text, paragraph, text_table
@@ -22,16 +23,18 @@ from ludolab.core.progress import Progress
 from ludolab.core.source import Value
 from ludolab.evaluation.conditions import Conditions
 from ludolab.measures.findings import Finding
-from ludolab.report.balance import alternative_table, balance_page, lever_table, target_table
+from ludolab.report.balance import alternative_table, balance_page, change_table, lever_table, target_table
+from ludolab.report.sheets import sheet_findings
 from ludolab.search.balance import findings as words
 from ludolab.search.balance.gauge import Fitness, Gauge
 from ludolab.search.balance.goal import Figures
-from ludolab.search.balance.knobs import knobs_of
+from ludolab.search.balance.knobs import knobs_of, with_prices
 from ludolab.search.balance.planning import DEFAULT, plan, target_name
-from ludolab.search.balance.repair import MOST_CHANGES, Fix, Repair, Repairer
-from ludolab.search.loop import Search, digest_of
+from ludolab.search.balance.repair import Fix, Repair, Repairer
+from ludolab.search.loop import Search
 from ludolab.sgdl.sheets import notes
 
+MOST_CHANGES = 500
 _LEVERS_SHOWN = 5
 
 
@@ -103,6 +106,7 @@ class Balance(Report):
         repair, game = self.repair, self.gauge.game
         parts = [
             paragraph(self.verdict),
+            text_table(*change_table(game, repair)) if len(self.changes) > words.MOST_LISTED else "",
             findings_text(words.findings(self.gauge, repair)),
             text_table(*target_table(self.gauge, repair)),
         ]
@@ -116,12 +120,12 @@ class Balance(Report):
             )
         if repair.levers:
             parts.append(text_table(*lever_table(game, repair, _LEVERS_SHOWN)))
-        parts += [paragraph(words.method(self.gauge, self.evaluations)), notes_text(game)]
+        parts += [paragraph(words.method(self.gauge, self.evaluations)), findings_text(sheet_findings(game))]
         return "\n\n".join(filter(None, parts))
 
     def html(self) -> str:
         method = words.method(self.gauge, self.evaluations)
-        return balance_page(self.gauge, self.repair, method, notes(self.gauge.game.source), self.diff)
+        return balance_page(self.gauge, self.repair, method, self.diff)
 
     def save(self, folder: str | os.PathLike[str]) -> list[Path]:
         """The changed game's files come first. They go into `balanced`, unless others are there."""
@@ -140,10 +144,6 @@ def figures_json(figures: Figures) -> dict[str, Any]:
     return {name: estimate.to_json() for name, estimate in figures.items()}
 
 
-def notes_text(game: Game) -> str:
-    return findings_text(Finding("note", note) for note in notes(game.source))
-
-
 def named_functions(names: Sequence[str]) -> dict[str, Fitness]:
     """The figures that are a user's own, written `module:name`."""
     return {
@@ -156,14 +156,10 @@ def named_functions(names: Sequence[str]) -> dict[str, Fitness]:
 def open_search(
     gauge: Gauge, asked: Mapping[str, Any], folder: PathLike | None, conditions: Conditions, **budget: Any
 ) -> Search:
-    game = gauge.game
+    source = gauge.game.source
     identity = {
         **asked,
-        "game": [
-            game.source.rules.content,
-            [level.content for level in game.source.levels],
-            game.source.settings,
-        ],
+        "game": [source.rules.content, [level.content for level in source.levels], source.settings],
         "measuring": [
             gauge.figures,
             gauge.agents,
@@ -175,8 +171,7 @@ def open_search(
         "functions": gauge.functions,
         "seed": conditions.seed,
     }
-    place = None if folder is None else Path(folder) / "searches" / digest_of(identity)[:12]
-    return Search(identity, place, workers=conditions.workers, progress=conditions.progress, **budget)
+    return Search(identity, folder, workers=conditions.workers, progress=conditions.progress, **budget)
 
 
 def _finite(bound: float) -> float | None:
@@ -212,7 +207,7 @@ def balance(
             may be clearly better than another; `"default"` asks for that beside other targets.
         goal: a function of a game, or its `module:name`, that says how far off the game is. 0 or less is met.
         tolerance: how far from even the default goal's shares may lie.
-        max_changes: by default six, or one for each target that is missed.
+        max_changes: by default six, or more if over six targets are missed.
         vary, lock: patterns of constants that alone may change, and that may not.
         exact: solve or refuse; or never try to. By default it solves what it can, unless given agents.
         agents: one to search with, and one to check the answer.
@@ -229,6 +224,7 @@ def balance(
     if goal is not None:
         functions["goal"] = import_callable(goal, Path.cwd()) if isinstance(goal, str) else goal
         texts.append("goal<=0")
+    seed, budget = checked_seed(seed), checked_budget(budget)
     knobs = knobs_of(game, vary, lock)
     conditions = Conditions(seed, budget, max_ticks, Workers(workers, cluster), progress or Progress())
     planned = plan(
@@ -238,12 +234,11 @@ def balance(
         tolerance=tolerance,
         exact=exact,
         agents=as_agents(agents),
-        episodes=episodes,
+        episodes=None if episodes is None else checked_episodes(episodes),
         conditions=conditions,
     )
     gauge, patient = planned.gauge, evaluations is not None or seconds is not None
-    prices = gauge.shop.prices if gauge.shop else ()
-    knobs = [replace(knob, is_price=knob.name.rpartition(".")[2] in prices) for knob in knobs]
+    knobs = with_prices(knobs, gauge.shop.prices if gauge.shop else ())
     asked = {"job": "balance", "targets": planned.goal.targets, "knobs": knobs, "max_changes": max_changes}
     most = evaluations if patient else planned.evaluations
     with open_search(gauge, asked, folder, conditions, evaluations=most, seconds=seconds) as search:

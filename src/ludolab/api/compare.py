@@ -8,7 +8,7 @@ from typing import Any
 from ludolab.agents import AgentSpec
 from ludolab.api.arguments import checked_budget, checked_episodes, checked_seed
 from ludolab.api.loading import GameLike, as_game
-from ludolab.api.results import Report, paragraph, text_table
+from ludolab.api.results import Report, findings_text, paragraph, text_table
 from ludolab.api.simulation import distinct_agents
 from ludolab.arena.workers import Workers
 from ludolab.core.game import Game
@@ -19,11 +19,14 @@ from ludolab.evaluation.conditions import Conditions
 from ludolab.measures.estimates import ERROR_RATE
 from ludolab.measures.findings import Finding
 from ludolab.report import page
+from ludolab.report.sheets import sheet_findings, sheet_section
 
 _METHOD = (
     "Old and new figures carry 95% intervals. Those of the changes are wider, so that noise passes for a "
     f"change, anywhere in the table, at most {ERROR_RATE:.0%} of the time."
 )
+_MIRRORS = "Wins with a class leave out the games in which both sides have it."
+_MOST_TOLD = 4
 _HEADER = ("Measure", "Agent", "Old", "New", "Change", "Beyond noise")
 
 
@@ -44,16 +47,13 @@ class Comparison(Report):
             return Finding(
                 "note", "No measure changed by more than noise.", "More episodes would show a smaller change."
             )
-        told: dict[str, str] = {}
-        for one in self.changed:
-            way = "rose" if one.change.value > 0 else "fell"
-            old, new = (format(figure.value, one.measure.spec) for figure in (one.old, one.new))
-            told.setdefault(
-                one.name,
-                f"{one.measure.title} {way} from {old} to {new} with {one.agent}.",
-            )
-        counted = "One measure" if len(told) == 1 else f"{len(told)} measures"
-        return Finding("warning", f"{counted} changed by more than noise.", " ".join(told.values()))
+        clearest: dict[str, Difference] = {}
+        for one in sorted(self.changed, key=_prominence):
+            clearest.setdefault(one.name, one)
+        told = [_sentence(one) for one in list(clearest.values())[:_MOST_TOLD]]
+        told += ["The table has the rest."] if len(clearest) > _MOST_TOLD else []
+        counted = "One measure" if len(clearest) == 1 else f"{len(clearest)} measures"
+        return Finding("warning", f"{counted} changed by more than noise.", " ".join(told))
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -65,17 +65,22 @@ class Comparison(Report):
         }
 
     def summary(self) -> str:
-        return "\n\n".join([paragraph(self.headline), text_table(_HEADER, self._rows()), paragraph(_METHOD)])
+        parts = [paragraph(self.headline), text_table(_HEADER, self._rows()), paragraph(self._method())]
+        return "\n\n".join(filter(None, [*parts, findings_text(sheet_findings(self.new))]))
 
     def html(self) -> str:
         old, new = (_as_lines(game) for game in (self.old, self.new))
         edit = "\n".join(difflib.unified_diff(old, new, "old", "new", lineterm="", n=2))
         title = " and ".join(dict.fromkeys((self.old.name, self.new.name)))
         sections = [
-            page.section("Measures", page.table(_HEADER, self._rows(), _METHOD)),
+            page.section("Measures", page.table(_HEADER, self._rows(), self._method())),
             page.section("The edit", page.listing(edit, diff=True) if edit else None),
+            sheet_section(self.new),
         ]
         return page.page(title, sections, subtitle="Before and after an edit", verdict=self.headline)
+
+    def _method(self) -> str:
+        return f"{_METHOD} {_MIRRORS}" if self.new.materials else _METHOD
 
     def _rows(self) -> list[list[str]]:
         return [
@@ -85,8 +90,24 @@ class Comparison(Report):
                 *(format(figure, one.measure.spec) for figure in (one.old, one.new, one.change)),
                 "yes" if one.significant else "",
             ]
-            for one in sorted(self.differences, key=lambda one: not one.significant)
+            for one in sorted(self.differences, key=lambda one: (not one.significant, _is_general(one)))
         ]
+
+
+def _is_general(difference: Difference) -> bool:
+    """Whether it is of the game as a whole. Who wins is what an edit is usually made for."""
+    return not difference.name.startswith("share.")
+
+
+def _prominence(difference: Difference) -> tuple[bool, float]:
+    change = difference.change
+    return _is_general(difference), (change.high - change.low) / abs(change.value or 1)
+
+
+def _sentence(difference: Difference) -> str:
+    way = "rose" if difference.change.value > 0 else "fell"
+    old, new = (format(figure.value, difference.measure.spec) for figure in (difference.old, difference.new))
+    return f"{difference.measure.title} {way} from {old} to {new} with {difference.agent}."
 
 
 def _as_lines(game: Game) -> list[str]:

@@ -23,14 +23,8 @@ from ludolab.exact.strategy import Strategy
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding
 from ludolab.measures.outcomes import Material
-from ludolab.report.metagame import (
-    Table,
-    class_table,
-    material_table,
-    matrix_table,
-    metagame_page,
-    seat_table,
-)
+from ludolab.report.metagame import Table, choice_tables, matrix_table, metagame_page, seat_table
+from ludolab.report.sheets import sheet_findings
 from ludolab.search.metagame import (
     Analysis,
     Sampling,
@@ -144,13 +138,11 @@ class Metagame(Report):
     def summary(self) -> str:
         analysis = self.analysis
         parts = [paragraph(self.verdict), findings_text(findings(analysis))]
-        tables = (
-            [material_table(analysis), class_table(analysis)] if self.materials else [seat_table(analysis)]
-        )
-        parts += map(_as_text, tables)
+        parts += map(_as_text, choice_tables(analysis) if self.materials else [seat_table(analysis)])
         if 0 < len(self.materials) <= (_WIDEST_MATRIX if self.exact else _WIDEST_ESTIMATE):
             parts.append(_as_text(matrix_table(analysis), ".0%"))
-        return "\n\n".join(part for part in (*parts, paragraph(method(analysis))) if part)
+        parts += [paragraph(method(analysis)), findings_text(sheet_findings(analysis.game))]
+        return "\n\n".join(filter(None, parts))
 
     def html(self) -> str:
         return metagame_page(self.analysis)

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from ludolab.agents import AgentSpec
-from ludolab.api.balance import figures_json, fix_json, named_functions, notes_text, open_search
+from ludolab.api.arguments import checked_budget, checked_episodes, checked_seed
+from ludolab.api.balance import figures_json, fix_json, named_functions, open_search
 from ludolab.api.loading import GameLike, PathLike, as_game
 from ludolab.api.patching import game_files, write_beside
-from ludolab.api.results import Report, paragraph, text_table
+from ludolab.api.results import Report, findings_text, paragraph, text_table
 from ludolab.api.simulation import as_agents
 from ludolab.arena.workers import Workers
 from ludolab.core.diagnostics import UsageError, suggest
@@ -24,6 +25,7 @@ from ludolab.evaluation.samples import Sampler
 from ludolab.measures.findings import Finding
 from ludolab.measures.outcomes import mixed_battles
 from ludolab.report.balance import Table, set_table, stats_table, unit_sets_page
+from ludolab.report.sheets import sheet_findings
 from ludolab.search.balance.evolution import Effort, evolve
 from ludolab.search.balance.findings import figure_text
 from ludolab.search.balance.gauge import Fitness, Gauge
@@ -81,12 +83,16 @@ class UnitSets(Report):
 
     def summary(self) -> str:
         stats = f"Set 1:\n{text_table(*stats_table(self.sets[0]))}"
-        parts = [paragraph(self.verdict), text_table(*self._table()), stats, notes_text(self.gauge.game)]
+        parts = [
+            paragraph(self.verdict),
+            text_table(*self._table()),
+            stats,
+            findings_text(sheet_findings(self.gauge.game)),
+        ]
         return "\n\n".join(filter(None, parts))
 
     def html(self) -> str:
-        fixes, told = (self.before, *self.sets), notes(self.gauge.game.source)
-        return unit_sets_page(self.gauge, self.verdict, self.aims, self._table(), fixes, told)
+        return unit_sets_page(self.gauge, self.verdict, self.aims, self._table(), (self.before, *self.sets))
 
     def save(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Each set's game goes into a folder of its own, and its files come first."""
@@ -141,8 +147,9 @@ def evolve_units(
         if name not in known:
             raise UsageError(f"this game has no measure {name!r}. {suggest(name, known)}")
     aims, knobs = list(dict.fromkeys(names)), knobs_of(game, vary, lock)
+    seed, budget = checked_seed(seed), checked_budget(budget)
     conditions = Conditions(seed, budget, max_ticks, Workers(workers, cluster), progress or Progress())
-    sampler = Sampler.of(game, conditions, episodes)
+    sampler = Sampler.of(game, conditions, None if episodes is None else checked_episodes(episodes))
     players = choose_agents(game, as_agents(agents), sampler)
     battles = mixed_battles(game.materials, game.players) if "balance" in aims else ()
     figures = [*aims, *(f"battle.{number}" for number in range(1, len(battles) + 1))]

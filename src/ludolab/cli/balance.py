@@ -2,16 +2,13 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from ludolab.cli import options
 from ludolab.cli.output import print_json, progress_bar
 from ludolab.core.diagnostics import UsageError
-
-if TYPE_CHECKING:
-    from ludolab.api.results import Report
 
 
 def _repeated(metavar: str, told: str) -> Any:
@@ -33,7 +30,7 @@ def command(
         float | None, typer.Option(help="How far from even a share may lie. [default: 0.015; in play, 0.05]")
     ] = None,
     max_changes: Annotated[
-        int | None, typer.Option(min=1, help="[default: 6, or one for each missed target]")
+        int | None, typer.Option(min=1, help="[default: 6, or more if over 6 targets are missed]")
     ] = None,
     vary: Annotated[
         list[str] | None, _repeated("PATTERN", "Change only these, as in Tank, cost or 'damage.*'")
@@ -81,8 +78,8 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """What is the smallest change that fixes it?"""
-    from ludolab.api.balance import balance
-    from ludolab.api.unit_sets import evolve_units
+    from ludolab.api.balance import Balance, balance
+    from ludolab.api.unit_sets import UnitSets, evolve_units
 
     evolving = from_scratch or bool(maximise)
     if evolving and any(one is not None for one in (target, goal, tolerance, max_changes, exact)):
@@ -91,7 +88,7 @@ def command(
         )
     loaded = options.open_game(game, level, settings, lenient, dialect)
     out = out or Path("ludolab-out") / f"{loaded.name}-{'units' if evolving else 'balance'}"
-    result: Report
+    result: Balance | UnitSets
     with progress_bar() as progress:
         shared: dict[str, Any] = {
             "vary": vary or (),
@@ -120,9 +117,11 @@ def command(
                 exact=exact,
                 **shared,
             )
-    files = [str(path) for path in result.save(out)]
+    files = result.save(out)
     if as_json:
-        print_json({**result.to_json(), "files": files})
+        print_json({**result.to_json(), "files": list(map(str, files))})
     else:
         print(result.summary())
-    print(f"\nThe changed game is {files[0]}. For the report, open {out / 'report.html'}", file=sys.stderr)
+    changed = ", ".join(path.name for path in files if path.parent == files[0].parent)
+    where = f"The changed game is in {files[0].parent}: {changed}\n" if result.changes else ""
+    print(f"\n{where}For the report, open {out / 'report.html'}", file=sys.stderr)

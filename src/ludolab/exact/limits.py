@@ -43,11 +43,12 @@ def require_enumerable(game: Game) -> None:
 class Allowance:
     """The states and memory that a game's matchups may take together. Threads share it."""
 
-    def __init__(self, game: Game, max_states: int) -> None:
+    def __init__(self, game: Game, max_states: int, *, may_probe: bool = True) -> None:
+        """With `may_probe`, random games may show early that the limit will be passed."""
         self.game, self.max_states = game, max_states
         self._taken: dict[tuple[int, int], tuple[int, int]] = {}
         self._states = self._bytes = 0
-        self._probed = False
+        self._may_probe = may_probe
         self._lock = threading.Lock()
 
     def claim(self, matchup: tuple[int, int], states: int, size: int, progress: Progress) -> None:
@@ -61,10 +62,10 @@ class Allowance:
                 raise self.refusal()
             if self._bytes > (most := BYTES_A_STATE * self.max_states + _SPARE_BYTES):
                 raise TooLarge(f"the positions of {self.game.name} take over {most / 2**20:,.0f} MB")
-            if not self._probed and (states > _PROBE_AFTER or size > _SPARE_BYTES):
+            if self._may_probe and (states > _PROBE_AFTER or size > _SPARE_BYTES):
                 if fewest_positions(self.game, matchup, progress) > _PROBE_MARGIN * self.max_states:
                     raise self.refusal()
-                self._probed = True
+                self._may_probe = False
 
     def refusal(self) -> TooLarge:
         return TooLarge(f"{self.game.name} is past the limit of {self.max_states:,} positions")

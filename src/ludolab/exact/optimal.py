@@ -73,14 +73,17 @@ def optimum(matchups: Matchups, *, workers: int | None = None, progress: Progres
     return Optimum(by_seat(game, values), drawn, endless, stalling, max(errors.values()), strategy)
 
 
+def can_draw(graph: Graph) -> bool:
+    return bool(((graph.kinds == DRAWN) | (graph.kinds == BROKEN)).any())
+
+
 def _undecided(graph: Graph, best: Solution, progress: Progress) -> tuple[float, float, float]:
     """A matchup's `drawn`, `endless` and `stalling`."""
 
     def value(plan: Ints | None, payoffs: Payoffs) -> float:
         return round(solve(graph, plan, payoffs=payoffs, progress=progress).value, _DIGITS)
 
-    can_draw = np.isin(graph.kinds, (DRAWN, BROKEN)).any()
-    drawn = value(best.moves, Payoffs(won=0.0, drawn=1.0, endless=0.0)) if can_draw else 0.0
+    drawn = value(best.moves, Payoffs(won=0.0, drawn=1.0, endless=0.0)) if can_draw(graph) else 0.0
     if not best.can_last:
         return drawn, 0.0, 0.0
     endless = value(best.moves, Payoffs(won=0.0, drawn=0.0, endless=1.0))

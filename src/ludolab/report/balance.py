@@ -7,6 +7,7 @@ from ludolab.core.game import Game
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding
 from ludolab.report import charts, page
+from ludolab.report.sheets import sheet_section
 from ludolab.search.balance import findings as words
 from ludolab.search.balance.gauge import Gauge
 from ludolab.search.balance.goal import Target
@@ -18,6 +19,10 @@ _MOST_LEVERS = 12
 class Table(NamedTuple):
     header: list[str]
     rows: list[list[str]]
+
+
+def change_table(game: Game, repair: Repair) -> Table:
+    return Table(["Constant", "Now", "Change to"], words.change_rows(game, repair.best.changes))
 
 
 def target_table(gauge: Gauge, repair: Repair) -> Table:
@@ -58,16 +63,12 @@ def lever_table(game: Game, repair: Repair, count: int = _MOST_LEVERS) -> Table:
     return Table(["This alone", "moves", "by"], rows)
 
 
-def balance_page(gauge: Gauge, repair: Repair, method: str, notes: Sequence[str], diff: str) -> str:
-    game, best = gauge.game, repair.best
-    old = {parameter.name: parameter.value for parameter in game.parameters}
-    changes = [
-        [name, words.value_text(old[name]), words.value_text(new)] for name, new in best.changes.items()
-    ]
+def balance_page(gauge: Gauge, repair: Repair, method: str, diff: str) -> str:
+    game, changes = gauge.game, repair.best.changes
     sections = [
         page.section(
             "The fix" if changes else "Findings",
-            page.table(["Constant", "Now", "Change to"], changes) if changes else None,
+            page.table(*change_table(game, repair)) if changes else None,
             page.findings(words.findings(gauge, repair)),
             page.folded("As a diff", page.listing(diff, diff=True)) if diff else None,
         ),
@@ -81,7 +82,7 @@ def balance_page(gauge: Gauge, repair: Repair, method: str, notes: Sequence[str]
             else None,
         ),
         page.section("What matters most", _lever_chart(game, repair)),
-        _assumptions(notes),
+        sheet_section(game),
     ]
     return page.page(f"Balancing {game.name}", sections, verdict=words.verdict(game, repair))
 
@@ -109,13 +110,6 @@ def _lever_chart(game: Game, repair: Repair) -> str | None:
         caption="In tolerances: 1 is the distance from the middle of a target's band to its edge.",
     )
     return page.side_by_side(chart, page.table(*lever_table(game, repair)))
-
-
-def _assumptions(notes: Sequence[str]) -> page.Section:
-    return page.section(
-        "How the sheet was read",
-        page.findings(Finding("note", "", note) for note in notes) if notes else None,
-    )
 
 
 def set_table(gauge: Gauge, figures: Sequence[Target], before: Fix, sets: Sequence[Fix]) -> Table:
@@ -146,7 +140,6 @@ def unit_sets_page(
     aims: Sequence[Target],
     table: Table,
     fixes: Sequence[Fix],
-    notes: Sequence[str],
 ) -> str:
     """`fixes` are the game as written, and then each set."""
     names = ["As written", *(f"Set {number}" for number in range(1, len(fixes)))]
@@ -155,7 +148,7 @@ def unit_sets_page(
     sections = [
         page.section("Confirmed figures", page.side_by_side(*bars), page.table(*table)),
         page.section("The units", *stats),
-        _assumptions(notes),
+        sheet_section(gauge.game),
     ]
     return page.page(f"Unit sets for {gauge.game.name}", sections, verdict=verdict)
 

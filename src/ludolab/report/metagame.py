@@ -9,12 +9,16 @@ from markupsafe import Markup
 
 from ludolab.exact.arrays import Reals
 from ludolab.report import charts, page
+from ludolab.report.sheets import sheet_section
 from ludolab.search.metagame import Analysis, Sampling, Share, Solving, central
 from ludolab.search.metagame_findings import findings, method, verdict
 
 _MOST_NODES = 30
 _MOST_LABELLED_METAS = 40
 _FAINT = "#c3c8d4"
+_NASH_HEADINGS = ("Nash weight", "Loss against the mixture")
+_NASH_NOTE = "Nothing beats an opponent who picks by the Nash weights."
+_SHARE_NOTE = "A class's share is its mean against all classes, itself included."
 
 
 class Table(NamedTuple):
@@ -22,6 +26,7 @@ class Table(NamedTuple):
 
     headings: list[str]
     rows: list[tuple[str, list[Share]]]
+    caption: str = ""
 
 
 def short_names(analysis: Analysis) -> list[str]:
@@ -31,22 +36,35 @@ def short_names(analysis: Analysis) -> list[str]:
     return initials if clear else [str(number + 1) for number in range(len(initials))]
 
 
-def material_table(analysis: Analysis) -> Table:
+def choice_tables(analysis: Analysis) -> list[Table]:
+    """How good each class and each material is. Where those are the same, one table, the strongest first."""
+    if not analysis.picks_a_class:
+        return [_class_table(analysis), _material_table(analysis)]
+    choice = analysis.choice
+    columns = zip(choice.class_rates.values(), choice.nash, choice.losses, strict=True)
+    rows = zip(_full_names(analysis), map(list, columns), strict=True)
+    headings = [_labelled(analysis, "Class"), "Share of wins", *_NASH_HEADINGS]
+    return [Table(headings, sorted(rows, key=lambda row: -central(row[1][0])), f"{_SHARE_NOTE} {_NASH_NOTE}")]
+
+
+def _material_table(analysis: Analysis) -> Table:
     choice, chain = analysis.choice, analysis.chain
-    columns = {"Nash weight": choice.nash, "Loss against the mixture": choice.losses}
+    columns = dict(zip(_NASH_HEADINGS, (choice.nash, choice.losses), strict=True))
     if chain:
         columns = {"Against naive": chain.values[0].tolist(), **columns}
     rows = zip(_full_names(analysis), map(list, zip(*columns.values(), strict=True)), strict=True)
-    return Table([_labelled(analysis, "Material"), *columns], list(rows))
+    return Table([_labelled(analysis, "Material"), *columns], list(rows), _NASH_NOTE)
 
 
-def class_table(analysis: Analysis) -> Table:
+def _class_table(analysis: Analysis) -> Table:
     rates = analysis.choice.class_rates
+    note = "A class's share is the mean, over the materials that hold it, against all materials."
     if isinstance(analysis.method, Sampling):
-        return Table(["Class (estimate)", "Share of wins"], [(name, [rate]) for name, rate in rates.items()])
+        rows = [(name, [rate]) for name, rate in rates.items()]
+        return Table(["Class (estimate)", "Share of wins"], rows, note)
     finals = analysis.method.chain_class_rates
     rows = [(name, [finals[name], rate]) for name, rate in rates.items()]
-    return Table(["Class", "Chain's final strategies", "Optimal play"], rows)
+    return Table(["Class", "Chain's final strategies", "Optimal play"], rows, note)
 
 
 def matrix_table(analysis: Analysis) -> Table:
@@ -66,23 +84,16 @@ def seat_table(analysis: Analysis) -> Table:
 
 def metagame_page(analysis: Analysis) -> str:
     sections = [page.section("Findings", page.findings(found)) if (found := findings(analysis)) else None]
+    if analysis.materials:
+        sections += [
+            page.section("What to pick", *map(_shown, choice_tables(analysis))),
+            page.section("Who beats whom", _counters(analysis), _matrix(analysis)),
+        ]
     if chain := analysis.chain:
-        title = "Each material's best counter to the meta"
+        title = f"Each {analysis.noun}'s best counter to the meta"
         chart = chain_chart(title, chain.values, chain.metas, short_names(analysis), _full_names(analysis))
         sections.append(page.section("How the meta moves", chart))
-    if analysis.materials:
-        note = "A class's share is the mean, over the materials that hold it, against all materials."
-        sections += [
-            page.section("Who beats whom", _counters(analysis), _matrix(analysis)),
-            page.section("Classes", _shown(class_table(analysis), note)),
-            page.section(
-                "Materials",
-                _shown(
-                    material_table(analysis), "No material beats an opponent who picks by the Nash weights."
-                ),
-            ),
-        ]
-    sections.append(page.section("Outcomes", _shown(seat_table(analysis))))
+    sections += [page.section("Outcomes", _shown(seat_table(analysis))), sheet_section(analysis.game)]
     title = _labelled(analysis, f"The metagame of {analysis.game.name}")
     return page.page(title, sections, subtitle=method(analysis), verdict=verdict(analysis))
 
@@ -95,9 +106,9 @@ def _full_names(analysis: Analysis) -> list[str]:
     return [f"{short}: {name}" for short, name in zip(short_names(analysis), analysis.names, strict=True)]
 
 
-def _shown(table: Table, caption: str = "") -> Markup:
+def _shown(table: Table) -> Markup:
     columns = [page.Column(heading, ".1%") for heading in table.headings]
-    return page.table(columns, [[name, *shares] for name, shares in table.rows], caption)
+    return page.table(columns, [[name, *shares] for name, shares in table.rows], table.caption)
 
 
 def chain_chart(
@@ -135,13 +146,18 @@ def chain_chart(
     even = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": 0.5, "y1": 0.5}
     layout = {
         "height": 440,
-        "xaxis": {"title": {"text": "round of countering"}, "showgrid": False, "zeroline": False},
+        "xaxis": {
+            "title": {"text": "round of countering"},
+            "showgrid": False,
+            "zeroline": False,
+            "dtick": math.ceil(len(rounds) / 12),
+        },
         "yaxis": {"tickformat": ".0%"},
         "shapes": [{**even, "line": {"color": charts.MUTED, "width": 1, "dash": "dash"}}],
     }
     caption = (
         "Round 0 counters the naive player, and each later round the meta before it. A dot marks the best "
-        "counter, which becomes the meta. Grey materials never do."
+        "counter, which becomes the meta. Grey lines never do."
     )
     return charts.chart(title, traces, layout, caption)
 
@@ -157,20 +173,16 @@ def _counters(analysis: Analysis) -> Markup | None:
     sizes = [38 + 26 * weight for weight in nash]
     arrows = [
         {
-            **{
-                "x": xs[loser],
-                "y": ys[loser],
-                "ax": xs[winner],
-                "ay": ys[winner],
-                "axref": "x",
-                "ayref": "y",
-            },
-            **{
-                "standoff": sizes[loser] / 2 + 3,
-                "startstandoff": sizes[winner] / 2,
-                "text": "",
-                "arrowhead": 2,
-            },
+            "x": xs[loser],
+            "y": ys[loser],
+            "ax": xs[winner],
+            "ay": ys[winner],
+            "axref": "x",
+            "ayref": "y",
+            "standoff": sizes[loser] / 2 + 3,
+            "startstandoff": sizes[winner] / 2,
+            "text": "",
+            "arrowhead": 2,
             "arrowwidth": 2.6 if mixed else 1.4,
             "arrowcolor": charts.COLOURS[0] if mixed else charts.MUTED,
         }
@@ -199,8 +211,8 @@ def _counters(analysis: Analysis) -> Markup | None:
         "annotations": arrows,
     }
     caption = (
-        "An arrow runs to each material from its hardest counter. Those in the Nash mixture are blue, "
-        "with all the arrows among them, and sized by their weight."
+        f"An arrow runs to each {analysis.noun} from its hardest counter. Those in the Nash mixture are "
+        "blue, with all the arrows among them, and sized by their weight."
     )
     return charts.chart(_labelled(analysis, "Counters"), [nodes], layout, caption)
 

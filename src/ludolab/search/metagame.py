@@ -89,6 +89,19 @@ class Analysis:
         return [" + ".join(material) for material in self.materials]
 
     @property
+    def picks_a_class(self) -> bool:
+        """Whether each material is one class, and is better called so."""
+        return all(len(material) == 1 for material in self.materials)
+
+    @property
+    def noun(self) -> str:
+        return "class" if self.picks_a_class else "material"
+
+    @property
+    def nouns(self) -> str:
+        return "classes" if self.picks_a_class else "materials"
+
+    @property
     def chain(self) -> Chain | None:
         return self.method.chain if isinstance(self.method, Solving) else None
 

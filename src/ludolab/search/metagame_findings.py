@@ -1,6 +1,6 @@
 """What a metagame means, in plain words. Whatever comes of a simulation says that it is an estimate."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from itertools import groupby
 
 from ludolab.exact.chain import Chain
@@ -8,7 +8,6 @@ from ludolab.exact.matrices import dominant
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding, Tone
 from ludolab.search.metagame import Analysis, Sampling, Share, Solving, central
-from ludolab.sgdl.sheets import notes
 
 _CERTAIN = 1e-9
 _UNEVEN = 0.05  # a class or a seat this far from an even share is worth a warning
@@ -18,12 +17,13 @@ _LONGEST_PATH = 12
 
 
 def verdict(analysis: Analysis) -> Finding:
+    is_undecided = central(analysis.drawn) + central(analysis.endless) > 1 - _CERTAIN
     if isinstance(analysis.method, Sampling):
-        if central(analysis.drawn) + central(analysis.endless) > 1 - _CERTAIN:
+        if is_undecided:
             detail = f"Try another --agent than {analysis.method.agent}, or a larger --budget or --max-ticks."
             return _as_estimate(Finding("warning", "No game was decided.", detail))
         return _as_estimate(_estimated_choice(analysis) if analysis.materials else _estimated_seats(analysis))
-    if central(analysis.drawn) + central(analysis.endless) > 1 - _CERTAIN:
+    if is_undecided:
         return Finding("note", "Optimal play is a draw.", "Neither player can force a win.")
     return _solved_choice(analysis, analysis.chain) if analysis.chain else _solved_seats(analysis)
 
@@ -35,7 +35,7 @@ def method(analysis: Analysis) -> str:
         error = max(how.error, 1e-12)
         level = " on the first level" if len(analysis.game.levels) > 1 else ""
         return f"Solved exactly{level}: {how.positions:,} positions, values within {error:.0e}."
-    each = " for each pair of materials" if analysis.materials else ""
+    each = f" for each pair of {analysis.nouns}" if analysis.materials else ""
     return (
         f"An estimate, because {how.reason}: {how.agent} played itself {how.episodes:,} times{each}. "
         "Intervals are 95%, and cover luck only. Experts may play otherwise."
@@ -48,14 +48,14 @@ def findings(analysis: Analysis) -> list[Finding]:
         found = [_as_estimate(one) for one in found]
     else:
         found += _on_solving(analysis, analysis.method)
-    return found + [Finding("note", note) for note in notes(analysis.game.source)]
+    return found
 
 
 def _as_estimate(found: Finding) -> Finding:
     return Finding(found.tone, f"Estimate: {found.headline}", found.detail)
 
 
-def meta_path(analysis: Analysis, metas: Sequence[int]) -> str:
+def _meta_path(analysis: Analysis, metas: Sequence[int]) -> str:
     """Metas in order, naming a material once while it stays the meta."""
     names = [analysis.names[meta] for meta, _ in groupby(metas)]
     return " → ".join(names if len(names) <= _LONGEST_PATH else [*names[: _LONGEST_PATH - 1], "and so on"])
@@ -68,10 +68,10 @@ def _solved_choice(analysis: Analysis, chain: Chain) -> Finding:
     elif len(recurring) == 1:
         course = f"Players who keep countering the meta settle on {names[chain.cycle[0]]}."
     else:
-        course = f"The meta goes round a cycle: {meta_path(analysis, (*chain.cycle, chain.cycle[0]))}."
+        course = f"The meta goes round a cycle: {_meta_path(analysis, (*chain.cycle, chain.cycle[0]))}."
     if best is None:
-        return Finding("good" if len(recurring) > 1 else "note", "No material is dominant.", course)
-    edge = f"Under optimal play it beats every other material, with at least {_closest(analysis, best):.1%}."
+        return Finding("good" if len(recurring) > 1 else "note", f"No {analysis.noun} is dominant.", course)
+    edge = f"Under optimal play it beats every other, with at least {_closest(analysis, best):.1%}."
     return Finding("bad", f"{names[best]} is dominant.", f"{edge} {course}")
 
 
@@ -79,15 +79,19 @@ def _estimated_choice(analysis: Analysis) -> Finding:
     matrix = analysis.choice.matrix
     ahead = dominant(analysis.choice.central_matrix)
     if ahead is not None:
-        edge = f"It beat every other material, with at least {_closest(analysis, ahead):.0%}."
+        edge = f"It beat every other, with at least {_closest(analysis, ahead):.0%}."
         if analysis.choice.dominant is not None:
             return Finding("bad", f"{analysis.names[ahead]} is dominant.", edge)
         return Finding(
             "warning", f"{analysis.names[ahead]} may be dominant.", f"{edge} More episodes would tell."
         )
     if all(any(_ends(cell)[1] < 0.5 for cell in row) for row in matrix):
-        return Finding("good", "No material is dominant.", "Each loses to some other by more than noise.")
-    return Finding("note", "No material was seen to be dominant.", "Some matchups are within noise of even.")
+        return Finding(
+            "good", f"No {analysis.noun} is dominant.", "Each loses to some other by more than noise."
+        )
+    return Finding(
+        "note", f"No {analysis.noun} was seen to be dominant.", "Some matchups are within noise of even."
+    )
 
 
 def _solved_seats(analysis: Analysis) -> Finding:
@@ -117,26 +121,27 @@ def _on_materials(analysis: Analysis) -> Iterator[Finding]:
     if len(used) > 1:
         weights = _listed([f"{names[one]} {choice.nash[one]:.0%}" for one in used])
         yield Finding(
-            "note", f"The best way to pick mixes {len(used)} of {len(names)} materials.", f"{weights}."
+            "note", f"The best way to pick mixes {len(used)} of {len(names)} {analysis.nouns}.", f"{weights}."
         )
     rates = sorted(choice.class_rates.items(), key=lambda item: -abs(central(item[1]) - 0.5))
     for name, rate in rates[:_MOST_LISTED]:
         low, high = _ends(rate)
         if low > 0.5 + _UNEVEN or high < 0.5 - _UNEVEN:
-            detail = f"The materials that hold it take {rate:.1%} of the wins."
+            takers = "It takes" if analysis.picks_a_class else "The materials that hold it take"
+            detail = f"{takers} {rate:.1%} of the wins."
             yield Finding("warning", f"{name} is too {'strong' if low > 0.5 else 'weak'}.", detail)
     if choice.dominated:
         outclassed = _listed([names[one] for one in choice.dominated])
         yield Finding(
             "warning",
-            f"{len(choice.dominated)} of {len(names)} materials are dominated.",
+            f"{len(choice.dominated)} of {len(names)} {analysis.nouns} {_are(choice.dominated)} dominated.",
             f"Another does at least as well against every opponent: {outclassed}.",
         )
-    if chain := analysis.chain:
+    if (chain := analysis.chain) and len(metas := set(chain.metas)) > 1:
         yield Finding(
             "note",
-            f"{len(set(chain.metas))} of {len(names)} materials are ever the meta.",
-            f"Over {len(chain.metas) - 1} rounds of countering: {meta_path(analysis, chain.metas)}.",
+            f"{len(metas)} of {len(names)} {analysis.nouns} are ever the meta.",
+            f"Over {len(chain.metas) - 1} rounds of countering: {_meta_path(analysis, chain.metas)}.",
         )
 
 
@@ -178,6 +183,10 @@ def _best_seat(analysis: Analysis) -> tuple[int, Share]:
 
 def _ends(share: Share) -> tuple[float, float]:
     return (share.low, share.high) if isinstance(share, Estimate) else (share, share)
+
+
+def _are(subjects: Sized) -> str:
+    return "is" if len(subjects) == 1 else "are"
 
 
 def _listed(items: Sequence[str]) -> str:

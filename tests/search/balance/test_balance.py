@@ -7,7 +7,7 @@ import pytest
 import ludolab
 from ludolab.api.unit_sets import evolve_units
 from ludolab.core.progress import Cancelled, Progress
-from ludolab.search.balance.gauge import Trial
+from ludolab.search.balance.gauge import Gauge, Trial
 from ludolab.search.balance.goal import Target
 from ludolab.search.balance.knobs import Knob, knobs_of
 
@@ -74,6 +74,24 @@ def test_the_duel_is_evened_out_by_a_few_gentle_changes():
     assert found.text.count("#") == ludolab.load("duel").text().count("#")
 
 
+def test_every_class_of_a_long_roster_can_be_priced(write):
+    """There are twice as many stats as this search can probe."""
+    rows = [f"U{n},{6 + n},3,0,{60 + 7 * n % 30},{40 + 11 * n % 25},1,1" for n in range(9)]
+    sheet = write("roster.csv", "\n".join(["name,hp,atk,def,hit,cost,range,speed", *rows]))
+    found = ludolab.balance(sheet, tolerance=0.04, evaluations=160)
+    rates = ludolab.metagame(found.game).to_json()["minimax_class_rates"]
+    assert max(abs(rate - 0.5) for rate in rates.values()) <= 0.04
+    assert len(found.changes) <= 9
+
+
+def test_moderate_and_round_changes_are_preferred(write):
+    knobs = knobs_of(ludolab.load(write("a.csv", "name,hp,atk\nA,40,9\nB,55,7\nC,70,8\n")))
+    health, attack = knobs[:2]
+    assert health.costs(45) < health.costs(43)
+    assert attack.costs(8) < attack.costs(7)
+    assert 2 * health.costs(25) < health.costs(15)
+
+
 def test_no_single_change_beats_the_one_that_is_found(units):
     game = ludolab.load(units)
     found = ludolab.balance(game, max_changes=1, lock=["accuracy"])
@@ -105,21 +123,20 @@ def test_the_command_writes_a_sheet_that_is_balanced_and_replaces_nothing(run, u
     assert (out / "balanced" / "units.sgdl").read_text() == "my edits"
 
 
-def test_an_interrupted_search_resumes_and_ends_as_an_unbroken_one(write, tmp_path):
-    race, measured = write("race.sgdl", RACE), []
+def test_an_interrupted_search_resumes_and_ends_as_an_unbroken_one(write, tmp_path, monkeypatch):
+    race, measured, measure = write("race.sgdl", RACE), [], Gauge.__call__
 
     def search(stop_at=None, **options):
-        progress = Progress()
-
-        def counted(game):
-            measured.append(game)
+        def counted(gauge, trial, progress):
+            figures = measure(gauge, trial, progress)
+            measured.append(trial)
             if len(measured) == stop_at:
                 progress.cancel()
-            return distance(game)
+                progress.check()
+            return figures
 
-        return ludolab.balance(
-            race, "length>4", goal=counted, episodes=30, evaluations=30, progress=progress, **options
-        )
+        monkeypatch.setattr(Gauge, "__call__", counted)
+        return ludolab.balance(race, "length>4", goal=distance, episodes=30, evaluations=30, **options)
 
     whole = search(workers=2)
     measured.clear()
@@ -146,9 +163,21 @@ def test_seats_are_evened_out_exactly_and_by_play(write):
     )
 
 
-def test_a_game_is_not_evened_out_by_making_it_a_draw(write):
-    endless = RACE.replace("6 in 2..12", "6 in 6..46 step 40").replace("0 in 0..6", "0")
-    found = ludolab.balance(write("race.sgdl", endless), "seat_advantage<0.05", episodes=50, agents="random")
+@pytest.mark.parametrize(
+    ("rules", "options"),
+    [
+        (RACE, {"targets": "seat_advantage<0.05", "episodes": 50, "agents": "random"}),
+        (RACE, {}),
+        (
+            RACE.replace("limit 40 turns", "").replace("steps += random(1..2)", "steps = min(steps + 1, 9)"),
+            {},
+        ),
+    ],
+    ids=["played", "solved", "solved and endless"],
+)
+def test_a_game_is_not_evened_out_by_making_it_a_draw(write, rules, options):
+    too_far = rules.replace("6 in 2..12", "6 in 6..46 step 40").replace("0 in 0..6", "0")
+    found = ludolab.balance(write("race.sgdl", too_far), **options)
     assert (found.met, found.changes) == (False, {})
 
 

@@ -13,16 +13,22 @@ from ludolab.search.balance.shopping import Shop, members
 EXACT_TOLERANCE = 0.015
 SAMPLED_TOLERANCE = 0.05
 WORTH_TOLERANCE = 0.10
-SOLVABLE = ("rate", "side", "floor", "seat", "battle")  # the families of figures that the solver can give
+SOLVABLE = ("rate", "side", "floor", "seat", "battle", "stalemates")  # the families that the solver can give
 _MOST_FLOORS = 60  # materials; of more, none is likely to beat all the others
 
 # A game that nobody wins is perfectly even, so a fix may not make such games much commoner.
-UNDECIDED = Target("undecided", "Games that nobody wins", tolerance=0.05, is_guard=True)
+UNDECIDED = Target("undecided", "Games that nobody wins", tolerance=0.05, is_guard=True, is_veto=True)
+STALEMATES = replace(UNDECIDED, figure="stalemates", title="Games that nobody wins under optimal play")
 MORE_UNDECIDED = 0.1
 
 
 def family_of(figure: str) -> str:
     return figure.partition(".")[0]
+
+
+def classes_of(game: Game) -> list[str]:
+    """Those that players pick."""
+    return list(dict.fromkeys(chain(*game.materials)))
 
 
 def even_targets(game: Game, shop: Shop | None, tolerance: float | None, exact: bool) -> Iterator[Target]:
@@ -55,13 +61,15 @@ def _material_targets(game: Game, near: float, exact: bool) -> Iterator[Target]:
         for number, battle in enumerate(battles, 1):
             seat = battle.index(mixed)
             title = f"{names[mixed]} as player {seat + 1} against {names[battle[1 - seat]]}"
-            yield Target(f"battle.{number}", title, low=0.5, tolerance=2 * near, about=armies[mixed])
+            yield Target(
+                f"battle.{number}", title, low=0.5, tolerance=2 * near, about=armies[mixed], is_wins=True
+            )
     elif game.players == len(names) == 2:
         yield pick("side.1", names[0], armies[0] + armies[1])
     elif game.players == 2 and sum(map(len, armies)) == len({*chain(*armies)}) > len(armies):  # factions
         yield from (pick(f"side.{index + 1}", name, armies[index]) for index, name in enumerate(names))
     else:
-        for name in dict.fromkeys(chain(*game.materials)):
+        for name in classes_of(game):
             yield pick(f"{'rate' if game.players == 2 else 'share'}.{name}", name, members(game, [name]))
         for index, name in enumerate(names if game.players == 2 and len(names) <= _MOST_FLOORS else ()):
             yield Target(
@@ -72,13 +80,16 @@ def _material_targets(game: Game, near: float, exact: bool) -> Iterator[Target]:
                 about=armies[index],
                 faults=("", f"{name} beats every other pick"),
                 is_guard=True,
+                is_wins=True,
             )
 
 
 def _share(
     figure: str, title: str, even: float, near: float, faults: tuple[str, str], about: Sequence[str] = ()
 ) -> Target:
-    return Target(figure, title, even - near, even + near, near, about=tuple(about), faults=faults)
+    return Target(
+        figure, title, even - near, even + near, near, about=tuple(about), faults=faults, is_wins=True
+    )
 
 
 def known_figures(game: Game, shop: Shop | None, exact: bool, agents: list[str]) -> dict[str, Target]:

@@ -11,6 +11,7 @@ from ludolab.search.balance.goal import Figures, Goal, Target
 from ludolab.search.balance.knobs import Changes
 from ludolab.search.balance.repair import Repair
 
+MOST_LISTED = 8  # changes, in a sentence
 _MOST_NAMED = 4
 
 
@@ -19,15 +20,18 @@ def value_text(value: Value) -> str:
 
 
 def changes_text(game: Game, changes: Changes) -> str:
+    return ", ".join(f"{name} {old} to {new}" for name, old, new in change_rows(game, changes))
+
+
+def change_rows(game: Game, changes: Changes) -> list[list[str]]:
+    """Each constant's name, old value and new value."""
     old = {parameter.name: parameter.value for parameter in game.parameters}
-    return ", ".join(f"{name} {value_text(old[name])} to {value_text(new)}" for name, new in changes.items())
+    return [[name, value_text(old[name]), value_text(new)] for name, new in changes.items()]
 
 
 def figure_text(estimate: Estimate, spec: str) -> str:
-    return format(
-        estimate if estimate.low < estimate.high else estimate.value,
-        spec if estimate.low < estimate.high else f"z{spec}",
-    )
+    """With its interval, unless it is exact."""
+    return format(estimate, spec) if estimate.low < estimate.high else format(estimate.value, f"z{spec}")
 
 
 def shown_targets(repair: Repair) -> list[Target]:
@@ -45,17 +49,17 @@ def farthest(goal: Goal, figures: Figures) -> Target:
 def verdict(game: Game, repair: Repair) -> Finding:
     best, missed = repair.best, repair.goal.missed(repair.best.figures)
     count = f"{len(best.changes)} change{'s' * (len(best.changes) != 1)}"
-    listed = f"{changes_text(game, best.changes)}." if best.changes else ""
+    listed = f"{changes_text(game, best.changes)}." if 0 < len(best.changes) <= MOST_LISTED else ""
     if not missed:
         headline = f"{count} will do." if best.changes else f"{game.name} meets the goal as it is."
         return Finding("good", headline, listed)
-    left = f"Still off: {_quoted(missed, best.figures)}."
+    left = f"Still off. {_quoted(missed, best.figures)}."
     if not any(target.excludes(best.figures[target.figure]) for target in missed):
         state = f"With {count}, the goal" if best.changes else "The goal"
         return Finding("warning", f"{state} is missed by no more than noise.", f"{listed} {left}".strip())
     if not best.changes:
         return Finding("bad", "The goal was not met, and no change that was tried is worth making.", left)
-    return Finding("bad", f"The goal was not met. The best found is {count}.", f"{listed} {left}")
+    return Finding("bad", f"The goal was not met. The best found is {count}.", f"{listed} {left}".strip())
 
 
 def findings(gauge: Gauge, repair: Repair) -> Iterator[Finding]:
@@ -64,7 +68,7 @@ def findings(gauge: Gauge, repair: Repair) -> Iterator[Finding]:
     for target in sorted(goal.missed(before.figures), key=lambda target: -gaps[target])[:_MOST_NAMED]:
         figure = before.figures[target.figure]
         if (fault := target.faults[figure.value > target.high]) and target.excludes(figure):
-            yield Finding("warning", f"{fault}.", f"As it stands: {_quoted([target], before.figures)}.")
+            yield Finding("warning", f"{fault}.", f"{_quoted([target], before.figures)} before any change.")
     for name, without in repair.spared:
         yield Finding(
             "note",
@@ -78,6 +82,9 @@ def findings(gauge: Gauge, repair: Repair) -> Iterator[Finding]:
             yield Finding("warning", headline, f"{_quoted(off, best.second_opinion)}.")
         else:
             yield Finding("good", f"With {second} playing, no target is missed by more than noise.")
+    if repair.failures:
+        headline = f"{len(repair.failures)} of the candidates could not be measured."
+        yield Finding("note", headline, f"With the first, {repair.failures[0]}.")
     if any(target.excludes(best.figures[target.figure]) for target in goal.targets):
         yield Finding("note", "To get closer,", "allow more changes, wider ranges or more evaluations.")
 
@@ -96,7 +103,7 @@ def method(gauge: Gauge, evaluations: int) -> str:
 
 def _quoted(targets: Sequence[Target], figures: Figures) -> str:
     told = [
-        f"{target.title} {figure_text(figures[target.figure], target.spec)}"
+        f"{target.title}: {figure_text(figures[target.figure], target.spec)}"
         for target in targets[:_MOST_NAMED]
     ]
     return "; ".join(told + [f"and {len(targets) - _MOST_NAMED} more"] * (len(targets) > _MOST_NAMED))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ludolab.agents import agent
 from ludolab.arena.episodes import Series
@@ -23,8 +24,8 @@ from ludolab.exact.optimal import over_seats
 from ludolab.exact.variants import Variants
 from ludolab.measures import outcomes
 from ludolab.measures.estimates import Estimate, lowest_proportion, proportion
-from ludolab.search.balance.figures import SOLVABLE, UNDECIDED, family_of
-from ludolab.search.balance.knobs import Changes
+from ludolab.search.balance.figures import SOLVABLE, STALEMATES, UNDECIDED, classes_of, family_of
+from ludolab.search.balance.knobs import Changes, Reals
 from ludolab.search.balance.shopping import SHUNNING, Shop
 
 Fitness = Callable[..., float | Estimate]
@@ -74,6 +75,11 @@ class Gauge:
         """Whether any figure depends on who plays."""
         return not all(self.is_solved(figure) or figure in self.functions for figure in self.figures)
 
+    def solve_start(self, workers: int | None, progress: Progress) -> None:
+        """Solve the game as it is, if it is to be solved. Raises `Stalemate` if that would take long."""
+        if self._variants:
+            self._variants.outlook({}, workers=workers, progress=progress)
+
     def __call__(self, trial: Trial, progress: Progress) -> dict[str, Estimate]:
         game, usual = self.game.with_values(trial.changes), self.samples[trial.second_opinion]
         sample = replace(
@@ -94,11 +100,8 @@ class Gauge:
 
     def _solved(self, changes: Changes, progress: Progress) -> Readings:
         assert self._variants
-        by_seat, materials = (
-            self._variants.seat_values(changes, workers=1, progress=progress),
-            self.game.materials,
-        )
-        values = {"seat.1": by_seat.mean()}
+        by_seat, undecided = self._variants.outlook(changes, workers=1, progress=progress)
+        values, materials = {"seat.1": by_seat.mean(), STALEMATES.figure: undecided}, self.game.materials
         if len(materials) > 1:
             matrix = over_seats(by_seat)
             values |= {f"rate.{name}": rate for name, rate in class_rates(materials, matrix).items()}
@@ -132,8 +135,11 @@ class Gauge:
         elif family == "battle":
             wins = outcomes.mixed_wins(played.balance_episodes, played.battles)
             yield from _numbered("battle", [proportion(won) for won in wins])
-        elif family in SOLVABLE:
-            yield from _material_figures(played)
+        elif family == "side":
+            won = outcomes.material_shares(played.material_episodes, len(game.materials))
+            yield from _numbered("side", list(map(proportion, won)))
+        elif family in ("rate", "floor"):
+            yield from (_class_rates if family == "rate" else _floors)(played)
         else:
             yield figure, measures[figure.partition(".")[2]].estimate(replace(played, agent=agent(family)))
 
@@ -147,17 +153,24 @@ class Gauge:
         return ((f"worth.{name}", estimate) for name, estimate in worth.items())
 
 
-def _material_figures(played: SelfPlay) -> Readings:
-    materials, episodes = played.game.materials, played.material_episodes
+def _matchups(played: SelfPlay) -> tuple[NDArray[np.intp], Reals]:
+    """[episode, seat]: the material, and its share of the win."""
+    episodes = played.material_episodes
     fielded, shares = outcomes.by_seat(episodes, "material").to_numpy(), outcomes.win_shares(episodes)
     shares[fielded[:, 0] == fielded[:, 1]] = 0.5  # as a mirror match is, over both seats
-    for name in dict.fromkeys(name for material in materials for name in material):
+    return fielded, shares
+
+
+def _class_rates(played: SelfPlay) -> Readings:
+    materials, (fielded, shares) = played.game.materials, _matchups(played)
+    for name in classes_of(played.game):
         holds = np.array([name in material for material in materials])
         yield f"rate.{name}", proportion(shares[holds[fielded]])
-    yield from _numbered(
-        "side", [proportion(won) for won in outcomes.material_shares(episodes, len(materials))]
-    )
-    for index in range(len(materials)):
+
+
+def _floors(played: SelfPlay) -> Readings:
+    fielded, shares = _matchups(played)
+    for index in range(len(played.game.materials)):
         own = fielded == index
         won, rivals = shares[own], fielded[:, ::-1][own]
         matchups = [won[rivals == rival] for rival in np.unique(rivals) if rival != index]

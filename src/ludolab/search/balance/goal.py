@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -32,6 +32,8 @@ class Target:
     about: tuple[str, ...] = ()  # the classes that it speaks of
     faults: tuple[str, str] = ("", "")  # what it means for the figure to be too low, and too high
     is_guard: bool = False  # one of many that are worth showing only when broken
+    is_veto: bool = False  # a change that breaks it is no answer, however well it meets the others
+    is_wins: bool = False  # a share of wins, which is harder to move the nearer it is to 0 or 1
 
     @classmethod
     def parse(cls, text: str, known: Mapping[str, "Target"]) -> "Target":
@@ -73,6 +75,7 @@ class Goal:
     def __init__(self, targets: Sequence[Target]) -> None:
         self.targets = tuple(targets)
         self._low, self._high, self.tolerances = np.transpose([(t.low, t.high, t.tolerance) for t in targets])
+        self._vetoes = np.array([target.is_veto for target in targets])
 
     def values(self, figures: Figures) -> Reals:
         return np.array([figures[target.figure].value for target in self.targets])
@@ -94,6 +97,9 @@ class Goal:
         """Whether any figure misses by over a standard error. A fix for less would change with the seed."""
         return np.asarray((self.gaps(values) * self.tolerances > errors).any(axis=-1))
 
+    def vetoed(self, values: Reals) -> NDArray[np.bool_]:
+        return np.asarray((values > self._high + _SLACK)[..., self._vetoes].any(axis=-1))
+
     def imbalance(self, values: Reals) -> Reals:
         """A smooth stand-in for the worst distance from the middle of a band, in tolerances."""
         return np.asarray(np.square(np.square(self.gaps(values) + 1)).sum(axis=-1) ** 0.25)
@@ -107,12 +113,3 @@ class Goal:
         outside = ndtr(gaps / spread)
         expected = gaps * outside + spread * np.exp(-np.square(gaps / spread) / 2) / math.sqrt(2 * math.pi)
         return 1 - (1 - outside).prod(axis=-1), expected.sum(axis=-1)
-
-    def blame(self, figures: Figures, classes: Collection[str]) -> float:
-        """The part of a game's misses that falls on some classes, or on no class in particular."""
-        misses = np.maximum(self.gaps(self.values(figures)) + 1, 0) ** 2
-        shares = [
-            sum(name in target.about for name in classes) / len(target.about) if target.about else not classes
-            for target in self.targets
-        ]
-        return float(misses @ shares)

@@ -1,5 +1,6 @@
 """From what a user asks to a goal, a gauge and a budget that suit the game."""
 
+import functools
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +14,16 @@ from ludolab.evaluation.contest import quick_agent
 from ludolab.evaluation.samples import Sample, Sampler
 from ludolab.exact.limits import NotEnumerable
 from ludolab.exact.matchups import enumerate_matchups
-from ludolab.search.balance.figures import SOLVABLE, UNDECIDED, even_targets, family_of, known_figures
+from ludolab.exact.variants import Stalemate
+from ludolab.search.balance.figures import (
+    SOLVABLE,
+    STALEMATES,
+    UNDECIDED,
+    classes_of,
+    even_targets,
+    family_of,
+    known_figures,
+)
 from ludolab.search.balance.gauge import Fitness, Gauge
 from ludolab.search.balance.goal import Goal, Target
 from ludolab.search.balance.shopping import Shop
@@ -24,7 +34,8 @@ _SOLVING_WORK = 400_000_000  # positions, over a whole search
 _LIGHT_BUDGET = 200  # steps a move: a search plays too many games for the usual 2,000
 _OPINION_STEPS = 1_250_000  # of one sample of a second agent
 _FEWEST_EPISODES = 30
-_EPISODES_A_CLASS, _EPISODES_A_GOOD = 100, 8  # the most that are of use, and the least
+_EPISODES_A_CLASS, _EPISODES_A_GOOD = 250, 8  # the most that are of use, and the least
+_EVALUATIONS_A_CLASS = 16  # at least: enough to probe three of its stats
 _FEW_EPISODES = 150  # a game that is afforded fewer than this is slow to play
 
 
@@ -49,6 +60,28 @@ def plan(
     families = {family_of(target_name(text)) for text in targets}
     may_solve = exact is None and not agents and not families.isdisjoint((DEFAULT, *SOLVABLE))
     positions = _positions(game, bool(exact), conditions) if exact or may_solve else 0
+    fitted = functools.partial(_plan, game, targets, functions, tolerance, agents, episodes, conditions)
+    try:
+        planned = fitted(positions)
+        planned.gauge.solve_start(conditions.workers.count, conditions.progress)
+    except Stalemate:
+        if exact:
+            raise
+        return fitted(0)
+    return planned
+
+
+def _plan(
+    game: Game,
+    targets: Sequence[str],
+    functions: Mapping[str, Fitness],
+    tolerance: float | None,
+    agents: Sequence[Agent],
+    episodes: int | None,
+    conditions: Conditions,
+    positions: int,
+) -> Plan:
+    families = {family_of(target_name(text)) for text in targets}
     solved, shop = bool(positions), Shop.of(game) if families & {DEFAULT, "worth"} else None
     known = known_figures(game, shop, solved, list(filter(_is_agent, families)))
     known |= {name: Target(name, name, tolerance=0, spec=".3g") for name in functions}
@@ -64,14 +97,18 @@ def plan(
     samples = _search_samples(game, shop, sampler, players)
     limits = conditions.budget, conditions.max_ticks
     gauge = Gauge(game, list(chosen), players, samples, *limits, positions, shop, functions)
-    if gauge.plays and game.players > 1 and chosen.keys().isdisjoint(("draw_rate", "timeout_rate")):
-        chosen[UNDECIDED.figure] = UNDECIDED
+    if game.players > 1 and chosen.keys().isdisjoint(("draw_rate", "timeout_rate")):
+        guards = {UNDECIDED: gauge.plays, STALEMATES: any(map(gauge.is_solved, chosen))}
+        chosen |= {guard.figure: guard for guard, applies in guards.items() if applies}
         gauge = replace(gauge, figures=list(chosen))
-    if gauge.plays:
-        evaluations = 72 if samples[0].episodes < _FEW_EPISODES else 150
-    else:
-        evaluations = min(max(_SOLVING_WORK // positions, 160), 800) if positions else 300
+    evaluations = max(_evaluations(gauge), _EVALUATIONS_A_CLASS * len(classes_of(game)))
     return Plan(Goal(list(chosen.values())), gauge, evaluations)
+
+
+def _evaluations(gauge: Gauge) -> int:
+    if gauge.plays:
+        return 72 if gauge.samples[0].episodes < _FEW_EPISODES else 150
+    return min(max(_SOLVING_WORK // gauge.positions, 160), 800) if gauge.positions else 300
 
 
 def target_name(text: str) -> str:
@@ -106,7 +143,7 @@ def _search_samples(
     game: Game, shop: Shop | None, sampler: Sampler, players: Sequence[Agent]
 ) -> list[Sample]:
     """What one candidate gets from each agent. A budget of steps, never the clock, decides."""
-    enough = _EPISODES_A_CLASS * max(len({name for material in game.materials for name in material}), 4)
+    enough = _EPISODES_A_CLASS * max(len(classes_of(game)), 4)
     first, second = (min(sampler.sample(player).episodes // 2, enough) for player in players)
     first = sampler.episodes or max(
         first, _FEWEST_EPISODES, _EPISODES_A_GOOD * len(shop.goods) if shop else 0

@@ -4,25 +4,30 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import NamedTuple
 
 from ludolab.core.diagnostics import LudolabError
 from ludolab.core.source import Value
 from ludolab.core.streams import child_seed
+from ludolab.exact.limits import TooLarge
 from ludolab.measures.estimates import Estimate
-from ludolab.search.balance.figures import MORE_UNDECIDED, UNDECIDED
+from ludolab.search.balance.figures import MORE_UNDECIDED, STALEMATES, UNDECIDED
 from ludolab.search.balance.gauge import Gauge, Trial, figures_from
 from ludolab.search.balance.goal import Figures, Goal, Target
 from ludolab.search.balance.knobs import Changes, Knob
-from ludolab.search.balance.proposer import CONFIRMING_EFFORT, Proposer
+from ludolab.search.balance.probes import Lever, Measured, levers, probing
+from ludolab.search.balance.proposer import CONFIRMING_EFFORT, USUAL_CHANGES, Proposer
 from ludolab.search.loop import Search
 
-USUAL_CHANGES, MOST_CHANGES = 6, 20
-_PROBING_SHARE = 0.4  # of the budget, at most
-_EXACT_PROBES, _SAMPLED_PROBES = (0.1, 0.35), (0.5,)  # sizes of shift: noise would hide a small one
-_EXACT_BATCH, _SAMPLED_BATCH = 16, 6
-_EXACT_KNOBS, _SAMPLED_KNOBS = 48, 24
+
+class _Pace(NamedTuple):
+    batch: int
+    patience: int  # batches without a better answer once the goal is met, and twice as many before
+
+
+_EXACT_PACE, _SAMPLED_PACE = _Pace(16, 8), _Pace(6, 3)
+_LEAST_GAIN = 0.02  # of its loss, for an answer to count as better
 _MOST_MEASURED = 1500  # by one search: the surrogate's cost grows with the cube
-_EXACT_PATIENCE, _SAMPLED_PATIENCE = 8, 2  # batches without a better answer, once the goal is met
 _RACE = ((2, 6), (4, 3))  # effort, and runners
 _ALTERNATIVE_EFFORT = 4
 
@@ -37,16 +42,6 @@ class Fix:
 
 
 @dataclass(frozen=True)
-class Lever:
-    """What one change alone does to the figure that it moves most."""
-
-    name: str
-    value: Value
-    target: Target
-    shift: Estimate
-
-
-@dataclass(frozen=True)
 class Repair:
     goal: Goal
     before: Fix
@@ -54,11 +49,13 @@ class Repair:
     alternatives: tuple[Fix, ...] = ()  # each has more changes than the last, and better balance
     levers: tuple[Lever, ...] = ()
     spared: tuple[tuple[str, Estimate], ...] = ()  # units, and a side's wins without each
+    failures: tuple[str, ...] = ()  # why, for each candidate that could not be measured
 
 
 class Repairer:
     def __init__(self, search: Search, gauge: Gauge, goal: Goal, seed: int) -> None:
         self._search, self._gauge, self._goal, self._seed = search, gauge, goal, seed
+        self._failures: list[str] = []
 
     def repair(
         self, knobs: Sequence[Knob], most_changes: int | None, evaluations: int, patient: bool
@@ -67,35 +64,46 @@ class Repairer:
         start, spared = self._survey()
         goal, errors = self._goal, self._goal.errors(start) * CONFIRMING_EFFORT**0.5
         if not goal.plainly_missed(goal.values(start), goal.errors(start)):
-            return self._confirmed({}, [], start, spared=spared)
-        sizes, most_knobs = (
-            (_SAMPLED_PROBES, _SAMPLED_KNOBS) if errors.any() else (_EXACT_PROBES, _EXACT_KNOBS)
+            return replace(self._confirmed({}, [], start), spared=spared)
+        free = [knob for knob in knobs if all(name not in knob.parts for name, _ in spared)]
+        knobs, probes = probing(free or knobs, goal, start, evaluations)
+        # Beyond a few, changes disturb each other's figures, and it takes more to meet them all.
+        missed = sum(not target.is_guard for target in goal.missed(start))
+        proposer = Proposer(
+            knobs, goal, most_changes or max(2 * missed - USUAL_CHANGES, USUAL_CHANGES), errors
         )
-        if evaluations * _PROBING_SHARE < 2 * len(sizes) * len(knobs):
-            sizes = (sum(sizes) / len(sizes),)
-        most_knobs = min(most_knobs, max(int(evaluations * _PROBING_SHARE / 2), 1))
-        free = [knob for knob in knobs if all(name not in knob.name.split(".") for name, _ in spared)]
-        chosen = sorted(free or knobs, key=lambda knob: -self._suspicion(knob, start))[:most_knobs]
-        knobs = [knob for knob in knobs if knob in chosen]
-        needed = min(sum(not target.is_guard for target in goal.missed(start)), MOST_CHANGES)
-        proposer = Proposer(knobs, goal, most_changes or max(needed, USUAL_CHANGES), errors)
         proposer.tell({}, start, CONFIRMING_EFFORT)
 
-        probes = [{knob.name: value} for knob in knobs for value in knob.probes(sizes)]
-        probed = self._explore(proposer, probes, patient)
+        measured = self._explore(proposer, probes, patient)
         if errors.any():
             self._race(proposer)
         best = proposer.leaders(_RACE[-1][0] if errors.any() else 1)[0][0]
         others = [leaders[0] for leaders in proposer.leaders()[1:] if leaders]
-        levers = _levers(goal, start, [(one, probed[str(one)]) for one in probes if str(one) in probed])
-        return self._confirmed(best, others, start, levers=levers, spared=spared)
+        strongest = levers(goal, start, [one for one in measured if one[0] in probes])
+        repair = self._confirmed(best, others, start)
+        return replace(repair, levers=strongest, spared=spared, failures=tuple(self._failures))
 
-    def _measure(self, stage: str, trials: Sequence[Trial], needed: bool = False) -> list[Figures | None]:
+    def _measure(self, stage: str, trials: Sequence[Trial]) -> list[Figures]:
+        """Trials that there is no answer without."""
         outcomes = self._search.evaluate(stage, self._gauge, trials)
-        for outcome in outcomes:
-            if outcome.failure and needed:
-                raise LudolabError(f"{self._gauge.game.name} could not be measured: {outcome.failure}")
-        return [None if outcome.failure else figures_from(outcome.value) for outcome in outcomes]
+        if failure := next((outcome.failure for outcome in outcomes if outcome.failure), None):
+            raise LudolabError(f"{self._gauge.game.name} could not be measured: {failure}")
+        return [figures_from(outcome.value) for outcome in outcomes]
+
+    def _try(self, proposer: Proposer, stage: str, trials: Sequence[Trial]) -> list[Measured]:
+        """Measure candidates and tell the proposer. Those that fail are left out."""
+        measured: list[Measured] = []
+        for outcome in self._search.evaluate(stage, self._gauge, trials):
+            trial, figures = outcome.candidate, None if outcome.failure else figures_from(outcome.value)
+            proposer.tell(trial.changes, figures, trial.effort)
+            if figures:
+                measured.append((trial.changes, figures))
+                continue
+            kind, _, reason = str(outcome.failure).partition(": ")
+            self._failures.append(reason or kind)
+            if kind == TooLarge.__name__ and len(trial.changes) == 1:
+                proposer.bar(trial.changes)
+        return measured
 
     def _trial(self, changes: Changes, stage: str, effort: int = 1) -> Trial:
         return Trial(changes, child_seed(self._seed, "balance", stage), effort)
@@ -108,7 +116,7 @@ class Repairer:
         trial = self._trial({}, "search", CONFIRMING_EFFORT)
         priced = [target for target in self._goal.targets if target.figure.startswith("worth.")]
         trials = [trial, replace(trial, shunning=True)] if priced else [trial]
-        start, *rest = filter(None, self._measure("Measuring the game", trials, needed=True))
+        start, *rest = self._measure("Measuring the game", trials)
         even = 1 / self._gauge.game.players
         needed = {
             target: without
@@ -122,43 +130,33 @@ class Repairer:
 
     def _fitted(self, target: Target, value: float) -> Target:
         """Fit a target to the game as it is. A user's function has units of its own."""
-        if target == UNDECIDED:
+        if target in (UNDECIDED, STALEMATES):
             return replace(target, high=value + MORE_UNDECIDED)
         miss = max(target.low - value, value - target.high)
         if target.figure in self._gauge.functions and miss > 0 and math.isinf(target.high - target.low):
             return replace(target, tolerance=miss / 10)
         return target
 
-    def _suspicion(self, knob: Knob, start: Figures) -> float:
-        """Which to probe, if not all: prices, then other stats of the classes at fault, then tables."""
-        parts = knob.name.split(".")
-        classes = [part for part in parts if any(part in target.about for target in self._goal.targets)]
-        blame = self._goal.blame(start, classes) + 0.1
-        return blame * (10 if knob.is_price else 0.1 if len(parts) > 2 else 1)
-
-    def _explore(self, proposer: Proposer, probes: Sequence[Changes], patient: bool) -> dict[str, Figures]:
-        """Measure the probes, and then what the proposer asks for. Returns the figures by their changes."""
-        found: dict[str, Figures] = {}
-        patience = _SAMPLED_PATIENCE if proposer.errors.any() else _EXACT_PATIENCE
-        waiting, answer, unchanged = iter(probes), dict[str, Value](), 0
-        for size in self._search.batches(
-            "Searching", _SAMPLED_BATCH if proposer.errors.any() else _EXACT_BATCH
-        ):
-            asked = list(islice(waiting, size))
-            probing = bool(asked)
-            asked = asked or proposer.ask(size)
-            stage = "search" if probing else f"search {len(found)}"  # so that one seed's luck is not fitted
-            trials = [self._trial(changes, stage) for changes in asked]
-            for changes, figures in zip(asked, self._measure("search", trials), strict=True):
-                proposer.tell(changes, figures)
-                found |= {str(changes): figures} if figures else {}
-            earlier, answer = answer, dict(proposer.leaders()[0][0])
-            unchanged = unchanged + 1 if answer == earlier and not probing else 0
-            is_met = str(answer) in found and not self._goal.missed(found[str(answer)])
-            settled = not patient and unchanged >= patience * (1 if is_met else 2)
-            if not asked or settled or len(found) >= _MOST_MEASURED:
+    def _explore(self, proposer: Proposer, probes: Sequence[Changes], patient: bool) -> list[Measured]:
+        """Measure the probes, and then what the proposer asks for."""
+        pace = _SAMPLED_PACE if proposer.errors.any() else _EXACT_PACE
+        measured: list[Measured] = []
+        waiting, answer, idle = iter(probes), dict[str, Value](), 0
+        for size in self._search.batches("Searching", min(pace.batch, len(probes))):
+            probing = list(islice(waiting, size))
+            asked = probing or proposer.ask(size)
+            stage = "search" if probing else f"search {len(measured)}"  # so that no one seed's luck is fitted
+            measured += self._try(proposer, "search", [self._trial(changes, stage) for changes in asked])
+            if probing:
+                continue
+            leader = proposer.leaders()[0][0]
+            (loss, is_met), idle = proposer.standing(leader), idle + 1
+            if loss < (1 - _LEAST_GAIN) * proposer.standing(answer)[0]:
+                answer, idle = dict(leader), 0
+            settled = not patient and idle >= pace.patience * (1 if is_met else 2)
+            if not asked or settled or len(measured) >= _MOST_MEASURED:
                 break
-        return found
+        return measured
 
     def _race(self, proposer: Proposer) -> None:
         """Give more episodes, on new seeds, to fewer and fewer of the candidates that are close."""
@@ -171,17 +169,9 @@ class Repairer:
             leaders = list({str(changes): changes for changes in leaders}.values())[:runners]
             spent = effort
             trials = [self._trial(changes, f"race {effort}", effort) for changes in leaders]
-            for changes, figures in zip(leaders, self._measure("Racing", trials), strict=True):
-                proposer.tell(changes, figures, effort)
+            self._try(proposer, "Racing", trials)
 
-    def _confirmed(
-        self,
-        best: Changes,
-        others: Sequence[Changes],
-        start: Figures,
-        levers: tuple[Lever, ...] = (),
-        spared: tuple[tuple[str, Estimate], ...] = (),
-    ) -> Repair:
+    def _confirmed(self, best: Changes, others: Sequence[Changes], start: Figures) -> Repair:
         goal, sampled = self._goal, self._goal.errors(start).any()
         others = [changes for changes in others if changes != best]
         if sampled:  # each costs episodes, so only those that have fewer changes, and not all of them
@@ -192,12 +182,12 @@ class Repairer:
             trials += [
                 replace(trial, changes=one, second_opinion=True) for one in ([{}, best] if best else [{}])
             ]
-        figures = list(filter(None, self._measure("Confirming", trials, needed=True)))
+        figures = self._measure("Confirming", trials)
         opinions: list[Figures | None] = [*figures[1 + len(others) :]] or [None]
         fix = Fix(best, figures[0], opinions[-1])
         before = Fix({}, start, opinions[0]) if best else fix
         rivals = [Fix(changes, found) for changes, found in zip(others, figures[1:], strict=False)]
-        return Repair(goal, before, fix, tuple(_front(goal, before, rivals)), levers, spared)
+        return Repair(goal, before, fix, tuple(_front(goal, before, rivals)))
 
 
 def _front(goal: Goal, before: Fix, rivals: Sequence[Fix]) -> Iterator[Fix]:
@@ -206,24 +196,3 @@ def _front(goal: Goal, before: Fix, rivals: Sequence[Fix]) -> Iterator[Fix]:
         if (imbalance := goal.imbalance(goal.values(fix.figures))) < least:
             least = imbalance
             yield fix
-
-
-def _levers(goal: Goal, start: Figures, probed: Sequence[tuple[Changes, Figures]]) -> tuple[Lever, ...]:
-    """For each constant, its probe with the most effect beyond noise, the strongest first."""
-    found = [
-        Lever(name, value, target, figures[target.figure] - start[target.figure])
-        for changes, figures in probed
-        for name, value in changes.items()
-        for target in goal.targets
-        if not target.is_guard
-    ]
-
-    def strength(lever: Lever) -> float:
-        shift = lever.shift  # of many shifts some are lucky, so the margin is half as wide again
-        return (abs(shift.value) - 0.75 * (shift.high - shift.low)) / lever.target.tolerance
-
-    strongest: dict[str, Lever] = {}
-    for lever in sorted(found, key=strength, reverse=True):
-        if strength(lever) > 0.01:
-            strongest.setdefault(lever.name, lever)
-    return tuple(strongest.values())

@@ -8,93 +8,77 @@ combination fairly well, and each measured combination mends the prediction arou
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg import cho_factor, cho_solve
 from scipy.sparse import csr_array
 
 from ludolab.search.balance.goal import Target
-from ludolab.search.balance.knobs import Changes, Knob, Reals
-
-Plans = NDArray[np.intp]  # [plan, slot]: options in falling order, padded with NOTHING
-NOTHING = 0
+from ludolab.search.balance.knobs import Reals
+from ludolab.search.balance.menu import NOTHING, Menu, Plans
 
 _BENDING = 0.15  # against 1 for a straight line
-_PAIRS = 0.1
+_PAIRS = 0.03
 _BYSTANDER = 0.1  # how much less a constant is expected to move the figures of other classes
 _OFFSET = 10.0
 _JITTER = 1e-6
 _AMPLITUDES = (1.0, 5.0, 25.0, 125.0)  # variances of an effect, in squared tolerances
-
-
-class Menu:
-    """Every single change on offer, numbered from 1."""
-
-    def __init__(self, knobs: Sequence[Knob]) -> None:
-        self.knobs = knobs
-        options = [knob.options() for knob in knobs]
-        self.entries = [(knob.name, value) for knob, own in zip(knobs, options, strict=True) for value in own]
-        self.knob = np.repeat(np.arange(-1, len(knobs)), [1, *map(len, options)])
-        self.shift = np.concatenate([[0], *map(Knob.shifts, knobs, options)])
-        self.cost = np.concatenate([[0], *map(Knob.costs, knobs, options)])
-        self._numbers = {entry: number for number, entry in enumerate(self.entries, 1)}
-
-    def changes(self, plan: Sequence[int]) -> Changes:
-        return dict(self.entries[option - 1] for option in sorted(plan) if option != NOTHING)
-
-    def plan(self, changes: Changes, slots: int) -> tuple[int, ...]:
-        options = sorted((self._numbers[entry] for entry in changes.items()), reverse=True)
-        return (*options, *[NOTHING] * (slots - len(options)))
-
-    def links(self, plans: Plans) -> Reals:
-        """[option, plan]: the covariance of an option's effect with that of the plan's change to its knob."""
-        turned = np.zeros((len(self.knobs) + 1, len(plans)))  # the last row is NOTHING's
-        turned[self.knob[plans], np.arange(len(plans))[:, None]] = self.shift[plans]
-        own, theirs = self.shift[:, None], turned[self.knob]
-        return np.asarray(own * theirs + _BENDING * np.minimum(abs(own), abs(theirs)) * (own * theirs > 0))
-
-    def bearing(self, target: Target) -> Reals:
-        """[option]: how much it is expected to move a target's figure."""
-        own = [
-            not target.about or not {*knob.name.split(".")}.isdisjoint(target.about) for knob in self.knobs
-        ]
-        return np.where(own, 1, _BYSTANDER)[self.knob]
+_SATURATION = 0.95  # at 1, a share of 0 or 1 would lie infinitely far from even
 
 
 class Surrogate:
+    """Effects add up as *levels*. The level of a share of wins is about its log-odds, scaled so that the two
+    agree around a half. Any other figure is its own level."""
+
     def __init__(self, menu: Menu, targets: Sequence[Target]) -> None:
         self._menu = menu
-        self._bearings = [menu.bearing(target) for target in targets]
         self._tolerances = [target.tolerance for target in targets]
+        self._wins = np.array([target.is_wins for target in targets])
+        bears = [
+            [not t.about or not {*knob.parts}.isdisjoint(t.about) for t in targets] for knob in menu.knobs
+        ]
+        self._bearings = np.where(bears, 1, _BYSTANDER)[menu.knob]  # [option, target]
 
     def fit(self, plans: Plans, values: Reals, variances: Reals) -> None:
         """From measured values [plan, target], and the variances of their noise."""
-        links = self._menu.links(plans)
-        pairs = _PAIRS * _BYSTANDER**0.5 * _summed(links, plans) ** 2
-        self._levels, weights, effects = values[0].copy(), [], []
-        for target, (bearing, tolerance) in enumerate(zip(self._bearings, self._tolerances, strict=True)):
-            own = links * bearing[:, None]
-            covariance = _OFFSET + _summed(own, plans) + pairs
-            found = _weights(
-                covariance, values[:, target] - values[0, target], variances[:, target], tolerance
-            )
-            self._levels[target] += _OFFSET * found.sum()
-            effects.append(own @ found)
-            weights.append(_PAIRS * _BYSTANDER**0.5 * found)
-        self._links, self._effects, self._pairs = links, np.transpose(effects), np.transpose(weights)
+        leads = np.where(self._wins, _SATURATION * (2 * np.clip(values, 0, 1) - 1), 0)
+        levels = np.where(self._wins, 0.5 + np.arctanh(leads) / (2 * _SATURATION), values)
+        variances = variances / (1 - leads**2)
+        self._links, chosen = self._covariances(plans), _incidence(plans, len(self._bearings))
+        shared = _OFFSET + _PAIRS * (chosen @ self._links) ** 2
+        weights = np.empty_like(levels)
+        for target, tolerance in enumerate(self._tolerances):
+            covariance = shared + (chosen * self._bearings[:, target]) @ self._links
+            gains = levels[:, target] - levels[0, target]
+            weights[:, target] = _weights(covariance, gains, variances[:, target], tolerance)
+        self._base, self._pairs = levels[0] + _OFFSET * weights.sum(axis=0), _PAIRS * weights
+        self.effects: Reals = self._bearings * (self._links @ weights)  # [option, target]: on the level
 
     def predict(self, plans: Plans) -> Reals:
-        links = _summed(self._links, plans)
-        return np.asarray(
-            self._levels + _summed(self._effects, plans) + np.square(links, out=links) @ self._pairs
-        )
+        return self.values(self.levels(plans))
+
+    def levels(self, plans: Plans) -> Reals:
+        chosen = _incidence(plans, len(self.effects))
+        links = chosen @ self._links
+        return np.asarray(self._base + chosen @ self.effects + np.square(links, out=links) @ self._pairs)
+
+    def values(self, levels: Reals) -> Reals:
+        shares = 0.5 + np.tanh(2 * _SATURATION * (levels - 0.5)) / (2 * _SATURATION)
+        return np.where(self._wins, shares, levels)
+
+    def _covariances(self, plans: Plans) -> Reals:
+        """[option, plan]: of an option's effect, with that of the plan's change to the same knob."""
+        menu = self._menu
+        turned = np.zeros((len(menu.knobs) + 1, len(plans)))  # the last row is NOTHING's
+        turned[menu.knob[plans], np.arange(len(plans))[:, None]] = menu.shift[plans]
+        own, theirs = menu.shift[:, None], turned[menu.knob]
+        straight = own * theirs
+        return np.asarray(straight + _BENDING * np.minimum(abs(own), abs(theirs)) * (straight > 0))
 
 
-def _summed(rows: Reals, plans: Plans) -> Reals:
-    """For each plan, the sum of its options' rows."""
+def _incidence(plans: Plans, options: int) -> csr_array:
+    """[plan, option]: 1 where the plan makes that change."""
     used = plans != NOTHING
     starts = np.concatenate([[0], np.cumsum(used.sum(axis=1))])
-    chosen = csr_array((np.ones(starts[-1]), plans[used], starts), (len(plans), len(rows)))
-    return np.asarray(chosen @ rows)
+    return csr_array((np.ones(starts[-1]), plans[used], starts), (len(plans), options))
 
 
 def _weights(covariance: Reals, values: Reals, variances: Reals, tolerance: float) -> Reals:
