@@ -60,7 +60,10 @@ def _tree(paths: list[_Path]) -> list[dict[str, Any]]:
         first, rest = group[0], [path._replace(clicks=path.clicks[1:]) for path in group]
         is_decided = len(group) == 1 and len(first.clicks) == 1 and first.has_targets
         outcome = {"action": first.action} if is_decided else {"next": _tree(rest)}
-        found.append(first.clicks[0]._asdict() | outcome)
+        click = first.clicks[0]
+        if is_decided and click.cell is not None:  # nothing else on the board says what the click will do
+            click = click._replace(detail=f"{first.verb}\n{click.detail}".strip())
+        found.append(click._asdict() | outcome)
     return found + [
         _Click(path.verb)._asdict() | {"action": path.action} for path in paths if not path.clicks
     ]

@@ -24,6 +24,11 @@ export class Evaluate extends JobTab {
     });
   }
 
+  async resume() {
+    await super.resume();
+    if (!this.job) this.judge();
+  }
+
   judge() {
     const isDue = !this.job || this.isStale || this.status?.state === "failed";
     if (this.form.live.checked && this.draft.check?.ok && isDue) this.start("verdict");
@@ -89,7 +94,7 @@ export class Generate extends JobTab {
 
   // The list of new games stays while one after another is tried.
   resume() {
-    if (!this.draft.key.startsWith("new:") || !this.status?.facts.games) super.resume();
+    if (!this.draft.key.startsWith("new:") || !this.status?.facts?.games) super.resume();
   }
 
   get isStale() {

@@ -36,7 +36,7 @@ export class JobTab {
   // A job outlives a reload of the page.
   resume() {
     const job = JSON.parse(sessionStorage.getItem(this.root.id));
-    this.watch(job?.key === this.draft.key ? job : null);
+    return this.watch(job?.key === this.draft.key ? job : null);
   }
 
   async start(task) {
@@ -61,13 +61,11 @@ export class JobTab {
     Object.assign(this, { job, status: null, shownFacts: null });
     this.update();
     for (let polls = 0; job && job === this.job; polls++) {
-      const status = await get(`jobs/${job.id}`).catch((error) => ({
-        state: "failed",
-        error: error.message,
-        facts: {},
-        pages: 0,
-      }));
+      const status = await get(`jobs/${job.id}`).catch((error) =>
+        error.status === 404 ? null : { state: "failed", error: error.message },
+      );
       if (job !== this.job) return;
+      if (!status) return this.watch(null); // the studio has been restarted since
       this.status = status;
       this.update();
       if (status.state !== "running") return;
