@@ -88,6 +88,7 @@ def test_an_unreachable_goal_and_its_rule_are_found(arcade):
     [unfired] = [finding.detail for finding in evaluation.findings if "never fired" in finding.headline]
     assert "goal avatar" in unfired
     assert "stepBack" not in unfired
+    assert not ludolab.evaluate(game, "do-nothing,random").flaws  # nobody has really tried
 
 
 def test_a_game_that_explodes_is_named_and_the_batch_goes_on(arcade, corridor):

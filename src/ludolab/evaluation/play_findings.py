@@ -65,6 +65,10 @@ def play_findings(profile: Profile, other_traces: Iterable[Trace] = ()) -> Itera
     yield from _unfired_rules(profile.game, [*profile.traces, *other_traces])
 
 
+def _has_searcher(profile: Profile) -> bool:
+    return any(name not in BASELINES for name in profile.agents)
+
+
 def _idling(profile: Profile) -> Iterator[Finding]:
     idle, players = profile.agents.get("do-nothing"), profile.game.players
     # Against other players anyone wins some games, so only more than an even share tells.
@@ -77,8 +81,9 @@ def _idling(profile: Profile) -> Iterator[Finding]:
         )
     elif profile.idling:
         detail = f"do-nothing wins {profile.idling:.0%} against random"
-        if profile.best_searcher and not profile.is_ever_won:
-            yield Finding("bad", "Idling wins.", f"{detail}, and no agent ever beat do-nothing.")
+        beaten = any(one.win_rate.value > one.loss_rate.value for one in profile.agents.values())
+        if _has_searcher(profile) and not beaten:
+            yield Finding("bad", "Idling wins.", f"{detail}, and no agent beats it more often than it loses.")
         else:
             yield Finding("note", "Skill is measured against idle opponents,", f"since {detail}.")
 
@@ -106,7 +111,11 @@ def _levels(profile: Profile) -> Iterator[Finding]:
     game, trials = profile.game, profile.trials
     wins = trials.group_by("level").agg((pl.col("result") == Result.WIN.value).sum())
     unwon = sorted(wins.filter(pl.col("result") == 0)["level"])
-    if not (profile.is_ever_won or profile.idling):
+    if not (profile.is_ever_won or _has_searcher(profile)):
+        yield Finding(
+            "note", "Blind play never wins.", "Whether anyone can takes a searcher, such as planner."
+        )
+    elif not (profile.is_ever_won or profile.idling):
         detail = f"None of {len(trials)} episodes was won: it is too hard for these agents, or cannot be won."
         yield Finding("bad", "Nobody ever wins.", detail)
     elif unwon and profile.is_ever_won:
