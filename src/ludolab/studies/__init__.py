@@ -1,5 +1,8 @@
-"""The experiments of the papers that ludolab implements. Each study is one module, with a `run` and its
-`EFFORTS`, and doubles as an example of the public functions."""
+"""The experiments of the papers that ludolab implements.
+
+Each study is a module with its `EFFORTS` and a `run`. It starts with one trial, which shows the library in
+use. `run` maps that over the paper's design, and the rest sets the results beside the paper's.
+"""
 
 import importlib
 from typing import Any

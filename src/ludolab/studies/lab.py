@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from ludolab.api.generated import search_folder
 from ludolab.api.loading import PathLike
 from ludolab.arena.workers import Workers
 from ludolab.core.diagnostics import LudolabError
@@ -27,10 +26,8 @@ class Lab:
         Each stage has its own store, so a changed effort repeats only the stages that it affects.
         """
         identity = {"stage": stage, "trial": trial, "items": list(items)}
-        store = search_folder(self.folder, identity)
-        with Search(identity, store, workers=self.workers, progress=self.progress) as search:
+        with Search(identity, self.folder, workers=self.workers, progress=self.progress) as search:
             outcomes = search.evaluate(stage, trial, items)
         if failure := next((outcome.failure for outcome in outcomes if outcome.failure), None):
-            retry = f" To try again, delete {store}." if store else ""
-            raise LudolabError(f"the stage '{stage}' failed with {failure}.{retry}")
+            raise LudolabError(f"the stage '{stage}' failed with {failure}")
         return [outcome.value for outcome in outcomes]

@@ -93,6 +93,7 @@ def configuration(game: Game, seed: int) -> Game:
 
 
 def measure(game: Game, player: str, survey: Survey, seed: int, progress: Progress) -> dict[str, float]:
+    """Four of the figures that `ludolab.evaluate` gives, with none of the play that its others need."""
     conditions = Conditions(seed, survey.budget, progress=progress)
     played = SelfPlay(configuration(game, seed), agent(player), survey.sample, conditions)
     return {name: MEASURES[name].estimate(played).value for name in FIGURES}
@@ -131,25 +132,24 @@ Surveyed = Mapping[str, pl.DataFrame]
 
 
 def _claims(surveyed: Surveyed) -> list[Claim]:
-    def signed(statement: str, sign: int, pair: tuple[str, str], titles: list[str]) -> Claim:
+    def signed(statement: str, sign: int, pair: tuple[str, str], *titles: str) -> Claim:
         found = {title: correlation(*surveyed[title].select(pair)) for title in titles}
         evidence = "; ".join(f"{shown(r)} in {title}" for title, r in found.items())
         return Claim.above_zero(
             statement, f"r is {evidence}.", *(r and r.scaled(sign) for r in found.values())
         )
 
-    quick, searching = (_mean(surveyed[title], "length") for title in TURNS)
+    crps = ("crps, heuristic", "crps, mcts")
+    quick, searching = (_mean(surveyed[title], "length") for title in crps)
     return [
-        signed(
-            "longer games have fewer lead changes a turn", -1, ("lead_changes", "length"), [*CORRELATIONS]
-        ),
+        signed("longer games have fewer lead changes a turn", -1, ("lead_changes", "length"), *CORRELATIONS),
         signed(
             "in rock-wars, tension goes with lead changes",
             1,
             ("tension", "lead_changes"),
-            ["rock-wars, heuristic"],
+            "rock-wars, heuristic",
         ),
-        signed("in crps, longer games are less tense", -1, ("tension", "length"), [*TURNS]),
+        signed("in crps, longer games are less tense", -1, ("tension", "length"), *crps),
         Claim.above_zero(
             "games of crps last longer under MCTS than under the heuristic",
             f"They last {searching:.0f} and {quick:.0f} turns; the paper has 60 and 20.",
@@ -163,14 +163,13 @@ def _mean(rows: pl.DataFrame, name: str) -> Estimate:
 
 
 def _correlations(surveyed: Surveyed) -> Table:
+    def cell(title: str, pair: tuple[str, str]) -> Cell:
+        published = CORRELATIONS[title][PAIRS.index(pair)] if title in CORRELATIONS else None
+        return Cell(correlation(*surveyed[title].select(pair)), published)
+
     rows = {
-        " and ".join(FIGURES[name] for name in pair): {
-            title: Cell(
-                correlation(*rows.select(pair)), CORRELATIONS[title][index] if title in CORRELATIONS else None
-            )
-            for title, rows in surveyed.items()
-        }
-        for index, pair in enumerate(PAIRS)
+        " and ".join(FIGURES[name] for name in pair): {title: cell(title, pair) for title in surveyed}
+        for pair in PAIRS
     }
     note = (
         "Pearson's r. The paper calls tension uncertainty. With fewer trials than the paper's, each "

@@ -1,5 +1,6 @@
 """Nielsen and Scirea's genetic algorithm for boards: the size of its population, and each heuristic."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -29,7 +30,7 @@ class Effort:
     runs: int  # of each setting
 
 
-EFFORTS = {"quick": Effort(1000, 3), "default": Effort(8000, 5), "full": Effort(8000, 30)}
+EFFORTS = {"quick": Effort(2000, 4), "default": Effort(8000, 20), "full": Effort(8000, 100)}
 
 
 class Setting(NamedTuple):
@@ -40,23 +41,23 @@ class Setting(NamedTuple):
 Runs = Mapping[Setting, Sequence[Any]]  # each run's best board, as JSON with its `fitness` and `curve`
 
 
-def evolve(order: tuple[Genetic, str | None, int], progress: Progress) -> Any:
-    genetic, without, seed = order
-    weights = {without: 0} if without else {}
+def evolve(generations: int, trial: tuple[Setting, int], progress: Progress) -> Any:
+    setting, seed = trial
     made = ludolab.generate_board(
-        "siphon", method=genetic, weights=weights, seed=seed, workers=1, progress=progress
+        "siphon",
+        method=Genetic(setting.population, generations),
+        weights={setting.without: 0} if setting.without else None,
+        seed=seed,
+        workers=1,
+        progress=progress,
     )
     return made.to_json()["boards"][0]
 
 
 def run(effort: Effort, lab: Lab) -> Study:
     settings = [*map(Setting, TABLE_1), *(Setting(without=name) for name in HEURISTICS)]
-    orders = [
-        (Genetic(one.population, effort.generations), one.without, child_seed(lab.seed, str(one), number))
-        for one in settings
-        for number in range(effort.runs)
-    ]
-    boards = iter(lab.map("Evolving boards", evolve, orders))
+    orders = [(one, child_seed(lab.seed, str(one), n)) for one in settings for n in range(effort.runs)]
+    boards = iter(lab.map("Evolving boards", functools.partial(evolve, effort.generations), orders))
     runs = {one: [next(boards) for _ in range(effort.runs)] for one in settings}
     method = (
         f"Each setting is run {effort.runs} times for {effort.generations:,} generations (the paper: 8,000). "

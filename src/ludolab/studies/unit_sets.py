@@ -1,5 +1,6 @@
 """The three unit sets of Mahlmann et al.: their balance in crps, and their uncertainty in rock-wars."""
 
+import functools
 import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ from ludolab.measures.estimates import Estimate, lowest_proportion, mean, propor
 from ludolab.measures.outcomes import mixed_battles, win_shares
 from ludolab.report.charts import lines
 from ludolab.studies.lab import Lab
-from ludolab.studies.results import Block, Cell, Claim, Table
+from ludolab.studies.results import Block, Cell, Claim, Table, shown
 
 STATS = {"Table I": "table1", "Table II": "table2", "Table III": "table3"}
 BALANCE = {"Table I": 0.0, "Table II": 0.24, "Table III": 0.57}
@@ -35,10 +36,11 @@ class Effort:
     rollouts: int
 
 
-def battles(order: tuple[str, str, int, int], progress: Progress) -> list[Any]:
+def battles(effort: Effort, seed: int, trial: tuple[str, str], progress: Progress) -> list[Any]:
     """What the mixed army takes of each trial [battle, trial]: 1 for a win, 0.5 for a draw, or 0."""
-    stats, player, trials, seed = order
-    game = ludolab.load("crps", set={"stats": stats})
+    unit_set, player = trial
+    game = ludolab.load("crps", set={"stats": STATS[unit_set]})
+    trials = PAPER_TRIALS if player == HEURISTIC else effort.searcher_trials
     pairings = mixed_battles(game.materials, game.players)
     mixed, shares = pairings[0][0], []
     for armies in pairings:
@@ -50,11 +52,11 @@ def battles(order: tuple[str, str, int, int], progress: Progress) -> list[Any]:
     return shares
 
 
-def uncertainties(order: tuple[str, str, Effort, int], progress: Progress) -> list[Any]:
+def uncertainties(effort: Effort, seed: int, trial: tuple[str, str], progress: Progress) -> list[Any]:
     """The entropy of the outcome through each episode of rock-wars."""
-    stats, player, effort, seed = order
+    unit_set, player = trial
     sample = Sample(effort.episodes, forecasts=effort.episodes, rollouts=effort.rollouts)
-    game = ludolab.load("rock-wars", set={"stats": stats})
+    game = ludolab.load("rock-wars", set={"stats": STATS[unit_set]})
     return SelfPlay(game, agent(player), sample, Conditions(seed, progress=progress)).uncertainties
 
 
@@ -68,17 +70,12 @@ class UnitSets:
 
     @classmethod
     def play(cls, effort: Effort, lab: Lab) -> Self:
-        trials = {
-            HEURISTIC: PAPER_TRIALS,
-            "mcts": effort.searcher_trials,
-            "alpha-beta": effort.searcher_trials,
-        }
-        fought = {(name, who): (STATS[name], who, trials[who], lab.seed) for name in STATS for who in trials}
-        watched = {
-            (name, who): (STATS[name], who, effort, lab.seed) for name in STATS for who in (HEURISTIC, "mcts")
-        }
-        shares = lab.map("Mixed against pure armies", battles, list(fought.values()))
-        curves = lab.map("Uncertainty in rock-wars", uncertainties, list(watched.values()))
+        fought = list(itertools.product(STATS, (HEURISTIC, "mcts", "alpha-beta")))
+        watched = list(itertools.product(STATS, (HEURISTIC, "mcts")))
+        shares = lab.map("Mixed against pure armies", functools.partial(battles, effort, lab.seed), fought)
+        curves = lab.map(
+            "Uncertainty in rock-wars", functools.partial(uncertainties, effort, lab.seed), watched
+        )
         return cls(effort, dict(zip(fought, shares, strict=True)), dict(zip(watched, curves, strict=True)))
 
     def balance(self, name: str, player: str = HEURISTIC) -> Estimate:
@@ -86,7 +83,8 @@ class UnitSets:
 
     def claims(self) -> list[Claim]:
         ours = {name: self.balance(name) for name in STATS}
-        figures = ", ".join(f"{one}" for one in ours.values())
+        figures = ", ".join(map(shown, ours.values()))
+        steps = [later - earlier for earlier, later in itertools.pairwise(ours.values())]
         return [
             Claim(
                 "Tables I to III have a balance of 0.0, 0.24 and 0.57",
@@ -96,10 +94,8 @@ class UnitSets:
             ),
             Claim.above_zero(
                 "balance rises from Table I to Table III",
-                "The steps are "
-                + " and ".join(str(b - a) for a, b in itertools.pairwise(ours.values()))
-                + ".",
-                *(later - earlier for earlier, later in itertools.pairwise(ours.values())),
+                f"The steps are {' and '.join(map(shown, steps))}.",
+                *steps,
             ),
         ]
 

@@ -10,13 +10,14 @@ from pathlib import Path, PurePosixPath
 
 from ludolab.core.diagnostics import LudolabError, UsageError
 from ludolab.core.files import read_text, write_file
+from ludolab.core.levels import level_files, without_levels
 from ludolab.core.source import Source
 from ludolab.sgdl.sheets import SUFFIXES as SHEET_SUFFIXES
 from ludolab.sgdl.sheets.combat import combat_source
 from ludolab.sgdl.sheets.linking import linked
 from ludolab.studio.drafts import Draft, File
 from ludolab.studio.sheets import SheetCopy, own_text
-from ludolab.vgdl import loading as vgdl
+from ludolab.vgdl.loading import levels_beside
 
 GAME_SUFFIXES = (".txt", ".vgdl", ".sgdl")
 REPLAY_SUFFIX = "replay.json"
@@ -60,7 +61,7 @@ class Folder:
 
     def contents(self) -> dict[str, list[str]]:
         """The names of the games, the sheets and the replays."""
-        names = vgdl.without_levels(sorted(itertools.islice(self._names(), MOST_LOOKED_AT)))
+        names = without_levels(sorted(itertools.islice(self._names(), MOST_LOOKED_AT)))
         found: dict[str, list[str]] = {sort: [] for sort in _SORTS}
         for name, (sort, suffixes) in itertools.product(map(str, names), _SORTS.items()):
             with contextlib.suppress(Forbidden, OSError):
@@ -71,11 +72,10 @@ class Folder:
     def read(self, name: str) -> Draft:
         """A game with the levels that lie beside it."""
         self.path(name)
-        rules = PurePosixPath(name)
-        levels = [level.name for level in vgdl.levels_beside(self.root / name).values()]
-        if rules.suffix.lower() == ".sgdl":  # which has only the one way to name them
-            levels = [level for level in levels if level.startswith(f"{rules.stem}_lvl")]
-        names = [name, *(str(rules.with_name(level)) for level in levels)]
+        rules = self.root / name
+        is_sgdl = rules.suffix.lower() == ".sgdl"
+        levels = level_files(rules.parent, rules.stem) if is_sgdl else levels_beside(rules)
+        names = [name, *(str(PurePosixPath(name).with_name(level.name)) for level in levels.values())]
         texts = {name: read_text(self.path(name)).content for name in names}
         return Draft([File(name, text, text) for name, text in texts.items()])
 
