@@ -201,3 +201,8 @@ def test_the_command_line_takes_a_level_by_path_or_number(write, run):
 def test_checking_loads_no_compiler():
     code = "import sys, ludolab.sgdl.checker; sys.exit('numba' in sys.modules or 'llvmlite' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_row_of_water_is_no_markdown_fence():
+    rules = Text("lake", 'board square\nterrain Lake\nlegend\n    "~" = Lake\nmap\n    ~~~\naction wait\n')
+    assert read_source(rules).rules == rules

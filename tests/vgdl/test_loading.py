@@ -85,3 +85,8 @@ def test_a_level_written_after_its_folder_was_read_is_found(tmp_path):
     for count in (1, 2):
         write(tmp_path, **{f"dive_lvl{count}": LEVEL})
         assert len(read_source(path).levels) == count
+
+
+def test_a_row_of_water_closes_no_fence():
+    reply = f"```\n{game(symbols='~ > wall')}```\n```\n~~~~\nA g~\n~~~~\n```"
+    assert prepare(read_source(Text("reply", reply))).levels[0].rows == ("~~~~", "A g~", "~~~~")

@@ -35,7 +35,7 @@ def skill_finding(profile: Profile) -> Finding:
     skill, best, agents = profile.skill, profile.best_searcher, profile.agents
     if skill is None or best is None:
         return Finding(
-            "note", "was not judged for skill", "That takes do-nothing or random, and one other agent."
+            "note", "was not judged for skill", "Skill takes do-nothing or random, and one other agent."
         )
     base = max(
         (name for name in BASELINES if name in agents),

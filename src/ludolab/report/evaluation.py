@@ -26,16 +26,13 @@ def evaluation_page(verdicts: Sequence[Verdict], pooled: Mapping[str, AgentProfi
         [verdict] = verdicts
         return page.page(verdict.game.name, _sections(verdict), subtitle=subtitle, verdict=verdict.headline)
     order = ranked(verdicts)
-    leading, rest = order[:MOST_DETAILED], order[MOST_DETAILED:]
+    leading = order[:MOST_DETAILED]
     names, skills = [one.game.name for one in leading], [one.skill for one in leading]
+    chart = charts.bars("Skill differentiation", names, {"skill": skills}, spec=".2f", reference=0)
     columns = [page.Column("Game"), page.Column("Skill differentiation", ".2f"), page.Column("Flaws")]
-    others = page.table(columns, [[one.game.name, one.skill, "; ".join(one.flaws)] for one in rest])
+    table = page.table(columns, [[one.game.name, one.skill, "; ".join(one.flaws)] for one in order])
     sections = [
-        page.section(
-            "Ranking",
-            charts.bars("Skill differentiation", names, {"skill": skills}, spec=".2f", reference=0),
-            page.folded(f"The other {len(rest):,}", others) if rest else None,
-        ),
+        page.section("Ranking", chart if any(skills) else None, page.folded("Every game", table)),
         page.section("The profile over all games", *_profile_blocks(pooled), "Intervals are over games."),
     ]
     for verdict in leading:
