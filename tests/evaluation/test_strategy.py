@@ -83,7 +83,7 @@ def test_a_fair_coin_at_the_end_is_even_and_tense(judge):
     assert covers(measures["seat_advantage"], 0)
     assert measures["tension"].value == pytest.approx(1 - 1 / 21, abs=0.03)  # open until the last of 21 turns
     assert [measures[name].value for name in ("length", "branching", "draw_rate")] == [21, 1, 0]
-    assert "is balanced, stays tense" in verdict.headline.headline
+    assert verdict.headline.headline == "tiny is balanced, stays tense and offers no choices."
 
 
 def test_a_loaded_coin_favours_a_seat(judge):
@@ -148,7 +148,7 @@ def test_a_game_in_which_acting_only_costs_is_won_by_idling(judge, rest):
 
 def test_a_game_that_nobody_can_win_is_not_called_balanced(judge):
     verdict = judge(
-        "limit 4 turns\nclock = 0\naction wait\n    clock += 1\n", "random,aggressive", episodes=10
+        "limit 4 turns\nn = 0\naction go(by: 1..2)\n    n += by\n", "random,aggressive", episodes=10
     )
     assert verdict.headline.headline == "tiny shows no sure reward for skill: nobody ever wins."
 

@@ -43,7 +43,7 @@ def adjectives(contest: Contest) -> tuple[Tone, str]:
     elif above(balance, line) is Support.AGREED:
         tone, words = "good", "is balanced"
     else:
-        tone, words = "warning", "is of unsettled balance"
+        tone, words = "warning", "may or may not be balanced"
     if above(tension, TENSE) is Support.AGREED:
         return tone, f"{words}, stays tense"
     return tone, f"{words}, is decided early" if below(tension, SLACK) is Support.AGREED else words

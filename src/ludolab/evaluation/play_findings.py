@@ -33,6 +33,8 @@ def level_name(game: Game, index: int) -> str:
 def skill_finding(profile: Profile) -> Finding:
     """Its headline completes a sentence that begins with the game's name."""
     skill, best, agents = profile.skill, profile.best_searcher, profile.agents
+    if profile.is_forced:
+        return Finding("note", "offers no choices", "Every move is forced, so skill plays no part.")
     if skill is None or best is None:
         return Finding(
             "note", "was not judged for skill", "Skill takes do-nothing or random, and one other agent."
@@ -90,7 +92,7 @@ def _idling(profile: Profile) -> Iterator[Finding]:
 
 def _against_chance(profile: Profile) -> Iterator[Finding]:
     agents, trials, random = profile.agents, profile.trials, profile.agents.get("random")
-    if random and profile.best_searcher and profile.is_ever_won:
+    if random and profile.best_searcher and profile.is_ever_won and not profile.is_forced:
         best = agents[profile.best_searcher]
         if (best.win_rate - random.win_rate).low <= 0 and (best.mean_score - random.mean_score).low <= 0:
             detail = (

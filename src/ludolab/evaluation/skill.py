@@ -107,6 +107,12 @@ class Profile:
     def is_ever_won(self) -> bool:
         return Result.WIN.value in self.trials["result"]
 
+    @property
+    def is_forced(self) -> bool:
+        """Whether players took turns, and never had more than one move."""
+        in_turns = self.game.model.idle == NO_ACTION
+        return in_turns and max(traced.choices.max(initial=0) for traced in self.traces) == 1
+
     @lazy
     def best_searcher(self) -> str | None:
         edges = skill_edges(self.agents)

@@ -5,12 +5,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ludolab.core.files import Text, read_text
-from ludolab.core.levels import LevelChoice, PathLike, chosen_levels, level_files, without_levels
+from ludolab.core.levels import LevelChoice, PathLike, chosen_levels, level_files
 from ludolab.core.source import Source, Value
 from ludolab.vgdl import dialects
 from ludolab.vgdl.embedded import embedded_levels
-
-__all__ = ["levels_beside", "read_source", "without_levels"]
 
 
 def read_source(
