@@ -42,6 +42,12 @@ def test_the_budget_is_spent_exactly_whatever_the_workers():
     assert climb(None, evaluations=50, workers=Workers(3))[0] == alone
 
 
+def test_a_long_search_widens_its_batches():
+    with Search({}, evaluations=100_000) as search:
+        sizes = list(search.batches("Asking", lambda: search.widened(64)))
+    assert (set(sizes[:48]), max(sizes), sum(sizes)) == ({64}, 1024, 100_000)
+
+
 def test_a_failure_labels_its_candidate_and_the_batch_goes_on():
     jobs = [lambda: 1 / 0, lambda: sys.exit(3), object, lambda: (np.float32(0.5), np.arange(2))]
     with Search({}) as search:

@@ -39,7 +39,7 @@ def games_page(
     seed: int,
 ) -> str:
     sections = [
-        section("Confirmed on fresh seeds", _figures(exhibits)),
+        section("Confirmed on fresh seeds", _figures(exhibits, with_fitness=True)),
         *(
             section(one.name, side_by_side(_replay(one, ""), listing(one.game.source.rules.content)))
             for one in exhibits
@@ -54,7 +54,7 @@ def levels_page(headline: str, exhibits: Sequence[Exhibit], rejections: Rejectio
     source = exhibits[0].game.source
     sections = [
         section("Levels", side_by_side(*(_replay(one, one.name) for one in exhibits))),
-        section("Confirmed on fresh seeds", _figures(exhibits)),
+        section("Confirmed on fresh seeds", _figures(exhibits, with_fitness=False)),
         _rejected(rejections),
         section("", folded("The rules", listing(source.rules.content))),
     ]
@@ -78,16 +78,18 @@ def _replay(exhibit: Exhibit, title: str) -> Markup:
     return replay_player(recordings(game, played)[0], title, f"A glimpse of random play. {exhibit.note}")
 
 
-def _figures(exhibits: Sequence[Exhibit]) -> Markup | None:
-    names = list(exhibits[0].verdict.figures)
+def _figures(exhibits: Sequence[Exhibit], with_fitness: bool) -> Markup | None:
+    def cells(verdict: Verdict) -> dict[str, object]:
+        figures = {name: one if one.samples else one.value for name, one in verdict.figures.items()}
+        return {"fitness": verdict.fitness, **figures} if with_fitness else dict(figures)
+
+    if not exhibits[0].verdict.figures:
+        return None
     columns = [
-        Column(name.replace("_", " ").capitalize(), ".0f" if name in _COUNTS else ".2f") for name in names
+        Column(name.replace("_", " ").capitalize(), ".0f" if name in _COUNTS else ".2f")
+        for name in cells(exhibits[0].verdict)
     ]
-    rows = [
-        [one.name, *(figure if figure.samples else figure.value for figure in one.verdict.figures.values())]
-        for one in exhibits
-    ]
-    return table(["", *columns], rows) if names else None
+    return table(["", *columns], [[one.name, *cells(one.verdict).values()] for one in exhibits])
 
 
 def _course(history: Sequence[Milestone]) -> Markup | None:

@@ -4,9 +4,8 @@ Each entry is committed as it arrives, so a killed process loses none, and a hal
 """
 
 import contextlib
-import json
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,6 @@ FILE_NAME = "search.sqlite"
 FORMAT = 1
 
 _TABLES = (
-    "CREATE TABLE identity (json TEXT)",
     "CREATE TABLE clock (reading TEXT PRIMARY KEY, seconds REAL)",
     "CREATE TABLE evaluations (batch TEXT, position INTEGER, stage TEXT, candidate TEXT, value TEXT,"
     " failure TEXT, PRIMARY KEY (batch, position))",
@@ -31,19 +29,19 @@ class Journal:
     With no folder it is a nameless temporary file, so memory stays flat either way.
     """
 
-    def __init__(self, folder: Path | None, identity: Mapping[str, Any]) -> None:
+    def __init__(self, folder: Path | None) -> None:
         self._path = "" if folder is None else folder / FILE_NAME
         with self._explained():
             if folder:
                 folder.mkdir(parents=True, exist_ok=True)
             self._file = sqlite3.connect(self._path, timeout=1, isolation_level=None, check_same_thread=False)
         try:
-            self._claim(identity)
+            self._claim()
         except BaseException:
             self.close()
             raise
 
-    def _claim(self, identity: Mapping[str, Any]) -> None:
+    def _claim(self) -> None:
         self._run("PRAGMA locking_mode = EXCLUSIVE")  # held until we close, or die
         self._run("PRAGMA journal_mode = WAL")
         self._run("PRAGMA synchronous = NORMAL")
@@ -56,14 +54,7 @@ class Journal:
         if version == 0:
             for statement in (*_TABLES, f"PRAGMA user_version = {FORMAT}"):
                 self._run(statement)
-            self._run("INSERT INTO identity VALUES (?)", json.dumps(identity))
-        stored = json.loads(self._run("SELECT json FROM identity")[0][0])
         self._run("COMMIT")
-        if differing := sorted(key for key in {*stored, *identity} if stored.get(key) != identity.get(key)):
-            raise UsageError(
-                f"{self._path} holds a different search (it differs in: {', '.join(differing)}). "
-                "Choose another folder, or delete that file to start afresh."
-            )
 
     def add(self, batch: str, entry: Entry) -> None:
         self._run("INSERT OR REPLACE INTO evaluations VALUES (?, ?, ?, ?, ?, ?)", batch, *entry)

@@ -27,13 +27,13 @@ from ludolab.search.identity import digest, digest_of, fields_of
 from ludolab.search.journal import Journal
 
 C = TypeVar("C")
-Digests = dict[str, str]  # of each part of an identity
 
 _LABEL_LENGTH = 500
+_BATCHES_BEFORE_WIDENING, _WIDEST_BATCH = 48, 1024
 _OVERTIME = 60  # seconds, for a batch that has too little to show at the deadline: it may have had to compile
 
 # A function that counts or caches its calls ends a search changed. It is still the same function.
-_identities_at_start: dict[tuple[str, str], Digests] = {}  # by folder, and by their digest at the end
+_places_at_start: dict[Path | None, Path | None] = {}  # by the place that the changed identity would get
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
@@ -77,11 +77,9 @@ class Search:
         self.evaluated = 0  # outcomes of every stage
         self.recalled = 0  # those of them that the journal answered
         self._evaluations, self.seconds, self._workers = evaluations, seconds, workers
-        self._identity, self._folder = {} if folder is None else identity, str(folder)
-        now = self._digests()
-        self._at_start = _identities_at_start.get((self._folder, digest_of(now)), now)
-        place = None if folder is None else Path(folder) / "searches" / digest_of(self._at_start)[:8]
-        self._journal = Journal(place, self._at_start)
+        self._identity, self._folder = identity, folder
+        self._place = _places_at_start.get(place := self._place_now(), place)
+        self._journal = Journal(self._place)
         self._batches = [""]  # each key digests its batch and the key before, so it names the whole way there
         self._readings = 0
         self._began = time.monotonic()
@@ -93,7 +91,7 @@ class Search:
 
     def __exit__(self, *_: object) -> None:
         self._journal.close()
-        _identities_at_start[self._folder, digest_of(self._digests())] = self._at_start
+        _places_at_start[self._place_now()] = self._place
 
     def batches(self, label: str, size: int | Callable[[], int], share_of_time: float = 1.0) -> Iterator[int]:
         """How many candidates to ask for next, until the evaluations or this share of the seconds are spent.
@@ -117,6 +115,15 @@ class Search:
                 yield granted
         finally:
             self._looping, self._deadline = False, whole
+
+    def show(self, label: str, found: int, wanted: int) -> None:
+        """Show what is found rather than what is spent, for a search that seldom needs its whole budget."""
+        self.progress.begin(label, wanted)
+        self.progress.advance(found)
+
+    def widened(self, size: int) -> int:
+        """A size of batch that grows once a search is long, so that it can keep a cluster busy."""
+        return min(max(size, self.asked // _BATCHES_BEFORE_WIDENING), _WIDEST_BATCH)
 
     def evaluate(
         self,
@@ -206,8 +213,10 @@ class Search:
         self._began = time.monotonic() - seconds
         return seconds
 
-    def _digests(self) -> Digests:
-        return {key: digest_of(part) for key, part in self._identity.items()}
+    def _place_now(self) -> Path | None:
+        if self._folder is None:
+            return None
+        return Path(self._folder) / "searches" / digest_of(self._identity)[:8]
 
 
 def _attempt(

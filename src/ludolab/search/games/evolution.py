@@ -39,7 +39,7 @@ def evolve(goal: Goal, count: int, seed: int, search: Search) -> tuple[list[Judg
     """Up to `count` unlike games, the fittest first, with their confirmed verdicts; and how it went."""
     genre, rng = goal.genre, Random(child_seed(seed, "evolve"))
     archive, nursery, history = Archive(len(goal.descriptors)), Nursery(genre, seed), []
-    for size in search.batches("Evolving", _BATCH, _SEARCH_SHARE):
+    for size in search.batches("Evolving", lambda: search.widened(_BATCH), _SEARCH_SHARE):
         batch = [child for _ in range(size) for child in _offspring(archive, nursery, rng)]
         archive.add(judged(search, "Evolving", goal.judge, batch, needed=max(count - len(archive.elites), 0)))
         ranked = [float(fitness) for fitness, _ in archive.elites]

@@ -37,7 +37,8 @@ def sample(genre: Genre, count: int, seed: int, search: Search) -> list[Judged]:
     """The first `count` distinct games that pass screening, unless the search's budget ends before."""
     rng, nursery, origins = Random(child_seed(seed, "sample")), Nursery(genre, seed), genre.origins
     kept: list[Judged] = []
-    for size in search.batches("Sampling", _BATCH):
+    for size in search.batches("Making games", lambda: search.widened(_BATCH)):
+        search.show("Making games", len(kept), count)
         batch = []
         for _ in range(size):
             if origins:

@@ -73,6 +73,7 @@ class LevelSearch:
         """`count` levels on target and unlike each other or, if the budget ends first, the nearest."""
         levels, tolerance = self._levels, self._brief.tolerance
         for size in self._search.batches("Making levels", self._batch_size, _SEARCH_SHARE):
+            self._search.show("Making levels", len(levels.chosen), len(levels.chosen) + levels.missing)
             # Without a target to come nearer to, more levels that are too alike would add nothing.
             hits = sum(level.miss <= 0 for level in levels.spare)
             self._prove(self._proposer.propose(size, only_unlike=hits >= levels.missing), patient=False)
@@ -94,10 +95,10 @@ class LevelSearch:
 
     def _batch_size(self) -> int:
         """As many as should yield the missing levels, going by those so far."""
-        levels = self._levels
-        tries_a_level = (self._search.asked + 1) / (len(levels.chosen) + 1)
-        size = min(levels.missing * tries_a_level, 2 * (levels.missing + len(levels.chosen)) + 2, _MOST_BATCH)
-        return max(round(size), _LEAST_BATCH)
+        missing, found = self._levels.missing, len(self._levels.chosen)
+        tries_a_level = (self._search.asked + 1) / (found + 1)
+        most = min(2 * (missing + found + 1), self._search.widened(_MOST_BATCH))
+        return min(max(round(missing * tries_a_level), _LEAST_BATCH), most)
 
     def _patience_pays(self) -> bool:
         """Whether a second attempt at a failure wins more levels for its cost than a first at a new one."""
