@@ -1,6 +1,6 @@
 """Three ways to make a Python function native. All compile on first use and are cached on disk.
 
-- `@kernel`: called by other native code.
+- `@kernel`: called by other native code, which may get its own copy (`@inlined`).
 - `@entry`: takes numbers and records; called from Python, or by address from native code.
 - `@routine`: takes numbers and NumPy arrays; called from Python.
 
@@ -17,7 +17,8 @@ from typing import Any, Generic, ParamSpec, TypeVar, get_type_hints
 import numba
 from numba import types
 from numba.core.ccallback import CFunc
-from numba.extending import register_jitable, typeof_impl
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import typeof_impl
 
 from ludolab.core.cache import keep_on_disk
 from ludolab.core.lazy import lazy
@@ -47,10 +48,40 @@ def _type_of_record_class(record: RecordType, _: Any) -> Any:
     return types.TypeRef(_native_types(record)[0])
 
 
+def _widened(kind: Any) -> Any:
+    return types.int64 if isinstance(kind, types.Integer) and kind.signed else kind
+
+
+def _register(function: Callable[P, R], inline: bool) -> Callable[P, R]:
+    """As Numba's `register_jitable`, which compiles again for each kind of caller and width of integer."""
+
+    @functools.cache
+    def compiled() -> Any:
+        options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+        return numba.njit(**options, forceinline=inline)(function)
+
+    class Call(AbstractTemplate):  # type: ignore[misc]
+        key = function
+
+        def generic(self, arguments: Any, keywords: Any) -> Any:
+            widened = tuple(map(_widened, arguments))
+            return types.Dispatcher(compiled()).get_call_type(self.context, widened, keywords)
+
+        def get_impl_key(self, signature: Any) -> Any:
+            return types.Dispatcher(compiled()).get_impl_key(signature)
+
+    infer_global(function, types.Function(Call))
+    return function
+
+
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Let native code call this function. It stays an ordinary function in Python."""
-    register_jitable(error_model="numpy", no_cfunc_wrapper=True)(function)
-    return function
+    return _register(function, inline=False)
+
+
+def inlined(function: Callable[P, R]) -> Callable[P, R]:
+    """A kernel so hot, or so short, that it is copied into every caller."""
+    return _register(function, inline=True)
 
 
 class Entry(Generic[P, R]):
