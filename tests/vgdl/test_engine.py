@@ -154,6 +154,19 @@ def test_removing_a_player_s_avatar_leaves_it_dead():
     assert (state.avatars[0].alive, state.is_over, state.legal_actions()) == (False, False, [Action.NIL])
 
 
+def test_a_removed_avatar_goes_on_colliding_as_a_killed_one_does():
+    rules = "rat avatar > transformTo stype=pit killSecond=True; avatar rat pit > halfSpeed scoreChange=1"
+    assert play(load("rat > Passive; pit > Passive", rules, "Ar"), "RIGHT NIL NIL").scores == (2,)
+
+
+def test_boulders_that_have_long_been_at_rest_fall_when_their_ground_is_dug_away():
+    rules = "dirt avatar > killSprite; boulder dirt boulder EOS > stepBack"
+    game = load("dirt > Immovable; boulder > Missile orientation=DOWN", rules, " b | b |Ad |   ")
+    waited = " ".join(["NIL"] * 9)
+    assert cells(play(game, waited), "boulder") == [(1, 0), (1, 1)]
+    assert cells(play(game, f"{waited} RIGHT RIGHT"), "boulder") == [(1, 1), (1, 2)]
+
+
 def test_time_outs_are_named():
     timed = load(endings="Timeout limit=3 win=True")
     assert (timed.tick_limit, play(timed, 4).ending, play(timed, 4).results) == (

@@ -9,21 +9,21 @@ import sys
 from pathlib import Path
 
 import pytest
-from vgdl.wild_games import wild_game
+from vgdl.wild_games import quarry_game, wild_game
 from vgdl.writing import source
 
 from ludolab.core.diagnostics import InputError
 from ludolab.vgdl import vocabulary
-from ludolab.vgdl.engine import build, catalogue
+from ludolab.vgdl.engine import build, catalogue, crowds, layout
 from ludolab.vgdl.game import VgdlGame
 
 TICKS = 40
 
 
-def wild_games(seeds):
+def wild_games(seeds, write=wild_game):
     for seed in seeds:
         try:
-            yield seed, VgdlGame(source(*wild_game(seed), sprite_limit=300))
+            yield seed, VgdlGame(source(*write(seed), sprite_limit=300))
         except InputError:
             continue
 
@@ -38,7 +38,7 @@ def course(state, seed, ticks=TICKS):
 
 
 def play_and_draw(seeds):
-    for seed, game in wild_games(seeds):
+    for seed, game in (*wild_games(seeds), *wild_games(seeds[::5], quarry_game)):
         state = game.start(seed)
         course(state, seed)
         assert len(state.things()) == len(state.sprites())
@@ -82,20 +82,25 @@ def test_play_never_writes_to_the_scenery_that_states_share():
         assert (game.build.scenery.tobytes(), bytes(game.build.tables)) == before, seed
 
 
-def test_the_shortcuts_for_scenery_and_watchful_sprites_change_nothing(monkeypatch):
-    seeds = range(600, 750)
-    quick = [course(game.start(seed), seed) for seed, game in wild_games(seeds)]
+@pytest.mark.parametrize("write", [wild_game, quarry_game])
+def test_scenery_sleep_and_the_plans_for_crowds_change_nothing(monkeypatch, write):
+    seeds, quick, sleepy = range(600, 750), [], 0
+    for seed, game in wild_games(seeds, write):
+        quick.append(course(state := game.start(seed), seed))
+        sleepy += layout.State.from_address(state.address).sleepers != 0
+    assert write is wild_game or sleepy > 30
     analyse = build.analyse
 
     def plainly(*arguments):
         facts = analyse(*arguments)
-        everything = (1 << len(facts.families)) - 1
-        return facts._replace(scenery=0, pooled=everything, watchful=everything)
+        return facts._replace(scenery=0, pooled=(1 << len(facts.families)) - 1, restful=0)
 
     monkeypatch.setattr(build, "analyse", plainly)
-    for (seed, game), expected in zip(wild_games(seeds), quick, strict=True):
-        if "draw" not in expected[-1][2]:  # the two outgrow their limits at different times
-            assert course(game.start(seed), seed) == expected, seed
+    monkeypatch.setattr(build, "plan_crowds", lambda rules, facts, census: crowds.Crowds({}, facts.pooled))
+    for (seed, game), expected in zip(wild_games(seeds, write), quick, strict=True):
+        plain = course(game.start(seed), seed)
+        if "draw" not in (*expected[-1][2], *plain[-1][2]):  # the two outgrow their limits at different times
+            assert plain == expected, seed
 
 
 @pytest.mark.skipif(bool(os.environ.get("NUMBA_BOUNDSCHECK")), reason="every test checks bounds in this run")

@@ -159,6 +159,47 @@ class Writer:
         return "".join("".join(cells[row * width : (row + 1) * width]) + "\n" for row in range(height))
 
 
+class QuarryWriter(Writer):
+    """Many missiles that are mostly sent back by what they meet, and so come to rest as boulders do."""
+
+    def __init__(self, seed):
+        super().__init__(seed, extreme=False)
+        self.rocks = self.things[1:3]
+
+    def sprite(self, name, entry):
+        choose = self.random.choice
+        if name in self.rocks:
+            size = choose(("", "", "", "", "wMult=0.5", "hMult=1.5", "cooldown=2"))
+            way = choose(("DOWN", "DOWN", "LEFT"))
+            return f"{name} > Missile orientation={way} speed={choose(REALS)} {size}"
+        if name in self.heroes:
+            return f"{name} > ShootAvatar stype={choose(self.things)} speed={choose((0.5, 1))}"
+        tame = choose(("Immovable", "Passive", "RandomNPC", f"SpawnPoint stype={self.rocks[0]} prob=0.05"))
+        return f"{name} > {tame}" if self.random.random() < 0.8 else super().sprite(name, entry)
+
+    def rule(self):
+        choose = self.random.choice
+        if self.random.random() < 0.25:
+            return super().rule()
+        seconds = " ".join(self.random.sample([*self.names, "wall", "EOS", *self.rocks], 3))
+        first = choose((*self.rocks, *self.rocks, choose(self.names)))
+        return f"{first} {seconds} > stepBack {choose(('', '', '', 'pixelPerfect=True'))}"
+
+    def ending(self):
+        return "Timeout limit=500"
+
+    def level(self):
+        rows = super().level().splitlines()
+        rows = ["".join(self.random.choice("  bbc") if cell == " " else cell for cell in row) for row in rows]
+        wall = "w" * len(rows[0])
+        return "".join(f"w{row}w\n" for row in (wall, *rows, wall))
+
+
+def quarry_game(seed):
+    writer = QuarryWriter(seed)
+    return writer.game(), writer.level()
+
+
 def wild_game(seed, extreme=True):
     """The text of a game and of a level."""
     writer = Writer(seed, extreme)

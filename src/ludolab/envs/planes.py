@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 from gymnasium import spaces
 
-from ludolab.core.native import entry
+from ludolab.core.native import entry, inlined
 from ludolab.core.pointers import address_of, array_at, copy_bytes, view
 from ludolab.core.records import I64, Address, Record, dtype_of
 from ludolab.vgdl.engine.layout import DISABLED, GONE, Sprite, State, Tables
-from ludolab.vgdl.engine.machine import Byte, inlined
+from ludolab.vgdl.engine.machine import Byte
 from ludolab.vgdl.engine.queries import centre
 from ludolab.vgdl.engine.store import amount, pooled, roster_of, type_of
 from ludolab.vgdl.game import VgdlGame

@@ -7,8 +7,17 @@ from typing import NamedTuple
 from ludolab.vgdl import ruleset
 from ludolab.vgdl.engine.behaviours import simple
 from ludolab.vgdl.engine.catalogue import CLASSES, EFFECTS
-from ludolab.vgdl.ruleset import WALL, RuleSet
+from ludolab.vgdl.ruleset import WALL, RuleSet, made_by, named_by
 from ludolab.vgdl.vocabulary import ABSENT, Trait
+
+
+class Use(NamedTuple):
+    """An effect, the types that it may get as its first and second sprite, and those that it creates."""
+
+    effect: ruleset.Effect
+    firsts: int
+    seconds: int
+    made: int
 
 
 class Facts(NamedTuple):
@@ -16,15 +25,19 @@ class Facts(NamedTuple):
     partners: list[int]  # by type: those that it has a collision rule with, on either side
     as_first: list[int]  # by type: a bit for each collision in which it is the first sprite
     as_second: list[int]
+    uses: list[Use]  # of each effect, and then of those that timers run
     avatars: int
+    singletons: int
+    walkers: int
     acting: int  # not avatars, and their update does something
     inert: int  # prepared in each tick, and no more
     scenery: int
     mortal: int
     created: int  # during play
     pooled: int  # some sprite of it is, or may come to be, in the pool
-    watchful: int
     at_edge: int  # those with an EOS rule
+    steady: int  # missiles that take the same step in every tick, if they are left alone
+    restful: int  # those of them that nothing would miss if they slept (see `resting`)
 
 
 def set_of(numbers: Iterable[int]) -> int:
@@ -54,58 +67,59 @@ def analyse(rules: RuleSet, block: int, tiles: Collection[tuple[int, ...]]) -> F
     types = rules.types
     families = [set_of(kind.family) for kind in types]
     partners, as_first, as_second = _collisions(rules, families)
-    altered, named, created = _uses(rules, families)
+    uses = _uses(rules, families)
+    altered, named = _altered(uses, families)
+    created = _created(rules, uses)
 
     updated = set_of(rules.z_order)
-    avatars = set_of(number for number, kind in enumerate(types) if kind.entry.role == "avatar")
+    avatars = set_of(n for n, kind in enumerate(types) if kind.entry.role == "avatar")
     idle = set_of(n for n, kind in enumerate(types) if _is_idle(kind, altered >> n & 1, named >> n & 1))
     acting = updated & ~avatars & ~idle
-
-    singletons = 0
-    for number, kind in enumerate(types):
-        singletons |= families[number] * kind.singleton
-    cell_sized = set_of(n for n, kind in enumerate(types) if size_of(kind, block) == (block, block))
+    singletons = _union(families, (n for n, kind in enumerate(types) if kind.singleton))
     walkers = set_of(n for n, kind in enumerate(types) if CLASSES[kind.entry.name].walks)
+
     present = set_of(number for tile in tiles for number in tile)
-    scenery = present & cell_sized & ~(avatars | acting | altered | singletons | walkers)
+    unchanging = present & ~(avatars | acting | altered | singletons | walkers)
+    scenery = set_of(n for n in members(unchanging) if size_of(types[n], block) == (block, block))
     for tile in tiles:  # two pieces of scenery never look for each other, so no rule may hold between them
         for place, number in enumerate(tile):
             if partners[number] & scenery & set_of(tile[:place]):
                 scenery &= ~(1 << number)
 
-    # One of few can look for many movers more cheaply than they can each look for it.
-    few = avatars | singletons
-    watchful = walkers | set_of(number for number in members(few) if partners[number] & acting & ~few)
-    mortal = set_of(number for number, others in enumerate(partners) if others)
-    for trigger in rules.timers:
-        mortal |= families[trigger.type]
-    for effect in _effects(rules):
-        for field in effect.entry.references:
-            for number in listed(effect.values[field.name]):
-                mortal |= families[number]
-    at_edge = 0
-    for trigger in rules.edges:
-        at_edge |= families[trigger.type]
-    inert = updated & idle
+    steady = set_of(n for n in members(acting) if _is_steady(types[n]) and not partners[n] & walkers)
     return Facts(
-        families,
-        partners,
-        as_first,
-        as_second,
-        avatars,
-        acting,
-        inert,
-        scenery,
-        mortal,
-        created,
-        created | present & ~scenery,
-        watchful,
-        at_edge,
+        families=families,
+        partners=partners,
+        as_first=as_first,
+        as_second=as_second,
+        uses=uses,
+        avatars=avatars,
+        singletons=singletons,
+        walkers=walkers,
+        acting=acting,
+        inert=updated & idle,
+        scenery=scenery,
+        mortal=_mortal(uses, families),
+        created=created,
+        pooled=created | present & ~scenery,
+        at_edge=_union(families, (trigger.type for trigger in rules.edges)),
+        steady=steady,
+        restful=steady and _restful(steady, rules, uses, families, created),
     )
 
 
-def _effects(rules: RuleSet) -> list[ruleset.Effect]:
-    return [*rules.effects, *(effect.delayed for effect in rules.effects if effect.delayed)]
+def only_sends_back(effect: ruleset.Effect) -> bool:
+    values = effect.values
+    if effect.entry.name != "stepBack":
+        return False
+    return not any((*values["scoreChange"], *values["counter"], *values["counterElse"]))
+
+
+def _union(families: list[int], names: Iterable[int]) -> int:
+    types = 0
+    for name in names:
+        types |= families[name]
+    return types
 
 
 def _is_idle(kind: ruleset.SpriteType, altered: int, named: int) -> bool:
@@ -118,43 +132,92 @@ def _is_idle(kind: ruleset.SpriteType, altered: int, named: int) -> bool:
     return values["physicstype"] == "GRID" and not values["is_oriented"] and not named
 
 
+def _is_steady(kind: ruleset.SpriteType) -> bool:
+    values = kind.values
+    on_grid = CLASSES[kind.entry.name].code is simple.base and values["physicstype"] == "GRID"
+    return on_grid and values["cooldown"] == 1 and values["timeToLive"] < 0
+
+
 def _collisions(rules: RuleSet, families: list[int]) -> tuple[list[int], list[int], list[int]]:
-    by_name: dict[int, list[int]] = defaultdict(lambda: [0, 0, 0])
+    """For each type: its partners, its collisions as first sprite, and those as second."""
+    others, firsts, seconds = (defaultdict[int, int](int) for _ in range(3))  # by the name in the rule
     for index, (first, second, _) in enumerate(rules.collisions):
-        by_name[first][0] |= families[second]
-        by_name[second][0] |= families[first]
-        by_name[first][1] |= 1 << index
-        by_name[second][2] |= 1 << index
+        others[first] |= families[second]
+        others[second] |= families[first]
+        firsts[first] |= 1 << index
+        seconds[second] |= 1 << index
     partners, as_first, as_second = ([0] * len(families) for _ in range(3))
-    for name, (others, firsts, seconds) in by_name.items():
+    for name in others:
         for number in rules.types[name].family:
-            partners[number] |= others
-            as_first[number] |= firsts
-            as_second[number] |= seconds
+            partners[number] |= others[name]
+            as_first[number] |= firsts[name]
+            as_second[number] |= seconds[name]
     return partners, as_first, as_second
 
 
-def _uses(rules: RuleSet, families: list[int]) -> tuple[int, int, int]:
-    """The types that effects alter, those of them that a parameter names, and those that get created."""
-    altered = named = created = 0
-    uses = [(families[first], families[second], index) for first, second, index in set(rules.collisions)]
-    uses += [(families[first], 0, index) for first, index in {*rules.edges, *rules.timers}]
-    for firsts, seconds, index in uses:
-        entry = rules.effects[index].entry
-        alters = EFFECTS[entry.name].alters
-        altered |= firsts * ("first" in alters) | seconds * ("second" in alters)
-        created |= firsts * (Trait.COPIES_FIRST in entry.traits)
-    for effect in _effects(rules):
-        for field in effect.entry.references:
-            for number in listed(effect.values[field.name]):
-                named |= families[number] * (field.name in EFFECTS[effect.entry.name].alters)
-                created |= (
-                    families[number]
-                    if effect.entry.name == "transformToRandomChild"
-                    else field.makes << number
-                )
+def _uses(rules: RuleSet, families: list[int]) -> list[Use]:
+    firsts, seconds = [0] * len(rules.effects), [0] * len(rules.effects)
+    for first, second, index in rules.collisions:
+        firsts[index] |= families[first]
+        seconds[index] |= families[second]
+    for first, index in (*rules.edges, *rules.timers):
+        firsts[index] |= families[first]
+    uses = []
+    for effect, first, second in zip(rules.effects, firsts, seconds, strict=True):
+        copies = Trait.COPIES_FIRST in effect.entry.traits
+        uses.append(Use(effect, first, second, first if copies else set_of(made_by(effect, rules.types))))
+    return uses + [Use(effect.delayed, 0, 0, 0) for effect in rules.effects if effect.delayed]
+
+
+def _altered(uses: list[Use], families: list[int]) -> tuple[int, int]:
+    """The types that effects write to, and those of them that a parameter names."""
+    altered = named = 0
+    for effect, firsts, seconds, _ in uses:
+        for role in EFFECTS[effect.entry.name].alters:
+            if role in effect.values:
+                named |= _union(families, listed(effect.values[role]))
+            else:
+                altered |= firsts if role == "first" else seconds
+    return altered | named, named
+
+
+def _created(rules: RuleSet, uses: list[Use]) -> int:
+    created = 0
+    for use in uses:
+        created |= use.made
     for kind in rules.types:
-        for field in kind.entry.references:
-            created |= set_of(listed(kind.values[field.name])) * field.makes
-        created |= (kind.entry.name == "OngoingTurningAvatar") << WALL
-    return altered | named, named, created
+        created |= set_of(made_by(kind, rules.types)) | (kind.entry.name == "OngoingTurningAvatar") << WALL
+    return created
+
+
+def _mortal(uses: list[Use], families: list[int]) -> int:
+    mortal = 0
+    for (entry, values, *_), firsts, seconds, _ in uses:
+        if Trait.KILLS_FIRST in entry.traits:
+            mortal |= firsts
+        takes_second = values.get("killSecond") or (entry.name == "changeResource" and values["killResource"])
+        if takes_second or Trait.KILLS_SECOND in entry.traits:
+            mortal |= seconds
+        for field in entry.references:
+            if field.removes:
+                mortal |= _union(families, named_by(values, field))
+    return mortal
+
+
+def _restful(missiles: int, rules: RuleSet, uses: list[Use], families: list[int], created: int) -> int:
+    """Those of some missiles that rules send back, and that nothing reads or alters without touching them."""
+    sent_back = 0
+    for effect, firsts, seconds, _ in uses:
+        if effect.entry.name == "undoAll" or effect.values.get("ftype") == "stepBack":
+            return 0
+        if effect.entry.name == "teleportToExit":  # what its second sprite spawns may be the exit
+            missiles &= ~created
+        if seconds and only_sends_back(effect):
+            sent_back |= firsts
+    missiles &= sent_back & ~_union(families, (trigger.type for trigger in rules.timers))
+    lines: list[ruleset.SpriteType | ruleset.Effect] = [*rules.types, *(use.effect for use in uses)]
+    for line in lines if missiles else ():
+        for field in line.entry.references:
+            if field.removes or not field.makes:
+                missiles &= ~_union(families, named_by(line.values, field))
+    return missiles

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from ludolab.core.model import EVERYONE
-from ludolab.core.records import Buffer
-from ludolab.vgdl.engine import filling, timers
+from ludolab.core.records import Buffer, dtype_of
+from ludolab.vgdl.engine import filling, resting, timers
 from ludolab.vgdl.engine.analysis import analyse, members, set_of, size_of
 from ludolab.vgdl.engine.catalogue import CLASSES
+from ludolab.vgdl.engine.crowds import plan_crowds
 from ludolab.vgdl.engine.grid import BUCKET_BYTES, axis
-from ludolab.vgdl.engine.layout import NONE, Cell, Pairing, Sprite, SpriteType, State, Table, Tables
+from ludolab.vgdl.engine.layout import NONE, Cell, Pairing, Run, Sprite, SpriteType, State, Table, Tables
 from ludolab.vgdl.engine.opening import Plan, lay_out
 from ludolab.vgdl.engine.paths import BLOCKED, LARGEST_EXACT_SIDE, Paths
 from ludolab.vgdl.engine.queues import ENTRY_BYTES
@@ -55,6 +56,7 @@ class Build:
         if self._counts.total() > MAX_LEVEL_SPRITES:
             raise TooLarge
         self._facts = analyse(rules, level.block, self._tiles.values())
+        self._crowds = plan_crowds(rules, self._facts, self._counts)
 
         self.tables = Tables(players=rules.players, counters=rules.counters, nobody=Sprite(type=NONE))
         self._fill_geometry()
@@ -85,8 +87,9 @@ class Build:
         reach_x, reach_y = map(max, zip((level.block, level.block), *sizes, strict=True))
         buckets = max(_FEW_BUCKETS, 4 * self._count(~self._facts.scenery))
         # Small buckets make searches cheap, and large ones moves. If only the watchful search, moves prevail.
-        seekers = self._facts.pooled & ~self._facts.watchful
-        many_search = any(self._facts.partners[number] & seekers for number in members(seekers))
+        seekers = self._facts.pooled & ~self._crowds.watchful
+        sought = seekers & (self._facts.created | ~set_of(self._crowds.room_in_commons))
+        many_search = any(self._facts.partners[number] & sought for number in members(seekers))
         side = level.block * max(1 if many_search else 3, math.isqrt(len(self._text) // buckets) + 1)
         tables.fine_grid = side == level.block
         tables.across = axis(tables.width, reach_x, side)
@@ -110,7 +113,9 @@ class Build:
             template.pile = piles.get(number, 0)
             filling.fill_template(template, number, kind, tables.block)
             filling.fill_class(record, number, rules, numbers)
-            filling.fill_part(record, number, rules, facts, piles)
+            filling.fill_part(record, number, rules, facts, self._crowds, piles)
+            if record.rests:
+                resting.allow_strides(tables, template, any_way=bool(facts.created >> number & 1))
             for rank, relative in enumerate(kind.family):
                 ranks[number, relative] = rank
         for turn, number in enumerate(reversed(rules.z_order)):
@@ -183,7 +188,7 @@ class Build:
         tables.pool_limit = self.capacity = tables.pool + slots * tables.sprite_bytes
 
         all_or_none = 0 if tables.fine_grid else -1
-        state = State(recount=True, too_wide=all_or_none, too_high=all_or_none)
+        state = State(recount=True, undone_by=NONE, too_wide=all_or_none, too_high=all_or_none)
         for number, effect in enumerate(rules.effects):
             if effect.entry.name.startswith("collectResource") and not effect.values["applyScore"]:
                 state.unscored |= self._rule_records[number].memory
@@ -245,12 +250,12 @@ class Build:
 
     def _plan(self) -> Plan:
         numbers, due = self._numbers, []
-        places = {character: numbers.run((len(tile), *tile)).start for character, tile in self._tiles.items()}
+        runs = {character: bytes(numbers.run(tile)) for character, tile in self._tiles.items()}
         for subject, index in self._rules.timers:
             values = self._rules.effects[index].values
             due += [index, subject, -1 if values["nextExecution"] == -1 else values["timer"]]
         return Plan(
-            tiles=self._table(np.fromiter(map(places.__getitem__, self._text), np.int32, len(self._text))),
+            tiles=self._table(np.frombuffer(b"".join(map(runs.__getitem__, self._text)), dtype_of(Run))),
             seating=numbers.run(self._seating()),
             timers=numbers.run(due),
         )

@@ -7,22 +7,23 @@ turns by (rule, type, age), which is the order of those loops. Whatever an effec
 again before the next turn, so a turn that is not booked would have found nothing.
 """
 
-from ludolab.core.native import kernel
-from ludolab.core.pointers import address_of, view
+from ludolab.core.native import inlined, kernel
+from ludolab.core.pointers import address_of, call, view
+from ludolab.vgdl.engine.geometry import overlap
 from ludolab.vgdl.engine.grid import find_near
 from ludolab.vgdl.engine.layout import (
-    BEFORE_COLLISIONS,
+    ASLEEP,
     NEVER,
     NONE,
+    STIRRED,
     Pairing,
     Rule,
     Sprite,
-    SpriteType,
     State,
     Tables,
 )
-from ludolab.vgdl.engine.machine import Word, checked, inlined, lowest_bit
-from ludolab.vgdl.engine.pool import make_restless
+from ludolab.vgdl.engine.machine import Word, checked, lowest_bit
+from ludolab.vgdl.engine.pool import make_restless, piles_sought
 from ludolab.vgdl.engine.queues import dequeue, enqueue
 from ludolab.vgdl.engine.rules import apply
 from ludolab.vgdl.engine.store import (
@@ -30,7 +31,7 @@ from ludolab.vgdl.engine.store import (
     in_pool,
     is_doomed,
     member,
-    overlap,
+    order_in,
     pairing_at,
     push,
     rank_in,
@@ -41,6 +42,7 @@ from ludolab.vgdl.engine.store import (
 )
 
 SEVERAL = 1  # as `Sprite.contact`: no handle is 1
+_COLLISION_SHIFT = 48  # in a turn's key, past the bits of `order_in`
 _FOOT = 3  # how far below itself a walker feels for the ground, in pixels
 
 
@@ -61,22 +63,28 @@ def _next_collision(game: Tables, first: int, second: int, start: int) -> int:
 
 
 @inlined
-def _order(game: Tables, family: int, sprite: Sprite) -> int:
-    """A key that sorts the sprites of a family as its rules meet them."""
-    return rank_in(game, family, sprite.type) << 32 | sprite.serial
+def turn_key(game: Tables, sprite: Sprite, collision: int) -> int:
+    """Where a sprite's turn in a collision comes on the agenda."""
+    family = pairing_at(game.collisions, collision).first
+    return collision << _COLLISION_SHIFT | order_in(game, family, sprite)
+
+
+@inlined
+def _add_contact(sprite: Sprite, contact: int) -> None:
+    sprite.contact = contact if (sprite.contact == 0) | (sprite.contact == contact) else SEVERAL
 
 
 @kernel
 def _book(game: Tables, state: State, sprite: Sprite, second: int, contact: int, collision: int) -> None:
     """Give a sprite a turn in a collision with a type, or in their next if its moment has passed."""
-    key = collision << 48 | _order(game, pairing_at(game.collisions, collision).first, sprite)
+    key = turn_key(game, sprite, collision)
     if collision == state.phase and (key <= state.turn or sprite.serial >= state.horizon):
         collision = _next_collision(game, sprite.type, second, collision + 1)
         if collision == NEVER:
             return
-        key = collision << 48 | _order(game, pairing_at(game.collisions, collision).first, sprite)
+        key = turn_key(game, sprite, collision)
     if in_pool(game, sprite):
-        sprite.contact = contact if sprite.contact == 0 or sprite.contact == contact else SEVERAL
+        _add_contact(sprite, contact)
         if sprite.booked <= collision:
             return
         sprite.booked = collision
@@ -86,8 +94,10 @@ def _book(game: Tables, state: State, sprite: Sprite, second: int, contact: int,
 @inlined
 def _meet(game: Tables, state: State, first: Sprite, second: Sprite, start: int) -> None:
     collision = _next_collision(game, first.type, second.type, start)
-    if collision != NEVER:
-        _book(game, state, first, int(second.type), handle_of(game, second), collision)
+    if collision < first.booked:
+        _book(game, state, first, second.type, handle_of(game, second), collision)
+    elif collision != NEVER:  # the turn that it has will book this one
+        _add_contact(first, handle_of(game, second))
 
 
 @kernel
@@ -99,24 +109,29 @@ def _book_ground(game: Tables, state: State, walker: Sprite, start: int) -> None
 
 
 @inlined
+def _probe(game: Tables, state: State, sprite: Sprite) -> None:
+    kind, start = type_of(game, sprite), max(state.phase, 0)
+    if kind.partners & state.sleepers:
+        call(game.wake_near, (game, state, sprite, kind))
+    find_near(game, state, sprite, kind, sprite.rect.height, piles_sought(state, kind))
+    if state.near.size:
+        make_restless(state, sprite)  # the contact may last into the next tick
+        for index in range(state.near.size):
+            other = member(state, state.near, index)
+            _meet(game, state, sprite, other, start)
+            _meet(game, state, other, sprite, start)
+    if kind.walks:
+        _book_ground(game, state, sprite, start)
+
+
+@inlined
 def _probe_pending(game: Tables, state: State) -> None:
-    start = max(state.phase, 0)
-    for index in range(state.pending.size):
+    index = 0
+    while index < state.pending.size and state.work <= game.work_limit:  # those that wake are added
         sprite = member(state, state.pending, index)
         sprite.pending = False
-        kind = type_of(game, sprite)
-        wanted = kind.sought if state.phase == BEFORE_COLLISIONS else kind.partners
-        find_near(game, state, sprite, kind, sprite.rect.height, wanted)
-        if state.near.size:
-            make_restless(state, sprite)  # the contact may last into the next tick
-            for place in range(state.near.size):
-                other = member(state, state.near, place)
-                _meet(game, state, sprite, other, start)
-                _meet(game, state, other, sprite, start)
-        if kind.walks:
-            _book_ground(game, state, sprite, start)
-        if state.work > game.work_limit:
-            break
+        _probe(game, state, sprite)
+        index += 1
     state.pending.size = 0
 
 
@@ -139,49 +154,66 @@ def is_shielded(state: State, shield: int) -> bool:
 
 
 @inlined
-def _list_seconds(game: Tables, state: State, pairing: Pairing, first: Sprite, kind: SpriteType) -> None:
-    """Queue the sprites that a turn applies its rule to, and book the first sprite's later turns."""
-    contact = SEVERAL
-    if in_pool(game, first):
-        contact = SEVERAL if kind.walks else first.contact
-        first.contact, first.booked = 0, NEVER
-    if contact == SEVERAL:
-        find_near(game, state, first, kind, first.rect.height + _FOOT * kind.walks, kind.partners)
-    else:
-        state.near.size = 0
-        if contact:
-            push(state, state.near, sprite_at(game, state, contact))
-    enabled = not (state.shields.size and is_shielded(state, pairing.shield))
-    for index in range(state.near.size):
-        other = member(state, state.near, index)
-        named = enabled and other.serial < state.horizon and rank_in(game, pairing.second, other.type) != NONE
-        if named and kind.walks:
-            _feel_ground(game, first, other)
-        if overlap(first.rect, other.rect):
-            _meet(game, state, first, other, state.phase + 1)
-            if named:
-                enqueue(state, state.sorter, _order(game, pairing.second, other), address_of(other))
-    if kind.walks:
-        _book_ground(game, state, first, state.phase + 1)
+def _is_second(game: Tables, state: State, pairing: Pairing, sprite: Sprite) -> bool:
+    """Whether the present collision's rule holds against a sprite."""
+    named = sprite.serial < state.horizon and rank_in(game, pairing.second, sprite.type) != NONE
+    return named and not (state.shields.size and is_shielded(state, pairing.shield))
 
 
 @inlined
-def _take_turn(game: Tables, state: State, first: Sprite) -> None:
-    pairing, kind = pairing_at(game.collisions, state.phase), type_of(game, first)
-    rule = view(pairing.rule, Rule)
-    _list_seconds(game, state, pairing, first, kind)
+def _touches(game: Tables, state: State, rule: Rule, first: Sprite, other: Sprite) -> bool:
+    """Whether a sprite that has its turn overlaps another. If so, this books their next collision."""
+    if not overlap(first.rect, other.rect) or other.sleep == ASLEEP:  # all that matter have been woken
+        return False
+    _meet(game, state, first, other, state.phase + 1)
+    if rule.stirs and in_pool(game, other):
+        other.blocker = STIRRED
+    return True
+
+
+@kernel
+def _take_turn_among_several(game: Tables, state: State, pairing: Pairing, first: Sprite) -> None:
+    kind, rule = type_of(game, first), view(pairing.rule, Rule)
+    find_near(game, state, first, kind, first.rect.height + _FOOT * kind.walks, kind.partners)
+    for index in range(state.near.size - 1, -1, -1):  # a pile has its oldest last, and so they sort fastest
+        other = member(state, state.near, index)
+        named = _is_second(game, state, pairing, other)
+        if named and kind.walks:
+            _feel_ground(game, first, other)
+        if _touches(game, state, rule, first, other) and named:
+            enqueue(state, state.sorter, order_in(game, pairing.second, other), address_of(other))
+    if kind.walks:
+        _book_ground(game, state, first, state.phase + 1)
+
     state.subjects.size = 0
-    while state.sorter.size:
+    while state.sorter.size and (rule.batch or not is_doomed(state, first)) and spend(game, state, 1):
         second = view(dequeue(state, state.sorter)[1], Sprite)
         if rule.batch:  # applied once, to all of `State.subjects`, and even to a doomed sprite
             push(state, state.subjects, second)
             applies = state.sorter.size == 0
         else:
-            applies = not is_doomed(state, first)
-            if applies and kind.walks:
+            if kind.walks:
                 _feel_ground(game, first, second)
-            applies = applies and overlap(first.rect, second.rect)
-        if spend(game, state, 1) and applies:
+            applies = overlap(first.rect, second.rect)
+        if applies:
+            apply(game, state, rule, first, second)
+    state.sorter.size = 0
+
+
+@inlined
+def _take_turn(game: Tables, state: State, first: Sprite) -> None:
+    pairing = pairing_at(game.collisions, state.phase)
+    rule, contact = view(pairing.rule, Rule), SEVERAL
+    if in_pool(game, first):
+        contact, first.contact, first.booked = first.contact, 0, NEVER
+        if rule.stirs:
+            first.blocker = STIRRED
+    if contact == SEVERAL or rule.batch or type_of(game, first).walks:
+        _take_turn_among_several(game, state, pairing, first)
+    elif contact:
+        second = sprite_at(game, state, contact)
+        applies = _touches(game, state, rule, first, second) and _is_second(game, state, pairing, second)
+        if applies and not is_doomed(state, first):
             apply(game, state, rule, first, second)
 
 
@@ -194,8 +226,8 @@ def collide(game: Tables, state: State) -> None:
             break
         key, address = dequeue(state, state.agenda)
         if key != state.turn:  # a turn may have been booked twice
-            if key >> 48 != state.phase:
-                state.phase, state.horizon = key >> 48, state.serial
+            if key >> _COLLISION_SHIFT != state.phase:
+                state.phase, state.horizon = key >> _COLLISION_SHIFT, state.serial
             state.turn = key
             first = view(address, Sprite)
             if game.has_batch_rule or not is_doomed(state, first):

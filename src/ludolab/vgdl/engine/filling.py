@@ -13,10 +13,12 @@ from ludolab.core.native import Entry
 from ludolab.core.records import Record
 from ludolab.vgdl import ruleset, vocabulary
 from ludolab.vgdl.engine import layout
-from ludolab.vgdl.engine.analysis import Facts, listed, members, set_of, size_of
+from ludolab.vgdl.engine.analysis import Facts, listed, members, only_sends_back, set_of, size_of
 from ludolab.vgdl.engine.behaviours import simple
 from ludolab.vgdl.engine.catalogue import CLASSES, EFFECTS, TERMINATIONS, for_each_sprite
-from ludolab.vgdl.engine.layout import NEVER, NONE, UPDATING, Rule, Run, Sprite, SpriteType, Termination
+from ludolab.vgdl.engine.crowds import Crowds
+from ludolab.vgdl.engine.layout import NEVER, NONE, STIRRED, Rule, Run, Sprite, SpriteType, Termination
+from ludolab.vgdl.engine.resting import resting_missile
 from ludolab.vgdl.ruleset import RuleSet
 from ludolab.vgdl.vocabulary import ABSENT, Trait
 
@@ -72,7 +74,7 @@ def fill_template(sprite: Sprite, number: int, kind: ruleset.SpriteType, block: 
     sprite.last = sprite.rect
     sprite.facing_x, sprite.facing_y = values["orientation"]
     sprite.speed, sprite.health = values["speed"], values["healthPoints"]
-    sprite.rotation = values.get("rotation", 0.0)
+    sprite.rotation, sprite.blocker = values.get("rotation", 0.0), STIRRED
 
 
 def fill_class(record: SpriteType, number: int, rules: RuleSet, numbers: Numbers) -> None:
@@ -109,23 +111,24 @@ def piles_of(facts: Facts) -> dict[int, int]:
     return {number: 1 + index % 31 for index, number in enumerate(needing)}
 
 
-def fill_part(record: SpriteType, number: int, rules: RuleSet, facts: Facts, piles: dict[int, int]) -> None:
+def fill_part(
+    record: SpriteType, number: int, rules: RuleSet, facts: Facts, crowds: Crowds, piles: dict[int, int]
+) -> None:
     """What part a type plays among the others."""
     bit, partners = 1 << number, facts.partners[number]
     record.bit = mask_of(bit)
     record.scenery_partners = mask_of(partners & facts.scenery)
-    record.watchful = bool(facts.watchful & bit)
-    sought = partners if record.watchful else partners & ~facts.watchful
+    record.watchful = bool(crowds.watchful & bit)
+    record.room_in_commons = crowds.room_in_commons.get(number, 0)
+    sought = partners if record.watchful else partners & ~crowds.watchful
     record.partners = set_of(piles[other] for other in members(partners & facts.pooled))
     record.sought = set_of(piles[other] for other in members(sought & facts.pooled))
-    record.first_probe = UPDATING if record.sought or record.scenery_partners or record.walks else 0
-    record.last_probe = (facts.as_first[number] | facts.as_second[number]).bit_length() - 1
+    record.last_collision = (facts.as_first[number] | facts.as_second[number]).bit_length() - 1
     record.is_scenery, record.mortal = bool(facts.scenery & bit), bool(facts.mortal & bit)
     record.inert, record.has_edge_rule = bool(facts.inert & bit), bool(facts.at_edge & bit)
-    if (
-        bit & (facts.avatars | facts.acting) & facts.pooled
-    ):  # nothing is compiled for a type that cannot appear
-        code = CLASSES[rules.types[number].entry.name].code
+    record.rests = bool(facts.restful & facts.pooled & ~crowds.watchful & bit)
+    if bit & (facts.avatars | facts.acting) & facts.pooled:  # nothing is compiled for what cannot appear
+        code = resting_missile if record.rests else CLASSES[rules.types[number].entry.name].code
         record.behaviour = (code if isinstance(code, Entry) else for_each_sprite(code)).address
 
 
@@ -147,6 +150,8 @@ def _fill_rule(record: Rule, effect: ruleset.Effect, timed: bool, numbers: Numbe
         record.scores[: len(values["scoreChange"])] = values["scoreChange"]
         for seat, points in enumerate(values.get("scoreChangeIfKilled", ())):
             record.scores_if_killed[seat] = points
+        record.pays = any(values["scoreChange"]) or any(values.get("scoreChangeIfKilled", ()))
+    record.stirs = not only_sends_back(effect)
     if entry.name == "shieldFrom":
         record.shield = shield_of(values["ftype"], values["stype"])
 

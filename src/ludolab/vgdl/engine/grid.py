@@ -1,18 +1,24 @@
 """Who is near whom: scenery by the level's cells, and the pool by a coarser grid of buckets.
 
 Most searches find nothing, so both grids keep masks that say so without a branch that is hard to predict.
+Sprites that are quicker to look through than to file by place, being few or sought by few, all share one more
+bucket, the *commons*.
 """
 
 import ctypes
 
+from ludolab.core.native import inlined, kernel
 from ludolab.core.pointers import address_of, view
-from ludolab.vgdl.engine.layout import GONE, Axis, Bucket, Cell, Rect, Sprite, SpriteType, State, Tables
-from ludolab.vgdl.engine.machine import Int, checked, inlined
+from ludolab.vgdl.engine.geometry import Box, box, box_of, boxes_overlap
+from ludolab.vgdl.engine.layout import GONE, Axis, Bucket, Cell, Roster, Sprite, SpriteType, State, Tables
+from ludolab.vgdl.engine.machine import Int, checked
 from ludolab.vgdl.engine.store import in_pool, pooled, push, scenery_at, status_of
 
 BUCKET_BYTES = ctypes.sizeof(Bucket)
 _CELL_BYTES = ctypes.sizeof(Cell)
 _BESIDE, _BELOW = (vars(Sprite)[field].offset for field in ("beside", "below"))
+_COMMONS = vars(State)["commons"].offset  # its ref, which is below those of the grid
+_FREE_LOOKS = 64  # in the commons, which count as work only when there is a crowd in it
 _MARGIN = 2  # buckets before the screen: one to step into, and one for all that has flown off
 
 
@@ -83,9 +89,16 @@ def _enter(state: State, sprite: Sprite, ref: int) -> None:
 
 
 @inlined
-def enter(game: Tables, state: State, sprite: Sprite) -> None:
+def enter(game: Tables, state: State, sprite: Sprite, may_share: bool) -> None:
     if sprite.pile:
-        _enter(state, sprite, _locate(game, state, sprite))
+        gridded = not may_share or state.gridded >> sprite.pile & 1 != 0
+        state.gridded |= gridded << sprite.pile
+        _enter(state, sprite, _locate(game, state, sprite) if gridded else _COMMONS)
+
+
+@inlined
+def in_commons(sprite: Sprite) -> bool:
+    return sprite.bucket == _COMMONS
 
 
 @inlined
@@ -101,86 +114,124 @@ def leave(state: State, sprite: Sprite) -> None:
         _link(state, sprite.link, sprite.beside)
 
 
+@kernel
+def leave_commons(game: Tables, state: State, roster: Roster) -> None:
+    """File a type by place from now on, as it has outgrown the commons."""
+    ref = roster.first
+    while ref:
+        sprite = pooled(state, ref)
+        leave(state, sprite)
+        enter(game, state, sprite, False)
+        ref = sprite.next
+
+
 @inlined
 def follow(game: Tables, state: State, sprite: Sprite) -> None:
     """Keep a sprite that has moved in the right bucket."""
-    bucket = _locate(game, state, sprite) if sprite.pile else 0
-    if bucket != sprite.bucket:
-        leave(state, sprite)
-        _enter(state, sprite, bucket)
+    if sprite.bucket > _COMMONS:
+        bucket = _locate(game, state, sprite)
+        if bucket != sprite.bucket:
+            leave(state, sprite)
+            _enter(state, sprite, bucket)
 
 
 @inlined
-def _cell_along(game: Tables, pixel: int, cells: int) -> int:
-    return min(max(pixel * game.per_block >> 32, 0), cells - 1)
+def is_at_edge(game: Tables, area: Box) -> bool:
+    left, top, right, bottom = area
+    return (left | top | game.width - right | game.height - bottom) < 0
 
 
 @inlined
-def _find_scenery(game: Tables, state: State, rect: Rect, height: int, wanted: int) -> None:
-    x, y, right, bottom = rect.x, rect.y, rect.x + rect.width, rect.y + height
-    if (right <= 0) | (bottom <= 0) | (x >= game.width) | (y >= game.height):
-        return
-    first, last = _cell_along(game, x, game.columns), _cell_along(game, right - 1, game.columns)
-    top = _cell_along(game, y, game.rows) * game.columns
-    low = _cell_along(game, bottom - 1, game.rows) * game.columns
-    corners = cell_at(game, top + first).types | cell_at(game, top + last).types
-    corners |= cell_at(game, low + first).types | cell_at(game, low + last).types
-    if (corners & wanted != 0) | (last - first > 1) | (low - top > game.columns):
-        while top <= low:  # the scenery of neighbouring cells in a row is contiguous
-            index, stop = cell_at(game, top + first).first, cell_at(game, top + last).stop
-            while index < stop:
-                other = scenery_at(game, index)
-                if wanted >> (other.type & 63) & 1 and status_of(state, other).value != GONE:
-                    push(state, state.near, other)
-                index += 1
-            top += game.columns
+def cell_along(game: Tables, pixel: int) -> int:
+    """The column or row of a pixel."""
+    return pixel * game.per_block >> 32
 
 
 @inlined
-def _search_bucket(state: State, top: int, sprite: Sprite, height: int, wanted: int) -> None:
-    x, y = sprite.rect.x, sprite.rect.y
-    right, bottom = x + sprite.rect.width, y + height
+def may_touch_scenery(game: Tables, area: Box, wanted: int) -> bool:
+    """A quick test, by the cells under the corners of an area where those are all that it covers."""
+    left, top, right, bottom = area
+    if is_at_edge(game, area) | (max(right - left, bottom - top) > game.block):
+        return (right > 0) & (bottom > 0) & (left < game.width) & (top < game.height)
+    first, last = cell_along(game, left), cell_along(game, right - 1)
+    upper, lower = cell_along(game, top) * game.columns, cell_along(game, bottom - 1) * game.columns
+    corners = cell_at(game, upper + first).types | cell_at(game, upper + last).types
+    return (corners | cell_at(game, lower + first).types | cell_at(game, lower + last).types) & wanted != 0
+
+
+@inlined
+def _find_scenery(game: Tables, state: State, area: Box, wanted: int) -> None:
+    """The area is at least partly on the screen."""
+    left, top, right, bottom = area
+    first, last = cell_along(game, max(left, 0)), cell_along(game, min(right, game.width) - 1)
+    row, last_row = cell_along(game, max(top, 0)), cell_along(game, min(bottom, game.height) - 1)
+    while row <= last_row:  # the scenery of neighbouring cells in a row is contiguous
+        index = cell_at(game, row * game.columns + first).first
+        stop = cell_at(game, row * game.columns + last).stop
+        while index < stop:
+            other = scenery_at(game, index)
+            if wanted >> (other.type & 63) & 1 and status_of(state, other).value != GONE:
+                push(state, state.near, other)
+            index += 1
+        row += 1
+
+
+@inlined
+def _search_bucket(state: State, bucket: Bucket, sprite: Sprite, area: Box, wanted: int) -> int:
+    """Returns how many sprites it has looked at."""
+    top, looks = bucket.top, 0
     while top:
         pile = pooled(state, top)
         ref = top if wanted >> pile.pile & 1 else 0
         while ref:
             other = pooled(state, ref)
-            rect = other.rect
-            beside = (rect.x < right) & (x < rect.x + rect.width) & (ref != sprite.home)
-            if beside & (rect.y < bottom) & (y < rect.y + rect.height):
+            if boxes_overlap(area, box_of(other.rect)) & (ref != sprite.home):
                 push(state, state.near, other)
-            ref = other.below
-            state.work += 1
+            ref, looks = other.below, looks + 1
         top = pile.beside
+    return looks
 
 
 @inlined
-def _span(direction: Axis, start: int, size: int, sticks_out: bool) -> tuple[int, int]:
+def _span(direction: Axis, start: int, stop: int, sticks_out: bool) -> tuple[int, int]:
     """The first and last bucket in which something that overlaps a stretch can start."""
     first = _along(direction, start - direction.reach + 1 if sticks_out else start)
-    return _within(direction, first), _within(direction, _along(direction, start + size - 1))
+    return _within(direction, first), _within(direction, _along(direction, stop - 1))
 
 
 @inlined
-def _find_pooled(game: Tables, state: State, sprite: Sprite, height: int, wanted: int) -> None:
-    first, last = _span(game.across, sprite.rect.x, sprite.rect.width, wanted & state.too_wide != 0)
-    row, last_row = _span(game.down, sprite.rect.y, height, wanted & state.too_high != 0)
+def _search_grid(game: Tables, state: State, sprite: Sprite, area: Box, wanted: int) -> None:
+    left, top, right, bottom = area
+    first, last = _span(game.across, left, right, wanted & state.too_wide != 0)
+    row, last_row = _span(game.down, top, bottom, wanted & state.too_high != 0)
     at_home = wanted & ~((sprite.on_top & (sprite.below == 0)) << sprite.pile)  # if alone, skip its own pile
     while row <= last_row:
         ref, stop = _bucket_ref(game, first, row), _bucket_ref(game, last, row)
         while ref <= stop:
             bucket = _bucket_at(state, ref)
             if bucket.piles & (at_home if ref == sprite.bucket else wanted):
-                _search_bucket(state, bucket.top, sprite, height, wanted)
+                looks = _search_bucket(state, bucket, sprite, area, wanted)
+                state.work += looks
             ref += BUCKET_BYTES
         row += 1
+
+
+@inlined
+def find_pooled(game: Tables, state: State, sprite: Sprite, area: Box, piles: int) -> None:
+    """Add to `State.near` the other sprites of some piles that overlap an area."""
+    if piles & state.commons.piles:
+        looks = _search_bucket(state, state.commons, sprite, area, piles)
+        state.work += max(looks - _FREE_LOOKS, 0)
+    if piles & state.gridded:
+        _search_grid(game, state, sprite, area, piles & state.gridded)
 
 
 @inlined
 def find_near(game: Tables, state: State, sprite: Sprite, kind: SpriteType, height: int, piles: int) -> None:
     """Fill `State.near` with the partners that overlap a sprite, taking it to have the given height."""
     state.near.size = 0
-    if kind.scenery_partners and in_pool(game, sprite):  # no rule holds between two pieces of scenery
-        _find_scenery(game, state, sprite.rect, height, kind.scenery_partners)
-    if piles:
-        _find_pooled(game, state, sprite, height, piles)
+    area = box(sprite.rect.x, sprite.rect.y, sprite.rect.width, height)
+    scenery = kind.scenery_partners if in_pool(game, sprite) else 0  # no rule holds between two pieces of it
+    if scenery and may_touch_scenery(game, area, scenery):
+        _find_scenery(game, state, area, scenery)
+    find_pooled(game, state, sprite, area, piles)

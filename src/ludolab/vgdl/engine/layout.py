@@ -23,6 +23,9 @@ GONE = 4  # removed
 UPDATING, BEFORE_COLLISIONS = -2, -1  # the values of `State.phase` that precede the collisions' numbers
 NEVER = 2**15 - 1  # the number of no collision
 
+AWAKE, ASLEEP, WAKING = range(3)  # see `resting`
+STIRRED = 1  # as `Sprite.blocker`: no handle is 1
+
 
 class Run(Record):
     """A list of integers, as a stretch of `Tables.numbers`."""
@@ -65,6 +68,7 @@ class Sprite(Record):
     bucket: I32  # the ref of its bucket in the grid; scenery, which is in none, keeps its handle here
     pile: U8  # a bucket keeps its sprites in piles by type. With pile 0 it has no partner, and no bucket.
     on_top: Bool
+    sleep: U8
     beside: I32  # from the top of a pile, the top of the next
     below: I32  # in its pile
     link: I32  # the ref of the field or bucket that names it
@@ -73,6 +77,10 @@ class Sprite(Record):
     age: I32  # updates so far
     health: I32
     pulled: I32  # the `Rule.memory` bits of the rules that have pulled it in this tick
+    blocker: I32  # the handle of what has sent it back, 0 for none, or STIRRED if anything else befell it
+    blocked_in: I16  # the collision in which it was sent back,
+    stride_x: I8  # and from how far
+    stride_y: I8
 
 
 class SpriteType(Record):
@@ -83,9 +91,10 @@ class SpriteType(Record):
     partners: I64  # likewise, of the piles of the pool
     sought: I64  # the partners that it looks for itself, before the collisions: those not watchful
     watchful: Bool  # it looks for its partners in every tick, which spares them looking for it
+    rests: Bool  # it may fall asleep
     inert: Bool  # its update would do nothing but prepare it
     is_scenery: Bool  # the level's sprites of this type are; any made later are in the pool
-    mortal: Bool  # some rule might remove it
+    mortal: Bool  # some rule can remove it
     ages: Bool  # its age matters
     steered: Bool  # it points along its rotation
     has_class: Bool  # on its own line or an ancestor's
@@ -98,8 +107,8 @@ class SpriteType(Record):
     retargetable: Bool  # updateSpawnType can change what it spawns
     draws_type: Bool  # it spawns one of its types at a time
     exit: I32  # the type that teleportToExit leads to from it, or NONE
-    first_probe: I16  # the first and last `State.phase` in which its moving can matter to a collision
-    last_probe: I16
+    room_in_commons: I32  # once there are more of it than this, they are filed by place
+    last_collision: I32  # of those that it takes part in, or -1
     turn: I32  # its place in the order of updates
     behaviour: Address
     first_scenery: I32  # a handle (see `store.sprite_at`), or 0
@@ -164,7 +173,9 @@ class Rule(Record):
     memory: I32  # its own bit, for the few effects that remember something
     needs_second: Bool
     batch: Bool
+    pays: Bool  # it changes a score
     counts: Bool  # it changes a counter
+    stirs: Bool  # it does more than send its first sprite back
     scores: Annotated[list[F64], MAX_SEATS]
     scores_if_killed: Annotated[list[F64], MAX_SEATS]
     shield: I64  # what shieldFrom raises, less the type of its first sprite
@@ -258,6 +269,13 @@ class Axis(Record):
     reach: I32  # the size of the largest sprite
 
 
+class Extent(Record):
+    """The pixels from `least` to `most`, both included."""
+
+    least: I32
+    most: I32
+
+
 class Table(Record):
     """An array of records or numbers."""
 
@@ -304,6 +322,9 @@ class Tables(Record):
     paths: Address  # of `paths.Paths`, or 0
     fire_timers: Address  # of entries that only some games need
     apply_edge_rules: Address
+    wake_near: Address
+    strides_x: Extent  # that a sleeper may have
+    strides_y: Extent
     opening: Address  # of the state before the first tick
     has_batch_rule: Bool
     reads_clock: Bool
@@ -339,15 +360,19 @@ class State(Record):
     restless: I32  # the first of the sprites that need a look in the next tick even if they stand still
     timers: I32  # the earliest
     unscored: I32  # the `Rule.memory` bits of the collectResource rules that last collected nothing
+    commons: Bucket  # for sprites that are not filed by place
+    gridded: I32  # the piles that are filed by place instead
     too_wide: I32  # the piles in which some sprite may stick out of its bucket, to the right
     too_high: I32  # and below
     recount: Bool  # something has changed that a termination may read
     stopped: Bool  # a StopCounter keeps the other counters from ending the game
     # The rest has meaning only during a tick.
     phase: I32  # UPDATING, BEFORE_COLLISIONS, or the number of the collision being run
-    work: I32  # sprites looked at, which `Tables.work_limit` bounds
+    work: I32  # sprites updated or looked at, which `Tables.work_limit` bounds
     horizon: I32  # sprites with this serial or a later one sit out the present collision
     turn: I64  # the agenda's present key; while UPDATING, the `SpriteType.turn` in progress
+    sleepers: I32  # the piles in which some sprite may be asleep
+    undone_by: I32  # the number of the undoAll rule since which nothing has moved, or NONE
     at_edge: I64  # mask of the types that may have a sprite at the edge of the screen
     pending: Stack  # sprites that are yet to look for their neighbours
     doomed: Stack

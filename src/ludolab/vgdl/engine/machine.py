@@ -7,9 +7,8 @@ import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import register_jitable
 
-from ludolab.core.native import P, R, kernel
+from ludolab.core.native import inlined, kernel
 from ludolab.core.pointers import intrinsic
 from ludolab.core.records import I32, I64, U8, Record
 from ludolab.vgdl.engine.layout import State
@@ -29,12 +28,6 @@ class Int(Record):
 
 class Word(Record):
     value: I64
-
-
-def inlined(function: Callable[P, R]) -> Callable[P, R]:
-    """A kernel so hot, or so short, that it is copied into every caller."""
-    register_jitable(error_model="numpy", no_cfunc_wrapper=True, forceinline=True)(function)
-    return function
 
 
 @intrinsic

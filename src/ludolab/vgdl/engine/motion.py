@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from ludolab.core.native import kernel
+from ludolab.core.native import inlined, kernel
 from ludolab.vgdl.engine.layout import DOWN, LEFT, RIGHT, UP, Sprite, SpriteType, State, Tables
-from ludolab.vgdl.engine.machine import inlined, next_int, trunc
+from ludolab.vgdl.engine.machine import next_int, trunc
 from ludolab.vgdl.engine.pool import move_to
 from ludolab.vgdl.engine.store import type_of
 

@@ -1,18 +1,21 @@
 """Laying out a level: its scenery in the game's tables, and the rest in the state before the first tick."""
 
+import ctypes
+
 from ludolab.core.native import entry, kernel
 from ludolab.core.pointers import address_of, copy_bytes, view
 from ludolab.core.records import Record
 from ludolab.vgdl.engine.grid import cell_at
 from ludolab.vgdl.engine.layout import NEVER, Run, Sprite, State, Table, Tables
-from ludolab.vgdl.engine.machine import Int, checked
 from ludolab.vgdl.engine.pool import create, doom, remove_doomed
 from ludolab.vgdl.engine.store import SPRITE_BYTES, exists, item, pooled, roster_of, scenery_at, type_at
 from ludolab.vgdl.engine.timers import schedule
 
+_RUN_BYTES = ctypes.sizeof(Run)
+
 
 class Plan(Record):
-    tiles: Table  # for each cell, where `Tables.numbers` has the number of its sprites and then their types
+    tiles: Table  # of Run: the types of each cell's sprites
     seating: Run  # the types of avatar, in the order in which players are found
     timers: Run  # rule, type and due tick of each
 
@@ -34,11 +37,11 @@ def _place_sprites(game: Tables, state: State, plan: Plan) -> None:
     scenery = avatars = 0
     home = game.statuses
     for index in range(plan.tiles.length):
-        tile, cell = view(plan.tiles.items + 4 * index, Int).value, cell_at(game, index)
+        tile, cell = view(plan.tiles.items + _RUN_BYTES * index, Run), cell_at(game, index)
         x, y = index % game.columns * game.block, index // game.columns * game.block
         cell.first = scenery
-        for place in range(tile + 1, tile + 1 + view(game.numbers.items + 4 * tile, Int).value):
-            number = int(view(game.numbers.items + 4 * checked(place, game.numbers.length), Int).value)
+        for place in range(tile.length):
+            number = item(game, tile, place)
             kind = type_at(game, number)
             if kind.is_scenery:
                 home += kind.mortal
@@ -49,9 +52,10 @@ def _place_sprites(game: Tables, state: State, plan: Plan) -> None:
                 scenery += 1
             else:
                 sprite = create(game, state, number, x, y)
-                avatars += exists(sprite) and kind.is_avatar
-                if exists(sprite) and kind.is_avatar and avatars > game.players:
-                    doom(state, sprite)
+                if kind.is_avatar and exists(sprite):
+                    avatars += 1
+                    if avatars > game.players:
+                        doom(state, sprite)
         cell.stop = scenery
 
 
@@ -72,4 +76,4 @@ def lay_out(game: Tables, state: State, plan: Plan) -> None:
             seat, ref = seat + 1, pooled(state, ref).previous
     for index in range(0, plan.timers.length, 3):
         rule, subject = item(game, plan.timers, index), item(game, plan.timers, index + 1)
-        schedule(game, state, int(rule), int(subject), int(item(game, plan.timers, index + 2)))
+        schedule(game, state, rule, subject, item(game, plan.timers, index + 2))

@@ -5,11 +5,11 @@ It cannot tell cells apart on a level over 100 wide or high. There the search ru
 so that all who chase one target share it.
 """
 
-from ludolab.core.native import kernel
+from ludolab.core.native import inlined, kernel
 from ludolab.core.pointers import address_of, copy_bytes, view
 from ludolab.core.records import I32, I64, Address, Bool, Record
 from ludolab.vgdl.engine.layout import DOWN, LEFT, NIL, RIGHT, UP, State, Table, Tables
-from ludolab.vgdl.engine.machine import Byte, Int, checked, inlined, trunc
+from ludolab.vgdl.engine.machine import Byte, Int, checked, trunc
 from ludolab.vgdl.engine.queues import dequeue, enqueue
 
 LARGEST_EXACT_SIDE = 100

@@ -1,13 +1,26 @@
 """The life of a sprite: being created, placed, killed and removed."""
 
 from ludolab.core.model import OVERFLOW
-from ludolab.core.native import kernel
+from ludolab.core.native import inlined, kernel
 from ludolab.core.pointers import address_of, copy_bytes
-from ludolab.vgdl.engine.grid import enter, follow, leave
+from ludolab.vgdl.engine.geometry import box_of, copy_rect, same_rect
+from ludolab.vgdl.engine.grid import (
+    enter,
+    follow,
+    in_commons,
+    is_at_edge,
+    leave,
+    leave_commons,
+    may_touch_scenery,
+)
 from ludolab.vgdl.engine.layout import (
+    BEFORE_COLLISIONS,
     DISABLED,
     DOOMED,
     GONE,
+    NEVER,
+    NONE,
+    STIRRED,
     UPDATING,
     Rect,
     Sprite,
@@ -15,9 +28,7 @@ from ludolab.vgdl.engine.layout import (
     State,
     Tables,
 )
-from ludolab.vgdl.engine.machine import inlined
 from ludolab.vgdl.engine.store import (
-    copy_rect,
     count_all,
     in_pool,
     item,
@@ -25,16 +36,10 @@ from ludolab.vgdl.engine.store import (
     pooled,
     push,
     roster_of,
-    same_rect,
     status_of,
     type_at,
     type_of,
 )
-
-
-@inlined
-def is_at_edge(game: Tables, rect: Rect) -> bool:
-    return (rect.x | rect.y | game.width - rect.x - rect.width | game.height - rect.y - rect.height) < 0
 
 
 @inlined
@@ -46,14 +51,35 @@ def make_restless(state: State, sprite: Sprite) -> None:
 
 
 @inlined
-def notice(game: Tables, state: State, sprite: Sprite, kind: SpriteType) -> None:
-    """See to it that the rules of this tick take account of where a sprite now is."""
-    if kind.has_edge_rule and is_at_edge(game, sprite.rect):
-        state.at_edge |= kind.bit
-        make_restless(state, sprite)
-    if kind.first_probe <= state.phase <= kind.last_probe and not sprite.pending:
+def make_pending(state: State, sprite: Sprite) -> None:
+    if not sprite.pending:
         sprite.pending = True
         push(state, state.pending, sprite)
+
+
+@inlined
+def piles_sought(state: State, kind: SpriteType) -> int:
+    """Before the collisions begin, the watchful do their own seeking."""
+    return kind.sought if state.phase <= BEFORE_COLLISIONS else kind.partners
+
+
+@inlined
+def notice(game: Tables, state: State, sprite: Sprite, kind: SpriteType) -> None:
+    """See to it that the rules take account of where a sprite now is."""
+    area = box_of(sprite.rect)
+    state.undone_by = NONE
+    if kind.has_edge_rule and is_at_edge(game, area):
+        state.at_edge |= kind.bit
+        sprite.blocker = STIRRED
+        make_restless(state, sprite)
+    if state.phase > kind.last_collision:
+        make_restless(state, sprite)
+    elif (
+        kind.watchful
+        or piles_sought(state, kind) & (state.gridded | state.commons.piles)
+        or (kind.scenery_partners and may_touch_scenery(game, area, kind.scenery_partners))
+    ):
+        make_pending(state, sprite)
 
 
 @inlined
@@ -61,8 +87,8 @@ def move_to(game: Tables, state: State, sprite: Sprite, kind: SpriteType, x: int
     """Every change of position comes through here."""
     sprite.rect.x, sprite.rect.y = x, y
     follow(game, state, sprite)
-    if state.phase != UPDATING:
-        make_restless(state, sprite)
+    if kind.inert:
+        make_restless(state, sprite)  # or it would never be prepared
     notice(game, state, sprite, kind)
 
 
@@ -132,8 +158,11 @@ def create_anyway(game: Tables, state: State, number: int, x: int, y: int) -> Sp
         sprite.last.width = sprite.last.height = game.block
     if kind.inert and state.phase == UPDATING and kind.turn < state.turn:
         sprite.lastmove = -1  # inert sprites are prepared after all updates, but this one has missed its turn
-    enter(game, state, sprite)
-    make_restless(state, sprite)
+    enter(game, state, sprite, kind.room_in_commons > 0)
+    if roster.count > kind.room_in_commons and in_commons(sprite):
+        leave_commons(game, state, roster)
+    if kind.inert or kind.watchful:
+        make_restless(state, sprite)
     notice(game, state, sprite, kind)
     return sprite
 
@@ -187,6 +216,7 @@ def remove_doomed(game: Tables, state: State) -> None:
         if in_pool(game, sprite):
             if is_played(state, sprite):  # a player always keeps an avatar, if only a dead one
                 sprite.status &= DISABLED
+                sprite.booked, sprite.contact = NEVER, 0  # the turns of the doomed are dropped
                 _disable(game, state, sprite)
                 continue
             roster.disabled -= sprite.status & DISABLED != 0

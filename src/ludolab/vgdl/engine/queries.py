@@ -6,11 +6,12 @@ import math
 import numpy as np
 
 from ludolab.core.model import NOBODY, Surroundings, Thing
-from ludolab.core.native import entry, kernel
+from ludolab.core.native import entry, inlined, kernel
 from ludolab.core.pointers import address_of, array_at, view
 from ludolab.core.streams import Stream, below
+from ludolab.vgdl.engine.grid import cell_along
 from ludolab.vgdl.engine.layout import DISABLED, NIL, Sprite, State, Tables
-from ludolab.vgdl.engine.machine import Int, Word, checked, inlined, lowest_bit, trunc
+from ludolab.vgdl.engine.machine import Int, Word, checked, lowest_bit, trunc
 from ludolab.vgdl.engine.pool import is_played
 from ludolab.vgdl.engine.store import (
     SPRITE_BYTES,
@@ -62,9 +63,8 @@ def score(game: Tables, state: State, seat: int) -> float:
 def centre(game: Tables, sprite: Sprite) -> tuple[int, int]:
     """The column and row of a sprite's centre."""
     rect = sprite.rect
-    return (rect.x + rect.width // 2) * game.per_block >> 32, (
-        rect.y + rect.height // 2
-    ) * game.per_block >> 32
+    x, y = rect.x + rect.width // 2, rect.y + rect.height // 2
+    return cell_along(game, x), cell_along(game, y)
 
 
 @entry
@@ -119,11 +119,10 @@ def things(game: Tables, state: State, out: int) -> int:
         thing.width, thing.height = rect.width / game.block, rect.height / game.block
         if type_of(game, sprite).steered:
             thing.facing_x, thing.facing_y = math.cos(sprite.rotation), math.sin(sprite.rotation)
+        elif sprite.oriented:
+            thing.facing_x, thing.facing_y = sprite.facing_x, sprite.facing_y
         else:
-            thing.facing_x, thing.facing_y = (
-                sprite.facing_x * sprite.oriented,
-                sprite.facing_y * sprite.oriented,
-            )
+            thing.facing_x = thing.facing_y = 0.0
         count += 1
     return count
 
@@ -151,6 +150,12 @@ def _mix(word: int, more: int) -> int:
 
 
 @inlined
+def _rounded(real: float) -> int:
+    """Reals that differ only by rounding errors should give one key."""
+    return trunc(1024 * real)
+
+
+@inlined
 def _emit(out: int, count: int, subject: int, one: int, other: int) -> int:
     view(out + 8 * count, Word).value = _mix(_mix(_mix(0x9E3779B97F4A7C1, subject), one), other)
     return count + 1
@@ -162,11 +167,9 @@ def _details(game: Tables, sprite: Sprite) -> int:
     kind = type_of(game, sprite)
     new = view(kind.template, Sprite)
     word = _mix(0, min(sprite.lastmove, kind.cooldown - 1))
-    word = _mix(word, sprite.age * kind.ages << 1 | sprite.fresh & sprite.oriented)
+    word = _mix(word, (sprite.age if kind.ages else 0) << 1 | sprite.fresh & sprite.oriented)
     word = _mix(word, (sprite.health - new.health) << 3 | sprite.status | sprite.afloat << 2)
-    word = _mix(
-        word, trunc(1024 * (sprite.speed - new.speed)) << 32 ^ trunc(1024 * (sprite.rotation - new.rotation))
-    )
+    word = _mix(word, _rounded(sprite.speed - new.speed) << 32 ^ _rounded(sprite.rotation - new.rotation))
     for offset in range(SPRITE_BYTES, game.sprite_bytes, 8):  # its memory and its resources
         word = _mix(word, view(address_of(sprite) + offset, Word).value)
     return word
@@ -181,7 +184,7 @@ def key(game: Tables, state: State, seat: int, out: int) -> int:
         while ref:
             sprite = pooled(state, ref)
             steers = sprite.oriented or type_at(game, number).continuous
-            facing = trunc(1024 * sprite.facing_x) << 32 ^ trunc(1024 * sprite.facing_y) if steers else 0
+            facing = _rounded(sprite.facing_x) << 32 ^ _rounded(sprite.facing_y) if steers else 0
             count = _emit(out, count, number << 2 | sprite.seat, sprite.rect.x << 32 ^ sprite.rect.y, facing)
             details = _details(game, sprite)
             if details:
@@ -199,6 +202,6 @@ def key(game: Tables, state: State, seat: int, out: int) -> int:
         ref = timer.later
     for index in range(game.counters):
         count = _emit(out, count, _COUNTER, index, state.counters[index])
-    for index in range(game.players * game.reads_score):
-        count = _emit(out, count, _SCORE, index, trunc(1024 * state.scores[index]))
-    return _emit(out, count, _CLOCK, state.header.tick * game.reads_clock, state.header.ending)
+    for index in range(game.players if game.reads_score else 0):
+        count = _emit(out, count, _SCORE, index, _rounded(state.scores[index]))
+    return _emit(out, count, _CLOCK, state.header.tick if game.reads_clock else 0, state.header.ending)

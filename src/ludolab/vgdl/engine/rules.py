@@ -2,10 +2,9 @@
 
 from ludolab.core.events import NO_KIND, log_event
 from ludolab.core.model import NOBODY
-from ludolab.core.native import kernel
+from ludolab.core.native import inlined, kernel
 from ludolab.core.pointers import call
 from ludolab.vgdl.engine.layout import Rule, Sprite, State, Tables
-from ludolab.vgdl.engine.machine import inlined
 from ludolab.vgdl.engine.store import exists, item, pooled, type_of
 
 # An effect is an entry (game, state, rule, first, second) that returns a sum of these:
@@ -58,7 +57,7 @@ def _count(game: Tables, state: State, rule: Rule, outcome: int, times: int) -> 
 def settle(game: Tables, state: State, rule: Rule, first: Sprite, second: Sprite, outcome: int) -> None:
     times = 2 if outcome & TWICE else 1
     paid = False
-    if outcome & (SCORES | KILLED):
+    if rule.pays and outcome & (SCORES | KILLED):
         for seat in range(len(state.scores)):
             points = rule.scores[seat] if outcome & SCORES else rule.scores_if_killed[seat]
             state.scores[seat] += times * points

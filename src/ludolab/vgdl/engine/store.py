@@ -3,7 +3,7 @@
 import ctypes
 
 from ludolab.core.model import OVERFLOW
-from ludolab.core.native import kernel
+from ludolab.core.native import inlined, kernel
 from ludolab.core.pointers import address_of, view
 from ludolab.vgdl.engine.layout import (
     DISABLED,
@@ -11,7 +11,6 @@ from ludolab.vgdl.engine.layout import (
     GONE,
     NONE,
     Pairing,
-    Rect,
     Roster,
     Run,
     Sprite,
@@ -21,7 +20,7 @@ from ludolab.vgdl.engine.layout import (
     Table,
     Tables,
 )
-from ludolab.vgdl.engine.machine import Byte, Int, Word, checked, inlined
+from ludolab.vgdl.engine.machine import Byte, Int, Word, checked
 
 SPRITE_BYTES = ctypes.sizeof(Sprite)
 STATE_BYTES = ctypes.sizeof(State)
@@ -56,6 +55,12 @@ def rank_in(game: Tables, family: int, member: int) -> int:
     """A type's place in the family of another, or NONE."""
     place = checked(family * game.types.length + member, game.ranks.length)
     return view(game.ranks.items + 4 * place, Int).value
+
+
+@inlined
+def order_in(game: Tables, family: int, sprite: Sprite) -> int:
+    """A key that sorts the sprites of a family as its rules meet them."""
+    return rank_in(game, family, sprite.type) << 32 | sprite.serial
 
 
 @inlined
@@ -125,23 +130,6 @@ def holding(game: Tables, sprite: Sprite, resource: int) -> Int:
 @inlined
 def amount(game: Tables, sprite: Sprite, resource: int) -> int:
     return holding(game, sprite, resource).value if in_pool(game, sprite) else 0
-
-
-@inlined
-def overlap(one: Rect, other: Rect) -> bool:
-    across = (one.x < other.x + other.width) & (other.x < one.x + one.width)
-    return across & (one.y < other.y + other.height) & (other.y < one.y + one.height)
-
-
-@inlined
-def copy_rect(source: Rect, target: Rect) -> None:
-    x, y, width, height = source.x, source.y, source.width, source.height
-    target.x, target.y, target.width, target.height = x, y, width, height
-
-
-@inlined
-def same_rect(one: Rect, other: Rect) -> bool:
-    return (one.x == other.x) & (one.y == other.y) & (one.width == other.width) & (one.height == other.height)
 
 
 @inlined

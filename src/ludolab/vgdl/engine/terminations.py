@@ -1,8 +1,7 @@
 """Each termination returns a bit for each seat that wins, or GOES_ON."""
 
-from ludolab.core.native import entry, kernel
+from ludolab.core.native import entry, inlined, kernel
 from ludolab.vgdl.engine.layout import NONE, State, Tables, Termination
-from ludolab.vgdl.engine.machine import inlined
 from ludolab.vgdl.engine.rules import pay_everyone
 from ludolab.vgdl.engine.store import amount, count_kinds, count_live, item, pooled
 
@@ -54,22 +53,18 @@ def multi_sprite_counter(game: Tables, state: State, termination: Termination) -
 
 @entry
 def multi_sprite_counter_sub_types(game: Tables, state: State, termination: Termination) -> int:
-    holds = termination.counted.length > 0 and _total(game, state, termination) == termination.limit
-    holds = (
-        holds and count_kinds(game, state, item(game, termination.counted, 0)) == termination.sub_types_num
-    )
-    return _end_if(game, state, termination, holds)
+    if not termination.counted.length or _total(game, state, termination) != termination.limit:
+        return GOES_ON
+    kinds = count_kinds(game, state, item(game, termination.counted, 0))
+    return _end_if(game, state, termination, kinds == termination.sub_types_num)
 
 
 @entry
 def resource_counter(game: Tables, state: State, termination: Termination) -> int:
     state.recount = True  # resources change without a word
-    avatar = state.avatars[0]
-    held = (
-        amount(game, pooled(state, avatar), termination.stype) if avatar and termination.stype != NONE else 0
-    )
-    holds = held >= termination.limit
-    return _end_if(game, state, termination, holds)
+    avatar, resource = state.avatars[0], termination.stype
+    held = amount(game, pooled(state, avatar), resource) if avatar and resource != NONE else 0
+    return _end_if(game, state, termination, held >= termination.limit)
 
 
 @entry

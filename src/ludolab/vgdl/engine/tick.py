@@ -4,10 +4,11 @@ import ctypes
 
 from ludolab.core.events import NO_KIND, log_event
 from ludolab.core.model import DRAW, LOSS, NOBODY, OVERFLOW, TIMED_OUT, WIN, Header
-from ludolab.core.native import entry, kernel
+from ludolab.core.native import entry, inlined, kernel
 from ludolab.core.pointers import address_of, call, copy_bytes, view
 from ludolab.vgdl.engine.contacts import collide
 from ludolab.vgdl.engine.layout import (
+    ASLEEP,
     BEFORE_COLLISIONS,
     DISABLED,
     GONE,
@@ -17,7 +18,7 @@ from ludolab.vgdl.engine.layout import (
     Tables,
     Termination,
 )
-from ludolab.vgdl.engine.machine import checked, inlined, seed_generator
+from ludolab.vgdl.engine.machine import checked, seed_generator
 from ludolab.vgdl.engine.pool import free_slot, make_restless, notice, prepare, remove_doomed
 from ludolab.vgdl.engine.rules import pay_everyone
 from ludolab.vgdl.engine.store import item, pooled, roster_of, type_at, type_of
@@ -54,6 +55,7 @@ def _update(game: Tables, state: State, actions: int) -> None:
         if roster.first:
             kind = type_at(game, number)
             state.turn = kind.turn
+            state.work += roster.count
             call(kind.behaviour, (game, state, kind, roster))
 
 
@@ -74,7 +76,8 @@ def _rouse(game: Tables, state: State) -> None:
                 prepare(sprite)
             if kind.watchful or (kind.inert and sprite.lastmove < kind.cooldown):
                 make_restless(state, sprite)
-            notice(game, state, sprite, kind)
+            if sprite.sleep != ASLEEP:
+                notice(game, state, sprite, kind)
         ref = following
 
 
@@ -105,7 +108,7 @@ def _judge(game: Tables, state: State) -> None:
 def step(game: Tables, state: State, actions: int) -> None:
     if state.header.ending:
         return
-    state.work = state.at_edge = state.shields.size = 0
+    state.work = state.at_edge = state.sleepers = state.shields.size = 0
     _update(game, state, actions)
     _rouse(game, state)
     if state.timers:

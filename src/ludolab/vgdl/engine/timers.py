@@ -2,12 +2,14 @@
 
 import ctypes
 
-from ludolab.core.native import entry, kernel
+from ludolab.core.native import entry, inlined, kernel
 from ludolab.core.pointers import address_of, view
 from ludolab.core.records import I32, Record
+from ludolab.vgdl.engine.geometry import box_of
+from ludolab.vgdl.engine.grid import is_at_edge
 from ludolab.vgdl.engine.layout import NONE, Rule, State, Tables
-from ludolab.vgdl.engine.machine import checked, inlined
-from ludolab.vgdl.engine.pool import free_slot, is_at_edge, take_slot
+from ludolab.vgdl.engine.machine import checked
+from ludolab.vgdl.engine.pool import free_slot, take_slot
 from ludolab.vgdl.engine.rules import apply_alone
 from ludolab.vgdl.engine.store import gather, is_alive, item, member, pairing_at, roster_of, spend, type_at
 
@@ -60,7 +62,7 @@ def _apply_to_family(game: Tables, state: State, rule: Rule, subject: int, timed
         gather(game, state, number, state.subjects)
         for index in range(state.subjects.size):
             sprite = member(state, state.subjects, index)
-            if (timed or is_at_edge(game, sprite.rect)) and is_alive(state, sprite):
+            if (timed or is_at_edge(game, box_of(sprite.rect))) and is_alive(state, sprite):
                 apply_alone(game, state, rule, sprite, timed)
                 # At the edge, GVGAI gives up on a type once the effect has created one more of it.
                 if not spend(game, state, 1) or (not timed and roster.count != count):

@@ -2,11 +2,12 @@
 
 import math
 
-from ludolab.core.native import entry, kernel
+from ludolab.core.native import entry, inlined, kernel
 from ludolab.core.pointers import view
 from ludolab.core.records import I32, Bool, Record
+from ludolab.vgdl.engine.geometry import overlap
 from ludolab.vgdl.engine.layout import DOWN, LEFT, NONE, RIGHT, UP, USE, Sprite, SpriteType, State, Tables
-from ludolab.vgdl.engine.machine import inlined, next_double, trunc
+from ludolab.vgdl.engine.machine import next_double, trunc
 from ludolab.vgdl.engine.motion import (
     coast,
     displacement,
@@ -19,12 +20,13 @@ from ludolab.vgdl.engine.motion import (
     vector,
 )
 from ludolab.vgdl.engine.pool import create
-from ludolab.vgdl.engine.store import exists, holding, item, memory_of, overlap, roster_of
+from ludolab.vgdl.engine.store import exists, holding, item, memory_of, roster_of
 
 _UPRIGHT = 1.5 * math.pi
 _TICKS_BETWEEN_SPELLS = 5
 _SPELL_REACH = 1.2  # in the wizard's widths
 _CAR_SPEED = 5.0
+_SHOTS_AT_ONCE = 2  # of the avatars that aim, as in GVGAI
 
 
 class Steering(Record):
@@ -209,8 +211,9 @@ def _aim(avatar: Sprite, kind: SpriteType, action: int) -> None:
 @entry
 def aimed(game: Tables, state: State, avatar: Sprite, kind: SpriteType, action: int) -> None:
     _move_and_face(game, state, avatar, kind, action)
-    for _ in range(2 * (action == USE)):
-        _shoot(game, state, avatar, kind)
+    if action == USE:
+        for _ in range(_SHOTS_AT_ONCE):
+            _shoot(game, state, avatar, kind)
     _aim(avatar, kind, action)
     _thrust_fore_or_aft(game, state, avatar, action)
 
@@ -289,8 +292,9 @@ def lander(game: Tables, state: State, avatar: Sprite, kind: SpriteType, action:
 @entry
 def spaceship(game: Tables, state: State, avatar: Sprite, kind: SpriteType, action: int) -> None:
     _coast_if_continuous(game, state, avatar, kind)
-    for _ in range(2 * (action == USE)):
-        _shoot_toward(game, state, avatar, kind, math.cos(avatar.rotation), math.sin(avatar.rotation))
+    if action == USE:
+        for _ in range(_SHOTS_AT_ONCE):
+            _shoot_toward(game, state, avatar, kind, math.cos(avatar.rotation), math.sin(avatar.rotation))
     _steer(avatar, kind, action)
     _thrust_fore_or_aft(game, state, avatar, action)
 

@@ -2,10 +2,11 @@
 
 import math
 
-from ludolab.core.native import kernel
+from ludolab.core.native import inlined, kernel
 from ludolab.core.pointers import address_of, view
 from ludolab.core.records import I32, Bool, Record
 from ludolab.vgdl.engine.behaviours.simple import Wandering, wander
+from ludolab.vgdl.engine.geometry import copy_rect
 from ludolab.vgdl.engine.layout import (
     DOWN,
     GONE,
@@ -17,22 +18,24 @@ from ludolab.vgdl.engine.layout import (
     Run,
     Sprite,
     SpriteType,
+    Stack,
     State,
     Tables,
 )
-from ludolab.vgdl.engine.machine import inlined, lowest_bit, next_double, next_int
+from ludolab.vgdl.engine.machine import lowest_bit, next_double, next_int
 from ludolab.vgdl.engine.motion import go, passive, random_direction
 from ludolab.vgdl.engine.paths import first_step
 from ludolab.vgdl.engine.store import (
     choose_exact,
-    choose_family,
     chosen,
-    copy_rect,
     count_all,
+    gather,
     gather_family,
     handle_of,
     item,
+    member,
     memory_of,
+    push,
     sprite_at,
     stacked,
     status_of,
@@ -49,11 +52,12 @@ class Pursuit(Record):
 
 
 @inlined
-def _keep_nearest(state: State, sprite: Sprite, kind: SpriteType) -> float:
-    """Cut `State.chosen` down to those nearest a sprite. Returns their distance."""
+def _choose_nearest(state: State, sprite: Sprite, kind: SpriteType, targets: Stack) -> float:
+    """Put the targets that are nearest a sprite in `State.chosen`, which they may be in. Returns how far."""
     least, kept = math.inf, 0
-    for index in range(state.chosen.size):
-        target = chosen(state, index)
+    state.work += targets.size
+    for index in range(targets.size):
+        target = member(state, targets, index)
         x, y = float(target.rect.x - sprite.rect.x), float(target.rect.y - sprite.rect.y)
         distance = math.sqrt(x * x + y * y) if kind.continuous else abs(x) + abs(y)
         if distance <= least:
@@ -95,15 +99,21 @@ def _draw_way(state: State, sprite: Sprite, fleeing: bool) -> int:
 
 
 @inlined
-def _choose_targets(game: Tables, state: State, kind: SpriteType) -> None:
-    state.chosen.size = 0
-    if kind.stypes.length and not choose_exact(game, state, item(game, kind.stypes, 0)):
-        choose_family(game, state, item(game, kind.stypes, 0))
+def _targets(game: Tables, state: State, sprite: Sprite, kind: SpriteType) -> Stack:
+    """What a type chases. The first of its sprites lists them for all, as none come or go meanwhile."""
+    targets = state.subjects
+    if not sprite.previous:
+        targets.size = 0
+        if kind.stypes.length:
+            gather(game, state, item(game, kind.stypes, 0), targets)
+            if not targets.size:
+                gather_family(game, state, item(game, kind.stypes, 0), targets)
+    return targets
 
 
 @inlined
-def _chase_chosen(game: Tables, state: State, sprite: Sprite, kind: SpriteType) -> None:
-    distance = _keep_nearest(state, sprite, kind)
+def _chase(game: Tables, state: State, sprite: Sprite, kind: SpriteType, targets: Stack) -> None:
+    distance = _choose_nearest(state, sprite, kind, targets)
     in_range = kind.max_distance == -1 or distance <= kind.max_distance
     way = _draw_way(state, sprite, kind.fleeing) if in_range else NIL
     go(game, state, sprite, kind, way or wander(state, sprite, kind))
@@ -112,30 +122,27 @@ def _chase_chosen(game: Tables, state: State, sprite: Sprite, kind: SpriteType) 
 @inlined
 def chaser(game: Tables, state: State, sprite: Sprite, kind: SpriteType) -> None:
     passive(game, state, sprite, kind)
-    _choose_targets(game, state, kind)
-    _chase_chosen(game, state, sprite, kind)
+    _chase(game, state, sprite, kind, _targets(game, state, sprite, kind))
 
 
 @inlined
 def line_of_sight_chaser(game: Tables, state: State, sprite: Sprite, kind: SpriteType) -> None:
     passive(game, state, sprite, kind)
-    _choose_targets(game, state, kind)
-    gaze, kept = view(memory_of(sprite), Wandering).direction, 0
-    for index in range(state.chosen.size):
-        target = chosen(state, index)
+    targets, gaze = _targets(game, state, sprite, kind), view(memory_of(sprite), Wandering).direction
+    state.work += targets.size
+    state.chosen.size = 0
+    for index in range(targets.size):
+        target = member(state, targets, index)
         if gaze != NIL and not _ways(sprite, target, False) & ~(1 << gaze):
-            stacked(state, state.chosen, kept).value = address_of(target)
-            kept += 1
-    state.chosen.size = kept
-    _chase_chosen(game, state, sprite, kind)
+            push(state, state.chosen, target)
+    _chase(game, state, sprite, kind, state.chosen)
 
 
 @inlined
 def path_chaser(game: Tables, state: State, sprite: Sprite, kind: SpriteType) -> None:
     passive(game, state, sprite, kind)
-    _choose_targets(game, state, kind)
+    _choose_nearest(state, sprite, kind, _targets(game, state, sprite, kind))
     if state.chosen.size:
-        _keep_nearest(state, sprite, kind)
         goal = chosen(state, 0).rect
         way = first_step(game, state, sprite.rect.x, sprite.rect.y, goal.x, goal.y)
         view(memory_of(sprite), Wandering).repeats = kind.cons
@@ -182,7 +189,7 @@ def alternate_chaser(game: Tables, state: State, sprite: Sprite, kind: SpriteTyp
     way = NIL
     if not _strays(state, kind):
         flees = _choose_alternate_targets(game, state, kind)
-        _keep_nearest(state, sprite, kind)
+        _choose_nearest(state, sprite, kind, state.chosen)
         way = _draw_way(state, sprite, flees)
     go(game, state, sprite, kind, way or random_direction(state))
 
@@ -198,10 +205,10 @@ def _pursue(game: Tables, state: State, sprite: Sprite, kind: SpriteType, memory
     """The way to the remembered target, which it keeps until it has caught it."""
     if not memory.has_target or _contains(sprite.rect, memory.rect):
         if _choose_alternate_targets(game, state, kind) or not state.chosen.size:
-            _keep_nearest(state, sprite, kind)
+            _choose_nearest(state, sprite, kind, state.chosen)
             return _draw_way(state, sprite, True) or random_direction(state)
         if not kind.random_target:
-            _keep_nearest(state, sprite, kind)
+            _choose_nearest(state, sprite, kind, state.chosen)
         target = chosen(state, next_int(state, state.chosen.size) if kind.random_target else 0)
         memory.has_target, memory.target = True, handle_of(game, target)
         copy_rect(target.rect, memory.rect)

@@ -2,10 +2,9 @@
 
 import math
 
-from ludolab.core.native import entry, kernel
+from ludolab.core.native import entry, inlined, kernel
 from ludolab.vgdl.engine.effects.moving import abut, go_back
 from ludolab.vgdl.engine.layout import Rect, Rule, Sprite, State, Tables
-from ludolab.vgdl.engine.machine import inlined
 from ludolab.vgdl.engine.motion import face, gravity_of, unit
 from ludolab.vgdl.engine.rules import DONE, TWICE
 from ludolab.vgdl.engine.store import member, type_of
@@ -40,10 +39,8 @@ def wall_stop(game: Tables, state: State, rule: Rule, first: Sprite, second: Spr
 @inlined
 def _earlier_side(gap_x: int, gap_y: int, sprite: Sprite) -> int:
     """How a sprite hit something, from which of two gaps it closed first."""
-    time_x, time_y = (
-        abs(gap_x / (sprite.facing_x * sprite.speed)),
-        abs(gap_y / (sprite.facing_y * sprite.speed)),
-    )
+    time_x = abs(gap_x / (sprite.facing_x * sprite.speed))
+    time_y = abs(gap_y / (sprite.facing_y * sprite.speed))
     return _HORIZONTAL if time_x < time_y else _VERTICAL if time_y < time_x else _CORNER
 
 
@@ -89,7 +86,7 @@ def _hit_walls(game: Tables, state: State, sprite: Sprite) -> tuple[int, int]:
     go_back(game, state, sprite)
     for index in range(state.subjects.size):
         go_back(game, state, member(state, state.subjects, index))
-    return side, DONE | TWICE * merged
+    return side, DONE | TWICE if merged else DONE
 
 
 @entry

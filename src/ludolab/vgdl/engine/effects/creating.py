@@ -1,9 +1,10 @@
 """Effects that create sprites, or turn one into another."""
 
-from ludolab.core.native import entry, kernel
+from ludolab.core.native import entry, inlined, kernel
 from ludolab.vgdl.engine.behaviours.simple import replacement, spawned_type
+from ludolab.vgdl.engine.geometry import copy_rect, overlap
 from ludolab.vgdl.engine.layout import DISABLED, NONE, Rule, Sprite, State, Tables
-from ludolab.vgdl.engine.machine import inlined, next_double, next_int
+from ludolab.vgdl.engine.machine import next_double, next_int
 from ludolab.vgdl.engine.motion import face, faces
 from ludolab.vgdl.engine.pool import create, create_anyway, doom, kill
 from ludolab.vgdl.engine.rules import CHANGED, DONE, NO_ELSE, SCORES, UNCOUNTED, UNMET, outcome_of
@@ -12,14 +13,12 @@ from ludolab.vgdl.engine.store import (
     choose_exact,
     choose_family,
     chosen,
-    copy_rect,
     count_all,
     count_kinds,
     count_live,
     exists,
     holding,
     item,
-    overlap,
     rank_in,
     type_at,
     type_of,
@@ -72,9 +71,8 @@ def _spawn_beside(
     if not _draws(state, rule) or (behind and overlap(sprite.rect, sprite.last)):
         return SCORES
     rect = sprite.last if behind else sprite.rect
-    return outcome_of(
-        exists(create(game, state, rule.stype, rect.x + x * game.block, rect.y + y * game.block))
-    )
+    new = create(game, state, rule.stype, rect.x + x * game.block, rect.y + y * game.block)
+    return outcome_of(exists(new))
 
 
 @entry
@@ -116,7 +114,7 @@ def update_spawn_type(game: Tables, state: State, rule: Rule, first: Sprite, sec
     for index in range(choose_family(game, state, rule.spawn_point)):
         spawner = chosen(state, index)
         kind = type_of(game, spawner)
-        for place in range(kind.stypes.length * kind.retargetable):
+        for place in range(kind.stypes.length if kind.retargetable else 0):
             if not kind.draws_type or spawned_type(game, spawner, kind, place) == second.type:
                 replacement(spawner, kind, place).value = rule.stype + 1
                 changed = True
@@ -155,18 +153,16 @@ def _hand_over(game: Tables, state: State, rule: Rule, old: Sprite, new: Sprite,
 def transform_to(game: Tables, state: State, rule: Rule, first: Sprite, second: Sprite) -> int:
     if first.status & DISABLED:
         return SCORES
-    return outcome_of(
-        _hand_over(game, state, rule, first, _create_on(game, state, rule.stype, first), second)
-    )
+    new = _create_on(game, state, rule.stype, first)
+    return outcome_of(_hand_over(game, state, rule, first, new, second))
 
 
 @entry
 def transform_to_all(game: Tables, state: State, rule: Rule, first: Sprite, second: Sprite) -> int:
     for index in range(choose_exact(game, state, rule.stype)):
         old = chosen(state, index)
-        _hand_over(
-            game, state, rule, old, create_anyway(game, state, rule.stype_to, old.rect.x, old.rect.y), second
-        )
+        new = create_anyway(game, state, rule.stype_to, old.rect.x, old.rect.y)
+        _hand_over(game, state, rule, old, new, second)
     return outcome_of(state.chosen.size > 0)
 
 
@@ -188,9 +184,8 @@ def transform_if_count(game: Tables, state: State, rule: Rule, first: Sprite, se
     number = rule.stype if holds else rule.estype
     if number == NONE:
         return UNCOUNTED | NO_ELSE
-    _hand_over(
-        game, state, rule, first, create_anyway(game, state, number, first.rect.x, first.rect.y), second
-    )
+    new = create_anyway(game, state, number, first.rect.x, first.rect.y)
+    _hand_over(game, state, rule, first, new, second)
     return DONE | NO_ELSE if holds else CHANGED | UNCOUNTED
 
 

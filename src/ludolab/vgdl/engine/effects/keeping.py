@@ -1,9 +1,9 @@
 """Effects on what is kept count of: resources, health, scores, shields and timers."""
 
-from ludolab.core.native import entry
+from ludolab.core.native import entry, inlined
 from ludolab.vgdl.engine.contacts import is_shielded
 from ludolab.vgdl.engine.layout import NONE, Rule, Sprite, State, Tables
-from ludolab.vgdl.engine.machine import inlined, trunc
+from ludolab.vgdl.engine.machine import trunc
 from ludolab.vgdl.engine.pool import doom, is_played, kill
 from ludolab.vgdl.engine.rules import CHANGED, DONE, KILLED, SCORES, UNMET, holder, outcome_of
 from ludolab.vgdl.engine.store import (

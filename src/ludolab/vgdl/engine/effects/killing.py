@@ -2,9 +2,8 @@
 
 import math
 
-from ludolab.core.native import entry
+from ludolab.core.native import entry, inlined
 from ludolab.vgdl.engine.layout import Rule, Sprite, State, Tables
-from ludolab.vgdl.engine.machine import inlined
 from ludolab.vgdl.engine.motion import displacement
 from ludolab.vgdl.engine.pool import kill
 from ludolab.vgdl.engine.rules import DONE, SCORES, UNMET, holder, outcome_of

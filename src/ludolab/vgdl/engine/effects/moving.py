@@ -1,9 +1,9 @@
 """Effects that move sprites, turn them, or change their speed."""
 
-from ludolab.core.native import entry, kernel
+from ludolab.core.native import entry, inlined, kernel
 from ludolab.vgdl.engine.behaviours.simple import present_type
 from ludolab.vgdl.engine.layout import DOWN, Rule, Sprite, State, Tables
-from ludolab.vgdl.engine.machine import inlined, next_double, next_int, trunc
+from ludolab.vgdl.engine.machine import next_double, next_int, trunc
 from ludolab.vgdl.engine.motion import (
     displacement,
     face,
@@ -16,6 +16,7 @@ from ludolab.vgdl.engine.motion import (
     vector,
 )
 from ludolab.vgdl.engine.pool import kill, make_restless, put, take_rect
+from ludolab.vgdl.engine.resting import note_block
 from ludolab.vgdl.engine.rules import DONE, SCORES, outcome_of
 from ludolab.vgdl.engine.store import (
     choose_exact,
@@ -46,19 +47,24 @@ def abut(game: Tables, state: State, sprite: Sprite, obstacle: Sprite) -> None:
     across = 2 * (rect.x - last.x) + rect.width - last.width  # twice the centre's displacement
     down = 2 * (rect.y - last.y) + rect.height - last.height
     if across and not down:
-        put(game, state, sprite, wall.x - rect.width if across > 0 else wall.x + wall.width, int(rect.y))
+        put(game, state, sprite, wall.x - rect.width if across > 0 else wall.x + wall.width, rect.y)
     elif down and not across:
-        put(game, state, sprite, int(rect.x), wall.y - rect.height if down > 0 else wall.y + wall.height)
+        put(game, state, sprite, rect.x, wall.y - rect.height if down > 0 else wall.y + wall.height)
     else:
         go_back(game, state, sprite)
 
 
 @entry
 def step_back(game: Tables, state: State, rule: Rule, first: Sprite, second: Sprite) -> int:
+    x, y = first.rect.x - first.last.x, first.rect.y - first.last.y
     if rule.pixel_perfect and exists(second):
         abut(game, state, first, second)
-        return DONE
-    return outcome_of(take_rect(game, state, first, first.last))
+        changed = True
+    else:
+        changed = take_rect(game, state, first, first.last)
+    if (x or y) and type_of(game, first).rests:
+        note_block(game, state, first, second, x, y)
+    return outcome_of(changed)
 
 
 @kernel
@@ -72,6 +78,8 @@ def _undo(game: Tables, state: State, rule: Rule, sprite: Sprite) -> bool:
 @entry
 def undo_all(game: Tables, state: State, rule: Rule, first: Sprite, second: Sprite) -> int:
     """Whatever has moved in this tick has a behaviour, or is restless."""
+    if state.undone_by == rule.number:
+        return SCORES
     undone = False
     for number in range(game.types.length):
         ref = roster_of(game, state, number).first if type_at(game, number).behaviour else 0
@@ -82,6 +90,7 @@ def undo_all(game: Tables, state: State, rule: Rule, first: Sprite, second: Spri
     while ref:
         undone |= _undo(game, state, rule, pooled(state, ref))
         ref = pooled(state, ref).next_restless
+    state.undone_by = rule.number
     return outcome_of(undone)
 
 
@@ -104,7 +113,7 @@ def pull_with_it(game: Tables, state: State, rule: Rule, first: Sprite, second: 
     x, y = displacement(second)
     shove(game, state, first, x, y, trunc(second.speed * (_CONTINUOUS_BLOCK if continuous else game.block)))
     if continuous:
-        put(game, state, first, int(first.rect.x), second.rect.y - second.rect.height)
+        put(game, state, first, first.rect.x, second.rect.y - second.rect.height)
         first.facing_y = 0.0
     if rule.pixel_perfect:
         take_rect(game, state, first, second.rect)
@@ -203,10 +212,10 @@ def attract_gaze(game: Tables, state: State, rule: Rule, first: Sprite, second: 
         return SCORES
     face(first, second.facing_x, second.facing_y)
     if rule.align:
-        sideways = faces(first, 1.0, 0.0) or faces(first, -1.0, 0.0)
-        put(
-            game, state, first, (first if sideways else second).rect.x, (second if sideways else first).rect.y
-        )
+        if faces(first, 1.0, 0.0) or faces(first, -1.0, 0.0):
+            put(game, state, first, first.rect.x, second.rect.y)
+        else:
+            put(game, state, first, second.rect.x, first.rect.y)
     return DONE
 
 

@@ -1,0 +1,77 @@
+"""Who should look for whom, by a guess at how many sprites of each type there will be.
+
+A wrong guess costs time, and changes nothing else.
+"""
+
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+from ludolab.vgdl.engine.analysis import Facts, members, set_of
+from ludolab.vgdl.ruleset import RuleSet, made_by
+
+_FLIGHT = 10  # cells that a spawned sprite is taken to cover before it goes,
+_LIFETIME = 20  # or ticks that it lasts, if it stands still
+_FEWEST_MADE = 2  # of a type that is made during play
+_HANDFUL = 6  # sprites of one type that the commons holds,
+_HANDFULS = 2  # and about how many times that in all
+_ANY_NUMBER = 2**31 - 1
+_MOST_SCANS = 2  # types of lone sprite that can each look through all movers in less time than filing takes
+_MOVERS_A_WATCHER = 5  # for watching to pay
+
+
+class Crowds(NamedTuple):
+    room_in_commons: dict[int, int]  # by type (see `grid`)
+    watchful: int  # the types that look for their partners in every tick, so that these need not
+
+
+def plan_crowds(rules: RuleSet, facts: Facts, census: Counter[int]) -> Crowds:
+    expected, unforeseen = _forecast(rules, facts, census)
+    lone = (facts.avatars | facts.singletons) & facts.pooled
+    others = [number for number in members(facts.pooled & ~lone) if facts.partners[number]]
+
+    rooms, total = dict.fromkeys(members(lone), _HANDFUL), 0.0
+    for number in sorted(others, key=expected.__getitem__):
+        total += expected[number]
+        partners = facts.partners[number] & facts.pooled
+        if facts.steady >> number & 1 and not partners & ~lone and partners.bit_count() <= _MOST_SCANS:
+            rooms[number] = _ANY_NUMBER
+        elif expected[number] <= _HANDFUL and total <= _HANDFULS * _HANDFUL:
+            rooms[number] = _HANDFUL
+
+    watchful = facts.walkers | set_of(n for n in members(lone) if facts.partners[n] & facts.acting & ~lone)
+    movers: dict[int, float] = defaultdict(float)  # how many have each set of partners
+    for number in others:
+        if facts.acting >> number & 1:
+            movers[facts.partners[number] & facts.pooled & ~lone] += expected[number]
+    for partners, crowd in movers.items():
+        if not partners & unforeseen and _MOVERS_A_WATCHER * _sum(expected, partners) <= crowd:
+            watchful |= partners
+    return Crowds(rooms, watchful)
+
+
+def _sum(expected: list[float], types: int) -> float:
+    return sum(expected[number] for number in members(types))
+
+
+def _forecast(rules: RuleSet, facts: Facts, census: Counter[int]) -> tuple[list[float], int]:
+    """How many of each type there will be at a time, and the types of which there may well be more."""
+    expected = [float(census[number]) for number in range(len(rules.types))]
+    unforeseen = 0
+    for maker, kind in enumerate(rules.types):
+        made = made_by(kind, rules.types)
+        if "spawnCooldown" in kind.values and census[maker]:
+            rate = census[maker] * min(max(kind.values["prob"], 0), 1) / kind.values["spawnCooldown"]
+            for number in made:
+                speed = rules.types[number].values["speed"]
+                expected[number] += rate * (_FLIGHT / speed if speed > 0 else _LIFETIME)
+        elif facts.pooled >> maker & 1:
+            unforeseen |= set_of(made)
+    for use in facts.uses:
+        if use.effect.entry.name == "transformTo" and not use.firsts & unforeseen:
+            for number in members(use.made):
+                expected[number] = max(expected[number], _sum(expected, use.firsts))
+        else:
+            unforeseen |= use.made
+    for number in members(facts.created):
+        expected[number] = max(expected[number], _FEWEST_MADE)
+    return expected, unforeseen
