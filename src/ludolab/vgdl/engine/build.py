@@ -15,7 +15,7 @@ from ludolab.vgdl.engine.analysis import analyse, members, set_of, size_of
 from ludolab.vgdl.engine.catalogue import CLASSES
 from ludolab.vgdl.engine.crowds import plan_crowds
 from ludolab.vgdl.engine.grid import BUCKET_BYTES, axis
-from ludolab.vgdl.engine.layout import NONE, Cell, Pairing, Run, Sprite, SpriteType, State, Table, Tables
+from ludolab.vgdl.engine.layout import NONE, Pairing, Run, Sprite, SpriteType, State, Table, Tables
 from ludolab.vgdl.engine.opening import Plan, lay_out
 from ludolab.vgdl.engine.paths import BLOCKED, LARGEST_EXACT_SIDE, Paths
 from ludolab.vgdl.engine.queues import ENTRY_BYTES
@@ -94,7 +94,8 @@ class Build:
         tables.fine_grid = side == level.block
         tables.across = axis(tables.width, reach_x, side)
         tables.down = axis(tables.height, reach_y, side)
-        tables.cells = self._table((Cell * len(self._text))())
+        tables.cells = self._table(np.zeros(len(self._text) + 1, np.int32))
+        tables.cell_masks = self._table(np.zeros(len(self._text), np.int16))
         self.scenery = np.empty((self._count(self._facts.scenery), SPRITE_BYTES), np.uint8)
         tables.scenery = self._table(self.scenery)
 
@@ -107,17 +108,19 @@ class Build:
         records = (SpriteType * count)()
         ranks = np.full((count, count), NONE, np.int32)
         for number, kind in enumerate(rules.types):
+            records[number].family = numbers.run(kind.family)
+            for rank, relative in enumerate(kind.family):
+                ranks[number, relative] = rank
+        for number in members(facts.pooled | facts.scenery):  # the rest never have a sprite
             record = records[number]
             record.template = templates + number * tables.sprite_bytes
             template = Sprite.from_address(record.template)
-            template.pile = piles.get(number, 0)
-            filling.fill_template(template, number, kind, tables.block)
+            template.pile = piles.pool.get(number, 0)
+            filling.fill_template(template, number, rules.types[number], tables.block)
             filling.fill_class(record, number, rules, numbers)
             filling.fill_part(record, number, rules, facts, self._crowds, piles)
             if record.rests:
                 resting.allow_strides(tables, template, any_way=bool(facts.created >> number & 1))
-            for rank, relative in enumerate(kind.family):
-                ranks[number, relative] = rank
         for turn, number in enumerate(reversed(rules.z_order)):
             records[number].turn, records[number].in_z_order = turn, True
         tables.types, tables.ranks = self._table(records), self._table(ranks.ravel())

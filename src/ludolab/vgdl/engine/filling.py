@@ -6,7 +6,7 @@ import re
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from ludolab.core.model import FINISHED, TIMED_OUT
 from ludolab.core.native import Entry
@@ -24,6 +24,7 @@ from ludolab.vgdl.vocabulary import ABSENT, Trait
 
 _EFFECT_NUMBERS = {name: number for number, name in enumerate(vocabulary.EFFECTS)}
 _MEMORY_BITS = 32
+_POOL_PILES, _SCENERY_PILES = 31, 15  # the bits of a bucket's mask and of a cell's, less that of pile 0
 
 
 class Numbers:
@@ -55,10 +56,9 @@ def _copy_parameters(record: Record, values: Mapping[str, Any], numbers: Numbers
     for key, name, is_list in _fields(type(record), tuple(values)):
         value = values[key]
         if is_list:
-            value = numbers.run(value if isinstance(value, tuple) else (value,))
-        elif isinstance(value, tuple):  # an entry for each player
-            value = all(value)
-        setattr(record, name, value)
+            setattr(record, name, numbers.run(value if isinstance(value, tuple) else (value,)))
+        elif value:  # a record starts as zeros. A tuple here has an entry for each player.
+            setattr(record, name, all(value) if isinstance(value, tuple) else value)
 
 
 def memory_bytes(kind: ruleset.SpriteType) -> int:
@@ -81,14 +81,13 @@ def fill_class(record: SpriteType, number: int, rules: RuleSet, numbers: Numbers
     """What a type's own line says."""
     kind = rules.types[number]
     values, name, cls = kind.values, kind.entry.name, CLASSES[kind.entry.name]
-    record.epsilon = -1.0
     _copy_parameters(record, values, numbers)
+    record.epsilon = values.get("epsilon", -1.0)
     stypes = listed(values.get(cls.stypes, ABSENT))
     stypes += [ruleset.WALL] * (name == "OngoingTurningAvatar")
     record.stypes, record.prob = numbers.run(stypes), values.get(cls.prob, 1.0)
     record.stype2 = numbers.run(listed(values.get("stype2", ABSENT)))
     record.spawn_x, record.spawn_y = values.get("spawnorientation", (0.0, 0.0))
-    record.family = numbers.run(kind.family)
     record.singletons = numbers.run(n for n in (*kind.ancestors, number) if rules.types[n].singleton)
     record.continuous = values["physicstype"] == "CONT"
     record.is_avatar, record.is_resource = kind.entry.role == "avatar", kind.entry.role == "resource"
@@ -105,24 +104,34 @@ def fill_class(record: SpriteType, number: int, rules: RuleSet, numbers: Numbers
         record.actions, record.accepts = numbers.run(actions), set_of(actions)
 
 
-def piles_of(facts: Facts) -> dict[int, int]:
-    """The pile of each type that needs a bucket. Past 31 of them, types share piles."""
-    needing = (number for number in members(facts.pooled) if facts.partners[number])
-    return {number: 1 + index % 31 for index, number in enumerate(needing)}
+class Piles(NamedTuple):
+    """The pile of each type that has partners. Where there are more types than piles, they share."""
+
+    pool: dict[int, int]
+    scenery: dict[int, int]
+
+
+def piles_of(facts: Facts) -> Piles:
+    def deal(types: int, piles: int) -> dict[int, int]:
+        colliding = (number for number in members(types) if facts.partners[number])
+        return {number: 1 + index % piles for index, number in enumerate(colliding)}
+
+    return Piles(deal(facts.pooled, _POOL_PILES), deal(facts.scenery, _SCENERY_PILES))
 
 
 def fill_part(
-    record: SpriteType, number: int, rules: RuleSet, facts: Facts, crowds: Crowds, piles: dict[int, int]
+    record: SpriteType, number: int, rules: RuleSet, facts: Facts, crowds: Crowds, piles: Piles
 ) -> None:
     """What part a type plays among the others."""
     bit, partners = 1 << number, facts.partners[number]
     record.bit = mask_of(bit)
-    record.scenery_partners = mask_of(partners & facts.scenery)
+    record.scenery_pile = piles.scenery.get(number, 0)
+    record.scenery_partners = set_of(piles.scenery[other] for other in members(partners & facts.scenery))
     record.watchful = bool(crowds.watchful & bit)
     record.room_in_commons = crowds.room_in_commons.get(number, 0)
     sought = partners if record.watchful else partners & ~crowds.watchful
-    record.partners = set_of(piles[other] for other in members(partners & facts.pooled))
-    record.sought = set_of(piles[other] for other in members(sought & facts.pooled))
+    record.partners = set_of(piles.pool[other] for other in members(partners & facts.pooled))
+    record.sought = set_of(piles.pool[other] for other in members(sought & facts.pooled))
     record.last_collision = (facts.as_first[number] | facts.as_second[number]).bit_length() - 1
     record.is_scenery, record.mortal = bool(facts.scenery & bit), bool(facts.mortal & bit)
     record.inert, record.has_edge_rule = bool(facts.inert & bit), bool(facts.at_edge & bit)

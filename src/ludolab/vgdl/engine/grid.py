@@ -10,14 +10,13 @@ import ctypes
 from ludolab.core.native import inlined, kernel
 from ludolab.core.pointers import address_of, view
 from ludolab.vgdl.engine.geometry import Box, box, box_of, boxes_overlap
-from ludolab.vgdl.engine.layout import GONE, Axis, Bucket, Cell, Roster, Sprite, SpriteType, State, Tables
-from ludolab.vgdl.engine.machine import Int, checked
+from ludolab.vgdl.engine.layout import GONE, Axis, Bucket, Roster, Sprite, SpriteType, State, Tables
+from ludolab.vgdl.engine.machine import Int, Short, checked
 from ludolab.vgdl.engine.store import in_pool, pooled, push, scenery_at, status_of
 
 BUCKET_BYTES = ctypes.sizeof(Bucket)
-_CELL_BYTES = ctypes.sizeof(Cell)
 _BESIDE, _BELOW = (vars(Sprite)[field].offset for field in ("beside", "below"))
-_COMMONS = vars(State)["commons"].offset  # its ref, which is below those of the grid
+_COMMONS: int = vars(State)["commons"].offset  # its ref, which is below those of the grid
 _FREE_LOOKS = 64  # in the commons, which count as work only when there is a crowd in it
 _MARGIN = 2  # buckets before the screen: one to step into, and one for all that has flown off
 
@@ -27,8 +26,13 @@ def axis(pixels: int, reach: int, side: int) -> Axis:
 
 
 @inlined
-def cell_at(game: Tables, index: int) -> Cell:
-    return view(game.cells.items + _CELL_BYTES * checked(index, game.cells.length), Cell)
+def first_scenery_in(game: Tables, cell: int) -> Int:
+    return view(game.cells.items + 4 * checked(cell, game.cells.length), Int)
+
+
+@inlined
+def mask_at(game: Tables, cell: int) -> Short:
+    return view(game.cell_masks.items + 2 * checked(cell, game.cell_masks.length), Short)
 
 
 @inlined
@@ -155,8 +159,8 @@ def may_touch_scenery(game: Tables, area: Box, wanted: int) -> bool:
         return (right > 0) & (bottom > 0) & (left < game.width) & (top < game.height)
     first, last = cell_along(game, left), cell_along(game, right - 1)
     upper, lower = cell_along(game, top) * game.columns, cell_along(game, bottom - 1) * game.columns
-    corners = cell_at(game, upper + first).types | cell_at(game, upper + last).types
-    return (corners | cell_at(game, lower + first).types | cell_at(game, lower + last).types) & wanted != 0
+    corners = mask_at(game, upper + first).value | mask_at(game, upper + last).value
+    return (corners | mask_at(game, lower + first).value | mask_at(game, lower + last).value) & wanted != 0
 
 
 @inlined
@@ -166,11 +170,11 @@ def _find_scenery(game: Tables, state: State, area: Box, wanted: int) -> None:
     first, last = cell_along(game, max(left, 0)), cell_along(game, min(right, game.width) - 1)
     row, last_row = cell_along(game, max(top, 0)), cell_along(game, min(bottom, game.height) - 1)
     while row <= last_row:  # the scenery of neighbouring cells in a row is contiguous
-        index = cell_at(game, row * game.columns + first).first
-        stop = cell_at(game, row * game.columns + last).stop
+        index = first_scenery_in(game, row * game.columns + first).value
+        stop = first_scenery_in(game, row * game.columns + last + 1).value
         while index < stop:
             other = scenery_at(game, index)
-            if wanted >> (other.type & 63) & 1 and status_of(state, other).value != GONE:
+            if wanted >> other.pile & 1 and status_of(state, other).value != GONE:
                 push(state, state.near, other)
             index += 1
         row += 1

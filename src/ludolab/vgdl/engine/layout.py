@@ -87,13 +87,14 @@ class SpriteType(Record):
     """Fields after `template` are the parameters of that name; each class reads those that it has."""
 
     bit: I64  # stands for the type in masks. Types share bits past 64, so a mask only narrows a search.
-    scenery_partners: I64  # mask of the scenery that it collides with, on either side of a rule
-    partners: I64  # likewise, of the piles of the pool
+    partners: I64  # a bit for each pile of the pool that it collides with, on either side of a rule
+    scenery_partners: I64  # likewise, for the piles of scenery
     sought: I64  # the partners that it looks for itself, before the collisions: those not watchful
     watchful: Bool  # it looks for its partners in every tick, which spares them looking for it
     rests: Bool  # it may fall asleep
     inert: Bool  # its update would do nothing but prepare it
     is_scenery: Bool  # the level's sprites of this type are; any made later are in the pool
+    scenery_pile: U8  # the `Sprite.pile` of those
     mortal: Bool  # some rule can remove it
     ages: Bool  # its age matters
     steered: Bool  # it points along its rotation
@@ -245,14 +246,6 @@ class Termination(Record):
     tick_bonus: F64
 
 
-class Cell(Record):
-    """The scenery of one cell of the level."""
-
-    types: I64  # a mask
-    first: I32  # indices into `Tables.scenery`
-    stop: I32
-
-
 class Bucket(Record):
     """The sprites of the pool whose top left corners lie in one square of the grid."""
 
@@ -312,7 +305,8 @@ class Tables(Record):
     edge_rules: Table  # likewise
     terminations: Table
     scenery: Table  # of Sprite, in creation order
-    cells: Table
+    cells: Table  # of 32-bit integers: the index of each cell's first scenery, and then its number
+    cell_masks: Table  # of 16 bits: the piles of each cell's scenery
     numbers: Table  # of 32-bit integers
     roles: Table  # of 64-bit words: each type's collisions as first sprite, then as second
     ranks: Table  # of 32-bit integers [type, member]: the member's place in that type's family, or NONE

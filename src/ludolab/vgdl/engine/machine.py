@@ -10,7 +10,7 @@ from numba.core import cgutils
 
 from ludolab.core.native import inlined, kernel
 from ludolab.core.pointers import intrinsic
-from ludolab.core.records import I32, I64, U8, Record
+from ludolab.core.records import I16, I32, I64, U8, Record
 from ludolab.vgdl.engine.layout import State
 
 _CHECKING = bool(numba.config.BOUNDSCHECK)
@@ -20,6 +20,10 @@ _48_BITS = 2**48 - 1
 
 class Byte(Record):
     value: U8
+
+
+class Short(Record):
+    value: I16
 
 
 class Int(Record):

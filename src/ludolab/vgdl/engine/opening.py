@@ -5,7 +5,7 @@ import ctypes
 from ludolab.core.native import entry, kernel
 from ludolab.core.pointers import address_of, copy_bytes, view
 from ludolab.core.records import Record
-from ludolab.vgdl.engine.grid import cell_at
+from ludolab.vgdl.engine.grid import first_scenery_in, mask_at
 from ludolab.vgdl.engine.layout import NEVER, Run, Sprite, State, Table, Tables
 from ludolab.vgdl.engine.pool import create, doom, remove_doomed
 from ludolab.vgdl.engine.store import SPRITE_BYTES, exists, item, pooled, roster_of, scenery_at, type_at
@@ -22,8 +22,9 @@ class Plan(Record):
 
 @kernel
 def _add_scenery(game: Tables, state: State, number: int, index: int, home: int) -> Sprite:
-    sprite = scenery_at(game, index)
-    copy_bytes(address_of(sprite), type_at(game, number).template, SPRITE_BYTES)
+    sprite, kind = scenery_at(game, index), type_at(game, number)
+    copy_bytes(address_of(sprite), kind.template, SPRITE_BYTES)
+    sprite.pile = kind.scenery_pile
     sprite.home, sprite.bucket, sprite.serial = home, -1 - index, state.serial
     state.serial += 1
     roster = roster_of(game, state, number)
@@ -37,9 +38,8 @@ def _place_sprites(game: Tables, state: State, plan: Plan) -> None:
     scenery = avatars = 0
     home = game.statuses
     for index in range(plan.tiles.length):
-        tile, cell = view(plan.tiles.items + _RUN_BYTES * index, Run), cell_at(game, index)
+        tile = view(plan.tiles.items + _RUN_BYTES * index, Run)
         x, y = index % game.columns * game.block, index // game.columns * game.block
-        cell.first = scenery
         for place in range(tile.length):
             number = item(game, tile, place)
             kind = type_at(game, number)
@@ -48,7 +48,7 @@ def _place_sprites(game: Tables, state: State, plan: Plan) -> None:
                 sprite = _add_scenery(game, state, number, scenery, home if kind.mortal else game.statuses)
                 sprite.rect.x = sprite.last.x = x
                 sprite.rect.y = sprite.last.y = y
-                cell.types |= kind.bit
+                mask_at(game, index).value |= 1 << sprite.pile
                 scenery += 1
             else:
                 sprite = create(game, state, number, x, y)
@@ -56,7 +56,7 @@ def _place_sprites(game: Tables, state: State, plan: Plan) -> None:
                     avatars += 1
                     if avatars > game.players:
                         doom(state, sprite)
-        cell.stop = scenery
+        first_scenery_in(game, index + 1).value = scenery
 
 
 @entry

@@ -28,6 +28,11 @@ class Paths(Record):
 
 
 @inlined
+def _cells(game: Tables) -> int:
+    return game.columns * game.rows
+
+
+@inlined
 def _slot(paths: Paths, question: int) -> Int:
     return view(paths.known.items + 4 * checked(question & paths.known.length - 1, paths.known.length), Int)
 
@@ -40,13 +45,13 @@ def _tag(paths: Paths, question: int) -> int:
 
 @inlined
 def _mark(game: Tables, state: State, paths: Paths, cell: int) -> Byte:
-    return view(address_of(state) + paths.marks + checked(cell, game.cells.length), Byte)
+    return view(address_of(state) + paths.marks + checked(cell, _cells(game)), Byte)
 
 
 @kernel
 def _search(game: Tables, state: State, paths: Paths, origin: int, end: int) -> int:
     """Search from one cell until it meets another, noting the answer for each cell on the way."""
-    copy_bytes(address_of(state) + paths.marks, paths.blocked, game.cells.length)
+    copy_bytes(address_of(state) + paths.marks, paths.blocked, _cells(game))
     state.sorter.size = 0
     if not _mark(game, state, paths, origin).value and not _mark(game, state, paths, end).value:
         _mark(game, state, paths, origin).value = BLOCKED
@@ -65,7 +70,7 @@ def _search(game: Tables, state: State, paths: Paths, origin: int, end: int) -> 
                 first = direction if cell == origin else _mark(game, state, paths, cell).value
                 first = back if paths.from_goal else first
                 _mark(game, state, paths, neighbour).value = first
-                question = origin * game.cells.length + neighbour
+                question = origin * _cells(game) + neighbour
                 _slot(paths, question).value = _tag(paths, question) | first
                 enqueue(state, state.sorter, cost + 1, neighbour)
                 if neighbour == end:
@@ -104,7 +109,7 @@ def first_step(game: Tables, state: State, x: int, y: int, goal_x: int, goal_y: 
         return NIL
     if paths.from_goal:
         origin, end = end, origin
-    question = origin * game.cells.length + end
+    question = origin * _cells(game) + end
     slot, tag = _slot(paths, question), _tag(paths, question)
     known = slot.value
     if known & ~7 == tag:
