@@ -19,7 +19,6 @@ from ludolab.core.game import Game
 from ludolab.core.source import Source
 from ludolab.report.tables import TableFormat, table_file
 from ludolab.search.candidates import ERROR, Verdict
-from ludolab.search.identity import digest_of
 
 MAX_COUNT = 100_000
 
@@ -81,11 +80,6 @@ def replay_file(name: str, game: Game, verdict: Verdict) -> dict[str, str]:
     if verdict.script is None:
         return {}
     return {f"{name}.replay.json": make_replay(verdict.script.on(game), verdict.agents).text()}
-
-
-def search_folder(folder: PathLike | None, identity: Mapping[str, Any]) -> Path | None:
-    """Each search has a place of its own, so that a folder can collect the results of several."""
-    return None if folder is None else Path(folder) / "searches" / digest_of(identity)[:8]
 
 
 def would_replace(folder: PathLike, texts: Mapping[str, str]) -> list[Path]:

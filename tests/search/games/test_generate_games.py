@@ -174,6 +174,20 @@ def test_a_pile_that_would_stall_a_searcher_is_a_label(arcade):
     assert fault(game, Conditions(max_ticks=80)).startswith("crowded")
 
 
+def test_a_game_too_slow_to_search_is_a_label_unless_its_origin_is_as_slow(arcade, corridor):
+    sprites = ["bug > RandomNPC", "nest > SpawnPoint stype=bug total=30"]
+    rules = ["bug wall > stepBack", "bug bug > killIfFromAbove prob=0"]
+    heap = arcade("wwwww\nwAwnw\nwwwww", sprites=sprites, mapping=["n > nest"], rules=rules)
+
+    def playtest(origin):
+        genre = genre_of([origin.source], (agent("mcts@1"),), 16, 5)
+        return genre.playtest(contained(heap.source), 0, Progress(), thorough=False, picky=False)
+
+    with pytest.raises(Rejected, match="too slow"):
+        playtest(corridor)
+    assert not playtest(heap).rejected
+
+
 MAZE = (
     "wwwwwwwwwwwww\nwA w   w   gw\nww w w w wwww\nw  w w w    w\nw ww w wwww w\nw    w      w\nwwwwwwwwwwwww"
 )

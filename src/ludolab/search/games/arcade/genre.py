@@ -7,6 +7,7 @@ from random import Random
 
 from ludolab.agents import agent
 from ludolab.core.game import Game
+from ludolab.core.lazy import lazy
 from ludolab.core.player import Agent
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
@@ -32,6 +33,7 @@ from ludolab.vgdl.description import Interaction
 from ludolab.vgdl.parser import parse
 
 _SPARE_SPRITES = (200, 1000, 10_000)  # the first that is twice what the origins need
+_DEAREST_STEP, _DEARER_THAN_ORIGINS = 10, 5  # in counted microseconds; most games take under one
 _FOUNDER_LINES = 7
 _ROUGH_TICKS = 300  # for a searcher to win in, while a game with no origin evolves
 _ROUGH_EPISODES, _THOROUGH_EPISODES = 3, 10
@@ -118,6 +120,8 @@ class Arcade(Genre):
         return game
 
     def playtest(self, game: Game, seed: int, progress: Progress, *, thorough: bool, picky: bool) -> Verdict:
+        if game.step_cost > _DEAREST_STEP and game.step_cost > _DEARER_THAN_ORIGINS * self._origins_step_cost:
+            raise Rejected("too slow to search")
         conditions = self.conditions(seed, progress, thorough)
         episodes = _THOROUGH_EPISODES if thorough else _ROUGH_EPISODES
         ticks = None if thorough or self.origins or self.max_ticks else game.tick_limit or _ROUGH_TICKS
@@ -143,6 +147,10 @@ class Arcade(Genre):
 
     def title(self, source: Source) -> str:
         return title(_read(source))
+
+    @lazy
+    def _origins_step_cost(self) -> float:
+        return max((contained(origin, self.spare).step_cost for origin in self.origins), default=0)
 
 
 def _room_for(origins: Sequence[Source], conditions: Conditions) -> tuple[int, set[str]]:
