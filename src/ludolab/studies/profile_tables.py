@@ -136,7 +136,7 @@ def _separation(gaps: Groups) -> list[Block]:
     }
     gap_note = (
         "A gap is the mean of explorer, mcts and ga, less that of random and do-nothing; the paper's are "
-        "worked out from its tables. Skill is the figure that `ludolab evaluate` gives. Intervals are over "
+        "worked out from its tables. Skill is the figure that ludolab's evaluate gives. Intervals are over "
         "games, with a designed game and its mutants counted as one."
     )
     area_note = (

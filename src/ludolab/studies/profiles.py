@@ -114,9 +114,13 @@ def run(effort: Effort, lab: Lab, folder: PathLike | None = None) -> Study:
     ]
     trials = pl.DataFrame(rows, _COLUMNS)
     method = (
-        f"The {len(designed)} designed games are {about}. Seven agents play each {effort.designed_plays} "
-        f"time(s), and each of {effort.mutants} mutants and {effort.randoms} random games "
-        f"{effort.generated_plays} time(s), for up to {effort.max_ticks} ticks at {effort.budget:,} steps a "
-        "tick. The paper has 25 times, 800 ticks, and 50 ms a tick, which is some 2,500 steps."
+        f"There are {len(designed)} designed games ({about}), {effort.mutants} mutants and {effort.randoms} "
+        f"random games. Each of seven agents plays a designed game {_times(effort.designed_plays)} and any "
+        f"other {_times(effort.generated_plays)}, for up to {effort.max_ticks} ticks at {effort.budget:,} "
+        "steps a tick. The paper has 25 times, 800 ticks, and 50 ms a tick, which is some 2,500 steps."
     )
     return Study("profiles", PAPER, method, effort, lab.seed, *compare_with_paper(trials), trials)
+
+
+def _times(count: int) -> str:
+    return "once" if count == 1 else f"{count} times"

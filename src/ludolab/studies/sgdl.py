@@ -109,7 +109,7 @@ def run(effort: Effort, lab: Lab) -> Study:
     sets = unit_sets.UnitSets.play(effort.unit_sets, lab)
     method = (
         f"The correlations are over random configurations: {', '.join(sizes)}. Each is played as much as the "
-        "table of effort says. The heuristic is ludolab's `aggressive`."
+        "table of effort says. The heuristic is the agent named aggressive."
     )
     sections: dict[str, list[Block]] = {
         "Tables I to III: the balance of three unit sets": sets.balance_section(),

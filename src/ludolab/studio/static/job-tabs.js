@@ -24,11 +24,6 @@ export class Evaluate extends JobTab {
     });
   }
 
-  async resume() {
-    await super.resume();
-    if (!this.job) this.judge();
-  }
-
   judge() {
     const isDue = !this.job || this.isStale || this.status?.state === "failed";
     if (this.form.live.checked && this.draft.check?.ok && isDue) this.start("verdict");

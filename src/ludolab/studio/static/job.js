@@ -36,7 +36,7 @@ export class JobTab {
   // A job outlives a reload of the page.
   resume() {
     const job = JSON.parse(sessionStorage.getItem(this.root.id));
-    return this.watch(job?.key === this.draft.key ? job : null);
+    this.watch(job?.key === this.draft.key ? job : null);
   }
 
   async start(task) {
