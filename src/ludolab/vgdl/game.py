@@ -26,7 +26,7 @@ from ludolab.vgdl.levels import Level
 
 Position = tuple[str, int, int]
 _TRIAL_TICKS = 800
-_LOOK_COST, _BYTE_COST = 0.03, 4e-6  # in microseconds, fitted to GVGAI's games
+_LOOK_COST, _BYTE_COST = 0.02, 4e-6  # in microseconds, fitted to GVGAI's games
 
 
 class Action(IntEnum):
