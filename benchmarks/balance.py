@@ -20,7 +20,7 @@ from ludolab.core.progress import Progress
 from ludolab.exact.limits import NotEnumerable
 from ludolab.search.balance.gauge import Trial
 from ludolab.search.balance.goal import Figures
-from ludolab.search.balance.knobs import Changes, Knob, knobs_of
+from ludolab.search.balance.knobs import Changes, Knob
 from ludolab.search.balance.proposer import USUAL_CHANGES
 
 SEEDS = range(10)
@@ -52,7 +52,8 @@ def farthest(figures: Figures) -> float:
 
 def peer(ours: Balance, sampler: optuna.samplers.BaseSampler) -> tuple[bool, float]:
     """Whether it met the goal, and its best balance. It need not care how large its changes are."""
-    goal, knobs, found = ours.repair.goal, knobs_of(ours.gauge.game), [ours.repair.before.figures]
+    goal, found = ours.repair.goal, [ours.repair.before.figures]
+    knobs = [Knob(one.name, one.value, one.choices) for one in ours.gauge.game.parameters if one.choices]
 
     def imbalance(trial: optuna.Trial) -> float:
         # Cubing makes most shifts small, as good changes are.

@@ -28,7 +28,7 @@ class _Pace(NamedTuple):
 _EXACT_PACE, _SAMPLED_PACE = _Pace(16, 8), _Pace(6, 3)
 _LEAST_GAIN = 0.02  # of its loss, for an answer to count as better
 _MOST_MEASURED = 1500  # by one search: the surrogate's cost grows with the cube
-_RACE = ((2, 6), (4, 3))  # effort, and runners
+_RACE = ((2, 6), (4, 3))  # effort, and places
 _ALTERNATIVE_EFFORT = 4
 
 
@@ -75,9 +75,7 @@ class Repairer:
         proposer.tell({}, start, CONFIRMING_EFFORT)
 
         measured = self._explore(proposer, probes, patient)
-        if errors.any():
-            self._race(proposer)
-        best = proposer.leaders(_RACE[-1][0] if errors.any() else 1)[0][0]
+        best = self._race(proposer) if errors.any() else proposer.leaders()[0][0]
         others = [leaders[0] for leaders in proposer.leaders()[1:] if leaders]
         strongest = levers(goal, start, [one for one in measured if one[0] in probes])
         repair = self._confirmed(best, others, start)
@@ -158,35 +156,31 @@ class Repairer:
                 break
         return measured
 
-    def _race(self, proposer: Proposer) -> None:
-        """Give more episodes, on new seeds, to fewer and fewer of the candidates that are close."""
-        spent = 1
-        for effort, runners in _RACE:
-            leaders = proposer.leaders(spent)[0]
-            if spent == 1:  # noise makes needless changes look useful, so try doing without them
-                pruned = proposer.prunings(leaders[0])
-                leaders = [leaders[0], *pruned[-1:], *pruned[: min(len(pruned) - 1, 2)], *leaders[1:]]
-            leaders = list({str(changes): changes for changes in leaders}.values())[:runners]
-            spent = effort
-            trials = [self._trial(changes, f"race {effort}", effort) for changes in leaders]
+    def _race(self, proposer: Proposer) -> Changes:
+        """Give more episodes, on new seeds, to fewer and fewer of the candidates. Returns the winner."""
+        leader, *others = proposer.leaders()[0]
+        pruned = proposer.prunings(leader)  # noise makes needless changes look useful, so try doing without
+        runners = [leader, *pruned[-1:], *pruned[:2], *others]
+        for effort, places in _RACE:
+            distinct = list({str(changes): changes for changes in runners}.values())
+            trials = [self._trial(changes, f"race {effort}", effort) for changes in distinct[:places]]
             self._try(proposer, "Racing", trials)
+            runners = proposer.leaders(effort)[0]
+        return runners[0]
 
     def _confirmed(self, best: Changes, others: Sequence[Changes], start: Figures) -> Repair:
-        goal, sampled = self._goal, self._goal.errors(start).any()
-        others = [changes for changes in others if changes != best]
-        if sampled:  # each costs episodes, so only those that have fewer changes, and not all of them
-            others = [changes for changes in others if len(changes) < len(best)][::-2][:2][::-1]
+        """`others` come in rising order of their number of changes."""
+        goal, others = self._goal, [changes for changes in others if changes != best]
+        if goal.errors(start).any():  # each costs episodes, so only those with one and three changes fewer
+            others = [changes for changes in others if len(best) - len(changes) in (1, 3)]
         trial = self._trial(best, "confirm", CONFIRMING_EFFORT)
         trials = [trial, *(self._trial(changes, "confirm", _ALTERNATIVE_EFFORT) for changes in others)]
         if self._gauge.plays and len(self._gauge.agents) > 1:
-            trials += [
-                replace(trial, changes=one, second_opinion=True) for one in ([{}, best] if best else [{}])
-            ]
-        figures = self._measure("Confirming", trials)
-        opinions: list[Figures | None] = [*figures[1 + len(others) :]] or [None]
-        fix = Fix(best, figures[0], opinions[-1])
-        before = Fix({}, start, opinions[0]) if best else fix
-        rivals = [Fix(changes, found) for changes, found in zip(others, figures[1:], strict=False)]
+            trials.append(replace(trial, second_opinion=True))
+        figures, *rest = self._measure("Confirming", trials)
+        fix = Fix(best, figures, *rest[len(others) :])
+        before = Fix({}, start) if best else fix
+        rivals = list(map(Fix, others, rest))
         return Repair(goal, before, fix, tuple(_front(goal, before, rivals)))
 
 

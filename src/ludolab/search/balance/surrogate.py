@@ -6,6 +6,7 @@ combination fairly well, and each measured combination mends the prediction arou
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
@@ -66,12 +67,15 @@ class Surrogate:
 
     def _covariances(self, plans: Plans) -> Reals:
         """[option, plan]: of an option's effect, with that of the plan's change to the same knob."""
-        menu = self._menu
-        turned = np.zeros((len(menu.knobs) + 1, len(plans)))  # the last row is NOTHING's
-        turned[menu.knob[plans], np.arange(len(plans))[:, None]] = menu.shift[plans]
-        own, theirs = menu.shift[:, None], turned[menu.knob]
-        straight = own * theirs
-        return np.asarray(straight + _BENDING * np.minimum(abs(own), abs(theirs)) * (straight > 0))
+        menu, found = self._menu, np.zeros((len(self._menu.knob), len(plans)))
+        knobs, shifts = menu.knob[plans], menu.shift[plans]
+        for knob, (first, end) in enumerate(pairwise(menu.first)):
+            turning, slots = np.nonzero(knobs == knob)
+            own, theirs = menu.shift[first:end, None], shifts[turning, slots]
+            straight = own * theirs
+            bent = np.minimum(abs(own), abs(theirs)) * (straight > 0)
+            found[first:end, turning] = straight + _BENDING * bent
+        return found
 
 
 def _incidence(plans: Plans, options: int) -> csr_array:
