@@ -7,6 +7,7 @@ import pytest
 import ludolab
 from ludolab.api.unit_sets import evolve_units
 from ludolab.core.progress import Cancelled, Progress
+from ludolab.exact.variants import Stalemate
 from ludolab.search.balance.gauge import Gauge, Trial
 from ludolab.search.balance.goal import Target
 from ludolab.search.balance.knobs import Knob, knobs_of
@@ -179,6 +180,22 @@ def test_a_game_is_not_evened_out_by_making_it_a_draw(write, rules, options):
     too_far = rules.replace("6 in 2..12", "6 in 6..46 step 40").replace("0 in 0..6", "0")
     found = ludolab.balance(write("race.sgdl", too_far), **options)
     assert (found.met, found.changes) == (False, {})
+
+
+def test_values_beyond_one_that_is_too_large_to_solve_are_not_tried(write, monkeypatch):
+    monkeypatch.setattr("ludolab.search.balance.gauge._ROOM", 0)
+    rules = RACE.replace("6 in 2..12", "6 in 2..40").replace("0 in 0..6", "0")
+    found = ludolab.balance(write("race.sgdl", rules))
+    assert 0 < len(found.repair.failures) < 5  # of some thirty
+    assert "could not be measured" in found.summary()
+
+
+def test_a_game_that_would_take_long_to_solve_is_played(write, monkeypatch):
+    monkeypatch.setattr("ludolab.exact.variants._MOST_ERROR", -1)
+    race = write("race.sgdl", RACE)
+    assert not ludolab.balance(race, evaluations=6, episodes=30).to_json()["exact"]
+    with pytest.raises(Stalemate):
+        ludolab.balance(race, exact=True)
 
 
 def test_an_underpriced_unit_is_found_and_a_needed_one_is_spared(write):
