@@ -52,7 +52,8 @@ def test_an_argument_of_the_wrong_form_is_refused(call):
 
 
 def test_a_folder_or_a_level_given_as_a_game_is_named_as_such(corridor, tmp_path):
-    folder, level = ludolab.check([tmp_path, tmp_path / "corridor_lvl0.txt"]).diagnostics
+    (tmp_path / "empty").mkdir()
+    folder, level = ludolab.check([tmp_path / "empty", tmp_path / "corridor_lvl0.txt"]).diagnostics
     assert "folder" in folder.message
     assert "--level" in level.hint
 

@@ -1,14 +1,12 @@
 """Is a game well formed? Every mistake in one run, without compiling or playing anything."""
 
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ludolab.api.loading import Level, PathLike, read_source
-from ludolab.core.diagnostics import Diagnostic, InputError, UsageError, has_errors
+from ludolab.api.loading import Level, PathLike, listed_games, read_source
+from ludolab.core.diagnostics import Diagnostic, InputError, has_errors
 from ludolab.core.files import Text
-from ludolab.core.levels import without_levels
 from ludolab.core.source import Source, Value
 
 
@@ -82,15 +80,12 @@ def check(
     """Check games and their levels. Mistakes are returned, not raised.
 
     Args:
-        games: paths, bundled names or texts. A level file is checked with its game, if that is named.
+        games: paths, folders, bundled names or texts. Level files among them go with their games.
         strict: count warnings as errors.
         level, set, lenient, dialect: as for `load`.
     """
-    named = list(games) if isinstance(games, Iterable) and not isinstance(games, str) else [games]
-    if not named or not all(isinstance(game, str | os.PathLike | Text) for game in named):
-        raise UsageError(f"check takes one or more paths, bundled names or texts, not {named}")
     checks = []
-    for game in without_levels(named):
+    for game in listed_games(games):
         try:
             source = read_source(game, level=level, set=set, lenient=lenient, dialect=dialect)
         except InputError as error:

@@ -1,6 +1,7 @@
 """`evaluate`: is this game any good, and why?"""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import functools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,19 +9,25 @@ import polars as pl
 
 from ludolab.agents import AgentSpec
 from ludolab.api.arguments import checked_budget, checked_episodes, checked_seed
-from ludolab.api.loading import GameLike, as_game, named_apart
+from ludolab.api.loading import GameLike, Level, PathLike, listed_games, named_apart, read_source
 from ludolab.api.results import Report, findings_text, paragraph, text_table
 from ludolab.api.simulation import distinct_agents
+from ludolab.arena.building import build
+from ludolab.arena.episodes import MAX_TICKS, require_between
 from ludolab.arena.replay import replays
 from ludolab.arena.workers import Workers
-from ludolab.core.diagnostics import UsageError
+from ludolab.core.diagnostics import Diagnostic, InputError, UsageError
 from ludolab.core.files import Text
+from ludolab.core.game import Game
+from ludolab.core.lazy import lazy
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
+from ludolab.core.source import Source, Value
 from ludolab.evaluation.catalogue import MEASURES
 from ludolab.evaluation.conditions import Conditions
+from ludolab.evaluation.evidence import Jury
 from ludolab.evaluation.requirements import Checked, Requirement
-from ludolab.evaluation.verdict import MOST_DETAILED, Verdict, default_agents, judge, ranked
+from ludolab.evaluation.verdict import MOST_DETAILED, Verdict, judge, ranked
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding
 from ludolab.measures.profile import PROFILE_COLUMNS, AgentProfile, pooled_profiles
@@ -37,9 +44,10 @@ class Evaluation(Report):
     seed: int
     budget: int
     requirements: tuple[Checked, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()  # of the games that could not be judged
     table_format: TableFormat = "csv"
 
-    @property
+    @lazy
     def agents(self) -> dict[str, AgentProfile]:
         """Each agent's profile. Over several games, its mean, with an interval over games."""
         profiles = [verdict.agents for verdict in self.games]
@@ -68,7 +76,8 @@ class Evaluation(Report):
 
     @property
     def passed(self) -> bool:
-        return all(checked.met for checked in self.requirements)
+        """Whether every game was judged, and met every requirement."""
+        return not self.diagnostics and all(checked.met for checked in self.requirements)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -76,16 +85,17 @@ class Evaluation(Report):
             "seed": self.seed,
             "budget": self.budget,
             "games": [verdict.to_json() for verdict in self.games],
-            "ranking": [verdict.game.name for verdict in ranked(self.games)],
+            "ranking": [verdict.name for verdict in ranked(self.games)],
             "agents": {name: profile.to_json() for name, profile in self.agents.items()},
             "requirements": [checked.to_json() for checked in self.requirements],
+            "diagnostics": [diagnostic.to_json() for diagnostic in self.diagnostics],
         }
 
     def summary(self) -> str:
         told = self.games if len(self.games) <= _MOST_TOLD else ()
         parts = [part for verdict in told for part in _verdict_text(verdict)]
         if len(self.games) > 1:
-            rows = [(one.game.name, one.skill or "-", "; ".join(one.flaws)) for one in ranked(self.games)]
+            rows = [(one.name, one.skill or "-", "; ".join(one.flaws)) for one in ranked(self.games)]
             parts += [
                 f"Over all {len(rows)} games:",
                 _profile_text(self.agents),
@@ -94,12 +104,15 @@ class Evaluation(Report):
         parts.append(f"Brackets hold 95% intervals. Seed {self.seed}, {self.budget:,} steps a move.")
         if checked := [one for one in self.requirements if told or not one.met]:
             parts.append("\n".join(map(str, checked)))
+        if self.diagnostics:
+            parts.append("\n".join(["These could not be judged:", *map(str, self.diagnostics)]))
         return "\n\n".join(parts)
 
     def html(self) -> str:
         from ludolab.report.evaluation import evaluation_page
 
-        return evaluation_page(self.games, self.agents, f"Seed {self.seed} · {self.budget:,} steps a move")
+        subtitle = f"Seed {self.seed} · {self.budget:,} steps a move"
+        return evaluation_page(self.games, self.agents, self.diagnostics, subtitle)
 
     def files(self) -> dict[str, str | bytes]:
         files = {
@@ -111,7 +124,7 @@ class Evaluation(Report):
         leading = set(map(id, ranked(self.games)[:MOST_DETAILED]))
         for number, verdict in enumerate(self.games, 1):
             if id(verdict) in leading:
-                name = "best" if len(self.games) == 1 else f"{number}-{verdict.game.name}"
+                name = "best" if len(self.games) == 1 else f"{number}-{verdict.name}"
                 files[f"{name}.replay.json"] = next(replays(verdict.game, verdict.profile.best)).text()
         return files
 
@@ -132,40 +145,94 @@ def evaluate(
     seed: int = 0,
     workers: int | None = None,
     cluster: Any = None,
+    folder: PathLike | None = None,
     progress: Progress | None = None,
+    level: Level = None,
+    set: Mapping[str, Value] | None = None,
+    lenient: bool = False,
+    dialect: str | None = None,
 ) -> Evaluation:
     """Play one game or several with agents of unlike strength, and judge each.
 
+    Of several games, those that cannot be judged are reported in the result's `diagnostics`.
+
     Args:
+        games: games, paths, folders of rule files, bundled names or texts.
         agents: by default Nielsen et al.'s seven and `planner`, or a set that suits strategy games.
         episodes: the size of every sample. By default ten an agent, or more where they are cheap.
         budget: forward-model steps a move. By default 2,000, or fewer where that would take too long.
         require: conditions such as `"flaws<1"` or `"skill>0.25"`; the result's `passed` says if all hold.
+        folder: where to store the verdicts on several games as they come, so that the same call resumes.
+        level, set, lenient, dialect: as for `load`, which reads any game that is not loaded yet.
 
     The other arguments are those of `simulate`.
-    """
-    given = games if isinstance(games, Iterable) and not isinstance(games, str) else [games]
-    loaded = named_apart([as_game(game) for game in given])
-    players = None if agents is None else distinct_agents(agents)
-    if not loaded:
-        raise UsageError("give at least one game")
-    episodes = None if episodes is None else checked_episodes(episodes)
-    seed, budget = checked_seed(seed), None if budget is None else checked_budget(budget)
-    requirements = [Requirement.parse(text) for text in ([require] if isinstance(require, str) else require)]
-    for requirement in requirements:
-        for game in loaded:
-            requirement.check_figure(game.players, [one.name for one in players or default_agents(game)])
 
+    Raises:
+        InputError: if no game could be judged.
+    """
+    given = listed_games(games)
+    if (level is not None or set or lenient or dialect) and any(isinstance(game, Game) for game in given):
+        raise UsageError("level, set, lenient and dialect cannot change a loaded game: give them to `load`")
+    read = functools.partial(read_source, level=level, set=set, lenient=lenient, dialect=dialect)
+    jury = Jury(
+        None if agents is None else distinct_agents(agents),
+        None if episodes is None else checked_episodes(episodes),
+        None if budget is None else checked_budget(budget),
+    )
+    seed = checked_seed(seed)
+    max_ticks = None if max_ticks is None else require_between("max_ticks", max_ticks, 1, MAX_TICKS)
     conditions = Conditions(
         seed, DEFAULT_BUDGET, max_ticks, Workers(workers, cluster), progress or Progress()
     )
-    verdicts = tuple(judge(game, players, episodes, budget, conditions) for game in loaded)
+    requirements = [Requirement.parse(text) for text in ([require] if isinstance(require, str) else require)]
+
+    only = None
+    if len(given) == 1:
+        only = given[0] if isinstance(given[0], Game) else build(read(given[0]))
+    for requirement in requirements:
+        requirement.check_figure(only is None or only.players > 1, jury.names(only))
+    if only is None:
+        verdicts, diagnostics = _judge_several(given, read, jury, conditions, folder)
+    else:
+        verdicts, diagnostics = [judge(only, jury, conditions)], []
     checked = tuple(requirement.check(verdict) for verdict in verdicts for requirement in requirements)
-    return Evaluation(verdicts, seed, max(verdict.budget for verdict in verdicts), checked)
+    most = max(verdict.budget for verdict in verdicts)
+    return Evaluation(tuple(verdicts), seed, most, checked, tuple(diagnostics))
+
+
+def _judge_several(
+    games: Sequence[GameLike | Text],
+    read: Callable[[PathLike | Text], Source],
+    jury: Jury,
+    conditions: Conditions,
+    folder: PathLike | None,
+) -> tuple[list[Verdict], list[Diagnostic]]:
+    from ludolab.search.batch import judge_all
+
+    sources: list[Source] = []
+    diagnostics: list[Diagnostic] = []
+    for game in games:
+        try:
+            sources.append(game.source if isinstance(game, Game) else read(game))
+        except InputError as error:
+            diagnostics += error.diagnostics
+    outcomes = judge_all(named_apart(sources), jury, conditions, folder)
+    verdicts = [outcome for outcome in outcomes if isinstance(outcome, Verdict)]
+    for source, outcome in zip(sources, outcomes, strict=True):
+        if isinstance(outcome, InputError):
+            diagnostics += outcome.diagnostics
+        elif isinstance(outcome, UsageError):
+            if not verdicts:
+                raise outcome
+            diagnostics.append(Diagnostic("error", str(outcome), source.rules.file))
+    diagnostics.sort(key=lambda one: one.file)
+    if not verdicts:
+        raise InputError(diagnostics)
+    return verdicts, diagnostics
 
 
 def _game_row(verdict: Verdict) -> dict[str, Any]:
-    row: dict[str, Any] = {"game": verdict.game.name, "flaws": "; ".join(verdict.flaws)}
+    row: dict[str, Any] = {"game": verdict.name, "flaws": "; ".join(verdict.flaws)}
     for name, figure in verdict.measures.items():
         ends = figure.to_json() if figure.is_known else {}
         row |= {name: ends.get("value"), f"{name}_low": ends.get("low"), f"{name}_high": ends.get("high")}

@@ -7,11 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, Union
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, Union
 
 from ludolab.core.diagnostics import UsageError, file_error, suggest
 from ludolab.core.files import MAX_TEXT_BYTES, Text, read_text
-from ludolab.core.levels import LevelChoice
+from ludolab.core.levels import LevelChoice, without_levels
 from ludolab.core.source import Source, Value
 from ludolab.sgdl import sheets
 
@@ -21,8 +21,10 @@ if TYPE_CHECKING:  # checking a file must not wait for Numba to be imported
 PathLike: TypeAlias = str | os.PathLike[str]
 GameLike: TypeAlias = Union["Game", PathLike]
 Level: TypeAlias = LevelChoice | Sequence[LevelChoice] | None
+Given = TypeVar("Given", bound=GameLike | Text)
 
 _PACKAGE = Path(__file__).parents[1]
+_RULE_FILE = re.compile(r"[^.].*\.(txt|vgdl|sgdl)", re.IGNORECASE)
 _SGDL_LINE = re.compile(r"^[ \t]*+(action \w|class [A-Z]|players \d|board (square|hex))", re.MULTILINE)
 
 
@@ -44,9 +46,20 @@ def find_game(game: PathLike) -> Path:
         hint = "Check the path." if path.suffix else suggest(path.name, bundled)
         raise file_error(path, "there is no such file or bundled game", f"{hint} `ludolab list` shows ours.")
     if path.is_dir():
-        hint = f"Name a rule file in it, or all of them, as in {path / '*.txt'}"
-        raise file_error(path, "this is a folder, not a game", hint)
+        raise file_error(path, "this is a folder, not a game", "Name a rule file: a .txt or .sgdl.")
     return path
+
+
+def listed_games(games: Given | Iterable[Given]) -> list[Given | str]:
+    """One game or several, as a list. A folder stands for its rule files, and their levels are left out."""
+    listed: list[Any] = []
+    for game in games if isinstance(games, Iterable) and not isinstance(games, str) else [games]:
+        is_folder = isinstance(game, str | os.PathLike) and os.path.isdir(game)  # noqa: PTH112 (never raises)
+        inside = sorted(map(str, Path(game).iterdir())) if is_folder else []  # type: ignore[arg-type]
+        listed += [file for file in inside if _RULE_FILE.fullmatch(Path(file).name)] or [game]
+    if not listed:
+        raise UsageError("give at least one game")
+    return without_levels(listed)
 
 
 def as_text(given: Any, name: str) -> Any:
@@ -156,16 +169,16 @@ def as_game(game: GameLike | Text) -> "Game":
     return game if isinstance(game, Game) else load(game)
 
 
-def named_apart(games: Sequence["Game"]) -> list["Game"]:
+def named_apart(sources: Sequence[Source]) -> list[Source]:
     """Games that share a name, renamed after their folders or, if those are the same too, numbered."""
     namesakes = defaultdict(list)
-    for index, game in enumerate(games):
-        namesakes[game.name].append(index)
-    renamed = list(games)
+    for index, source in enumerate(sources):
+        namesakes[source.name].append(index)
+    renamed = list(sources)
     for name, indices in namesakes.items():
         if len(indices) > 1:
-            folders = [Path(games[index].source.rules.file).absolute().parent.name for index in indices]
+            folders = [Path(sources[index].rules.file).absolute().parent.name for index in indices]
             marks = folders if len(frozenset(folders)) == len(folders) else range(1, len(indices) + 1)
             for index, mark in zip(indices, marks, strict=True):
-                renamed[index] = type(games[index])(replace(games[index].source, name=f"{name} ({mark})"))
+                renamed[index] = replace(sources[index], name=f"{name} ({mark})")
     return renamed

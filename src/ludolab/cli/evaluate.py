@@ -34,13 +34,12 @@ def command(
     table: options.TableFormat = "csv",
     as_json: options.Json = False,
 ) -> None:
-    """Is it any good, and why? Several games are ranked."""
+    """Is it any good, and why? Several games are ranked, and with --out a stopped run resumes."""
     from ludolab.api.evaluation import evaluate
 
-    loaded = [options.open_game(one, level, settings, lenient, dialect) for one in options.named_games(games)]
     with progress_bar() as progress:
         evaluation = evaluate(
-            loaded,
+            options.named_games(games),
             agents,
             episodes=episodes,
             budget=budget,
@@ -49,7 +48,12 @@ def command(
             seed=seed,
             workers=workers,
             cluster=cluster,
+            folder=out,
             progress=progress,
+            level=level,
+            set=options.parse_settings(settings),
+            lenient=lenient,
+            dialect=dialect,
         )
     show(replace(evaluation, table_format=table), as_json, out)
     if not (out or as_json):

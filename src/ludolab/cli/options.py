@@ -11,7 +11,6 @@ import typer
 
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.files import MAX_TEXT_BYTES, Text
-from ludolab.core.levels import without_levels
 from ludolab.core.source import Value
 
 if TYPE_CHECKING:
@@ -92,20 +91,16 @@ def parse_settings(settings: list[str] | None) -> dict[str, Value]:
 
 
 def named_games(names: list[str]) -> list[str | Text]:
-    """The games that `GameNames` stands for, without any of their levels."""
-    games: list[str | Text] = []
-    for name in names:
-        if name == "-":
-            content = sys.stdin.buffer.read(MAX_TEXT_BYTES + 1).decode(errors="replace")
-            games.append(Text("<stdin>", content))
-        else:
-            inside = sorted(str(file) for kind in ("txt", "sgdl") for file in Path(name).glob(f"*.{kind}"))
-            games += inside or [name]
-    return without_levels(games)
+    """`GameNames`, with standard input read."""
+    return [_standard_input() if name == "-" else name for name in names]
+
+
+def _standard_input() -> Text:
+    return Text("<stdin>", sys.stdin.buffer.read(MAX_TEXT_BYTES + 1).decode(errors="replace"))
 
 
 def open_game(
-    name: str | Text,
+    name: str,
     levels: list[str] | None = None,
     settings: list[str] | None = None,
     lenient: bool = False,
@@ -116,9 +111,8 @@ def open_game(
 
     values = parse_settings(settings)
     game = load(name, level=levels, set=values, lenient=lenient, dialect=dialect)
-    shown = name.file if isinstance(name, Text) else name
     if (read_as := getattr(game, "dialect", "gvgai")) != "gvgai":
-        print(f"{shown}: read as the {read_as} dialect of VGDL.", file=sys.stderr)
+        print(f"{name}: read as the {read_as} dialect of VGDL.", file=sys.stderr)
     if game.warnings:
-        print(f"{shown}: {len(game.warnings)} warning(s); `ludolab check` shows them.", file=sys.stderr)
+        print(f"{name}: {len(game.warnings)} warning(s); `ludolab check` shows them.", file=sys.stderr)
     return game

@@ -4,6 +4,7 @@ import functools
 import os
 import re
 import time
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -13,9 +14,10 @@ from ludolab.core.files import Text, read_text
 
 PathLike = str | os.PathLike[str]
 LevelChoice = int | PathLike | Text
-Named = TypeVar("Named", bound=PathLike | Text)
+Named = TypeVar("Named")
 
-_LEVEL_FILE = re.compile(r"(?P<game>.*?)_?(?:lvl|level)_?(?P<number>[0-9]*)\.txt", re.IGNORECASE)
+VARIANT = re.compile(r"(.+)_desc_([0-9]+)")  # Tsividis et al. have a rule file for each level
+_LEVEL_FILE = re.compile(r"(?P<game>.*?)_?(?:lvl|level)_?(?P<number>[0-9]*)\.txt")
 _CLOCK_TICK = 2  # seconds, on the coarsest file systems
 
 
@@ -35,20 +37,33 @@ def level_files(folder: Path, game: str) -> dict[int, Path]:
 def _index(folder: Path, _changed: float) -> dict[str, dict[int, str]]:
     index: dict[str, dict[int, str]] = {}
     for name in sorted(os.listdir(folder)):  # noqa: PTH208 (a Path for each of thousands of files is slow)
-        if (match := _LEVEL_FILE.fullmatch(name)) and (match["number"] or not match["game"]):
-            index.setdefault(match["game"].lower(), {})[int(match["number"] or 0)] = name
+        if level := _as_level(name):
+            index.setdefault(level[0], {})[level[1]] = name
     return index
+
+
+def _as_level(name: str) -> tuple[str, int] | None:
+    """The game, in lower case, and the number that a level file's name gives."""
+    match = _LEVEL_FILE.fullmatch(name.lower())
+    return (
+        (match["game"], int(match["number"] or 0))
+        if match and (match["number"] or not match["game"])
+        else None
+    )
 
 
 def without_levels(games: Sequence[Named]) -> list[Named]:
     """The games among the files that a shell pattern such as `games/*.txt` gives."""
-    paths = ["" if isinstance(game, Text) else str(game) for game in games]
-    stems = {os.path.splitext(path)[0] for path in paths}  # noqa: PTH122 (a bundled name is no Path)
-    levels = [_LEVEL_FILE.fullmatch(path) for path in paths]
+    places = [os.path.split(str(game) if isinstance(game, str | os.PathLike) else "") for game in games]
+    files = [(folder, name.lower(), _as_level(name)) for folder, name in places]
+    stems = {(folder, os.path.splitext(name)[0]) for folder, name, _ in files if name}  # noqa: PTH122
+    owners = stems | {(folder, variant[1]) for folder, stem in stems if (variant := VARIANT.fullmatch(stem))}
+    rule_files = Counter(folder for folder, name, level in files if name and not level)
+    owners |= {(folder, "") for folder, count in rule_files.items() if count == 1}
     return [
         game
-        for game, level in zip(games, levels, strict=True)
-        if not (level and level["number"] and level["game"] in stems)
+        for game, (folder, _, level) in zip(games, files, strict=True)
+        if not (level and (folder, level[0]) in owners)
     ]
 
 

@@ -1,6 +1,9 @@
 """What all the episodes of one evaluation share."""
 
-from collections.abc import Sequence
+import base64
+import io
+import zlib
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 import polars as pl
@@ -20,14 +23,27 @@ class Conditions:
     max_ticks: int | None = None
     workers: Workers = ONE_THREAD
     progress: Progress = field(default_factory=Progress)
+    played: dict[str, str] | None = None  # if kept, for one game: each stage's table, packed
+
+    def once(self, stage: str, work: Callable[[], pl.DataFrame]) -> pl.DataFrame:
+        """A stage's table: from `played` if it is there."""
+        if self.played and stage in self.played:
+            return unpacked(self.played[stage])
+        table = work()
+        if self.played is not None:
+            self.played[stage] = packed(table)
+        return table
 
     def play(self, stage: str, series: Sequence[Series], *, actions: bool = False) -> pl.DataFrame:
         self._begin(stage, series)
-        return self._play(series, actions)
+        return self.once(stage, lambda: self._play(series, actions))
 
     def record(self, stage: str, series: Sequence[Series]) -> pl.DataFrame:
         """Play series of one length. Only their first episodes keep `actions`, so memory stays flat."""
         self._begin(stage, series)
+        return self.once(stage, lambda: self._record(series))
+
+    def _record(self, series: Sequence[Series]) -> pl.DataFrame:
         kept = min(series[0].episodes, MOST_RECORDED)
         recorded = self._play([replace(one, episodes=kept) for one in series], actions=True)
         if kept == series[0].episodes:
@@ -49,3 +65,13 @@ class Conditions:
             workers=self.workers,
             progress=self.progress,
         )
+
+
+def packed(table: pl.DataFrame) -> str:
+    """A table as a short text: Arrow's stream format, deflated."""
+    table.write_ipc_stream(stream := io.BytesIO())
+    return base64.b64encode(zlib.compress(stream.getvalue(), 1)).decode()
+
+
+def unpacked(text: str) -> pl.DataFrame:
+    return pl.read_ipc_stream(zlib.decompress(base64.b64decode(text)))

@@ -20,8 +20,8 @@ _LEAST_BUDGET = 10
 _MOST_LEVELS = 5  # that are tried
 
 
-def affordable(game: Game, conditions: Conditions) -> tuple[Game, int]:
-    """The game to play, and the budget that it allows.
+def affordable(game: Game, conditions: Conditions, budget: int | None = None) -> tuple[Game, int]:
+    """The game to play, and the budget that it allows, unless one is given.
 
     A game that blind players mostly play into the engine's limit on sprites gets a far lower limit, since
     the last ticks of an explosion cost more than all else together.
@@ -34,8 +34,10 @@ def affordable(game: Game, conditions: Conditions) -> tuple[Game, int]:
         if game.source.language == "vgdl":
             options = {"sprite_limit": EXPLOSION_SPRITES, **game.source.options}
             game = type(game)(replace(game.source, options=options))
-        return game, EXPLOSION_BUDGET
+        return game, budget or EXPLOSION_BUDGET
+    if budget:
+        return game, budget
     longest = pilot.group_by("series").agg(pl.mean("ticks")).select(pl.max("ticks")).item()
     step_cost = sum(level.step_cost for level in levels) / len(levels)
-    budget = _MICROSECONDS_A_SAMPLE / (LEAST_EPISODES * max(longest, 1) * step_cost)
-    return game, min(max(int(budget) // _LEAST_BUDGET, 1) * _LEAST_BUDGET, DEFAULT_BUDGET)
+    steps = _MICROSECONDS_A_SAMPLE / (LEAST_EPISODES * max(longest, 1) * step_cost)
+    return game, min(max(int(steps) // _LEAST_BUDGET, 1) * _LEAST_BUDGET, DEFAULT_BUDGET)

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 
 import numpy as np
-import polars as pl
 
 from ludolab.arena.episodes import CUT_SHORT
 from ludolab.arena.tracing import Trace
@@ -111,8 +110,9 @@ def _against_chance(profile: Profile) -> Iterator[Finding]:
 
 def _levels(profile: Profile) -> Iterator[Finding]:
     game, trials = profile.game, profile.trials
-    wins = trials.group_by("level").agg((pl.col("result") == Result.WIN.value).sum())
-    unwon = sorted(wins.filter(pl.col("result") == 0)["level"])
+    levels = trials["level"].to_numpy()
+    played = np.unique(levels)
+    unwon = np.setdiff1d(played, levels[(trials["result"] == Result.WIN.value).to_numpy()]).tolist()
     if not (profile.is_ever_won or _has_searcher(profile)):
         yield Finding(
             "note", "Blind play never wins.", "Whether anyone can takes a searcher, such as planner."
@@ -122,18 +122,19 @@ def _levels(profile: Profile) -> Iterator[Finding]:
         yield Finding("bad", "Nobody ever wins.", detail)
     elif unwon and profile.is_ever_won:
         yield Finding("note", "Nobody won these levels:", f"{listed(level_name(game, n) for n in unwon)}.")
-    if len(wins) < len(game.levels):
-        headline = f"Only {len(wins)} of {len(game.levels)} levels were played."
+    if len(played) < len(game.levels):
+        headline = f"Only {len(played)} of {len(game.levels)} levels were played."
         yield Finding("note", headline, "Episodes take the levels in turn: raise --episodes.")
 
 
 def _how_episodes_end(profile: Profile) -> Iterator[Finding]:
     trials = profile.trials
     cut, overflowed, faulted = (
-        trials.filter(ending=str(ending)) for ending in (CUT_SHORT, Ending.OVERFLOW, Ending.FAULT)
+        (trials["ending"] == str(ending)).to_numpy() for ending in (CUT_SHORT, Ending.OVERFLOW, Ending.FAULT)
     )
+    ticks = trials["ticks"].to_numpy()
     arcade = profile.game.source.language == "vgdl"
-    instant = len(trials.filter(pl.col("ticks") <= int(arcade), pl.col("ending") != CUT_SHORT))
+    instant = np.sum(ticks[~cut] <= int(arcade))
     if 2 * instant >= len(trials):
         when = "in their first tick" if arcade else "before anyone moved"
         yield Finding("bad", "It ends at once.", f"{instant} of {len(trials)} episodes were over {when}.")
@@ -142,8 +143,8 @@ def _how_episodes_end(profile: Profile) -> Iterator[Finding]:
         for start, half, end in (traced.things for traced in profile.traces)
     )
     things = "Sprites" if arcade else "Objects"
-    if len(overflowed):
-        detail = f"{len(overflowed)} of {len(trials)} episodes were ended for holding too many."
+    if overflowed.any():
+        detail = f"{overflowed.sum()} of {len(trials)} episodes were ended for holding too many."
         yield Finding("bad", f"{things} multiply without bound.", detail)
     elif growing:
         most = max(traced.things[-1] for traced in profile.traces)
@@ -151,13 +152,12 @@ def _how_episodes_end(profile: Profile) -> Iterator[Finding]:
             f"Their number was still rising when {growing} episode(s) ended, with up to {most:,} in play."
         )
         yield Finding("warning", f"{things} multiply without bound.", detail)
-    if len(faulted):
-        detail = (
-            f"That ended {len(faulted)} of {len(trials)} episodes, the first with seed {faulted['seed'][0]}."
-        )
+    if faulted.any():
+        seed = trials["seed"].to_numpy()[faulted][0]
+        detail = f"That ended {faulted.sum()} of {len(trials)} episodes, the first with seed {seed}."
         yield Finding("bad", "A rule could not be carried out.", detail)
-    if len(cut):
-        headline = f"{len(cut)} of {len(trials)} episodes were cut short at tick {cut['ticks'][0]}."
+    if cut.any():
+        headline = f"{cut.sum()} of {len(trials)} episodes were cut short at tick {ticks[cut][0]}."
         yield Finding(
             "note", headline, "They count as neither wins nor losses; --max-ticks lets them run on."
         )

@@ -31,19 +31,19 @@ class Requirement:
         figure, relation, number, percent = parts.groups()
         return cls(figure, relation, float(number.replace(",", ".")) / (100 if percent else 1))
 
-    def check_figure(self, players: int, agents: Collection[str]) -> None:
+    def check_figure(self, is_contest: bool, agents: Collection[str]) -> None:
         """Refuse a figure that the evaluation will not give, before any time is spent on it."""
-        known = ["skill", "flaws", *(MEASURES if players > 1 else ())]
+        known = ["skill", "flaws", *(MEASURES if is_contest else ())]
         known += [f"{agent}.{field.name}" for agent in agents for field in fields(AgentProfile)]
         if self.figure not in known:
             raise UsageError(f"this evaluation has no figure {self.figure!r}. {suggest(self.figure, known)}")
 
     def check(self, verdict: Verdict) -> "Checked":
         if self.figure == "flaws":
-            return Checked(verdict.game.name, self, Estimate.exactly(len(verdict.flaws)), verdict.flaws)
+            return Checked(verdict.name, self, Estimate.exactly(len(verdict.flaws)), verdict.flaws)
         agent, _, field = self.figure.rpartition(".")
-        found = getattr(verdict.agents[agent], field) if agent else verdict.measures.get(field)
-        return Checked(verdict.game.name, self, found if found and found.samples else None)
+        found = getattr(verdict.agents.get(agent), field, None) if agent else verdict.measures.get(field)
+        return Checked(verdict.name, self, found if found and found.samples else None)
 
     def met_by(self, value: float) -> bool:
         return bool(_RELATIONS[self.relation](value, self.bound))

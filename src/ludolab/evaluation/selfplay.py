@@ -68,6 +68,10 @@ class SelfPlay:
     @lazy
     def uncertainties(self) -> list[NDArray[np.float64]]:
         """For each of the first few episodes, the outcome's entropy at evenly spaced turns."""
+        curves = self.conditions.once(f"tension, by {self.agent.name}", self._forecast)["uncertainty"]
+        return [curve.to_numpy() for curve in curves]
+
+    def _forecast(self) -> pl.DataFrame:
         limit = self.conditions.max_ticks or default_max_ticks(self.game)
         requests = []
         for recording, traced in zip(self.recordings[: self.sample.forecasts], self.traces, strict=False):
@@ -76,9 +80,8 @@ class SelfPlay:
             requests.append(Forecast(recording, turns[spaced], self.sample.rollouts, limit))
         progress = self.conditions.progress
         progress.begin(f"{self.game.name}: tension, by {self.agent.name}", len(requests))
-        return [
-            course.uncertainty(counts) for counts in self.conditions.workers.map(forecast, requests, progress)
-        ]
+        counted = self.conditions.workers.map(forecast, requests, progress)
+        return pl.DataFrame({"uncertainty": [course.uncertainty(counts).tolist() for counts in counted]})
 
     @lazy
     def usage(self) -> list[Usage]:

@@ -1,7 +1,8 @@
 """Does the game reward skill? Agents of unlike strength play it, alone or against each other."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ludolab.agents import PAPER_AGENTS, agent
-from ludolab.arena.episodes import Series, action_lists, seat_actions
+from ludolab.arena.episodes import Series, seat_actions
 from ludolab.arena.tracing import Recording, Trace, recordings, trace
 from ludolab.core.game import Game, Result
 from ludolab.core.lazy import lazy
@@ -18,7 +19,14 @@ from ludolab.core.player import Agent
 from ludolab.evaluation.conditions import Conditions
 from ludolab.measures.estimates import Estimate, proportion
 from ludolab.measures.outcomes import has_result, mixed_armies, win_shares
-from ludolab.measures.profile import AgentProfile, agent_profiles, skill_edges, with_normalised_scores
+from ludolab.measures.profile import (
+    AgentProfile,
+    action_counts,
+    action_entropy,
+    agent_profiles,
+    skill_edges,
+    with_normalised_scores,
+)
 
 MOST_TRACED = 50  # episodes an agent, for the map and for which rules fired
 _PROBING_EPISODES = 40
@@ -50,6 +58,16 @@ def _idling_against_random(game: Game, conditions: Conditions) -> Estimate | Non
     return won if won.low > 1 / game.players else None
 
 
+def _own_actions(recording: Recording, seat: int) -> NDArray[np.int32]:
+    """What one seat chose, other than to idle."""
+    model, moves = recording.game.model, recording.actions
+    if model.players > 1:
+        moves = (
+            moves[trace(recording).movers == seat] if model.idle == NO_ACTION else seat_actions(moves, seat)
+        )
+    return np.asarray(moves[moves != model.idle])
+
+
 @dataclass(frozen=True)
 class Profile:
     """Each agent's episodes. Other seats hold random players or, if those defeat themselves, idle ones."""
@@ -78,30 +96,24 @@ class Profile:
 
     @lazy
     def agents(self) -> dict[str, AgentProfile]:
-        model, actions = self.game.model, action_lists(list(self._own_actions()))
-        # Arcade games share one base, as in the paper. Elsewhere most action ids never come up.
-        base = (
-            actions.explode().drop_nulls().n_unique() if model.idle == NO_ACTION else model.action_count - 1
-        )
-        unrecorded = self.trials.filter(pl.col("actions").is_null())
-        rows = pl.concat([self._recorded.with_columns(own_actions=actions), unrecorded], how="diagonal")
-        return agent_profiles(rows, base)
+        model, chosen = self.game.model, defaultdict(list)
+        for name, seat, recording in zip(
+            self._recorded["agent"], self._recorded["seat"], self._recordings, strict=True
+        ):
+            chosen[name].append(_own_actions(recording, seat))
+        base = model.action_count - 1  # arcade games share one base, as in the paper
+        if model.idle == NO_ACTION:  # most action ids never come up
+            base = len(np.unique(np.concatenate(list(itertools.chain(*chosen.values())))))
+        entropies = {name: action_entropy(action_counts(episodes), base) for name, episodes in chosen.items()}
+        return agent_profiles(self.trials, entropies)
 
-    @property
+    @lazy
     def _recorded(self) -> pl.DataFrame:
         return self.trials.drop_nulls("actions")
 
-    def _own_actions(self) -> Iterator[NDArray[np.int32]]:
-        """What the agent itself chose in each recorded episode, other than to idle."""
-        game, rows = self.game, self._recorded
-        simultaneous = game.start().mover is None
-        for seat, recording in zip(rows["seat"], recordings(game, rows), strict=True):
-            moves = recording.actions
-            if simultaneous:
-                moves = seat_actions(moves, seat)
-            elif game.players > 1:
-                moves = moves[trace(recording).movers == seat]
-            yield moves[moves != game.model.idle]
+    @lazy
+    def _recordings(self) -> list[Recording]:
+        return recordings(self.game, self._recorded)
 
     @property
     def is_ever_won(self) -> bool:
@@ -125,11 +137,12 @@ class Profile:
 
     @lazy
     def traced(self) -> pl.DataFrame:
-        return self.trials.filter(pl.col("episode") < MOST_TRACED)
+        return self._recorded.filter(pl.col("episode") < MOST_TRACED)
 
     @lazy
     def traces(self) -> list[Trace]:
-        return [trace(recording) for recording in recordings(self.game, self.traced)]
+        """One for each row of `traced`."""
+        return list(map(trace, itertools.compress(self._recordings, self._recorded["episode"] < MOST_TRACED)))
 
     @lazy
     def best(self) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 """Nielsen et al.'s performance profile, and the one figure that sums it up."""
 
-from collections.abc import Collection, Mapping
+import math
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -80,29 +81,34 @@ def action_entropy(counts: NDArray[np.int64], base: int) -> Estimate:
     return Estimate(value, min(float(low), value), max(float(high), value), episodes).clipped(0, 1)
 
 
-def _action_counts(episodes: pl.Series) -> NDArray[np.int64]:
-    lengths, taken = episodes.list.len().to_numpy(), episodes.explode().drop_nulls().to_numpy()
-    distinct, column = np.unique(taken, return_inverse=True)
-    counts = np.zeros((len(episodes), len(distinct)), np.int64)
-    np.add.at(counts, (np.repeat(np.arange(len(episodes)), lengths), column), 1)
-    return counts
+def action_counts(episodes: Sequence[NDArray[np.int32]]) -> NDArray[np.int64]:
+    """[episode, action], for the actions that occur."""
+    distinct, column = np.unique(np.concatenate(episodes), return_inverse=True)
+    row = np.repeat(np.arange(len(episodes)), list(map(len, episodes)))
+    shape = len(episodes), len(distinct)
+    return np.bincount(row * len(distinct) + column, minlength=math.prod(shape)).reshape(shape)
 
 
-def agent_profiles(trials: pl.DataFrame, entropy_base: int) -> dict[str, AgentProfile]:
-    """A profile for each agent, from rows with `agent`, `result`, `score`, `normalised`, `ending`, `ticks`
-    and `own_actions` (without idling; null where they were not recorded)."""
-    return {
-        str(name): AgentProfile(
-            win_rate=proportion(rows["result"] == Result.WIN.value),
-            loss_rate=proportion(rows["result"] == Result.LOSS.value),
-            cut_short_rate=proportion(rows["ending"] == CUT_SHORT),
-            mean_score=mean(rows["score"]),
-            normalised_score=mean(rows["normalised"]).clipped(0, 1),
-            action_entropy=action_entropy(_action_counts(rows["own_actions"].drop_nulls()), entropy_base),
-            mean_ticks=mean(rows["ticks"]).clipped(0, np.inf),
+def agent_profiles(trials: pl.DataFrame, entropies: Mapping[str, Estimate]) -> dict[str, AgentProfile]:
+    """A profile for each agent of `entropies`, from rows with `agent`, `result`, `score`, `normalised`,
+    `ending` and `ticks`."""
+    won, lost = ((trials["result"] == result.value).to_numpy() for result in (Result.WIN, Result.LOSS))
+    cut_short = (trials["ending"] == CUT_SHORT).to_numpy()
+    score, normalised, ticks = (trials[column].to_numpy() for column in ("score", "normalised", "ticks"))
+
+    def profile(name: str) -> AgentProfile:
+        own = (trials["agent"] == name).to_numpy()
+        return AgentProfile(
+            win_rate=proportion(won[own]),
+            loss_rate=proportion(lost[own]),
+            cut_short_rate=proportion(cut_short[own]),
+            mean_score=mean(score[own]),
+            normalised_score=mean(normalised[own]).clipped(0, 1),
+            action_entropy=entropies[name],
+            mean_ticks=mean(ticks[own]).clipped(0, np.inf),
         )
-        for (name,), rows in trials.group_by("agent", maintain_order=True)
-    }
+
+    return {name: profile(name) for name in entropies}
 
 
 def pooled_profiles(games: Collection[Mapping[str, AgentProfile]]) -> dict[str, AgentProfile]:

@@ -1,10 +1,12 @@
 """The page of `evaluate`."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 from markupsafe import Markup
 
+from ludolab.core.diagnostics import Diagnostic
 from ludolab.core.game import Ending, Result
 from ludolab.evaluation.catalogue import MEASURES
 from ludolab.evaluation.contest import Contest
@@ -18,27 +20,54 @@ from ludolab.report.film import replay_player
 from ludolab.report.traffic import traffic_map
 
 _MOST_MAPS = 6
+_MOST_ROWS = 1000  # so that a browser opens the page at once; the data files hold the rest
 _HEADLINE_MEASURES = ("balance", "tension", "lead_changes", "seat_advantage")
 
 
-def evaluation_page(verdicts: Sequence[Verdict], pooled: Mapping[str, AgentProfile], subtitle: str) -> str:
+def evaluation_page(
+    verdicts: Sequence[Verdict],
+    pooled: Mapping[str, AgentProfile],
+    diagnostics: Sequence[Diagnostic],
+    subtitle: str,
+) -> str:
     if len(verdicts) == 1:
         [verdict] = verdicts
-        return page.page(verdict.game.name, _sections(verdict), subtitle=subtitle, verdict=verdict.headline)
+        parts = [_unjudged(diagnostics), *_sections(verdict)]
+        return page.page(verdict.name, parts, subtitle=subtitle, verdict=verdict.headline)
     order = ranked(verdicts)
-    leading = order[:MOST_DETAILED]
-    names, skills = [one.game.name for one in leading], [one.skill for one in leading]
-    chart = charts.bars("Skill differentiation", names, {"skill": skills}, spec=".2f", reference=0)
-    columns = [page.Column("Game"), page.Column("Skill differentiation", ".2f"), page.Column("Flaws")]
-    table = page.table(columns, [[one.game.name, one.skill, "; ".join(one.flaws)] for one in order])
     sections = [
-        page.section("Ranking", chart if any(skills) else None, page.folded("Every game", table)),
+        page.section("Ranking", *_ranking(order)),
+        _unjudged(diagnostics),
         page.section("The profile over all games", *_profile_blocks(pooled), "Intervals are over games."),
     ]
+    leading = order[:MOST_DETAILED]
     for verdict in leading:
-        details = page.folded("Details", *_under_subheadings(_sections(verdict)))
-        sections.append(page.section(verdict.game.name, page.findings([verdict.headline]), details))
-    return page.page(f"{len(verdicts)} games", sections, subtitle=subtitle)
+        details = page.folded("Details", *_under_subheadings(_sections(verdict, len(leading))))
+        sections.append(page.section(verdict.name, page.findings([verdict.headline]), details))
+    return page.page(f"{len(verdicts):,} games", sections, subtitle=subtitle)
+
+
+def _ranking(order: Sequence[Verdict]) -> Iterator[Markup]:
+    leading = order[:MOST_DETAILED]
+    if any(skills := [one.skill for one in leading]):
+        names = [one.name for one in leading]
+        yield charts.bars("Skill differentiation", names, {"skill": skills}, spec=".2f", reference=0)
+    if flawed := Counter(flaw for one in order for flaw in one.flaws):
+        yield page.table(["Flaw", page.Column("Games", ",")], flawed.most_common())
+    columns = [page.Column("Game"), page.Column("Skill differentiation", ".2f"), page.Column("Flaws")]
+    rows = [(one.name, one.skill, "; ".join(one.flaws)) for one in order[:_MOST_ROWS]]
+    title = "Every game" if len(rows) == len(order) else f"The first {len(rows):,} games"
+    yield page.folded(title, page.table(columns, rows))
+
+
+def _unjudged(diagnostics: Sequence[Diagnostic]) -> page.Section | None:
+    if not diagnostics:
+        return None
+    shown = diagnostics[:_MOST_ROWS]
+    title = f"Their mistakes{'' if len(shown) == len(diagnostics) else f': the first {len(shown):,}'}"
+    return page.section(
+        "Games that could not be judged", page.folded(title, page.listing("\n".join(map(str, shown))))
+    )
 
 
 def _under_subheadings(sections: Iterable[page.Section]) -> Iterator[Markup]:
@@ -48,7 +77,7 @@ def _under_subheadings(sections: Iterable[page.Section]) -> Iterator[Markup]:
         yield from part.blocks
 
 
-def _sections(verdict: Verdict) -> Iterator[page.Section]:
+def _sections(verdict: Verdict, one_of: int = 1) -> Iterator[page.Section]:
     profile, contest = verdict.profile, verdict.contest
     yield page.section("", page.cards(_cards(profile, contest)))
     yield page.section(
@@ -61,7 +90,9 @@ def _sections(verdict: Verdict) -> Iterator[page.Section]:
     best = profile.best.row(0, named=True)
     outcome = best["ending"] if best["result"] == Result.ONGOING else best["result"]
     caption = f"{best['agent']}: {outcome}, with a score of {best['score']:g} after {best['ticks']:,} ticks."
-    yield page.section("The best episode", replay_player(profile.best_recording, caption=caption))
+    yield page.section(
+        "The best episode", replay_player(profile.best_recording, caption=caption, one_of=one_of)
+    )
     maps = page.side_by_side(*_maps(profile)) if verdict.game.model.place else None
     yield page.section("Where agents go and die", maps)
     yield page.section("", page.folded("The rules", page.listing(verdict.game.source.rules.content)))

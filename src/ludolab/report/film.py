@@ -118,14 +118,18 @@ def flat_glyph(glyph: Glyph) -> list[list[str | int]]:
 
 
 def replay_player(
-    recording: Recording, title: str = "", caption: str = "", view: View | None = None
+    recording: Recording, title: str = "", caption: str = "", view: View | None = None, one_of: int = 1
 ) -> Markup:
-    """A block that plays an episode. One too busy for a page is cut short, and says so."""
+    """A block that plays an episode. One too busy for a page is cut short, and says so.
+
+    Args:
+        one_of: how many such blocks share the page's room.
+    """
     reel, frames, size = Reel(recording.game, view), [], 0
     for state, move in moments(recording, reel.log.address):
         frames.append(reel.frame(state, " / ".join(move)))
         size += len(json.dumps(frames[-1], separators=(",", ":")))
-        if size > MOST_FILM_BYTES and state.tick < len(recording.actions):
+        if size * one_of > MOST_FILM_BYTES and state.tick < len(recording.actions):
             caption += f" The first {state.tick:,} of {len(recording.actions):,} ticks are shown."
             break
     return render("film.html", title=title, caption=caption, film={"header": reel.header(), "frames": frames})

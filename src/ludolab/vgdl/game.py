@@ -90,12 +90,12 @@ class VgdlGame(Game):
     def __init__(self, source: Source) -> None:
         self._set_up(source, checker.prepare(source))
 
-    def _set_up(self, source: Source, checked: checker.Checked) -> None:
+    def _set_up(self, source: Source, checked: checker.Checked, build: Build | None = None) -> None:
         self._checked = checked
         self.source, self.warnings = source, checked.warnings
         self.rule_set, self.level = checked.rules, checked.levels[0]
         self.dialect = self.rule_set.dialect
-        self.build = _build(source, self.rule_set, self.level)
+        self.build = build or _build(source, self.rule_set, self.level)
         self.kinds = tuple(itertools.starmap(_kind, enumerate(self.rule_set.types)))
         self.parameters = tuple(Parameter(*tunable) for tunable in self.rule_set.tunables)
         timeouts = [end.values["limit"] for end in self.rule_set.endings if end.entry.name == "Timeout"]
@@ -133,7 +133,8 @@ class VgdlGame(Game):
             return (self,)
         games = tuple(object.__new__(type(self)) for _ in self.source.levels)
         for game, text, level in zip(games, self.source.levels, self._checked.levels, strict=True):
-            game._set_up(replace(self.source, levels=(text,)), self._checked._replace(levels=(level,)))
+            built = self.build if game is games[0] else None
+            game._set_up(replace(self.source, levels=(text,)), self._checked._replace(levels=(level,)), built)
         return games
 
     @lazy

@@ -1,11 +1,10 @@
 """From a game's file or text to a `Source`, with its levels."""
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ludolab.core.files import Text, read_text
-from ludolab.core.levels import LevelChoice, PathLike, chosen_levels, level_files
+from ludolab.core.levels import VARIANT, LevelChoice, PathLike, chosen_levels, level_files
 from ludolab.core.source import Source, Value
 from ludolab.vgdl import dialects
 from ludolab.vgdl.embedded import embedded_levels
@@ -35,7 +34,6 @@ def levels_beside(path: PathLike) -> dict[int, Path]:
     """A game's level files in order of number: `NAME_lvl0.txt` and so on, or else `level.txt`."""
     folder, name = Path(path).parent, Path(path).stem
     found = level_files(folder, name)
-    if not found and (variant := re.fullmatch(r"(.+)_desc_([0-9]+)", name)):
-        # Tsividis et al. have rules for each level.
+    if not found and (variant := VARIANT.fullmatch(name)):
         found = {n: file for n, file in level_files(folder, variant[1]).items() if n == int(variant[2])}
     return found or level_files(folder, "")
