@@ -113,6 +113,7 @@ def test_balance_is_the_mixed_armys_worst_battle(judge):
     verdict = judge(ARMIES, episodes=1000)
     assert covers(verdict.measures["balance"], 0.3)  # strength 3 against 4
     assert covers(verdict.contest.matchups[1][2], 0.9)  # 4 against 2
+    assert verdict.contest.solution.balance == pytest.approx(0.3)
     assert "Mixing classes does not always pay." in headlines(verdict)
 
 
@@ -151,6 +152,21 @@ def test_a_game_that_nobody_can_win_is_not_called_balanced(judge):
         "limit 4 turns\nn = 0\naction go(by: 1..2)\n    n += by\n", "random,aggressive", episodes=10
     )
     assert verdict.headline.headline == "tiny shows no sure reward for skill: nobody ever wins."
+
+
+@pytest.mark.parametrize(("stones", "winner"), [(20, 2), (21, 1)])
+def test_a_forced_win_that_agents_miss_is_not_called_balanced(judge, stones, winner):
+    take = "action take(n: 1..3)\n    when n <= stones\n    stones -= n\n    if stones == 0\n        win\n"
+    verdict = judge(f"stones = {stones}\n{take}")
+    assert covers(verdict.measures["balance"], 0.5)
+    assert verdict.headline.headline.startswith("tiny is unbalanced under perfect play")
+    assert f"Player {winner} can force a win." in headlines(verdict)
+
+
+def test_a_drawn_game_that_favours_a_seat_among_weak_players_is_both():
+    [verdict] = ludolab.evaluate("tic-tac-toe", "random", episodes=1000).games
+    assert verdict.headline.headline.startswith("tic-tac-toe is balanced only under perfect play")
+    assert verdict.to_json()["perfect_play"] == {"first_seat": 0.5, "balance": 0.5}
 
 
 def test_samples_shrink_where_steps_are_costly_or_searchers_last():

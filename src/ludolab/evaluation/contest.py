@@ -15,6 +15,7 @@ from ludolab.evaluation.conditions import Conditions
 from ludolab.evaluation.samples import Sampler
 from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.evaluation.skill import Bouts, Profile, every_pair, ladder_pairs
+from ludolab.evaluation.solution import Solution
 from ludolab.measures import outcomes
 from ludolab.measures.estimates import Estimate, proportion
 from ludolab.measures.findings import Readings
@@ -43,6 +44,7 @@ class Contest:
     matchups: list[list[Estimate]] | None  # [row][column] of materials, by the first judge
     ladder: Bouts | None
     head_to_head: Bouts | None
+    solution: Solution | None
 
     @classmethod
     def play(
@@ -65,7 +67,9 @@ class Contest:
         has_mcts = any(one.name == "mcts" for one in players)
         ladder = bouts("ladder", ladder_pairs(conditions.budget) if has_mcts else [])
         head_to_head = bouts("agent against agent", every_pair(asked or [agent("random"), *players[:2]]))
-        return cls(judges, dict(measures), matchups, ladder, head_to_head)
+        return cls(
+            judges, dict(measures), matchups, ladder, head_to_head, Solution.of(game, conditions.progress)
+        )
 
     @lazy
     def seat_shares(self) -> list[Readings]:

@@ -13,6 +13,7 @@ TENSE, SLACK = 0.35, 0.25  # either side of 0.29, the tension of uncertainty tha
 FAIR_SHARE = 0.8  # of an even share: what the weakest side must win in a balanced game
 _SEAT_MARGIN = 0.02
 _WORTH_MARGIN = 0.05
+_ROUNDING = 1e-9
 _MOST_MATERIALS = 6  # that are named: those farthest from an even share
 
 
@@ -30,29 +31,52 @@ def _balance_line(contest: Contest) -> float:
     return 0.5 if contest.judges[0].battles else FAIR_SHARE / contest.judges[0].game.players
 
 
+def _balance(contest: Contest) -> tuple[Tone, str]:
+    balance, line = contest.measures["balance"], _balance_line(contest)
+    even = 1 / contest.judges[0].game.players
+    margin = even * (1 - FAIR_SHARE)
+    lopsided = any(above(share, even, margin) is Support.AGREED for share in contest.seat_shares)
+    uneven = lopsided or below(balance, line) is Support.AGREED
+    if solved := contest.solution:
+        if abs(solved.first_seat - even) > margin + _ROUNDING or solved.balance < line + _ROUNDING:
+            return "bad", "is unbalanced" if uneven else "is unbalanced under perfect play"
+        return ("warning", "is balanced only under perfect play") if uneven else ("good", "is balanced")
+    if uneven:
+        return "bad", "is unbalanced"
+    if above(balance, line) is Support.AGREED:
+        return "good", "is balanced"
+    return "warning", "may or may not be balanced"
+
+
 def adjectives(contest: Contest) -> tuple[Tone, str]:
     """How balanced and how tense the game is, to follow its name."""
-    balance, tension, line = contest.measures["balance"], contest.measures["tension"], _balance_line(contest)
-    even = 1 / contest.judges[0].game.players
-    lopsided = any(
-        above(share, even, even * (1 - FAIR_SHARE)) is Support.AGREED for share in contest.seat_shares
-    )
-    tone: Tone
-    if lopsided or below(balance, line) is Support.AGREED:
-        tone, words = "bad", "is unbalanced"
-    elif above(balance, line) is Support.AGREED:
-        tone, words = "good", "is balanced"
-    else:
-        tone, words = "warning", "may or may not be balanced"
+    (tone, words), tension = _balance(contest), contest.measures["tension"]
     if above(tension, TENSE) is Support.AGREED:
         return tone, f"{words}, stays tense"
     return tone, f"{words}, is decided early" if below(tension, SLACK) is Support.AGREED else words
 
 
 def contest_findings(contest: Contest) -> Iterator[Finding]:
+    yield from _perfect_play(contest)
     yield from _usage(contest)
     yield from _sides(contest)
     yield from _course(contest)
+
+
+def _perfect_play(contest: Contest) -> Iterator[Finding]:
+    if not (solved := contest.solution):
+        return
+    share, seat = max((solved.first_seat, 1), (1 - solved.first_seat, 2))
+    detail = f"The game was solved exactly: with draws split, player {seat} wins {share:.0%}"
+    if contest.judges[0].game.materials:
+        detail += f", and balance is {solved.balance:.2f}"
+    if share > 1 - _ROUNDING:
+        yield Finding("bad", f"Player {seat} can force a win.", "The game was solved exactly.")
+    elif share > 0.5 + _SEAT_MARGIN:
+        tone: Tone = "bad" if _balance(contest)[0] == "bad" else "note"
+        yield Finding(tone, f"Perfect play favours player {seat}.", f"{detail}.")
+    else:
+        yield Finding("note", "Perfect play favours neither seat.", f"{detail}.")
 
 
 def _sides(contest: Contest) -> Iterator[Finding]:

@@ -185,6 +185,7 @@ def _contest_json(profile: Profile, contest: Contest) -> dict[str, Any]:
         "opponent": profile.opponent,
         "samples": {one.agent.name: asdict(one.sample) for one in contest.judges},
         "seat_shares": list(map(_readings_json, contest.seat_shares)),
+        "perfect_play": contest.solution and asdict(contest.solution),
         "ladder": _bouts_json(contest.ladder),
         "head_to_head": _bouts_json(contest.head_to_head),
         "materials": list(map(list, profile.game.materials)),
