@@ -9,6 +9,7 @@ from ludolab.agents import agent
 from ludolab.arena.episodes import Series, play
 from ludolab.arena.tracing import recordings
 from ludolab.core.game import Game
+from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding
 from ludolab.report.charts import lines
 from ludolab.report.film import replay_player
@@ -79,7 +80,7 @@ def _replay(exhibit: Exhibit, title: str) -> Markup:
 
 
 def _figures(exhibits: Sequence[Exhibit], with_fitness: bool) -> Markup | None:
-    def cells(verdict: Verdict) -> dict[str, object]:
+    def cells(verdict: Verdict) -> dict[str, Estimate | float | None]:
         figures = {name: one if one.samples else one.value for name, one in verdict.figures.items()}
         return {"fitness": verdict.fitness, **figures} if with_fitness else dict(figures)
 
