@@ -1,4 +1,5 @@
 import pickle
+import textwrap
 
 import openpyxl
 import pytest
@@ -111,6 +112,40 @@ def test_a_mistake_is_located(sheet, text, line, words):
     [mistake] = ludolab.check(path := sheet(text)).diagnostics
     assert (mistake.file, mistake.span.line) == (str(path), line)
     assert words in str(mistake)
+
+
+@pytest.mark.parametrize(
+    ("odds", "heading", "cell", "way_out"),
+    [
+        ("hit", "Hit %", "85", "chance(hit / 100)"),
+        ("max(aim(self) - 10%, 0)", "hit", "85", "as 85%"),
+        ("kept * (1 - cover)", "Hit %", "85", "as 85%"),
+        ("hit / 100 * (1 - cover)", "hit", "85%", "as 85,"),
+        ("hit", "Hit %", "85%", None),
+        ("hit - cover", "hit", "1.1", None),
+        ("hit * cover / 100", "Hit %", "85", None),
+        ("hit * 1%", "Hit %", "85", None),
+        ("hit * cover", "hit", "3", None),
+        ("hit / 6", "hit", "3", None),
+    ],
+)
+def test_a_chance_on_another_scale_than_the_rules_assume_is_refused(sheet, odds, heading, cell, way_out):
+    units = sheet(f"name,{heading}\nSlug,0\nArcher,{cell}\n")
+    rules = f"""
+        material 1 of Unit
+        cover = 0.2
+        define aim(one) = one.hit
+        class Unit
+            hit = 0.0
+            action shoot
+                let kept = aim(self)
+                if chance({odds})
+                    win
+        stats of Unit from "units.csv"
+    """
+    found = ludolab.check(sheet(textwrap.dedent(rules), "mine.sgdl")).diagnostics
+    expected = [(str(units), 3, "error", True)] if way_out else []
+    assert [(one.file, one.span.line, one.severity, way_out in one.hint) for one in found] == expected
 
 
 def test_what_is_no_workbook_is_refused(sheet):

@@ -4,16 +4,8 @@ from ludolab.core.source import Source
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm")
 OTHER_SUFFIXES = (".xls", ".xlsb", ".ods", ".numbers")  # recognised only to say how to convert them
-PRICE_HEADINGS = (
-    "cost",
-    "price",
-    "unit_cost",
-    "point_cost",
-    "gold_cost",
-    "points",
-    "pts",
-    "gold",
-)  # in order of preference
+# In order of preference.
+PRICE_HEADINGS = ("cost", "price", "unit_cost", "point_cost", "gold_cost", "points", "pts", "gold")
 
 
 def notes(source: Source) -> list[str]:

@@ -12,10 +12,11 @@ from ludolab.core.diagnostics import Diagnostic, InputError, Reporter, file_erro
 from ludolab.core.files import Text
 from ludolab.core.source import Source
 from ludolab.sgdl import parser, printer, tree
-from ludolab.sgdl.semantics.analysis import analyse
+from ludolab.sgdl.semantics.analysis import Analysis, analyse
 from ludolab.sgdl.semantics.ontology import BUILT_IN_MEMBERS, BUILT_IN_NAMES
 from ludolab.sgdl.sheets.book import Book, read_book
 from ludolab.sgdl.sheets.formulas import Formulas
+from ludolab.sgdl.sheets.odds import Odds
 from ludolab.sgdl.sheets.ranges import Range, declared_range, usual_range
 from ludolab.sgdl.sheets.tables import Table, identifier
 from ludolab.sgdl.traversal import walk
@@ -59,7 +60,10 @@ def linked(source: Source, locate: Callable[[str], Path] | None = None) -> Sourc
             raise file_error(source.rules.file, f"there is no file {path}", "Check the path.", number)
         linker.add(read_book(path), number, (link["parent"] or "").strip('"'), link["tab"])
     rules = Text(source.rules.file, "\n".join([*own, *linker.lines, ""]))
-    record = {"lines": len(own), "files": linker.files, "ranges": linker.ranges(rules), "notes": linker.notes}
+    analysis = analyse(rules, None)
+    linker.check(analysis)
+    ranges = linker.ranges(analysis)
+    record = {"lines": len(own), "files": linker.files, "ranges": ranges, "notes": linker.notes}
     return replace(source, rules=rules, options={**source.options, "sheets": record})
 
 
@@ -119,9 +123,8 @@ class _Linker:
         }
         self.files.append({"path": str(book.path), "digest": digest(book.path), "line": line, "cells": cells})
 
-    def ranges(self, rules: Text) -> dict[str, Range | None]:
+    def check(self, analysis: Analysis) -> None:
         """Raises `InputError` if the appended tables have mistakes, at their places in the sheets."""
-        analysis = analyse(rules, None)
         mistakes = [
             one
             for one in analysis.diagnostics
@@ -129,6 +132,13 @@ class _Linker:
         ]
         if mistakes:
             raise InputError(dict.fromkeys(map(self._relocated, mistakes)))
+        if analysis.program:
+            odds = Odds(analysis.program)
+            for name, (table, row, column, _) in self._cells.items():
+                if constant := analysis.ontology.constants.get(name):
+                    odds.check(constant.attribute, table, table.rows[row][column])
+
+    def ranges(self, analysis: Analysis) -> dict[str, Range | None]:
         read = set()  # a change to these would change a formula's result too
         for table, row, column, _ in self._cells.values():
             if (cell := table.rows[row][column]).formula:

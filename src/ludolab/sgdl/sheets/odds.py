@@ -1,0 +1,64 @@
+"""A sheet may write a chance as 0.85, 85% or 85. Rules that assume the wrong one would play a wrong game."""
+
+from collections.abc import Iterable, Iterator
+
+from ludolab.sgdl.semantics.terms import Attribute, Program, Term, subterms
+from ludolab.sgdl.sheets.book import Cell
+from ludolab.sgdl.sheets.tables import Table
+
+_TOO_SURE = 2  # a chance may be a little over 1, for a penalty to be taken from it
+
+
+class Odds:
+    """The scales on which the rules read the attributes that go into `chance`."""
+
+    def __init__(self, program: Program) -> None:
+        terms = list(subterms(program.terms()))
+        self._variables = {term.detail: term.parts[0] for term in terms if term.operation == "let"}
+        for call in (term for term in terms if term.operation == "with"):
+            self._variables.update(zip(call.detail, call.parts, strict=False))
+        odds = [term.parts[0] for term in terms if term.operation == "chance"]
+        added, multiplied = list(self._operands(odds)), list(self._operands(odds, of_products=True))
+        divided = [t.parts[0] for t in multiplied if t.operation == "divide" and _literal(t.parts[1]) == 100]
+        self._out_of_1, self._factors = _attributes(added), _attributes(multiplied)
+        self._out_of_100 = _attributes(self._operands(divided))
+
+    def check(self, attribute: Attribute, table: Table, cell: Cell) -> None:
+        """Refuse a cell that is on another scale than the rules assume."""
+        if not (given := table.value(cell)) or not given.value:
+            return
+        name, value = attribute.name, given.value
+        # A factor may be a mere count, as in chance(level * per_level), so there the heading decides.
+        out_of_1 = self._factors if "%" in table.headings[cell.address.column] else self._out_of_1
+        if attribute in out_of_1 and not given.percent and value >= _TOO_SURE:
+            message = f"the rules use {name} as a chance from 0 to 1, and this is {value:g}"
+            hint = f"Write it and its like as {value:g}%, or divide in the rules: chance({name} / 100)."
+            raise table.book.error(cell.address, message, hint)
+        if attribute in self._out_of_100 and given.percent:
+            message = f"the rules divide {name} by 100, and this is a percentage already"
+            hint = f"Write it and its like as {100 * value:g}, or take '/ 100' out of the rules."
+            raise table.book.error(cell.address, message, hint)
+
+    def _operands(self, roots: Iterable[Term], *, of_products: bool = False) -> Iterator[Term]:
+        """The terms, and all that goes into them unscaled: through sums, choices, names and helpers."""
+        waiting, unread = list(roots), dict(self._variables)
+        while waiting:
+            yield (term := waiting.pop())
+            match term.operation:
+                case "variable" if term.detail in unread:
+                    waiting.append(unread.pop(term.detail))
+                case "with":
+                    waiting.append(term.parts[-1])
+                case "arithmetic" if term.detail == "*":
+                    waiting += term.parts if of_products and not any(map(_literal, term.parts)) else ()
+                case "arithmetic" | "widen" | "extreme" | "choose":
+                    waiting += term.parts
+
+
+def _attributes(terms: Iterable[Term]) -> set[Attribute]:
+    return {term.detail for term in terms if isinstance(term.detail, Attribute)}
+
+
+def _literal(term: Term) -> float | None:
+    term = term.parts[0] if term.operation == "widen" else term
+    return term.detail if term.operation == "literal" else None
