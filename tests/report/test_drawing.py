@@ -97,6 +97,18 @@ def test_things_are_drawn_where_they_are_unless_invisible(tmp_path):
     assert marked == [True, False, False, True]
 
 
+def test_a_sprite_far_larger_than_the_level_is_drawn_until_it_has_left(tmp_path):
+    rules = RULES.replace("Immovable invisible=True", "Missile orientation=LEFT speed=1 wMult=20 color=RED")
+    (tmp_path / "train.txt").write_text(rules)
+    (tmp_path / "train_lvl0.txt").write_text("s  \nA c")
+    state = (game := ludolab.load(tmp_path / "train.txt")).start()
+    painter, shown = Painter(Scenery(game), 10), []
+    for _ in range(22):
+        shown.append(len(painter.paint(state).crop((0, 0, 30, 10)).getcolors(300)) > 1)
+        state.step("NIL")
+    assert (shown[0], shown[10], shown[16], shown[21]) == (True, True, True, False)
+
+
 def test_a_large_level_is_followed_up_to_its_edge(tmp_path):
     game = corridor(tmp_path, "A" + " " * 126 + "c")
     scenery, lefts = Scenery(game), {}

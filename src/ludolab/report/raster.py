@@ -45,11 +45,19 @@ class Canvas(Record):
 def _fit(canvas: Canvas, box: Box) -> None:
     """Measure a box in pixels. Edges are rounded, not sizes, so that neighbours leave no seam."""
     scale = canvas.cell / CELL
-    largest = 2 * max(canvas.width, canvas.height)  # a sprite may be any number of times too large
+    largest = 2 * max(canvas.width, canvas.height)
     left, right = round(box.left * scale), round((box.left + box.width) * scale)
     top, bottom = round(box.top * scale), round((box.top + box.height) * scale)
-    box.left, box.width = left - canvas.left, min(max(right - left, 1), largest)
-    box.top, box.height = top - canvas.top, min(max(bottom - top, 1), largest)
+    box.left, box.width = _stretch(left - canvas.left, right - canvas.left, largest)
+    box.top, box.height = _stretch(top - canvas.top, bottom - canvas.top, largest)
+
+
+@kernel
+def _stretch(start: int, end: int, largest: int) -> tuple[int, int]:
+    """A start and a length. A huge sprite is shrunk to `largest`, from the ends that are out of view."""
+    if end - start <= largest:
+        return start, max(end - start, 1)
+    return min(max(start, -largest // 4), end - largest), largest
 
 
 @kernel
