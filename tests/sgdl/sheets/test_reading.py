@@ -95,6 +95,7 @@ def test_sheets_as_people_save_them(sheet, text):
         (CLEAN.replace("0.85", "high"), 3, "cell C3: 'high' is not a number"),
         (CLEAN.replace(",6,", ",,"), 3, "Archer's health must be a number above 0"),
         (CLEAN.replace("0.5", "50"), 3, "cannot tell what chance"),
+        ("name,hp,damage,Armour %\nKnight,9,4,25\nArcher,6,2,10%\n", 3, "cannot tell what share"),
         (CLEAN.replace("Archer", "KNIGHT"), 3, "already a row"),
         (CLEAN.replace("Archer", ""), 3, "no name"),
         (CLEAN.replace("health", "vigour"), 0, "no column of numbers for health"),
@@ -185,6 +186,12 @@ def test_armour_under_a_percent_sign_is_a_share(sheet):
     game = ludolab.load(sheet("name,health,damage,Armour %\nA,8,5,60\nB,10,10,0\n"))
     assert ludolab.metagame(game).minimax[0][1] == pytest.approx(0.5)
     assert choices(game)["A.armour"][-1] == 100
+
+
+def test_armour_written_in_percent_is_a_share_even_where_it_stops_everything(sheet):
+    """Taken off each hit, A's 100% would be 1, and B would still fell it in one."""
+    game = ludolab.load(sheet("name,health,damage,Armour\nA,8,5,100%\nB,10,10,0%\n"))
+    assert ludolab.metagame(game).minimax[0][1] == pytest.approx(1)
 
 
 def test_ranges_locks_and_formulas_bind_the_search(sheet):

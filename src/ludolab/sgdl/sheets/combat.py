@@ -67,15 +67,12 @@ def combat_rules(path: Path, link: str) -> tuple[str, list[str]]:
     table = next((one for one in keyed if identifier(one.tab)[:1].isalpha()), None)
     if "damage" not in columns and not table:
         raise _missing(path, "damage", stats)
+    shares = [role for role, column in columns.items() if _holds_shares(stats, role, column)]
     for role, column in columns.items():
-        _check_cells(stats, role, column)
+        _check_cells(stats, role, column, is_share=role in shares)
 
     names = {role: identifier(stats.headings[column]) for role, column in columns.items()}
     values = {role: stats.values([column]) for role, column in columns.items()}
-    armour_is_share = "armour" in names and (
-        0 < max(values["armour"]) < 1 or "%" in stats.headings[columns["armour"]]
-    )
-    shares = [*_ODDS, *["armour"] * armour_is_share]
     amounts = [value for role in ("health", "damage", "heal") for value in values.get(role, ())]
     parents = ("Fighter" + "_" * count for count in itertools.count())
     context: dict[str, Any] = {
@@ -87,8 +84,8 @@ def combat_rules(path: Path, link: str) -> tuple[str, list[str]]:
         "tab": len(book.tabs) > 1 and '"' not in stats.tab and stats.tab,
         "whole": not any(isinstance(value, float) for value in amounts),
         "defaults": {names[role]: int(role == "attacks") for role in names if role != "health"},
-        "hundreds": {names[role] for role in shares if role in names and max(values[role]) > 1},
-        "armour_is_share": armour_is_share,
+        "hundreds": {names[role] for role in shares if max(values[role]) > 1},
+        "armour_is_share": "armour" in shares,
         "table": table and identifier(table.tab),
         "table_adds": table and "damage" in names and _adds(table),
     }
@@ -140,7 +137,16 @@ def _missing(path: Path, role: str, table: Table | None) -> InputError:
     return file_error(path, message, hint)
 
 
-def _check_cells(stats: Table, role: str, column: int) -> None:
+def _holds_shares(stats: Table, role: str, column: int) -> bool:
+    """Chances do. Armour does if it is written as they are, and is otherwise an amount."""
+    if role != "armour":
+        return role in _ODDS
+    cells = [cell for row in stats.rows.values() if (cell := stats.value(row.get(column)))]
+    has_sign = "%" in stats.headings[column] or any(cell.percent for cell in cells)
+    return has_sign or 0 < max(cell.value for cell in cells) < 1
+
+
+def _check_cells(stats: Table, role: str, column: int, *, is_share: bool) -> None:
     """Refuse what the template would misread."""
     in_hundreds = max(stats.values([column])) > 1
     for name, row in stats.rows.items():
@@ -153,11 +159,12 @@ def _check_cells(stats: Table, role: str, column: int) -> None:
             raise stats.book.error(place, f"{what} must be a number above 0")
         if cell and isinstance(cell.value, bool):
             raise stats.book.error(place, f"{what} must be a number")
-        if not cell or role not in _ODDS:
+        if not cell or not is_share:
             continue
         if not 0 <= cell.value <= 100 or (in_hundreds and (0 < cell.value < 1 or cell.percent)):
-            hint = "Write every chance in this column alike: as 0.85, as 85%, or as 85."
-            raise stats.book.error(place, f"cannot tell what chance {what} is", hint)
+            noun = "chance" if role in _ODDS else "share"
+            hint = f"Write every {noun} in this column alike, from 0 to 100%: as 0.85, as 85%, or as 85."
+            raise stats.book.error(place, f"cannot tell what {noun} {what} is", hint)
 
 
 def _adds(table: Table) -> bool:
