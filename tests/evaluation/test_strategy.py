@@ -169,6 +169,21 @@ def test_a_drawn_game_that_favours_a_seat_among_weak_players_is_both():
     assert verdict.to_json()["perfect_play"] == {"first_seat": 0.5, "balance": 0.5}
 
 
+def test_a_fixed_habit_that_beats_random_players_does_not_hide_skill():
+    [verdict] = ludolab.evaluate("connect-four", "do-nothing,alpha-beta", episodes=20, budget=300).games
+    assert (verdict.profile.opponent, verdict.flaws) == ("do-nothing", ())
+    assert verdict.headline.headline.endswith("rewards skill.")
+
+
+def test_a_game_that_is_seldom_decided_is_not_decided_early(judge):
+    rules = "limit 9 turns\naction try(n: 1..2)\n    if chance(0.002)\n        win\n"
+    assert "is balanced, is mostly drawn and" in judge(rules).headline.headline
+
+
+def test_every_action_of_the_bundled_arena_comes_into_play():
+    assert "No agent ever used these:" not in headlines(ludolab.evaluate("rune-wars", "random").games[0])
+
+
 def test_samples_shrink_where_steps_are_costly_or_searchers_last():
     def episodes(*lines):
         game = ludolab.load("\n".join(["limit 400 turns", "n = 0", "action quit", "    lose", *lines]))

@@ -48,11 +48,18 @@ def _balance(contest: Contest) -> tuple[Tone, str]:
     return "warning", "may or may not be balanced"
 
 
+def _is_mostly_drawn(contest: Contest) -> bool:
+    """Low tension then means that nothing gets decided, not that it is decided early."""
+    return above(contest.measures["draw_rate"], 0.5) is Support.AGREED
+
+
 def adjectives(contest: Contest) -> tuple[Tone, str]:
     """How balanced and how tense the game is, to follow its name."""
     (tone, words), tension = _balance(contest), contest.measures["tension"]
     if above(tension, TENSE) is Support.AGREED:
         return tone, f"{words}, stays tense"
+    if _is_mostly_drawn(contest):
+        return tone, f"{words}, is mostly drawn"
     return tone, f"{words}, is decided early" if below(tension, SLACK) is Support.AGREED else words
 
 
@@ -67,16 +74,15 @@ def _perfect_play(contest: Contest) -> Iterator[Finding]:
     if not (solved := contest.solution):
         return
     share, seat = max((solved.first_seat, 1), (1 - solved.first_seat, 2))
-    detail = f"The game was solved exactly: with draws split, player {seat} wins {share:.0%}"
-    if contest.judges[0].game.materials:
-        detail += f", and balance is {solved.balance:.2f}"
+    detail = f"Solved exactly, player 1's share of wins is {solved.first_seat:.0%}"
+    detail += f", and balance is {solved.balance:.2f}." if contest.judges[0].game.materials else "."
     if share > 1 - _ROUNDING:
-        yield Finding("bad", f"Player {seat} can force a win.", "The game was solved exactly.")
+        yield Finding("bad", f"Player {seat} can force a win.", detail)
     elif share > 0.5 + _SEAT_MARGIN:
-        tone: Tone = "bad" if _balance(contest)[0] == "bad" else "note"
-        yield Finding(tone, f"Perfect play favours player {seat}.", f"{detail}.")
+        tone: Tone = "bad" if share > 1 - FAIR_SHARE / 2 else "note"
+        yield Finding(tone, f"Perfect play favours player {seat}.", detail)
     else:
-        yield Finding("note", "Perfect play favours neither seat.", f"{detail}.")
+        yield Finding("note", "Perfect play favours neither seat.", detail)
 
 
 def _sides(contest: Contest) -> Iterator[Finding]:
@@ -119,7 +125,7 @@ def _usage(contest: Contest) -> Iterator[Finding]:
                 below(share, even, _WORTH_MARGIN), "warning", f"{name} is not worth building", figure, share
             )
             yield from _claim(
-                above(share, even, _WORTH_MARGIN), "warning", f"Building {name} pays best", figure, share
+                above(share, even, _WORTH_MARGIN), "warning", f"Building {name} pays well", figure, share
             )
     for judge in contest.judges:
         shunned = [
@@ -137,11 +143,13 @@ def _course(contest: Contest) -> Iterator[Finding]:
     yield from _claim(
         above(tension, TENSE), "good", "The outcome stays open until late", "Tension", tension, ".2f"
     )
-    yield from _claim(
-        below(tension, SLACK), "warning", "The outcome is known early", "Tension", tension, ".2f"
-    )
+    if not _is_mostly_drawn(contest):
+        yield from _claim(
+            below(tension, SLACK), "warning", "The outcome is known early", "Tension", tension, ".2f"
+        )
     yield from _claim(above(draws, 0.5), "warning", "Most games are drawn", "Draws", draws)
-    yield from _claim(above(timeouts, 0.5), "warning", "Most games run out of time", "Time-outs", timeouts)
+    tone: Tone = "warning" if _is_mostly_drawn(contest) else "note"  # a limit may be meant to pick the winner
+    yield from _claim(above(timeouts, 0.5), tone, "Most games run out of time", "Time-outs", timeouts)
     if contest.ladder:
         even = 1 / contest.judges[0].game.players
         (upper, lower), share = list(contest.ladder.shares.items())[-1]

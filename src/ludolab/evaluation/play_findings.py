@@ -81,12 +81,14 @@ def _idling(profile: Profile) -> Iterator[Finding]:
             "bad" if often else "warning", headline, f"do-nothing won {idle.win_rate:.0%} of its episodes."
         )
     elif profile.idling:
-        detail = f"do-nothing wins {profile.idling:.0%} against random"
+        detail = f"wins {profile.idling:.0%} against random"
         beaten = any(one.win_rate.value > one.loss_rate.value for one in profile.agents.values())
-        if _has_searcher(profile) and not beaten:
-            yield Finding("bad", "Idling wins.", f"{detail}, and no agent beats it more often than it loses.")
+        if can_idle(profile.game) and _has_searcher(profile) and not beaten:
+            yield Finding(
+                "bad", "Idling wins.", f"do-nothing {detail}, and no agent beats it more often than it loses."
+            )
         else:
-            yield Finding("note", "Skill is measured against idle opponents,", f"since {detail}.")
+            yield Finding("note", "Skill is measured against do-nothing,", f"since it {detail}.")
 
 
 def _against_chance(profile: Profile) -> Iterator[Finding]:

@@ -48,9 +48,12 @@ def can_idle(game: Game) -> bool:
     return game.model.idle != NO_ACTION or game.pass_action is not None
 
 
-def _idling_against_random(game: Game, conditions: Conditions) -> Estimate | None:
-    """How often do-nothing wins against random players, if that is surely more than an even share."""
-    if game.players == 1 or not can_idle(game):
+def _idling_against_random(game: Game, agents: Sequence[Agent], conditions: Conditions) -> Estimate | None:
+    """How often do-nothing wins against random players, if that is surely more than an even share.
+
+    Where it cannot idle, that matters only if it plays: as a baseline, it would leave searchers no room.
+    """
+    if game.players == 1 or not (can_idle(game) or any(one.name == "do-nothing" for one in agents)):
         return None
     series = challenge(game, agent("do-nothing"), agent("random"), _PROBING_EPISODES, conditions.seed)
     table = conditions.play("do-nothing against random", series)
@@ -78,7 +81,7 @@ class Profile:
 
     @classmethod
     def play(cls, game: Game, agents: Sequence[Agent], episodes: int, conditions: Conditions) -> "Profile":
-        idling = _idling_against_random(game, conditions)
+        idling = _idling_against_random(game, agents, conditions)
         holder = agent("do-nothing" if idling else "random")
         series = [
             one for player in agents for one in challenge(game, player, holder, episodes, conditions.seed)

@@ -53,7 +53,7 @@ def _ranking(order: Sequence[Verdict]) -> Iterator[Markup]:
         names = [one.name for one in leading]
         yield charts.bars("Skill differentiation", names, {"skill": skills}, spec=".2f", reference=0)
     if flawed := Counter(flaw for one in order for flaw in one.flaws):
-        yield page.table(["Flaw", page.Column("Games", ",")], flawed.most_common())
+        yield page.table(["Flaw", page.Column("Games", ",.0f")], flawed.most_common())
     columns = [page.Column("Game"), page.Column("Skill differentiation", ".2f"), page.Column("Flaws")]
     rows = [(one.name, one.skill, "; ".join(one.flaws)) for one in order[:_MOST_ROWS]]
     title = "Every game" if len(rows) == len(order) else f"The first {len(rows):,} games"

@@ -66,7 +66,7 @@ def _place(folder: str | os.PathLike[str] | None, jury: Jury, conditions: Condit
     if folder is None:
         return None
     identity = ["evaluate", release_digest(), jury, conditions.seed, conditions.max_ticks]
-    return Path(folder) / "searches" / digest_of(identity)[:16]
+    return Path(folder) / "searches" / digest_of(identity)[:8]
 
 
 def _divided(workers: Workers, games: int) -> tuple[Workers, Workers]:
