@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+import ludolab
 from ludolab.core.diagnostics import InputError
 from ludolab.core.files import Text
 from ludolab.sgdl.checker import check
@@ -206,3 +207,11 @@ def test_checking_loads_no_compiler():
 def test_a_row_of_water_is_no_markdown_fence():
     rules = Text("lake", 'board square\nterrain Lake\nlegend\n    "~" = Lake\nmap\n    ~~~\naction wait\n')
     assert read_source(rules).rules == rules
+
+
+def test_a_percentage_without_its_sign_is_noticed_beside_a_default_of_zero():
+    classes = (
+        "material A or B\nclass A\n    hit = 0\n    action go\n        if chance(hit)\n            win\n"
+    )
+    [found] = ludolab.check(f"{classes}class B is A\n    hit = 85\n").diagnostics
+    assert "write 85%" in found.hint

@@ -59,8 +59,8 @@ def _check_odds(scope: "Scope", node: tree.Expression, odds: Term) -> None:
         one.literal.value for one in scope.ontology.constants.values() if one.attribute is given.detail
     ]
     values = [given.detail] if given.operation == "literal" else written
-    if values and min(values) > 1:
-        hint = f"Odds go from 0 to 1: write {min(values):g}%, or divide by 100."
+    if values and (min(values) > 1 or max(values) >= 2):  # a bonus may take one class a little past 1
+        hint = f"Odds go from 0 to 1: write {max(values):g}%, or divide by 100."
         scope.warning(node, "this chance is above 1, so it never fails", hint)
 
 
