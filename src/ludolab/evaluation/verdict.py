@@ -109,7 +109,7 @@ def judge(game: Game | Source, jury: Jury, conditions: Conditions) -> Verdict:
     best, skill = profile.best_searcher, profile.skill
     readings: dict[str, Readings] = {"skill": {best: skill}} if best and skill else {}
     return Verdict(
-        source=profile.game.source,
+        source=game.source if isinstance(game, Game) else game,
         players=profile.game.players,
         budget=evidence.budget,
         headline=_headline(profile, contest, flaws),
