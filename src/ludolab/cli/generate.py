@@ -65,15 +65,13 @@ def game(
 ) -> None:
     """Mutants of a game, random games, or games evolved to reward skill."""
     from ludolab.api.games import generate_games
-    from ludolab.api.loading import read_source
+    from ludolab.api.loading import listed_games, read_source
 
     if (level or settings or dialect) and not origins:
         raise UsageError("--level, --set and --dialect describe the game given with --from")
     values = options.parse_settings(settings)
-    sources = [
-        read_source(name, level=level, set=values, dialect=dialect)
-        for name in options.named_games(origins or [])
-    ]
+    given = listed_games(options.named_games(origins)) if origins else []
+    sources = [read_source(game, level=level, set=values, dialect=dialect) for game in given]
     out = out or _DEFAULT_OUT / (f"{sources[0].name}-games" if len(sources) == 1 else "games")
     with progress_bar() as progress:
         games = generate_games(
