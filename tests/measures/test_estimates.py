@@ -57,3 +57,10 @@ def test_a_conclusion_needs_one_sure_agent_and_no_dissent():
     assert above({"a": sure, "b": against}, 0.5) is Support.SPLIT
     assert above({"a": leaning, "b": leaning}, 0.5) is Support.NONE
     assert below({"a": sure}, 0.9) is Support.AGREED
+
+
+def test_an_agent_that_surely_finds_next_to_nothing_dissents():
+    sure, nearly_even = Estimate(0.73, 0.71, 0.75, 2000), Estimate(0.51, 0.40, 0.62, 80)
+    assert above({"a": sure, "b": nearly_even}, 0.5, margin=0.1) is Support.SPLIT
+    assert above({"a": sure, "b": Estimate(0.65, 0.6, 0.7, 400)}, 0.5, margin=0.1) is Support.AGREED
+    assert above({"a": sure, "b": Estimate(0.55, 0.3, 0.8, 9)}, 0.5, margin=0.1) is Support.AGREED

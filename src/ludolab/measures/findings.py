@@ -23,16 +23,19 @@ class Finding:
 
 class Support(Enum):
     NONE = "no agent shows it beyond noise"
-    SPLIT = "one agent shows it, and another points the other way"
+    SPLIT = "one agent shows it, and another points the other way or finds next to nothing"
     AGREED = "one agent shows it, and the others point the same way"
 
 
 def above(readings: Readings, threshold: float, margin: float = 0.0) -> Support:
     """Whether a figure lies above a threshold, by a margin that makes it worth saying."""
     sampled = [reading for reading in readings.values() if reading.samples]
-    if not any(reading.low > threshold + margin for reading in sampled):
+    surest = max((reading.low for reading in sampled), default=threshold)
+    if not surest > threshold + margin:
         return Support.NONE
-    return Support.AGREED if all(reading.value > threshold for reading in sampled) else Support.SPLIT
+    # An agent that surely reads lower than the surest one must clear the margin by itself.
+    agreed = all(reading.value > threshold + (margin if reading.high < surest else 0) for reading in sampled)
+    return Support.AGREED if agreed else Support.SPLIT
 
 
 def below(readings: Readings, threshold: float, margin: float = 0.0) -> Support:
