@@ -201,7 +201,7 @@ def studio(folder: Path) -> Iterator[Callable[..., Any]]:
 
 
 def run_job(ask: Callable[..., Any], feature: Feature, file: Path) -> None:
-    draft = ask(f"games/file?name={file.name}")
+    draft = ask(f"games/{'sheet' if file.suffix == '.csv' else 'file'}?name={file.name}")
     if not feature.order:
         ask("check", draft)
         return
