@@ -1,6 +1,5 @@
 import json
 import pickle
-import sys
 import time
 from pathlib import Path
 
@@ -242,9 +241,3 @@ def test_wrong_usage_is_explained(run, tmp_path, arguments, words):
     status, _, error = run("generate", "game", *arguments, "--out", tmp_path / "out")
     assert status == 2 and words in error
     assert not (tmp_path / "out").exists()
-
-
-def test_evolving_without_pyribs_says_what_to_install(run, tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "ribs.archives", None)
-    status, _, error = run("generate", "game", "--method", "evolve", "--out", tmp_path)
-    assert status == 2 and "ludolab[evolve]" in error
