@@ -18,7 +18,11 @@ class Archive:
         self.elites: list[tuple[float, Candidate]] = []  # with their fitness, the best first
 
     def add(self, batch: list[Judged]) -> None:
-        passed = [(self._cell(one.place), one.fitness, game) for game, one in batch if not one.rejected]
+        passed = [
+            (self._cell(verdict.place), verdict.fitness, game)
+            for game, verdict in batch
+            if not verdict.rejected and verdict.fitness is not None
+        ]
         for cell, fitness, game in sorted(passed, key=lambda entry: entry[0]):
             if cell not in self._best or fitness > self._best[cell][0]:
                 self._best[cell] = fitness, game
