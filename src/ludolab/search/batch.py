@@ -6,7 +6,6 @@ import json
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from ludolab.arena.release import release_digest
@@ -17,7 +16,7 @@ from ludolab.core.source import Source
 from ludolab.evaluation.conditions import Conditions
 from ludolab.evaluation.evidence import Jury
 from ludolab.evaluation.verdict import Verdict, judge, recall
-from ludolab.search.identity import digest_of
+from ludolab.search.identity import digest_of, place_of
 from ludolab.search.journal import Journal
 
 _GAMES_A_TEAM = 4  # at least, or one slow game would leave the other teams idle for much of the time
@@ -32,7 +31,9 @@ def judge_all(
     """Each game's verdict, or why it has none. A verdict that `folder` holds is not worked out again."""
     keys, progress = list(map(digest_of, sources)), conditions.progress
     alone = replace(conditions, workers=ONE_THREAD, progress=Progress())
-    with contextlib.closing(Journal(_place(folder, jury, conditions))) as journal:
+    # Each release has places of its own: evidence is rebuilt from recorded play by the code that made it.
+    identity = ["evaluate", release_digest(), jury, conditions.seed, conditions.max_ticks]
+    with contextlib.closing(Journal(place_of(folder, identity))) as journal:
         found: dict[int, Verdict | Failure] = {
             index: recall(json.loads(record), sources[index], jury, alone)
             for index, key in enumerate(keys)
@@ -59,14 +60,6 @@ def judge_all(
             work, [sources[index] for index in waiting], progress if one_by_one else progress.muted(), store
         )
     return [found[index] for index in range(len(sources))]
-
-
-def _place(folder: str | os.PathLike[str] | None, jury: Jury, conditions: Conditions) -> Path | None:
-    """Each release has places of its own: evidence is rebuilt from recorded play by the code that made it."""
-    if folder is None:
-        return None
-    identity = ["evaluate", release_digest(), jury, conditions.seed, conditions.max_ticks]
-    return Path(folder) / "searches" / digest_of(identity)[:8]
 
 
 def _divided(workers: Workers, games: int) -> tuple[Workers, Workers]:

@@ -36,6 +36,11 @@ def digest_of(identity: Any) -> str:
     return digest(json.dumps(identity, default=_as_data, separators=(",", ":")))
 
 
+def place_of(folder: str | os.PathLike[str] | None, identity: Any) -> Path | None:
+    """Where in a user's folder the work of this identity is stored. With no folder, nowhere."""
+    return None if folder is None else Path(folder) / "searches" / digest_of(identity)[:8]
+
+
 def _as_data(value: Any) -> Any:
     return _own_parts(value) or _reachable_from(value)
 

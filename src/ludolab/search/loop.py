@@ -23,7 +23,7 @@ from typing import Any, Generic, Self, TypeVar
 from ludolab.arena.workers import ONE_THREAD, Workers, stopped_when
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.progress import Cancelled, Progress
-from ludolab.search.identity import digest, digest_of, fields_of
+from ludolab.search.identity import digest, fields_of, place_of
 from ludolab.search.journal import Journal
 
 C = TypeVar("C")
@@ -78,7 +78,7 @@ class Search:
         self.recalled = 0  # those of them that the journal answered
         self._evaluations, self.seconds, self._workers = evaluations, seconds, workers
         self._identity, self._folder = identity, folder
-        self._place = _places_at_start.get(place := self._place_now(), place)
+        self._place = _places_at_start.get(place := place_of(self._folder, self._identity), place)
         self._journal = Journal(self._place)
         self._batches = [""]  # each key digests its batch and the key before, so it names the whole way there
         self._readings = 0
@@ -91,7 +91,7 @@ class Search:
 
     def __exit__(self, *_: object) -> None:
         self._journal.close()
-        _places_at_start[self._place_now()] = self._place
+        _places_at_start[place_of(self._folder, self._identity)] = self._place
 
     def batches(self, label: str, size: int | Callable[[], int], share_of_time: float = 1.0) -> Iterator[int]:
         """How many candidates to ask for next, until the evaluations or this share of the seconds are spent.
@@ -212,11 +212,6 @@ class Search:
             self._journal.note_time(reading, seconds := self._spent())
         self._began = time.monotonic() - seconds
         return seconds
-
-    def _place_now(self) -> Path | None:
-        if self._folder is None:
-            return None
-        return Path(self._folder) / "searches" / digest_of(self._identity)[:8]
 
 
 def _attempt(
