@@ -10,13 +10,14 @@ Kernels and entries cannot raise: they report faults in a field. Indexing is unc
 
 import ctypes
 import functools
-import threading
+import os
 from collections.abc import Callable
 from typing import Any, Generic, ParamSpec, TypeVar, get_type_hints
 
 import numba
 from numba import types
 from numba.core.ccallback import CFunc
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import typeof_impl
 
@@ -27,7 +28,12 @@ from ludolab.core.records import RecordType, dtype_of
 P = ParamSpec("P")
 R = TypeVar("R")
 
-COMPILING = threading.RLock()  # LLVM is not thread-safe
+COMPILING = global_compiler_lock  # LLVM is not thread-safe, so our uses of it share Numba's lock
+
+if hasattr(os, "register_at_fork"):  # a child forked while another thread compiles would never get the lock
+    os.register_at_fork(
+        before=COMPILING.acquire, after_in_parent=COMPILING.release, after_in_child=COMPILING.release
+    )
 
 _SCALARS: dict[Any, tuple[Any, Any]] = {
     int: (types.int64, ctypes.c_int64),
@@ -53,7 +59,7 @@ def _widened(kind: Any) -> Any:
 
 
 def _register(function: Callable[P, R], inline: bool) -> Callable[P, R]:
-    """As Numba's `register_jitable`, which compiles again for each kind of caller and width of integer."""
+    """Like Numba's `register_jitable`, but compiled once for all callers and all widths of integer."""
 
     @functools.cache
     def compiled() -> Any:
@@ -80,7 +86,7 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
 
 
 def inlined(function: Callable[P, R]) -> Callable[P, R]:
-    """A kernel so hot, or so short, that it is copied into every caller."""
+    """A kernel that is copied into every caller. Use it for very short or very hot functions."""
     return _register(function, inline=True)
 
 
@@ -97,7 +103,7 @@ class Entry(Generic[P, R]):
 
     @lazy
     def address(self) -> int:
-        """The address of the machine code, good for this process only."""
+        """The address of the machine code, which is valid only in this process."""
         result, *parameters = (numba_type for numba_type, _ in self._signature)
         with COMPILING:
             if "_code" not in vars(self):  # another thread may have been first
@@ -121,7 +127,7 @@ _entries: dict[Any, Any] = {}
 
 
 def entry(function: Callable[P, R]) -> Entry[P, R]:
-    """The one `Entry` of a function. It lives for good, since tables hold its address."""
+    """The one `Entry` of a function. It is never freed, because tables hold its address."""
     made: Entry[P, R] = _entries.setdefault(function, Entry(function))
     return made
 

@@ -1,6 +1,5 @@
 """Long jobs: progress, cancelling, and threads."""
 
-import os
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -59,9 +58,11 @@ class Progress:
 
 
 def worker_count(workers: int | None) -> int:
-    """The number asked for, or else the cores that this process may use."""
+    """The number asked for, or else the cores that CPU affinity and a container's CPU quota allow."""
     if workers is None:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        import joblib  # it takes 0.1 s
+
+        return int(joblib.cpu_count())
     if not isinstance(workers, Integral) or workers < 1:
         raise UsageError(f"workers must be a whole number, 1 or more, not {workers!r}")
     return int(workers)
