@@ -104,3 +104,11 @@ def test_python_resources_need_no_declaration_and_are_clamped():
 def test_spending_is_a_negative_change():
     effect = rule_set(game("coin > Resource", "avatar goal > SpendResource target=coin amount=3")).effects[-1]
     assert (effect.entry.name, effect.values["value"]) == ("changeResource", -3)
+
+
+@pytest.mark.parametrize("effect", ["changeScore", "scoreChange"])
+def test_tsividis_has_two_names_for_the_effect_that_only_scores(effect):
+    rules = f"acorn avatar > {effect} value=3; acorn avatar > killSprite"
+    text = game("acorn > Immovable", rules, "SpriteCounter stype=goal win=True bonus=5", "c > acorn")
+    assert parse(text).dialect == "tsividis"
+    assert list(play(text, "Acg", "RIGHT").scores) == [3]

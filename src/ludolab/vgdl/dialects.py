@@ -57,6 +57,7 @@ ALIASES = {
     "SpendResource": Alias("changeResource", "value=-1", _SPEND),
     "TransformOthersTo": Alias("transformToAll", "", {"target": "stype", "stype": "stypeTo"}),
     "changeScore": Alias("nothing", "", {"value": "scoreChange"}),
+    "scoreChange": Alias("nothing", "", {"value": "scoreChange"}),
 }
 
 # Older spellings. Each applies, in any dialect, to the entries that have the new key.
