@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import pytest
 from vgdl.writing import ENDINGS, LEVEL, game
 
 import ludolab
+from ludolab.api.loading import bundled_games
 
 
 @pytest.fixture
@@ -105,3 +107,29 @@ def test_the_manuals_loop_tells_a_model_what_is_wrong():
         judge(game(**pit, rules="avatar pit > killSprite", endings=f"{ENDINGS}; Timeout limit=9 win=False"))
         is None
     )
+
+
+RULES = bundled_games()["pig"].read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("data", "line", "words"),
+    [
+        (b"# one\r\n# two\r# caf\xe9\n" + RULES, 3, "not UTF-8"),
+        (b"\xef\xbb\xbf#\n\xff\n" + RULES, 2, "not UTF-8"),
+        (b"# \xed\xa0\x80\n" + RULES, 1, "not UTF-8"),
+        (RULES.decode().encode("utf-16"), 1, "not UTF-8"),
+        (RULES + b"#" + "\u00e9".encode() * 2**22, 0, "over the limit of 8 MB"),
+        (b"\xef\xbb\xbf" + RULES.replace(b"\n", b"\r\n"), None, None),
+    ],
+    ids=["latin-1", "after a BOM", "surrogate", "UTF-16", "too long", "from Windows"],
+)
+def test_standard_input_and_texts_are_read_as_files_are(run, monkeypatch, tmp_path, data, line, words):
+    (path := tmp_path / "game.sgdl").write_bytes(data)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
+    status, output, _ = run("check", "-", path, "--json")
+    text = ludolab.check(ludolab.Text("reply", data.decode(errors="surrogateescape"))).to_json()
+    found = json.loads(output)["diagnostics"] + text["diagnostics"]
+    assert status == (1 if words else 0)
+    assert [one["file"] for one in found] == (["<stdin>", str(path), "reply"] if words else [])
+    assert all(one["line"] == line and words in one["message"] for one in found)

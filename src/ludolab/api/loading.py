@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, Union
 
 from ludolab.core.diagnostics import UsageError, file_error, suggest
-from ludolab.core.files import MAX_TEXT_BYTES, Text, read_text
+from ludolab.core.files import Text, decode_text, read_text
 from ludolab.core.levels import LevelChoice, without_levels
 from ludolab.core.source import Source, Value
 from ludolab.sgdl import sheets
@@ -23,6 +23,7 @@ GameLike: TypeAlias = Union["Game", PathLike]
 Level: TypeAlias = LevelChoice | Sequence[LevelChoice] | None
 Given = TypeVar("Given", bound=GameLike | Text)
 
+STANDARD_INPUT, _UNNAMED = "<stdin>", "<game>"  # what stands for the file of a text that has none
 _PACKAGE = Path(__file__).parents[1]
 _RULE_FILE = re.compile(r"[^.].*\.(txt|vgdl|sgdl)", re.IGNORECASE)
 _SGDL_LINE = re.compile(r"^[ \t]*+(action \w|class [A-Z]|players \d|board (square|hex))", re.MULTILINE)
@@ -68,9 +69,8 @@ def as_text(given: Any, name: str) -> Any:
         given = Text(name, given)
     if not isinstance(given, Text):
         return given
-    if len(given.content) > MAX_TEXT_BYTES:
-        raise file_error(given.file, f"this text is over the limit of {MAX_TEXT_BYTES >> 20} MB")
-    return Text(given.file, re.sub(r"\r\n?", "\n", given.content.removeprefix("\ufeff")))
+    # Standard input keeps each bad byte as a surrogate, which is not valid UTF-8 either.
+    return decode_text(given.file, given.content.encode(errors="surrogatepass"))
 
 
 def read_source(
@@ -86,7 +86,7 @@ def read_source(
     A `.sgdl` file is SGDL, and so is a sheet, whose classes fight under a template. Any other text is VGDL,
     unless it reads as SGDL.
     """
-    game, level, settings = as_text(game, "<game>"), _plain_levels(level), _plain_settings(set or {})
+    game, level, settings = as_text(game, _UNNAMED), _plain_levels(level), _plain_settings(set or {})
     if not isinstance(game, Text):
         game = find_game(game)
     path = Path(game.file) if isinstance(game, Text) else game
@@ -109,7 +109,8 @@ def read_source(
         from ludolab.vgdl import loading as vgdl
 
         source = vgdl.read_source(game, level=level, lenient=lenient, dialect=dialect)
-    return replace(source, name=source.name.strip("<>"), settings=settings)
+    name = source.name.strip("<>") if str(path) in (_UNNAMED, STANDARD_INPUT) else source.name
+    return replace(source, name=name, settings=settings)
 
 
 def _reads_as_sgdl(game: Path | Text) -> bool:

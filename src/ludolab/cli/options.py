@@ -96,7 +96,10 @@ def named_games(names: list[str]) -> list[str | Text]:
 
 
 def _standard_input() -> Text:
-    return Text("<stdin>", sys.stdin.buffer.read(MAX_TEXT_BYTES + 1).decode(errors="replace"))
+    """It is checked later, like any text, so that its mistakes are listed among those of other games."""
+    from ludolab.api.loading import STANDARD_INPUT
+
+    return Text(STANDARD_INPUT, sys.stdin.buffer.read(MAX_TEXT_BYTES + 1).decode(errors="surrogateescape"))
 
 
 def open_game(
