@@ -17,3 +17,5 @@ from .core.diagnostics import LudolabError as LudolabError
 from .core.diagnostics import UsageError as UsageError
 from .core.files import Text as Text
 from .studies import study as study
+
+__version__: str

@@ -1,10 +1,13 @@
 import json
+import re
 import signal
 import subprocess
 import sys
 
 import polars as pl
 import pytest
+
+import ludolab
 
 QUICK = ("--agents", "random,mcts", "--episodes", 3, "--budget", 50, "--max-ticks", 30)
 
@@ -82,6 +85,11 @@ def test_every_bundled_game_is_listed_with_a_description(run):
     games = json.loads(run("list", "--json")[1])["games"]
     assert "space-invaders" in [game["name"] for game in games]
     assert all(len(game["about"].split()) > 3 for game in games)
+
+
+def test_the_release_is_shown(run):
+    assert re.fullmatch(r"\d+\.\d+\.\d+", ludolab.__version__)
+    assert run("--version") == (0, f"ludolab {ludolab.__version__}\n", "")
 
 
 def test_help_imports_nothing_heavy():

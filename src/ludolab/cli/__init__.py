@@ -7,9 +7,11 @@ import io
 import json
 import os
 import sys
+from typing import Annotated
 
 import typer
 
+from ludolab import __version__
 from ludolab.core.diagnostics import InputError, LudolabError, UsageError
 
 # Each command is the function `command`, or the Typer group `app`, of the module that it names.
@@ -20,10 +22,25 @@ _COMMANDS = (
 _INTERRUPTED = 130
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"ludolab {__version__}")
+        raise typer.Exit
+
+
+def _global_options(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the release.")
+    ] = False,
+) -> None:
+    """Typer reads the options that come before a command from this signature."""
+
+
 def _application() -> typer.Typer:
     app = typer.Typer(
         help="Write a game's rules as text. Learn whether it rewards skill, whether it is balanced, "
         "and what to change.",
+        callback=_global_options,
         no_args_is_help=True,
         add_completion=False,
         rich_markup_mode=None,

@@ -12,6 +12,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from ludolab import __version__
 from ludolab.measures.findings import Finding
 from ludolab.report.numbers import Figure, figure_parts
 
@@ -124,6 +125,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.globals["release"] = __version__
     environment.filters["figure_parts"] = figure_parts
     return environment
 
