@@ -32,7 +32,7 @@ from ludolab.search.balance.knobs import knobs_of, with_prices
 from ludolab.search.balance.planning import DEFAULT, plan, target_name
 from ludolab.search.balance.repair import Fix, Repair, Repairer
 from ludolab.search.loop import Search
-from ludolab.sgdl.sheets import notes
+from ludolab.sheets import notes
 
 MOST_CHANGES = 500
 _LEVERS_SHOWN = 5

@@ -4,10 +4,10 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from ludolab import sheets
 from ludolab.api.loading import PathLike, bundled_games
 from ludolab.core.diagnostics import UsageError, file_error, suggest
 from ludolab.core.files import read_text, write_file
-from ludolab.sgdl import sheets
 
 
 class BundledGame(NamedTuple):
@@ -33,7 +33,7 @@ def new_game(path: PathLike, start_from: str | None = None) -> list[Path]:
     path, bundled = Path(path), bundled_games()
     name = path.stem if path.suffix in (".txt", ".sgdl") else path.name
     if start_from and Path(start_from).suffix.lower() in sheets.SUFFIXES:
-        from ludolab.sgdl.sheets.combat import combat_rules
+        from ludolab.sheets.combat import combat_rules
 
         link = Path(os.path.relpath(start_from, path.parent)).as_posix()
         return _write_new({path.with_name(f"{name}.sgdl"): combat_rules(Path(start_from), link)[0]})

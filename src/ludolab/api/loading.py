@@ -9,11 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, Union
 
+from ludolab import sheets
 from ludolab.core.diagnostics import UsageError, file_error, suggest
 from ludolab.core.files import Text, decode_text, read_text
 from ludolab.core.levels import LevelChoice, without_levels
 from ludolab.core.source import Source, Value
-from ludolab.sgdl import sheets
 
 if TYPE_CHECKING:  # checking a file must not wait for Numba to be imported
     from ludolab.core.game import Game
@@ -95,14 +95,14 @@ def read_source(
     if dialect and is_sgdl:
         raise UsageError(f"only VGDL has dialects, and {path.name} is SGDL")
     if is_sheet:
-        from ludolab.sgdl.sheets.combat import combat_source
+        from ludolab.sheets.combat import combat_source
 
         if level is not None:
             raise UsageError(f"{path.name} is a sheet, and has no levels")
         source = combat_source(path)
     elif is_sgdl:
         from ludolab.sgdl import loading as sgdl
-        from ludolab.sgdl.sheets.linking import linked
+        from ludolab.sheets.linking import linked
 
         source = linked(sgdl.read_source(game, level=level))
     else:

@@ -35,7 +35,7 @@ from ludolab.search.metagame import (
     solve_metagame,
 )
 from ludolab.search.metagame_findings import findings, method, verdict
-from ludolab.sgdl.sheets import notes
+from ludolab.sheets import notes
 
 MAX_MATERIALS = 256
 _WIDEST_MATRIX, _WIDEST_ESTIMATE = 16, 4  # materials, in a terminal

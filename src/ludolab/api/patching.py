@@ -9,7 +9,7 @@ from pathlib import Path, PurePath
 from ludolab.core.files import write_file
 from ludolab.core.game import Game
 from ludolab.sgdl.game import SgdlGame
-from ludolab.sgdl.sheets.writing import patched_files
+from ludolab.sheets.writing import patched_files
 from ludolab.vgdl.tuning import rewrite
 
 Files = Mapping[str, str | bytes]

@@ -33,7 +33,7 @@ from ludolab.search.balance.goal import Target
 from ludolab.search.balance.knobs import knobs_of
 from ludolab.search.balance.planning import choose_agents
 from ludolab.search.balance.repair import Fix
-from ludolab.sgdl.sheets import notes
+from ludolab.sheets import notes
 
 _FEWEST_TRIALS = 20
 

@@ -3,7 +3,7 @@
 from ludolab.core.game import Game
 from ludolab.measures.findings import Finding
 from ludolab.report import page
-from ludolab.sgdl.sheets import notes
+from ludolab.sheets import notes
 
 
 def sheet_findings(game: Game) -> list[Finding]:

@@ -1,10 +1,12 @@
 """A game's constants: changing them, and writing changes back into the text."""
 
+import functools
 import numbers
 from collections.abc import Iterable, Mapping
+from decimal import Decimal
 
 from ludolab.core.diagnostics import UsageError, suggest
-from ludolab.core.source import Value
+from ludolab.core.source import Source, Value
 from ludolab.sgdl import tree
 from ludolab.sgdl.printer import literal_text, to_text
 from ludolab.sgdl.semantics.ontology import Constant, Ontology
@@ -30,6 +32,23 @@ def _find(ontology: Ontology, name: str) -> Constant:
         return ontology.constants[name]
     hint = suggest(name, [*ontology.constants, *[STATS] * bool(ontology.alternatives)])
     raise UsageError(f"there is no constant called '{name}'. {hint}".strip())
+
+
+def choices_of(constant: Constant, source: Source) -> tuple[Number, ...]:
+    """What search may give a constant, once any sheet's ranges and locks have had their say."""
+    ranges = source.options.get("sheets", {}).get("ranges", {})
+    if constant.name not in ranges:
+        return constant.choices
+    return (
+        _steps(*ranges[constant.name], constant.attribute.sort == "number") if ranges[constant.name] else ()
+    )
+
+
+@functools.lru_cache(maxsize=256)
+def _steps(low: Number, high: Number, step: Number, whole: bool) -> tuple[Number, ...]:
+    first, last, stride = (Decimal(repr(value + 0)) for value in (low, high, step))
+    values = (first + stride * count for count in range(int((last - first) / stride) + 1))
+    return tuple(int(value) for value in values if not value % 1) if whole else tuple(map(float, values))
 
 
 def own_values(ontology: Ontology, names: Iterable[str]) -> str:

@@ -22,7 +22,6 @@ from ludolab.sgdl.semantics import influence
 from ludolab.sgdl.semantics.analysis import analyse
 from ludolab.sgdl.semantics.ontology import Class
 from ludolab.sgdl.semantics.terms import Attribute, operations
-from ludolab.sgdl.sheets.ranges import choices_of
 from ludolab.sgdl.state import SgdlState
 
 _TRIAL_STEPS, _TRIAL_ROUNDS = 2000, 10**8
@@ -130,7 +129,7 @@ class SgdlGame(Game):
             attribute, value = constant.attribute, constant.literal.value
             needs = [names[slot - attribute.slot] for slot in constant.slots if attribute in fielded]
             value = float(value) if attribute.sort == "fraction" else value
-            choices = choices_of(constant, source)
+            choices = constants.choices_of(constant, source)
             parameters[name] = Parameter(name, value, choices, attribute in odds, frozenset(needs))
         return parameters
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.core.game import Game
 from ludolab.core.source import Value
-from ludolab.sgdl.sheets import PRICE_HEADINGS
+from ludolab.sheets import PRICE_HEADINGS
 
 Changes = Mapping[str, Value]
 Reals = NDArray[np.float64]

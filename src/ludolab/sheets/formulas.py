@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from decimal import ROUND_DOWN, ROUND_HALF_UP, ROUND_UP, Decimal
 from typing import Any
 
-from ludolab.sgdl.sheets import numbers
-from ludolab.sgdl.sheets.book import Address, Book, Cell
 from ludolab.sgdl.tree import Number
+from ludolab.sheets import numbers
+from ludolab.sheets.book import Address, Book, Cell
 
 
 def _rounding(mode: str) -> Callable[..., float]:

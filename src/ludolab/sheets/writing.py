@@ -4,9 +4,9 @@ from collections import defaultdict
 from pathlib import Path
 
 from ludolab.sgdl.game import SgdlGame
-from ludolab.sgdl.sheets.book import Address, edited, read_book
-from ludolab.sgdl.sheets.linking import LINK, digest
 from ludolab.sgdl.tree import Number
+from ludolab.sheets.book import Address, edited, read_book
+from ludolab.sheets.linking import LINK, digest
 
 
 def patched_files(game: SgdlGame) -> dict[str, str | bytes]:

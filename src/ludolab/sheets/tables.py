@@ -8,12 +8,12 @@ from itertools import groupby
 from typing import Self
 
 from ludolab.sgdl.semantics.ontology import MOST_CHOICES, MOST_CLASSES
-from ludolab.sgdl.sheets import numbers
-from ludolab.sgdl.sheets.book import Address, Book, Cell
-from ludolab.sgdl.sheets.formulas import Formulas
-from ludolab.sgdl.sheets.ranges import Range
 from ludolab.sgdl.syntax import LARGEST_NUMBER
 from ludolab.sgdl.tree import Literal, Number
+from ludolab.sheets import numbers
+from ludolab.sheets.book import Address, Book, Cell
+from ludolab.sheets.formulas import Formulas
+from ludolab.sheets.ranges import Range
 
 Row = dict[int, Cell]  # by column
 

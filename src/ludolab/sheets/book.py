@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 from ludolab.core.diagnostics import InputError, file_error
 from ludolab.core.files import MAX_TEXT_BYTES, read_text
-from ludolab.sgdl.sheets import SUFFIXES, numbers
 from ludolab.sgdl.tree import Number
+from ludolab.sheets import SUFFIXES, numbers
 
 MOST_CELLS = 200_000
 _MOST_UNPACKED_BYTES = 8 * MAX_TEXT_BYTES

@@ -1,15 +1,12 @@
 """The values among which search may move a sheet's cell."""
 
-import functools
 import math
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from ludolab.core.source import Source
-from ludolab.sgdl.semantics.ontology import Constant
-from ludolab.sgdl.sheets.numbers import literal
 from ludolab.sgdl.tree import Number
+from ludolab.sheets.numbers import literal
 
 _MOST_PLACES = 3
 _COARSEST = 0.03  # a step, as a share of the least value in its column
@@ -44,23 +41,6 @@ def usual_range(column: Sequence[Number], cap: float = math.inf) -> Range | None
     high = max(min(high, cap), *column)
     step = Decimal(10) ** -min(places, 4 - math.ceil(math.log10(max(high - low, 1))))
     return Range(_plain(math.ceil(_exact(low) / step) * step), literal(high).value, _plain(step))
-
-
-def choices_of(constant: Constant, source: Source) -> tuple[Number, ...]:
-    """What search may give a constant, once any sheet's ranges and locks have had their say."""
-    ranges = source.options.get("sheets", {}).get("ranges", {})
-    if constant.name not in ranges:
-        return constant.choices
-    return (
-        _steps(*ranges[constant.name], constant.attribute.sort == "number") if ranges[constant.name] else ()
-    )
-
-
-@functools.lru_cache(maxsize=256)
-def _steps(low: Number, high: Number, step: Number, whole: bool) -> tuple[Number, ...]:
-    first, last, stride = map(_exact, (low, high, step))
-    values = (first + stride * count for count in range(int((last - first) / stride) + 1))
-    return tuple(int(value) for value in values if not value % 1) if whole else tuple(map(float, values))
 
 
 def _exact(value: Number) -> Decimal:

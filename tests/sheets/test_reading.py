@@ -9,8 +9,8 @@ from ludolab.api.loading import read_source
 from ludolab.api.patching import game_files
 from ludolab.core.source import Source
 from ludolab.sgdl.semantics.analysis import analyse
-from ludolab.sgdl.sheets import notes
-from ludolab.sgdl.sheets.combat import HEADINGS
+from ludolab.sheets import notes
+from ludolab.sheets.combat import HEADINGS
 
 CLEAN = "name,health,accuracy,damage\nKnight,9,0.5,4\nArcher,6,0.85,2\n"
 STATS = {

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from ludolab.sgdl.semantics.terms import Attribute, Program, Term, subterms
-from ludolab.sgdl.sheets.book import Cell
-from ludolab.sgdl.sheets.tables import Table
+from ludolab.sheets.book import Cell
+from ludolab.sheets.tables import Table
 
 _TOO_SURE = 2  # a chance may be a little over 1, for a penalty to be taken from it
 
