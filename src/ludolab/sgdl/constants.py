@@ -34,7 +34,7 @@ def _find(ontology: Ontology, name: str) -> Constant:
     raise UsageError(f"there is no constant called '{name}'. {hint}".strip())
 
 
-def choices_of(constant: Constant, source: Source) -> tuple[Number, ...]:
+def choices_of(constant: Constant, source: Source) -> tuple[tree.Number, ...]:
     """What search may give a constant, once any sheet's ranges and locks have had their say."""
     ranges = source.options.get("sheets", {}).get("ranges", {})
     if constant.name not in ranges:
@@ -45,7 +45,7 @@ def choices_of(constant: Constant, source: Source) -> tuple[Number, ...]:
 
 
 @functools.lru_cache(maxsize=256)
-def _steps(low: Number, high: Number, step: Number, whole: bool) -> tuple[Number, ...]:
+def _steps(low: tree.Number, high: tree.Number, step: tree.Number, whole: bool) -> tuple[tree.Number, ...]:
     first, last, stride = (Decimal(repr(value + 0)) for value in (low, high, step))
     values = (first + stride * count for count in range(int((last - first) / stride) + 1))
     return tuple(int(value) for value in values if not value % 1) if whole else tuple(map(float, values))
