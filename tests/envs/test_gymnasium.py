@@ -1,4 +1,6 @@
+import copy
 import pickle
+import random
 import runpy
 from dataclasses import replace
 from pathlib import Path
@@ -151,26 +153,52 @@ def test_a_snapshot_or_a_pickle_plays_on_alike():
         env.unwrapped.restore(replace(snapshot, release="older"))
 
 
-@pytest.mark.parametrize("observation", ["symbolic", "pixels"])
+@pytest.mark.parametrize("seed", range(12))
 @pytest.mark.parametrize("mode", AutoresetMode)
-def test_the_vector_environment_equals_gymnasiums(meadow, mode, observation):
-    options = {"game": meadow(), "observation": observation, "max_episode_steps": 9, "win_reward": 1}
-    ours = gymnasium.make_vec(ID, 4, autoreset_mode=mode, **options)
-    del options["max_episode_steps"]
-    theirs = gymnasium.make_vec(ID, 4, "sync", {"autoreset_mode": mode}, max_ticks=9, **options)
+def test_the_vector_environment_equals_gymnasiums(meadow, mode, seed):
+    """Under random options, actions and resets. The limits are small, so that endings often coincide."""
+    rng = random.Random(seed)
+    count = rng.randint(1, 4)
+    options = {
+        "game": meadow(rng.choice(["", "Timeout limit=2 win=True", "Timeout limit=5 win=False"])),
+        "observation": rng.choice(["symbolic", "pixels"]),
+        "max_episode_steps": [None, -1, 1, 2, 3, 6][seed % 6],
+        "max_ticks": rng.choice([None, 2, 3, 9]),
+        "win_reward": rng.choice([0, 1]),
+    }
+    ours = gymnasium.make_vec(ID, count, autoreset_mode=mode, **options)
+    theirs = gymnasium.make_vec(ID, count, "sync", {"autoreset_mode": mode}, **options)
     assert isinstance(ours, VgdlVectorEnv)
     assert (ours.observation_space, ours.action_space) == (theirs.observation_space, theirs.action_space)
 
-    def history(env):
-        seen = [env.reset(seed=3)]
-        for actions in np.random.default_rng(0).integers(6, size=(40, 4)):
-            seen.append(env.step(actions))
-            if mode is AutoresetMode.DISABLED and (over := seen[-1][2] | seen[-1][3]).any():
-                seen.append(env.reset(options={"reset_mask": over}))
-        return seen
-
-    for one, other in zip(history(ours), history(theirs), strict=True):
+    def both(method, *arguments, **keywords):
+        one, other = (getattr(env, method)(*arguments, **copy.deepcopy(keywords)) for env in (ours, theirs))
         assert data_equivalence(one, other, exact=True)
+        return one
+
+    both("reset", seed=seed)
+    for _ in range(60):
+        _, _, terminated, truncated, _ = both("step", np.array(rng.choices(range(6), k=count)))
+        mask = (terminated | truncated) & (mode is AutoresetMode.DISABLED)
+        mask[rng.randrange(count)] |= rng.random() < 0.1
+        if mask.any():
+            level = rng.choice([{}, {"level": 1}])
+            both("reset", seed=rng.choice([None, 7]), options={"reset_mask": mask, **level})
+        ours = pickle.loads(pickle.dumps(ours)) if rng.random() < 0.02 else ours
+
+
+def test_too_many_objects_truncate_and_decide_nothing(arcade):
+    game = arcade(
+        "wAgw",
+        sprites=["germ > SpawnPoint stype=germ2", "germ2 > Immovable"],
+        mapping=["g > germ"],
+        rules=["germ germ2 > cloneSprite"],
+    )
+    env = VgdlEnv(game, win_reward=1)
+    env.reset(seed=0)
+    while not any((last := env.step(Action.NIL))[2:4]):
+        pass
+    assert last[1:] == (0, False, True, {"result": "ongoing", "ending": "too many objects", "score": 0})
 
 
 def test_states_that_grow_play_alike_in_a_vector(arcade):

@@ -174,9 +174,60 @@ def test_maps_of_different_sizes_share_spaces_and_cell_choices(write):
         ends = [step for step in play(env, np.random.default_rng(0)) if step[3] or step[4]]
         assert [(agent, *rest) for agent, _, *rest, _ in ends] == [
             ("player_0", -1, True, False),  # out at once, while the others play on
-            ("player_1", 0, False, True),
-            ("player_2", 0, False, True),
+            ("player_1", 0, True, False),
+            ("player_2", 0, True, False),
         ]
+
+
+def last_steps(env):
+    """Each agent's reward, flags, result and ending, in the order in which the agents leave."""
+    env.reset(seed=0)
+    steps = play(env, np.random.default_rng(0))
+    return [
+        (agent, reward, terminated, truncated, info["result"], info["ending"])
+        for agent, _, reward, terminated, truncated, info in steps
+        if terminated or truncated
+    ]
+
+
+COUNTER = """
+    players {players}
+    limit 3 turns, highest score wins
+    score total
+    player
+        total = 0
+        action add
+            {effect}
+    {rest}
+    """
+
+
+def counter(write, effect="total += 1", players=2, rest="", **options):
+    return SgdlEnv(
+        write("counter.sgdl", COUNTER.format(players=players, effect=effect, rest=rest)), **options
+    )
+
+
+@pytest.mark.parametrize("max_ticks", [None, 3])
+def test_the_games_own_limit_terminates(write, max_ticks):
+    assert last_steps(counter(write, max_ticks=max_ticks)) == [
+        ("player_0", 1, True, False, "win", "timed out"),
+        ("player_1", -1, True, False, "loss", "timed out"),
+    ]
+
+
+def test_max_ticks_truncates_all_but_a_player_who_is_out(write):
+    assert last_steps(counter(write, players=3, rest="lose when total == 1", max_ticks=1)) == [
+        ("player_0", -1, True, False, "loss", "finished"),
+        ("player_1", 0, False, True, "ongoing", "cut short"),
+        ("player_2", 0, False, True, "ongoing", "cut short"),
+    ]
+
+
+def test_a_rule_fault_truncates_and_decides_nothing(write):
+    assert last_steps(counter(write, "repeat 1000000000 times\n" + 16 * " " + "total = 1 - total")) == [
+        (agent, 0, False, True, "ongoing", "rule fault") for agent in ("player_0", "player_1")
+    ]
 
 
 def test_as_many_numbers_as_cells_are_not_taken_for_cells(write):

@@ -7,10 +7,10 @@ except ModuleNotFoundError as error:
     raise ModuleNotFoundError(f"{error}. Environments need: pip install 'ludolab[rl]'") from None
 
 from ludolab.envs.batch import Snapshot
-from ludolab.envs.parallel import VgdlParallelEnv
-from ludolab.envs.single import VgdlEnv
-from ludolab.envs.turns import SgdlEnv
-from ludolab.envs.vector import VgdlVectorEnv
+from ludolab.envs.sgdl_env import SgdlEnv
+from ludolab.envs.vgdl_env import VgdlEnv
+from ludolab.envs.vgdl_parallel_env import VgdlParallelEnv
+from ludolab.envs.vgdl_vector_env import VgdlVectorEnv
 
 __all__ = ["SgdlEnv", "Snapshot", "VgdlEnv", "VgdlParallelEnv", "VgdlVectorEnv"]
 

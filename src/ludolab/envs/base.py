@@ -11,11 +11,11 @@ from ludolab.arena.episodes import require_between
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import State
 from ludolab.core.player import Agent
+from ludolab.envs.action_selection import ActionEncoding
 from ludolab.envs.batch import Batch, Snapshot
-from ludolab.envs.chooser import Scheme
-from ludolab.envs.policies import Policy, PolicyAgent
+from ludolab.envs.policy_agent import Policy, PolicyAgent
 
-ARCADE_METADATA: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 25}
+VGDL_METADATA: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 25}
 
 Observation = NDArray[np.uint8]
 
@@ -23,15 +23,15 @@ Observation = NDArray[np.uint8]
 class GameEnv:
     features: tuple[str, ...]  # the name of each plane or number of a symbolic observation
     _batch: Batch
-    _scheme: Scheme | None = None
+    _encoding: ActionEncoding | None = None
 
     def agent(self, policy: Policy, name: str | None = None) -> Agent:
-        """A function from one of these observations to an action, as an agent for `simulate` and the rest."""
+        """Make an agent, for `simulate` and the rest, from a function from an observation to an action."""
         if not callable(policy):
             raise UsageError(f"a policy is a function from an observation to an action, not {policy!r}")
-        first = self._batch.task.family[:1]  # an agent needs no level but the one that sets the looks
-        task = replace(self._batch.task, levels=first, family=first)
-        return PolicyAgent(name or name_of(policy), policy, task, self.features, self._scheme)
+        first = self._batch.task.all_levels[:1]  # an agent needs only the level that decides how sprites look
+        task = replace(self._batch.task, levels=first, all_levels=first)
+        return PolicyAgent(name or name_of(policy), policy, task, self.features, self._encoding)
 
     def game_state(self, index: int = 0) -> State:
         """A copy of the game's state, to read or to plan with. A vector environment has several."""
@@ -39,7 +39,7 @@ class GameEnv:
         return self._batch.peek(index).copy()
 
     def save(self) -> Snapshot:
-        """This moment, for `restore`."""
+        """Save the current state, for `restore`."""
         return self._batch.save()
 
 

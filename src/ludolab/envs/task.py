@@ -1,4 +1,4 @@
-"""What is to be learned: a game on some levels, how it is seen, and what is rewarded."""
+"""The options of an environment: the game and its levels, the observations, and the rewards."""
 
 import contextlib
 import math
@@ -30,17 +30,17 @@ class Options(TypedDict, total=False):
     lenient: bool
     dialect: str | None
     observation: Literal["symbolic", "pixels"]
-    shape: tuple[int, int] | None  # rows and columns; by default, room for any level of the game
+    shape: tuple[int, int] | None  # rows and columns; by default, large enough for any level of the game
     cell: int  # pixels to a cell, in pixel observations
     score_reward: float  # for each point gained
-    win_reward: float  # for a win, and taken for a loss
+    win_reward: float  # added for a win, and subtracted for a loss
     max_ticks: int | None
 
 
 @dataclass(frozen=True)
 class Task:
     levels: Games  # those that are played
-    family: Games  # those that the spaces must fit: the game's own first
+    all_levels: Games  # those that the spaces must fit, with the game's own levels first
     shape: tuple[int, int]
     pixels: bool
     cell: int
@@ -52,13 +52,20 @@ class Task:
     def game(self) -> Game:
         return self.levels[0]
 
+    @property
+    def time_out_terminates(self) -> bool:
+        """An SGDL position includes its turn, so a `limit` is terminal. VGDL observations have no clock."""
+        return self.game.source.language == "sgdl"
+
 
 def task_for(environment: str, game: GameLike, **options: Unpack[Options]) -> Task:
     """Load a game for the environment of that name, and check the options."""
     for name in options.keys() - Options.__optional_keys__:
         raise UsageError(f"there is no option '{name}'. {suggest(name, Options.__annotations__)}")
-    levels, own = _chosen(game, options) if isinstance(game, Game) else _loaded(game, options)
-    _require_fit(levels[0], environment)
+    levels, own = (
+        _levels_of_loaded_game(game, options) if isinstance(game, Game) else _load_levels(game, options)
+    )
+    _require_environment(levels[0], environment)
     turn_based = levels[0].source.language == "sgdl"
 
     observation = options.get("observation", "symbolic")
@@ -75,9 +82,9 @@ def task_for(environment: str, game: GameLike, **options: Unpack[Options]) -> Ta
     if not all(map(math.isfinite, rewards)):
         raise UsageError(f"score_reward and win_reward must be finite numbers, not {rewards}")
 
-    family = tuple(dict.fromkeys((*own, *levels)))
-    shape = _shape(options.get("shape"), levels, family)
-    return Task(levels, family, shape, observation == "pixels", cell, *rewards, max_ticks)
+    all_levels = tuple(dict.fromkeys((*own, *levels)))
+    shape = _shape(options.get("shape"), levels, all_levels)
+    return Task(levels, all_levels, shape, observation == "pixels", cell, *rewards, max_ticks)
 
 
 def checked_action(action: Any, count: int = ACTIONS) -> int:
@@ -89,8 +96,8 @@ def checked_action(action: Any, count: int = ACTIONS) -> int:
     raise UsageError(f"an action is a whole number from 0 to {count - 1}, not {action!r}")
 
 
-def _chosen(game: Game, options: Options) -> tuple[Games, Games]:
-    """The levels to play of a game that is already loaded, and all that it has."""
+def _levels_of_loaded_game(game: Game, options: Options) -> tuple[Games, Games]:
+    """For a game that is already loaded: the levels to play, and all of its levels."""
     if "lenient" in options or "dialect" in options:
         raise UsageError("this game is already loaded: give lenient and dialect to ludolab.load")
     own = (game.with_values(values) if (values := options.get("set")) else game).levels
@@ -103,8 +110,8 @@ def _chosen(game: Game, options: Options) -> tuple[Games, Games]:
     return tuple(own[require_between("a loaded game's level", n, 0, len(own) - 1)] for n in numbers), own
 
 
-def _loaded(path: PathLike, options: Options) -> tuple[Games, Games]:
-    """The levels to play, and the game's own: a test on any of those must look as training did."""
+def _load_levels(path: PathLike, options: Options) -> tuple[Games, Games]:
+    """The levels to play, and all of the game's own, which must share one observation space."""
     levels = load(
         path,
         level=options.get("level"),
@@ -113,7 +120,7 @@ def _loaded(path: PathLike, options: Options) -> tuple[Games, Games]:
         dialect=options.get("dialect"),
     ).levels
     built, own = {game.source.levels: game for game in levels}, []
-    with contextlib.suppress(InputError):  # a fault in a level that is not played stops nothing
+    with contextlib.suppress(InputError):  # ignore mistakes in levels that are not played
         files = read_source(path).levels
         for texts in (files[index : index + 1] for index in range(len(files) or 1)):  # SGDL may have none
             with contextlib.suppress(InputError):
@@ -121,7 +128,7 @@ def _loaded(path: PathLike, options: Options) -> tuple[Games, Games]:
     return levels, tuple(own)
 
 
-def _require_fit(game: Game, environment: str) -> None:
+def _require_environment(game: Game, environment: str) -> None:
     if game.source.language == "sgdl":
         sort, fitting = "an SGDL game", "SgdlEnv"
     elif game.players == 1:
@@ -132,17 +139,19 @@ def _require_fit(game: Game, environment: str) -> None:
         raise UsageError(f"{game.name} is {sort}: use ludolab.envs.{fitting}")
 
 
-def _shape(given: Sequence[int] | None, levels: Sequence[Game], family: Sequence[Game]) -> tuple[int, int]:
-    def room_for(games: Sequence[Game]) -> tuple[int, int]:
+def _shape(
+    given: Sequence[int] | None, levels: Sequence[Game], all_levels: Sequence[Game]
+) -> tuple[int, int]:
+    def largest(games: Sequence[Game]) -> tuple[int, int]:
         return max(game.model.rows for game in games), max(game.model.columns for game in games)
 
     if given is None:
-        return room_for(family)
+        return largest(all_levels)
     try:
         rows, columns = map(operator.index, given)
     except (TypeError, ValueError):
         raise UsageError(f"shape is (rows, columns), not {given!r}") from None
-    least = room_for(levels)
+    least = largest(levels)
     if not (least[0] <= rows <= MAX_SIDE and least[1] <= columns <= MAX_SIDE):
         raise UsageError(
             f"shape is (rows, columns): at least {least} to hold every level, and at most {MAX_SIDE:,} "

@@ -23,7 +23,7 @@ _A_CELL = -1  # in place of a radix: the digit is a cell of the board
 
 @routine
 def _split(actions: Ints, spans: Ints, radices: Ints, cells: Ints, out: Ints) -> None:
-    """A verb's span is its first id, the ids of one actor, the actors, and its own ids for each of those."""
+    """A verb's span is its first id, the ids per actor, the number of actors, and its own ids per actor."""
     passing = len(spans)
     for row, action in enumerate(actions):
         for part in range(out.shape[1]):
@@ -45,11 +45,11 @@ def _split(actions: Ints, spans: Ints, radices: Ints, cells: Ints, out: Ints) ->
                 break
 
 
-def _sorts(verb: Verb) -> list[str]:
+def _argument_sorts(verb: Verb) -> list[str]:
     return [verb.actor, *(target.sort for target in verb.targets)]
 
 
-class Parts:
+class ActionParts:
     """One level's actions as rows of choices. The first choices are the verbs, and the rest are digits."""
 
     def __init__(self, game: SgdlGame, shape: tuple[int, int]) -> None:
@@ -60,10 +60,10 @@ class Parts:
                 names.append(verb.name)
                 first = group.first + group.offset(index)
                 spans.append((first, max(group.per_actor, 1), group.actors, math.prod(targets)))
-                parties = zip(_sorts(verb), (group.actors, *targets), strict=True)
+                arguments = zip(_argument_sorts(verb), (group.actors, *targets), strict=True)
                 row = [
                     _A_CELL if grid and sort in ("piece", "cell") and radix == places else radix
-                    for sort, radix in parties
+                    for sort, radix in arguments
                 ]
                 radices.append(row[1:] if group.actor == "player" else row)
         self.verbs = (*names, "pass")
@@ -85,14 +85,14 @@ class Parts:
 
     def cells(self, state: Buffer, action: int) -> list[int | None]:
         """The cell that each part after the verb points to, if any."""
-        game, parties = self._game, (ctypes.c_int64 * (1 + MOST_TARGETS))()
-        found = game.engine.describe(game.model.game, state.address, action, ctypes.addressof(parties))
+        game, arguments = self._game, (ctypes.c_int64 * (1 + MOST_TARGETS))()
+        found = game.engine.describe(game.model.game, state.address, action, ctypes.addressof(arguments))
         verb = game.program.verbs[found]
 
-        def cell_of(sort: str, party: int) -> int | None:
+        def cell_of(sort: str, argument: int) -> int | None:
             if sort == "piece":
-                return int(game.engine.layout.place.read(state.bytes.data, party))
-            return party if sort == "cell" else None
+                return int(game.engine.layout.place.read(state.bytes.data, argument))
+            return argument if sort == "cell" else None
 
-        cells = list(map(cell_of, _sorts(verb), parties))
+        cells = list(map(cell_of, _argument_sorts(verb), arguments))
         return cells[1:] if verb.actor == "player" else cells

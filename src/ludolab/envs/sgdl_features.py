@@ -1,4 +1,4 @@
-"""An SGDL position as numbers. Owners are told from the side of whoever looks.
+"""An SGDL position as numbers. Owners are named from the observer's side: own, enemy or neutral.
 
 A game on a board is planes [feature, row, column], and a game without one is a flat vector.
 """
@@ -11,7 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ludolab.core.model import ONGOING, Header
-from ludolab.envs.reading import BYTE, INT, REAL, SHORT, Feature, Reader, Term, read_planes, read_vector
+from ludolab.envs.sgdl_feature_kernels import (
+    BYTE,
+    INT,
+    REAL,
+    SHORT,
+    Feature,
+    Reader,
+    Term,
+    read_planes,
+    read_vector,
+)
 from ludolab.sgdl.compiler.layout import Field
 from ludolab.sgdl.game import SgdlGame
 from ludolab.sgdl.semantics.terms import Attribute
@@ -46,7 +56,7 @@ class Features:
             self._board[list(grid.holes)] = 0
             pieces = list(self._things("piece", layout.pieces, layout.kind, layout.owner))
         else:
-            pieces = list(self._roster())
+            pieces = list(self._pieces_without_board())
         cells = self._things("cell", program.terrain, layout.terrain, layout.cell_owner)
         groups = pieces, list(cells) if grid and program.terrain else [], list(self._general())
         names, features = zip(*itertools.chain(*groups), strict=True)
@@ -69,13 +79,13 @@ class Features:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._game, self._seat)
 
-    def _term(self, field: Field, meanings: Mapping[int, float] | None = None) -> Term:
-        """A field's own value or, given `meanings`, what it has there, or else 0."""
+    def _term(self, field: Field, lookup: Mapping[int, float] | None = None) -> Term:
+        """A field's value. With `lookup`, the value is looked up there, and is 0 if it is absent."""
         term = Term(_FORMATS[field.format], field.offset, field.stride)
-        if meanings is not None:
-            if (key := tuple(meanings.items())) not in self._tables:
-                self._tables[key] = np.zeros(max(len(meanings), _BYTE_VALUES), np.float32)
-                self._tables[key][list(meanings)] = list(meanings.values())
+        if lookup is not None:
+            if (key := tuple(lookup.items())) not in self._tables:
+                self._tables[key] = np.zeros(max(len(lookup), _BYTE_VALUES), np.float32)
+                self._tables[key][list(lookup)] = list(lookup.values())
             term.table = self._tables[key].ctypes.data
         return term
 
@@ -103,7 +113,7 @@ class Features:
         for side, seat in self._sides.items():
             yield f"{side} {holder}", Feature(exists, self._term(owner, {seat: 1}))
 
-    def _roster(self) -> Named:
+    def _pieces_without_board(self) -> Named:
         """With no board: whether each side has each piece that it could have, and its attributes."""
         program, layout = self._game.program, self._layout
         attributes = {
@@ -120,7 +130,7 @@ class Features:
                     yield f"{piece} {attribute.name}", Feature(feature.first, feature.second, spot)
 
     def _general(self) -> Named:
-        """What belongs to no piece and no cell."""
+        """The features of the game and the players."""
         game, layout, materials = self._game, self._layout, self._game.program.materials
 
         def held(attribute: Attribute, index: int) -> Feature:

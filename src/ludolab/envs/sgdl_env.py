@@ -11,14 +11,14 @@ from pettingzoo import AECEnv  # type: ignore[import-untyped]
 
 from ludolab.api.loading import GameLike
 from ludolab.core.diagnostics import UsageError
+from ludolab.envs.action_selection import ActionSelector, Observation, encoding_for
 from ludolab.envs.base import GameEnv, agent_names, checked_render_mode
 from ludolab.envs.batch import Batch, Snapshot
-from ludolab.envs.chooser import Chooser, Observation, scheme_for
 from ludolab.envs.task import Options, task_for
 from ludolab.report.scene import status
 
 _RENDER_MODES = ["ansi", "rgb_array"]
-_COURSE = (  # what PettingZoo keeps of an episode
+_EPISODE_FIELDS = (  # the attributes in which PettingZoo keeps the state of an episode
     *("agents", "agent_selection", "_skip_agent_selection"),
     *("rewards", "_cumulative_rewards", "terminations", "truncations", "infos"),
 )
@@ -30,7 +30,7 @@ class SgdlEnv(GameEnv, AECEnv):  # type: ignore[misc]
     Args:
         actions: "whole" for the game's own action ids, or "parts" for a step each for the verb, the actor
             and each target. By default "whole", where ids are few and mean the same on every level.
-        materials: what each seat fields, in a game that has a choice. By default, drawn at each reset.
+        materials: what each seat plays with, in a game that has a choice. By default, drawn at each reset.
     """
 
     metadata = {"name": "ludolab_sgdl_v0", "render_modes": _RENDER_MODES, "render_fps": 2}  # noqa: RUF012
@@ -52,13 +52,13 @@ class SgdlEnv(GameEnv, AECEnv):  # type: ignore[misc]
         self.render_mode = checked_render_mode(render_mode, _RENDER_MODES if task.game.tiling else ["ansi"])
         self._batch = Batch(task)
         self._materials = task.game.material_indices(materials) if materials else None
-        self._scheme = scheme = scheme_for(task, actions)
-        self.actions, count = scheme
-        self._chooser = chooser = Chooser(self._batch, scheme)
-        self.features, self.verbs, self.state_space = chooser.features, chooser.verbs, chooser.space
+        self._encoding = encoding = encoding_for(task, actions)
+        self.actions, count = encoding
+        self._selector = selector = ActionSelector(self._batch, encoding)
+        self.features, self.verbs, self.state_space = selector.features, selector.verbs, selector.space
 
         self.possible_agents, self.agents = agent_names(task.game.players), []
-        seen = spaces.Dict(observation=chooser.space, action_mask=spaces.Box(0, 1, (count,), np.int8))
+        seen = spaces.Dict(observation=selector.space, action_mask=spaces.Box(0, 1, (count,), np.int8))
         self.observation_spaces = dict.fromkeys(self.possible_agents, seen)
         self.action_spaces = {agent: spaces.Discrete(count) for agent in self.possible_agents}
 
@@ -72,7 +72,7 @@ class SgdlEnv(GameEnv, AECEnv):  # type: ignore[misc]
         self._batch.reset([seed], options, materials=self._materials)
         self.agents = self.possible_agents.copy()
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
-        self._take_stock()
+        self._update_agents()
 
     def step(self, action: int | None) -> None:
         if not self.agents:
@@ -81,33 +81,33 @@ class SgdlEnv(GameEnv, AECEnv):  # type: ignore[misc]
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
-        move = self._chooser.choose(action)
+        move = self._selector.choose(action)
         self._cumulative_rewards[agent] = 0.0
         if move is None:
             self.rewards = dict.fromkeys(self.agents, 0.0)
             self.infos = {agent: {} for agent in self.agents}
         else:
             self._batch.step(move)
-            self._take_stock()
+            self._update_agents()
 
-    def _take_stock(self) -> None:
-        """Tell every agent how it stands after a move, and list the next player's actions."""
+    def _update_agents(self) -> None:
+        """Update every agent's reward and flags after a move, and list the next player's actions."""
         slot = self._batch.first
-        self.rewards, self.terminations, self.infos = {}, {}, {}
-        self.truncations = dict.fromkeys(self.agents, slot.truncated)
+        self.rewards, self.terminations, self.truncations, self.infos = {}, {}, {}, {}
         for agent in self.agents:
             seat = self.possible_agents.index(agent)
             self.rewards[agent] = reward = slot.rewards[seat]
             self._cumulative_rewards[agent] += reward
-            self.terminations[agent] = slot.terminated if slot.over else bool(slot.results[seat])
+            self.terminations[agent] = terminated = slot.terminated or bool(slot.results[seat])
+            self.truncations[agent] = slot.truncated and not terminated
             self.infos[agent] = self._batch.info(seat)
-        self.agent_selection, self._skip_agent_selection = self.possible_agents[self._chooser.begin()], None
+        self.agent_selection, self._skip_agent_selection = self.possible_agents[self._selector.begin()], None
         self._deads_step_first()
 
     def observe(self, agent: str) -> Observation:
         self._batch.require_started()
         is_mover = agent == (self._skip_agent_selection or self.agent_selection)
-        return self._chooser.observe(self.possible_agents.index(agent), is_mover=is_mover)
+        return self._selector.observe(self.possible_agents.index(agent), is_mover=is_mover)
 
     def state(self) -> NDArray[Any]:
         """Nothing is hidden, so the global view is the first player's."""
@@ -124,13 +124,13 @@ class SgdlEnv(GameEnv, AECEnv):  # type: ignore[misc]
 
     def save(self) -> Snapshot:
         self._batch.require_started()
-        course = copy.deepcopy({name: vars(self)[name] for name in _COURSE})
-        return self._batch.save((self.actions, self._chooser.choice, course))
+        fields = copy.deepcopy({name: vars(self)[name] for name in _EPISODE_FIELDS})
+        return self._batch.save((self.actions, self._selector.partial, fields))
 
     def restore(self, snapshot: Snapshot) -> None:
         """Go back to a saved moment, even one in the middle of an action."""
         if isinstance(snapshot, Snapshot) and snapshot.extra and snapshot.extra[0] != self.actions:
             raise UsageError(f"this snapshot was saved with actions={snapshot.extra[0]!r}")
         self._batch.restore(snapshot)
-        _, self._chooser.choice, course = snapshot.extra
-        self.__dict__.update(copy.deepcopy(course))
+        _, self._selector.partial, fields = snapshot.extra
+        self.__dict__.update(copy.deepcopy(fields))

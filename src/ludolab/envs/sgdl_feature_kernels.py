@@ -24,7 +24,7 @@ class Term(Record):
 class Feature(Record):
     first: Term
     second: Term
-    spot: I64  # with no board: the place of the piece that it tells of
+    spot: I64  # with no board: the place of the piece that it describes
 
 
 class Reader(Record):

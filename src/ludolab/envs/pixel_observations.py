@@ -19,46 +19,46 @@ _RENDERED_SIDE = 640  # pixels, unless that leaves less than one to a cell
 _RENDERED_CELL = 48  # at the most
 
 
-class Lens(Record):
+class PixelLayout(Record):
     """A level's `Painter`, as native code sees it."""
 
     model: Model
     grid: Address  # of the things that stand for empty cells
     cells: I64
     arrange: Address
-    layout: Address
+    scene: Address  # the record that `arrange` reads
     paint: Address
     canvas: Address
-    things: Address  # room to work in
+    things: Address  # scratch memory
     boxes: Address
     bytes: I64  # of one seat's observation
 
 
 @entry
-def observe(lens: Lens, state: Header, out: int) -> int:
+def observe(layout: PixelLayout, state: Header, out: int) -> int:
     """Write the same picture for each seat. Returns 0 if it needs a stamp that has not been made."""
-    copy_bytes(lens.things, lens.grid, THING_BYTES * lens.cells)
-    things = lens.cells + list_things(lens.model, state, lens.things + THING_BYTES * lens.cells)
-    boxes = call(lens.arrange, (lens.layout, lens.things, things, lens.boxes))
-    if not call(lens.paint, (lens.canvas, lens.boxes, boxes)):
+    copy_bytes(layout.things, layout.grid, THING_BYTES * layout.cells)
+    things = layout.cells + list_things(layout.model, state, layout.things + THING_BYTES * layout.cells)
+    boxes = call(layout.arrange, (layout.scene, layout.things, things, layout.boxes))
+    if not call(layout.paint, (layout.canvas, layout.boxes, boxes)):
         return 0
-    for seat in range(lens.model.players):
-        copy_bytes(out + seat * lens.bytes, view(lens.canvas, Canvas).pixels, lens.bytes)
+    for seat in range(layout.model.players):
+        copy_bytes(out + seat * layout.bytes, view(layout.canvas, Canvas).pixels, layout.bytes)
     return 1
 
 
-class Camera:
-    """Paints any level of a task, so many pixels to a cell."""
+class Renderer:
+    """Paints any level of a task, with `cell` pixels to a cell."""
 
     def __init__(self, task: Task, cell: int) -> None:
-        first = Scenery(task.family[0])  # left to itself, each level would choose looks of its own
+        first = Scenery(task.all_levels[0])  # all levels must draw a sprite type in the same way
         self._cell, self._looks, self._stamps = cell, first.looks, Stamps(first)
         width, height = extent(task.shape[1], task.shape[0], hexagonal=first.hexagonal)
         self.frame = round(height * cell), round(width * cell)
         self._painters: dict[Game, Painter] = {}
 
     @classmethod
-    def for_rendering(cls, task: Task) -> "Camera":
+    def for_rendering(cls, task: Task) -> "Renderer":
         return cls(task, min(max(_RENDERED_SIDE // max(task.shape), 1), _RENDERED_CELL))
 
     def painter(self, level: Game) -> Painter:
@@ -67,33 +67,33 @@ class Camera:
             self._painters[level] = Painter(scenery, self._cell, self.frame, self._stamps)
         return self._painters[level]
 
-    def shoot(self, state: State) -> NDArray[np.uint8]:
+    def render(self, state: State) -> NDArray[np.uint8]:
         painter = self.painter(state.game)
         painter.update(state)
         return painter.pixels.copy()
 
 
-class Pixels:
-    """A task's observations in pixels: a `Lens` for each level, and the memory that they point to."""
+class PixelObserver:
+    """A task's observations in pixels: a `PixelLayout` for each level, and the memory that they point to."""
 
     names: tuple[str, ...] = ()
 
     def __init__(self, task: Task) -> None:
-        camera = Camera(task, task.cell)
-        self.space = spaces.Box(0, 255, (*camera.frame, 3), np.uint8)
-        self.painters = [camera.painter(level) for level in task.levels]
+        renderer = Renderer(task, task.cell)
+        self.space = spaces.Box(0, 255, (*renderer.frame, 3), np.uint8)
+        self.painters = [renderer.painter(level) for level in task.levels]
         most = max(len(one.scenery.grid) + one.scenery.game.model.most_things for one in self.painters)
         self._things, self._boxes = Buffer(most * THING_BYTES), Buffer(most * BOX_BYTES)
-        self.observe, self.lenses = observe, list(map(self._lens, self.painters))
+        self.observe, self.layouts = observe, list(map(self._layout, self.painters))
 
-    def _lens(self, painter: Painter) -> Lens:
+    def _layout(self, painter: Painter) -> PixelLayout:
         scenery = painter.scenery
-        return Lens(
+        return PixelLayout(
             model=scenery.game.model,
             grid=scenery.grid.ctypes.data,
             cells=len(scenery.grid),
             arrange=arrange.address,
-            layout=scenery.layout.address,
+            scene=scenery.layout.address,
             paint=paint.address,
             canvas=painter.canvas.address,
             things=self._things.address,

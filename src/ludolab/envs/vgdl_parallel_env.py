@@ -9,7 +9,7 @@ from pettingzoo import ParallelEnv  # type: ignore[import-untyped]
 from ludolab.api.loading import GameLike
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.model import joint
-from ludolab.envs.base import ARCADE_METADATA, GameEnv, Observation, agent_names, checked_render_mode
+from ludolab.envs.base import VGDL_METADATA, GameEnv, Observation, agent_names, checked_render_mode
 from ludolab.envs.batch import Batch, Snapshot
 from ludolab.envs.task import ACTIONS, Options, checked_action, task_for
 
@@ -17,7 +17,7 @@ from ludolab.envs.task import ACTIONS, Options, checked_action, task_for
 class VgdlParallelEnv(GameEnv, ParallelEnv):  # type: ignore[misc]
     """Both agents stay until the game ends, even one whose avatar has died."""
 
-    metadata = {**ARCADE_METADATA, "name": "ludolab_vgdl_v0"}  # noqa: RUF012
+    metadata = {**VGDL_METADATA, "name": "ludolab_vgdl_v0"}  # noqa: RUF012
 
     def __init__(self, game: GameLike, render_mode: str | None = None, **options: Unpack[Options]) -> None:
         self.render_mode = checked_render_mode(render_mode, self.metadata["render_modes"])
@@ -38,7 +38,7 @@ class VgdlParallelEnv(GameEnv, ParallelEnv):  # type: ignore[misc]
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Observation], dict[str, dict[str, Any]]]:
-        return self._seen(self._batch.reset([seed], options)[0]), self._infos()
+        return self._by_agent(self._batch.reset([seed], options)[0]), self._infos()
 
     def step(self, actions: Mapping[str, int]) -> tuple[Any, Any, Any, Any, Any]:
         slot, agents = self._batch.first, self.possible_agents
@@ -50,14 +50,14 @@ class VgdlParallelEnv(GameEnv, ParallelEnv):  # type: ignore[misc]
         for seat, agent in enumerate(agents):
             move = joint(move, seat, checked_action(actions[agent]))
         return (
-            self._seen(self._batch.step(move).copy()),
+            self._by_agent(self._batch.step(move).copy()),
             dict(zip(agents, slot.rewards[: len(agents)], strict=True)),
             dict.fromkeys(agents, slot.terminated),
             dict.fromkeys(agents, slot.truncated),
             self._infos(),
         )
 
-    def _seen(self, observations: Observation) -> dict[str, Observation]:
+    def _by_agent(self, observations: Observation) -> dict[str, Observation]:
         self.agents = [] if self._batch.first.over else self.possible_agents.copy()
         return {agent: observations[seat] for seat, agent in enumerate(self.possible_agents)}
 
@@ -66,7 +66,7 @@ class VgdlParallelEnv(GameEnv, ParallelEnv):  # type: ignore[misc]
 
     def state(self) -> Observation:
         """Nothing is hidden, so the global view is the first player's."""
-        observation: Observation = self._batch.look()[0, 0]
+        observation: Observation = self._batch.observe()[0, 0]
         return observation
 
     def render(self) -> Observation | None:
@@ -75,4 +75,4 @@ class VgdlParallelEnv(GameEnv, ParallelEnv):  # type: ignore[misc]
     def restore(self, snapshot: Snapshot) -> dict[str, Observation]:
         """Go back to a saved moment, and observe it."""
         self._batch.restore(snapshot)
-        return self._seen(self._batch.look()[0])
+        return self._by_agent(self._batch.observe()[0])

@@ -5,7 +5,7 @@ from typing import Any, Unpack
 import gymnasium
 
 from ludolab.api.loading import GameLike
-from ludolab.envs.base import ARCADE_METADATA, GameEnv, Observation, checked_render_mode
+from ludolab.envs.base import VGDL_METADATA, GameEnv, Observation, checked_render_mode
 from ludolab.envs.batch import Batch, Snapshot
 from ludolab.envs.task import ACTIONS, Options, checked_action, task_for
 
@@ -13,7 +13,7 @@ from ludolab.envs.task import ACTIONS, Options, checked_action, task_for
 class VgdlEnv(GameEnv, gymnasium.Env[Observation, Any]):
     """`gymnasium.make("ludolab.envs:ludolab/VGDL-v0", game=...)`. Actions are those of `vgdl.game.Action`."""
 
-    metadata = ARCADE_METADATA
+    metadata = VGDL_METADATA
 
     def __init__(self, game: GameLike, render_mode: str | None = None, **options: Unpack[Options]) -> None:
         self.render_mode = checked_render_mode(render_mode, self.metadata["render_modes"])
@@ -41,5 +41,5 @@ class VgdlEnv(GameEnv, gymnasium.Env[Observation, Any]):
     def restore(self, snapshot: Snapshot) -> Observation:
         """Go back to a saved moment, and observe it."""
         self._batch.restore(snapshot)
-        observation: Observation = self._batch.look()[0, 0]
+        observation: Observation = self._batch.observe()[0, 0]
         return observation

@@ -1,7 +1,6 @@
 """Many episodes of a one-player VGDL game, all stepped by one native call."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -13,9 +12,9 @@ from numpy.typing import NDArray
 from ludolab.api.loading import GameLike
 from ludolab.arena.episodes import MAX_TICKS, require_between
 from ludolab.core.diagnostics import UsageError, suggest
-from ludolab.envs.base import ARCADE_METADATA, GameEnv, Observation, checked_render_mode
+from ludolab.envs.base import VGDL_METADATA, GameEnv, Observation, checked_render_mode
 from ludolab.envs.batch import ENDING_NAMES, RESULT_NAMES, Batch, Snapshot
-from ludolab.envs.stepping import REFUSED, RESTART, play, run
+from ludolab.envs.step_loop import INVALID_MOVES, RESTART, play, run
 from ludolab.envs.task import ACTIONS, Options, task_for
 
 MAX_ENVS = 32_768
@@ -27,7 +26,7 @@ Infos = dict[str, Any]
 class VgdlVectorEnv(GameEnv, VectorEnv[Observation, Any, Any]):
     """`gymnasium.make_vec("ludolab.envs:ludolab/VGDL-v0", num_envs, game=...)`.
 
-    It returns just what Gymnasium's `SyncVectorEnv` would over so many `VgdlEnv`.
+    It returns exactly what Gymnasium's `SyncVectorEnv` returns for the same number of `VgdlEnv`.
     """
 
     def __init__(
@@ -46,19 +45,20 @@ class VgdlVectorEnv(GameEnv, VectorEnv[Observation, Any, Any]):
                 f"there is no autoreset_mode '{autoreset_mode}'. {suggest(autoreset_mode, modes)}"
             )
         self.autoreset_mode = AutoresetMode(autoreset_mode)
-        self.metadata = {**ARCADE_METADATA, "autoreset_mode": self.autoreset_mode}
+        self.metadata = {**VGDL_METADATA, "autoreset_mode": self.autoreset_mode}
         self.render_mode = checked_render_mode(render_mode, self.metadata["render_modes"])
         task = task_for("VgdlEnv", game, **options)
-        if max_episode_steps not in (None, -1):  # both are Gymnasium's ways to say "no limit"
+        if max_episode_steps == -1:  # like None, this is Gymnasium's way to say "no limit"
+            max_episode_steps = None
+        if max_episode_steps is not None:
             require_between("max_episode_steps", max_episode_steps, 1, MAX_TICKS)
-            task = replace(task, max_ticks=min(task.max_ticks, max_episode_steps))
-        self.num_envs, self._batch = num_envs, Batch(task, num_envs)
+        self.num_envs, self._batch = num_envs, Batch(task, num_envs, max_episode_steps)
         self.single_observation_space = self._batch.space
         self.single_action_space = spaces.Discrete(ACTIONS)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._shape = (num_envs, *self._batch.space.shape)
-        self._reset_by_hand = self.autoreset_mode is AutoresetMode.DISABLED
+        self._autoreset_disabled = self.autoreset_mode is AutoresetMode.DISABLED
         self.features = self._batch.features
 
     def reset(
@@ -79,12 +79,12 @@ class VgdlVectorEnv(GameEnv, VectorEnv[Observation, Any, Any]):
 
     def step(self, actions: Any) -> tuple[Observation, NDArray[np.float64], Flags, Flags, Infos]:
         batch, actions = self._batch, np.asarray(actions)
-        if self._reset_by_hand or not batch.started:
+        if self._autoreset_disabled or not batch.started:
             batch.require_ongoing()
-        observations, left = np.empty(self._shape, np.uint8), REFUSED
+        observations, left = np.empty(self._shape, np.uint8), INVALID_MOVES
         if actions.shape == self._shape[:1] and actions.dtype.kind in "iu":
             left = play(run.address, batch.loop.address, actions.astype(np.int64), ACTIONS, observations)
-        if left == REFUSED:
+        if left == INVALID_MOVES:
             raise UsageError(f"step takes {self.num_envs} whole numbers from 0 to {ACTIONS - 1}: {actions!r}")
         if left:
             batch.finish(observations, left)
@@ -94,22 +94,21 @@ class VgdlVectorEnv(GameEnv, VectorEnv[Observation, Any, Any]):
             return observations, *outcome, {}
 
         slots = batch.slots
-        over = slots["over"]
-        infos = self._endings(over)
+        infos = self._endings(slots["ended"])
         if self.autoreset_mode is AutoresetMode.SAME_STEP:
-            finals = np.full(self.num_envs, None, object)
+            over, finals = slots["over"], np.full(self.num_envs, None, object)
             for index in np.flatnonzero(over):
                 finals[index] = observations[index].copy()
             infos = _masked(over, final_obs=finals, final_info=infos)
-            slots["order"][over] = RESTART
+            slots["command"][over] = RESTART
             observations = batch.run()[:, 0]
-        return observations, *outcome, infos | self._beginnings(slots["fresh"])
+        return observations, *outcome, infos | self._beginnings(slots["restarted"])
 
     def _beginnings(self, mask: Flags) -> Infos:
         if not (begun := mask.nonzero()[0].tolist()):
             return {}
         levels, seeds = np.zeros(self.num_envs, np.int64), np.zeros(self.num_envs, np.int64)
-        for index in begun:  # few begin or end in one step, so a loop beats whole arrays
+        for index in begun:  # few begin or end in one step, so a loop is faster than NumPy
             slot = self._batch.records[index]
             levels[index], seeds[index] = slot.level, slot.seed
         return _masked(mask, level=levels, seed=seeds)
@@ -131,7 +130,7 @@ class VgdlVectorEnv(GameEnv, VectorEnv[Observation, Any, Any]):
     def restore(self, snapshot: Snapshot) -> Observation:
         """Go back to a saved moment, and observe it."""
         self._batch.restore(snapshot)
-        return self._batch.look()[:, 0]
+        return self._batch.observe()[:, 0]
 
 
 def _masked(mask: Flags, **values: Any) -> Infos:

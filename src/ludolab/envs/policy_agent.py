@@ -8,8 +8,8 @@ from ludolab.agents.own import PythonAgent, PythonPlayer
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import Game, State
 from ludolab.core.player import Player
+from ludolab.envs.action_selection import ActionEncoding, ActionSelector, encoding_for
 from ludolab.envs.batch import Batch
-from ludolab.envs.chooser import Chooser, Scheme, scheme_for
 from ludolab.envs.task import Task, checked_action
 
 Policy = Callable[..., Any]
@@ -21,7 +21,7 @@ class PolicyAgent(PythonAgent):
 
     task: Task
     features: tuple[str, ...]
-    scheme: Scheme | None  # in a game of turns
+    encoding: ActionEncoding | None  # in an SGDL game
 
     def player(self, game: Game, budget: int) -> Player:
         return _PolicyPlayer(self, game, budget)
@@ -31,33 +31,33 @@ class _PolicyPlayer(PythonPlayer):
     def __init__(self, agent: PolicyAgent, game: Game, budget: int) -> None:
         super().__init__(agent, game, budget)
         known, (rows, columns), model = agent.task.game, agent.task.shape, game.model
-        misfit = UsageError(f"agent '{agent.name}' cannot play {game.name}: it was made for other rules")
-        if _cast_of(game) != _cast_of(known):
-            raise misfit
+        mismatch = UsageError(f"agent '{agent.name}' cannot play {game.name}: it was made for other rules")
+        if _signature(game) != _signature(known):
+            raise mismatch
         if model.rows > rows or model.columns > columns:
             needed = max(model.rows, rows), max(model.columns, columns)
             raise UsageError(
                 f"agent '{agent.name}' sees {rows} rows and {columns} columns, too few for a level of "
                 f"{game.name}. Train it with shape={needed} or more."
             )
-        task = replace(agent.task, levels=(game,), family=(known, game))
+        task = replace(agent.task, levels=(game,), all_levels=(known, game))
         self._batch = Batch(task)
-        self._chooser = Chooser(self._batch, agent.scheme) if agent.scheme else None
-        if (self._chooser or self._batch).features != agent.features:
-            raise misfit
-        if agent.scheme and scheme_for(task, agent.scheme.actions).choices > agent.scheme.choices:
+        self._selector = ActionSelector(self._batch, agent.encoding) if agent.encoding else None
+        if (self._selector or self._batch).features != agent.features:
+            raise mismatch
+        if agent.encoding and encoding_for(task, agent.encoding.actions).choices > agent.encoding.choices:
             raise UsageError(f"agent '{agent.name}' has too few actions for a level of {game.name}")
 
     def act(self, state: State, seat: int) -> Any:
-        self._batch.hold(state)
-        if not self._chooser:
-            return checked_action(self.ask(self._batch.look()[0, seat]))
-        self._chooser.begin()
+        self._batch.load_state(state)
+        if not self._selector:
+            return checked_action(self.ask(self._batch.observe()[0, seat]))
+        self._selector.begin()
         action = None
         while action is None:
-            action = self._chooser.choose(self.ask(self._chooser.observe(seat, is_mover=True)))
+            action = self._selector.choose(self.ask(self._selector.observe(seat, is_mover=True)))
         return action
 
 
-def _cast_of(game: Game) -> tuple[Any, ...]:
+def _signature(game: Game) -> tuple[Any, ...]:
     return game.source.language, game.players, game.tiling, [kind.name for kind in game.kinds]
