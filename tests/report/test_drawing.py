@@ -166,3 +166,15 @@ def test_the_cells_of_a_hex_board_are_one_width_from_each_neighbour(tmp_path):
     centres = cells[:, 1:3] + cells[:, 3:] / 2
     distances = np.hypot(*(centres - centres[4]).T)
     assert np.flatnonzero(np.isclose(distances, CELL, atol=1)).tolist() == [1, 2, 3, 5, 7, 8]
+
+
+def test_a_gif_has_a_shape_for_each_accented_greek_and_cyrillic_letter():
+    letters = "eéèñßŁλЖяї\ue000"  # the last is in no font, and shows the shape for a missing letter
+    assert len({gif._text_mask(letter).tobytes() for letter in letters}) == len(letters)
+
+
+def test_the_text_of_a_card_stays_inside_it():
+    for text in ("здоровье 10, щит 20, " * 4, "W" * 60, "health 7"):
+        lines = gif._wrap(text, 170, 2)
+        assert lines[0].startswith(text[:8]) and len(lines) <= 2
+        assert all(gif._text_mask(line).width <= 172 for line in lines)

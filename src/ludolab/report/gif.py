@@ -6,6 +6,7 @@ import itertools
 import math
 import textwrap
 from collections.abc import Iterator
+from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
@@ -21,7 +22,7 @@ MOST_FRAMES = 400  # a longer episode skips ticks, and plays that much faster be
 _BOARD_SIZE = (720, 480)
 _NARROWEST = 440
 _MARGIN, _LINE, _ICON = 12, 22, 18
-_CARD_WIDTH, _CARD_HEIGHT, _CARD_LETTERS = 200, 60, 32
+_CARD_WIDTH, _CARD_HEIGHT = 200, 60
 _MOST_CARDS, _MOST_LABELS = 12, 40
 _LAST_FRAME_MILLISECONDS = 2000
 _PALETTE_FRAMES = 4
@@ -41,19 +42,19 @@ def gif(recording: Recording, view: View | None = None, progress: Progress | Non
         progress.check()
         scenery.boxes(state)
         most_cards = max(most_cards, len(state.captions()))
-    sheet = _Sheet(scenery, min(most_cards, _MOST_CARDS))
+    layout = _FrameLayout(scenery, min(most_cards, _MOST_CARDS))
 
-    # One palette for all frames keeps still parts still, and the file small.
+    # One palette for all frames stops still parts from flickering, and keeps the file small.
     samples = itertools.islice(shown(), 0, None, math.ceil((steps // stride + 1) / _PALETTE_FRAMES))
-    palette = _palette([sheet.frame(state) for state in samples])
+    palette = _palette([layout.frame(state) for state in samples])
     progress.begin("Drawing", steps // stride + 1)
     frames = []
     for state in shown():
         progress.check()
-        frames.append(sheet.frame(state).quantize(palette=palette, dither=Image.Dither.NONE))
+        frames.append(layout.frame(state).quantize(palette=palette, dither=Image.Dither.NONE))
         progress.advance()
-    pace = step_milliseconds(recording.game) * min(stride, 2)
-    durations = [pace] * (len(frames) - 1) + [_LAST_FRAME_MILLISECONDS]
+    milliseconds = step_milliseconds(recording.game) * min(stride, 2)
+    durations = [milliseconds] * (len(frames) - 1) + [_LAST_FRAME_MILLISECONDS]
     frames[0].save(
         file := io.BytesIO(), "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0
     )
@@ -67,7 +68,7 @@ def _palette(frames: list[Image.Image]) -> Image.Image:
     return strip.quantize(255, Image.Quantize.MAXCOVERAGE)  # one colour is left to mean "unchanged"
 
 
-class _Sheet:
+class _FrameLayout:
     """The layout of a frame: a heading, the board, cards and the legend, from top to bottom."""
 
     def __init__(self, scenery: Scenery, cards: int) -> None:
@@ -86,7 +87,7 @@ class _Sheet:
         image = Image.new("RGB", (self.width + 2 * _MARGIN, top + _LINE * (len(labels) + 2)), BLACK)
         left, top = self.width, top - _LINE
         for label, glyph in labels:
-            length = _ICON + 5 + _lettering(label).width
+            length = _ICON + 5 + _text_mask(label).width
             if left + length > self.width:
                 left, top = 0, top + _LINE
             icon = stamp(self.scenery.glyphs[glyph], _ICON, _ICON)
@@ -98,7 +99,7 @@ class _Sheet:
     def frame(self, state: State) -> Image.Image:
         image = self.blank.copy()
         heading = f"tick {state.tick} · {status(state)}"
-        heading_left = _MARGIN + self.width - _lettering(heading).width
+        heading_left = _MARGIN + self.width - _text_mask(heading).width
         _write(image, state.game.name, _MARGIN, 8, WHITE)
         image.paste(BLACK, (heading_left - _MARGIN, 0, image.width, self.board_top))  # over a long name
         _write(image, heading, heading_left, 8, WHITE if state.is_over else _PALE)
@@ -120,17 +121,28 @@ class _Sheet:
         ImageDraw.Draw(image).rounded_rectangle(
             (left, top, left + pitch - _MARGIN, top + _CARD_HEIGHT), 8, _CARD
         )
-        _write(image, title, left + 8, top + 4, WHITE)
-        for line, text in enumerate(textwrap.wrap(rest, _CARD_LETTERS, max_lines=2, placeholder=" ...")):
+        text_width = pitch - _MARGIN - 16
+        _write(image, "".join(_wrap(title, text_width, 1)), left + 8, top + 4, WHITE)
+        for line, text in enumerate(_wrap(rest, text_width, 2)):
             _write(image, text, left + 8, top + 21 + 16 * line, _PALE)
 
 
+@functools.lru_cache(256)
+def _wrap(text: str, width: int, most_lines: int) -> list[str]:
+    """Break a text into lines that are at most `width` pixels wide."""
+    for letters in range(width // 5, 4, -1):
+        lines = textwrap.wrap(text, letters, max_lines=most_lines, placeholder=" ...")
+        if all(_font().getlength(line) <= width for line in lines):
+            break
+    return lines
+
+
 def _write(image: Image.Image, text: str, left: int, top: int, colour: str) -> None:
-    image.paste(colour, (left, top), _lettering(text))
+    image.paste(colour, (left, top), _text_mask(text))
 
 
 @functools.lru_cache(256)
-def _lettering(text: str) -> Image.Image:
+def _text_mask(text: str) -> Image.Image:
     """A line of text as a mask. Most lines come again in the next frame."""
     line = text[:200]
     mask = Image.new("L", (math.ceil(_font().getlength(line)) + 1, _ICON))
@@ -139,5 +151,8 @@ def _lettering(text: str) -> Image.Image:
 
 
 @functools.cache
-def _font() -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    return ImageFont.load_default(13)
+def _font() -> ImageFont.FreeTypeFont:
+    """Pillow's own font has no accented, Greek or Cyrillic letters. Matplotlib ships one that has."""
+    import matplotlib
+
+    return ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"), 12)

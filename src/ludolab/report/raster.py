@@ -11,11 +11,11 @@ from ludolab.core.pointers import array_at, view
 from ludolab.core.records import I64, Address, Record
 from ludolab.report.boxes import BOX_BYTES, CELL, Box
 
-_MIXER = 0x2545F4914F6CDD1D
+_HASH_MULTIPLIER = 0x2545F4914F6CDD1D
 
 
 class Stamp(Record):
-    """A pose at one size. Its arrays are 16-bit [row, column, colour]."""
+    """A sprite's image, in one pose and at one size. Its arrays are 16-bit [row, column, colour]."""
 
     width: I64
     height: I64
@@ -42,18 +42,18 @@ class Canvas(Record):
 
 
 @kernel
-def _fit(canvas: Canvas, box: Box) -> None:
+def _to_pixels(canvas: Canvas, box: Box) -> None:
     """Measure a box in pixels. Edges are rounded, not sizes, so that neighbours leave no seam."""
     scale = canvas.cell / CELL
     largest = 2 * max(canvas.width, canvas.height)
     left, right = round(box.left * scale), round((box.left + box.width) * scale)
     top, bottom = round(box.top * scale), round((box.top + box.height) * scale)
-    box.left, box.width = _stretch(left - canvas.left, right - canvas.left, largest)
-    box.top, box.height = _stretch(top - canvas.top, bottom - canvas.top, largest)
+    box.left, box.width = _clipped_span(left - canvas.left, right - canvas.left, largest)
+    box.top, box.height = _clipped_span(top - canvas.top, bottom - canvas.top, largest)
 
 
 @kernel
-def _stretch(start: int, end: int, largest: int) -> tuple[int, int]:
+def _clipped_span(start: int, end: int, largest: int) -> tuple[int, int]:
     """A start and a length. A huge sprite is shrunk to `largest`, from the ends that are out of view."""
     if end - start <= largest:
         return start, max(end - start, 1)
@@ -62,7 +62,7 @@ def _stretch(start: int, end: int, largest: int) -> tuple[int, int]:
 
 @kernel
 def _tiles(start: int, length: int, side: int, cell: int) -> range:
-    """The columns or rows of tiles that a stretch of pixels lies on."""
+    """The columns or rows of tiles that a span of pixels lies on."""
     first, last = max(start, 0), min(start + length, side) - 1
     per_cell = 1 / cell  # multiplying is far quicker than dividing
     return range(int((first + 0.5) * per_cell), int((last + 0.5) * per_cell) + 1 if first <= last else 0)
@@ -77,7 +77,7 @@ def _stamp_for(canvas: Canvas, box: Box) -> int:
 
 
 @kernel
-def _press(canvas: Canvas, stamp: Stamp, left: int, top: int, column: int, row: int) -> None:
+def _blend(canvas: Canvas, stamp: Stamp, left: int, top: int, column: int, row: int) -> None:
     """Blend into one tile the part of a stamp that lies on it."""
     cell = canvas.cell
     x = max(left, column * cell)
@@ -93,14 +93,14 @@ def _press(canvas: Canvas, stamp: Stamp, left: int, top: int, column: int, row: 
 
 @entry
 def paint(canvas: Canvas, boxes: int, count: int) -> int:
-    """Paint an array of `Box`, and spoil it. Returns 0, with nothing painted, if a stamp is `missing`."""
+    """Paint an array of `Box`, overwriting it. Returns 0, with nothing painted, if a stamp is `missing`."""
     shown = array_at(canvas.shown, canvas.tiles, np.int64)
     wanted = array_at(canvas.wanted, canvas.tiles, np.int64)
     for tile in range(canvas.tiles):
         wanted[tile] = 1
     for index in range(count):
         box = view(boxes + BOX_BYTES * index, Box)
-        _fit(canvas, box)
+        _to_pixels(canvas, box)
         stamp = _stamp_for(canvas, box)
         for row in _tiles(box.top, box.height, canvas.height, canvas.cell):
             for column in _tiles(box.left, box.width, canvas.width, canvas.cell):
@@ -109,18 +109,20 @@ def paint(canvas: Canvas, boxes: int, count: int) -> int:
                     missing.pose, missing.width, missing.height = box.pose, box.width, box.height
                     return 0
                 tile = row * canvas.columns + column
-                mixed = ((wanted[tile] ^ stamp) * _MIXER + (box.left << 32) + box.top) * _MIXER
+                mixed = (
+                    (wanted[tile] ^ stamp) * _HASH_MULTIPLIER + (box.left << 32) + box.top
+                ) * _HASH_MULTIPLIER
                 wanted[tile] = mixed ^ mixed >> 32
 
     for tile in range(canvas.tiles):
         if wanted[tile] != shown[tile]:
             row, column = divmod(tile, canvas.columns)
-            _press(canvas, canvas.blank, column * canvas.cell, row * canvas.cell, column, row)
+            _blend(canvas, canvas.blank, column * canvas.cell, row * canvas.cell, column, row)
     for index in range(count):
         box = view(boxes + BOX_BYTES * index, Box)
         for row in _tiles(box.top, box.height, canvas.height, canvas.cell):
             for column in _tiles(box.left, box.width, canvas.width, canvas.cell):
                 if wanted[row * canvas.columns + column] != shown[row * canvas.columns + column]:
-                    _press(canvas, view(_stamp_for(canvas, box), Stamp), box.left, box.top, column, row)
+                    _blend(canvas, view(_stamp_for(canvas, box), Stamp), box.left, box.top, column, row)
     canvas.shown, canvas.wanted = canvas.wanted, canvas.shown
     return 1
