@@ -2,12 +2,15 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
+import subprocess
 import sys
 import threading
 import time
 
+import dask
 import distributed
 import pytest
 
@@ -206,3 +209,43 @@ def test_an_address_with_no_scheduler_is_explained(run, monkeypatch):
     for wrong in ("", "127.0.0.1:port"):
         status, _, error = run("simulate", "pig", "--cluster", wrong)
         assert status == 2 and "tcp://HOST:8786" in error
+
+
+@pytest.fixture(scope="module")
+def certificate(tmp_path_factory):
+    """One file with a key and its self-signed certificate, which serves every role."""
+    if not shutil.which("openssl"):
+        pytest.skip("needs openssl")
+    path = str(tmp_path_factory.mktemp("tls") / "all.pem")
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=localhost"
+    subprocess.run([*request.split(), "-keyout", path, "-out", path], check=True, capture_output=True)
+    return path
+
+
+@pytest.fixture
+def tls_cluster(certificate):
+    roles = {f"tls_{role}_cert": certificate for role in ("client", "scheduler", "worker")}
+    security = distributed.Security(tls_ca_file=certificate, **roles)
+    with distributed.LocalCluster(
+        n_workers=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        security=security,
+        protocol="tls",
+        processes=False,
+    ) as running:
+        assert running.scheduler_address.startswith("tls://")
+        yield running
+        clusters.connect(running).close()
+
+
+def test_a_cluster_objects_tls_settings_are_used(tls_cluster):
+    both_ways(tls_cluster, "random")
+
+
+def test_a_tls_address_takes_its_certificates_from_dasks_configuration(tls_cluster, certificate, run):
+    command = "simulate", "tic-tac-toe", "--cluster", tls_cluster.scheduler_address
+    for file, expected in ((None, 1), ("absent.pem", 1), (certificate, 0)):
+        with dask.config.set({f"distributed.comm.tls.{key}": file for key in ("ca-file", "client.cert")}):
+            status, _, error = run(*command)
+        assert (status, "TLS__CLIENT__CERT" in error) == (expected, bool(expected))

@@ -9,6 +9,7 @@ from ludolab.api.loading import GameLike, PathLike, as_game
 from ludolab.api.results import Report, text_table
 from ludolab.api.simulation import simulate
 from ludolab.arena.replay import Replay, read_replay, replays
+from ludolab.core.forking import require_polars_threads
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
 from ludolab.report.film import replay_player
@@ -88,6 +89,7 @@ def record(
     progress: Progress | None = None,
 ) -> Playback:
     """Play one episode on a game's first level: the first that `simulate` would play."""
+    require_polars_threads()
     game = as_game(game)
     played = simulate(
         game,

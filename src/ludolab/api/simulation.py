@@ -84,10 +84,12 @@ def simulate(
         budget=checked_budget(budget),
         max_ticks=max_ticks,
         actions=actions,
+        analysed=False,
         workers=pool,
         progress=progress,
     )
-    return table.drop("series")
+    table.drop_in_place("series")  # `drop` would start Polars' threads, which do not survive a fork
+    return table
 
 
 def episodes_summary(game: Game, episodes: pl.DataFrame) -> str:

@@ -1,4 +1,4 @@
-"""One move at a time, for a game that someone else steps: as when a person plays against an agent."""
+"""Asks an agent for one move at a time, in a game that the caller steps, such as one against a person."""
 
 from ludolab.arena.episodes import AgentError
 from ludolab.core.game import Game, State

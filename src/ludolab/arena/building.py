@@ -1,4 +1,4 @@
-"""From a source to a game, in whichever language it is written."""
+"""Builds a game from its source, in either language."""
 
 from ludolab.core.game import Game
 from ludolab.core.source import Source

@@ -1,8 +1,9 @@
-"""Work on a Dask cluster. Importing this module imports Dask."""
+"""Runs work on a Dask cluster. Importing this module imports Dask."""
 
 import atexit
 import contextlib
 import functools
+import os
 import queue
 import sys
 import threading
@@ -11,8 +12,8 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from ludolab.arena.cancelling import POLL_SECONDS, stopped_when
 from ludolab.arena.release import release_digest
-from ludolab.arena.workers import POLL_SECONDS, stopped_when
 from ludolab.core.diagnostics import LudolabError, UsageError
 from ludolab.core.progress import Progress
 
@@ -21,16 +22,21 @@ try:
 except ModuleNotFoundError:
     raise UsageError("a cluster needs Dask: pip install 'ludolab[cluster]'") from None
 
-from ludolab.arena.parcels import Packer, unpack, unpack_once
+from ludolab.arena.serialisation import Serialiser, deserialise, deserialise_cached
 
 CONNECT_SECONDS = 4
 _QUIET_SECONDS = 5  # with no result for this long, see whether there is any worker
 _REMIND_SECONDS = 600
-_PRESUMED_WIDTH = 16  # of a cluster whose workers are yet to come
+_ASSUMED_WIDTH = 16  # of a cluster that has no workers yet
 _TASKS_A_THREAD = 8
-_MOST_ITEMS_A_TASK = 32  # which bounds what an interruption loses
+_MOST_ITEMS_A_TASK = 32  # this limits the work that an interruption loses
+_TLS_HINT = (
+    "Check that the scheduler runs at a tls:// address. Then give Dask your certificates: set "
+    "DASK_DISTRIBUTED__COMM__TLS__CA_FILE, DASK_DISTRIBUTED__COMM__TLS__CLIENT__CERT and "
+    "DASK_DISTRIBUTED__COMM__TLS__CLIENT__KEY to their paths."
+)
 
-_clients: dict[str, Any] = {}
+_clients: dict[tuple[int, str], Any] = {}  # by process and address: a forked child cannot use its parent's
 _connecting = threading.Lock()
 
 
@@ -39,7 +45,7 @@ class ClusterError(LudolabError):
 
 
 def connect(cluster: Any) -> Any:
-    """The client for a client, a cluster object or an address. Those made here are kept until exit."""
+    """The client for a client, a cluster object or an address. Clients made here are kept until exit."""
     if isinstance(cluster, distributed.Client):
         if cluster.status != "running" or cluster.asynchronous:
             raise UsageError(f"the Dask client must be running and synchronous, and it is {cluster.status}")
@@ -50,17 +56,24 @@ def connect(cluster: Any) -> Any:
             f"a cluster is a Dask client, or an address such as tcp://HOST:8786, not {cluster!r}"
         )
     with _connecting:
-        if address not in _clients or _clients[address].status != "running":
-            _clients[address] = _new_client(address.strip())
-        return _clients[address]
+        key = os.getpid(), address
+        if key not in _clients or _clients[key].status != "running":
+            _clients[key] = _new_client(address.strip(), getattr(cluster, "security", None))
+        return _clients[key]
 
 
-def _new_client(address: str) -> Any:
+def _new_client(address: str, security: Any) -> Any:
+    """`security` holds a cluster object's TLS settings. If it is None, Dask reads its own configuration."""
     try:
-        return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False, name="ludolab")  # type: ignore[no-untyped-call]
+        return distributed.Client(  # type: ignore[no-untyped-call]
+            address, timeout=CONNECT_SECONDS, security=security, set_as_default=False, name="ludolab"
+        )
     except ValueError as error:
         raise UsageError(f"'{address}' is not an address such as tcp://HOST:8786: {error}") from None
-    except OSError as error:
+    except (OSError, TypeError, RuntimeError) as error:
+        # Dask raises TypeError if it has no certificates, and RuntimeError if it must use TLS but cannot.
+        if address.startswith("tls://") or not isinstance(error, OSError):
+            raise ClusterError(f"cannot connect to {address} with TLS: {error}\n{_TLS_HINT}") from error
         raise ClusterError(
             f"no Dask scheduler answers at {address}. Start one with `dask scheduler`, and give the address "
             "that it prints."
@@ -69,14 +82,15 @@ def _new_client(address: str) -> Any:
 
 @atexit.register
 def _disconnect() -> None:
-    for client in _clients.values():
-        if client.status == "running":  # closing one that is trying to reconnect prints a traceback
+    for (process, _), client in _clients.items():
+        # Closing a client that is trying to reconnect prints a traceback.
+        if process == os.getpid() and client.status == "running":
             client.close()
 
 
 @contextlib.contextmanager
-def _explained() -> Iterator[None]:
-    """Turn Dask's failures into ours. What the work itself says to the user passes through."""
+def _translated_errors() -> Iterator[None]:
+    """Turn Dask's exceptions into a `ClusterError`. A `LudolabError` from the work passes through."""
     try:
         yield
     except LudolabError:
@@ -97,8 +111,8 @@ def _explained() -> Iterator[None]:
 
 def width(client: Any) -> int:
     """The threads of all the workers."""
-    with _explained():
-        return sum(client.nthreads().values()) or _PRESUMED_WIDTH
+    with _translated_errors():
+        return sum(client.nthreads().values()) or _ASSUMED_WIDTH
 
 
 def map_on(
@@ -108,15 +122,15 @@ def map_on(
     progress: Progress,
     on_result: Callable[[int, Any], None] | None,
 ) -> list[Any]:
-    """`Workers.map`. However it ends, no task of its own is left running."""
+    """`Workers.map` on a cluster. However it ends, none of its tasks is left running."""
     progress.check()
-    shares, packer, job = _shares(len(items), width(client)), Packer(), uuid.uuid4().hex
-    run = functools.partial(_run_task, release_digest(), packer.pack(work))
-    parcels = [packer.pack([items[index] for index in share]) for share in shares]
-    by_key = {f"ludolab-{job}-{number}": share for number, share in enumerate(shares)}
+    chunks, serialiser, job = _chunks(len(items), width(client)), Serialiser(), uuid.uuid4().hex
+    run = functools.partial(_run_task, release_digest(), serialiser.serialise(work))
+    pickles = [serialiser.serialise([items[index] for index in chunk]) for chunk in chunks]
+    by_key = {f"ludolab-{job}-{number}": chunk for number, chunk in enumerate(chunks)}
     results: list[Any] = [None] * len(items)
-    with _explained():
-        futures = client.map(run, parcels, key=list(by_key)) if parcels else []
+    with _translated_errors():
+        futures = client.map(run, pickles, key=list(by_key)) if pickles else []
     try:
         for key, (values, done) in _as_finished(client, futures, progress):
             progress.advance(done)
@@ -133,8 +147,8 @@ def map_on(
     return results
 
 
-def _shares(count: int, threads: int) -> list[range]:
-    """The items of each task. Neighbours cost alike, so they are dealt out like cards."""
+def _chunks(count: int, threads: int) -> list[range]:
+    """The items of each task. Neighbouring items take similar time, so they go to different tasks."""
     tasks = min(count, max(threads * _TASKS_A_THREAD, -(-count // _MOST_ITEMS_A_TASK)))
     return [range(first, count, tasks) for first in range(tasks)]
 
@@ -144,19 +158,21 @@ def _as_finished(client: Any, futures: Sequence[Any], progress: Progress) -> Ite
     finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
     for future in futures:
         future.add_done_callback(finished.put)
-    left, look_at = len(futures), time.monotonic() + _QUIET_SECONDS
+    left, check_at = len(futures), time.monotonic() + _QUIET_SECONDS
     while left:
         progress.check()
-        with _explained():
+        with _translated_errors():
             try:
                 ready = [finished.get(timeout=POLL_SECONDS)]
             except queue.Empty:
-                if time.monotonic() > look_at:
-                    look_at = time.monotonic() + (_QUIET_SECONDS if _has_workers(client) else _REMIND_SECONDS)
+                if time.monotonic() > check_at:
+                    check_at = time.monotonic() + (
+                        _QUIET_SECONDS if _has_workers(client) else _REMIND_SECONDS
+                    )
                 continue
             ready += [finished.get() for _ in range(finished.qsize())]
             results = client.gather(ready)
-        left, look_at = left - len(ready), time.monotonic() + _QUIET_SECONDS
+        left, check_at = left - len(ready), time.monotonic() + _QUIET_SECONDS
         for future, result in zip(ready, results, strict=True):
             future.release()
             yield future.key, result
@@ -177,11 +193,11 @@ def _run_task(digest: str, work: bytes, items: bytes) -> tuple[list[Any], float]
             f"the worker at {worker.address} has another version of ludolab. Install this one there, and "
             "restart the worker."
         )
-    # Dask cannot stop a running task, but marks it once its client has let go of it, or has died.
+    # Dask cannot stop a running task, but marks it once its client has released it, or has died.
     task, results = worker.state.tasks[worker.get_current_task()], []
     with stopped_when(lambda: task.state == "cancelled") as progress:
-        function = unpack_once(work)
-        for item in unpack(items):
+        function = deserialise_cached(work)
+        for item in deserialise(items):
             results.append(function(item, progress))
             progress.check()
     return results, progress.done

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ludolab.arena.match import Episode, Match, play_episodes
 from ludolab.arena.workers import ONE_THREAD, Workers
 from ludolab.core.diagnostics import LudolabError, UsageError
+from ludolab.core.forking import require_polars_threads
 from ludolab.core.game import ENDINGS, RESULTS, Game
 from ludolab.core.model import MAX_PLAYERS, NO_ACTION
 from ludolab.core.player import DEFAULT_BUDGET, Agent
@@ -80,6 +81,7 @@ def play(
     budget: int = DEFAULT_BUDGET,
     max_ticks: int | None = None,
     actions: bool = False,
+    analysed: bool = True,
     workers: Workers = ONE_THREAD,
     progress: Progress | None = None,
 ) -> pl.DataFrame:
@@ -87,7 +89,12 @@ def play(
 
     Columns: `series`, `episode`, `level`, `seed`, `ticks`, `ending`; for each seat N `agent_N`, `result_N`,
     `score_N` and, in games with materials, `material_N`; and on request `actions`, a joint move a tick.
+
+    Building the table needs none of Polars' threads, so it works in a forked process. Analysing it does need
+    them: a caller that only hands the table on passes `analysed=False`.
     """
+    if analysed:
+        require_polars_threads()
     if max_ticks is not None:
         max_ticks = require_between("max_ticks", max_ticks, 1, MAX_TICKS)
     pieces, labels = [], []

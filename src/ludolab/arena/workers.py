@@ -1,8 +1,7 @@
-"""Where work runs."""
+"""Runs a function over many items, on threads or on a cluster."""
 
-import contextlib
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -10,8 +9,6 @@ from ludolab.core.progress import Progress, in_threads, worker_count
 
 T = TypeVar("T")
 R = TypeVar("R")
-
-POLL_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -39,8 +36,8 @@ class Workers:
     ) -> list[R]:
         """Call `work(item, progress)` for each item, and return the results in order.
 
-        `on_result(index, result)` hears of each as it finishes, one at a time. For a cluster, the
-        function, the items and the results must pickle.
+        `on_result(index, result)` is called as each item finishes, one call at a time. For a cluster,
+        the function, the items and the results must pickle.
         """
         if self.cluster is not None:
             from ludolab.arena.cluster import connect, map_on
@@ -50,7 +47,7 @@ class Workers:
 
         def run(index: int) -> R:
             result = work(items[index], progress)
-            progress.check()  # work that was stopped midway is no result
+            progress.check()  # work that was stopped midway must not be reported as a result
             if on_result:
                 with one_at_a_time:
                     on_result(index, result)
@@ -60,20 +57,3 @@ class Workers:
 
 
 ONE_THREAD = Workers(1)
-
-
-@contextlib.contextmanager
-def stopped_when(condition: Callable[[], bool]) -> Iterator[Progress]:
-    """A progress that is cancelled as soon as a condition holds."""
-    progress, ended = Progress(), threading.Event()
-
-    def watch() -> None:
-        while not ended.wait(POLL_SECONDS):
-            if condition():
-                progress.cancel()
-
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        yield progress
-    finally:
-        ended.set()

@@ -20,8 +20,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
-from ludolab.arena.workers import ONE_THREAD, Workers, stopped_when
+from ludolab.arena.cancelling import stopped_when
+from ludolab.arena.workers import ONE_THREAD, Workers
 from ludolab.core.diagnostics import UsageError
+from ludolab.core.forking import require_polars_threads
 from ludolab.core.progress import Cancelled, Progress
 from ludolab.search.identity import digest, fields_of, place_of
 from ludolab.search.journal import Journal
@@ -69,6 +71,7 @@ class Search:
         workers: Workers = ONE_THREAD,
         progress: Progress | None = None,
     ) -> None:
+        require_polars_threads()  # now, because a later error would only be recorded against a candidate
         for name, budget in (("evaluations", evaluations), ("seconds", seconds)):
             if budget is not None and not 0 < budget < math.inf:
                 raise UsageError(f"the budget of {name} must be a number above 0, not {budget}")

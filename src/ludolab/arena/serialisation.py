@@ -1,7 +1,7 @@
 """Pickles for a cluster's workers, which have ludolab and its libraries but none of the user's files.
 
-The user's own code travels by value, as it stands in memory. A game or an agent travels as a parcel of
-its own, which a worker opens once and keeps: opening builds the game, and a Numba agent compiles.
+The user's own code is pickled by value, as it is in memory. Each game and agent is pickled separately, so
+that a worker can unpickle it once and cache it: unpickling builds a game, and compiles a Numba agent.
 """
 
 import functools
@@ -22,24 +22,24 @@ from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import Game
 from ludolab.core.native import kernel
 
-_KEPT_PARCELS = 256
-_PARCELLED = (Game, PythonAgent, NumbaAgent, Imported)
+_CACHE_SIZE = 256
+_CACHED_TYPES = (Game, PythonAgent, NumbaAgent, Imported)
 _CACHED_FUNCTION = type(functools.cache(len))
 
-_packing = threading.RLock()  # cloudpickle has one list, for the whole process, of what goes by value
-_opening = threading.RLock()
+_serialising = threading.RLock()  # cloudpickle has one list, for the whole process, of what goes by value
+_deserialising = threading.RLock()
 
 
-class Packer:
-    """Packs the things of one job. What they share is pickled once."""
+class Serialiser:
+    """Pickles the objects of one job. A game or an agent that they share is pickled once."""
 
     def __init__(self) -> None:
-        self.parcels: dict[int, tuple[object, bytes | None]] = {}  # by id; None while it is being packed
+        self._pickles: dict[int, tuple[object, bytes | None]] = {}  # by id; None while it is being pickled
 
-    def pack(self, thing: object) -> bytes:
+    def serialise(self, thing: object) -> bytes:
         stream = io.BytesIO()
         pickler = _Pickler(stream, self)
-        with _packing:
+        with _serialising:
             try:
                 pickler.dump(thing)
                 pickler.dump(pickler.functions.copy() if isinstance(thing, NumbaAgent) else [])
@@ -56,25 +56,25 @@ class Packer:
                     cloudpickle.unregister_pickle_by_value(module)
         return stream.getvalue()
 
-    def parcel(self, thing: object) -> bytes | None:
-        if id(thing) not in self.parcels:
-            self.parcels[id(thing)] = thing, None
-            self.parcels[id(thing)] = thing, self.pack(thing)
-        return self.parcels[id(thing)][1]
+    def serialise_once(self, thing: object) -> bytes | None:
+        if id(thing) not in self._pickles:
+            self._pickles[id(thing)] = thing, None
+            self._pickles[id(thing)] = thing, self.serialise(thing)
+        return self._pickles[id(thing)][1]
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    def __init__(self, stream: io.BytesIO, packer: Packer) -> None:
+    def __init__(self, stream: io.BytesIO, serialiser: Serialiser) -> None:
         super().__init__(stream)
-        self._packer = packer
+        self._serialiser = serialiser
         self.modules: list[ModuleType] = []  # those that this pickler has listed as going by value
         self.functions: list[FunctionType] = []  # the user's
 
     def reducer_override(self, thing: Any) -> Any:
-        if isinstance(thing, _PARCELLED) and (parcel := self._packer.parcel(thing)):
-            return unpack_once, (parcel,)
+        if isinstance(thing, _CACHED_TYPES) and (pickled := self._serialiser.serialise_once(thing)):
+            return deserialise_cached, (pickled,)
         if isinstance(thing, Imported):
-            return _same, (thing.load(),)
+            return _identity, (thing.load(),)
         if isinstance(thing, FunctionType | type | ModuleType | _CACHED_FUNCTION):
             name = thing.__name__ if isinstance(thing, ModuleType) else thing.__module__
             if name == "__main__" or self._goes_by_value(name):
@@ -95,7 +95,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         return True
 
 
-def _same(thing: object) -> object:
+def _identity(thing: object) -> object:
     return thing
 
 
@@ -103,17 +103,17 @@ def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> object:
     return functools.lru_cache(**parameters)(function)
 
 
-def unpack(parcel: bytes) -> Any:
-    unpickler = pickle.Unpickler(io.BytesIO(parcel))
+def deserialise(pickled: bytes) -> Any:
+    unpickler = pickle.Unpickler(io.BytesIO(pickled))
     thing = unpickler.load()
     for function in unpickler.load():  # a Numba agent's helpers are new functions here, unknown to Numba
         kernel(function)
     return thing
 
 
-_unpack_and_keep = functools.lru_cache(_KEPT_PARCELS)(unpack)
+_deserialise_and_keep = functools.lru_cache(_CACHE_SIZE)(deserialise)
 
 
-def unpack_once(parcel: bytes) -> Any:
-    with _opening:
-        return _unpack_and_keep(parcel)
+def deserialise_cached(pickled: bytes) -> Any:
+    with _deserialising:
+        return _deserialise_and_keep(pickled)
