@@ -1,7 +1,6 @@
 """`balance`: what is the smallest change that fixes it?"""
 
 import math
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,8 +10,9 @@ from ludolab.agents import AgentSpec
 from ludolab.agents.importing import import_callable
 from ludolab.api.arguments import checked_budget, checked_episodes, checked_seed
 from ludolab.api.loading import GameLike, PathLike, as_game
-from ludolab.api.patching import Files, game_files, rule_diff, rule_text, write_beside
+from ludolab.api.patching import game_files, rule_diff, rule_text
 from ludolab.api.results import Report, findings_text, paragraph, text_table
+from ludolab.api.saving import Files, OutputFolder
 from ludolab.api.simulation import as_agents
 from ludolab.arena.episodes import require_between
 from ludolab.arena.workers import Workers
@@ -76,6 +76,7 @@ class Balance(Report):
     def to_json(self) -> dict[str, Any]:
         repair, gauge = self.repair, self.gauge
         return {
+            **super().to_json(),
             "game": gauge.game.name,
             "verdict": str(self.verdict),
             **self._fix_json(repair.best),
@@ -127,9 +128,9 @@ class Balance(Report):
         method = words.method(self.gauge, self.evaluations)
         return balance_page(self.gauge, self.repair, method, self.diff)
 
-    def save(self, folder: str | os.PathLike[str]) -> list[Path]:
+    def files_for(self, folder: OutputFolder) -> Files:
         """The changed game's files come first. They go into `balanced`, unless others are there."""
-        return [*write_beside(folder, "balanced", self.patched), *super().save(folder)]
+        return {**folder.in_subfolder("balanced", self.patched), **self.files()}
 
     def _fix_json(self, fix: Fix) -> dict[str, Any]:
         return {"met": not self.repair.goal.missed(fix.figures), **fix_json(fix)}

@@ -2,14 +2,13 @@
 
 import json
 from dataclasses import asdict, dataclass, replace
-from pathlib import Path
 from typing import Any, Self
 
 from markupsafe import Markup
 
-from ludolab.api.generated import would_replace
 from ludolab.api.loading import PathLike
 from ludolab.api.results import Report, findings_text, paragraph, text_table
+from ludolab.api.saving import Files, OutputFolder
 from ludolab.core.lazy import lazy
 from ludolab.measures.findings import Finding
 from ludolab.report import page
@@ -93,6 +92,7 @@ class Boards(Report):
 
     def to_json(self) -> dict[str, Any]:
         return {
+            **super().to_json(),
             "specification": self.job.spec.name,
             "method": self.method,
             "fitness": self.fitness,
@@ -153,13 +153,13 @@ class Boards(Report):
 
     def numbered_for(self, folder: PathLike) -> Self:
         """The same boards, numbered so as to replace none that are in a folder already."""
-        numbered = self
-        while would_replace(folder, numbered.board_files()):
+        output, numbered = OutputFolder(folder), self
+        while not output.accepts(numbered.board_files()):
             numbered = replace(numbered, first_number=numbered.first_number + len(self.boards))
         return numbered
 
-    def save(self, folder: PathLike) -> list[Path]:
-        return Report.save(self.numbered_for(folder), folder)
+    def files_for(self, folder: OutputFolder) -> Files:
+        return self.numbered_for(folder.path).files()
 
     def _table(self) -> tuple[list[str], list[list[Any]]]:
         played = self.boards[0].first_seat is not None

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from ludolab import sheets
 from ludolab.api.loading import PathLike, bundled_games
+from ludolab.api.saving import OutputFolder
 from ludolab.core.diagnostics import UsageError, file_error, suggest
-from ludolab.core.files import read_text, write_file
+from ludolab.core.files import read_text
 
 
 class BundledGame(NamedTuple):
@@ -36,7 +37,7 @@ def new_game(path: PathLike, start_from: str | None = None) -> list[Path]:
         from ludolab.sheets.combat import combat_rules
 
         link = Path(os.path.relpath(start_from, path.parent)).as_posix()
-        return _write_new({path.with_name(f"{name}.sgdl"): combat_rules(Path(start_from), link)[0]})
+        return _write_new(path.parent, {f"{name}.sgdl": combat_rules(Path(start_from), link)[0]})
     original = (start_from or name).lower()
     if original not in bundled:
         ask = (
@@ -47,14 +48,15 @@ def new_game(path: PathLike, start_from: str | None = None) -> list[Path]:
         raise UsageError(f"{ask} {suggest(original, bundled)}")
     rules = bundled[original]
     copies = {
-        path.with_name(name + file.name.removeprefix(original)): read_text(file).content
+        name + file.name.removeprefix(original): read_text(file).content
         for file in (rules, *sorted(rules.parent.glob(f"{original}_lvl*")))
     }
-    return _write_new(copies)
+    return _write_new(path.parent, copies)
 
 
-def _write_new(copies: dict[Path, str]) -> list[Path]:
-    for copy in copies:
-        if copy.exists():
-            raise file_error(copy, "this file exists already", "Choose another name, or move it away.")
-    return [write_file(copy, text) for copy, text in copies.items()]
+def _write_new(folder: Path, texts: dict[str, str]) -> list[Path]:
+    output = OutputFolder(folder)
+    for name in texts:
+        for path in output.existing(name):
+            raise file_error(path, "this file exists already", "Choose another name, or move it away.")
+    return output.write(texts)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ludolab.api.loading import Level, PathLike, listed_games, read_source
+from ludolab.arena.release import json_header
 from ludolab.core.diagnostics import Diagnostic, InputError, has_errors
 from ludolab.core.files import Text
 from ludolab.core.source import Source, Value
@@ -50,6 +51,7 @@ class Check:
 
     def to_json(self) -> dict[str, Any]:
         return {
+            **json_header(),
             "ok": self.ok,
             "diagnostics": [diagnostic.to_json() for diagnostic in self.diagnostics],
             "games": [

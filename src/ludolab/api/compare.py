@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Any
 
 from ludolab.agents import AgentSpec
@@ -57,8 +58,9 @@ class Comparison(Report):
 
     def to_json(self) -> dict[str, Any]:
         return {
-            "old": self.old.source.rules.file,
-            "new": self.new.source.rules.file,
+            **super().to_json(),
+            "old": PurePath(self.old.source.rules.file).name,
+            "new": PurePath(self.new.source.rules.file).name,
             "error_rate": ERROR_RATE,
             "changed": bool(self.changed),
             "differences": [difference.to_json() for difference in self.differences],

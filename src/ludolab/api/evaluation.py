@@ -1,15 +1,25 @@
 """`evaluate`: is this game any good, and why?"""
 
 import functools
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from ludolab.agents import AgentSpec
 from ludolab.api.arguments import checked_budget, checked_episodes, checked_seed
-from ludolab.api.loading import GameLike, Level, PathLike, listed_games, named_apart, read_source
+from ludolab.api.loading import (
+    GameLike,
+    Level,
+    PathLike,
+    bundled_games,
+    listed_games,
+    named_apart,
+    read_source,
+)
 from ludolab.api.results import Report, findings_text, paragraph, text_table
 from ludolab.api.simulation import distinct_agents
 from ludolab.arena.building import build
@@ -22,6 +32,7 @@ from ludolab.core.game import Game
 from ludolab.core.lazy import lazy
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
+from ludolab.core.sharing import files_of, shareable_data, shareable_diagnostic
 from ludolab.core.source import Source, Value
 from ludolab.evaluation.catalogue import MEASURES
 from ludolab.evaluation.conditions import Conditions
@@ -33,6 +44,7 @@ from ludolab.measures.findings import Finding
 from ludolab.measures.profile import PROFILE_COLUMNS, AgentProfile, pooled_profiles
 from ludolab.report.tables import TableFormat, table_file
 
+_NAMESAKE = re.compile(r" \(\d+\)$")  # see `named_apart`
 _MOST_TOLD = 10  # games in a summary, beyond which each gets only its row of the ranking
 
 
@@ -81,15 +93,27 @@ class Evaluation(Report):
 
     def to_json(self) -> dict[str, Any]:
         return {
-            "version": 1,
+            **super().to_json(),
             "seed": self.seed,
             "budget": self.budget,
-            "games": [verdict.to_json() for verdict in self.games],
+            "games": [one.to_json() | {"file": _file_as_given(one.source)} for one in self.games],
             "ranking": [verdict.name for verdict in ranked(self.games)],
             "agents": {name: profile.to_json() for name, profile in self.agents.items()},
             "requirements": [checked.to_json() for checked in self.requirements],
             "diagnostics": [diagnostic.to_json() for diagnostic in self.diagnostics],
         }
+
+    def shareable_json(self) -> dict[str, Any]:
+        data = self.to_json()
+        games = shareable_data(data["games"])
+        return data | {
+            "games": games,
+            "diagnostics": [one.to_json() for one in self._shareable_diagnostics()],
+        }
+
+    def inputs(self) -> list[str]:
+        files = [file for verdict in self.games for file in files_of(verdict.source)]
+        return list(dict.fromkeys([*files, *(one.file for one in self.diagnostics)]))
 
     def summary(self) -> str:
         told = self.games if len(self.games) <= _MOST_TOLD else ()
@@ -101,6 +125,8 @@ class Evaluation(Report):
                 _profile_text(self.agents),
                 text_table(("ranking", "skill", "flaws"), rows),
             ]
+        if namesakes := [one for one in self.games if _NAMESAKE.search(one.name)]:
+            parts.append("\n".join(f"{one.name} is {_file_as_given(one.source)}" for one in namesakes))
         parts.append(f"Brackets hold 95% intervals. Seed {self.seed}, {self.budget:,} steps a move.")
         if checked := [one for one in self.requirements if told or not one.met]:
             parts.append("\n".join(map(str, checked)))
@@ -112,7 +138,7 @@ class Evaluation(Report):
         from ludolab.report.evaluation import evaluation_page
 
         subtitle = f"Seed {self.seed} · {self.budget:,} steps a move"
-        return evaluation_page(self.games, self.agents, self.diagnostics, subtitle)
+        return evaluation_page(self.games, self.agents, self._shareable_diagnostics(), subtitle)
 
     def files(self) -> dict[str, str | bytes]:
         files = {
@@ -127,6 +153,9 @@ class Evaluation(Report):
                 name = "best" if len(self.games) == 1 else f"{number}-{verdict.name}"
                 files[f"{name}.replay.json"] = next(replays(verdict.game, verdict.profile.best)).text()
         return files
+
+    def _shareable_diagnostics(self) -> list[Diagnostic]:
+        return list(map(shareable_diagnostic, self.diagnostics))
 
     def _only(self) -> Verdict:
         if len(self.games) > 1:
@@ -229,6 +258,12 @@ def _judge_several(
     if not verdicts:
         raise InputError(diagnostics)
     return verdicts, diagnostics
+
+
+def _file_as_given(source: Source) -> str:
+    """The user never named the folder of a bundled game."""
+    path = Path(source.rules.file)
+    return path.name if bundled_games().get(path.stem) == path else source.rules.file
 
 
 def _game_row(verdict: Verdict) -> dict[str, Any]:

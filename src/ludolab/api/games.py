@@ -1,10 +1,8 @@
 """`generate_games`: mutants, random games, or games evolved to reward skill."""
 
 import difflib
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, Literal
 
 from ludolab.agents import AgentSpec
@@ -116,11 +114,6 @@ class NewGames(generated.Generated):
         for one in self.games if self.method == "evolve" else ():
             files |= generated.replay_file(one.name, one.game, one.verdict)
         return files
-
-    def save(self, folder: str | os.PathLike[str]) -> list[Path]:
-        """Write the games, their levels and replays, the gallery, and the table of all candidates."""
-        generated.refuse_to_replace(folder, self.texts)
-        return super().save(folder)
 
 
 def generate_games(

@@ -1,10 +1,8 @@
-"""What generating games and generating levels share: the form of their results, and careful saving."""
+"""What generating games and generating levels share: the form of their results."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import polars as pl
 
@@ -13,8 +11,7 @@ from ludolab.api.loading import GameLike, PathLike, read_source
 from ludolab.api.results import Report
 from ludolab.arena.episodes import MAX_TICKS, require_between
 from ludolab.arena.replay import make_replay
-from ludolab.core.diagnostics import LudolabError, file_error
-from ludolab.core.files import read_text
+from ludolab.core.diagnostics import LudolabError
 from ludolab.core.game import Game
 from ludolab.core.source import Source
 from ludolab.report.tables import TableFormat, table_file
@@ -46,9 +43,18 @@ class Generated(Report):
         table = table_file(self.candidates, self.table_format)
         return {**self.texts, f"candidates.{self.table_format}": table, **super().files()}
 
+    def numbered_for(self, folder: PathLike) -> Self:
+        """The same result, with the file names that it gets in a folder."""
+        return self
+
     def to_json(self) -> dict[str, Any]:
         rejected = dict(rejections(self.candidates))
-        return {"version": 1, "seed": self.seed, "evaluations": len(self.candidates), "rejected": rejected}
+        return {
+            **super().to_json(),
+            "seed": self.seed,
+            "evaluations": len(self.candidates),
+            "rejected": rejected,
+        }
 
     def _provenance(self) -> str:
         """The end of a headline. An error is likely to be the user's, so it is not left to the table."""
@@ -80,19 +86,6 @@ def replay_file(name: str, game: Game, verdict: Verdict) -> dict[str, str]:
     if verdict.script is None:
         return {}
     return {f"{name}.replay.json": make_replay(verdict.script.on(game), verdict.agents).text()}
-
-
-def would_replace(folder: PathLike, texts: Mapping[str, str]) -> list[Path]:
-    """The files that exist and say something else: someone may have written or edited them."""
-    paths = {Path(folder) / name: text for name, text in texts.items()}
-    return [path for path, text in paths.items() if path.is_file() and read_text(path).content != text]
-
-
-def refuse_to_replace(folder: PathLike, texts: Mapping[str, str]) -> None:
-    for path in would_replace(folder, texts):
-        raise file_error(
-            path, "a different file of this name is in the way", "Move it, or choose another folder."
-        )
 
 
 def rejections(candidates: pl.DataFrame) -> list[tuple[str, int]]:

@@ -1,7 +1,6 @@
 """`generate_levels`: levels that can be won, or maps that are fair."""
 
 import itertools
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,13 +11,14 @@ from ludolab.agents import AgentSpec
 from ludolab.api import generated
 from ludolab.api.arguments import checked_episodes
 from ludolab.api.loading import GameLike, PathLike
-from ludolab.api.results import Report, paragraph, text_table
+from ludolab.api.results import paragraph, text_table
+from ludolab.api.saving import Files, OutputFolder, same_file
 from ludolab.api.simulation import as_agents
 from ludolab.arena.building import build
 from ludolab.arena.episodes import require_between
 from ludolab.arena.workers import Workers
 from ludolab.core.diagnostics import UsageError
-from ludolab.core.files import Text, write_file
+from ludolab.core.files import Text
 from ludolab.core.game import Game
 from ludolab.core.lazy import lazy
 from ludolab.core.player import DEFAULT_BUDGET, Agent
@@ -123,14 +123,12 @@ class NewLevels(generated.Generated):
 
     def numbered_for(self, folder: PathLike) -> Self:
         """Numbered from 0 or, where that would replace other levels in a folder, from after them."""
-        numbered = (replace(self, first=first) for first in itertools.count())
-        return next(one for one in numbered if not generated.would_replace(folder, one.texts))
+        output, numbered = OutputFolder(folder), (replace(self, first=first) for first in itertools.count())
+        return next(one for one in numbered if output.accepts(one.texts))
 
-    def save(self, folder: str | os.PathLike[str]) -> list[Path]:
-        """Write the levels, their replays, the gallery, the table of candidates, and a copy of the game."""
-        copy = game_copy(self._source, folder)
-        written = [write_file(Path(folder) / name, text) for name, text in copy.items()]
-        return written + Report.save(self.numbered_for(folder), folder)
+    def files_for(self, folder: OutputFolder) -> Files:
+        """A copy of the game, the levels, their replays, the gallery and the table of candidates."""
+        return {**game_copy(self._source, folder.path), **self.numbered_for(folder.path).files()}
 
     @property
     def _source(self) -> Source:
@@ -142,12 +140,9 @@ class NewLevels(generated.Generated):
 
 
 def game_copy(source: Source, folder: PathLike) -> dict[str, str]:
-    """The rule file that a folder of levels lacks, if any. Raises `InputError` if another is in its place."""
+    """The rule file to put beside new levels, unless the game's own file is there."""
     name = f"{source.name}.sgdl" if source.language == "sgdl" else Path(source.rules.file).name
-    path = Path(folder) / name
-    if path.resolve() != Path(source.rules.file).resolve():
-        generated.refuse_to_replace(folder, {name: source.rules.content})
-    return {} if path.exists() else {name: source.rules.content}
+    return {} if same_file(Path(folder) / name, source.rules.file) else {name: source.rules.content}
 
 
 def generate_levels(

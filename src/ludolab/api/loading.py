@@ -3,7 +3,7 @@
 import functools
 import os
 import re
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +13,7 @@ from ludolab import sheets
 from ludolab.core.diagnostics import UsageError, file_error, suggest
 from ludolab.core.files import Text, decode_text, read_text
 from ludolab.core.levels import LevelChoice, without_levels
+from ludolab.core.sharing import without_linked_folders
 from ludolab.core.source import Source, Value
 
 if TYPE_CHECKING:  # checking a file must not wait for Numba to be imported
@@ -104,7 +105,7 @@ def read_source(
         from ludolab.sgdl import loading as sgdl
         from ludolab.sheets.linking import linked
 
-        source = linked(sgdl.read_source(game, level=level))
+        source = without_linked_folders(linked(sgdl.read_source(game, level=level)))
     else:
         from ludolab.vgdl import loading as vgdl
 
@@ -171,15 +172,11 @@ def as_game(game: GameLike | Text) -> "Game":
 
 
 def named_apart(sources: Sequence[Source]) -> list[Source]:
-    """Games that share a name, renamed after their folders or, if those are the same too, numbered."""
-    namesakes = defaultdict(list)
-    for index, source in enumerate(sources):
-        namesakes[source.name].append(index)
-    renamed = list(sources)
-    for name, indices in namesakes.items():
-        if len(indices) > 1:
-            folders = [Path(sources[index].rules.file).absolute().parent.name for index in indices]
-            marks = folders if len(frozenset(folders)) == len(folders) else range(1, len(indices) + 1)
-            for index, mark in zip(indices, marks, strict=True):
-                renamed[index] = replace(sources[index], name=f"{name} ({mark})")
+    """Games that share a name, numbered in the order given. Their folders must not show in a report."""
+    counts, seen = Counter(source.name for source in sources), Counter[str]()
+    renamed = []
+    for source in sources:
+        seen[source.name] += 1
+        name = f"{source.name} ({seen[source.name]})" if counts[source.name] > 1 else source.name
+        renamed.append(replace(source, name=name))
     return renamed

@@ -94,6 +94,11 @@ class Metagame(Report):
         return {name: central(rate) for name, rate in rates.items()}
 
     @property
+    def minimax_class_rates(self) -> dict[str, float]:
+        """For each class, the mean of the `minimax` rows whose materials hold it."""
+        return {name: central(rate) for name, rate in self.analysis.choice.class_rates.items()}
+
+    @property
     def strategy(self) -> Strategy | None:
         """Optimal play, as an agent."""
         how = self.analysis.method
@@ -114,6 +119,7 @@ class Metagame(Report):
         materials = [list(material) for material in self.materials]
         how = analysis.method
         return {
+            **super().to_json(),
             "game": analysis.game.name,
             "exact": self.exact,
             "method": method(analysis),

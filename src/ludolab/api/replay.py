@@ -7,11 +7,13 @@ from typing import Any
 from ludolab.agents import AgentSpec
 from ludolab.api.loading import GameLike, PathLike, as_game
 from ludolab.api.results import Report, text_table
+from ludolab.api.saving import Files, OutputFolder, same_file
 from ludolab.api.simulation import simulate
 from ludolab.arena.replay import Replay, read_replay, replays
 from ludolab.core.forking import require_polars_threads
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
+from ludolab.core.sharing import shareable_source
 from ludolab.report.film import replay_player
 from ludolab.report.gif import gif
 from ludolab.report.page import folded, listing, page, section, table
@@ -26,6 +28,7 @@ class Playback(Report):
 
     replay: Replay
     view: View = field(default_factory=View)
+    file: PathLike | None = field(default=None, compare=False)  # that it was read from
 
     def __post_init__(self) -> None:
         self.view.check(self.replay.recording.game)
@@ -33,7 +36,7 @@ class Playback(Report):
     def to_json(self) -> dict[str, Any]:
         replay = self.replay
         facts = {"game": replay.recording.game.name, "seed": replay.recording.seed, "agents": replay.agents}
-        return {**facts, **replay.outcome, "checksum": replay.checksum, "verified": True}
+        return {**super().to_json(), **facts, **replay.outcome, "checksum": replay.checksum, "verified": True}
 
     def summary(self) -> str:
         rows = [(*words, f"{score:g}") for *words, score in self._players()]
@@ -41,9 +44,10 @@ class Playback(Report):
 
     def html(self) -> str:
         recording = self.replay.recording
+        rules = shareable_source(recording.game.source).rules.content
         sections = [
             section("", replay_player(recording, view=self.view), table(_COLUMNS, self._players())),
-            section("", folded("The rules", listing(recording.game.source.rules.content))),
+            section("", folded("The rules", listing(rules))),
         ]
         return page(recording.game.name, sections, subtitle=self._headline())
 
@@ -52,6 +56,13 @@ class Playback(Report):
 
     def files(self) -> dict[str, str | bytes]:
         return {**super().files(), "replay.json": self.replay.text(), "replay.gif": self.gif()}
+
+    def files_for(self, folder: OutputFolder) -> Files:
+        """A replay that was read from this very folder stays as it is."""
+        files = self.files()
+        if self.file and same_file(folder.path / "replay.json", self.file):
+            del files["replay.json"]
+        return files
 
     def _headline(self) -> str:
         outcome, seed = self.replay.outcome, self.replay.recording.seed
@@ -76,7 +87,7 @@ def replay(file: PathLike, *, zoom: float | None = None, follow: int = 0) -> Pla
     Raises:
         InputError: if the file is damaged, is of a newer version, or plays out differently.
     """
-    return Playback(read_replay(file), View(zoom, follow))
+    return Playback(read_replay(file), View(zoom, follow), file)
 
 
 def record(

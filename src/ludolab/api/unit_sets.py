@@ -1,17 +1,16 @@
 """`evolve_units`: sets of units from scratch."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from ludolab.agents import AgentSpec
 from ludolab.api.arguments import checked_budget, checked_episodes, checked_seed
 from ludolab.api.balance import figures_json, fix_json, named_functions, open_search
 from ludolab.api.loading import GameLike, PathLike, as_game
-from ludolab.api.patching import game_files, write_beside
+from ludolab.api.patching import game_files
 from ludolab.api.results import Report, findings_text, paragraph, text_table
+from ludolab.api.saving import Files, OutputFolder
 from ludolab.api.simulation import as_agents
 from ludolab.arena.workers import Workers
 from ludolab.core.diagnostics import UsageError, suggest
@@ -71,6 +70,7 @@ class UnitSets(Report):
 
     def to_json(self) -> dict[str, Any]:
         return {
+            **super().to_json(),
             "game": self.gauge.game.name,
             "verdict": str(self.verdict),
             **fix_json(self.sets[0]),
@@ -94,10 +94,12 @@ class UnitSets(Report):
     def html(self) -> str:
         return unit_sets_page(self.gauge, self.verdict, self.aims, self._table(), (self.before, *self.sets))
 
-    def save(self, folder: str | os.PathLike[str]) -> list[Path]:
+    def files_for(self, folder: OutputFolder) -> Files:
         """Each set's game goes into a folder of its own, and its files come first."""
-        written = [write_beside(folder, f"set{n}", game_files(game)) for n, game in enumerate(self.games, 1)]
-        return [*(path for paths in written for path in paths), *super().save(folder)]
+        files: dict[str, str | bytes] = {}
+        for number, game in enumerate(self.games, 1):
+            files |= folder.in_subfolder(f"set{number}", game_files(game))
+        return files | self.files()
 
     def _table(self) -> Table:
         return set_table(self.gauge, self.aims, self.before, self.sets)

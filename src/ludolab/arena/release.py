@@ -7,6 +7,13 @@ import sys
 import sysconfig
 from pathlib import Path
 
+from ludolab import __version__
+
+
+def json_header() -> dict[str, int | str]:
+    """How every JSON report begins: with the version of its format, and the release that wrote it."""
+    return {"version": 1, "ludolab_version": __version__}
+
 
 @functools.cache
 def release_digest() -> str:

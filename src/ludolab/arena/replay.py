@@ -5,7 +5,6 @@ import os
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from ludolab.core.diagnostics import InputError, UsageError, file_error
 from ludolab.core.files import read_text
 from ludolab.core.game import Game, State
 from ludolab.core.model import joint
+from ludolab.core.sharing import shareable_source
 from ludolab.core.source import Source
 
 FORMAT, VERSION = "ludolab replay", 1
@@ -35,10 +35,7 @@ class Replay:
     def text(self) -> str:
         """The replay file. It names the game's files without their folders, so it can be passed on."""
         game = self.recording.game
-        rules, *levels = (
-            replace(text, file=PurePath(text.file).name)
-            for text in (game.source.rules, *game.source.levels[:1])
-        )
+        source = shareable_source(replace(game.source, levels=game.source.levels[:1]))
         materials = [game.materials[index] for index in self.recording.materials] if game.materials else []
         fields = {
             "format": FORMAT,
@@ -48,7 +45,7 @@ class Replay:
             "checksum": self.checksum,
             "seed": int(self.recording.seed),
             "materials": materials,
-            "game": replace(game.source, rules=rules, levels=tuple(levels)).to_json(),
+            "game": source.to_json(),
             "moves": self.moves,
         }
         lines = (f' "{name}": {json.dumps(value, separators=(",", ":"))}' for name, value in fields.items())

@@ -1,13 +1,13 @@
 """`ludolab balance`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from ludolab.cli import options
-from ludolab.cli.output import print_json, progress_bar
+from ludolab.cli.destination import Destination
+from ludolab.cli.output import progress_bar
 from ludolab.core.diagnostics import UsageError
 
 
@@ -88,6 +88,7 @@ def command(
         )
     loaded = options.open_game(game, level, settings, lenient, dialect)
     out = out or Path("ludolab-out") / f"{loaded.name}-{'units' if evolving else 'balance'}"
+    destination = Destination(out)
     result: Balance | UnitSets
     with progress_bar() as progress:
         shared: dict[str, Any] = {
@@ -117,11 +118,10 @@ def command(
                 exact=exact,
                 **shared,
             )
-    files = result.save(out)
-    if as_json:
-        print_json({**result.to_json(), "files": list(map(str, files))})
-    else:
-        print(result.summary())
-    changed = ", ".join(path.name for path in files if path.parent == files[0].parent)
-    where = f"The changed game is in {files[0].parent}: {changed}\n" if result.changes else ""
-    print(f"\n{where}For the report, open {out / 'report.html'}", file=sys.stderr)
+    destination.save(result.files_for)
+    files, where = destination.written, ""
+    if files and result.changes:
+        changed = ", ".join(path.name for path in files if path.parent == files[0].parent)
+        where = f"The changed game is in {files[0].parent}: {changed}"
+    data = {**result.to_json(), "files": list(map(str, files))}
+    destination.show(data if as_json else result.summary(), where)

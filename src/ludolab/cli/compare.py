@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from ludolab.cli import options
-from ludolab.cli.output import progress_bar, show
+from ludolab.cli.destination import Destination
+from ludolab.cli.output import progress_bar
 
 
 def command(
@@ -29,6 +30,7 @@ def command(
     """What did my edit do?"""
     from ludolab.api.compare import compare
 
+    destination = Destination(out)
     before = options.open_game(old, level, None, lenient, dialect)
     after = options.open_game(new, level, settings, lenient, dialect)
     with progress_bar() as progress:
@@ -45,4 +47,4 @@ def command(
             cluster=cluster,
             progress=progress,
         )
-    show(comparison, as_json, out)
+    destination.deliver(comparison, as_json)

@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from ludolab.cli import options
-from ludolab.cli.output import progress_bar, show
+from ludolab.cli.destination import Destination
+from ludolab.cli.output import progress_bar
 
 
 def command(
@@ -36,10 +37,15 @@ def command(
 ) -> None:
     """Is it any good, and why? Several games are ranked, and with --out a stopped run resumes."""
     from ludolab.api.evaluation import evaluate
+    from ludolab.api.loading import listed_games
 
+    given = listed_games(options.named_games(games))
+    paths = [game for game in given if isinstance(game, str)]
+    extra = f"games.{table}" if len(given) > 1 else "best.replay.json"
+    destination = Destination(out, f"episodes.{table}", extra, inputs=[*paths, *(level or ())])
     with progress_bar() as progress:
         evaluation = evaluate(
-            options.named_games(games),
+            given,
             agents,
             episodes=episodes,
             budget=budget,
@@ -55,7 +61,7 @@ def command(
             lenient=lenient,
             dialect=dialect,
         )
-    show(replace(evaluation, table_format=table), as_json, out)
+    destination.deliver(replace(evaluation, table_format=table), as_json)
     if not (out or as_json):
         print("Add --out FOLDER for the report, with charts and a replay.", file=sys.stderr)
     raise typer.Exit(0 if evaluation.passed else 1)

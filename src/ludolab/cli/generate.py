@@ -1,17 +1,20 @@
 """`ludolab generate`."""
 
+import itertools
 import re
-import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from ludolab.api.saving import OutputFolder
 from ludolab.cli import options
+from ludolab.cli.destination import Destination
 from ludolab.cli.generate_board import board
-from ludolab.cli.output import print_json, progress_bar
+from ludolab.cli.output import progress_bar
 from ludolab.core.diagnostics import UsageError
+from ludolab.core.sharing import files_of
 
 if TYPE_CHECKING:
     from ludolab.api.generated import Generated
@@ -73,6 +76,7 @@ def game(
     given = listed_games(options.named_games(origins)) if origins else []
     sources = [read_source(game, level=level, set=values, dialect=dialect) for game in given]
     out = out or _DEFAULT_OUT / (f"{sources[0].name}-games" if len(sources) == 1 else "games")
+    destination = Destination(out, f"candidates.{table}", inputs=itertools.chain(*map(files_of, sources)))
     with progress_bar() as progress:
         games = generate_games(
             sources,
@@ -91,7 +95,7 @@ def game(
             cluster=cluster,
             progress=progress,
         )
-    _deliver(replace(games, table_format=table), out, as_json)
+    _deliver(replace(games, table_format=table), destination, as_json)
 
 
 @app.command()
@@ -138,7 +142,8 @@ def level(
     values = options.parse_settings(settings)
     source = read_source(game, level=level, set=values, lenient=lenient, dialect=dialect)
     out = out or _DEFAULT_OUT / f"{source.name}-levels-{fingerprint(source)}"
-    game_copy(source, out)  # if another game is in the way, say so before the search
+    destination = Destination(out, f"candidates.{table}", inputs=files_of(source))
+    OutputFolder(out).check(game_copy(source, out))
     with progress_bar() as progress:
         levels = generate_levels(
             source,
@@ -158,7 +163,7 @@ def level(
             cluster=cluster,
             progress=progress,
         )
-    _deliver(replace(levels, table_format=table).numbered_for(out), out, as_json)
+    _deliver(replace(levels, table_format=table), destination, as_json)
 
 
 app.command()(board)
@@ -171,14 +176,13 @@ def _parse_size(text: str) -> tuple[int, int]:
     return int(found[1]), int(found[2] or found[1])
 
 
-def _deliver(made: "Generated", out: Path, as_json: bool) -> None:
-    made.save(out)
-    if as_json:
-        print_json({"files": [str(out / name) for name in made.texts], **made.to_json()})
-    else:
-        print(made.summary())
-    if made.recalled:
-        print(
-            f"\nResumed: {made.recalled:,} of {len(made.candidates):,} trials were stored.", file=sys.stderr
-        )
-    print(f"\nSaved in {out}: open {out / 'report.html'}", file=sys.stderr)
+def _deliver(made: "Generated", destination: Destination, as_json: bool) -> None:
+    destination.save(made.files_for)
+    files = []
+    if destination.folder:
+        made = made.numbered_for(destination.folder.path)
+        files = [str(destination.folder.path / name) for name in made.texts]
+    resumed = f"Resumed: {made.recalled:,} of {len(made.candidates):,} trials were stored."
+    destination.show(
+        {"files": files, **made.to_json()} if as_json else made.summary(), resumed if made.recalled else ""
+    )

@@ -1,13 +1,13 @@
 """`ludolab generate board`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from ludolab.cli import options
-from ludolab.cli.output import print_json, progress_bar
+from ludolab.cli.destination import Destination
+from ludolab.cli.output import progress_bar
 from ludolab.core.diagnostics import UsageError
 
 
@@ -57,6 +57,7 @@ def board(
     if generations and evaluations:
         raise UsageError("give --generations or --evaluations, not both")
     out = out or Path("ludolab-out") / f"{Path(spec).stem}-boards"
+    destination = Destination(out)
     with progress_bar() as progress:
         boards = generate_board(
             spec,
@@ -77,10 +78,9 @@ def board(
             cluster=cluster,
             progress=progress,
         )
-    boards = boards.numbered_for(out)
-    boards.save(out)
-    if as_json:
-        print_json({"files": [str(out / name) for name in boards.board_files()], **boards.to_json()})
-    else:
-        print(boards.summary())
-    print(f"\nSaved in {out}: open {out / 'report.html'}", file=sys.stderr)
+    destination.save(boards.files_for)
+    files = []
+    if destination.folder:
+        boards = boards.numbered_for(destination.folder.path)
+        files = [str(destination.folder.path / name) for name in boards.board_files()]
+    destination.show({"files": files, **boards.to_json()} if as_json else boards.summary())

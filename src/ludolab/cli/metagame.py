@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from ludolab.cli import options
-from ludolab.cli.output import progress_bar, show
+from ludolab.cli.destination import Destination
+from ludolab.cli.output import progress_bar
 
 
 def command(
@@ -39,6 +40,7 @@ def command(
     """What will expert players converge on?"""
     from ludolab.api.metagame import metagame
 
+    destination = Destination(out)
     loaded = options.open_game(game, level, settings)
     with progress_bar() as progress:
         result = metagame(
@@ -54,4 +56,4 @@ def command(
             cluster=cluster,
             progress=progress,
         )
-    show(result, as_json, out)
+    destination.deliver(result, as_json)

@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -15,15 +14,6 @@ from ludolab.core.source import Value
 
 if TYPE_CHECKING:
     from ludolab.core.game import Game
-
-
-def _writable_folder(folder: Path | None) -> Path | None:
-    """Refuse now a place that would otherwise fail only after all the work."""
-    if folder:
-        nearest = next(filter(os.path.lexists, (folder, *folder.absolute().parents)))
-        if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-            raise UsageError(f"--out takes a folder that can be written to, and {nearest} is not one")
-    return folder
 
 
 GameName = Annotated[str, typer.Argument(metavar="GAME", help="A rule file, or a bundled game's name.")]
@@ -48,7 +38,7 @@ Settings = Annotated[
 ]
 Out = Annotated[
     Path | None,
-    typer.Option(metavar="FOLDER", callback=_writable_folder, help="Write the report and its data here."),
+    typer.Option(metavar="FOLDER", help="Write the report and its data here."),
 ]
 TableFormat = Annotated[Literal["csv", "parquet"], typer.Option(help="The format of the saved episodes.")]
 Lenient = Annotated[bool, typer.Option("--lenient", help="Recover from VGDL mistakes as GVGAI does.")]

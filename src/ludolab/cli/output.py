@@ -5,11 +5,9 @@ import json
 import sys
 import threading
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ludolab.api.results import Report
     from ludolab.core.progress import Progress
 
 LOG_SECONDS = 15
@@ -66,15 +64,3 @@ def _log(progress: "Progress") -> Iterator[None]:
 
 def print_json(document: Any) -> None:
     print(json.dumps(document, indent=1, allow_nan=False), flush=True)
-
-
-def show(report: "Report", as_json: bool, out: Path | None) -> None:
-    """Print a result. If a folder was named it is saved first, so that a closed pipe loses nothing."""
-    if out:
-        report.save(out)
-    if as_json:
-        print_json(report.to_json())
-    else:
-        print(report.summary(), flush=True)
-    if out:
-        print(f"\nSaved in {out}: open {out / 'report.html'}", file=sys.stderr)

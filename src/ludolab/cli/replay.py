@@ -1,14 +1,14 @@
 """`ludolab replay`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from ludolab.api.saving import OutputFolder
 from ludolab.cli import options
-from ludolab.cli.output import progress_bar, show
-from ludolab.core.files import write_file
+from ludolab.cli.destination import Destination
+from ludolab.cli.output import progress_bar
 
 
 def command(
@@ -32,9 +32,9 @@ def command(
 
     playback = replay(file, zoom=zoom, follow=follow)
     target = out or file.with_name(file.name.removesuffix(".json") + ".gif")
-    is_gif = target.suffix.lower() == ".gif"
-    show(playback, as_json, None if verify_only or is_gif else target)
-    if is_gif and not verify_only:
-        with progress_bar() as progress:
-            write_file(target, playback.gif(progress))
-        print(f"\nSaved {target}", file=sys.stderr)
+    if verify_only or target.suffix.lower() != ".gif":
+        Destination(None if verify_only else target, "replay.gif").deliver(playback, as_json)
+        return
+    with progress_bar() as progress:
+        OutputFolder(target.parent, [file]).write({target.name: playback.gif(progress)})
+    Destination(None).show(playback.to_json() if as_json else playback.summary(), f"Saved {target}")

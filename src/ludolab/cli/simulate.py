@@ -1,12 +1,14 @@
 """`ludolab simulate`."""
 
-import sys
 from typing import Annotated
 
 import typer
 
+from ludolab.arena.release import json_header
 from ludolab.cli import options
-from ludolab.cli.output import print_json, progress_bar
+from ludolab.cli.destination import Destination
+from ludolab.cli.output import progress_bar
+from ludolab.core.sharing import files_of
 
 
 def command(
@@ -30,12 +32,13 @@ def command(
     """Play episodes and tabulate them."""
     from ludolab.api.simulation import episodes_summary, simulate
     from ludolab.arena.replay import replays as replays_of
-    from ludolab.core.files import write_file
     from ludolab.report.tables import table_file
 
     if replays and not out:
         raise typer.BadParameter("say where to save them, with --out FOLDER", param_hint="--replays")
     loaded = options.open_game(game, level, settings, lenient, dialect)
+    names = [f"episodes.{table}", *(f"episode-{n}.replay.json" for n in range(min(replays, episodes)))]
+    destination = Destination(out, *names, inputs=files_of(loaded.source), report=False)
     with progress_bar() as progress:
         played = simulate(
             loaded,
@@ -50,13 +53,9 @@ def command(
             progress=progress,
         )
     rows = played.drop("actions", strict=False)
-    if out:
-        write_file(out / f"episodes.{table}", table_file(rows, table))
-        for number, replay in enumerate(replays_of(loaded, played.head(replays)) if replays else ()):
-            write_file(out / f"episode-{number}.replay.json", replay.text())
+    texts = [replay.text() for replay in replays_of(loaded, played.head(replays))] if replays else []
+    destination.save(lambda _: dict(zip(names, [table_file(rows, table), *texts], strict=False)))
     if as_json:
-        print_json({"game": loaded.name, "seed": seed, "episodes": rows.to_dicts()})
+        destination.show({**json_header(), "game": loaded.name, "seed": seed, "episodes": rows.to_dicts()})
     else:
-        print(episodes_summary(loaded, rows), flush=True)
-    if out:
-        print(f"Saved in {out}", file=sys.stderr)
+        destination.show(episodes_summary(loaded, rows))

@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 import typer
 
 from ludolab.cli import options
-from ludolab.cli.output import progress_bar, show
+from ludolab.cli.destination import Destination
+from ludolab.cli.output import progress_bar
 from ludolab.core.diagnostics import UsageError
 
 
@@ -41,6 +42,7 @@ def command(
         raise UsageError("give --quick or --full, not both")
     effort = "quick" if quick else "full" if full else "default"
     out = out or Path("ludolab-out") / f"study-{name}-{effort}".removesuffix("-default")
+    destination = Destination(out, "trials.csv")
     with progress_bar() as progress:
         result = study(
             name,
@@ -52,4 +54,4 @@ def command(
             cluster=cluster,
             progress=progress,
         )
-    show(result, as_json, out)
+    destination.deliver(result, as_json)

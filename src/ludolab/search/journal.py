@@ -43,6 +43,8 @@ class Journal:
 
     def _claim(self) -> None:
         self._run("PRAGMA locking_mode = EXCLUSIVE")  # held until we close, or die
+        if self._run("PRAGMA user_version") == [(0,)] and self._run("SELECT name FROM sqlite_master"):
+            raise file_error(self._path, "ludolab did not write this database", "Choose another folder.")
         self._run("PRAGMA journal_mode = WAL")
         self._run("PRAGMA synchronous = NORMAL")
         self._run("BEGIN EXCLUSIVE")

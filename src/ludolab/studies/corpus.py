@@ -52,7 +52,7 @@ def _games_in(folder: Path) -> tuple[list[Path], str]:
     named = {file.stem: file for file in sorted(files, key=lambda file: file.parent.name == "gridphysics")}
     if all(name in named for name in PAPER_GAMES):
         return [named[name] for name in PAPER_GAMES], "GVGAI's, as in the paper"
-    return [file for file in files if file.parent == folder], f"from {folder}"
+    return [file for file in files if file.parent == folder], "from the folder that was given"
 
 
 def entrants(designed: list[Source], mutants: int, randoms: int, seed: int) -> list[Entrant]:

@@ -117,7 +117,7 @@ class Study(Report):
 
     def to_json(self) -> dict[str, Any]:
         return {
-            "version": 1,
+            **super().to_json(),
             "study": self.name,
             "paper": self.paper,
             "method": self.method,
