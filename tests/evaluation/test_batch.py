@@ -101,7 +101,7 @@ def test_an_agent_that_fails_in_one_game_spoils_no_other(folder):
 def test_one_game_stores_nothing(run, folder, tmp_path):
     run("evaluate", folder / "g0.txt", "--agents", "random", "--out", tmp_path / "out")
     saved = {file.name for file in (tmp_path / "out").iterdir()}
-    assert saved == {"report.html", "report.json", "episodes.csv", "best.replay.json"}
+    assert saved == {"report.html", "report.json", "episodes.csv", "best.replay.json", ".ludolab-results"}
 
 
 @pytest.mark.parametrize(

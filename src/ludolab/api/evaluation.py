@@ -125,8 +125,9 @@ class Evaluation(Report):
                 _profile_text(self.agents),
                 text_table(("ranking", "skill", "flaws"), rows),
             ]
-        if namesakes := [one for one in self.games if _NAMESAKE.search(one.name)]:
-            parts.append("\n".join(f"{one.name} is {_file_as_given(one.source)}" for one in namesakes))
+        namesakes = {one.name: _file_as_given(one.source) for one in self.games if _NAMESAKE.search(one.name)}
+        if len(set(namesakes.values())) > 1:
+            parts.append("\n".join(f"{name} is {file}" for name, file in namesakes.items()))
         parts.append(f"Brackets hold 95% intervals. Seed {self.seed}, {self.budget:,} steps a move.")
         if checked := [one for one in self.requirements if told or not one.met]:
             parts.append("\n".join(map(str, checked)))

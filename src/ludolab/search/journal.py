@@ -4,12 +4,14 @@ Each entry is committed as it arrives, so a killed process loses none, and a hal
 """
 
 import contextlib
+import json
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from ludolab.core.diagnostics import UsageError, file_error
+from ludolab.core.sharing import shareable_data, shareable_words
 
 FILE_NAME = "search.sqlite"
 FORMAT = 1
@@ -59,7 +61,11 @@ class Journal:
         self._run("COMMIT")
 
     def add(self, batch: str, entry: Entry) -> None:
-        self._run("INSERT OR REPLACE INTO evaluations VALUES (?, ?, ?, ?, ?, ?)", batch, *entry)
+        """The file lies among results that may be passed on, so it keeps no names of the user's folders."""
+        position, stage, candidate, value, failure = entry
+        candidate = json.dumps(shareable_data(json.loads(candidate)), separators=(",", ":"))
+        row = batch, position, stage, candidate, value, failure and shareable_words(failure)
+        self._run("INSERT OR REPLACE INTO evaluations VALUES (?, ?, ?, ?, ?, ?)", *row)
 
     def entries(self, batch: str) -> list[Entry]:
         """What is finished of a batch, in order."""
