@@ -215,3 +215,10 @@ def test_a_percentage_without_its_sign_is_noticed_beside_a_default_of_zero():
     )
     [found] = ludolab.check(f"{classes}class B is A\n    hit = 85\n").diagnostics
     assert "write 85%" in found.hint
+
+
+@pytest.mark.parametrize("line", ["draw 2", "draw(2)", "draw card from deck"])
+def test_drawing_cards_is_not_mistaken_for_a_tie(source_of, line):
+    [error] = check(source_of(f"action go\n    {line}"))
+    assert "ends the game in a tie" in error.hint
+    assert "cards += 2" in error.hint

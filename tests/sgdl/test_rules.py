@@ -406,3 +406,17 @@ def test_foes_are_what_actions_aim_at(build):
         ("Scout", 1, 3, 0),
         ("Scout", 0, 0, 1),
     ]
+
+
+def test_a_game_may_have_a_thousand_classes_and_a_table(build):
+    names = [f"U{number}" for number in range(1000)]
+    rows = [f"    {name} {number + 1}\n" for number, name in enumerate(names)]
+    game = build(
+        f"material 1 of {', '.join(names)}",
+        "class Unit\n    action hit(foe: enemy Unit)\n        foe.health -= harm[self, foe]",
+        "class Light is Unit\nclass Heavy is Unit\ntable harm\n    Light Heavy\n    Light 1 2\n    Heavy 3 4",
+        f"stats of Light\n    health\n{''.join(rows[:500])}stats of Heavy\n    health\n{''.join(rows[500:])}",
+    )
+    state = game.start(materials=[["U999"], ["U299"]])
+    state.step("U999 hit enemy U299")
+    assert [piece.attributes["health"] for piece in state.pieces()] == [1000, 297]

@@ -4,6 +4,8 @@ import difflib
 import re
 from collections.abc import Collection
 
+_LONGEST_SEARCHED = 4000  # characters: some of the patterns below are slow on a longer line
+
 # How each sort of line is written, by the grammar's rule and the line's first word.
 _ACTION = "action NAME, or action NAME(TARGET: SELECTION, ...)"
 _FORMS = {
@@ -36,7 +38,7 @@ _FORMS = {
         "change": "change X to CLASS",
         "create": "create CLASS at cell(COLUMN, ROW) for PLAYER",
         "do": "do HELPER(VALUE, ...)",
-        "draw": "draw",
+        "draw": "draw, which ends the game in a tie",
         "else": "else, or else if CONDITION",
         "end": "end turn; a game ends by win, lose or draw",
         "for": "for each NAME: SELECTION",
@@ -75,6 +77,8 @@ _HABITS = {
     r"^(def|function)\b": "A helper begins with 'define'.",
     r"^(set|var|const)\s": "Write just NAME = VALUE.",
     r"^(end|game over) when\b": "A game ends by 'win when', 'lose when', 'draw when' or 'limit'.",
+    r"^draw( (?!when\b)|\()": "'draw' by itself ends the game in a tie. To take cards or tokens, change an "
+    "attribute, as in: cards += 2.",
     r"^(destroy|kill|delete|capture)\s": "Write: remove PIECE.",
     r"^(spawn|place|put|add)\s": "Write: create CLASS at CELL.",
     r"^(setup|on)\b": "Rules run 'at game start', 'at turn start', 'at turn end' or 'after each action'.",
@@ -142,6 +146,7 @@ def hint(line: str, start: str, found: str, expected: Collection[str]) -> str:
     """For a line, without its indentation, that broke the grammar's rule `start` at the text `found`."""
     if start in _ROWS:
         return _ROWS[start]
+    line = line[:_LONGEST_SEARCHED]
     forms, first = _FORMS[start], re.split(r"\W", line)[0]
     if first in forms and re.match(r"\w+(\s*[-+*]?=|\(.*\)\.)", line):
         return f"'{first}' is a word of the language: choose another name, or write: {forms[first]}."

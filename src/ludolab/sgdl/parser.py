@@ -12,6 +12,7 @@ from ludolab.sgdl.traversal import children
 
 MOST_LINES = 5000
 LONGEST_LINE = 4000
+LONGEST_MATERIAL = 100_000  # it may name every class, and nothing in it nests
 DEEPEST = 40  # levels of blocks, and of an expression
 MOST_ERRORS = 100
 
@@ -136,8 +137,9 @@ class _Parser:
             self._lose(inner)
 
     def _line(self, line: _Line, start: str) -> Any:
-        if len(line.text) > LONGEST_LINE:
-            raise LineError(line.span, f"this line is over the limit of {LONGEST_LINE:,} characters")
+        longest = LONGEST_MATERIAL if re.match(r'\s*material +[\w"]', line.text) else LONGEST_LINE
+        if len(line.text) > longest:
+            raise LineError(line.span, f"this line is over the limit of {longest:,} characters")
         if any(_HIDDEN.findall(line.text)):
             hint = "Players see everything: hidden information is not supported."
             raise LineError(line.span, "'hidden' is a reserved word", hint)

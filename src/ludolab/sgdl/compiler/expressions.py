@@ -137,7 +137,7 @@ class Expressions(World):
         """Where an attribute's value lies among its constants, unless the state holds it."""
         if term.operation == "lookup":
             row, column = self.parts(term)
-            return row * (self.program.classes + 1) + column
+            return self.listed(term.detail.rows)[row] + self.listed(term.detail.columns)[column]
         if term.operation == "starting":
             return self.value(term.parts[0])
         if term.operation != "attribute" or term.detail in self.layout.stored:

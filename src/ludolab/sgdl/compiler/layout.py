@@ -49,6 +49,7 @@ class Layout:
         self.spots = places if program.grid else owners * places
         self.records = min(2 * self.spots + 1, 2**16 - 1)  # removed pieces last until the next step
         index = "B" if self.records < 2**8 else "H"
+        kind = "B" if program.classes < 2**8 else "H"
         stored = program.stored()
 
         self.bits = self._add("q", owners * self.words)
@@ -63,7 +64,7 @@ class Layout:
         self.tallies = {classes: self._add("H", owners) for classes in dict.fromkeys(sets)}
         self.occupant = self._add(index, self.spots + 1)
         cells = places + 1 if program.terrain else 0
-        self.terrain, self.cell_owner = self._add("B", cells), self._add("B", cells)
+        self.terrain, self.cell_owner = self._add(kind, cells), self._add("B", cells)
         counts = {"game": 1, "player": owners, "cell": places + 1}
         self.stored: dict[Attribute, Field] = {
             attribute: self._add(FORMATS[attribute.sort], counts[attribute.holder])
@@ -73,7 +74,7 @@ class Layout:
 
         self.pool = self._add("q", 0).offset
         own = sorted((a for a in stored if a.holder == "piece"), key=lambda a: a.sort == "flag")
-        formats = ["B", "B", index, index, *(FORMATS[attribute.sort] for attribute in own)]
+        formats = [kind, "B", index, index, *(FORMATS[attribute.sort] for attribute in own)]
         fields = [self._add(format) for format in formats]
         self.record = self._add("i", 0).offset - self.pool
         self.kind, self.owner, self.place, self.link, *rest = (f._replace(stride=self.record) for f in fields)

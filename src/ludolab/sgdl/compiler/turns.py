@@ -49,7 +49,8 @@ def _clear(world: World, first: Value) -> None:
     world.kind[0], world.owner[0], world.place[0] = world.nones["class"], world.nobody, world.nowhere
     world.unsettle()
     if program.terrain:
-        world.field(layout.terrain).fill(world.nones["class"], program.places + 1)
+        with world.code.count(program.places + 1) as cell:
+            world.field(layout.terrain)[cell.index] = world.nones["class"]
         world.field(layout.cell_owner).fill(world.nobody, program.places + 1)
     for attribute, field in layout.stored.items():
         for index in range({"game": 1, "player": program.players}.get(attribute.holder, 0)):

@@ -7,15 +7,14 @@ from decimal import Decimal
 
 from ludolab.core.diagnostics import Reporter, Span, suggest
 from ludolab.sgdl import advice, tree
-from ludolab.sgdl.semantics.terms import DESCRIPTIONS, Attribute, Holder, Sort, fits, sort_of
+from ludolab.sgdl.semantics.terms import DESCRIPTIONS, Attribute, Classes, Holder, Sort, fits, sort_of
 from ludolab.sgdl.traversal import walk
 
-MOST_CLASSES = 200
+MOST_CLASSES = 2000
 MOST_SLOTS = 500_000
 MOST_CHOICES = 10_001
 BUILT_IN_MEMBERS = ("cell", "piece", "owner", "class", "column", "row", "number")
 BUILT_IN_NAMES = ("self", "it", "player", "opponent", "players", "turn", "columns", "rows", "none")
-_KEYS = {"game": 0, "player": 0, "piece": 1, "cell": 1, "table": 2}  # the classes that index a value
 
 
 @dataclass
@@ -119,7 +118,7 @@ class Ontology:
             return self.reporter.error(span, f"the class {name} is declared twice", hint)
         if len(self.classes) == MOST_CLASSES:
             self.lost_words.add(name)
-            return self.reporter.error(span, f"a game has at most {MOST_CLASSES} classes")
+            return self.reporter.error(span, f"a game has at most {MOST_CLASSES:,} classes")
         if definition.parent and definition.parent.name in written - self.classes.keys():
             self.reporter.error(definition.parent.span, f"declare {definition.parent.name} before {name}")
         elif definition.parent:
@@ -181,7 +180,7 @@ class Ontology:
         for name, members in declared.items():
             valued = {owner: member.value for owner, member in members.items() if member.value}
             having = frozenset(index for owner in valued for index in self.classes[owner].family)
-            attribute = self._allocate(name, holder, members.values(), having)
+            attribute = self._allocate(name, holder, members.values(), len(self.classes) + 1, having)
             for kind in kinds if self.slots <= MOST_SLOTS else ():
                 line = [ancestor.name for ancestor in kind.lineage() if ancestor.name in members]
                 if giver := next((owner for owner in line if owner in valued), None):
@@ -195,11 +194,13 @@ class Ontology:
         """The flag of a piece that has yet to act in this turn."""
         if ("piece", "ready") in self.attributes:
             self.reporter.error(turn.span, "this turn order needs the name 'ready', which a class has")
-        self._allocate("ready", "piece", [tree.Literal(False)], self.of_holder("piece"))
+        self._allocate(
+            "ready", "piece", [tree.Literal(False)], len(self.classes) + 1, self.of_holder("piece")
+        )
 
     def _declare_plain(self, holder: Holder, prefix: str, members: Iterable[tree.Declaration]) -> None:
         for name, member in self._by_name(members).items():
-            attribute = self._allocate(name, holder, [member])
+            attribute = self._allocate(name, holder, [member], 1)
             if member.value and name != "stats":
                 self._fill(self._constant(prefix + name, attribute, member.value), 0, member.range)
             else:
@@ -209,34 +210,36 @@ class Ontology:
         if ("table", table.name) in self.attributes:
             return self.reporter.error(table.span, f"there are two tables called '{table.name}'")
         for headings in (table.columns, [row.of_class for row in table.rows]):
-            for index, heading in enumerate(headings):
-                if self.find(heading) and heading in headings[:index]:
+            first = {heading.name: heading for heading in reversed(headings)}
+            for heading in headings:
+                if self.find(heading) and first[heading.name] is not heading:
                     self.reporter.error(heading.span, f"{heading.name} is in this table twice")
-        attribute, width = self._allocate(table.name, "table", [table]), len(self.classes) + 1
-        if self.slots > MOST_SLOTS:
-            return None
-        names = [column.name for column in table.columns]
-        cells = {row.of_class.name: dict(zip(names, row.cells, strict=False)) for row in table.rows}
-        columns = self._nearest_headings(names)
-        for first, row in self._nearest_headings(cells).items():
-            for second, column in columns.items():
-                if cell := cells[row].get(column):
-                    constant = self._constant(f"{table.name}.{row}.{column}", attribute, cell)
-                    self._fill(constant, first * width + second, table.range)
+        # One more row and column of zeros serve the classes that have no heading.
+        rows, columns = [row.of_class.name for row in table.rows], [column.name for column in table.columns]
+        width = len(columns) + 1
+        attribute = self.attributes["table", table.name] = self._allocate(
+            table.name, "table", [table], (len(rows) + 1) * width
+        )._replace(rows=tuple(width * row for row in self._headings(rows)), columns=self._headings(columns))
+        used_rows, used_columns = dict.fromkeys(attribute.rows), dict.fromkeys(attribute.columns)
+        for row in used_rows if self.slots <= MOST_SLOTS else ():
+            cells = table.rows[row // width].cells if row < len(rows) * width else ()
+            for column in used_columns:
+                if column < min(len(cells), len(columns)) and (cell := cells[column]):
+                    name = f"{table.name}.{rows[row // width]}.{columns[column]}"
+                    self._fill(self._constant(name, attribute, cell), row + column, table.range)
         return None
 
-    def _nearest_headings(self, headings: Iterable[str]) -> dict[int, str]:
-        """For each class, the heading that names it or else its nearest ancestor."""
-        given = set(headings)
-        return {
-            kind.index: ancestor.name
-            for kind in self.classes.values()
-            for ancestor in reversed(list(kind.lineage()))
-            if ancestor.name in given
-        }
+    def _headings(self, names: list[str]) -> tuple[int, ...]:
+        """For each class and then `none`, the place among the names of it or else of its nearest ancestor."""
+        places = {name: place for place, name in enumerate(names)}
+        lineages = [*(kind.lineage() for kind in self.classes.values()), iter(())]
+        return tuple(
+            next((places[kind.name] for kind in lineage if kind.name in places), len(names))
+            for lineage in lineages
+        )
 
     def _allocate(
-        self, name: str, holder: Holder, nodes: Iterable[tree.Node], having: frozenset[int] = frozenset()
+        self, name: str, holder: Holder, nodes: Iterable[tree.Node], slots: int, having: Classes = frozenset()
     ) -> Attribute:
         """An attribute holds fractions if any of its values or ranges is written with one."""
         written = list(nodes)
@@ -247,7 +250,7 @@ class Ontology:
             if not fits(literal.value, sort):
                 self.reporter.error(literal.span, f"'{name}' is {DESCRIPTIONS[sort]} elsewhere")
         attribute = self.attributes[holder, name] = Attribute(name, holder, sort, self.slots, having)
-        self.slots += (len(self.classes) + 1) ** _KEYS[holder]
+        self.slots += slots
         if self.slots > MOST_SLOTS >= attribute.slot:
             self.reporter.error(written[0].span, f"a game holds at most {MOST_SLOTS:,} constants")
         return attribute

@@ -15,6 +15,7 @@ from ludolab.sgdl.tree import Number
 Sort = Literal["number", "fraction", "flag", "piece", "cell", "player", "class", "none", "nothing", "unknown"]
 Holder = Literal["piece", "cell", "player", "game", "table"]
 Actor = Literal["piece", "cell", "player"]
+Classes = frozenset[int]
 NO_RULE = -1
 
 DESCRIPTIONS: dict[Sort, str] = {
@@ -96,6 +97,9 @@ class Attribute(NamedTuple):
     sort: Sort
     slot: int
     classes: frozenset[int] = frozenset()  # those that have it
+    # Of a table: for each class, how far its row and its column lie from `slot`.
+    rows: tuple[int, ...] = ()
+    columns: tuple[int, ...] = ()
 
 
 class Binding(NamedTuple):
