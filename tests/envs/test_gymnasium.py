@@ -1,6 +1,7 @@
 import copy
 import pickle
 import random
+import re
 import runpy
 from dataclasses import replace
 from pathlib import Path
@@ -268,3 +269,10 @@ def test_the_example_learns(capsys):
     at_random, learned = example["main"]()
     assert learned.low > at_random.high + 0.3
     assert "learned" in capsys.readouterr().out
+
+
+def test_the_manuals_first_example_prints_what_it_shows(capsys):
+    page = (Path(__file__).parents[2] / "docs" / "reinforcement-learning.md").read_text(encoding="utf-8")
+    program, output = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)[:2]
+    exec(program, {})
+    assert capsys.readouterr().out == output
