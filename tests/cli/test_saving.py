@@ -23,6 +23,10 @@ COMMANDS = {
     "compare": (f"compare @/units.csv @/linked.sgdl {QUICK}", "report.json"),
     "metagame": ("metagame @/linked.sgdl", "report.html"),
     "balance": ("balance @/linked.sgdl --evaluations 3", "report.json"),
+    "evolve units": (
+        "balance @/units.csv --from-scratch --evaluations 2 --episodes 2 --agents random",
+        "report.html",
+    ),
     "simulate": ("simulate @/units.csv --episodes 2 --replays 1", "episode-0.replay.json"),
     "generate game": ("generate game --from @/corridor.txt --count 1 --max-ticks 30", "candidates.csv"),
     "generate level": ("generate level @/corridor.txt --count 1 --budget 500", "candidates.csv"),
@@ -76,6 +80,8 @@ def test_a_command_replaces_only_its_own_results_and_names_no_folder(run, inputs
     _, output, _ = run(*arguments)
     data = json.loads(output)
     assert data["ludolab_version"] == ludolab.__version__
+    printed = {key: value for key, value in data.items() if key not in ("files", "games", "diagnostics")}
+    assert tmp_path.name not in json.dumps(printed)
     for path, content in contents(out).items():
         assert PRIVATE.encode() not in content and b"notes/" not in content, path
         assert tmp_path.name.encode() not in content, path
@@ -156,6 +162,12 @@ def test_new_does_not_replace_a_dangling_link_or_hide_a_level(tmp_path):
         with pytest.raises(ludolab.InputError, match="exists already"):
             new_game(tmp_path / name, original)
     assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_new_level_does_not_take_the_number_of_one_that_is_there(corridor, tmp_path):
+    levels = ludolab.generate("level", corridor, count=1, budget=500)
+    (tmp_path / "corridor_lvl0.txt").rename(tmp_path / "Corridor_level0.txt")
+    assert [path.name for path in levels.save(tmp_path) if path.suffix == ".txt"] == ["corridor_lvl1.txt"]
 
 
 def test_a_finished_result_is_saved_elsewhere_if_its_place_is_taken(run, inputs, tmp_path):

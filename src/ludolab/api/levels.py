@@ -21,6 +21,7 @@ from ludolab.core.diagnostics import UsageError
 from ludolab.core.files import Text
 from ludolab.core.game import Game
 from ludolab.core.lazy import lazy
+from ludolab.core.levels import level_files
 from ludolab.core.player import DEFAULT_BUDGET, Agent
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
@@ -124,7 +125,14 @@ class NewLevels(generated.Generated):
     def numbered_for(self, folder: PathLike) -> Self:
         """Numbered from 0 or, where that would replace other levels in a folder, from after them."""
         output, numbered = OutputFolder(folder), (replace(self, first=first) for first in itertools.count())
-        return next(one for one in numbered if output.accepts(one.texts))
+        present = level_files(output.path, self._source.name)  # `maze_level0.txt` is level 0 too
+
+        def fits(levels: Self) -> bool:
+            texts = levels.texts
+            hidden = (present[n].name != name for n, name in enumerate(texts, levels.first) if n in present)
+            return not any(hidden) and output.accepts(texts)
+
+        return next(filter(fits, numbered))
 
     def files_for(self, folder: OutputFolder) -> Files:
         """A copy of the game, the levels, their replays, the gallery and the table of candidates."""

@@ -53,11 +53,11 @@ class Destination:
         if isinstance(answer, str):
             print(answer, flush=True)
         elif self._failure:
-            found = [one.to_json() for one in self._failure.diagnostics]
+            found = [*answer.get("diagnostics", ()), *(one.to_json() for one in self._failure.diagnostics)]
             print_json({**answer, "error": str(self._failure), "diagnostics": found})
         else:
             print_json(answer)
-        if told := [*filter(None, notes), *self._messages()]:
+        if told := list(filter(None, [*notes, *self._messages()])):
             print("", *told, sep="\n", file=sys.stderr)
         if self._failure:
             raise typer.Exit(1)
@@ -79,15 +79,20 @@ class Destination:
             yield str(self._failure)
         if not self.folder:
             return
-        if moved := self.folder.moved:
-            names = ", ".join(path.name for path in moved)
-            yield f"Earlier results, which you may have edited, were moved to {moved[0].parent}: {names}"
+        yield moved_note(self.folder)
         page = self.folder.path / "report.html"
         where = f"Saved in {self.folder.path}{' instead' * bool(self._failure)}"
         yield f"{where}: open {page}" if page in self.written else where
 
     def _searches(self) -> set[Path]:
         return set(self._path.glob("searches/*")) if self._path else set()
+
+
+def moved_note(folder: OutputFolder) -> str:
+    if not folder.moved:
+        return ""
+    names = ", ".join(path.name for path in folder.moved)
+    return f"Earlier results, which you may have edited, were moved to {folder.moved[0].parent}: {names}"
 
 
 def _require_writable(folder: Path) -> None:

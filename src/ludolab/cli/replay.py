@@ -7,7 +7,7 @@ import typer
 
 from ludolab.api.saving import OutputFolder
 from ludolab.cli import options
-from ludolab.cli.destination import Destination
+from ludolab.cli.destination import Destination, moved_note
 from ludolab.cli.output import progress_bar
 
 
@@ -35,6 +35,8 @@ def command(
     if verify_only or target.suffix.lower() != ".gif":
         Destination(None if verify_only else target, "replay.gif").deliver(playback, as_json)
         return
+    folder = OutputFolder(target.parent, [file])
     with progress_bar() as progress:
-        OutputFolder(target.parent, [file]).write({target.name: playback.gif(progress)})
-    Destination(None).show(playback.to_json() if as_json else playback.summary(), f"Saved {target}")
+        folder.write({target.name: playback.gif(progress)})
+    answer = playback.to_json() if as_json else playback.summary()
+    Destination(None).show(answer, moved_note(folder), f"Saved {target}")
