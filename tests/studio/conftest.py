@@ -1,3 +1,4 @@
+import contextlib
 import shutil
 import socket
 import threading
@@ -12,25 +13,64 @@ from ludolab.studio.folder import Folder
 uvicorn = pytest.importorskip("uvicorn")
 httpx = pytest.importorskip("httpx")
 
-PATIENCE = 300  # seconds: from a cold cache, a first request compiles an engine
+PATIENCE = 60  # seconds: from a cold cache, a first request compiles an engine
+
+CORRIDOR = """\
+BasicGame
+    SpriteSet
+        goal > Immovable
+        avatar > MovingAvatar
+    LevelMapping
+        g > goal
+    InteractionSet
+        avatar wall > stepBack
+        goal avatar > killSprite scoreChange=1
+    TerminationSet
+        SpriteCounter stype=goal win=True
+        Timeout limit=500 win=False
+"""
+
+
+@contextlib.contextmanager
+def serving(root, port=0, **settings):
+    """Run a studio in a thread, and yield its port."""
+    from ludolab.studio.account_guard import protocol_for
+    from ludolab.studio.app import create_app
+
+    with socket.create_server(("127.0.0.1", port)) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        app, protocol = create_app(Folder(root)), protocol_for(listener)
+        server = uvicorn.Server(uvicorn.Config(app, http=protocol, log_level="warning", **settings))
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            yield listener.getsockname()[1]
+        finally:
+            server.should_exit = True
+            thread.join()
 
 
 @pytest.fixture(scope="session")
 def studio(tmp_path_factory):
     """A running studio: its address and its folder. All tests share it, and so its warm job process."""
-    from ludolab.studio.accounts import protocol_for
-    from ludolab.studio.app import create_app
-
     root = tmp_path_factory.mktemp("games")
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        config = uvicorn.Config(create_app(Folder(root)), http=protocol_for(listener), log_level="warning")
-        server = uvicorn.Server(config)
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        yield f"http://127.0.0.1:{listener.getsockname()[1]}", root
-        server.should_exit = True
-        thread.join()
+    with serving(root) as port:
+        yield f"http://127.0.0.1:{port}", root
+
+
+@pytest.fixture
+def own_studio(folder):
+    """A second studio on the same folder, which a test may stop and start. It warms up no job process."""
+
+    class Studio(contextlib.ExitStack):
+        port = 0
+
+        def start(self):
+            self.port = self.enter_context(serving(folder, self.port, lifespan="off"))
+            return f"http://127.0.0.1:{self.port}"
+
+    with Studio() as own:
+        yield own
 
 
 @pytest.fixture
@@ -79,3 +119,67 @@ class Runner
 class Hare is Runner
 class Fox is Runner
 """
+
+
+@pytest.fixture
+def race(folder, lopsided):
+    (rules := folder / "race.sgdl").write_text(lopsided + "stats\n      pace\n    Hare 50%\n    Fox  80%\n")
+    return rules
+
+
+@pytest.fixture
+def corridor(folder):
+    """A tiny arcade game of two levels."""
+    (rules := folder / "corridor.txt").write_text(CORRIDOR)
+    for number, row in enumerate(("wA  gw", "wg A w")):
+        (folder / f"corridor_lvl{number}.txt").write_text(f"wwwwww\n{row}\nwwwwww\n")
+    return rules
+
+
+@pytest.fixture(scope="module")
+def browser_context():
+    """One browser for a module. Playwright runs an event loop, which must not outlive these tests."""
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs Chromium")
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=chromium)
+        context = browser.new_context(viewport={"width": 1280, "height": 720})
+        context.set_default_timeout(PATIENCE * 1000)
+        playwright.expect.set_options(timeout=PATIENCE * 1000)
+        context.add_init_script("if (top === self) localStorage['ludolab live verdict'] ??= false")
+        yield context
+
+
+@pytest.fixture
+def page(browser_context):
+    """A fresh tab, with nothing stored. It must raise no error, and stay offline."""
+    page, faults = browser_context.new_page(), []
+    own = ("http://127.0.0.1:", "blob:http://127.0.0.1:")
+    page.on("pageerror", faults.append)
+    page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
+    yield page
+    if page.url.startswith(own):
+        page.evaluate("() => { Storage.prototype.setItem = () => {}; localStorage.clear(); }")
+    page.close()
+    assert not faults
+
+
+@pytest.fixture
+def open_game(page, studio, folder):
+    def opened(name, tab="play", url=studio[0]):
+        page.goto(f"{url}/#game={name if ':' in name else f'file:{name}'}&tab={tab}")
+        page.locator("#games", has_text=name.rpartition(":")[2]).wait_for()
+        page.locator("#problems li").first.wait_for()
+        return page
+
+    return opened
+
+
+@pytest.fixture
+def save(page):
+    def press_and_wait():
+        page.keyboard.press("Control+s")
+        page.locator("#save-state").get_by_text("Saved", exact=True).wait_for()
+
+    return press_and_wait

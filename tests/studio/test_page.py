@@ -1,90 +1,26 @@
 """The studio as a person uses it, in Chromium."""
 
-import shutil
-
 import pytest
 
 import ludolab
 from ludolab.api.bundled import new_game
 
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
-PATIENCE = 300_000  # milliseconds: from a cold cache, a first request compiles an engine
-
-CORRIDOR = """\
-BasicGame
-    SpriteSet
-        goal > Immovable
-        avatar > MovingAvatar
-    LevelMapping
-        g > goal
-    InteractionSet
-        avatar wall > stepBack
-        goal avatar > killSprite scoreChange=1
-    TerminationSet
-        SpriteCounter stype=goal win=True
-        Timeout limit=500 win=False
-"""
+expect = pytest.importorskip("playwright.sync_api").expect
 
 
-@pytest.fixture(scope="module")
-def tab(studio):
-    """One page for all the tests, since loading the editor is most of their cost. It must stay offline."""
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs Chromium")
-    with playwright.sync_playwright() as driver:
-        page = driver.chromium.launch(executable_path=chromium).new_page(
-            viewport={"width": 1280, "height": 720}
-        )
-        page.set_default_timeout(PATIENCE)
-        expect.set_options(timeout=PATIENCE)
-        faults, own = [], (studio[0], f"blob:{studio[0]}")
-        page.on("pageerror", faults.append)
-        page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
-        page.add_init_script("if (top === self) localStorage.setItem('ludolab live verdict', false)")
-        yield page, faults
-
-
-@pytest.fixture
-def open_game(tab, studio, folder):
-    page, faults = tab
-
-    def opened(name, tool="play"):
-        page.goto(f"{studio[0]}/#game={name if ':' in name else f'file:{name}'}&tab={tool}")
-        expect(page.locator("#games")).to_have_text(name.rpartition(":")[2])
-        return page
-
-    yield opened
-    assert not faults
-
-
-@pytest.fixture
-def corridor(folder, request):
-    """A tiny game of two levels, named after the test so that no edit of another test is found."""
-    rules = folder / f"{request.node.name[5:30]}.txt"
-    rules.write_text(CORRIDOR)
-    for number, row in enumerate(("wA  gw", "wg A w")):
-        rules.with_stem(f"{rules.stem}_lvl{number}").write_text(f"wwwwww\n{row}\nwwwwww\n")
-    return rules
-
-
-def save(page):
-    page.keyboard.press("Control+s")
-    expect(page.locator("#save-state")).to_have_text("Saved")
-
-
-def test_a_typo_is_fixed_from_its_message(open_game, corridor):
+def test_a_typo_is_fixed_from_its_message(open_game, save, corridor):
+    original = corridor.read_text()
     page = open_game(corridor.name)
     page.locator(".view-line").get_by_text("killSprite").dblclick()
     page.keyboard.insert_text("killSprit")
     expect(page.locator("#problems")).to_contain_text("line 9")
     expect(page.locator(".squiggly-error")).to_have_count(1)
-    save(page)
+    save()
     assert "killSprit " in corridor.read_text()
     page.get_by_role("button", name="Use killSprite").click()
     expect(page.locator("#problems")).to_contain_text("No problems")
-    save(page)
-    assert corridor.read_text() == CORRIDOR
+    save()
+    assert corridor.read_text() == original
 
 
 def test_a_level_is_won_by_keyboard_and_leads_to_the_next(open_game, corridor):
@@ -100,7 +36,7 @@ def test_a_level_is_won_by_keyboard_and_leads_to_the_next(open_game, corridor):
     page.get_by_role("slider", name="Tick").fill("0")
     expect(page.locator("#play .status")).to_contain_text("score 0")
     page.get_by_role("button", name="Return to the present").click()
-    page.keyboard.press("Enter")
+    page.keyboard.press("n")
     expect(prompt).to_contain_text("press a key to start")
     expect(page.locator("#play [name=level]")).to_have_value("1")
     page.keyboard.down("a")
@@ -118,7 +54,7 @@ def test_a_unit_is_moved_by_clicking_and_the_agent_replies(open_game, folder):
     expect(page.get_by_role("button", name="Pawn d6")).to_be_visible()
 
 
-def test_a_level_is_painted_and_a_parameter_set(open_game, corridor):
+def test_a_level_is_painted_and_a_parameter_set(open_game, save, corridor):
     page = open_game(corridor.name, "paint")
     page.get_by_role("radio", name="goal").check()
     field = page.get_by_role("application", name="The level")
@@ -128,7 +64,7 @@ def test_a_level_is_painted_and_a_parameter_set(open_game, corridor):
     page.keyboard.press("w")
     page.get_by_role("button", name="Level 0 •").click()
     expect(page.locator(".view-lines")).to_contain_text("wAgwgw")
-    save(page)
+    save()
     assert corridor.with_stem(f"{corridor.stem}_lvl0").read_text() == "wwwwww\nwAgwgw\nwwwwww\n"
 
     new_game(corridor.parent / "pig")
@@ -138,7 +74,9 @@ def test_a_level_is_painted_and_a_parameter_set(open_game, corridor):
     expect(page.locator(".view-lines")).to_contain_text("goal = 50")
 
 
-def test_a_large_level_scrolls_takes_a_quick_stroke_whole_and_is_then_the_one_played(open_game, corridor):
+def test_a_large_level_scrolls_takes_a_quick_stroke_whole_and_is_then_the_one_played(
+    open_game, save, corridor
+):
     level = corridor.with_stem(f"{corridor.stem}_lvl1")
     level.write_text("Ag" + " " * 108 + "\n" + (" " * 110 + "\n") * 99)
     page = open_game(corridor.name, "paint")
@@ -152,7 +90,7 @@ def test_a_large_level_scrolls_takes_a_quick_stroke_whole_and_is_then_the_one_pl
     page.mouse.move(corner["x"] + 8 + 16 * 9, corner["y"] + 8)
     page.mouse.up()
     expect(page.locator("#save-state")).to_have_text("Unsaved edits")
-    save(page)
+    save()
     assert level.read_text().split("\n")[40] == " " * 50 + "w" * 10 + " " * 50
     page.get_by_role("button", name="Undo").click()
     page.mouse.move(corner["x"] + 8, corner["y"] + 8)
@@ -175,27 +113,28 @@ def test_a_balance_fix_is_applied_and_found_saved(open_game, folder, lopsided):
     page.get_by_role("button", name="Find a fix").click()
     expect(page.locator("#balance .diff .added")).to_have_count(1)
     page.get_by_role("button", name="Apply and save").click()
-    expect(page.locator("#balance .offer")).to_contain_text("Saved in race.sgdl")
+    expect(page.locator("#balance .actions")).to_contain_text("Saved in race.sgdl")
     expect(page.get_by_role("button", name="Apply and save")).to_be_disabled()
     assert ludolab.metagame(rules).dominant is None
 
 
-def test_a_generated_game_opens_in_the_editor(open_game, folder):
+def test_a_generated_game_opens_in_the_editor(open_game, save, folder):
     new_game(folder / "labyrinth")
     page = open_game("labyrinth.txt", "generate")
     page.get_by_label("How many").fill("1")
     page.get_by_role("button", name="Generate").click()
     page.get_by_role("button", name="Open labyrinth-").click()
     expect(page.locator(".view-lines")).to_contain_text("A mutant of labyrinth")
-    save(page)
+    save()
     assert "A mutant of labyrinth" in (folder / page.locator("#games").inner_text()).read_text()
 
 
 def test_a_reload_keeps_an_edit_and_a_change_on_disk_is_not_overwritten_unasked(open_game, corridor):
+    original = corridor.read_text()
     page = open_game(corridor.name)
     page.locator(".view-line").first.click()
     page.keyboard.insert_text(" # mine")
-    corridor.write_text(theirs := CORRIDOR + "# theirs\n")
+    corridor.write_text(theirs := original + "# theirs\n")
     page.reload()
     expect(page.locator(".view-lines")).to_contain_text("# mine")
     page.get_by_role("button", name="Save", exact=True).click()
@@ -203,7 +142,7 @@ def test_a_reload_keeps_an_edit_and_a_change_on_disk_is_not_overwritten_unasked(
     assert corridor.read_text() == theirs
     page.get_by_role("button", name="Overwrite").click()
     expect(page.locator("#save-state")).to_have_text("Saved")
-    assert corridor.read_text() == CORRIDOR.replace("BasicGame", "BasicGame # mine")
+    assert corridor.read_text() == original.replace("BasicGame", "BasicGame # mine")
 
 
 def test_names_stay_text_and_a_phone_needs_no_sideways_scrolling(open_game, folder):

@@ -6,13 +6,13 @@ import sys
 
 import pytest
 
-from ludolab.studio.guard import MAX_REQUEST_BYTES, Guard
+from ludolab.studio.request_guard import MAX_REQUEST_BYTES, RequestGuard
 
 GAME = "BasicGame\n  SpriteSet\n    avatar > MovingAvatar\n"
 
 
 def save(client, name, text, saved=None):
-    return client.post("/api/save", json=[{"name": name, "text": text, "saved": saved}])
+    return client.post("/api/save", json={"files": [{"name": name, "text": text, "saved": saved}]})
 
 
 @pytest.mark.parametrize(
@@ -30,7 +30,7 @@ def save(client, name, text, saved=None):
 )
 def test_another_site_can_neither_read_nor_write(client, folder, headers):
     assert client.get("/api/folder", headers=headers).status_code == 403
-    written = client.post("/api/save", json=[{"name": "a.txt", "text": GAME}], headers=headers)
+    written = client.post("/api/save", json={"files": [{"name": "a.txt", "text": GAME}]}, headers=headers)
     assert written.status_code == 403
     assert not list(folder.iterdir())
 
@@ -58,7 +58,7 @@ with socket.socket() as line:
 @pytest.mark.skipif(sys.platform != "linux" or os.geteuid() != 0, reason="needs root on Linux, to be another")
 @pytest.mark.parametrize("waits", [True, False])
 def test_another_account_of_the_machine_is_refused(client, folder, waits):
-    arguments = str(client.base_url.port), '[{"name": "theirs.txt", "text": "A"}]', str(waits)
+    arguments = str(client.base_url.port), '{"files": [{"name": "theirs.txt", "text": "A"}]}', str(waits)
     done = subprocess.run([sys.executable, "-c", STRANGER, *arguments], capture_output=True, check=True)
     assert (b"only the account that started it" in done.stdout) == waits
     assert save(client, "mine.txt", GAME).status_code == 200
@@ -71,7 +71,7 @@ def test_no_websocket_is_accepted():
     async def send(message):
         sent.append(message["type"])
 
-    asyncio.run(Guard(app=None)({"type": "websocket"}, None, send))
+    asyncio.run(RequestGuard(app=None)({"type": "websocket"}, None, send))
     assert sent == ["websocket.close"]
 
 
@@ -132,38 +132,18 @@ def test_only_game_files_are_written(client, folder, name):
 
 def test_the_page_cannot_name_code_to_run(client, bundled, tmp_path):
     (tmp_path / "agent.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
-    seating = {"players": [f"{tmp_path / 'agent.py'}:play"]}
-    refusal = client.post("/api/sittings", json={"draft": bundled("pig"), "seating": seating})
+    setup = {"players": [f"{tmp_path / 'agent.py'}:play"]}
+    refusal = client.post("/api/sessions", json={"draft": bundled("pig"), "setup": setup})
     assert "cannot play here" in refusal.json()["error"]
     order = {"task": "balance", "draft": bundled("pig"), "targets": f"{tmp_path / 'agent.py'}:play<1"}
     assert "runs no code" in client.post("/api/jobs", json=order).json()["error"]
     assert not (tmp_path / "ran").exists()
 
 
-def test_a_file_changed_on_disk_stops_the_whole_save(client, folder):
-    (folder / "game.txt").write_text("theirs\n")
-    files = [{"name": "game_lvl0.txt", "text": "A"}, {"name": "game.txt", "text": "mine\n", "saved": "old\n"}]
-    refusal = client.post("/api/save", json=files)
-    assert refusal.status_code == 409
-    assert refusal.json()["files"][0]["diff"][1:] == ["-theirs", "+mine"]
-    assert {file.name: file.read_text() for file in folder.iterdir()} == {"game.txt": "theirs\n"}
-    assert save(client, "game.txt", "mine\n").status_code == 409, "a new game must not replace a file"
-    assert save(client, "game.txt", "mine\n", saved="theirs\n").status_code == 200
-    assert (folder / "game.txt").read_text() == "mine\n"
-
-
-def test_a_file_from_windows_opens_clean_and_keeps_its_line_endings(client, folder):
-    (folder / "game.txt").write_bytes(GAME.replace("\n", "\r\n").encode("utf-8-sig"))
-    assert client.get("/api/folder").json()["games"] == ["game.txt"]
-    (file,) = client.get("/api/games/file", params={"name": "game.txt"}).json()["files"]
-    assert file["text"] == GAME
-    assert save(client, "game.txt", "# new\n" + GAME, saved=GAME).status_code == 200
-    assert (folder / "game.txt").read_bytes().startswith(b"# new\r\nBasicGame\r\n")
-
-
-@pytest.mark.parametrize("path", ["check", "save", "parameters", "canvas", "canvas/text", "sittings", "jobs"])
+@pytest.mark.parametrize("path", ["check", "save", "parameters", "canvas", "sessions", "jobs"])
 @pytest.mark.parametrize(
-    "body", [b"", b"{", b"[1]", b'{"files": []}', b'[{"name": "a.txt", "text": "\\ud800"}]', b"[" * 5000]
+    "body",
+    [b"", b"{", b"[1]", b'{"files": []}', b'{"files": [{"name": "a.txt", "text": "\\ud800"}]}', b"[" * 5000],
 )
 def test_a_malformed_request_gets_a_message(client, folder, path, body):
     response = client.post(f"/api/{path}", content=body, headers={"Content-Type": "application/json"})

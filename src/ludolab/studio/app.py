@@ -4,6 +4,7 @@ import secrets
 import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Generic, TypeVar
 
@@ -18,36 +19,57 @@ from ludolab.api.bundled import list_games
 from ludolab.api.loading import bundled_games, read_source
 from ludolab.api.replay import replay
 from ludolab.core.diagnostics import LudolabError
-from ludolab.sgdl.semantics.board import Drawing
-from ludolab.studio import editing, painting
+from ludolab.studio import diagnostics, painting, saving
+from ludolab.studio.digests import game_digest
 from ludolab.studio.drafts import Draft, File, diff
-from ludolab.studio.folder import REPLAY_SUFFIX, ChangedOnDisk, Folder, Forbidden
-from ludolab.studio.guard import Guard
-from ludolab.studio.jobs import Crew, Job
-from ludolab.studio.sitting import Seating, Sitting
-from ludolab.studio.tasks import Order, task_for, warm_up
+from ludolab.studio.folder import REPLAY_SUFFIX, Folder, Forbidden, Missing
+from ludolab.studio.jobs import Job, WorkerPool
+from ludolab.studio.parameters import list_parameters, with_value
+from ludolab.studio.play_session import PlaySession, PlaySetup
+from ludolab.studio.request_guard import RequestGuard
+from ludolab.studio.saving import Conflict
+from ludolab.studio.tasks import JobRequest, digest_for, task_for, warm_up
 
 T = TypeVar("T")
 Json = dict[str, Any]
 
-MOST_KEPT = 16  # jobs, and games in play: a closed tab never says that it has gone
+# A closed tab does not tell the server, so only this many are kept.
+MOST_SESSIONS, MOST_JOBS = 16, 64
 _STATIC = Path(__file__).with_name("static")
 _ASSETS = {"/static": _STATIC, "/report": _STATIC.parents[1] / "report/static", "/vs": rocher.path()}
+_MEDIA_TYPES = {
+    ".css": "text/css; charset=utf-8",
+    ".html": "text/html; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".svg": "image/svg+xml",
+}
 # A report's scripts run in an origin of their own, so that nothing in one can reach this interface.
 _REPORT_POLICY = {"Content-Security-Policy": "sandbox allow-scripts; frame-ancestors 'self'"}
 
 
-class _Shelf(Generic[T]):
-    """Things that the page refers to by number. The least recently used are stopped and dropped."""
+class _StaticFiles(StaticFiles):
+    """Starlette asks `mimetypes`, which on Windows reads the registry. There .js is often text/plain."""
 
-    def __init__(self, stop: Callable[[T], None]) -> None:
-        self._stop, self._lock = stop, threading.Lock()
+    def file_response(self, full_path: Any, *others: Any, **named: Any) -> Response:
+        response = super().file_response(full_path, *others, **named)
+        response.headers["Content-Type"] = _MEDIA_TYPES.get(
+            Path(full_path).suffix, "application/octet-stream"
+        )
+        return response
+
+
+class _Registry(Generic[T]):
+    """Jobs or play sessions, by id. Past the limit, the idle one that was used longest ago is dropped."""
+
+    def __init__(self, limit: int, stop: Callable[[T], None], is_busy: Callable[[T], bool]) -> None:
+        self._limit, self._stop, self._is_busy, self._lock = limit, stop, is_busy, threading.Lock()
         self._kept: dict[str, T] = {}
 
     def add(self, item: T) -> str:
         with self._lock:
-            if len(self._kept) == MOST_KEPT:
-                self._stop(self._kept.pop(next(iter(self._kept))))
+            idle = [key for key, kept in self._kept.items() if not self._is_busy(kept)]
+            if len(idle) >= self._limit:
+                self._stop(self._kept.pop(idle[0]))
             self._kept[key := secrets.token_hex(8)] = item
         return key
 
@@ -70,43 +92,48 @@ class _Shelf(Generic[T]):
 
 def create_app(folder: Folder, given: Draft | None = None) -> FastAPI:
     """The studio on a folder. `given` is a game from the command line, which need not lie in the folder."""
-    crew, jobs = Crew(), _Shelf(Job.cancel)
-    sittings = _Shelf[Sitting](lambda sitting: sitting.progress.cancel())
+    pool = WorkerPool()
+    jobs = _Registry[Job](MOST_JOBS, Job.cancel, lambda job: job.is_running)
+    sessions = _Registry[PlaySession](
+        MOST_SESSIONS, lambda session: session.progress.cancel(), lambda _: False
+    )
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        crew.prepare(warm_up)
+        pool.warm_up(warm_up)
         yield
         jobs.clear()
-        sittings.clear()
-        crew.dismiss()
+        sessions.clear()
+        pool.close()
 
     app = FastAPI(openapi_url=None, lifespan=lifespan)
-    app.add_middleware(Guard)
+    app.add_middleware(RequestGuard)
     for error in (LudolabError, HTTPException, RequestValidationError):
-        app.add_exception_handler(error, _refuse)
+        app.add_exception_handler(error, _error_response)
     for router in (
-        _files(folder, given),
-        _editing(folder),
-        _playing(folder, sittings),
-        _working(folder, crew, jobs),
+        _file_routes(folder, given),
+        _editor_routes(folder),
+        _play_routes(folder, sessions),
+        _job_routes(folder, pool, jobs),
     ):
         app.include_router(router, prefix="/api")
     for path, directory in _ASSETS.items():
-        app.mount(path, StaticFiles(directory=directory))
+        app.mount(path, _StaticFiles(directory=directory))
 
     @app.get("/")
     def index() -> Response:
-        return FileResponse(_STATIC / "index.html")
+        return FileResponse(_STATIC / "index.html", media_type=_MEDIA_TYPES[".html"])
 
     return app
 
 
-def _refuse(_: Request, error: Exception) -> Response:
+def _error_response(_: Request, error: Exception) -> Response:
     match error:
-        case ChangedOnDisk():
-            files = [{**vars(file), "diff": diff(file.saved or "", file.text)} for file in error.files]
-            return JSONResponse({"error": str(error), "files": files}, 409)
+        case Conflict():
+            changes = [{**one._asdict(), "diff": diff(one.old or "", one.new or "")} for one in error.changes]
+            return JSONResponse({"error": str(error), "changes": changes}, 409)
+        case Missing():
+            return JSONResponse({"error": str(error)}, 404)
         case HTTPException():
             return JSONResponse({"error": error.detail}, error.status_code)
         case RequestValidationError():
@@ -115,7 +142,7 @@ def _refuse(_: Request, error: Exception) -> Response:
     return JSONResponse({"error": str(error)}, 403 if isinstance(error, Forbidden) else 400)
 
 
-def _files(folder: Folder, given: Draft | None) -> APIRouter:
+def _file_routes(folder: Folder, given: Draft | None) -> APIRouter:
     router = APIRouter()
 
     @router.get("/folder")
@@ -144,8 +171,8 @@ def _files(folder: Folder, given: Draft | None) -> APIRouter:
         return given
 
     @router.post("/save")
-    def save(files: list[File]) -> None:
-        folder.save(files)
+    def save(files: list[File], accepted: Annotated[dict[str, str], Body(default_factory=dict)]) -> None:
+        saving.save(folder, files, accepted)
 
     @router.get("/replay")
     def watch(name: str) -> Response:
@@ -154,63 +181,60 @@ def _files(folder: Folder, given: Draft | None) -> APIRouter:
     return router
 
 
-def _editing(folder: Folder) -> APIRouter:
+def _editor_routes(folder: Folder) -> APIRouter:
     router = APIRouter()
-    router.get("/words")(editing.words)
+    router.get("/words")(diagnostics.words)
 
     @router.post("/check")
     def check(draft: Draft) -> Json:
-        return editing.diagnose(folder, draft)
+        return diagnostics.diagnose(folder, draft)
 
     @router.post("/parameters")
     def parameters(draft: Draft) -> list[Json]:
-        return editing.parameters(folder.source(draft))
+        return list_parameters(folder.source(draft))
 
     @router.post("/parameters/set")
     def set_parameter(draft: Draft, name: Annotated[str, Body()], value: Annotated[str, Body()]) -> str:
-        return editing.with_value(folder.source(draft), name, value)
+        return with_value(folder.source(draft), name, value)
 
     @router.post("/canvas")
     def canvas(draft: Draft) -> Json:
         return painting.canvas(folder.source(draft))
 
-    @router.post("/canvas/text")
-    def painted(draft: Draft, drawing: Drawing, own_map: Annotated[bool, Body()]) -> str:
-        return painting.painted(folder.source(draft), drawing, own_map)
-
     return router
 
 
-def _playing(folder: Folder, sittings: _Shelf[Sitting]) -> APIRouter:
-    router = APIRouter(prefix="/sittings")
+def _play_routes(folder: Folder, sessions: _Registry[PlaySession]) -> APIRouter:
+    router = APIRouter(prefix="/sessions")
 
     @router.post("")
-    def sit(draft: Draft, seating: Seating) -> Response:
-        sitting = Sitting(folder.source(draft), seating)
-        return JSONResponse({**sitting.opening(), "id": sittings.add(sitting)})
+    def start(draft: Draft, setup: PlaySetup) -> Response:
+        session = PlaySession(folder.source(draft), setup)
+        return JSONResponse({**session.describe(), "id": sessions.add(session)})
 
     @router.post("/{key}/step")
     def step(key: str, actions: list[int | str | None]) -> Response:
-        return JSONResponse(sittings[key].step(actions))
+        return JSONResponse(sessions[key].step(actions))
 
-    @router.get("/{key}/doing")
-    def doing(key: str) -> str:
-        return sittings[key].progress.label
+    @router.get("/{key}/progress")
+    def progress(key: str) -> str:
+        return sessions[key].progress.label
 
     @router.get("/{key}/replay")
     def download(key: str) -> Response:
-        return Response(sittings[key].replay(), media_type="application/json")
+        return Response(sessions[key].replay(), media_type="application/json")
 
-    router.delete("/{key}")(sittings.drop)
+    router.delete("/{key}")(sessions.drop)
     return router
 
 
-def _working(folder: Folder, crew: Crew, jobs: _Shelf[Job]) -> APIRouter:
+def _job_routes(folder: Folder, pool: WorkerPool, jobs: _Registry[Job]) -> APIRouter:
     router = APIRouter(prefix="/jobs")
 
     @router.post("")
-    def start(order: Order) -> str:
-        return jobs.add(crew.start(task_for(order, folder.source(order.draft))))
+    def start(request: JobRequest) -> str:
+        source = folder.source(request.draft)
+        return jobs.add(pool.start(task_for(request, source), digest_for(request, source)))
 
     @router.get("/{key}")
     def status(key: str) -> Json:
@@ -218,16 +242,23 @@ def _working(folder: Folder, crew: Crew, jobs: _Shelf[Job]) -> APIRouter:
 
     @router.get("/{key}/page")
     def page(key: str) -> Response:
-        framed = jobs[key].outcome.page.replace("</style>", ".masthead { display: none; }</style>", 1)
+        framed = jobs[key].result.page.replace("</style>", ".masthead { display: none; }</style>", 1)
         return HTMLResponse(framed, headers=_REPORT_POLICY)
 
-    @router.post("/{key}/adopt")
-    def adopt(key: str) -> Json:
-        outcome = jobs[key].outcome
-        if "text" not in outcome.facts:
+    @router.post("/{key}/apply")
+    def apply(key: str, draft: Draft) -> str:
+        """Write the fix's sheets, and return its rules. A sheet may have changed unknown to the page."""
+        job = jobs[key]
+        if "text" not in job.result.facts:
             raise HTTPException(404, "This job has no fix to apply.")
-        text, sheets = folder.adopt(outcome.facts["text"], outcome.sheets)
-        return {"text": text, "sheets": sheets}
+        if game_digest(folder.source(draft)) != job.digest:
+            raise HTTPException(
+                409, "This fix is out of date: the game or its sheet has changed. Find a fix again."
+            )
+        text = folder.write_sheet_copies(job.result.facts["text"], job.result.sheets)
+        fixed = replace(draft, files=[replace(draft.files[0], text=text), *draft.files[1:]])
+        job.fixed_digest = game_digest(folder.source(fixed))
+        return text
 
     @router.post("/{key}/cancel")
     def cancel(key: str) -> None:

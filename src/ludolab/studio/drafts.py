@@ -17,7 +17,7 @@ class File:
     saved: str | None = None  # what was on disk when the page last read or wrote it
 
     def __post_init__(self) -> None:
-        (self.name + self.text).encode()  # JSON can carry half a character, which no file or page can
+        (self.name + self.text).encode()  # refuses a lone surrogate, which JSON allows and UTF-8 does not
 
 
 @dataclass(frozen=True)

@@ -19,17 +19,17 @@ from ludolab.studio.sheets import SheetCopy
 MOST_AT_ONCE = 3
 _POLL_SECONDS = 0.05
 _REUSE_SECONDS = 0.5  # how long to wait for a process that is about to be free, before starting another
-_PREPARING_SECONDS = 3  # likewise for one that is being prepared, since another would have as much to load
+_WARM_UP_SECONDS = 3  # the same for one that is warming up, since a new one would have as much to load
 _NICENESS = 5
 
 
 @dataclass(frozen=True)
-class Outcome:
+class JobResult:
     """What a task has found so far."""
 
     facts: dict[str, Any] = field(default_factory=dict)
     page: str = ""
-    sheets: list[SheetCopy] = field(default_factory=list)  # to write if the user takes up a fix
+    sheets: list[SheetCopy] = field(default_factory=list)  # to write if the user applies the fix
 
 
 @dataclass(frozen=True)
@@ -41,15 +41,23 @@ class Status:
     error: str = ""
 
 
-Task = Callable[[Progress], Iterator[Outcome]]  # it must pickle
+Task = Callable[[Progress], Iterator[JobResult]]  # it must pickle
 
 
 class Job:
-    def __init__(self) -> None:
+    """A task that was started, and what the server knows of it."""
+
+    def __init__(self, digest: str | None) -> None:
+        self.digest = digest  # of what it was made from; None if its result depends on no game
+        self.fixed_digest: str | None = None  # of the game with this job's fix, once that has been applied
         self.status = Status()
-        self.outcome = Outcome()
-        self.pages = 0  # how many there have been
+        self.result = JobResult()
+        self.pages = 0  # how many reports it has made, so that the page knows when to load a new one
         self.cancelled = False
+
+    @property
+    def is_running(self) -> bool:
+        return self.status.state == "running" and not self.cancelled
 
     def cancel(self) -> None:
         self.cancelled = True
@@ -58,116 +66,119 @@ class Job:
         status = self.status
         if self.cancelled and status.state == "running":
             status = replace(status, state="cancelled")
-        return {**vars(status), "facts": self.outcome.facts, "pages": self.pages}
+        digests = {"digest": self.digest, "fixedDigest": self.fixed_digest}
+        return {**vars(status), **digests, "facts": self.result.facts, "pages": self.pages}
 
-    def hear(self, news: Status | Outcome) -> None:
-        if isinstance(news, Status):
-            self.status = news
+    def receive(self, message: Status | JobResult) -> None:
+        if isinstance(message, Status):
+            self.status = message
         elif not self.cancelled:
-            self.outcome, self.pages = news, self.pages + bool(news.page)
+            self.result, self.pages = message, self.pages + bool(message.page)
 
 
-class Crew:
+class WorkerPool:
     """Processes that stay alive between jobs, since loading the compiled engines takes seconds."""
 
     def __init__(self) -> None:
         self._idle: queue.LifoQueue[Connection] = queue.LifoQueue()
-        self._places = threading.Semaphore(MOST_AT_ONCE)
-        self._preparation: Job | None = None
+        self._free_slots = threading.Semaphore(MOST_AT_ONCE)
+        self._warm_up: Job | None = None
 
-    def prepare(self, task: Task) -> None:
-        """Start the first process on a task that warms it up, and that gives way to the first job."""
-        self._preparation = self.start(task)
+    def warm_up(self, task: Task) -> None:
+        """Start the first process on a task that warms it up, and that the first real job cancels."""
+        self._warm_up = self.start(task)
 
-    def start(self, task: Task) -> Job:
-        patience = _REUSE_SECONDS if self._preparation else 0
-        if self._preparation and self._preparation.status.state == "running":
-            self._preparation.cancel()
-            patience = _PREPARING_SECONDS
-        job = Job()
-        threading.Thread(target=self._run, args=(task, job, patience), daemon=True).start()
+    def start(self, task: Task, digest: str | None = None) -> Job:
+        wait_seconds = _REUSE_SECONDS if self._warm_up else 0
+        if self._warm_up and self._warm_up.status.state == "running":
+            self._warm_up.cancel()
+            wait_seconds = _WARM_UP_SECONDS
+        job = Job(digest)
+        threading.Thread(target=self._run, args=(task, job, wait_seconds), daemon=True).start()
         return job
 
-    def dismiss(self) -> None:
+    def close(self) -> None:
         while not self._idle.empty():
             self._idle.get().close()
 
-    def _run(self, task: Task, job: Job, patience: float) -> None:
-        if not (line := self._free_process(job, patience)):
+    def _run(self, task: Task, job: Job, wait_seconds: float) -> None:
+        if not (connection := self._free_process(job, wait_seconds)):
             return
         try:
-            line.send(task)
-            told_to_stop = False
+            connection.send(task)
+            cancel_sent = False
             while job.status.state == "running":
-                if job.cancelled and not told_to_stop:
-                    line.send(None)
-                    told_to_stop = True
-                job.hear(line.recv())
+                if job.cancelled and not cancel_sent:
+                    connection.send(None)
+                    cancel_sent = True
+                job.receive(connection.recv())
         except (EOFError, OSError):
-            job.hear(Status("failed", error="The job's process ended. It may have run out of memory."))
-            self._places.release()
+            job.receive(Status("failed", error="The job's process ended. It may have run out of memory."))
+            self._free_slots.release()
         else:
-            self._idle.put(line)
+            self._idle.put(connection)
 
-    def _free_process(self, job: Job, patience: float) -> Connection | None:
+    def _free_process(self, job: Job, wait_seconds: float) -> Connection | None:
         while not job.cancelled:
             with contextlib.suppress(queue.Empty):
-                return self._idle.get(timeout=patience)
-            if not job.cancelled and (line := self._new_process()):
-                return line
-            job.hear(Status(label="Waiting for another job to finish"))
+                return self._idle.get(timeout=wait_seconds)
+            if not job.cancelled and (connection := self._new_process()):
+                return connection
+            job.receive(Status(label="Waiting for another job to finish"))
         return None
 
     def _new_process(self) -> Connection | None:
-        if not self._places.acquire(blocking=False):
+        if not self._free_slots.acquire(blocking=False):
             return None
         ours, theirs = multiprocessing.Pipe()
-        process = multiprocessing.get_context("spawn").Process(target=_work, args=(theirs,), daemon=True)
+        process = multiprocessing.get_context("spawn").Process(
+            target=_worker_main, args=(theirs,), daemon=True
+        )
         process.start()
         theirs.close()
         return ours
 
 
-def _work(line: Connection) -> None:
-    """A process's life: take a task, report on it until it ends, and wait for the next. None cancels."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, whose end closes the line
+def _worker_main(connection: Connection) -> None:
+    """Receive tasks one after another, and report on each until it ends. Receiving None cancels a task."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server handles Ctrl-C, and closes the connection
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
     try:
         while True:
-            if task := line.recv():
-                _report_on(task, line)
+            if task := connection.recv():
+                _run_task(task, connection)
     except (EOFError, OSError):
         os._exit(0)  # without waiting for a task's threads
 
 
-def _report_on(task: Task, line: Connection) -> None:
+def _run_task(task: Task, connection: Connection) -> None:
     progress = Progress()
-    news: queue.SimpleQueue[Status | Outcome] = queue.SimpleQueue()
-    threading.Thread(target=_perform, args=(task, progress, news.put), daemon=True).start()
+    messages: queue.SimpleQueue[Status | JobResult] = queue.SimpleQueue()
+    threading.Thread(target=_perform, args=(task, progress, messages.put), daemon=True).start()
     while True:
         try:
-            latest = news.get(timeout=_POLL_SECONDS)
+            latest = messages.get(timeout=_POLL_SECONDS)
         except queue.Empty:
             latest = Status(label=progress.label or "Starting", done=progress.done, total=progress.total)
-        line.send(latest)
+        connection.send(latest)
         if isinstance(latest, Status) and latest.state != "running":
             return
-        if line.poll():
-            line.recv()
+        if connection.poll():
+            connection.recv()
             progress.cancel()
 
 
-def _perform(task: Task, progress: Progress, tell: Callable[[Status | Outcome], None]) -> None:
+def _perform(task: Task, progress: Progress, send: Callable[[Status | JobResult], None]) -> None:
     try:
-        for outcome in task(progress):
-            tell(outcome)
+        for result in task(progress):
+            send(result)
             progress.check()
-        tell(Status("done"))
+        send(Status("done"))
     except Cancelled:
-        tell(Status("cancelled"))
+        send(Status("cancelled"))
     except LudolabError as error:
-        tell(Status("failed", error=str(error)))
-    except Exception as error:  # the page must hear that the job is over, whatever the cause
+        send(Status("failed", error=str(error)))
+    except Exception as error:  # the page must learn that the job is over, whatever the cause
         traceback.print_exc()
-        tell(Status("failed", error=f"ludolab has a fault: {error!r}. The terminal has the details."))
+        send(Status("failed", error=f"ludolab has a fault: {error!r}. The terminal has the details."))

@@ -1,6 +1,5 @@
-"""Levels and maps as grids of symbols for the painter, and painted grids as text again."""
+"""What the painter needs to draw a level: the shape of its board, and a brush for each symbol."""
 
-import textwrap
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,9 +12,8 @@ from ludolab.report.film import Reel, flat_glyph
 from ludolab.report.scene import View
 from ludolab.sgdl import tree
 from ludolab.sgdl.game import SgdlGame
-from ludolab.sgdl.semantics.board import HOLE, OPEN, Drawing
-from ludolab.studio.sheets import own_text
-from ludolab.vgdl import checker
+from ludolab.sgdl.semantics.board import HOLE, OPEN
+from ludolab.vgdl import checker, dialects
 from ludolab.vgdl.game import VgdlGame
 
 MOST_CELLS = 200 * 200
@@ -30,13 +28,16 @@ class Brush:
 
 
 def canvas(source: Source) -> dict[str, Any]:
-    """What it takes to paint a source's first level or, if it has none, its own map or a blank one."""
+    """The board and the brushes for a source's first level or, if it has none, its own map or a blank one.
+
+    The symbols in the cells are not sent. The page reads them from the draft, and paints into the draft.
+    """
     game: Game
     if source.language == "sgdl":
-        game, drawing, brushes = _strategy(source)
+        game, (columns, rows), brushes = _strategy(source)
     else:
-        game, drawing, brushes = _arcade(source)
-    if len(drawing.rows) * len(drawing.rows[0]) > MOST_CELLS:
+        game, (columns, rows), brushes = _arcade(source)
+    if columns * rows > MOST_CELLS:
         raise UsageError(f"The painter takes up to {MOST_CELLS:,} cells. Edit this level as text.")
     reel = Reel(game, View(zoom=1))
     scenery = reel.scenery
@@ -54,27 +55,13 @@ def canvas(source: Source) -> dict[str, Any]:
         "glyphs": list(map(flat_glyph, scenery.glyphs)),
         "cells": scenery.cells().tolist(),
         "palette": palette,
-        "rows": drawing.rows,
-        "layers": drawing.layers,
+        "columns": columns,
+        "rows": rows,
+        "pythonDialect": isinstance(game, VgdlGame) and dialects.named(game.dialect).python,
     }
 
 
-def painted(source: Source, drawing: Drawing, own_map: bool) -> str:
-    """A drawing as the text of a level file, or the rules with it in place of their own map."""
-    if source.language == "vgdl":
-        return "".join(f"{row}\n" for row in drawing.rows)
-    game = SgdlGame(replace(source, levels=source.levels[:1]))
-    text = drawing.text(game.tiling == "hex")
-    if not own_map:
-        return text
-    rules = own_text(source, source.rules.content)
-    lines, block = rules.split("\n"), textwrap.indent(text, "    ").splitlines()
-    for old in game.analysis.rules.all(tree.Map):
-        return "\n".join([*lines[: old.span.line], *block, *lines[old.lines[-1].span.line :]])
-    return "\n".join([rules.rstrip("\n"), "", "map", *block, ""])
-
-
-def _arcade(source: Source) -> tuple[Game, Drawing, list[Brush]]:
+def _arcade(source: Source) -> tuple[Game, tuple[int, int], list[Brush]]:
     # Lenient, since a level that is being painted may well lack its avatar for a while.
     lenient = replace(source, options={**source.options, "lenient": True})
     rules = checker.analyse(replace(lenient, levels=())).rules
@@ -89,10 +76,11 @@ def _arcade(source: Source) -> tuple[Game, Drawing, list[Brush]]:
         )
         for symbol, kinds in {" ": (), **rules.symbols}.items()
     ]
-    return game, Drawing(game.level.rows), [replace(one, label=one.label or "empty") for one in brushes]
+    size = game.level.width, game.level.height
+    return game, size, [replace(one, label=one.label or "empty") for one in brushes]
 
 
-def _strategy(source: Source) -> tuple[Game, Drawing, list[Brush]]:
+def _strategy(source: Source) -> tuple[Game, tuple[int, int], list[Brush]]:
     game = SgdlGame(source)
     if not (grid := game.program.grid):
         raise UsageError(f"{game.name} has no board, so there is nothing to paint")
@@ -103,11 +91,11 @@ def _strategy(source: Source) -> tuple[Game, Drawing, list[Brush]]:
             brush = _brush(game, entry)
             has_terrain = any(game.kinds[kind].role == "terrain" for kind, _ in brush.contents)
             brushes[brush.symbol] = brush if has_terrain else replace(brush, contents=ground + brush.contents)
-    return game, game.drawing or Drawing((OPEN * grid.columns,) * grid.rows), list(brushes.values())
+    return game, (grid.columns, grid.rows), list(brushes.values())
 
 
 def _brush(game: Game, entry: tree.LegendEntry) -> Brush:
-    """A legend's entry. What it leaves to chance or to a player's material has no picture."""
+    """The brush for an entry of the legend. A class that is chosen only in play has no picture."""
     kinds = {kind.name: number for number, kind in enumerate(game.kinds)}
     labels, contents = [], []
     for item in entry.contents:

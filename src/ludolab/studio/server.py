@@ -33,11 +33,11 @@ def serve(
         raise LudolabError(f"the studio needs {', '.join(missing)}. Run: pip install 'ludolab[studio]'")
     import uvicorn
 
-    from ludolab.studio.accounts import protocol_for
+    from ludolab.studio.account_guard import protocol_for
     from ludolab.studio.app import create_app
 
     folder = Folder(root)
-    given, game = _opening(folder, source) if source else (None, None)
+    given, game = _first_game(folder, source) if source else (None, None)
     place = {name: value for name, value in {"game": game, "seed": seed}.items() if value is not None}
     with _listen(port) as listener, contextlib.suppress(KeyboardInterrupt):
         config = uvicorn.Config(
@@ -55,8 +55,8 @@ def serve(
         uvicorn.Server(config).run([listener])
 
 
-def _opening(folder: Folder, source: Source) -> tuple[Draft | None, str]:
-    """A game opens as a file of the folder if it is just that, and otherwise as a copy."""
+def _first_game(folder: Folder, source: Source) -> tuple[Draft | None, str]:
+    """A game opens as its file, unless it is bundled or options have changed it. Then it opens as a copy."""
     copy, path = Draft.copy_of(source), Path(source.rules.file)
     with contextlib.suppress(LudolabError):
         if (
@@ -68,7 +68,7 @@ def _opening(folder: Folder, source: Source) -> tuple[Draft | None, str]:
 
 
 def _listen(port: int | None) -> socket.socket:
-    """Listening before the server runs, so that the address is known and early requests wait."""
+    """Listen before the server runs, so that the address is known and early requests wait."""
     try:
         listener = socket.create_server((HOST, USUAL_PORT if port is None else port))
     except OSError as error:

@@ -9,6 +9,11 @@ export function make(tag, properties = {}, ...children) {
 export const button = (label, onclick, properties = {}) =>
   make("button", { type: "button", onclick, ...properties }, label);
 
+// Leaves an unchanged text alone, or a screen reader would read it out again.
+export function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
 export function sign(tone) {
   const [glyph, ariaLabel] = {
     good: ["✓", "Good"],

@@ -1,9 +1,10 @@
 // The text editor (Monaco), its file tabs, and the checker's messages.
 
+import { get } from "./api.js";
 import { button, make, sign } from "./dom.js";
 import { baseName, levelNumber } from "./draft.js";
-import { teachLanguages } from "./languages.js";
-import { get } from "./server.js";
+import { registerLanguages } from "./highlighting.js";
+import { OwnMap } from "./level-text.js";
 
 const OPTIONS = {
   theme: "ludolab",
@@ -35,7 +36,7 @@ export async function loadMonaco() {
     get("words"),
     new Promise((resolve, reject) => require(["vs/editor/editor.main"], resolve, reject)),
   ]);
-  teachLanguages(monaco, words);
+  registerLanguages(monaco, words);
 }
 
 export class Editor {
@@ -54,8 +55,8 @@ export class Editor {
     this.view.addCommand(monaco.KeyCode.Escape, () => this.problems.focus(), isIdle);
     this.problems.tabIndex = -1;
     draft.on("open", () => this.closeAllBut([]));
-    draft.on("change", () => this.follow());
-    draft.on("saved", () => this.listFiles());
+    draft.on("change", ({ joinsUndo }) => this.follow(joinsUndo));
+    draft.on("status", () => this.listFiles());
     draft.on("checked", () => this.showProblems());
   }
 
@@ -71,14 +72,15 @@ export class Editor {
     }
   }
 
-  // Edits made by other tools go through the models, so that they too can be undone.
-  follow() {
+  // Edits from the other tabs are applied to the editor's models, so that they too can be undone.
+  follow(joinsUndo) {
     const { draft, models } = this;
     this.closeAllBut(draft.files.map((file) => file.name));
     for (const { name, text } of draft.files) {
       const model = models.get(name) ?? this.addModel(name, text);
       if (model.getValue() === text) continue;
-      model.pushStackElement();
+      if (joinsUndo) model.popStackElement();
+      else model.pushStackElement();
       model.pushEditOperations(null, [{ range: model.getFullModelRange(), text }], () => null);
       model.pushStackElement();
     }
@@ -110,8 +112,11 @@ export class Editor {
         ariaPressed: this.models.get(name) === this.view.getModel(),
       });
     };
-    this.tabs.replaceChildren(...this.draft.files.map(tab));
-    if (hadFocus) this.tabs.querySelector("[aria-pressed=true]").focus();
+    const tabs = this.draft.files.map(tab);
+    const markup = tabs.map((element) => element.outerHTML).join("");
+    if (markup === this.tabs.innerHTML) return; // or a click that also focuses the window would miss its tab
+    this.tabs.replaceChildren(...tabs);
+    if (hadFocus) this.tabs.querySelector("[aria-pressed=true]")?.focus();
   }
 
   show(name) {
@@ -150,12 +155,14 @@ export class Editor {
       });
       monaco.editor.setModelMarkers(model, "ludolab", located.map(marker));
     }
-    const listed = JSON.stringify([this.draft.check, this.draft.options]);
+    const isMapUnused = this.draft.language === "sgdl" && this.draft.levels.length && OwnMap.isIn(this.draft.rules.text);
+    const listed = JSON.stringify([diagnostics, dialect, isMapUnused, this.draft.options, this.draft.rules.name]);
     if (listed === this.listed) return; // or a screen reader says it all again at every key
     this.listed = listed;
     const plain = (tone, text) => make("li", { className: tone }, sign(tone), text);
     this.problems.replaceChildren(
       ...(diagnostics.length ? diagnostics.map((one) => this.problem(one)) : [plain("good", "No problems.")]),
+      ...(isMapUnused ? [plain("warning", "The map in the rules is not played, because level files replace it.")] : []),
       ...(dialect && dialect !== "gvgai" ? [plain("note", `Read as the ${dialect} dialect.`)] : []),
       ...Object.entries(this.draft.options.settings ?? {}).map(([name, value]) =>
         plain("note", `Played with --set ${name}=${value}`),
@@ -170,8 +177,8 @@ export class Editor {
       .filter(Boolean)
       .join(", ");
     const visit = () => this.models.has(file) && this.goTo(file, line || 1, column);
-    const mend = () => {
-      if (!this.draft.check) return; // the text has moved on
+    const applyFix = () => {
+      if (!this.draft.check) return; // the text has changed since
       visit();
       this.view.pushUndoStop();
       this.view.executeEdits("fix", [{ range: rangeOf(found), text: fix }]);
@@ -183,7 +190,7 @@ export class Editor {
       where ? " " : "",
       message,
     );
-    return make("li", { className: tone }, sign(tone), text, ...(fix ? [button(`Use ${fix}`, mend)] : []));
+    return make("li", { className: tone }, sign(tone), text, ...(fix ? [button(`Use ${fix}`, applyFix)] : []));
   }
 }
 

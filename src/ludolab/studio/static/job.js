@@ -1,102 +1,114 @@
-// A tab that runs a job on the server: its progress, its report, and what it offers to do next.
+// The latest job of one kind for the open game. It goes on running on the server through edits, reloads and
+// visits to other games. Only its own Cancel button, or a new job of its kind for its game, stops it.
 
-import { make } from "./dom.js";
-import { drop, get, post, sleep } from "./server.js";
+import { drop, get, post, sleep } from "./api.js";
+import { GameStorage } from "./game-storage.js";
 
 const POLL_MILLISECONDS = [20, 40, 60, 80, 100, 150]; // many jobs are over in a moment
+const RECONNECT_MILLISECONDS = 1000;
+const STARTING = { state: "running", label: "Starting" };
+const LOST = "The studio has been restarted, so this job is gone. Start it again.";
 
-export class JobTab {
-  job = null; // { id, key, version }, with those of the game when the job began
-  status = null;
+export class Job {
+  id = null;
+  status = {}; // from the server: { state, label, done, total, error, facts, pages, digest, fixedDigest }
 
-  constructor(id, draft) {
-    this.root = document.getElementById(id);
-    this.draft = draft;
-    this.root.append(document.querySelector("#job-parts").content.cloneNode(true));
-    this.form = this.root.querySelector("form");
-    for (const part of ["progress", "notice", "offer", "report", "about"])
-      this[part] = this.root.querySelector(`.${part}`);
-    this.form.onsubmit = (event) => {
-      event.preventDefault();
-      this.start(id);
-    };
-    this.progress.querySelector("button").onclick = () => {
-      this.form.querySelector("button").focus();
-      post(`jobs/${this.job.id}/cancel`).catch(() => {}); // the next poll says what is wrong
-    };
-    draft.on("open", () => this.resume());
-    draft.on("change", () => this.update());
-    draft.on("checked", () => this.update());
+  constructor(task, draft, onChange) {
+    Object.assign(this, { task, draft, onChange, ids: new GameStorage(localStorage, task, draft) });
+    draft.on("open", () => this.watch(this.ids.get()));
   }
 
-  get isStale() {
-    return this.job !== null && this.job.version !== this.draft.version;
+  get isRunning() {
+    return this.status.state === "running";
   }
 
-  // A job outlives a reload of the page.
-  resume() {
-    const job = JSON.parse(sessionStorage.getItem(this.root.id));
-    this.watch(job?.key === this.draft.key ? job : null);
+  // Whether the server has yet to say anything about it.
+  get isLoading() {
+    return this.status === STARTING;
   }
 
-  async start(task) {
-    const fields = Object.fromEntries(new FormData(this.form));
-    const { draft } = this;
-    const { key, version } = draft;
-    const replaced = JSON.parse(sessionStorage.getItem(this.root.id)) ?? this.job;
-    if (replaced) drop(`jobs/${replaced.id}`);
-    this.watch(null);
-    const mine = (this.starting = {});
+  get facts() {
+    return this.status.facts ?? {};
+  }
+
+  get reportUrl() {
+    return this.status.pages ? `/api/jobs/${this.id}/page?number=${this.status.pages}` : null;
+  }
+
+  // Whether the game is now exactly what this job's fix made it.
+  get isApplied() {
+    return Boolean(this.status.fixedDigest) && this.status.fixedDigest === this.draft.digests?.game;
+  }
+
+  // Whether the game differs from the one that the job was made from. A text that is not checked yet differs.
+  get isOutOfDate() {
+    const { digest } = this.status;
+    return Boolean(digest) && !Object.values(this.draft.digests ?? {}).includes(digest) && !this.isApplied;
+  }
+
+  // `isAskedFor` is false for a job that starts by itself, while the user may be in the middle of typing a value.
+  async start(fields, isAskedFor = true) {
+    const { draft, task } = this;
+    const { key } = draft;
+    const watching = this.show(null, STARTING);
     try {
-      const job = { id: await post("jobs", { ...fields, task, draft }), key, version };
-      if (mine !== this.starting || key !== draft.key) return drop(`jobs/${job.id}`);
-      this.watch(job);
-      sessionStorage.setItem(this.root.id, JSON.stringify(job));
+      if (isAskedFor) await draft.writeTypedValues();
+      if (watching !== this.watching) return;
+      if (this.ids.get()) drop(`jobs/${this.ids.get()}`);
+      const id = await post("jobs", { ...fields, task, draft });
+      if (watching === this.watching) {
+        this.ids.set(id);
+        this.watch(id);
+        if (isAskedFor) draft.recheck(); // the job may have read a newer sheet than the last check did
+      } else if (key === draft.key) {
+        drop(`jobs/${id}`); // it was started again meanwhile
+      } else {
+        this.ids.set(id, key); // another game was opened meanwhile
+      }
     } catch (error) {
-      if (!this.job) this.notice.textContent = error.message; // else it runs, but is too large to remember
+      if (watching === this.watching) this.show(null, { state: "failed", error: error.message });
     }
   }
 
-  async watch(job) {
-    Object.assign(this, { job, status: null, shownFacts: null });
-    this.update();
-    for (let polls = 0; job && job === this.job; polls++) {
-      const status = await get(`jobs/${job.id}`).catch((error) =>
-        error.status === 404 ? null : { state: "failed", error: error.message },
-      );
-      if (job !== this.job) return;
-      if (!status) return this.watch(null); // the studio has been restarted since
-      this.status = status;
-      this.update();
-      if (status.state !== "running") return;
-      await sleep(POLL_MILLISECONDS[polls] ?? POLL_MILLISECONDS.at(-1));
+  cancel() {
+    post(`jobs/${this.id}/cancel`).catch(() => {}); // the next poll says what is wrong
+  }
+
+  forget() {
+    if (this.id) drop(`jobs/${this.id}`);
+    this.show(null, {});
+  }
+
+  // Returns a token that stays in `watching` until something else is shown.
+  show(id, status) {
+    Object.assign(this, { id, status, watching: {} });
+    this.onChange();
+    return this.watching;
+  }
+
+  async watch(id) {
+    const watching = this.show(id, id ? STARTING : {});
+    for (let polls = 0; id; polls++) {
+      const answer = await get(`jobs/${id}`).catch((error) => error);
+      if (watching !== this.watching) return;
+      if (answer.status === 404) {
+        if (this.ids.get() === id) this.ids.set(null);
+        return this.show(null, polls ? { state: "failed", error: LOST } : {});
+      }
+      const isAnswered = !(answer instanceof Error);
+      this.status = isAnswered ? answer : { ...this.status, state: "running", label: answer.message };
+      this.onChange();
+      if (!this.isRunning) return;
+      await sleep(isAnswered ? (POLL_MILLISECONDS[polls] ?? POLL_MILLISECONDS.at(-1)) : RECONNECT_MILLISECONDS);
     }
   }
 
-  update() {
-    const { state, label, done, total, error, facts = {}, pages = 0 } = this.status ?? {};
-    this.about.hidden = pages > 0;
-    this.progress.hidden = state !== "running";
-    const [bar, words] = this.progress.children;
-    if (total) Object.assign(bar, { max: total, value: done });
-    else bar.removeAttribute("value");
-    if (words.textContent !== label) words.textContent = label ?? "";
-    const staleness = pages && this.isStale ? "This report is of the game before its last change." : "";
-    const notice = { failed: error, cancelled: "Cancelled." }[state] ?? staleness;
-    if (this.notice.textContent !== notice) this.notice.textContent = notice;
-    if (this.shownFacts !== JSON.stringify(facts)) this.offer.replaceChildren(...this.offers(facts));
-    this.shownFacts = JSON.stringify(facts);
-    this.showReport(pages ? `/api/jobs/${this.job.id}/page?number=${pages}` : null);
-  }
-
-  // Charts cost a browser much work, so a report is loaded only once it is in view.
-  showReport(src) {
-    if (src === this.shownReport || (src && !this.root.offsetParent)) return;
-    this.shownReport = src;
-    this.report.replaceChildren(...(src ? [make("iframe", { src, title: "Report", sandbox: "allow-scripts" })] : []));
-  }
-
-  offers() {
-    return [];
+  // Resolves to the rules with this job's fix. The server refuses if the game or a sheet has changed.
+  async apply() {
+    const { id } = this;
+    const text = await post(`jobs/${id}/apply`, this.draft);
+    const status = await get(`jobs/${id}`); // it now has the digest of the fixed game
+    if (id === this.id) this.status = status;
+    return text;
   }
 }

@@ -9,45 +9,45 @@ const MOST_WAITING = 3;
 export class Keyboard {
   constructor(people) {
     const sets = people.length === 1 ? [{ ...ARROWS, ...LETTERS }] : [ARROWS, LETTERS];
-    this.hands = new Map(
+    this.players = new Map(
       people.slice(0, 2).map((seat, index) => [seat, { keys: sets[index], taps: [], held: new Map() }]),
     );
   }
 
   get help() {
-    const [first, second] = this.hands.keys();
+    const [first, second] = this.players.keys();
     if (first === undefined) return "";
     if (second === undefined) return "Arrows or W A S D move, Space uses. ";
     return `Player ${first + 1}: arrows and Enter. Player ${second + 1}: W A S D and Space. `;
   }
 
   get hasTaps() {
-    return [...this.hands.values()].some((hand) => hand.taps.length);
+    return [...this.players.values()].some((player) => player.taps.length);
   }
 
   // Returns whether the key is one of the game's.
   press({ code }) {
-    const hand = [...this.hands.values()].find(({ keys }) => keys[code]);
-    if (hand && !hand.held.has(code)) {
-      hand.held.set(code, performance.now());
-      if (hand.taps.length < MOST_WAITING) hand.taps.push(hand.keys[code]);
+    const player = [...this.players.values()].find(({ keys }) => keys[code]);
+    if (player && !player.held.has(code)) {
+      player.held.set(code, performance.now());
+      if (player.taps.length < MOST_WAITING) player.taps.push(player.keys[code]);
     }
-    return Boolean(hand);
+    return Boolean(player);
   }
 
   release({ code }) {
-    for (const { held } of this.hands.values()) held.delete(code);
+    for (const { held } of this.players.values()) held.delete(code);
   }
 
   releaseAll() {
-    for (const hand of this.hands.values()) Object.assign(hand, { taps: [], held: new Map() });
+    for (const player of this.players.values()) Object.assign(player, { taps: [], held: new Map() });
   }
 
   // A seat's action for this tick, or null. Of several held keys, the last pressed counts.
   take(seat) {
-    const hand = this.hands.get(seat);
-    if (!hand) return null;
-    const [code] = [...hand.held].findLast(([, since]) => performance.now() - since > TAP_MILLISECONDS) ?? [];
-    return hand.taps.shift() ?? hand.keys[code] ?? null;
+    const player = this.players.get(seat);
+    if (!player) return null;
+    const [code] = [...player.held].findLast(([, since]) => performance.now() - since > TAP_MILLISECONDS) ?? [];
+    return player.taps.shift() ?? player.keys[code] ?? null;
   }
 }

@@ -1,16 +1,18 @@
 // Puts the studio together: the masthead, the tabs, and the game that the address names.
 
-import { address, tell } from "./dom.js";
+import { get } from "./api.js";
+import { Balance } from "./balance.js";
+import { address, setText, tell } from "./dom.js";
 import { baseName, Draft } from "./draft.js";
 import { Editor, loadMonaco } from "./editor.js";
-import { Balance, Evaluate, Generate } from "./job-tabs.js";
-import { JobTab } from "./job.js";
-import { chooseGame } from "./library.js";
+import { Evaluate } from "./evaluate.js";
+import { Generate } from "./generate.js";
+import { JobTab } from "./job-tab.js";
+import { chooseGame } from "./open-dialog.js";
 import { Paint } from "./paint.js";
 import { Parameters } from "./parameters.js";
 import { Play } from "./play.js";
 import { discard, save, saveAs } from "./saving.js";
-import { get } from "./server.js";
 
 const byId = (id) => document.getElementById(id);
 const tabs = [...byId("tabs").children];
@@ -38,7 +40,7 @@ function showTab(wanted) {
     byId(panelOf(tab)).classList.toggle("shown", isShown);
   }
   address.set("tab", id);
-  tools[id]?.update();
+  tools[id]?.show();
 }
 
 function stepThroughTabs(event) {
@@ -56,11 +58,15 @@ function showState() {
   document.title = `${name} · ludolab studio`;
   address.set("game", draft.key);
   byId("games").textContent = name;
-  byId("save-state").textContent = !draft.isKept
+  byId("save-state").textContent = !draft.isStored
     ? "Too large for the browser to keep: save now"
     : draft.isUnsaved
       ? unsaved
       : "Saved";
+  const missing = draft.rules.isMissing ? [draft.rules] : draft.missingFiles;
+  const names = missing.map((file) => file.name).join(", ");
+  const advice = "Save writes the whole game again. Discard keeps only what is on disk.";
+  setText(byId("missing"), names && `Moved or deleted on disk: ${names}. ${advice}`);
   byId("save").disabled = !draft.isUnsaved;
   byId("save-as").disabled = false;
   byId("discard").hidden = !draft.hasEdits;
@@ -72,7 +78,7 @@ async function open(key) {
     key ||= await chooseGame(draft);
     if (!key) return;
     await draft.open(key);
-    byId("bench").hidden = false;
+    byId("workspace").hidden = false;
     showTab(address.get("tab"));
   } catch (error) {
     await tell("This game cannot be opened", error);
@@ -85,14 +91,17 @@ byId("tabs").onkeydown = stepThroughTabs;
 byId("games").onclick = () => open();
 byId("save").onclick = () => save(draft);
 byId("save-as").onclick = () => saveAs(draft);
-byId("discard").onclick = async () => (await discard(draft)) && open(draft.key.startsWith("new:") ? null : draft.key);
+byId("discard").onclick = async () => (await discard(draft)) && open(draft.key.startsWith("new:") || draft.rules.isMissing ? null : draft.key);
 narrow.onchange = () => draft.key && showTab(address.get("tab"));
 draft.on("change", showState);
-draft.on("saved", showState);
+draft.on("status", showState);
 addEventListener("hashchange", () => open(address.get("game")));
 addEventListener("keydown", (event) => {
   if (event.key.toLowerCase() !== "s" || !(event.ctrlKey || event.metaKey)) return;
   event.preventDefault();
-  if (draft.key && !byId("dialog").open) (event.shiftKey ? saveAs : save)(draft);
+  if (!draft.key || byId("dialog").open) return;
+  // A box reports what was typed in it only when it loses the focus.
+  if (event.target.matches("#paint input")) (event.target.blur(), event.target.focus());
+  (event.shiftKey ? saveAs : save)(draft);
 });
 open(address.get("game"));

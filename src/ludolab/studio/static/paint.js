@@ -1,9 +1,11 @@
-// The Paint tab. It paints a grid of symbols, which the server turns back into text after each stroke.
+// The Paint tab. It holds no copy of the level: it draws the draft's text, and each stroke edits that text.
+// The server gives only the pictures of the symbols and the shape of the board.
 
+import { post } from "./api.js";
+import { BoardOverlay } from "./board-overlay.js";
 import { fill, make } from "./dom.js";
-import { Field } from "./field.js";
-import { oneAtATime, post } from "./server.js";
-import { LevelTool } from "./tool.js";
+import { ArcadeLevel, OwnMap, StrategyLevel } from "./level-text.js";
+import { LevelTab } from "./tab.js";
 
 const DIGITS = [...".0123456789"].map((symbol) => ({
   symbol,
@@ -11,101 +13,99 @@ const DIGITS = [...".0123456789"].map((symbol) => ({
   boxes: [],
 }));
 const STEPS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-const ICON = 56;
+const ICON_PIXELS = 56;
 
-export class Paint extends LevelTool {
+export class Paint extends LevelTab {
+  canvas = null; // from the server: { header, glyphs, cells, palette, columns, rows, pythonDialect }
   cursor = 0;
   marker = make("span", { className: "cursor" });
-  hasStrokes = false; // that the draft does not have yet
-  shown = null; // the game that the grids are of, as JSON
 
   constructor(draft, editor) {
     super("paint", draft);
     const { form } = this;
-    this.easel = this.root.querySelector(".easel");
+    this.painter = this.root.querySelector(".painter");
     this.palette = this.root.querySelector(".palette");
     form.onsubmit = (event) => event.preventDefault();
     form.layer.onchange = () => (this.showPalette(), this.draw());
-    form.columns.onchange = form.rows.onchange = () =>
-      form.reportValidity() && this.resize(form.columns.valueAsNumber, form.rows.valueAsNumber);
-    form.undo.onclick = () => editor.undo((draft.levels[draft.level] ?? draft.rules).name);
-    form.add.onclick = () => this.attempt(() => this.addLevel());
-    draft.on("open", () => this.setUsable(false));
+    for (const side of ["columns", "rows"]) form[side].onchange = () => this.resize(side);
+    form.undo.onclick = () => editor.undo(this.file.name);
+    form.add.onclick = () => {
+      draft.addLevel(this.level.asLevelFile);
+      draft.chooseLevel(draft.levels.length - 1);
+    };
+    draft.on("open", () => this.setCanvas(null));
+    for (const event of ["change", "level"]) draft.on(event, () => this.root.offsetParent && this.draw());
   }
 
-  // The file being painted: a level, or the rules where they hold the map themselves.
-  get target() {
-    return this.draft.levels[this.level] ?? this.draft.rules;
+  // The file being painted: a level, or the rules if they hold the map themselves.
+  get file() {
+    return this.draft.levels[this.draft.level] ?? this.draft.rules;
   }
 
-  get grid() {
-    return this.grids.get(this.form.layer.value);
+  get level() {
+    const { draft, file } = this;
+    const isRules = file === draft.rules;
+    if (draft.language === "vgdl") return new ArcadeLevel(isRules ? "" : file.text, this.canvas?.pythonDialect);
+    return new (isRules ? OwnMap : StrategyLevel)(file.text);
   }
 
   get brushes() {
     return this.form.layer.value ? DIGITS : this.canvas.palette;
   }
 
+  // A stroke changes neither the brushes nor the shape of the board, so it needs no new canvas.
+  get version() {
+    const { columns, rows } = this.level;
+    const { digests, level, check } = this.draft;
+    return JSON.stringify([digests?.rules, level, columns, rows, check?.ok]);
+  }
+
+  // The tab is not drawn while it is hidden, so it catches up here.
+  show() {
+    this.draw();
+    super.show();
+  }
+
   async render() {
-    const { draft, form } = this;
-    const asked = JSON.stringify(draft.atLevel);
-    if (asked === this.shown) return;
+    const { draft } = this;
+    const { key } = draft;
     const canvas = await post("canvas", draft.atLevel).catch((error) => {
-      this.setUsable(false);
+      // Painting needs no server and no valid rules, so the old canvas serves for as long as it fits.
+      const { columns, rows } = this.level;
+      if (columns !== this.canvas?.columns || rows !== this.canvas?.rows) this.setCanvas(null);
       throw error;
     });
-    if (this.hasStrokes || asked !== JSON.stringify(draft.atLevel)) return;
+    if (key !== draft.key) return;
     if (draft.language === "vgdl" && !draft.levels.length)
-      return draft.addLevel(canvas.rows.map((row) => `${row}\n`).join(""));
-    Object.assign(this, { canvas, shown: asked, level: draft.level });
-    this.brushOf = new Map(canvas.palette.map((brush) => [brush.symbol, brush]));
-    this.grids = new Map(
-      Object.entries({ "": canvas.rows, ...canvas.layers }).map(([name, rows]) => [name, rows.map((row) => [...row])]),
-    );
-    const layers = [...this.grids.keys()].map((name) => [name, name || "the map"]);
-    fill(form.layer, layers).parentNode.hidden = layers.length === 1;
-    [form.columns.value, form.rows.value] = [this.grid[0].length, this.grid.length];
-    this.cursor = Math.min(this.cursor, canvas.cells.length - 1);
-    this.setUsable(true);
-    this.showBoard();
-    this.showPalette();
+      draft.addLevel(`${"w".repeat(canvas.columns)}\n`.repeat(canvas.rows));
+    if (JSON.stringify(canvas) !== this.canvasJson) this.setCanvas(canvas);
+  }
+
+  setCanvas(canvas) {
+    Object.assign(this, { canvas, canvasJson: JSON.stringify(canvas) });
+    this.painter.hidden = !canvas;
+    if (canvas) {
+      this.brushOf = new Map(canvas.palette.map((brush) => [brush.symbol, brush]));
+      this.cursor = Math.min(this.cursor, canvas.cells.length - 1);
+      this.showBoard();
+      this.showPalette();
+    }
     this.draw();
   }
 
-  setUsable(isUsable) {
-    this.easel.hidden = !isUsable;
-    for (const name of ["layer", "columns", "rows", "add"]) this.form[name].disabled = !isUsable;
-    if (!isUsable) [this.shown, this.form.columns.value, this.form.rows.value] = [null, "", ""];
-  }
-
   showBoard() {
-    const screen = this.easel.querySelector(".screen");
+    const screen = this.painter.querySelector(".screen");
     const hadFocus = screen.contains(document.activeElement);
     const { scrollLeft = 0, scrollTop = 0 } = screen.querySelector(".stage") ?? {};
     this.board = new Board(screen, this.canvas.header);
     this.board.learn(this.canvas);
-    this.field = new Field(this.board, this.canvas.cells);
-    const surface = Object.assign(this.field.root, { tabIndex: 0, role: "application", ariaLabel: "The level" });
+    this.overlay = new BoardOverlay(this.board, this.canvas.cells);
+    const surface = Object.assign(this.overlay.root, { tabIndex: 0, role: "application", ariaLabel: "The level" });
     this.board.status.role = "status";
     surface.parentNode.scrollTo(scrollLeft, scrollTop);
     surface.onpointerdown = surface.onpointermove = (event) => this.onPointer(event);
-    surface.onlostpointercapture = () => this.write();
     surface.onkeydown = (event) => this.onKey(event);
     if (hadFocus) surface.focus({ preventScroll: true });
-  }
-
-  onPointer(event) {
-    const { field } = this;
-    if (event.type === "pointerdown") field.root.setPointerCapture(event.pointerId);
-    const isPainting = event.buttons === 1 && field.root.hasPointerCapture(event.pointerId);
-    const from = isPainting && event.type === "pointermove" ? this.pointer : event;
-    this.pointer = event;
-    for (const cell of field.cellsAlong(from, event)) {
-      this.cursor = cell;
-      if (isPainting) this.dab(this.brush);
-    }
-    if (isPainting) this.draw();
-    else this.showCursor();
   }
 
   showPalette() {
@@ -114,8 +114,8 @@ export class Paint extends LevelTool {
       this.brush = (brushes.slice(1).find(({ boxes }) => boxes.length) ?? brushes[0]).symbol;
     const hadFocus = this.palette.contains(document.activeElement);
     const choice = ({ symbol, label, boxes }) => {
-      const icon = make("canvas", { width: ICON, height: ICON, hidden: !boxes.length });
-      for (const [glyph] of boxes) icon.getContext("2d").drawImage(board.stamp(glyph, ICON, ICON), 0, 0);
+      const icon = make("canvas", { width: ICON_PIXELS, height: ICON_PIXELS, hidden: !boxes.length });
+      for (const [glyph] of boxes) icon.getContext("2d").drawImage(board.stamp(glyph, ICON_PIXELS, ICON_PIXELS), 0, 0);
       const input = make("input", {
         type: "radio",
         name: "brush",
@@ -128,105 +128,103 @@ export class Paint extends LevelTool {
     if (hadFocus) this.palette.querySelector(":checked").focus();
   }
 
+  showOptions(level) {
+    const { form } = this;
+    const layer = form.layer.value;
+    const layers = [...level.layers.keys()].map((name) => [name, name || "the map"]);
+    fill(form.layer, layers).parentNode.hidden = layers.length === 1;
+    if (this.canvas && layer !== form.layer.value) this.showPalette();
+    for (const name of ["columns", "rows", "add"]) form[name].disabled = !level.rows;
+    // A box is left alone unless its own side has changed, since the user may be typing in it.
+    for (const side of ["columns", "rows"]) {
+      const size = `${level[side] || ""}`;
+      if (form[side].defaultValue !== size) Object.assign(form[side], { defaultValue: size, value: size });
+    }
+  }
+
   draw() {
-    const { cells } = this.canvas;
-    const [symbols, shown] = [this.grids.get("").flat(), this.grid.flat()];
+    const { level, canvas } = this;
+    this.showOptions(level);
+    if (!canvas) return;
+    const layer = this.form.layer.value;
+    const [symbols, shown] = [level.grid(), level.grid(layer)];
     const [boxes, letters] = [[], []];
-    cells.forEach((cell, index) => {
-      const brush = this.brushOf.get(symbols[index]);
-      const [right, down] = [cell[1] - cells[0][1], cell[2] - cells[0][2]];
+    canvas.cells.forEach((cell, index) => {
+      const [column, row] = this.positionOf(index);
+      const symbol = symbols[row]?.[column] ?? level.blank;
+      const brush = this.brushOf.get(symbol);
+      const [right, down] = [cell[1] - canvas.cells[0][1], cell[2] - canvas.cells[0][2]];
       if (brush?.onCell) boxes.push(cell);
       for (const [glyph, x, y, ...size] of brush?.boxes ?? []) boxes.push([glyph, x + right, y + down, ...size]);
-      const needsLetter = this.form.layer.value
-        ? brush?.onCell
-        : !brush?.boxes.length && !" ._".includes(symbols[index]);
-      if (needsLetter) letters.push(this.field.place(make("span", { className: "letter" }, shown[index]), index));
+      if (layer ? brush?.onCell : !brush?.boxes.length && !" ._".includes(symbol))
+        letters.push(this.overlay.place(make("span", { className: "letter" }, shown[row]?.[column] ?? ""), index));
     });
     this.board.show({ ...Board.EMPTY, boxes });
-    this.field.layer.replaceChildren(...letters, this.marker);
+    this.overlay.layer.replaceChildren(...letters, this.marker);
     this.showCursor();
   }
 
   showCursor() {
-    const [column, row] = this.position;
-    const symbol = this.grid[row]?.[column];
-    const what = this.form.layer.value ? symbol : (this.brushOf.get(symbol)?.label ?? "not mapped");
+    const { level } = this;
+    const layer = this.form.layer.value;
+    const [column, row] = this.positionOf(this.cursor);
+    const symbol = level.symbolAt(layer, column, row);
+    const what = layer ? symbol : (this.brushOf.get(symbol)?.label ?? "not mapped");
     this.board.status.textContent = `Column ${column + 1}, row ${row + 1}: ${what}`;
-    this.field.place(this.marker, this.cursor);
+    this.overlay.place(this.marker, this.cursor);
   }
 
-  get position() {
-    const columns = this.grid[0].length;
-    return [this.cursor % columns, Math.floor(this.cursor / columns)];
+  positionOf(cell) {
+    return [cell % this.canvas.columns, Math.floor(cell / this.canvas.columns)];
+  }
+
+  onPointer(event) {
+    const { overlay } = this;
+    if (event.type === "pointerdown") {
+      overlay.root.setPointerCapture(event.pointerId);
+      this.strokeHasPainted = false;
+    }
+    const isPainting = event.buttons === 1 && overlay.root.hasPointerCapture(event.pointerId);
+    const cells = overlay.cellsAlong(isPainting && event.type === "pointermove" ? this.pointer : event, event);
+    this.pointer = event;
+    this.cursor = cells.at(-1);
+    if (isPainting && this.paint(cells, this.brush, this.strokeHasPainted)) this.strokeHasPainted = true;
+    this.showCursor();
   }
 
   onKey(event) {
-    const { grid } = this;
-    const [column, row] = this.position;
     if (event.ctrlKey || event.metaKey) return event.key === "z" && this.form.undo.click();
     if (STEPS[event.key]) {
-      const [right, down] = STEPS[event.key];
-      if (grid[row + down]?.[column + right]) this.cursor += down * grid[0].length + right;
+      const { columns, rows } = this.canvas;
+      const [column, row] = this.positionOf(this.cursor).map((place, axis) => place + STEPS[event.key][axis]);
+      if (column >= 0 && column < columns && row >= 0 && row < rows) this.cursor = row * columns + column;
     } else if ([" ", "Enter"].includes(event.key)) {
-      this.dab(this.brush);
+      this.paint([this.cursor], this.brush);
     } else if (this.brushes.some(({ symbol }) => symbol === event.key)) {
-      this.dab(event.key);
+      this.paint([this.cursor], event.key);
     } else {
       return;
     }
     event.preventDefault();
-    this.draw();
+    this.showCursor();
     this.marker.scrollIntoView({ block: "nearest", inline: "nearest" });
-    this.write();
   }
 
-  dab(symbol) {
-    const [column, row] = this.position;
-    this.hasStrokes ||= this.grid[row][column] !== symbol;
-    this.grid[row][column] = symbol;
+  // Returns whether the text has changed.
+  paint(cells, symbol, joinsUndo = false) {
+    const { name, text } = this.file;
+    const positions = cells.map((cell) => this.positionOf(cell));
+    const painted = this.level.painted(this.form.layer.value, positions, symbol);
+    this.draft.edit(name, painted, joinsUndo);
+    return painted !== text;
   }
 
-  // Rows and columns come and go at the bottom and on the right.
-  resize(columns, rows) {
-    if (!columns || !rows) return;
-    for (const [name, grid] of this.grids) {
-      const blank = (name ? DIGITS : this.canvas.palette)[0].symbol;
-      this.grids.set(
-        name,
-        Array.from({ length: rows }, (_, y) => Array.from({ length: columns }, (_, x) => grid[y]?.[x] ?? blank)),
-      );
-    }
-    this.hasStrokes = true;
-    this.shown = null;
-    this.write();
-  }
-
-  get drawing() {
-    const { "": rows, ...layers } = Object.fromEntries(
-      [...this.grids].map(([name, grid]) => [name, grid.map((row) => row.join(""))]),
-    );
-    return { rows, layers };
-  }
-
-  write = oneAtATime(async () => {
-    if (!this.hasStrokes) return;
-    const { target, drawing, draft } = this;
-    const request = { draft: draft.atLevel, drawing, own_map: target === draft.rules };
-    await this.attempt(async () => {
-      const text = await post("canvas/text", request).finally(() => {
-        this.hasStrokes = JSON.stringify(drawing) !== JSON.stringify(this.drawing);
-      });
-      const isUpToDate = this.shown === JSON.stringify(draft.atLevel);
-      if (draft.files.includes(target)) draft.edit(target.name, text);
-      if (isUpToDate) this.shown = JSON.stringify(draft.atLevel); // what was painted need not be fetched
-    });
-  });
-
-  async addLevel() {
-    const { draft } = this;
-    const text = await post("canvas/text", { draft: draft.atLevel, drawing: this.drawing, own_map: false });
-    if (!draft.levels.length) draft.addLevel(text); // levels replace the rules' own map, so that becomes the first
-    draft.addLevel(text);
-    draft.chooseLevel(draft.levels.length - 1);
+  resize(side) {
+    const { level } = this;
+    const box = this.form[side];
+    if (!box.reportValidity()) return;
+    if (!box.value) return (box.value = box.defaultValue);
+    const { columns, rows } = { columns: level.columns, rows: level.rows, [side]: box.valueAsNumber };
+    this.draft.edit(this.file.name, level.resized(columns, rows));
   }
 }

@@ -1,24 +1,33 @@
-// The Parameters tab: the game's numbers in tables. A new value is written into the text.
+// The Parameters tab: the game's numbers in tables. What is typed in a box is in the draft at once, and is
+// written into the rules when the box is left or the game is saved.
 
+import { post } from "./api.js";
 import { make } from "./dom.js";
-import { post } from "./server.js";
-import { Tool } from "./tool.js";
+import { Tab } from "./tab.js";
 
-export class Parameters extends Tool {
-  inputs = new Map(); // by parameter name
-  writing = Promise.resolve();
+export class Parameters extends Tab {
+  inputs = new Map(); // by parameter name. An input's defaultValue is the value in the rules.
 
   constructor(draft) {
     super("parameters", draft);
     this.tables = this.root.querySelector(".tables");
     draft.on("open", () => {
       this.layout = null;
+      this.inputs.clear();
       this.tables.replaceChildren();
     });
+    // Values may be left over from before a reload, or from while the server was down.
+    draft.on("checked", () => {
+      const hasLeftovers = Object.keys(draft.typedValues).length && !this.tables.contains(document.activeElement);
+      if (hasLeftovers && draft.check.ok && document.hasFocus()) this.write();
+    });
+    draft.on("refused", () => this.showValues());
   }
 
   async render() {
+    const asked = JSON.stringify(this.draft);
     const parameters = await post("parameters", this.draft);
+    if (asked !== JSON.stringify(this.draft)) return (this.renderedVersion = null); // the next check renders it
     const layout = JSON.stringify(parameters.map(({ name, range, sheet }) => [name, range, sheet]));
     if (layout !== this.layout) {
       this.layout = layout;
@@ -26,11 +35,14 @@ export class Parameters extends Tool {
       const tables = group(parameters).map((table) => this.table(table));
       this.tables.replaceChildren(make("p", { className: "about" }, explain(parameters)), ...tables);
     }
-    for (const { name, value } of parameters) {
-      const input = this.inputs.get(name);
-      const isBeingTyped = input === document.activeElement && input.value !== input.defaultValue;
-      input.defaultValue = value;
-      if (!isBeingTyped) Object.assign(input, { value, ariaInvalid: false });
+    for (const { name, value } of parameters) this.inputs.get(name).defaultValue = value;
+    this.showValues();
+  }
+
+  showValues() {
+    for (const [name, input] of this.inputs) {
+      const value = this.draft.typedValues[name] ?? input.defaultValue;
+      if (input.value !== value) input.value = value;
     }
   }
 
@@ -50,20 +62,14 @@ export class Parameters extends Tool {
     if (!parameter) return make("td");
     const { name, range, sheet } = parameter;
     const input = make("input", { ariaLabel: name, spellcheck: false, readOnly: Boolean(sheet), title: sheet ?? "" });
-    // One after another, since each starts from the text that the one before has left.
-    input.onchange = () => (this.writing = this.writing.then(() => this.attempt(() => this.write(name, input))));
+    input.oninput = () => this.draft.typeValue(name, input.value);
+    input.onchange = input.onblur = () => name in this.draft.typedValues && this.write();
     this.inputs.set(name, input);
     return make("td", {}, input, make("span", { className: "interval" }, range.join(" to ")));
   }
 
-  async write(name, input) {
-    const { draft } = this;
-    const before = JSON.stringify(draft);
-    input.ariaInvalid = true;
-    const text = await post("parameters/set", { draft, name, value: input.value.trim() });
-    if (before !== JSON.stringify(draft)) throw new Error("The rules changed meanwhile. Enter the value again.");
-    input.ariaInvalid = false;
-    draft.edit(draft.rules.name, text);
+  write() {
+    return this.attempt(() => this.draft.writeTypedValues());
   }
 }
 

@@ -1,62 +1,78 @@
 // Saving, and the questions that it may have to ask.
 
+import { post } from "./api.js";
 import { ask, diffListing, make, tell } from "./dom.js";
-import { stem } from "./draft.js";
-import { post } from "./server.js";
+import { levelNumber, stem } from "./draft.js";
 
-// Resolves to whether the game was saved.
-export async function save(draft, files = structuredClone(draft.files)) {
+// Saves the whole game, under its own name or as `newName`.
+export async function save(draft, newName = null) {
   const key = draft.key;
   try {
-    // A file that was not edited here is left to whoever edits it elsewhere.
-    await post(
-      "save",
-      files.filter((file) => file.text !== file.saved),
-    );
+    await draft.writeTypedValues();
+    if (key !== draft.key) return;
+    const files = new Map(draft.files.map((file, index) => [file.name, toWrite(file, index, newName, draft.language)]));
+    const [rules] = files.values();
+    if (!(await mayReplaceEdits(draft, rules.name))) return;
+    for (let accepted = {}; ; ) {
+      const conflicts = await write([...files.values()], accepted);
+      if (!conflicts.length) break;
+      const choice = await askAboutConflicts(conflicts, rules.saved === null);
+      if (choice === "Save as…") return saveAs(draft);
+      if (choice !== "Overwrite") return;
+      accepted = { ...accepted, ...Object.fromEntries(conflicts.map(({ name, old }) => [name, old])) };
+    }
+    if (key === draft.key) draft.markSaved(files);
   } catch (error) {
-    if (error.status === 409) return settle(draft, files, error.files);
     await tell("Nothing was saved", error);
-    return false;
   }
-  if (key === draft.key) draft.markSaved(files);
-  return true;
 }
 
 export async function saveAs(draft) {
   const name = make("input", { value: `${stem(draft.rules.name)}-2`, required: true, autofocus: true });
-  if ((await ask("Save under a new name", [make("label", {}, "Name", name)], ["Save", "Cancel"])) !== "Save")
-    return false;
-  const base = name.value.trim().replace(/\.(txt|[sv]gdl)$/i, "");
-  const named = (index) =>
-    index ? `${base}_lvl${index - 1}.txt` : `${base}.${draft.language === "sgdl" ? "sgdl" : "txt"}`;
-  return save(
-    draft,
-    draft.files.map(({ text }, index) => ({ name: named(index), text, saved: null })),
-  );
+  if ((await ask("Save under a new name", [make("label", {}, "Name", name)], ["Save", "Cancel"])) !== "Save") return;
+  await save(draft, name.value.trim().replace(/^(\.\/)+|\.(txt|[sv]gdl)$/gi, ""));
 }
 
-async function settle(draft, files, onDisk) {
-  const body = [
-    make("p", {}, "Nothing was saved. Overwriting would remove the lines marked − and add those marked +."),
-    ...onDisk.flatMap((file) => [make("h3", {}, file.name), diffListing(file.diff)]),
-  ];
-  const choice = await ask("The file on disk is not the one you started from", body, [
-    "Save as…",
-    "Overwrite",
-    "Cancel",
-  ]);
-  if (choice === "Save as…") return saveAs(draft);
-  if (choice !== "Overwrite") return false;
-  return save(
-    draft,
-    files.map((file) => ({ ...file, saved: (onDisk.find((one) => one.name === file.name) ?? file).saved })),
-  );
-}
-
-// Resolves to whether the edits were dropped.
 export async function discard(draft) {
   const warning = make("p", {}, `Your unsaved edits to ${draft.rules.name} and its levels will be lost.`);
   if ((await ask("Discard your edits?", [warning], ["Keep them", "Discard"])) !== "Discard") return false;
   draft.forget(draft.key);
   return true;
+}
+
+function toWrite({ name, text, saved }, index, newName, language) {
+  if (newName === null) return { name, text, saved };
+  const ending = index ? `_lvl${levelNumber(name)}.txt` : language === "sgdl" ? ".sgdl" : ".txt";
+  return { name: newName + ending, text, saved: null };
+}
+
+// Resolves to the changes that the user must agree to first, or to none if the files were written.
+async function write(files, accepted) {
+  try {
+    await post("save", { files, accepted });
+    return [];
+  } catch (error) {
+    if (error.status === 409) return error.changes;
+    throw error;
+  }
+}
+
+// The server cannot see that another game of this name has unsaved edits, since they are in the browser.
+async function mayReplaceEdits(draft, name) {
+  const key = `file:${name}`;
+  if (key === draft.key || !draft.stored(key)) return true;
+  const warning = make("p", {}, `If you save this game as ${name}, the unsaved edits to that game will be lost.`);
+  return (await ask(`${name} has unsaved edits`, [warning], ["Cancel", "Replace them"])) === "Replace them";
+}
+
+function askAboutConflicts(conflicts, isNewName) {
+  const body = [
+    make("p", {}, "Nothing was saved. Overwriting would remove the lines marked − and add those marked +."),
+    ...conflicts.flatMap((change) => [
+      make("h3", {}, change.new === null ? `${change.name} would be deleted` : change.name),
+      diffListing(change.diff),
+    ]),
+  ];
+  const title = isNewName ? "There is already a game of this name" : "A file has changed on disk";
+  return ask(title, body, ["Save as…", "Overwrite", "Cancel"]);
 }

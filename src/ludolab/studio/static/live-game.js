@@ -1,27 +1,28 @@
-// A game in play: the reports' replay player, which asks the server for a new frame when it runs out.
+// A game in play. It is the replay player of the reports, and asks the server for each new frame.
 
-import { Chooser } from "./chooser.js";
+import { MoveChooser } from "./move-chooser.js";
 import { button, make } from "./dom.js";
-import { Field } from "./field.js";
+import { BoardOverlay } from "./board-overlay.js";
 import { Keyboard } from "./keyboard.js";
-import { drop, get, post, sleep } from "./server.js";
+import { drop, get, post, sleep } from "./api.js";
 
-const PERSON = "human";
+const HUMAN = "human";
 const TICK_MILLISECONDS = 40;
 const TURN_MILLISECONDS = 350;
-const SLOW_MILLISECONDS = 700; // after this, say what the agent is doing
+const SLOW_MILLISECONDS = 700; // after this, say what the agent is progress
 
 export class LiveGame extends Player {
-  // `host` has fired(lines), showLine(line), complain(error), restart() and, if there is one, nextLevel().
-  constructor(root, sitting, host) {
-    super(root, { header: sitting.header, frames: [sitting.position.frame] });
-    Object.assign(this, { sitting, host, position: sitting.position, path: `sittings/${sitting.id}` });
-    this.people = sitting.players.flatMap((name, seat) => (name === PERSON ? [seat] : []));
-    this.keyboard = new Keyboard(sitting.inTurns ? [] : this.people);
+  // `callbacks` has moved(move, byHuman), isWorthKeeping(), fired(lines), showLine(line), showError(error),
+  // restart() and, if there is another level, nextLevel().
+  constructor(root, session, callbacks) {
+    super(root, { header: session.header, frames: session.frames });
+    Object.assign(this, { session, callbacks, position: session.position, path: `sessions/${session.id}` });
+    this.humans = session.players.flatMap((name, seat) => (name === HUMAN ? [seat] : []));
+    this.keyboard = new Keyboard(session.turnBased ? [] : this.humans);
     this.screen = root.querySelector(".screen");
-    this.chooser = new Chooser(new Field(this.board, sitting.cells), (...parts) => this.prompt(...parts));
-    root.querySelector(".zoom").hidden = sitting.inTurns;
-    root.querySelector("#keys").textContent = sitting.inTurns
+    this.chooser = new MoveChooser(new BoardOverlay(this.board, session.cells), (...parts) => this.prompt(...parts));
+    root.querySelector(".zoom").hidden = session.turnBased;
+    root.querySelector("#keys").textContent = session.turnBased
       ? "The arrows or Tab go from choice to choice, Enter takes one, and Escape goes back."
       : `${this.keyboard.help}P pauses, R restarts, + and − zoom.`;
     root.querySelector(".download").href = `/api/${this.path}/replay`;
@@ -32,11 +33,12 @@ export class LiveGame extends Player {
     this.control("play").onclick = () => this.toggle();
     this.control("forward").onclick = () => (this.pause(), this.advance());
     this.pause();
-    if (sitting.inTurns && this.people.length) this.play();
+    this.seek(this.last);
+    if (session.turnBased && this.humans.length) this.play();
   }
 
   get isByKeyboard() {
-    return this.keyboard.hands.size > 0;
+    return this.keyboard.players.size > 0;
   }
 
   get isAtEnd() {
@@ -45,6 +47,11 @@ export class LiveGame extends Player {
 
   get isWaiting() {
     return this.isAtEnd && (this.position.over || this.position.choices !== null);
+  }
+
+  // Whether a person has moved in a turn-based game that is not over.
+  get isInProgress() {
+    return this.callbacks.isWorthKeeping() && !this.position.over && !this.isClosed;
   }
 
   close() {
@@ -69,13 +76,13 @@ export class LiveGame extends Player {
     let due = performance.now();
     while (this.request === run && !this.isWaiting) {
       const speed = Number(this.control("speed").value);
-      const isHeldUp = !speed && this.isByKeyboard && this.isAtEnd && !this.keyboard.hasTaps;
+      const waitsForKey = !speed && this.isByKeyboard && this.isAtEnd && !this.keyboard.hasTaps;
       due = Math.max(
-        due + (this.sitting.inTurns ? TURN_MILLISECONDS : TICK_MILLISECONDS) / (speed || 1),
+        due + (this.session.turnBased ? TURN_MILLISECONDS : TICK_MILLISECONDS) / (speed || 1),
         performance.now() - TICK_MILLISECONDS,
       );
       await sleep(due - performance.now());
-      if (this.request === run && !isHeldUp) await this.advance();
+      if (this.request === run && !waitsForKey) await this.advance();
     }
     if (this.request === run) this.pause();
   }
@@ -91,42 +98,43 @@ export class LiveGame extends Player {
   async advance(chosen = null) {
     if (!this.isAtEnd) return this.seek(this.tick + 1);
     if (this.isStepping || (this.isWaiting && chosen === null)) return;
-    const actions = this.sitting.players.map((_, seat) => chosen ?? this.keyboard.take(seat));
-    const explain = setInterval(() => this.showDoing(), SLOW_MILLISECONDS);
+    const actions = this.session.players.map((_, seat) => chosen ?? this.keyboard.take(seat));
+    const explain = setInterval(() => this.showProgress(), SLOW_MILLISECONDS);
     this.isStepping = true;
     try {
       const position = await post(`${this.path}/step`, actions);
       if (this.isClosed) return;
       const wasAtEnd = this.isAtEnd;
+      if (this.session.turnBased) this.callbacks.moved(position.move, chosen !== null);
       this.position = position;
       this.add(position.frame);
       this.seek(wasAtEnd ? this.last : this.tick);
     } catch (error) {
       if (this.isClosed) return;
       this.pause();
-      this.host.complain(error);
+      this.callbacks.showError(error);
     } finally {
       clearInterval(explain);
       this.isStepping = false;
     }
   }
 
-  async showDoing() {
-    const doing = await get(`${this.path}/doing`).catch(() => "");
-    if (this.isStepping && !this.isClosed) this.prompt(make("span", {}, `${doing || "Getting the agent ready"}…`));
+  async showProgress() {
+    const progress = await get(`${this.path}/progress`).catch(() => "");
+    if (this.isStepping && !this.isClosed) this.prompt(make("span", {}, `${progress || "Getting the agent ready"}…`));
   }
 
   seek(tick) {
     super.seek(tick);
-    if (!this.sitting) return; // Player's constructor seeks too
-    this.host.fired(this.scene.fired.map(([rule]) => this.board.header.rules[rule].line));
+    if (!this.session) return; // Player's constructor seeks too
+    this.callbacks.fired(this.scene.fired.map(([rule]) => this.board.header.rules[rule].line));
     this.showPrompt();
   }
 
   firing(rule, times) {
     const item = super.firing(rule, times);
     const { line } = this.board.header.rules[rule];
-    item.firstChild.replaceWith(button(`line ${line}`, () => this.host.showLine(line), { className: "quiet" }));
+    item.firstChild.replaceWith(button(`line ${line}`, () => this.callbacks.showLine(line), { className: "quiet" }));
     return item;
   }
 
@@ -150,21 +158,29 @@ export class LiveGame extends Player {
       this.prompt(make("span", {}, `${start} to ${this.tick ? "go on" : "start"}.`));
     } else {
       this.prompt(
-        make("span", {}, mover === null ? "" : `Player ${mover + 1} (${this.sitting.players[mover]}) is thinking…`),
+        make("span", {}, mover === null ? "" : `Player ${mover + 1} (${this.session.players[mover]}) is thinking…`),
       );
     }
   }
 
+  // Whether the game has ended in a way that leads on to the next level.
+  get leadsOn() {
+    const { winners } = this.position;
+    const isWon = winners.some((seat) => this.humans.includes(seat) || !this.humans.length);
+    return this.position.over && isWon && this.callbacks.nextLevel !== null;
+  }
+
+  // No key that plays the game also leaves the ending, since a player may still be pressing it.
   showEnding() {
     const { winners } = this.position;
-    const hasWon = winners.some((seat) => this.people.includes(seat));
+    const hasWon = winners.some((seat) => this.humans.includes(seat));
     const named = winners.length ? `Player ${winners.map((seat) => seat + 1).join(" and ")} wins.` : "Game over.";
-    const leadsOn = this.host.nextLevel && (hasWon || (winners.length && !this.people.length));
+    const { leadsOn } = this;
     this.prompt(
-      make("strong", {}, hasWon && this.people.length === 1 ? "You win!" : named),
-      ...(leadsOn ? [button("Next level", this.host.nextLevel, { className: "primary" })] : []),
-      button("Play again", this.host.restart, { className: leadsOn ? "" : "primary" }),
-      make("span", {}, "or press Enter"),
+      make("strong", {}, hasWon && this.humans.length === 1 ? "You win!" : named),
+      ...(leadsOn ? [button("Next level", this.callbacks.nextLevel, { className: "primary" })] : []),
+      button("Play again", this.callbacks.restart, { className: leadsOn ? "" : "primary" }),
+      make("span", {}, leadsOn ? "or press N or R" : "or press R"),
     );
   }
 
@@ -177,19 +193,18 @@ export class LiveGame extends Player {
   onKey(event) {
     if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest(".controls")) return;
     const isOnScreen = event.target === this.screen;
-    const zoom = (factor) => this.sitting.inTurns || this.board.zoomBy(factor);
+    const zoom = (factor) => this.session.turnBased || this.board.zoomBy(factor);
     const name = event.key.length === 1 ? event.key.toLowerCase() : event.key;
     const commands = {
       p: () => this.toggle(),
-      r: this.host.restart,
-      Escape: () => (this.sitting.inTurns ? (this.screen.focus(), this.chooser.back()) : this.pause()),
+      r: () => event.repeat || this.callbacks.restart(),
+      n: () => this.leadsOn && this.callbacks.nextLevel(),
+      Escape: () => (this.session.turnBased ? (this.screen.focus(), this.chooser.back()) : this.pause()),
       "+": () => zoom(1.5),
       "=": () => zoom(1.5),
       "-": () => zoom(1 / 1.5),
     };
-    if (isOnScreen && event.key === "Enter" && this.isAtEnd && this.position.over) {
-      if (!event.repeat) this.root.querySelector(".prompt .primary").click();
-    } else if (isOnScreen && this.keyboard.press(event)) {
+    if (isOnScreen && this.keyboard.press(event)) {
       if (!this.isAtEnd && !this.request) this.seek(this.last);
       this.play();
     } else if (commands[name]) {

@@ -1,12 +1,12 @@
-// Walks the server's tree of legal moves, one click at a time: on the board where a choice has a cell.
+// Lets a person choose a move, one click at a time, from the server's tree of legal moves.
 
 import { button, make } from "./dom.js";
 
 const onBoard = (choice) => choice.cell !== null;
 
-export class Chooser {
-  constructor(field, prompt) {
-    Object.assign(this, { field, prompt, path: [] });
+export class MoveChooser {
+  constructor(overlay, prompt) {
+    Object.assign(this, { overlay, prompt, path: [] });
   }
 
   offer(title, choices, play) {
@@ -19,7 +19,7 @@ export class Chooser {
 
   clear() {
     this.path = [];
-    this.field.layer.replaceChildren();
+    this.overlay.layer.replaceChildren();
   }
 
   back() {
@@ -27,23 +27,23 @@ export class Chooser {
   }
 
   pick(choice, path = this.path) {
-    this.field.root.closest(".screen").focus({ preventScroll: true }); // the button is about to go
+    this.overlay.root.closest(".screen").focus({ preventScroll: true }); // the button is about to go
     if (!choice.next) return this.play(choice.action);
     this.path = [...path, choice];
     this.show();
   }
 
   show() {
-    const { path, field } = this;
+    const { path, overlay } = this;
     const open = path.at(-1)?.next ?? this.choices;
     const spot = ({ label, detail, cell }, className, onclick, tabIndex = -1) => {
       const title = `${label}\n${detail}`.trim();
-      return field.place(button("", onclick, { className, tabIndex, title, ariaLabel: label }), cell);
+      return overlay.place(button("", onclick, { className, tabIndex, title, ariaLabel: label }), cell);
     };
     const role = (choice) => (path.length || !choice.next ? "target" : "actor");
     // The other units stay clickable under the targets, so that changing one's mind takes one click.
     const others = path.length ? this.choices.filter((choice) => choice.next && choice !== path[0]) : [];
-    field.layer.replaceChildren(
+    overlay.layer.replaceChildren(
       ...others.filter(onBoard).map((choice) => spot(choice, "spot", () => this.pick(choice, []))),
       ...path.filter(onBoard).map((choice) => spot(choice, "spot chosen", () => this.back())),
       ...open.filter(onBoard).map((choice) => spot(choice, `spot open ${role(choice)}`, () => this.pick(choice), 0)),

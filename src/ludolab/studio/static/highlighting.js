@@ -22,7 +22,7 @@ const THEME = {
   },
 };
 
-export function teachLanguages(monaco, words) {
+export function registerLanguages(monaco, words) {
   monaco.editor.defineTheme("ludolab", THEME);
   const known = Object.fromEntries(Object.entries(SORTS).map(([sort, token]) => [`@${sort}`, token]));
   const ownRules = {

@@ -6,7 +6,8 @@ async function request(method, path, body) {
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify(body),
   }).catch(() => {
-    throw new Error("The studio is not running. Start it again: your edits are kept in this browser.");
+    const error = new Error("The studio is not running. Start it again: your edits are kept in this browser.");
+    throw Object.assign(error, { isOffline: true });
   });
   const answer = await response.json().catch(() => ({ error: "ludolab has a fault. The terminal has the details." }));
   if (!response.ok) throw Object.assign(new Error(answer.error), answer, { status: response.status });

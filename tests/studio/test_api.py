@@ -1,3 +1,4 @@
+import mimetypes
 import random
 import time
 
@@ -6,19 +7,12 @@ import pytest
 import ludolab
 from ludolab.api.bundled import new_game
 from ludolab.api.loading import bundled_games
-from ludolab.report.scene import Scenery
-from ludolab.studio.choices import choices
-
-BOARD_GAMES = ["labyrinth", "tank-duel", "lunar-lander", "tactics", "rune-wars", "rock-wars"]
+from ludolab.studio.move_tree import move_tree
 
 
 def with_rules(draft, text):
     rules, *levels = draft["files"]
     return {**draft, "files": [{**rules, "text": text}, *levels]}
-
-
-def with_first_level(draft):
-    return {**draft, "files": draft["files"][:2]}
 
 
 def test_the_folder_lists_games_and_not_their_levels_or_other_text(client, folder):
@@ -53,22 +47,46 @@ def test_a_parameter_changes_one_line_and_a_wrong_value_none(client, ask, bundle
     assert "much" in refusal.json()["error"]
 
 
-@pytest.mark.parametrize("game", BOARD_GAMES)
-def test_painting_nothing_changes_nothing(ask, bundled, game):
-    draft = with_first_level(bundled(game))
-    canvas = ask("canvas", draft)
-    assert set("".join(canvas["rows"])) <= {brush["symbol"] for brush in canvas["palette"]}
-    drawing = {"rows": canvas["rows"], "layers": canvas["layers"]}
-    text = ask("canvas/text", {"draft": draft, "drawing": drawing, "own_map": len(draft["files"]) == 1})
-    assert text == draft["files"][-1]["text"]
+@pytest.mark.parametrize(
+    ("typed", "written"), [("80", "80%"), ("80%", "80%"), ("12.5", "12.5%"), ("0", "0%")]
+)
+def test_a_percentage_is_shown_and_typed_as_one(ask, bundled, typed, written):
+    draft = bundled("tactics")
+    shown = next(one for one in ask("parameters", draft) if one["name"] == "counter_share")
+    assert (shown["value"], shown["range"]) == ("75%", ["0%", "100%"])
+    text = ask("parameters/set", {"draft": draft, "name": "counter_share", "value": typed})
+    assert f"counter_share = {written} in" in text
 
 
-def test_painting_a_plain_board_gives_its_rules_a_map(ask, bundled, write):
-    drawing = {"rows": ["...", "._.", "..."]}
-    text = ask("canvas/text", {"draft": bundled("tic-tac-toe"), "drawing": drawing, "own_map": True})
-    game = ludolab.load(write("holed.sgdl", text))
-    assert len(game.start().legal_actions()) == 8
-    assert len(Scenery(game).boxes(game.start())) == 8, "a hole is not drawn as a cell"
+@pytest.mark.parametrize(
+    ("path", "media_type"),
+    [
+        ("/", "text/html"),
+        ("/static/main.js", "text/javascript"),
+        ("/vs/loader.js", "text/javascript"),
+        ("/report/style.css", "text/css"),
+        ("/static/logo.svg", "image/svg+xml"),
+    ],
+)
+def test_a_file_is_served_with_its_type_whatever_the_system_says(client, monkeypatch, path, media_type):
+    mimetypes.init()
+    for suffix in (".js", ".css", ".svg", ".html"):
+        monkeypatch.setitem(mimetypes.types_map, suffix, "text/plain")
+    assert mimetypes.guess_type("main.js")[0] == "text/plain"
+    assert client.get(path).headers["Content-Type"].partition(";")[0] == media_type
+
+
+def test_the_digests_follow_the_texts_and_not_the_file_names(ask, bundled):
+    draft = bundled("rune-wars")
+    text, before = draft["files"][0]["text"], ask("check", draft)["digests"]
+
+    def changed(edited):
+        return {name for name, digest in ask("check", edited)["digests"].items() if digest != before[name]}
+
+    assert changed({"files": [{"name": "other.sgdl", "text": text}]}) == set()
+    assert changed(with_rules(draft, text.replace("_ 1 .", "_ . 1"))) == {"game"}
+    assert changed(with_rules(draft, text.replace("limit 24", "limit 25"))) == {"game", "rules"}
+    assert changed({**draft, "settings": {"Hero.health": 7}}) == {"game", "rules"}
 
 
 @pytest.mark.parametrize("level", [None, "www\nw w\nwww\n"])
@@ -87,29 +105,39 @@ def leaves(tree):
 def test_every_legal_move_can_be_clicked_in_exactly_one_way(name):
     state, chance = ludolab.load(name).start(1), random.Random(1)
     while not state.is_over and state.tick < 12:
-        assert sorted(leaves(choices(state))) == sorted(state.legal_actions())
+        assert sorted(leaves(move_tree(state))) == sorted(state.legal_actions())
         state.step(chance.choice(state.legal_actions()))
 
 
 def test_the_solved_strategy_never_loses_and_its_episode_replays(client, ask, bundled, write):
-    seating = {"players": ["random", "solved"]}
+    setup = {"players": ["random", "solved"]}
     for seed in range(5):
-        sitting = ask("sittings", {"draft": bundled("tic-tac-toe"), "seating": {**seating, "seed": seed}})
-        position = sitting["position"]
+        session = ask("sessions", {"draft": bundled("tic-tac-toe"), "setup": {**setup, "seed": seed}})
+        position = session["position"]
         while not position["over"]:
-            position = ask(f"sittings/{sitting['id']}/step", [None, None])
+            position = ask(f"sessions/{session['id']}/step", [None, None])
         assert position["winners"] in ([], [1])
-    file = write("game.replay.json", client.get(f"/api/sittings/{sitting['id']}/replay").text)
-    assert list(ludolab.replay(file).replay.agents) == seating["players"]
+    file = write("game.replay.json", client.get(f"/api/sessions/{session['id']}/replay").text)
+    assert list(ludolab.replay(file).replay.agents) == setup["players"]
+
+
+def test_a_game_resumes_from_its_seed_and_moves(client, ask, bundled):
+    start = {"draft": bundled("pig"), "setup": {"players": ["random", "random"], "seed": 3}}
+    session = ask("sessions", start)
+    steps = [ask(f"sessions/{session['id']}/step", [None, None]) for _ in range(12)]
+    start["setup"]["moves"] = [step["move"] for step in steps]
+    assert ask("sessions", start)["frames"] == session["frames"] + [step["frame"] for step in steps]
+    start["setup"]["moves"].append(10**12)
+    assert client.post("/api/sessions", json=start).status_code == 400
 
 
 def test_two_people_move_at_once_and_an_illegal_move_is_refused(client, ask, bundled):
-    seating = {"players": ["human", "human"]}
-    key = ask("sittings", {"draft": bundled("tank-duel"), "seating": seating})["id"]
-    assert ask(f"sittings/{key}/step", ["UP", None])["frame"]["move"] == "UP / NIL"
-    key = ask("sittings", {"draft": bundled("pig"), "seating": seating})["id"]
+    setup = {"players": ["human", "human"]}
+    key = ask("sessions", {"draft": bundled("tank-duel"), "setup": setup})["id"]
+    assert ask(f"sessions/{key}/step", ["UP", None])["frame"]["move"] == "UP / NIL"
+    key = ask("sessions", {"draft": bundled("pig"), "setup": setup})["id"]
     for actions in (["hold", "hold"], [None, None], [10**12, 0], []):
-        assert client.post(f"/api/sittings/{key}/step", json=actions).status_code == 400
+        assert client.post(f"/api/sessions/{key}/step", json=actions).status_code == 400
 
 
 def await_job(client, key, until=lambda status: False):
@@ -135,15 +163,19 @@ def test_a_job_that_cannot_be_done_says_why(client, ask, bundled):
     assert (status["state"], "has one player" in status["error"]) == ("failed", True)
 
 
-def test_a_fix_to_a_sheet_goes_into_a_copy_that_the_rules_then_read(client, ask, folder, lopsided):
+def test_a_fix_to_a_sheet_goes_into_a_copy_unless_the_sheet_has_changed(client, ask, folder, lopsided):
     (folder / "runners.csv").write_text(sheet := "name,pace\nHare,0.5\nFox,0.8\n")
     draft = {"files": [{"name": "race.sgdl", "text": lopsided + 'stats from "runners.csv"\n'}]}
     assert {one["sheet"] for one in ask("parameters", draft)} == {"runners.csv"}
     key = ask("jobs", {"task": "balance", "draft": draft, "lock": "Hare"})
     assert await_job(client, key)["facts"]["met"]
     copy = "runners-balanced-1.csv"
-    (folder / "race.sgdl").write_text((fix := ask(f"jobs/{key}/adopt"))["text"])
-    assert fix == {"text": lopsided + f'stats from "{copy}"\n', "sheets": [copy]}
+    (folder / "runners.csv").write_text(sheet.replace("0.5", "0.6"))
+    assert "out of date" in client.post(f"/api/jobs/{key}/apply", json=draft).json()["error"]
+    assert not (folder / copy).exists()
+    (folder / "runners.csv").write_text(sheet)
+    (folder / "race.sgdl").write_text(fixed := ask(f"jobs/{key}/apply", draft))
+    assert fixed == lopsided + f'stats from "{copy}"\n'
     assert [one.value for one in ludolab.load(folder / "race.sgdl").parameters] == [0.5, 0.5]
     assert (folder / "runners.csv").read_text() == sheet
 
@@ -154,5 +186,5 @@ def test_a_bare_sheet_opens_as_rules_that_read_it(client, ask, folder):
     draft = client.get("/api/games/sheet", params={"name": "units.csv"}).json()
     before = ask("check", draft)
     (folder / "units.csv").write_text("name,health,damage\nOgre,7,3\nImp,4,2\n")
-    assert before["ok"] and ask("check", draft)["sheets"] != before["sheets"]
+    assert before["ok"] and ask("check", draft)["digests"]["game"] != before["digests"]["game"]
     assert {one["name"]: one["value"] for one in ask("parameters", draft)}["Ogre.health"] == 7

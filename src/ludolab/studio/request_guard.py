@@ -18,7 +18,7 @@ _HEADERS = {
 }
 
 
-class Guard:
+class RequestGuard:
     """Middleware that lets through only requests of a bounded size from the studio's own page."""
 
     def __init__(self, app: ASGIApp) -> None:

@@ -1,4 +1,4 @@
-"""Keeps the machine's other accounts out, with no login: Linux lists the account behind every socket."""
+"""Refuses the machine's other user accounts without a login. Linux lists the owner of every socket."""
 
 import asyncio
 import os
@@ -22,7 +22,7 @@ _REFUSAL = (
 
 
 def protocol_for(listener: socket.socket) -> type[H11Protocol]:
-    """HTTP for this account alone, if the system shows who is listening here, and so can show who calls."""
+    """An HTTP protocol that serves only this account, if the system lists the owners of sockets."""
     is_listed = any(account == os.geteuid() for account in _accounts(listener.getsockname(), _NOWHERE))
     return _OwnAccountOnly if is_listed else H11Protocol
 
@@ -37,7 +37,7 @@ class _OwnAccountOnly(H11Protocol):
 
 
 def _accounts(near: Address, far: Address) -> Iterator[int]:
-    """The account that holds the socket with these ends. A closed one has no inode, and is nobody's."""
+    """The owner of the socket between these addresses. A closed socket has no inode and no owner."""
     ends = _as_listed(near), _as_listed(far)
     for table in filter(Path.exists, _TABLES * 2):  # a reading can miss a row while others come and go
         for row in map(str.split, table.read_text().splitlines()[1:]):

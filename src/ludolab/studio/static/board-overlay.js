@@ -2,12 +2,12 @@
 
 import { make } from "./dom.js";
 
-export class Field {
+export class BoardOverlay {
   constructor(board, cells) {
     const { width, height, cell } = board.header;
     this.header = board.header;
     this.cells = cells;
-    this.root = make("div", { className: "field" });
+    this.root = make("div", { className: "overlay" });
     this.root.style.setProperty("--ratio", width / height || 1);
     this.root.style.setProperty("--columns", width / cell / board.zoom);
     this.layer = make("div", { className: "layer" });
@@ -29,7 +29,7 @@ export class Field {
     return element;
   }
 
-  // The cells on the way from one pointer event to the next, which a quick hand sets far apart.
+  // The cells on the line between two pointer events. They are far apart if the pointer moves quickly.
   cellsAlong(from, to) {
     const [right, down] = [to.clientX - from.clientX, to.clientY - from.clientY];
     const cellWidth = (this.root.clientWidth * this.header.cell) / this.header.width;

@@ -26,20 +26,21 @@ from ludolab.exact.optimal import Solved
 from ludolab.report.film import Reel
 from ludolab.report.scene import View
 from ludolab.sgdl.state import SgdlState
-from ludolab.studio.choices import choices
+from ludolab.studio.move_tree import move_tree
 
-PERSON = "human"
-PLAYERS = (PERSON, *NAMES, Solved.name)  # never `module:name`: the page must not be able to run code
+HUMAN = "human"
+PLAYER_NAMES = (HUMAN, *NAMES, Solved.name)  # never `module:name`: the page must not be able to run code
 _OPPONENT = "mcts"
 
 
 @dataclass(frozen=True)
-class Seating:
+class PlaySetup:
     """Seats that are left out get a person in the first, agents in the rest, and materials at random."""
 
     players: list[str] = field(default_factory=list)
     materials: list[int | None] = field(default_factory=list)
     seed: int = 0
+    moves: list[int] = field(default_factory=list)  # already played, to resume a turn-based game
 
 
 @functools.lru_cache(maxsize=2)
@@ -48,39 +49,46 @@ def _game(source: str) -> Game:
     return build(Source.from_json(json.loads(source)))
 
 
-class Sitting:
-    def __init__(self, source: Source, seating: Seating) -> None:
-        for name in seating.players:
-            if name not in PLAYERS:
-                raise UsageError(f"{name!r} cannot play here. {suggest(name, PLAYERS)}")
+class PlaySession:
+    def __init__(self, source: Source, setup: PlaySetup) -> None:
+        for name in setup.players:
+            if name not in PLAYER_NAMES:
+                raise UsageError(f"{name!r} cannot play here. {suggest(name, PLAYER_NAMES)}")
         self.game = game = _game(json.dumps(source.to_json()))
-        self.players = [*(seating.players or [PERSON]), *[_OPPONENT] * game.players][: game.players]
-        self.seed, self.progress = seating.seed % 2**48, Progress()
+        self.players = [*(setup.players or [HUMAN]), *[_OPPONENT] * game.players][: game.players]
+        self.seed, self.progress = setup.seed % 2**48, Progress()
         drawn = game.start(self.seed)
         materials = list(drawn.header.materials[: game.players])
-        for seat, material in enumerate(seating.materials[: game.players]):
+        for seat, material in enumerate(setup.materials[: game.players]):
             if material is not None and material in range(len(game.materials)):
                 materials[seat] = material
         self._materials = tuple(materials)
         self._state = game.start(self.seed, materials if game.materials else None)
-        self._people = [seat for seat, name in enumerate(self.players) if name == PERSON]
+        self._people = [seat for seat, name in enumerate(self.players) if name == HUMAN]
         view = View(zoom=1) if len(self._people) > 1 else View(follow=min(self._people, default=0))
         self._reel = Reel(game, view)
         self._state.header.log = self._reel.log.address
         self._agents: dict[int, SeatedAgent] = {}
         self._moves: list[int] = []
         self._lock = threading.Lock()
+        self._first_positions = [self._position("")]
+        for move in setup.moves:
+            if self._state.is_over or self._state.mover is None:
+                raise UsageError("only a turn-based game that is not over can be resumed")
+            self._first_positions.append(self._play([self._state.action_id(move)]))
 
-    def opening(self) -> dict[str, Any]:
-        in_turns = self._state.mover is not None
+    def describe(self) -> dict[str, Any]:
+        """What the page needs to show the game, with a frame for each move that was resumed."""
+        turn_based = self.game.start(self.seed).mover is not None
         return {
             "header": self._reel.header(),
-            "cells": self._reel.scenery.cells().tolist() if in_turns and self.game.tiling else [],
-            "inTurns": in_turns,
+            "cells": self._reel.scenery.cells().tolist() if turn_based and self.game.tiling else [],
+            "turnBased": turn_based,
             "players": self.players,
-            "candidates": [name for name in PLAYERS if name != Solved.name or in_turns],
+            "candidates": [name for name in PLAYER_NAMES if name != Solved.name or turn_based],
             "materials": [", ".join(names) for names in self.game.materials],
-            "position": self._position(""),
+            "frames": [position["frame"] for position in self._first_positions],
+            "position": self._first_positions[-1] | {"choices": self._choices()},
         }
 
     def step(self, actions: Sequence[int | str | None]) -> dict[str, Any]:
@@ -90,19 +98,23 @@ class Sitting:
             if state.is_over or len(actions) != game.players:
                 raise UsageError("the game is over" if state.is_over else "give an action for each seat")
             seats = range(game.players) if state.mover is None else [state.mover]
-            chosen = [self._action(seat, actions[seat]) for seat in seats]
-            names, move = " / ".join(map(state.action_name, chosen)), 0
-            for index, action in enumerate(chosen):
-                move = joint(move, index, action)
-            told = names if state.mover is None else f"Player {state.mover + 1}: {names}"
-            game.native.step(state.address, move)
-            self._moves.append(move)
-            return self._position(told)
+            position = self._play([self._action(seat, actions[seat]) for seat in seats])
+            return position | {"choices": self._choices()}
 
     def replay(self) -> str:
         with self._lock:
             recording = Recording(self.game, self.seed, self._materials, np.array(self._moves, np.int32))
         return make_replay(recording, self.players).text()
+
+    def _play(self, chosen: Sequence[int]) -> dict[str, Any]:
+        state = self._state
+        names, move = " / ".join(map(state.action_name, chosen)), 0
+        for index, action in enumerate(chosen):
+            move = joint(move, index, action)
+        caption = names if state.mover is None else f"Player {state.mover + 1}: {names}"
+        self.game.native.step(state.address, move)
+        self._moves.append(move)
+        return self._position(caption) | {"move": move}
 
     def _action(self, seat: int, given: int | str | None) -> int:
         if seat in self._people:
@@ -123,13 +135,17 @@ class Sitting:
         except NotEnumerable as refusal:
             raise UsageError(f"{refusal}, so it cannot be solved. Choose another agent.") from None
 
-    def _position(self, move: str) -> dict[str, Any]:
+    def _position(self, caption: str) -> dict[str, Any]:
         state = self._state
-        asks_person = state.mover in self._people and not state.is_over
         return {
-            "frame": self._reel.frame(state, move),
+            "frame": self._reel.frame(state, caption),
             "over": state.is_over,
             "winners": [seat for seat, result in enumerate(state.results) if result is Result.WIN],
             "mover": state.mover,
-            "choices": choices(state) if asks_person and isinstance(state, SgdlState) else None,
         }
+
+    def _choices(self) -> list[dict[str, Any]] | None:
+        """The legal moves, if it is a person's turn."""
+        state = self._state
+        is_their_turn = state.mover in self._people and not state.is_over
+        return move_tree(state) if is_their_turn and isinstance(state, SgdlState) else None

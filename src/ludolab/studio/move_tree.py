@@ -1,6 +1,6 @@
 """A player's legal moves as a tree of things to click: the actor, then each target, then the verb.
 
-The verb comes last, and only where it is in doubt, so that a unit shows all its targets at once.
+The verb is asked for last, and only if there are several, so that a unit shows all its targets at once.
 """
 
 from collections import defaultdict
@@ -22,7 +22,7 @@ class _Path(NamedTuple):
     action: int
 
 
-def choices(state: SgdlState) -> list[dict[str, Any]]:
+def move_tree(state: SgdlState) -> list[dict[str, Any]]:
     """Each choice is a click's fields, and either the `action` that it plays or the `next` choices."""
     return _tree([_path(state, action) for action in state.legal_actions()])
 
