@@ -197,15 +197,13 @@ COUNTER = """
     player
         total = 0
         action add
-            {effect}
+            total += 1
     {rest}
     """
 
 
-def counter(write, effect="total += 1", players=2, rest="", **options):
-    return SgdlEnv(
-        write("counter.sgdl", COUNTER.format(players=players, effect=effect, rest=rest)), **options
-    )
+def counter(write, players=2, rest="", **options):
+    return SgdlEnv(write("counter.sgdl", COUNTER.format(players=players, rest=rest)), **options)
 
 
 @pytest.mark.parametrize("max_ticks", [None, 3])
@@ -224,9 +222,18 @@ def test_max_ticks_truncates_all_but_a_player_who_is_out(write):
     ]
 
 
-def test_a_rule_fault_truncates_and_decides_nothing(write):
-    assert last_steps(counter(write, "repeat 1000000000 times\n" + 16 * " " + "total = 1 - total")) == [
-        (agent, 0, False, True, "ongoing", "rule fault") for agent in ("player_0", "player_1")
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "action go\n    n += 1\n    repeat 1000000000 times\n        n = 3 - n",  # in an effect
+        "action go(a: 1..999, b: 1..999)",  # while listing the actions
+        "action go\nat game start\n    require n > 0",  # in the set-up
+    ],
+)
+def test_a_rule_fault_truncates_and_decides_nothing(write, rules):
+    env = SgdlEnv(write("faulty.sgdl", f"n = 0\nscore n\nlimit 9 turns\n{rules}"), score_reward=1)
+    assert last_steps(env) == [
+        (agent, 0, False, True, "ongoing", "rule fault") for agent in env.possible_agents
     ]
 
 

@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ludolab.core.model import (
+    FAULT,
     FINISHED,
     LOSS,
     MAX_PLAYERS,
     ONGOING,
+    OVERFLOW,
     TIMED_OUT,
     WIN,
     Header,
@@ -99,23 +101,31 @@ def _restart(loop: Loop, slot: Slot, state: Header) -> None:
     slot.seed = seed if slot.next_seed == RANDOM else slot.next_seed  # type: ignore[assignment]
     slot.next_level = slot.next_seed = RANDOM
     for seat in range(MAX_PLAYERS):
-        slot.results[seat] = ONGOING
+        slot.scores[seat], slot.results[seat] = 0.0, ONGOING
     state.chance.state = slot.seed
     start(_level(loop, slot).model, state)
 
 
 @kernel
-def _record_outcome(loop: Loop, slot: Slot, state: Header) -> None:
+def _record_rewards(loop: Loop, slot: Slot, state: Header) -> None:
+    """A step that meets a fault was not carried out, so it pays nothing and changes no score or result."""
     model = _level(loop, slot).model
     for seat in range(model.players):
-        points = score(model, state, seat)
-        reward = loop.score_reward * (points - slot.scores[seat])
-        faulted = state.ending != ONGOING and state.ending != FINISHED and state.ending != TIMED_OUT
-        result = slot.results[seat] if faulted else state.results[seat]  # a fault decides nothing
-        if result != slot.results[seat]:
-            reward += loop.win_reward * ((result == WIN) - (result == LOSS))
+        slot.rewards[seat] = score(model, state, seat)  # held here until all are known to be valid
+        if np.isnan(slot.rewards[seat]) and state.ending != OVERFLOW:
+            state.ending = FAULT
+    for seat in range(model.players):
+        points, result, reward = slot.rewards[seat], state.results[seat], 0.0
+        if state.ending != OVERFLOW and state.ending != FAULT:
+            reward = loop.score_reward * (points - slot.scores[seat])
+            if result != slot.results[seat]:
+                reward += loop.win_reward * ((result == WIN) - (result == LOSS))
+            slot.scores[seat], slot.results[seat] = points, result
         slot.rewards[seat] = 0.0 if slot.restarted else reward
-        slot.scores[seat], slot.results[seat] = points, result
+
+
+@kernel
+def _record_ending(loop: Loop, slot: Slot, state: Header) -> None:
     slot.ending, slot.ended = state.ending, state.ending != ONGOING or state.tick >= loop.max_ticks
     slot.terminated = state.ending == FINISHED or (state.ending == TIMED_OUT and loop.time_out_terminates)
     # Like Gymnasium's TimeLimit wrapper, `max_episode_steps` truncates even a step that terminates.
@@ -141,7 +151,8 @@ def run(loop: Loop, out: int, first: int) -> int:
                 _restart(loop, slot, state)
             else:
                 step(_level(loop, slot).model, state, slot.command)
-            _record_outcome(loop, slot, state)
+            _record_rewards(loop, slot, state)
+            _record_ending(loop, slot, state)
             slot.command = WAIT
             loop.events += slot.restarted or slot.over
             if state.size > pool.stride:
