@@ -1,4 +1,5 @@
 import copy
+import ctypes
 import pickle
 import random
 import re
@@ -276,3 +277,14 @@ def test_the_manuals_first_example_prints_what_it_shows(capsys):
     program, output = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)[:2]
     exec(program, {})
     assert capsys.readouterr().out == output
+
+
+def test_a_score_that_is_not_a_number_is_a_fault(meadow):
+    scores, game = iter([0.0, 2.0, float("nan")]), ludolab.load(meadow(), level=0)
+    score = ctypes.CFUNCTYPE(ctypes.c_double, *[ctypes.c_int64] * 3)(lambda game, state, seat: next(scores))
+    game.levels[0].model.score = ctypes.cast(score, ctypes.c_void_p).value
+    env = VgdlEnv(game, win_reward=10)
+    env.reset(seed=0)
+    assert env.step(Action.RIGHT)[1] == 2
+    would_win = env.step(Action.RIGHT)
+    assert would_win[1:] == (0, False, True, {"result": "ongoing", "ending": "rule fault", "score": 2})
