@@ -29,7 +29,7 @@ TIMED_TYPE = f"""(text) => new Promise((resolve) => {{
   watcher.observe(document.querySelector("#problems"), {{ childList: true }});
   ({TYPE})(text);
 }})"""
-HAS_VERDICT = "() => /skill(?!.*before your edit)/.test(document.querySelector('#verdict').textContent)"
+HAS_VERDICT = "() => /skill(?!.*out of date)/.test(document.querySelector('#verdict').textContent)"
 
 
 def diagnostic_milliseconds(page: Page) -> list[float]:

@@ -13,7 +13,7 @@ from ludolab.studio.folder import Folder
 uvicorn = pytest.importorskip("uvicorn")
 httpx = pytest.importorskip("httpx")
 
-PATIENCE = 60  # seconds: from a cold cache, a first request compiles an engine
+PATIENCE = 300  # seconds: from a cold cache, a first request compiles an engine
 
 CORRIDOR = """\
 BasicGame

@@ -2,7 +2,6 @@
 
 import pytest
 
-import ludolab
 from ludolab.api.bundled import new_game
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -104,18 +103,6 @@ def test_an_evaluation_ends_in_a_verdict_and_the_reports_charts(open_game, corri
     page.get_by_role("button", name="Evaluate in full").click()
     expect(page.locator("#verdict")).to_contain_text("Full verdict")
     expect(page.frame_locator("#evaluate iframe").locator(".chart svg").first).to_be_attached()
-
-
-def test_a_balance_fix_is_applied_and_found_saved(open_game, folder, lopsided):
-    (rules := folder / "race.sgdl").write_text(lopsided + "stats\n      pace\n    Hare 50%\n    Fox  80%\n")
-    assert ludolab.metagame(rules).dominant == ("Fox",)
-    page = open_game(rules.name, "balance")
-    page.get_by_role("button", name="Find a fix").click()
-    expect(page.locator("#balance .diff .added")).to_have_count(1)
-    page.get_by_role("button", name="Apply and save").click()
-    expect(page.locator("#balance .actions")).to_contain_text("Saved in race.sgdl")
-    expect(page.get_by_role("button", name="Apply and save")).to_be_disabled()
-    assert ludolab.metagame(rules).dominant is None
 
 
 def test_a_generated_game_opens_in_the_editor(open_game, save, folder):

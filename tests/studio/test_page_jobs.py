@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+import ludolab
 from ludolab.studio.jobs import Job, JobResult
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -65,12 +66,14 @@ def test_an_edit_during_or_after_a_job_marks_its_result(open_game, race, corrido
 
 
 def test_an_applied_fix_follows_the_text_through_reload_edit_and_undo(open_game, race):
+    assert ludolab.metagame(race).dominant == ("Fox",)
     page = open_game(race.name, "balance")
     notice, actions = page.locator("#balance .notice"), page.locator("#balance .actions")
     apply = page.get_by_role("button", name="Apply and save")
     page.get_by_role("button", name="Find a fix").click()
     apply.click()
     expect(actions).to_contain_text("Saved in race.sgdl")
+    assert ludolab.metagame(race).dominant is None
     undo(page)
     apply.click()
     expect(actions).to_contain_text("Saved in race.sgdl")

@@ -55,7 +55,7 @@ export class Editor {
     this.view.addCommand(monaco.KeyCode.Escape, () => this.problems.focus(), isIdle);
     this.problems.tabIndex = -1;
     draft.on("open", () => this.closeAllBut([]));
-    draft.on("change", ({ joinsUndo }) => this.follow(joinsUndo));
+    draft.on("change", ({ joinsUndo }) => this.showDraft(joinsUndo));
     draft.on("status", () => this.listFiles());
     draft.on("checked", () => this.showProblems());
   }
@@ -72,8 +72,8 @@ export class Editor {
     }
   }
 
-  // Edits from the other tabs are applied to the editor's models, so that they too can be undone.
-  follow(joinsUndo) {
+  // Edits from Paint, Parameters and Balance are applied to the editor's models, so that they too can be undone.
+  showDraft(joinsUndo) {
     const { draft, models } = this;
     this.closeAllBut(draft.files.map((file) => file.name));
     for (const { name, text } of draft.files) {

@@ -17,7 +17,7 @@ import { discard, save, saveAs } from "./saving.js";
 const byId = (id) => document.getElementById(id);
 const tabs = [...byId("tabs").children];
 const panelOf = (tab) => tab.getAttribute("aria-controls");
-const narrow = matchMedia("(max-width: 900px)"); // there the rules are a tab; elsewhere they are always in view
+const narrow = matchMedia("(max-width: 900px)"); // in a narrow window the rules are a tab of their own
 
 const [{ root }] = await Promise.all([get("folder"), loadMonaco()]);
 const draft = new Draft(root);
@@ -56,7 +56,6 @@ function showState() {
   const name = baseName(draft.rules.name);
   const unsaved = draft.rules.saved === null ? "Not saved yet" : "Unsaved edits";
   document.title = `${name} · ludolab studio`;
-  address.set("game", draft.key);
   byId("games").textContent = name;
   byId("save-state").textContent = !draft.isStored
     ? "Too large for the browser to keep: save now"
@@ -72,7 +71,7 @@ function showState() {
   byId("discard").hidden = !draft.hasEdits;
 }
 
-// Opens a game, or else the one that the user then picks.
+// Opens a game. With no key, or if that fails, it asks the user for one.
 async function open(key) {
   try {
     key ||= await chooseGame(draft);
@@ -93,6 +92,7 @@ byId("save").onclick = () => save(draft);
 byId("save-as").onclick = () => saveAs(draft);
 byId("discard").onclick = async () => (await discard(draft)) && open(draft.key.startsWith("new:") || draft.rules.isMissing ? null : draft.key);
 narrow.onchange = () => draft.key && showTab(address.get("tab"));
+for (const event of ["open", "rekey"]) draft.on(event, () => address.set("game", draft.key));
 draft.on("change", showState);
 draft.on("status", showState);
 addEventListener("hashchange", () => open(address.get("game")));

@@ -66,12 +66,11 @@ async function mayReplaceEdits(draft, name) {
 }
 
 function askAboutConflicts(conflicts, isNewName) {
+  const deleted = conflicts.filter((change) => change.new === null).map((change) => change.name);
   const body = [
     make("p", {}, "Nothing was saved. Overwriting would remove the lines marked − and add those marked +."),
-    ...conflicts.flatMap((change) => [
-      make("h3", {}, change.new === null ? `${change.name} would be deleted` : change.name),
-      diffListing(change.diff),
-    ]),
+    make("p", { className: "notice" }, deleted.length ? `${deleted.join(", ")} would be deleted.` : ""),
+    ...conflicts.flatMap((change) => [make("h3", {}, change.name), diffListing(change.diff)]),
   ];
   const title = isNewName ? "There is already a game of this name" : "A file has changed on disk";
   return ask(title, body, ["Save as…", "Overwrite", "Cancel"]);
