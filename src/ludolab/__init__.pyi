@@ -16,6 +16,8 @@ from .core.diagnostics import InputError as InputError
 from .core.diagnostics import LudolabError as LudolabError
 from .core.diagnostics import UsageError as UsageError
 from .core.files import Text as Text
+from .sheets.options import Sheet as Sheet
+from .sheets.questions import SheetQuestions as SheetQuestions
 from .studies import study as study
 
 __version__: str

@@ -3,14 +3,12 @@ import textwrap
 
 import openpyxl
 import pytest
+from sheets.helpers import choices, constants
 
 import ludolab
-from ludolab.api.loading import read_source
 from ludolab.api.patching import game_files
 from ludolab.core.source import Source
-from ludolab.sgdl.semantics.analysis import analyse
 from ludolab.sheets import notes
-from ludolab.sheets.combat import HEADINGS
 
 CLEAN = "name,health,accuracy,damage\nKnight,9,0.5,4\nArcher,6,0.85,2\n"
 STATS = {
@@ -32,43 +30,6 @@ RULES = """
     stats of Unit from "data/units.xlsx"  # kept by the designers
     lose when count(own Unit) == 0
 """
-
-
-@pytest.fixture
-def sheet(tmp_path):
-    def write_sheet(text, name="units.csv"):
-        (path := tmp_path / name).write_bytes(text.encode())
-        return path
-
-    return write_sheet
-
-
-@pytest.fixture
-def workbook(tmp_path):
-    def write_workbook(name="units.xlsx", **tabs):
-        book = openpyxl.Workbook()
-        book.remove(book.active)
-        for title, rows in tabs.items():
-            tab = book.create_sheet(title)
-            for row in rows:
-                tab.append(row)
-        (path := tmp_path / name).parent.mkdir(exist_ok=True)
-        book.save(path)
-        return path
-
-    return write_workbook
-
-
-def constants(path):
-    """What a sheet gives, without compiling its game."""
-    analysis = analyse(read_source(path).rules, None)
-    assert not analysis.diagnostics
-    found = analysis.ontology.constants
-    return {name: one.literal.value for name, one in found.items() if "." in name and "Fighter" not in name}
-
-
-def choices(game):
-    return {parameter.name: parameter.choices for parameter in game.parameters}
 
 
 @pytest.mark.parametrize(
@@ -95,16 +56,23 @@ def test_sheets_as_people_save_them(sheet, text):
         (CLEAN.replace("0.85", "high"), 3, "cell C3: 'high' is not a number"),
         (CLEAN.replace(",6,", ",,"), 3, "Archer's health must be a number above 0"),
         (CLEAN.replace("0.5", "50"), 3, "cannot tell what chance"),
-        ("name,hp,damage,Armour %\nKnight,9,4,25\nArcher,6,2,10%\n", 3, "cannot tell what share"),
+        ("name,hp,damage,Armour %\nKnight,9,4,25\nArcher,6,2,10%\n", 2, "cannot tell what share"),
         (CLEAN.replace("Archer", "KNIGHT"), 3, "already a row"),
         (CLEAN.replace("Archer", ""), 3, "no name"),
         (CLEAN.replace("health", "vigour"), 0, "no column of numbers for health"),
-        (CLEAN.replace(",4", ",=D2"), 2, "cannot work it out"),
-        (CLEAN.replace(",4", ",=__import__('os')"), 2, "cannot work it out"),
-        (CLEAN + "min,30,,\n", 4, "range would be 30 to 18"),
+        (CLEAN.replace(",4", ",=D2"), 2, "has no result"),
+        (CLEAN.replace(",4", ",=__import__('os')"), 2, "has no result"),
+        ("name,hp,atk\nA,9,4\nmin,30,\n", 3, "range would be 30 to 18"),
         ("name;health;damage\nKnight;1.200;4\n", 2, "about 1 or about 1 thousand"),
-        ("name,hp,damage\nKnight,20,2d6 + 1\nArcher,14,d8\n", 2, "Write the average, 8."),
-        (CLEAN.replace(",4", ",3-6"), 2, "Write the average, 4.5."),
+        ("name,hp,damage,armour\nKnight,20,4,2d6 + 1\nArcher,14,3,1\n", 2, "Write the average, 8."),
+        (CLEAN.replace(",4", ",-4"), 2, "cannot be below 0"),
+        (CLEAN.replace(",4", ","), 2, "cell D2: Knight's damage is empty"),
+        (CLEAN.replace(",9,", ",1,200,"), 2, "longer than the headings"),
+        (
+            'name,hp,damage,notes\nA,9,4,"slow\nB,6,2,\nC,7,3,"sly"\n',
+            2,
+            "cell D2: this quote is never closed",
+        ),
         ("stat,Knight,Archer\nHP,9,6\ndamage,4,2\n", 0, "Transpose the sheet"),
         ("", 0, "a row of headings"),
     ],
@@ -154,24 +122,6 @@ def test_what_is_no_workbook_is_refused(sheet):
         assert "Save it as .xlsx or .csv" in str(ludolab.check(sheet(CLEAN, name)))
 
 
-def test_every_heading_that_the_template_knows_makes_sound_rules(sheet):
-    options = [words.split() for words in HEADINGS.values()]
-    for turn in range(max(map(len, options))):
-        headings = [words[turn % len(words)] for words in options]
-        found = constants(
-            sheet(f"name,{','.join(headings)}\nA{',3' * len(headings)}\nB{',2' * len(headings)}\n")
-        )
-        assert found == {
-            f"{name}.{heading}": value for name, value in (("A", 3), ("B", 2)) for heading in headings
-        }
-
-
-def test_a_bare_sheet_says_what_was_assumed_and_ignored(sheet):
-    told = notes(read_source(sheet("unit,HP,attack,mana,range,notes\nA,9,2,5,melee,x\nB,8,3,0,3,\n")))
-    assert "Assumed: A strike hits 80% of the time, since no column gives an accuracy." in told
-    assert told[-1] == "Ignored columns of units.csv: mana, range, notes."
-
-
 def test_the_template_fights_as_it_says(sheet):
     """A kills in one hit, and B in two. Each hits half of the time, and B's speed lets it start."""
     path = sheet("name,health,damage,accuracy,armour,speed\nA,4,9,50,1,1\nB,8,3,50,1,2\n")
@@ -197,7 +147,7 @@ def test_armour_written_in_percent_is_a_share_even_where_it_stops_everything(she
 def test_ranges_locks_and_formulas_bind_the_search(sheet):
     text = """name,health,health max,accuracy,damage,locked
         Knight,9,11,0.5,4,
-        Archer,6,,0.85,=ROUND(E4*5/6),accuracy
+        Archer,6,,0.85,"=ROUND(E4*5/6,0)",accuracy
         Wizard,7,,0.75,3,
         Rogue,7,,0.65,3,yes
         min,8,,,,
@@ -212,7 +162,6 @@ def test_ranges_locks_and_formulas_bind_the_search(sheet):
     assert locked == {
         "Archer.accuracy",
         "Archer.damage",
-        "Wizard.damage",
         "Rogue.health",
         "Rogue.accuracy",
         "Rogue.damage",

@@ -58,7 +58,7 @@ class Balance(Report):
     @property
     def game(self) -> Game:
         """The game with the changes made."""
-        return self.gauge.game.with_values(self.changes)
+        return self.gauge.variant(self.changes)
 
     @property
     def text(self) -> str:
@@ -97,7 +97,8 @@ class Balance(Report):
                 for one in repair.levers
             ],
             "spared": [name for name, _ in repair.spared],
-            "exact": not gauge.plays,
+            "derived": words.derived_changes(gauge, self.changes),
+            "exact": not gauge.plays and not gauge.playouts,
             "agents": [player.name for player in gauge.agents] if gauge.plays else [],
             "evaluations": self.evaluations,
             "notes": notes(gauge.game.source),
@@ -106,6 +107,7 @@ class Balance(Report):
     def summary(self) -> str:
         repair, game = self.repair, self.gauge.game
         parts = [
+            findings_text(sheet_findings(game)),
             paragraph(self.verdict),
             text_table(*change_table(game, repair)) if len(self.changes) > words.MOST_LISTED else "",
             findings_text(words.findings(self.gauge, repair)),
@@ -121,7 +123,7 @@ class Balance(Report):
             )
         if repair.levers:
             parts.append(text_table(*lever_table(game, repair, _LEVERS_SHOWN)))
-        parts += [paragraph(words.method(self.gauge, self.evaluations)), findings_text(sheet_findings(game))]
+        parts.append(paragraph(words.method(self.gauge, self.evaluations)))
         return "\n\n".join(filter(None, parts))
 
     def html(self) -> str:
@@ -172,6 +174,8 @@ def open_search(
         "functions": gauge.functions,
         "seed": conditions.seed,
     }
+    if gauge.playouts or gauge.derived.sheets:  # other searches keep the identity that they were stored with
+        identity["sheets"] = [gauge.playout_episodes, gauge.derived.digests]
     return Search(identity, folder, workers=conditions.workers, progress=conditions.progress, **budget)
 
 
@@ -246,4 +250,4 @@ def balance(
         repair = Repairer(search, gauge, planned.goal, seed).repair(
             knobs, max_changes, most or planned.evaluations, patient
         )
-    return Balance(repair, gauge, search.evaluated, game_files(game.with_values(repair.best.changes)))
+    return Balance(repair, gauge, search.evaluated, game_files(gauge.variant(repair.best.changes)))

@@ -1,6 +1,5 @@
 """The games that come with ludolab, as a list and as starting points."""
 
-import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,7 +24,7 @@ def list_games() -> list[BundledGame]:
     ]
 
 
-def new_game(path: PathLike, start_from: str | None = None) -> list[Path]:
+def new_game(path: PathLike, start_from: PathLike | None = None) -> list[Path]:
     """Copy a bundled game and its levels under a new name. Returns the files, rules first.
 
     By default it copies the game of the same name. Given a sheet, it writes the template's rules for it.
@@ -36,9 +35,8 @@ def new_game(path: PathLike, start_from: str | None = None) -> list[Path]:
     if start_from and Path(start_from).suffix.lower() in sheets.SUFFIXES:
         from ludolab.sheets.combat import combat_rules
 
-        link = Path(os.path.relpath(start_from, path.parent)).as_posix()
-        return _write_new(path.parent, {f"{name}.sgdl": combat_rules(Path(start_from), link)[0]})
-    original = (start_from or name).lower()
+        return _write_new(path.parent, {f"{name}.sgdl": combat_rules(start_from, path.parent)})
+    original = str(start_from or name).lower()
     if original not in bundled:
         ask = (
             f"there is no bundled game {original!r}."

@@ -68,16 +68,16 @@ class Comparison(Report):
 
     def summary(self) -> str:
         parts = [paragraph(self.headline), text_table(_HEADER, self._rows()), paragraph(self._method())]
-        return "\n\n".join(filter(None, [*parts, findings_text(sheet_findings(self.new))]))
+        return "\n\n".join(filter(None, [findings_text(sheet_findings(self.new)), *parts]))
 
     def html(self) -> str:
         old, new = (_as_lines(game) for game in (self.old, self.new))
         edit = "\n".join(difflib.unified_diff(old, new, "old", "new", lineterm="", n=2))
         title = " and ".join(dict.fromkeys((self.old.name, self.new.name)))
         sections = [
+            sheet_section(self.new),
             page.section("Measures", page.table(_HEADER, self._rows(), self._method())),
             page.section("The edit", page.listing(edit, diff=True) if edit else None),
-            sheet_section(self.new),
         ]
         return page.page(title, sections, subtitle="Before and after an edit", verdict=self.headline)
 

@@ -15,6 +15,7 @@ from ludolab.core.files import Text, decode_text, read_text
 from ludolab.core.levels import LevelChoice, without_levels
 from ludolab.core.sharing import without_linked_folders
 from ludolab.core.source import Source, Value
+from ludolab.sheets.options import Sheet
 
 if TYPE_CHECKING:  # checking a file must not wait for Numba to be imported
     from ludolab.core.game import Game
@@ -88,6 +89,7 @@ def read_source(
     unless it reads as SGDL.
     """
     game, level, settings = as_text(game, _UNNAMED), _plain_levels(level), _plain_settings(set or {})
+    given = game
     if not isinstance(game, Text):
         game = find_game(game)
     path = Path(game.file) if isinstance(game, Text) else game
@@ -100,7 +102,7 @@ def read_source(
 
         if level is not None:
             raise UsageError(f"{path.name} is a sheet, and has no levels")
-        source = combat_source(path)
+        source = combat_source(given if isinstance(given, Sheet) else path)
     elif is_sgdl:
         from ludolab.sgdl import loading as sgdl
         from ludolab.sheets.linking import linked
@@ -110,6 +112,10 @@ def read_source(
         from ludolab.vgdl import loading as vgdl
 
         source = vgdl.read_source(game, level=level, lenient=lenient, dialect=dialect)
+    if settings and "sheets" in source.options:
+        from ludolab.sheets.formulas import DerivedStats
+
+        settings = DerivedStats.of(source)(settings, {})
     name = source.name.strip("<>") if str(path) in (_UNNAMED, STANDARD_INPUT) else source.name
     return replace(source, name=name, settings=settings)
 

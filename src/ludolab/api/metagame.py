@@ -1,5 +1,6 @@
 """`metagame`: what will expert players converge on?"""
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -32,12 +33,15 @@ from ludolab.search.metagame import (
     Solving,
     central,
     estimate_metagame,
+    play_out_metagame,
     solve_metagame,
 )
 from ludolab.search.metagame_findings import findings, method, verdict
-from ludolab.sheets import notes
+from ludolab.search.playouts import MOST_SOLVED_MATERIALS, MOST_SOLVED_POSITIONS, NotForced, Playouts
+from ludolab.sheets import MOST_JUDGED, notes
 
-MAX_MATERIALS = 256
+MAX_MATERIALS = MOST_JUDGED
+DEFAULT_AGENT = "mcts"
 _WIDEST_MATRIX, _WIDEST_ESTIMATE = 16, 4  # materials, in a terminal
 
 
@@ -143,11 +147,12 @@ class Metagame(Report):
 
     def summary(self) -> str:
         analysis = self.analysis
-        parts = [paragraph(self.verdict), findings_text(findings(analysis))]
+        parts = [findings_text(sheet_findings(analysis.game)), paragraph(self.verdict)]
+        parts += [findings_text(findings(analysis))]
         parts += map(_as_text, choice_tables(analysis) if self.materials else [seat_table(analysis)])
         if 0 < len(self.materials) <= (_WIDEST_MATRIX if self.exact else _WIDEST_ESTIMATE):
             parts.append(_as_text(matrix_table(analysis), ".0%"))
-        parts += [paragraph(method(analysis)), findings_text(sheet_findings(analysis.game))]
+        parts.append(paragraph(method(analysis)))
         return "\n\n".join(filter(None, parts))
 
     def html(self) -> str:
@@ -192,7 +197,7 @@ def metagame(
     *,
     exact: bool | None = None,
     max_states: int = MAX_STATES,
-    agent: AgentSpec = "mcts",
+    agent: AgentSpec = DEFAULT_AGENT,
     episodes: int | None = None,
     budget: int = DEFAULT_BUDGET,
     max_ticks: int | None = None,
@@ -222,11 +227,17 @@ def metagame(
     if len(game.materials) > MAX_MATERIALS:
         raise UsageError(
             f"{game.name} has {len(game.materials):,} materials, and the limit is {MAX_MATERIALS}"
+            + ". Pick some with --where or --only." * ("sheets" in game.source.options)
         )
-    reason = "one was asked for"
-    if exact is not False:
+    # Where the players have nothing to choose, playing is quick, and only small games are worth solving.
+    playouts = None if exact or agent != DEFAULT_AGENT else Playouts.of(game, max_ticks, progress)
+    reason, prefers_playing = "one was asked for", bool(playouts) and max_states == MAX_STATES
+    if exact is None and prefers_playing and len(game.materials) > MOST_SOLVED_MATERIALS:
+        reason = f"there are over {MOST_SOLVED_MATERIALS} to pick from"
+    elif exact is not False:
         try:
-            return Metagame(solve_metagame(game, max_states, workers, progress))
+            most = MOST_SOLVED_POSITIONS if prefers_playing else max_states
+            return Metagame(solve_metagame(game, most, workers, progress))
         except NotEnumerable as refusal:
             reason = str(refusal)
             if exact:
@@ -235,4 +246,7 @@ def metagame(
                 )
                 raise type(refusal)(f"{reason}. Leave out --exact for an estimate{more}.") from None
     conditions = Conditions(seed, budget, max_ticks, Workers(workers, cluster), progress)
+    if playouts:
+        with contextlib.suppress(NotForced):
+            return Metagame(play_out_metagame(playouts, episodes, conditions, reason))
     return Metagame(estimate_metagame(game, players[0], episodes, conditions, reason))

@@ -33,6 +33,7 @@ from ludolab.search.balance.knobs import knobs_of
 from ludolab.search.balance.planning import choose_agents
 from ludolab.search.balance.repair import Fix
 from ludolab.sheets import notes
+from ludolab.sheets.formulas import DerivedStats
 
 _FEWEST_TRIALS = 20
 
@@ -54,7 +55,7 @@ class UnitSets(Report):
 
     @property
     def games(self) -> list[Game]:
-        return [self.gauge.game.with_values(one.changes) for one in self.sets]
+        return [self.gauge.variant(one.changes) for one in self.sets]
 
     @property
     def verdict(self) -> Finding:
@@ -84,10 +85,10 @@ class UnitSets(Report):
     def summary(self) -> str:
         stats = f"Set 1:\n{text_table(*stats_table(self.sets[0]))}"
         parts = [
+            findings_text(sheet_findings(self.gauge.game)),
             paragraph(self.verdict),
             text_table(*self._table()),
             stats,
-            findings_text(sheet_findings(self.gauge.game)),
         ]
         return "\n\n".join(filter(None, parts))
 
@@ -166,6 +167,7 @@ def evolve_units(
         budget,
         max_ticks,
         functions=functions,
+        derived=DerivedStats.of(game.source),
     )
     effort = Effort.afforded(sampler)
     most = effort.evaluations if evaluations is None and seconds is None else evaluations

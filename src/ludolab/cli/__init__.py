@@ -12,6 +12,7 @@ from typing import Annotated
 import typer
 
 from ludolab import __version__
+from ludolab.cli.sheets import with_sheet_options
 from ludolab.core.diagnostics import InputError, LudolabError, UsageError
 
 # Each command is the function `command`, or the Typer group `app`, of the module that it names.
@@ -51,7 +52,7 @@ def _application() -> typer.Typer:
         if hasattr(module, "app"):
             app.add_typer(module.app, name=name)
         else:
-            app.command(name)(module.command)
+            app.command(name)(with_sheet_options(name, module.command))
     return app
 
 

@@ -1,5 +1,6 @@
 """`ludolab evaluate`."""
 
+import os
 import sys
 from dataclasses import replace
 from typing import Annotated
@@ -40,7 +41,7 @@ def command(
     from ludolab.api.loading import listed_games
 
     given = listed_games(options.named_games(games))
-    paths = [game for game in given if isinstance(game, str)]
+    paths = [str(game) for game in given if isinstance(game, str | os.PathLike)]
     extra = f"games.{table}" if len(given) > 1 else "best.replay.json"
     destination = Destination(out, f"episodes.{table}", extra, inputs=[*paths, *(level or ())])
     with progress_bar() as progress:

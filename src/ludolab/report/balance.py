@@ -66,6 +66,7 @@ def lever_table(game: Game, repair: Repair, count: int = _MOST_LEVERS) -> Table:
 def balance_page(gauge: Gauge, repair: Repair, method: str, diff: str) -> str:
     game, changes = gauge.game, repair.best.changes
     sections = [
+        sheet_section(game),
         page.section(
             "The fix" if changes else "Findings",
             page.table(*change_table(game, repair)) if changes else None,
@@ -82,7 +83,6 @@ def balance_page(gauge: Gauge, repair: Repair, method: str, diff: str) -> str:
             else None,
         ),
         page.section("What matters most", _lever_chart(game, repair)),
-        sheet_section(game),
     ]
     return page.page(f"Balancing {game.name}", sections, verdict=words.verdict(game, repair))
 

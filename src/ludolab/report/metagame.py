@@ -83,7 +83,10 @@ def seat_table(analysis: Analysis) -> Table:
 
 
 def metagame_page(analysis: Analysis) -> str:
-    sections = [page.section("Findings", page.findings(found)) if (found := findings(analysis)) else None]
+    sections = [
+        sheet_section(analysis.game),
+        page.section("Findings", page.findings(found)) if (found := findings(analysis)) else None,
+    ]
     if analysis.materials:
         sections += [
             page.section("What to pick", *map(_shown, choice_tables(analysis))),
@@ -93,7 +96,7 @@ def metagame_page(analysis: Analysis) -> str:
         title = f"Each {analysis.noun}'s best counter to the meta"
         chart = chain_chart(title, chain.values, chain.metas, short_names(analysis), _full_names(analysis))
         sections.append(page.section("How the meta moves", chart))
-    sections += [page.section("Outcomes", _shown(seat_table(analysis))), sheet_section(analysis.game)]
+    sections.append(page.section("Outcomes", _shown(seat_table(analysis))))
     title = _labelled(analysis, f"The metagame of {analysis.game.name}")
     return page.page(title, sections, subtitle=method(analysis), verdict=verdict(analysis))
 
@@ -222,7 +225,7 @@ def _matrix(analysis: Analysis) -> Markup:
     play = (
         "Optimal play"
         if isinstance(how, Solving)
-        else f"Played by {how.agent}; point at a cell for its interval"
+        else f"Played by {how.agent or 'the rules alone'}; point at a cell for its interval"
     )
     return charts.heat_map(
         _labelled(analysis, "How often the row beats the column"),

@@ -21,13 +21,17 @@ from ludolab.exact.matrices import class_rates, dominant, dominated, nash_mixtur
 from ludolab.exact.optimal import Optimum, optimum, over_seats
 from ludolab.measures.estimates import ERROR_RATE, Estimate, proportion
 from ludolab.measures.outcomes import Material, has_result, seat_shares, win_shares
+from ludolab.search.playouts import Counts, Playouts, wilson
 
 Share = float | Estimate
 
 _EPISODES = 600  # by default, shared among the pairs of materials,
 _STEPS = 200_000_000  # unless the agent would spend more than this on them
 _FEWEST_EPISODES, _MOST_EPISODES = 20, 200  # for one pair
+_PLAYOUT_STEPS = 300_000_000  # likewise, where the players have nothing to choose
+_FEWEST_PLAYOUTS, _MOST_PLAYOUTS = 10, 10_000
 _REDRAWS = 200
+_FIRST_CANDIDATES = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +52,7 @@ class Solving:
 
 @dataclass(frozen=True)
 class Sampling:
-    agent: str
+    agent: str | None  # None where the players have nothing to choose
     episodes: int  # for each pair of materials
     reason: str  # why the game was not solved
 
@@ -154,11 +158,28 @@ def estimate_metagame(
     if len(game.materials) > 1:
         shares = win_shares(table).reshape(len(pairs), 2, half, game.players)
         first_wins = np.hstack([shares[:, swap, :, swap::2].sum(axis=2) for swap in (0, 1)])
-        choice = _sampled_choice(game.materials, dict(zip(pairs, first_wins, strict=True)), conditions)
+        lead = np.zeros((len(game.materials),) * 2)
+        lead[np.triu_indices(len(lead), 1)] = first_wins.mean(axis=1) - 0.5
+        choice = _sampled_choice(
+            game.materials, 0.5 + lead - lead.T, np.full(lead.shape, 2 * half), conditions
+        )
     cut_short = (table["ending"] == CUT_SHORT).to_numpy()
     drawn = proportion(~has_result(table, Result.WIN).any(axis=1) & ~cut_short)
     sampling = Sampling(agent.name, 2 * half, reason)
     return Analysis(game, sampling, choice, seat_shares(table), drawn, proportion(cut_short))
+
+
+def play_out_metagame(
+    playouts: Playouts, episodes: int | None, conditions: Conditions, reason: str
+) -> Analysis:
+    """An estimate for a game in which the players have nothing to choose. Raises `NotForced` if they have."""
+    episodes = episodes or playouts.afforded(_PLAYOUT_STEPS, _FEWEST_PLAYOUTS, _MOST_PLAYOUTS)
+    conditions.progress.begin("Playing every matchup", len(playouts.pairs))
+    tally = playouts.tally({}, episodes, conditions.seed, conditions.workers.count, conditions.progress)
+    choice = _sampled_choice(playouts.game.materials, tally.shares, tally.episodes, conditions)
+    first_seat, sampling = tally.first_seat, Sampling(None, episodes + episodes % 2, reason)
+    seats = [first_seat, first_seat.scaled(-1, 1)]
+    return Analysis(playouts.game, sampling, choice, seats, tally.drawn, tally.cut_short)
 
 
 def _affordable(game: Game, conditions: Conditions) -> int:
@@ -169,22 +190,20 @@ def _affordable(game: Game, conditions: Conditions) -> int:
 
 
 def _sampled_choice(
-    materials: Sequence[Material], wins: Mapping[tuple[int, int], Reals], conditions: Conditions
+    materials: Sequence[Material], matrix: Reals, episodes: Counts, conditions: Conditions
 ) -> Choice:
-    """From the row's share of each episode, for the cells above the diagonal."""
+    """From the row's share of wins against the column, and the episodes that it rests on."""
     count = len(materials)
-    cells = [[Estimate(0.5, 0.5, 0.5, 0)] * count for _ in materials]
-    for (row, column), shares in wins.items():
-        cells[row][column], cells[column][row] = proportion(shares), proportion(1 - shares)
-    matrix, low, high = np.transpose(
-        [[(one.value, one.low, one.high) for one in row] for row in cells], (2, 0, 1)
-    )
+    cells = [list(map(wilson, *row)) for row in zip(matrix.tolist(), episodes.tolist(), strict=True)]
+    for index in range(count):
+        cells[index][index] = Estimate(0.5, 0.5, 0.5, 0)
+    low, high = np.transpose([[(one.low, one.high) for one in row] for row in cells], (2, 0, 1))
 
     def derived(plausible: Reals) -> list[float]:
         conditions.progress.check()
         return [*_equilibrium(plausible).ravel().tolist(), *class_rates(materials, plausible).values()]
 
-    figures = _with_intervals(derived, matrix, cells[0][1].samples, conditions.seed)
+    figures = _with_intervals(derived, matrix, episodes, conditions.seed)
     rates = dict(zip(class_rates(materials, matrix), figures[2 * count :], strict=True))
     outclassed = {
         row: better for row, better in dominated(matrix).items() if (low[better] >= high[row]).all()
@@ -194,12 +213,24 @@ def _sampled_choice(
 
 def _equilibrium(matrix: Reals) -> Reals:
     """Two rows: the Nash mixture, and each material's loss against it."""
-    nash = nash_mixture(matrix)
+    nash = _nash_mixture(matrix)
     return np.stack([nash, np.where(nash > 0, 0, np.maximum(0.5 - matrix @ nash, 0))])
 
 
+def _nash_mixture(matrix: Reals) -> Reals:
+    """Of many materials, few are worth picking. So begin with the best, and add any that hold their own."""
+    kept = np.argsort(-matrix.mean(axis=1), kind="stable")[:_FIRST_CANDIDATES]
+    while True:
+        kept, nash = np.sort(kept), np.zeros(len(matrix))
+        nash[kept] = nash_mixture(matrix[np.ix_(kept, kept)])
+        rivals = np.setdiff1d(np.flatnonzero(matrix @ nash > 0.5 - 1e-7), kept)
+        if not len(rivals):
+            return nash
+        kept = np.concatenate([kept, rivals])
+
+
 def _with_intervals(
-    derive: Callable[[Reals], list[float]], matrix: Reals, episodes: int, seed: int
+    derive: Callable[[Reals], list[float]], matrix: Reals, episodes: Counts, seed: int
 ) -> list[Estimate]:
     """Derive figures again from matrices that fit the samples, drawn from each cell's Jeffreys posterior."""
     generator, redrawn = np.random.default_rng(child_seed(seed, "intervals")), []
@@ -208,4 +239,6 @@ def _with_intervals(
         redrawn.append(derive(0.5 + lead - lead.T))
     lows, highs = np.quantile(redrawn, [ERROR_RATE / 2, 1 - ERROR_RATE / 2], axis=0).tolist()
     ends = zip(derive(matrix), lows, highs, strict=True)
-    return [Estimate(value, min(low, value), max(high, value), episodes) for value, low, high in ends]
+    return [
+        Estimate(value, min(low, value), max(high, value), int(episodes.max())) for value, low, high in ends
+    ]

@@ -8,6 +8,7 @@ from ludolab.exact.matrices import dominant
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding, Tone
 from ludolab.search.metagame import Analysis, Sampling, Share, Solving, central
+from ludolab.sheets import unmeasured
 
 _CERTAIN = 1e-9
 _UNEVEN = 0.05  # a class or a seat this far from an even share is worth a warning
@@ -20,7 +21,9 @@ def verdict(analysis: Analysis) -> Finding:
     is_undecided = central(analysis.drawn) + central(analysis.endless) > 1 - _CERTAIN
     if isinstance(analysis.method, Sampling):
         if is_undecided:
-            detail = f"Try another --agent than {analysis.method.agent}, or a larger --budget or --max-ticks."
+            agent = analysis.method.agent
+            detail = f"Try another --agent than {agent}, or a larger --budget or --max-ticks."
+            detail = detail if agent else "Nobody falls within the limit that --max-ticks sets."
             return _as_estimate(Finding("warning", "No game was decided.", detail))
         return _as_estimate(_estimated_choice(analysis) if analysis.materials else _estimated_seats(analysis))
     if is_undecided:
@@ -35,6 +38,11 @@ def method(analysis: Analysis) -> str:
         error = max(how.error, 1e-12)
         level = " on the first level" if len(analysis.game.levels) > 1 else ""
         return f"Solved exactly{level}: {how.positions:,} positions, values within {error:.0e}."
+    if not how.agent:
+        return (
+            f"An estimate, because {how.reason}: each pair of {analysis.nouns} met up to {how.episodes:,} "
+            "times. The players had nothing to choose, so luck is the only error. Intervals are 95%."
+        )
     each = f" for each pair of {analysis.nouns}" if analysis.materials else ""
     return (
         f"An estimate, because {how.reason}: {how.agent} played itself {how.episodes:,} times{each}. "
@@ -123,19 +131,20 @@ def _on_materials(analysis: Analysis) -> Iterator[Finding]:
         yield Finding(
             "note", f"The best way to pick mixes {len(used)} of {len(names)} {analysis.nouns}.", f"{weights}."
         )
-    rates = sorted(choice.class_rates.items(), key=lambda item: -abs(central(item[1]) - 0.5))
+    unknown = unmeasured(analysis.game.source)
+    rates = [(name, rate) for name, rate in choice.class_rates.items() if name not in unknown]
+    rates.sort(key=lambda item: -abs(central(item[1]) - 0.5))
     for name, rate in rates[:_MOST_LISTED]:
         low, high = _ends(rate)
         if low > 0.5 + _UNEVEN or high < 0.5 - _UNEVEN:
             takers = "It takes" if analysis.picks_a_class else "The materials that hold it take"
             detail = f"{takers} {rate:.1%} of the wins."
             yield Finding("warning", f"{name} is too {'strong' if low > 0.5 else 'weak'}.", detail)
-    if choice.dominated:
-        outclassed = _listed([names[one] for one in choice.dominated])
+    if outclassed := [names[one] for one in choice.dominated if names[one] not in unknown]:
         yield Finding(
             "warning",
-            f"{len(choice.dominated)} of {len(names)} {analysis.nouns} {_are(choice.dominated)} dominated.",
-            f"Another does at least as well against every opponent: {outclassed}.",
+            f"{len(outclassed)} of {len(names)} {analysis.nouns} {_are(outclassed)} dominated.",
+            f"Another does at least as well against every opponent: {_listed(outclassed)}.",
         )
     if (chain := analysis.chain) and len(metas := set(chain.metas)) > 1:
         yield Finding(

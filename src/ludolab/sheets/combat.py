@@ -1,197 +1,378 @@
 """A game from a sheet alone: its classes fight under a bundled template, fitted to the columns it has."""
 
+import functools
 import itertools
-from collections.abc import Iterator, Mapping
+import os
+import textwrap
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
-from ludolab.core.diagnostics import InputError, file_error
 from ludolab.core.files import Text
 from ludolab.core.source import Source
 from ludolab.sgdl import printer, tree
-from ludolab.sheets import PRICE_HEADINGS
-from ludolab.sheets.book import read_book
-from ludolab.sheets.linking import is_two_keyed, linked, read_tables
-from ludolab.sheets.tables import Table, identifier
+from ludolab.sheets import numbers
+from ludolab.sheets.book import Book, read_book
+from ludolab.sheets.columns import DAMAGE, Use
+from ludolab.sheets.linking import linked
+from ludolab.sheets.options import Sheet, as_link
+from ludolab.sheets.questions import answered
+from ludolab.sheets.roster import Roster
+from ludolab.sheets.scales import ROLLED
+from ludolab.sheets.tables import listed
 
-HEADINGS = {  # for each role in the template, in order of preference
-    "health": "health hp hit_points hitpoints health_points max_health max_hp base_health base_hp life lives "
-    "wounds",
-    "damage": "damage dmg attack_damage attack_dmg base_damage base_dmg attack atk att base_attack base_atk "
-    "attack_power power strength str dps",
-    "accuracy": "accuracy acc hit_chance chance_to_hit to_hit hit_rate hit_percent hit_pct hit aim",
-    "armour": "armour armor defence defense def",
-    "evasion": "evasion dodge dodge_chance evade",
-    "critical": "crit crit_chance crit_rate critical critical_chance",
-    "attacks": "attacks attacks_per_turn strikes shots",
-    "heal": "heal healing",
-    "speed": "initiative speed spd",
-    "range": "range attack_range max_range rng",
-    "cost": " ".join(PRICE_HEADINGS),
-}
-_ODDS = ("accuracy", "evasion", "critical")
-_NEVER_BLANK = ("health", "cost", "accuracy")
-_OFTEN_WORDS = ("range", "speed")  # as in "melee" or "2-3": such a column is ignored
-_MOST_MULTIPLIER = 5
-_ASSUMED = {
-    "health": "Each player picks a class. A coin picks who starts. They strike in turn until one's {} is 0.",
-    "cost": "Each fields a squad of the same total {} (four of the dearer class), and its living all strike.",
-    "damage": "A hit takes off the striker's {}.",
-    "accuracy": "A strike hits with the chance in {}.",
-    "evasion": "The target dodges a hit with the chance in {}.",
-    "critical": "A hit counts double with the chance in {}.",
-    "attacks": "A turn brings as many strikes as {}.",
-    "heal": "A hit also restores the striker by its {}, up to full health.",
-    "speed": "The class with more {} has the first turn.",
-    "range": "The class with less {} spends a turn closing in.",
+_SQUAD = 4
+_LARGE = 10**5  # products of larger whole numbers could overflow
+_EMPTY = {"attacks": 1, "crit_multiplier": 2, "rate": 1, "cooldown": 1}  # any other empty cell is 0
+_FIXED = ("size", "min_range")
+_ABILITIES = ("heal", "splash", "magic", "shield", "regeneration", "cost", *DAMAGE)  # `balance` adds none
+_DEFENCES = {
+    "flat": ("max(force - {0}, min(force, 1))", "is taken off each {} hit, down to 1"),
+    "share": ("force * max(1 - {0}, 0)", "stops that share of a {} hit"),
+    "rating": (
+        "force * 100 / max(100 + {0}, 1)",
+        "is a rating: a {} hit does 100 / (100 + rating) of its damage",
+    ),
 }
 
 
-def combat_source(path: Path) -> Source:
-    text, assumed = combat_rules(path, path.name)
-    source = linked(Source("sgdl", path.stem, Text(str(path), text)), lambda _: path)
+def combat_source(sheet: str | os.PathLike[str]) -> Source:
+    fight = Fight.of(sheet)
+    roster, path = fight.roster, fight.roster.book.path
+    books = {book.path.name.replace('"', "'"): book for book in fight.books}
+    rules = Text(str(path), fight.rules(lambda file: file.name))
+    source = linked(Source("sgdl", path.stem, rules), lambda name: books[name].path, fight.books)
+    unmeasured = roster.idle | roster.supports()
+    notes = [*roster.notes(), *(f"Assumed: {rule}" for rule in fight.assumptions())]
+    notes += [f"Not measured: {names} ({why})." for why, names in _by_reason(unmeasured)]
     record = source.options["sheets"]
-    told = [*(f"Assumed: {rule}" for rule in assumed), *record["notes"]]
-    return replace(source, options={"sheets": {**record, "notes": told}})
+    ranges = record["ranges"] | dict.fromkeys(fight.locked() & record["ranges"].keys())
+    added = {"notes": notes, "ranges": ranges, "unmeasured": unmeasured, "copies": list(fight.copies())}
+    return replace(source, options={"sheets": record | added})
 
 
-def combat_rules(path: Path, link: str) -> tuple[str, list[str]]:
-    """A rule file that reads the sheet as `link`, and its rules in plain words."""
-    tables = read_tables(book := read_book(path))
-    stats, columns = _stats(path, tables)
-    keyed = [one for one in tables.values() if isinstance(one, Table) and is_two_keyed(one, stats.rows)]
-    table = next((one for one in keyed if identifier(one.tab)[:1].isalpha()), None)
-    if "damage" not in columns and not table:
-        raise _missing(path, "damage", stats)
-    shares = [role for role, column in columns.items() if _holds_shares(stats, role, column)]
-    for role, column in columns.items():
-        _check_cells(stats, role, column, is_share=role in shares)
-
-    names = {role: identifier(stats.headings[column]) for role, column in columns.items()}
-    values = {role: stats.values([column]) for role, column in columns.items()}
-    amounts = [value for role in ("health", "damage", "heal") for value in values.get(role, ())]
-    parents = ("Fighter" + "_" * count for count in itertools.count())
-    context: dict[str, Any] = {
-        **dict.fromkeys(HEADINGS),
-        **names,
-        "classes": [printer.expression_text(tree.ClassName(name)) for name in stats.rows],
-        "unit": next(name for name in parents if name.lower() not in map(str.lower, stats.rows)),
-        "file": link.replace('"', "'"),
-        "tab": len(book.tabs) > 1 and '"' not in stats.tab and stats.tab,
-        "whole": not any(isinstance(value, float) for value in amounts),
-        "defaults": {names[role]: int(role == "attacks") for role in names if role != "health"},
-        "hundreds": {names[role] for role in shares if max(values[role]) > 1},
-        "armour_is_share": "armour" in shares,
-        "table": table and identifier(table.tab),
-        "table_adds": table and "damage" in names and _adds(table),
-    }
-    template = files(__package__).joinpath("combat.sgdl.jinja").read_text(encoding="utf-8")
-    text = jinja2.Environment(trim_blocks=True, lstrip_blocks=True).from_string(template).render(context)
-    return text + "\n", list(_assumed(names, context))
+def combat_rules(sheet: str | os.PathLike[str], folder: Path) -> str:
+    """The text of a rule file in some folder, which reads the sheet."""
+    return Fight.of(sheet).rules(lambda file: Path(os.path.relpath(file, folder)).as_posix())
 
 
-def _stats(path: Path, tables: Mapping[str, Table | InputError | None]) -> tuple[Table, dict[str, int]]:
-    """The first table that gives health, and its column for each role."""
-    readable = [table for table in tables.values() if isinstance(table, Table)]
-    for table in readable:
-        if _column_for("health", table):
-            return table, {role: column for role in HEADINGS if (column := _column_for(role, table))}
-    for failure in tables.values():
-        if isinstance(failure, InputError):
-            raise failure
-    raise _missing(path, "health", readable[0] if readable else None)
+def _by_reason(reasons: dict[str, str]) -> Iterator[tuple[str, str]]:
+    for why in dict.fromkeys(reasons.values()):
+        yield why, listed(name for name, own in reasons.items() if own == why)
 
 
-def _column_for(role: str, table: Table) -> int | None:
-    by_name = {identifier(heading): column for column, heading in reversed(table.headings.items())}
-    for column in filter(None, map(by_name.get, HEADINGS[role].split())):
-        try:
-            if table.has_numbers(column) and table.values([column]):
-                return column
-        except InputError:
-            if role not in _OFTEN_WORDS:
-                raise
-    return None
+class Fight:
+    """The rules that a roster calls for: as SGDL, and in plain words."""
 
+    def __init__(self, roster: Roster, books: list[Book]) -> None:
+        self.roster, self.books = roster, books
+        self.columns = columns = roster.columns
+        self.stats = roster.stats
+        self.healers = [name for name in roster.fighters if columns.value(name, "heal") > columns.hit(name)]
+        if not columns.of(*DAMAGE):
+            self.healers = []
+        self.has_squads = bool(self.healers or columns.of("cost", "splash", "size"))
+        self.has_clock = bool(columns.of("rate", "cooldown", "range")) or self._times_by_dps
 
-def _missing(path: Path, role: str, table: Table | None) -> InputError:
-    """Why there are no numbers for a role. If its column holds words, the first of them is the mistake."""
-    known, message = HEADINGS[role].split(), f"found no column of numbers for {role}"
-    if not table:
-        return file_error(
-            path, message, "A sheet needs a row of headings, and below it a row for each class."
+    @classmethod
+    def of(cls, sheet: str | os.PathLike[str]) -> "Fight":
+        read = functools.cache(read_book)
+
+        def fight(sheet: Sheet) -> Fight:
+            books = [read(Path(file), sheet.decimal) for file in (str(sheet), *sheet.chart)]
+            return cls(Roster(sheet, books), books)
+
+        return answered(fight, sheet if isinstance(sheet, Sheet) else Sheet(sheet))
+
+    @property
+    def _times_by_dps(self) -> bool:
+        return "dps" in self.columns and len(self.columns.of(*DAMAGE)) > 1
+
+    def rules(self, link_to: Callable[[Path], str]) -> str:
+        """`link_to` gives the name by which the rules find a file."""
+        import jinja2
+
+        roster, columns = self.roster, self.columns
+        parents = ("Fighter" + "_" * count for count in itertools.count())
+        unit = next(name for name in parents if name.lower() not in map(str.lower, self.stats.rows))
+        names = (printer.expression_text(tree.ClassName(name)).replace(" ", "\0") for name in roster.fighters)
+        own, *others = (link_to(book.path).replace('"', "'") for book in self.books)
+        marks = as_link(option for option in roster.sheet.options() if option[0] in ("decimal", "take"))
+        context = {
+            "of": self._term,
+            "has": columns.__contains__,
+            "unit": unit,
+            "classes": "\n    ".join(
+                textwrap.wrap(", ".join(names), 90, break_long_words=False, break_on_hyphens=False)
+            ).replace("\0", " "),
+            "links": [
+                f'stats of {unit} from "{own}"{as_link(roster.link_options())}',
+                *(f'stats from "{file}"{marks}' for file in others),
+            ],
+            "constants": self._constants(),
+            "defaults": dict(self._defaults()),
+            "squads": self.has_squads,
+            "clock": self.has_clock,
+            "healers": self.healers,
+            "gap": "range" in columns,
+            "least_range": self._least_range(),
+            "has_dice": any(map(self._is_rolled, columns.of(*ROLLED))),
+            "average_hit": self._average_hit(),
+            "reload": self._reload(),
+            "factor": self._factor(),
+            "harm": self._harm(),
+            "splash": self._splash(),
+            "defences": {
+                role: _DEFENCES[columns.of(role)[0].style][0].format(self._term(role, "target"))
+                for role in ("armour", "resistance")
+                if role in columns
+            },
+            "left": "health_left + escort_left" if self.healers else "health_left",
+        }
+        template = files(__package__).joinpath("combat.sgdl.jinja").read_text(encoding="utf-8")
+        environment = jinja2.Environment(trim_blocks=True, lstrip_blocks=True)
+        return environment.from_string(template).render(context) + "\n"
+
+    def assumptions(self) -> Iterator[str]:
+        columns, heading, constants = self.columns, self.columns.heading, self._constants()
+        if "cost" in columns:
+            added = ", which count alike" * (
+                len(columns.of("cost")) > 1 and not any(use.scale for use in columns.of("cost"))
+            )
+            yield (
+                f"Two classes fight as squads of the same total {heading('cost')}{added}: {_SQUAD} of the "
+                "dearer class. The living all strike, until one squad has fallen."
+            )
+        elif self.has_squads:
+            yield f"Two classes fight as squads of {_SQUAD}. The living all strike, until one has fallen."
+        else:
+            yield "Two classes fight, one against one, until one has fallen."
+        if self._times_by_dps:
+            yield f"A class strikes as often as it must to reach its {heading('dps')}."
+        elif timing := columns.of("rate", "cooldown"):
+            meaning = "the strikes a second" if "rate" in columns else "the time between strikes"
+            yield f"{self._scaled(timing[0])} is {meaning}."
+        if "initiative" in columns:
+            yield f"The class with more {heading('initiative')} strikes first."
+        elif not self.has_clock:
+            yield "They strike in turn, and a coin picks who starts."
+        if "range" in columns:
+            time = "second" if columns.of("rate", "cooldown", "dps") else "turn"
+            speed = (
+                f"at its {self._scaled(columns.of('speed')[0])}"
+                if "speed" in columns
+                else f"at {constants['closing_speed']} a {time} (closing_speed)"
+            )
+            least = " Nothing can strike an enemy that is inside its least range." * bool(self._least_range())
+            is_melee = any(one and one.unit == "melee" for one in self._amounts(columns.of("range")[0]))
+            yield (
+                f"The class with less {heading('range')} is struck while it closes the gap, {speed}.{least}"
+                + " Melee is a range of 1." * is_melee
+            )
+        if "accuracy" not in columns:
+            yield "A strike hits 80% of the time, since no column gives an accuracy."
+        if "crit" in columns and "crit_multiplier" not in columns:
+            yield "A critical hit counts double."
+        for use in columns.of("armour", "resistance"):
+            sort = (
+                "magic"
+                if use.role == "resistance"
+                else "physical" * ("magic" in columns or "resistance" in columns)
+            )
+            yield " ".join(f"{self._scaled(use)} {_DEFENCES[use.style][1].format(sort)}.".split())
+        sentences = {
+            "magic": "A hit does its {} too.",
+            "shield": "{} must be worn down like health.",
+            "splash": "A hit also strikes as many further members as its {}.",
+            "regeneration": "A wounded member regains its {} as time passes.",
+            "size": "The price buys as many members as {}.",
+            "heal": "A hit restores the striker by its {}.",
+        }
+        yield from (
+            text.format(self._scaled(columns.of(role)[0]))
+            for role, text in sentences.items()
+            if role in columns
         )
-    if any(identifier(name) in known for name in table.rows):
-        return file_error(
-            path, message, "Transpose the sheet, so that each class is a row and each stat a column."
+        if self.healers:
+            yield (
+                f"A class that heals more than it harms is a healer: {listed(self.healers)}. Its side spends "
+                "a quarter on it, and the rest on a squad of the rival's own class, which it heals."
+            )
+        for chart in self.roster.charts:
+            effect = {"multiplier": "multiplies", "bonus": "adds to", "damage": "gives"}[chart.effect]
+            striker, target = (
+                "class" if one == self.stats.key else self.stats.headings[one]
+                for one in (chart.striker, chart.target)
+            )
+            edge = "along the top" if chart.is_transposed else "down the side"
+            yield (
+                f"'{chart.table.label}' {effect} the damage, by the striker's {striker} ({edge}) and the "
+                f"target's {target}."
+            )
+
+    def locked(self) -> set[str]:
+        """The constants that `balance` must leave alone, beyond those that the sheet locks."""
+        return {
+            f"{name}.{self.stats.names[use.column]}"
+            for use in self.columns.of(*_FIXED, *_ABILITIES)
+            for name, amount in self.stats.amounts(use.column).items()
+            if use.role in _FIXED or not (amount and amount.value) or isinstance(amount.value, bool)
+        }
+
+    def copies(self) -> Iterator[tuple[Any, ...]]:
+        """Each typed cell that repeats what others say: its address, its value, and their powers."""
+        stats = self.stats
+        for column, powers in self.columns.copies.items():
+            for name, row in stats.rows.items():
+                if (value := stats.number(row.get(column))) and not row[column].formula:
+                    inputs = {
+                        f"{name}.{stats.names[one]}": (stats.number(row[one]), power)
+                        for one, power in powers.items()
+                    }
+                    yield stats.address(name, column), value, inputs
+
+    def _amounts(self, use: Use) -> Iterator[numbers.Amount | None]:
+        return iter(self.stats.amounts(use.column).values())
+
+    def _is_rolled(self, use: Use) -> bool:
+        return use.role in ROLLED and any(one and one.sides for one in self._amounts(use))
+
+    def _scaled(self, use: Use) -> str:
+        return self.stats.headings[use.column] + _scale_text(use.scale)
+
+    def _term(self, role: str, who: str, *, rolled: bool = True) -> str:
+        """The SGDL for a role's value in some piece."""
+        terms = []
+        for use in self.columns.of(role):
+            term = f"{who}.{self.stats.names[use.column]}"
+            if rolled and self._is_rolled(use):
+                term = f"max({term} + luck_of({term}_dice, {term}_sides), {int(role == 'health')})"
+            is_large = max(self.stats.values(use.column), default=0) > _LARGE
+            terms.append(term + (_scale_text(use.scale) or " * 1.0" * is_large))
+        return f"({' + '.join(terms)})" if len(terms) > 1 else terms[0]
+
+    def _constants(self) -> dict[str, str]:
+        columns, constants = self.columns, {}
+        if "accuracy" not in columns:
+            constants["hit_odds"] = "80%"
+        if self.has_squads:
+            constants["squad_count"] = f"{_SQUAD}.0" + "  # of the dearer class" * ("cost" in columns)
+        if self.healers:
+            constants["healer_share"] = "25%  # of what a healer's side spends"
+        if "range" in columns and "speed" not in columns:
+            longest = max(self.stats.values(columns.of("range")[0].column)) * (
+                columns.of("range")[0].scale or 1
+            )
+            constants["closing_speed"] = _number_text(max(3.0, round(longest / 10, 0)))
+        return constants
+
+    def _defaults(self) -> Iterator[tuple[str, str]]:
+        """Each attribute that the sheet fills, and what an empty cell means."""
+        for use in sorted(self.columns.of(*self.columns.uses), key=lambda use: use.column):
+            name, amounts = self.stats.names[use.column], [one for one in self._amounts(use) if one]
+            empty = _EMPTY.get(use.role, 0) / (use.scale or 1)
+            is_derived = any(row[use.column].formula for row in self.stats.rows.values() if use.column in row)
+            if any(isinstance(one.value, bool) for one in amounts):
+                yield name, "false"
+            else:
+                yield name, _number_text(float(empty) if is_derived else numbers.plain(empty))
+            if use.role != "range" and any(one.sides or one.ends for one in amounts):
+                yield from ((f"{name}_dice", "0"), (f"{name}_sides", "0"))
+            elif any(one.ends for one in amounts):
+                yield f"{name}_least", "0"
+        if self.roster.magic_type:
+            yield f"{self.stats.names[self.roster.magic_type]}_is_magic", "false"
+
+    def _least_range(self) -> str:
+        if "min_range" in self.columns:
+            return self._term("min_range", "fighter")
+        for use in self.columns.of("range"):
+            if any(one and one.ends for one in self._amounts(use)):
+                return f"fighter.{self.stats.names[use.column]}_least{_scale_text(use.scale)}"
+        return ""
+
+    def _average_hit(self) -> str:
+        roles = [
+            role for role in DAMAGE if role in self.columns and not (role == "dps" and self._times_by_dps)
+        ]
+        return " + ".join(
+            self._term(role, "one", rolled=False) + " / 2" * role.endswith("_damage") for role in roles
         )
-    table.values(column for column, heading in table.headings.items() if identifier(heading) in known)
-    hint = (
-        f"Its headings are: {', '.join(list(table.headings.values())[:12])}. "
-        f"Head a column '{role}', or write rules of your own with: stats from \"{path.name}\""
-    )
-    return file_error(path, message, hint)
 
+    def _reload(self) -> str:
+        if "cooldown" in self.columns:
+            return self._term("cooldown", "one")
+        if "rate" in self.columns:
+            return f"1 / ({self._term('rate', 'one')})"
+        if not self._times_by_dps:
+            return "1"
+        strikes = f" * {self._term('attacks', 'one', rolled=False)}" if "attacks" in self.columns else ""
+        dps = self._term("dps", "one")
+        return f"({self._average_hit()}){strikes} / ({dps}) if {dps} > 0 else 1"
 
-def _holds_shares(stats: Table, role: str, column: int) -> bool:
-    """Chances do. Armour does if it is written as they are, and is otherwise an amount."""
-    if role != "armour":
-        return role in _ODDS
-    cells = [cell for row in stats.rows.values() if (cell := stats.value(row.get(column)))]
-    has_sign = "%" in stats.headings[column] or any(cell.percent for cell in cells)
-    return has_sign or 0 < max(cell.value for cell in cells) < 1
+    def _chart_terms(self, *effects: str) -> list[str]:
+        return [
+            chart.name
+            + ("[striker, target]" if chart.is_by_class else "(striker, target)")
+            + _scale_text(chart.scale)
+            for chart in self.roster.charts
+            if chart.effect in effects
+        ]
 
+    def _factor(self) -> str:
+        """What multiplies the damage of one hit."""
+        terms = self._chart_terms("multiplier")
+        if "crit" in self.columns:
+            multiplier = (
+                self._term("crit_multiplier", "striker") if "crit_multiplier" in self.columns else "2"
+            )
+            terms.append(f"({multiplier} if chance({self._term('crit', 'striker')}) else 1)")
+        return " * ".join(terms) or "1"
 
-def _check_cells(stats: Table, role: str, column: int, *, is_share: bool) -> None:
-    """Refuse what the template would misread."""
-    in_hundreds = max(stats.values([column])) > 1
-    for name, row in stats.rows.items():
-        cell, what, place = (
-            stats.value(row.get(column)),
-            f"{name}'s {stats.headings[column]}",
-            stats.address(name, column),
+    def _harm(self) -> str:
+        columns, term = self.columns, self._term
+        physical = self._chart_terms("bonus", "damage")
+        if "damage" in columns:
+            physical.insert(0, term("damage", "striker"))
+        elif "min_damage" in columns:
+            low, high = term("min_damage", "striker"), term("max_damage", "striker")
+            physical.insert(0, f"{low} + ({high} - {low}) * random(0..4) / 4")
+        elif "dps" in columns and not self._times_by_dps:
+            strikes = f" / {term('attacks', 'striker', rolled=False)}" if "attacks" in columns else ""
+            physical.insert(0, term("dps", "striker") + " * reload_of(striker)" * self.has_clock + strikes)
+
+        def lessened(force: str, role: str) -> str:
+            return f"after_{role}({force} * factor, target)" if role in columns else f"{force} * factor"
+
+        force = (
+            f"max({' + '.join(physical)}, 0)"
+            if len(physical) > 1 or " + " in "".join(physical)
+            else "".join(physical)
         )
-        if role in _NEVER_BLANK and not (cell and (cell.value > 0 or role in _ODDS)):
-            raise stats.book.error(place, f"{what} must be a number above 0")
-        if cell and isinstance(cell.value, bool):
-            raise stats.book.error(place, f"{what} must be a number")
-        if not cell or not is_share:
-            continue
-        if not 0 <= cell.value <= 100 or (in_hundreds and (0 < cell.value < 1 or cell.percent)):
-            noun = "chance" if role in _ODDS else "share"
-            hint = f"Write every {noun} in this column alike, from 0 to 100%: as 0.85, as 85%, or as 85."
-            raise stats.book.error(place, f"cannot tell what {noun} {what} is", hint)
+        if self.roster.magic_type:
+            is_magic = f"striker.{self.stats.names[self.roster.magic_type]}_is_magic"
+            magic, plain = lessened(force, "resistance"), lessened(force, "armour")
+            return f"(\n    {magic} if {is_magic} else (\n    {plain}))"
+        parts = [lessened(force, "armour")] * bool(force)
+        parts += [lessened(term("magic", "striker"), "resistance")] if "magic" in columns else []
+        return " +\n    ".join(parts)
+
+    def _splash(self) -> str:
+        if "splash" not in self.columns:
+            return ""
+        [use], term = self.columns.of("splash"), self._term("splash", "striker")
+        is_flag = any(one and isinstance(one.value, bool) for one in self._amounts(use))
+        return f"(1 if {term} else 0)" if is_flag else term
 
 
-def _adds(table: Table) -> bool:
-    """Whether a table holds extra damage. A table of multipliers has small numbers, and no gaps."""
-    columns = [column for column in table.headings if table.has_numbers(column)]
-    values = table.values(columns)
-    if max(values) > _MOST_MULTIPLIER or (
-        "bonus" in identifier(table.tab) and all(isinstance(one, int) for one in values)
-    ):
-        return True
-    for name, row in table.rows.items():
-        for column in columns:
-            if not table.value(row.get(column)):
-                place = table.address(name, column)
-                raise table.book.error(
-                    place, f"{name} has no multiplier here", "Write 1 for no effect, or 0."
-                )
-    return False
+def _number_text(value: float) -> str:
+    return printer.literal_text(tree.Literal(value))
 
 
-def _assumed(names: Mapping[str, str], context: Mapping[str, Any]) -> Iterator[str]:
-    yield from (sentence.format(names[role]) for role, sentence in _ASSUMED.items() if role in names)
-    if table := context["table"]:
-        effect = "adds to" if context["table_adds"] else "multiplies" if "damage" in names else "gives"
-        yield f"The table {table} {effect} the damage that a row's class does to a column's."
-    if "armour" in names:
-        effect = "stops that share of a hit" if context["armour_is_share"] else "lessens a hit, down to 1"
-        yield f"The target's {names['armour']} {effect}."
-    if "accuracy" not in names:
-        yield "A strike hits 80% of the time, since no column gives an accuracy."
+def _scale_text(scale: float | None) -> str:
+    if not scale or scale == 1:
+        return ""
+    divisor = numbers.plain(1 / scale)
+    return f" / {divisor}" if isinstance(divisor, int) else f" * {_number_text(numbers.plain(scale))}"

@@ -1,146 +1,141 @@
-"""What a formula reads and, where no result was saved with it, what it comes to."""
+"""What formulas read, and their results once some stats have changed."""
 
-import ast
-import math
-import operator
-import statistics
-from collections.abc import Callable, Iterator
-from decimal import ROUND_DOWN, ROUND_HALF_UP, ROUND_UP, Decimal
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from ludolab.sgdl.tree import Number
+from ludolab.core.diagnostics import LudolabError, file_error
+from ludolab.core.source import Source, Value
 from ludolab.sheets import numbers
-from ludolab.sheets.book import Address, Book, Cell
+from ludolab.sheets.book import Address, Book, digest, read_book
+
+Column = tuple[str, int]  # a tab, and a column in it
+
+_REFERENCE = re.compile(
+    r"\"(?:[^\"]|\"\")*\"|(?:(?:'(?P<quoted>(?:[^']|'')+)'|(?P<tab>[\w.]+))!)?"
+    r"(?:\$?(?P<first>[A-Z]{1,3})(?:\$?\d+|(?=:))(?::\$?(?P<last>[A-Z]{1,3})(?:\$?\d+)?)?(?![\w(])|(?P<name>[\w.]+))"
+)
 
 
-def _rounding(mode: str) -> Callable[..., float]:
-    return lambda value, places=0: float(
-        Decimal(f"{value:.15g}").quantize(Decimal(1).scaleb(-int(places)), mode)
-    )
+def inputs_of(book: Book, columns: Iterable[Column]) -> set[Column]:
+    """The columns that the formulas in some columns read, directly or through other formulas."""
+    formulas = defaultdict(set)
+    for address, cell in book.formulas():  # those that differ only in their rows read the same columns
+        formulas[address.tab, address.column].add(
+            re.sub(r"(?<=[A-Z$])\d+\b(?![!'(])", "1", str(cell.formula))
+        )
+    names = {re.sub(r"(?<=[A-Z])\d+$", "1", name).lower(): text for name, text in book.names.items()}
+    filled = {tab: {column for row in rows.values() for column in row} for tab, rows in book.tabs.items()}
+    waiting = [(tab, text) for tab, column in columns for text in formulas.pop((tab, column), ())]
+    found: set[Column] = set()
+    while waiting:
+        own, text = waiting.pop()
+        for part in _REFERENCE.finditer(text):
+            tab = (part["quoted"] or "").replace("''", "'") or part["tab"] or own
+            if (name := (part["name"] or "").lower()) in names:
+                waiting.append((own, names.pop(name)))
+            elif part["first"]:
+                first, last = (_column_number(part[end] or part["first"]) for end in ("first", "last"))
+                for column in (column for column in filled.get(tab, ()) if first <= column <= last):
+                    found.add((tab, column))
+                    waiting += [(tab, text) for text in formulas.pop((tab, column), ())]
+    return found
 
 
-_OPERATORS: dict[type, Callable[..., float]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: operator.truediv,
-    ast.USub: operator.neg,
-    ast.UAdd: operator.pos,
-}
-_FUNCTIONS: dict[str, Callable[..., float]] = {
-    "SUM": lambda *values: sum(values),
-    "AVERAGE": lambda *values: statistics.fmean(values),
-    "MIN": lambda *values: min(values),
-    "MAX": lambda *values: max(values),
-    "ROUND": _rounding(ROUND_HALF_UP),
-    "ROUNDUP": _rounding(ROUND_UP),
-    "ROUNDDOWN": _rounding(ROUND_DOWN),
-    "INT": math.floor,
-    "ABS": abs,
-    "SQRT": math.sqrt,
-    "POWER": math.pow,
-}
+def _column_number(letters: str) -> int:
+    return sum((ord(letter) - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
-class Formulas:
-    def __init__(self, book: Book) -> None:
-        self._book = book
-        self._tabs = {tab.lower(): tab for tab in book.tabs}
-        self._results: dict[Address, str | Number] = {}
+@dataclass(frozen=True)
+class Calculator:
+    """A workbook's formulas. It is plain data, so threads may share it and a cluster may be sent it."""
 
-    def inputs(self, cells: list[Cell]) -> set[Address]:
-        """Every cell that these read, directly or through other formulas."""
-        found: set[Address] = set()
-        waiting = list(cells)
-        while waiting:
-            cell = waiting.pop()
-            for token in _tokens(cell):
-                read = self._referenced(cell, token.value) if token.subtype == "RANGE" else ()
-                new = [one for one in read if one.address not in found]
-                found.update(one.address for one in new)
-                waiting += new
+    model: bytes
+    tabs: tuple[str, ...]
+
+    @classmethod
+    def of(cls, book: Book) -> "Calculator":
+        return cls(book.model, tuple(book.tabs))
+
+    def results(self, values: Mapping[Address, Any], wanted: Iterable[Address]) -> dict[Address, Any]:
+        """Some formulas' results with new values in some cells. An error is None."""
+        import ironcalc
+
+        from ludolab.sheets.engine import result
+
+        model = ironcalc.load_from_bytes(self.model)
+        for (tab, row, column), value in values.items():
+            update = model.update_cell_with_bool if isinstance(value, bool) else model.update_cell_with_number
+            update(self.tabs.index(tab), row, column, value)
+        model.evaluate()
+        return {at: result(model, (self.tabs.index(at.tab), at.row, at.column)) for at in wanted}
+
+
+@dataclass(frozen=True)
+class _Sheet:
+    calculator: Calculator
+    cells: Mapping[str, Address]  # by constant
+    derived: Mapping[str, float]  # the constants that formulas give, and their values as the sheet stands
+
+
+@dataclass(frozen=True)
+class DerivedStats:
+    """Completes changes to a game's constants with what its sheets' formulas then give."""
+
+    sheets: tuple[_Sheet, ...] = ()
+    digests: tuple[str, ...] = ()  # of their files
+
+    @classmethod
+    def of(cls, source: Source) -> "DerivedStats":
+        sheets, digests = [], []
+        for link in source.options.get("sheets", {}).get("files", ()):
+            if derived := link.get("derived"):
+                path = Path(link["path"])
+                if not path.is_file() or digest(path) != link["digest"]:
+                    raise file_error(path, "this sheet has changed since it was read", "Load the game again.")
+                cells = {name: Address(*address) for name, address in link["cells"].items()}
+                sheets.append(_Sheet(Calculator.of(read_book(path, link["decimal"])), cells, derived))
+                digests.append(link["digest"])
+        return cls(tuple(sheets), tuple(digests))
+
+    def __call__(self, changes: Mapping[str, Value], settings: Mapping[str, Value]) -> dict[str, Value]:
+        """`settings` are those that the game has already."""
+        found = dict(changes)
+        for sheet in self.sheets:
+            before = self._results(sheet, settings) if settings.keys() & sheet.derived else sheet.derived
+            # A formula's cell that the user has set by hand keeps that value.
+            fixed = {name: value for name, value in settings.items() if value != before.get(name)}
+            after = self._results(sheet, changes={**settings, **changes}, fixed={**fixed, **changes})
+            found |= {
+                name: value
+                for name, value in after.items()
+                if value != settings.get(name, sheet.derived[name])
+            }
         return found
 
-    def content(self, cell: Cell) -> str | Number:
-        """Raises `ValueError` if a formula has no saved result and is beyond plain arithmetic."""
-        if cell.content is not None:
-            return cell.content
-        if cell.address not in self._results:
-            try:
-                self._results[cell.address] = self._worked_out(cell)
-            except (ArithmeticError, LookupError, RecursionError, SyntaxError, TypeError, ValueError):
-                raise ValueError(
-                    f"no result was saved with {cell.formula}, and ludolab cannot work it out"
-                ) from None
-        return self._results[cell.address]
-
-    def _worked_out(self, cell: Cell) -> str | Number:
-        tokens, source = _tokens(cell), ""
-        if len(tokens) == 1 and tokens[0].subtype == "RANGE":
-            [only] = self._referenced(cell, tokens[0].value) or [Cell(cell.address, 0)]
-            return self.content(only)
-        for token in tokens:
-            if token.subtype == "RANGE":
-                values = [self._number(one) for one in self._referenced(cell, token.value)]
-                source += f"*{values}" if ":" in token.value else f"({sum(values)})"
-            else:
-                source += {"%": "/100", ";": ","}.get(token.value, token.value.upper())
-        return float(_evaluated(ast.parse(source.strip(), mode="eval").body))
-
-    def _number(self, cell: Cell) -> float:
-        content = self.content(cell)
-        return float(
-            numbers.parse(content, self._book.decimal_mark).value if isinstance(content, str) else content
+    @staticmethod
+    def _results(
+        sheet: _Sheet, changes: Mapping[str, Value], fixed: Mapping[str, Value] | None = None
+    ) -> dict[str, float]:
+        given = {name: value for name, value in changes.items() if name not in sheet.derived} | dict(
+            fixed or {}
         )
-
-    def _referenced(self, origin: Cell, reference: str) -> list[Cell]:
-        """A name that is no address could mean any cell."""
-        from openpyxl.utils import range_boundaries
-
-        tab, _, area = reference.rpartition("!")
-        tab = self._tabs.get(tab.strip("'").replace("''", "'").lower(), "") if tab else origin.address.tab
-        cells = self._book.cells
-        try:
-            left, top, right, bottom = range_boundaries(area)
-        except ValueError:
-            return list(cells.values())
-        if ":" not in area and top and left:
-            return [cells[at]] if (at := Address(tab, top, left)) in cells else []
-        return [
-            cell
-            for at, cell in cells.items()
-            if (top or 0) <= at.row <= (bottom or math.inf)
-            and (left or 0) <= at.column <= (right or math.inf)
-            if at.tab == tab
-        ]
+        values = {sheet.cells[name]: _number(value) for name, value in given.items() if name in sheet.cells}
+        wanted = {name: sheet.cells[name] for name in sheet.derived if name not in given}
+        results = sheet.calculator.results(values, wanted.values())
+        for name, address in wanted.items():
+            if not isinstance(results[address], float | bool):
+                raise LudolabError(f"with these values, the formula for {name} gives no number")
+        return {name: numbers.plain(results[address]) for name, address in wanted.items()}
 
 
-def _tokens(cell: Cell) -> list[Any]:
-    from openpyxl.formula.tokenizer import Tokenizer, TokenizerError
-
+def _number(value: Value) -> float:
+    """`--set` may give a number as a text, such as 60%."""
     try:
-        return list(Tokenizer(cell.formula).items) if cell.formula else []
-    except (TokenizerError, IndexError):
-        return []
-
-
-def _evaluated(node: ast.expr) -> float:
-    match node:
-        case ast.Constant(int(value) | float(value)):
-            return float(value)
-        case ast.UnaryOp(sign, operand):
-            return _OPERATORS[type(sign)](_evaluated(operand))
-        case ast.BinOp(left, sign, right):
-            return _OPERATORS[type(sign)](_evaluated(left), _evaluated(right))
-        case ast.Call(ast.Name(name), arguments):
-            return _FUNCTIONS[name](*_spread(arguments))
-    raise ValueError
-
-
-def _spread(arguments: list[ast.expr]) -> Iterator[float]:
-    for argument in arguments:
-        match argument:
-            case ast.Starred(ast.List(items)):
-                yield from map(_evaluated, items)
-            case _:
-                yield _evaluated(argument)
+        amount = numbers.parse(value, ".") if isinstance(value, str) else numbers.Amount(value)
+    except ValueError:
+        amount = None  # the game itself refuses it, and says why
+    return amount.value if amount else 0

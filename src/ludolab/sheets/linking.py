@@ -1,14 +1,14 @@
 """`stats from "units.csv"`: the sheet's tables are appended to the rules, which then stand alone."""
 
-import hashlib
+import functools
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from ludolab.core.diagnostics import Diagnostic, InputError, Reporter, file_error, suggest
+from ludolab.core.diagnostics import Diagnostic, InputError, Reporter, UsageError, file_error
 from ludolab.core.files import Text
 from ludolab.core.source import Source
 from ludolab.sgdl import parser, printer, tree
@@ -16,36 +16,37 @@ from ludolab.sgdl.semantics.analysis import Analysis, analyse
 from ludolab.sgdl.semantics.ontology import BUILT_IN_MEMBERS, BUILT_IN_NAMES
 from ludolab.sgdl.traversal import walk
 from ludolab.sheets.book import Book, read_book
-from ludolab.sheets.formulas import Formulas
+from ludolab.sheets.charts import Chart, chart_name
+from ludolab.sheets.formulas import inputs_of
+from ludolab.sheets.headings import identifier, is_price, words_of
+from ludolab.sheets.numbers import Amount, literal
 from ludolab.sheets.odds import Odds
+from ludolab.sheets.options import Sheet, as_link
+from ludolab.sheets.questions import SheetQuestions, answered
 from ludolab.sheets.ranges import Range, declared_range, usual_range
-from ludolab.sheets.tables import Table, identifier
+from ludolab.sheets.tables import Table, find_tables, listed, table_called
 
 LINK = re.compile(
-    r'stats(?:\s+of\s+(?P<parent>\w+|"[^"]+"))?\s+from\s+"(?P<file>[^"]+)"(?:\s+tab\s+"(?P<tab>[^"]+)")?\s*(#.*)?'
+    r'stats(?:\s+of\s+(?P<parent>\w+|"[^"]+"))?\s+from\s+"(?P<file>[^"]+)"'
+    r'(?P<options>(?:\s+[a-z]+\s+"[^"]+")*)\s*(#.*)?'
 )
 
-
-def read_tables(book: Book) -> dict[str, Table | InputError | None]:
-    """Each tab's table. A mistake in one matters only if that tab is used."""
-    formulas, found = Formulas(book), dict[str, Table | InputError | None]()
-    for tab in book.tabs:
-        try:
-            found[tab] = Table.find(book, formulas, tab)
-        except InputError as error:
-            found[tab] = error
-    return found
+Cells = Mapping[str, tree.Literal | None]  # one column of a table to append, by class
 
 
-def is_two_keyed(table: Table, classes: Iterable[str]) -> bool:
-    known = {name.lower() for name in (*classes, *table.rows)}
-    headings = [heading for column, heading in table.headings.items() if table.has_numbers(column)]
-    return 2 * sum(heading.lower() in known for heading in headings) > len(headings)
+class _Origin(NamedTuple):
+    """Where a constant comes from."""
+
+    table: Table
+    row: str
+    column: int
+    usual: Range | None  # None if it is never to change
 
 
-def linked(source: Source, locate: Callable[[str], Path] | None = None) -> Source:
-    """The source with its sheets' data in it. `locate` finds a sheet by the name that the rules give.
+def linked(source: Source, locate: Callable[[str], Path] | None = None, books: Iterable[Book] = ()) -> Source:
+    """The source with its sheets' data in it.
 
+    `locate` finds a sheet by the name that the rules give, and `books` are any that have been read already.
     The option `sheets` says where each value came from, how far search may move it, and what was ignored.
     """
     lines = source.rules.content.rstrip("\n").split("\n")
@@ -53,118 +54,169 @@ def linked(source: Source, locate: Callable[[str], Path] | None = None) -> Sourc
     if not links:
         return source
     own = [f"# {line}" if number in links else line for number, line in enumerate(lines, 1)]
-    linker = _Linker(Text(source.rules.file, "\n".join(own)))
+    linker = _Linker(Text(source.rules.file, "\n".join(own)), books)
     for number, link in links.items():
         path = locate(link["file"]) if locate else Path(source.rules.file).parent / link["file"]
         if not path.is_file():
             raise file_error(source.rules.file, f"there is no file {path}", "Check the path.", number)
-        linker.add(read_book(path), number, (link["parent"] or "").strip('"'), link["tab"])
+        try:
+            sheet = Sheet(path).with_options(re.findall(r'([a-z]+)\s+"([^"]+)"', link["options"]))
+            linker.add(sheet, number, (link["parent"] or "").strip('"'))
+        except UsageError as error:
+            raise file_error(source.rules.file, str(error).removeprefix("--"), line=number) from None
     rules = Text(source.rules.file, "\n".join([*own, *linker.lines, ""]))
-    analysis = analyse(rules, None)
-    linker.check(analysis)
-    ranges = linker.ranges(analysis)
+    ranges = linker.checked_ranges(analyse(rules, None))
     record = {"lines": len(own), "files": linker.files, "ranges": ranges, "notes": linker.notes}
     return replace(source, rules=rules, options={**source.options, "sheets": record})
 
 
-def digest(path: Path) -> str:
-    return hashlib.blake2b(path.read_bytes(), digest_size=12).hexdigest()
-
-
 class _Linker:
-    def __init__(self, rules: Text) -> None:
+    def __init__(self, rules: Text, books: Iterable[Book]) -> None:
         parsed, _ = parser.parse_leniently(Reporter(rules.file, rules.content))
         nodes = list(walk(parsed))
         self.lines: list[str] = []
         self.files: list[dict[str, Any]] = []
         self.notes: list[str] = []
-        self._first_line = rules.content.count("\n") + 2
+        self._file, self._first_line = rules.file, rules.content.count("\n") + 2
+        self._books, self._read = {book.path: book for book in books}, functools.cache(read_book)
         self._classes = {
             node.name.lower(): node.name
             for node in nodes
             if isinstance(node, tree.ClassName | tree.ClassDefinition)
         }
         self._attributes = {name.lower(): name for name in _attribute_names(parsed, nodes)}
+        self._taken = {name for node in nodes if isinstance(name := getattr(node, "name", None), str)}
         self._caps = dict(filter(None, map(_capped, nodes)))
-        written = {table.name for table in parsed.all(tree.Table)}
-        self._tables = {
-            n.table.lower(): n.table for n in nodes if isinstance(n, tree.Lookup) and n.table not in written
-        }
-        self._cells: dict[str, tuple[Table, str, int, Range | None]] = {}  # row, column, usual range
-        self._origins: dict[int, tuple[Table, str]] = {}  # the row that each appended line comes from
+        written = {one.name for one in parsed.declarations if isinstance(one, tree.Table | tree.Define)}
+        lookups = {node.table for node in nodes if isinstance(node, tree.Lookup)} - written
+        calls = {node.function for node in nodes if isinstance(node, tree.Call)} - written
+        self._lookups, self._calls = ({name.lower(): name for name in names} for names in (lookups, calls))
+        self._stats: Table | None = None  # the latest table of classes
+        self._origins: dict[str, _Origin] = {}  # by constant
+        self._spans: list[str] = []  # the constants that are the upper end of a span
+        self._rows: dict[int, tuple[Table, str]] = {}  # the row that each appended line comes from
 
-    def add(self, book: Book, line: int, parent: str, tab: str | None) -> None:
-        tables, known = read_tables(book), set(self._cells)
-        if tab and tab not in tables:
-            raise file_error(book.path, f"there is no tab called '{tab}'", suggest(tab, tables))
-        readable = {name: table for name, table in tables.items() if isinstance(table, Table)}
-        plain = [
-            t for name, t in readable.items() if tab in (None, name) and not is_two_keyed(t, self._classes)
-        ]
-        used = [table for table in plain if self._columns(table)][:1]
-        if isinstance(failed := tables.get(tab or next(iter(tables), "")), InputError):
-            raise failed
-        for table in used:
-            self._add_stats(table, parent)
-        for name, other in tables.items():
-            if identifier(name) in self._tables and isinstance(other, InputError):
-                raise other
-            if identifier(name) in self._tables and isinstance(other, Table) and other not in used:
-                self._add_table(other, self._tables.pop(identifier(name)))
-                used.append(other)
-        if not used:
-            hint = "It needs a row of headings that the rules use as attributes, and a row for each class."
-            raise file_error(book.path, "found no stats here", hint)
-        self._note(book, "tabs", [name for name in tables if all(name != table.tab for table in used)])
-        cells = {
-            name: table.rows[row][column].address
-            for name, (table, row, column, _) in self._cells.items()
-            if name not in known
-        }
-        self.files.append({"path": str(book.path), "digest": digest(book.path), "line": line, "cells": cells})
+    def add(self, sheet: Sheet, line: int, parent: str) -> None:
+        def way_on(options: Sequence[tuple[str, str]]) -> str:
+            return f"To go on, add this to line {line} of {Path(self._file).name}:{as_link(options)}"
 
-    def check(self, analysis: Analysis) -> None:
+        known = set(self._origins)
+        book, stats, charts, unused = answered(self._tables_of, sheet, way_on)
+        if stats:
+            self._stats = stats
+            self._add_stats(stats, parent)
+        for table in charts:
+            name = chart_name(table)
+            if name in self._lookups:
+                self._add_table(table, self._lookups.pop(name))
+            else:
+                self._add_helper(table, self._calls.pop(name))
+        if unused:
+            self.notes.append(f"Ignored tabs of {book.path.name}: {listed(unused)}.")
+        origins = {name: origin for name, origin in self._origins.items() if name not in known}
+        cells = {name: table.address(row, column) for name, (table, row, column, _) in origins.items()}
+        derived = {
+            name: table.number(cell)
+            for name, (table, row, column, _) in origins.items()
+            if (cell := table.rows[row][column]).formula and not isinstance(cell.content, str)
+            if book.model and cells[name] not in book.stale
+        }
+        reading = {"decimal": sheet.decimal, "take": sheet.take, "derived": derived, "spans": self._spans}
+        self.files.append(
+            {"path": str(book.path), "digest": book.digest, "line": line, "cells": cells, **reading}
+        )
+
+    def checked_ranges(self, analysis: Analysis) -> dict[str, Range | None]:
         """Raises `InputError` if the appended tables have mistakes, at their places in the sheets."""
-        mistakes = [
-            one
-            for one in analysis.diagnostics
-            if one.severity == "error" and one.span.line >= self._first_line
-        ]
-        if mistakes:
+        errors = (one for one in analysis.diagnostics if one.severity == "error")
+        if mistakes := [one for one in errors if one.span.line >= self._first_line]:
             raise InputError(dict.fromkeys(map(self._relocated, mistakes)))
-        if analysis.program:
-            odds = Odds(analysis.program)
-            for name, (table, row, column, _) in self._cells.items():
-                if constant := analysis.ontology.constants.get(name):
-                    odds.check(constant.attribute, table, table.rows[row][column])
-
-    def ranges(self, analysis: Analysis) -> dict[str, Range | None]:
-        read = set()  # a change to these would change a formula's result too
-        for table, row, column, _ in self._cells.values():
-            if (cell := table.rows[row][column]).formula:
-                read |= {(table.book.path, at) for at in (cell.address, *table.formulas.inputs([cell]))}
-        found: dict[str, Range | None] = {}
-        for name, (table, row, column, usual) in self._cells.items():
-            if constant := analysis.ontology.constants.get(name):
-                locked = (
-                    table.is_locked(row, column) or (table.book.path, table.rows[row][column].address) in read
-                )
-                if locked or constant.attribute.sort != "flag":
-                    declared = declared_range(constant.choices) if constant.choices else usual
-                    found[name] = None if locked else table.range(row, column, declared)
+        odds, found = analysis.program and Odds(analysis.program), dict[str, Range | None]()
+        tables = {origin.table: set[tuple[str, int]]() for origin in self._origins.values()}
+        for table, frozen in tables.items():  # the columns on which a result depends that cannot be redone
+            used = {(table.tab, one.column) for one in self._origins.values() if one.table is table}
+            book = table.book
+            stale = {(at.tab, at.column) for at, _ in book.formulas() if at in book.stale or not book.model}
+            frozen |= inputs_of(book, stale & (used | inputs_of(book, used))) if stale else set()
+        for name, (table, row, column, usual) in self._origins.items():
+            if not (constant := analysis.ontology.constants.get(name)):
+                continue
+            if odds:
+                odds.check(constant.attribute, table, row, column)
+            is_fixed = table.rows[row][column].formula or (table.tab, column) in tables[table]
+            if is_fixed or table.is_locked(row, column):
+                found[name] = None
+            elif constant.attribute.sort != "flag":
+                declared = declared_range(constant.choices) if constant.choices else usual
+                found[name] = table.range(row, column, self._fitted(name, declared))
+        if questions := [question for table in tables for question in table.questions]:
+            raise SheetQuestions(questions)
         return found
 
+    def _fitted(self, name: str, usual: Range | None) -> Range | None:
+        """Dice move by whole numbers, and the end of a span stays above its beginning."""
+        table, row, column, _ = self._origins[name]
+        amount = table.amounts(column).get(row)
+        if not usual or not amount or not (amount.sides or amount.ends):
+            return usual
+        if name in self._spans and amount.ends:
+            return usual._replace(min=max(usual.min, amount.ends[0])).through(amount.ends[1])
+        least = amount.value - amount.ends[0] if amount.ends else amount.dice * (amount.sides - 1) / 2
+        return Range(max(usual.min, least), usual.max, max(round(usual.step), 1)).through(amount.value)
+
+    def _tables_of(self, sheet: Sheet) -> tuple[Book, Table | None, list[Table], list[str]]:
+        """The sheet, its table of classes, its charts, and the names of its other tabs."""
+        book = self._books.get(path := Path(sheet)) or self._read(path, sheet.decimal)
+        tables = find_tables(book, sheet)
+        charts = [table for table in tables if chart_name(table) in self._lookups | self._calls]
+        others = [table_called(tables, sheet.tab)] if sheet.tab else [t for t in tables if t not in charts]
+        stats = next((table for table in others if self._columns(table)), None)
+        if not stats and not charts:
+            hint = "It needs a row of headings that the rules use as attributes, and a row for each class."
+            raise file_error(path, "found no stats here", hint)
+        used = [table.read_rows(choosing=table is stats) for table in (stats, *charts) if table]
+        if stats:
+            self._check_cells(stats)
+            if sheet.skip:
+                stats.drop([one.row for one in stats.questions if one.row])
+        for table in charts:
+            for column in table.numeric:
+                table.amounts(column)
+        if questions := [question for table in used for question in table.questions]:
+            raise SheetQuestions(questions)
+        unused = [table.label for table in tables if table not in used]
+        unused += [tab for tab, rows in book.tabs.items() if rows and all(one.tab != tab for one in tables)]
+        return book, stats, charts, unused
+
+    def _check_cells(self, table: Table) -> None:
+        """Dice and spans are read only by rules that have a use for their parts."""
+        for column, name in self._columns(table).items():
+            for row, amount in table.amounts(column).items():
+                if (
+                    not amount
+                    or not (amount.sides or amount.ends)
+                    or f"{name}_dice".lower() in self._attributes
+                ):
+                    continue
+                if not (amount.ends and f"{name}_least".lower() in self._attributes):
+                    message = f"the rules take one number for {name}"
+                    hint = f"Write the average, {amount.value:g}, or use {name}_dice and {name}_sides."
+                    table.mistake(row, column, message, hint)
+
     def _relocated(self, mistake: Diagnostic) -> Diagnostic:
-        table, row = self._origins[
-            min((n for n in self._origins if n >= mistake.span.line), default=max(self._origins))
+        table, row = self._rows[
+            min((n for n in self._rows if n >= mistake.span.line), default=max(self._rows))
         ]
-        line = table.address(row).row
+        line = table.address(row, table.key).row
         return file_error(table.book.path, mistake.message, mistake.hint, line).diagnostics[0]
 
     def _columns(self, table: Table) -> dict[int, str]:
+        """Those that the rules use, and the attribute that each gives."""
         found: dict[int, str] = {}
-        for column, heading in table.headings.items():
-            if (name := self._attributes.get(identifier(heading))) and table.has_numbers(column):
+        for column, own in table.names.items():
+            spellings = own, identifier(table.headings[column]), "_".join(words_of(table.headings[column]))
+            name = next(filter(None, map(self._attributes.get, spellings)), None)
+            if name and (column in table.numeric or column in table.ids):
                 if name in found.values():
                     raise file_error(table.book.path, f"two columns give the {name}", "Rename one of them.")
                 found[column] = name
@@ -174,56 +226,115 @@ class _Linker:
         return self._classes.setdefault(name.lower(), name)
 
     def _add_stats(self, table: Table, parent: str) -> None:
-        columns = self._columns(table)
-        usual = {
-            column: usual_range(values, self._caps.get(name) or _cap_of(table.headings[column], values))
-            for column, name in columns.items()
-            if (values := table.values([column]))
-        }
-        rows = self._rows(table, usual, lambda row, column: f"{row}.{columns[column]}")
-        headings = tuple(tree.Name(columns[column]) for column in usual)
-        self._append(table, tree.Stats(None, tree.ClassName(parent) if parent else None, headings, rows))
+        used, block = self._columns(table), dict[str, Cells]()
+        inputs = (
+            inputs_of(table.book, ((table.tab, column) for column in used)) if table.book.model else set()
+        )
+        for column in sorted(table.numeric - used.keys()):  # search may change what a formula reads
+            is_plain = len(amounts := list(table.peek(column))) == len(table.rows) and all(
+                not one or one == Amount(one.value + 0, one.percent) for one in amounts
+            )
+            if (table.tab, column) in inputs and is_plain and table.names[column] not in self._taken:
+                used[column] = table.names[column]
+        for column, name in used.items():
+            block |= self._attributes_from(table, column, name)
+        for column, own in table.names.items():
+            if flag := self._attributes.get(f"{own}_is_magic"):
+                block[flag] = dict.fromkeys(table.magic_rows(column), tree.Literal(True))
+        self._append_stats(table, block, parent)
+        ignored = [table.headings[column] for column in table.names if column not in used]
+        self.notes += [f"Ignored columns of {table.book.path.name}: {listed(ignored, 100)}."] * bool(ignored)
+        self.notes += table.notes()
+
+    def _attributes_from(self, table: Table, column: int, name: str) -> dict[str, Cells]:
+        """A column's values and, as further attributes, the parts of its dice or spans."""
+        amounts = {row: amount for row, amount in table.amounts(column).items() if amount}
+        block: dict[str, Cells] = {}
+        if least := self._attributes.get(f"{name}_least".lower()):
+            spans = {row: amount.ends for row, amount in amounts.items() if amount.ends}
+            block[least] = {row: literal(ends[0]) for row, ends in spans.items()}
+            amounts |= {row: Amount(ends[1]) for row, ends in spans.items()}
+            self._spans += [f"{self._class(row)}.{name}" for row in spans]
+        for part in ("dice", "sides"):
+            if further := self._attributes.get(f"{name}_{part}".lower()):
+                block[further] = {
+                    row: literal(getattr(one, part)) for row, one in amounts.items() if one.sides
+                }
+        if values := [amount.value for amount in amounts.values()]:
+            cap = self._caps.get(name) or _cap_of(table.headings[column], values)
+            usual = usual_range(values, cap, is_price=is_price(table.headings[column]))
+            self._origins |= {
+                f"{self._class(row)}.{name}": _Origin(table, row, column, usual) for row in amounts
+            }
+        return {name: {row: literal(one.value, one.percent) for row, one in amounts.items()}, **block}
 
     def _add_table(self, table: Table, name: str) -> None:
+        stats = self._stats
+        unchosen = {one.lower() for one in stats.every_name} - self._classes.keys() if stats else set()
+        rows = [row for row in table.rows if row.lower() not in unchosen]
         columns = {
             column: self._classes[heading.lower()]
             for column, heading in table.headings.items()
-            if heading.lower() in self._classes
+            if heading.lower() in self._classes and column != table.key
         }
-        if not (values := table.values(columns)):
-            raise file_error(table.book.path, f"the table '{table.tab}' has no classes as its headings")
-        rows = self._rows(
-            table,
-            dict.fromkeys(columns, usual_range(values)),
-            lambda row, column: f"{name}.{row}.{columns[column]}",
-        )
-        self._append(table, tree.Table(name, None, tuple(map(tree.ClassName, columns.values())), rows))
+        if not (values := [value for column in columns for value in table.values(column)]):
+            raise file_error(table.book.path, f"the table '{table.label}' has no classes as its headings")
+        usual, block = usual_range(values), dict[str, Cells]()
+        for column, target in columns.items():
+            amounts = {row: amount for row in rows if (amount := table.amounts(column).get(row))}
+            block[target] = {row: literal(one.value, one.percent) for row, one in amounts.items()}
+            self._origins |= {
+                f"{name}.{self._class(row)}.{target}": _Origin(table, row, column, usual) for row in amounts
+            }
+        headings = tuple(map(tree.ClassName, block))
+        self._append(table, rows, tree.Table(name, None, headings, self._tree_rows(rows, block)))
 
-    def _rows(
-        self, table: Table, usual: Mapping[int, Range | None], parameter: Callable[[str, int], str]
-    ) -> tuple[tree.Row, ...]:
-        rows = []
-        for row, cells in table.rows.items():
-            values = {column: table.value(cells.get(column)) for column in usual}
-            rows.append(tree.Row(tree.ClassName(self._class(row)), tuple(values.values())))
-            for column in filter(values.get, values):
-                self._cells[parameter(self._class(row), column)] = table, row, column, usual[column]
-        self._note(
-            table.book,
-            "columns",
-            [heading for column, heading in table.headings.items() if column not in usual],
+    def _add_helper(self, table: Table, name: str) -> None:
+        """A chart of types. Each class gets its row, and a helper picks the entry for the other's type."""
+        if not (stats := self._stats) or not (chart := Chart.match(table, stats)):
+            hint = "Its first column and its headings must each hold the words of one column of the classes."
+            raise file_error(table.book.path, f"the table '{table.label}' is not a chart of types", hint)
+        cells, sides = (
+            chart.cells(),
+            [("striker", chart.kinds(chart.striker)), ("target", chart.kinds(chart.target))],
         )
-        self._note(table.book, "rows", table.skipped)
-        return tuple(rows)
+        if is_turned := len({*sides[1][1].values()}) > len({*sides[0][1].values()}):
+            sides.reverse()
+        (holder, own), (other, theirs) = sides
+        values = [amount.value for amount in cells.values() if amount]
+        neutral = 100 if 100 in values else 0 if max(values, default=0) > 5 or len(values) < len(cells) else 1
+        types = {kind: number for number, kind in enumerate(dict.fromkeys(theirs.values()), 1)}
+        block: dict[str, Cells] = {
+            f"{name}_type": {row: literal(types[kind]) for row, kind in theirs.items()}
+        }
+        choices = []
+        for kind, number in types.items():
+            attribute = f"{name}_{number}_{identifier(kind)}".rstrip("_")
+            amounts = {row: cells.get((kind, one) if is_turned else (one, kind)) for row, one in own.items()}
+            block[attribute] = {row: literal(one.value if one else neutral) for row, one in amounts.items()}
+            choices.append(f"{holder}.{attribute}) if {other}.{name}_type == {number} else (")
+        self._append_stats(stats, block, "")
+        self.lines += [
+            "",
+            f"define {name}(striker, target) = (",
+            *(f"    {one}" for one in choices),
+            "    0)",
+        ]
 
-    def _append(self, table: Table, block: tree.Declaration) -> None:
+    def _tree_rows(self, rows: Iterable[str], block: Mapping[str, Cells]) -> tuple[tree.Row, ...]:
+        return tuple(
+            tree.Row(tree.ClassName(self._class(row)), tuple(cells.get(row) for cells in block.values()))
+            for row in rows
+        )
+
+    def _append_stats(self, table: Table, block: Mapping[str, Cells], parent: str) -> None:
+        of_class, rows = tree.ClassName(parent) if parent else None, self._tree_rows(table.rows, block)
+        self._append(table, list(table.rows), tree.Stats(None, of_class, tuple(map(tree.Name, block)), rows))
+
+    def _append(self, table: Table, rows: Sequence[str], block: tree.Declaration) -> None:
         self.lines += ["", *printer.to_text(tree.Rules((block,))).splitlines()]
-        first_row = self._first_line + len(self.lines) - len(table.rows)
-        self._origins |= {line: (table, row) for line, row in enumerate(table.rows, first_row)}
-
-    def _note(self, book: Book, what: str, names: Iterable[str]) -> None:
-        if listed := ", ".join(names):
-            self.notes.append(f"Ignored {what} of {book.path.name}: {listed}.")
+        first_row = self._first_line + len(self.lines) - len(rows)
+        self._rows |= {line: (table, row) for line, row in enumerate(rows, first_row)}
 
 
 def _cap_of(heading: str, values: Sequence[tree.Number]) -> float:
@@ -237,6 +348,8 @@ def _capped(node: tree.Node) -> tuple[str, tree.Number] | None:
             "chance", (tree.Binary(tree.Name(name) | tree.Member(_, name), "/", tree.Literal(cap)),)
         ):
             return name, cap
+        case tree.Call("chance", (tree.Name(name) | tree.Member(_, name),)):
+            return name, 1
     return None
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 
 from ludolab.sgdl.semantics.terms import Attribute, Program, Term, subterms
-from ludolab.sheets.book import Cell
 from ludolab.sheets.tables import Table
 
 _TOO_SURE = 2  # a chance may be a little over 1, for a penalty to be taken from it
@@ -23,21 +22,21 @@ class Odds:
         self._out_of_1, self._factors = _attributes(added), _attributes(multiplied)
         self._out_of_100 = _attributes(self._operands(divided))
 
-    def check(self, attribute: Attribute, table: Table, cell: Cell) -> None:
-        """Refuse a cell that is on another scale than the rules assume."""
-        if not (given := table.value(cell)) or not given.value:
+    def check(self, attribute: Attribute, table: Table, row: str, column: int) -> None:
+        """Ask about a cell that is on another scale than the rules assume."""
+        if not (given := table.amounts(column).get(row)) or not given.value:
             return
         name, value = attribute.name, given.value
         # A factor may be a mere count, as in chance(level * per_level), so there the heading decides.
-        out_of_1 = self._factors if "%" in table.headings[cell.address.column] else self._out_of_1
+        out_of_1 = self._factors if "%" in table.headings[column] else self._out_of_1
         if attribute in out_of_1 and not given.percent and value >= _TOO_SURE:
             message = f"the rules use {name} as a chance from 0 to 1, and this is {value:g}"
             hint = f"Write it and its like as {value:g}%, or divide in the rules: chance({name} / 100)."
-            raise table.book.error(cell.address, message, hint)
+            table.questions.append(table.book.question(table.address(row, column), message, hint))
         if attribute in self._out_of_100 and given.percent:
             message = f"the rules divide {name} by 100, and this is a percentage already"
             hint = f"Write it and its like as {100 * value:g}, or take '/ 100' out of the rules."
-            raise table.book.error(cell.address, message, hint)
+            table.questions.append(table.book.question(table.address(row, column), message, hint))
 
     def _operands(self, roots: Iterable[Term], *, of_products: bool = False) -> Iterator[Term]:
         """The terms, and all that goes into them unscaled: through sums, choices, names and helpers."""

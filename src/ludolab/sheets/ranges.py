@@ -10,6 +10,7 @@ from ludolab.sheets.numbers import literal
 
 _MOST_PLACES = 3
 _COARSEST = 0.03  # a step, as a share of the least value in its column
+_ROUND_PRICES = {100: 10, 50: 10, 25: 4, 10: 1, 5: 1}  # each step, and how many of it the least price must be
 
 
 class Range(NamedTuple):
@@ -28,8 +29,19 @@ def declared_range(choices: Sequence[Number]) -> Range:
     return Range(choices[0], choices[-1], _plain(step))
 
 
-def usual_range(column: Sequence[Number], cap: float = math.inf) -> Range | None:
-    """From half of a column's least value to twice its greatest, as finely as it is written."""
+def usual_range(column: Sequence[Number], cap: float = math.inf, *, is_price: bool = False) -> Range | None:
+    """From half of a column's least value to twice its greatest, as finely as it is written.
+
+    Prices stay as round as they are, and above 0.
+    """
+    if is_price and (column := [value for value in column if value > 0] or column):
+        for grain in (grain for grain, least in _ROUND_PRICES.items() if min(column) >= least * grain):
+            if (
+                not any(value % grain for value in column)
+                and (usual := usual_range(column))
+                and usual.step < grain
+            ):
+                return Range(math.ceil(usual.min / grain) * grain, usual.max, grain)
     if any(isinstance(value, bool) for value in column):
         return None
     low, high = min(min(column) / 2, min(column) * 2), max(max(column) / 2, max(column) * 2)

@@ -1,194 +1,411 @@
-"""Finding the table in a tab: its headings, its classes, and each cell's value, range and lock."""
+"""Finding the tables in a sheet: their headings, their classes, and each cell's value, range and lock."""
 
+import contextlib
 import re
+import statistics
 import unicodedata
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from itertools import groupby
-from typing import Self
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
-from ludolab.sgdl.semantics.ontology import MOST_CHOICES, MOST_CLASSES
+from ludolab.core.diagnostics import UsageError, file_error, suggest
+from ludolab.sgdl.semantics.ontology import BUILT_IN_MEMBERS, BUILT_IN_NAMES, MOST_CHOICES
 from ludolab.sgdl.syntax import LARGEST_NUMBER
-from ludolab.sgdl.tree import Literal, Number
 from ludolab.sheets import numbers
-from ludolab.sheets.book import Address, Book, Cell
-from ludolab.sheets.formulas import Formulas
+from ludolab.sheets.book import Address, Book, Cell, Row, letters
+from ludolab.sheets.headings import identifier, is_id, meaning_of, words_of
+from ludolab.sheets.numbers import Amount
+from ludolab.sheets.options import Sheet
+from ludolab.sheets.questions import SKIP_ROW, Answer, Question
 from ludolab.sheets.ranges import Range
+from ludolab.sheets.rows import LIMITS, sort_rows
 
-Row = dict[int, Cell]  # by column
-
-_NAME_HEADINGS = ("name", "unit", "unit_name", "class", "character", "hero")
-_BOUNDS = {"min": "min", "minimum": "min", "max": "max", "maximum": "max", "step": "step"}
-_LOCKS = ("lock", "locked")
-_SUMMARIES = ("total", "totals", "sum", "average", "avg", "mean", "median")
+MOST_ROWS, MOST_COLUMNS, MOST_TABLES = 10_000, 1000, 100
+_NAME_HEADINGS = ("name", "unitname", "unit", "class", "character", "hero", "champion", "monster", "enemy")
 _HEADING_ROWS = 30  # that are searched for the headings
+_SAMPLE = 200  # cells that tell whether a column holds numbers
+_RESERVED = {*BUILT_IN_MEMBERS, *BUILT_IN_NAMES, "action", "remove", "look", "true", "false", "not", "if"}
+_NOT_WORDS = ("true", "false", "yes", "no", "melee", *numbers.BLANKS)
+_MARKS = (
+    Answer("the point is the decimal mark", ("decimal", "point")),
+    Answer("the comma is the decimal mark", ("decimal", "comma")),
+)
+_TAKE = tuple(Answer(f"take the {end} number of such cells", ("take", end)) for end in ("first", "last"))
 
 
-def identifier(text: str) -> str:
-    """`Hit Points (base)` becomes `hit_points`."""
-    return "_".join(re.findall(r"[^\W_]+", re.sub(r"\(.*?\)|\[.*?\]", "", text).lower()))
-
-
-@dataclass(frozen=True)
 class Table:
-    book: Book
-    formulas: Formulas
-    tab: str
-    headings: dict[int, str]  # of the columns that may hold stats
-    rows: dict[str, Row]  # by class
-    limits: dict[str, Row]  # the rows called min, max, step and locked
-    own_limits: dict[tuple[int | None, str], int]  # (a column or None for all, a limit) -> its own column
-    skipped: tuple[str, ...]  # rows that are no class
+    """A row of headings and the rows below it. Whatever is wrong with it gathers in `questions`."""
 
-    @classmethod
-    def find(cls, book: Book, formulas: Formulas, tab: str) -> Self | None:
-        cells = (cell for cell in book.cells.values() if cell.address.tab == tab)
-        lines = [{c.address.column: c for c in line} for _, line in groupby(cells, lambda c: c.address.row)]
-        tops = [
-            index
-            for index, line in enumerate(lines[:-1][:_HEADING_ROWS])
-            if not any(map(_is_number, line.values()))
-        ]
-        if not tops:
-            return None
-        top = max(tops, key=lambda index: len(lines[index]))
-        headings = {column: _label(formulas, cell) for column, cell in lines[top].items()}
-        body = [
-            line
-            for line in lines[top + 1 :]
-            if any(_is_number(cell) or cell.formula for cell in line.values())
-        ]
-        if (key := _name_column(headings, body)) is None:
-            return None
-        headings.pop(key, None)
-        rows, limits, skipped = dict[str, Row](), dict[str, Row](), list[str]()
-        for line in lines[top + 1 :]:
-            name = _label(formulas, line[key]) if key in line else ""
-            word, filled = identifier(name), line.keys() & headings.keys()
-            if word in _BOUNDS or word in _LOCKS:
-                limits[_BOUNDS.get(word, "lock")] = line
-            elif word in _SUMMARIES or not filled or all(line[at].content == headings[at] for at in filled):
-                skipped += [name] * bool(word in _SUMMARIES or (name and not filled))
-            elif not name and line in body:
-                raise book.error(line[min(filled)].address, "this row has no name", "Name it, or delete it.")
-            elif name.lower() in map(str.lower, rows):
-                raise book.error(
-                    line[key].address, f"there is already a row for {name}", "Rename one of them."
-                )
-            elif name:
-                rows[name] = line
-            if len(rows) >= MOST_CLASSES:
-                raise book.error(line[key].address, f"a sheet has fewer than {MOST_CLASSES} classes")
-        own_limits = _limit_columns(headings)
-        stats = {column: heading for column, heading in headings.items() if column not in own_limits.values()}
-        return cls(book, formulas, tab, stats, rows, limits, own_limits, tuple(skipped)) if rows else None
+    def __init__(
+        self, book: Book, tab: str, label: str, head: Row, lines: Sequence[Row], sheet: Sheet
+    ) -> None:
+        self.book, self.tab, self.label, self.sheet, self.lines = book, tab, label, sheet, lines
+        self.top = max(cell.row for cell in head.values())
+        self.head = head
+        self.usual_width = statistics.mode(book.widths.get(_number_of(line), 0) for line in lines)
+        self.questions: list[Question] = []
+        self.rows: dict[str, Row] = {}  # by class
+        self.every_name: list[str] = []  # of every row, class or not
+        self.every_class: list[Row] = []  # before `only` and `where`,
+        self.unchosen = 0  # which left out this many,
+        self.tested: set[int] = set()  # by looking at these columns
+        self.limits: dict[str, Row] = {}  # the rows called min, max, step and locked
+        self.skipped: dict[str, list[str]] = defaultdict(list)  # rows, by the reason
+        self._asked_about_rows = 0
+        self._amounts: dict[int, dict[str, Amount | None]] = {}
 
-    def address(self, name: str, column: int = 1) -> Address:
-        return next(iter(self.rows[name].values())).address._replace(column=column)
+        filled = sorted({column for line in lines for column in line})
+        self.headings = {
+            column: self.text(head.get(column)) or f"column {letters(column)}" for column in filled
+        }
+        self.aside = [cell for column, cell in head.items() if column not in self.headings]
+        self.numeric = {column for column in filled if self._holds_numbers(column)}
+        self.key = self._name_column()
+        self.own_limits = _limit_columns(
+            self.headings
+        )  # (a column or None for all, a limit) -> its own column
+        self.ids = {column for column in filled if self._is_id(column)} - {self.key}
+        self.numeric -= {self.key, *self.ids, *self.own_limits.values()}
+        # The columns that may hold stats, and the attribute that each would give.
+        stats = [column for column in filled if column != self.key and column not in self.own_limits.values()]
+        self.names = _attribute_names({column: self.headings[column] for column in stats})
 
-    def has_numbers(self, column: int) -> bool:
-        cells = [row[column] for row in self.rows.values() if column in row]
-        return any(_is_number(cell) or cell.formula or self._is_flag(cell) for cell in cells)
+    def read_rows(self, *, choosing: bool) -> "Table":
+        """Sort the rows. Only in the table of classes do `only` and `where` choose among them."""
+        if not self.every_name:
+            if not choosing:
+                self.sheet = Sheet(self.sheet.path, take=self.sheet.take, row=self.sheet.row)
+            sort_rows(self, self.lines)
+            self._asked_about_rows = len(self.questions)
+        return self
 
-    def value(self, cell: Cell | None) -> Literal | None:
+    def address(self, name: str, column: int) -> Address:
+        return Address(self.tab, _number_of(self.rows[name]), column)
+
+    def column_called(self, name: str) -> int | None:
+        """By its heading, as it is written or else by its words alone."""
+        exact = (column for column, heading in self.headings.items() if heading.casefold() == name.casefold())
+        loose = (column for column, heading in self.headings.items() if words_of(heading) == words_of(name))
+        return next(exact, None) or next(loose, None)
+
+    def text(self, cell: Cell | None) -> str:
+        """A name, a heading or a word. One that only looks like a formula is taken as it stands."""
         if cell is None:
-            return None
-        try:
-            content = self.formulas.content(cell)
-            if not isinstance(content, str):
-                found = numbers.literal(content, cell.percent)
-            elif content.lower() in numbers.BLANKS:
-                return None
-            else:
-                found = numbers.parse(content, self.book.decimal_mark)
-        except (ValueError, ArithmeticError) as error:
-            raise self.book.error(cell.address, str(error), _how_to_mend(cell)) from None
-        if not abs(found.value) <= LARGEST_NUMBER:
-            raise self.book.error(cell.address, f"a number must lie within {LARGEST_NUMBER:,} of zero")
-        return found
+            return ""
+        content = cell.content
+        if cell.formula and (content is None or not re.search(r"[A-Za-z]", cell.formula)):
+            content = cell.formula
+        text = str(numbers.plain(content) if isinstance(content, float) else content)[:200]
+        if not (text.isascii() and text.isprintable()):
+            text = "".join(one if one.isprintable() else " " for one in unicodedata.normalize("NFC", text))
+        return " ".join(text.replace('"', "'").split())
 
-    def values(self, columns: Iterable[int]) -> list[Number]:
-        cells = (row.get(column) for column in columns for row in self.rows.values())
-        return [found.value for found in map(self.value, cells) if found]
+    def name_of(self, line: Row) -> str:
+        return self.text(line.get(self.key))
+
+    def is_words(self, line: Row) -> bool:
+        """Whether a row has a word in every column of numbers, as a row of types or of units has."""
+        cells = (line[column] for column in self.numeric if column in line)
+        is_near_top = _number_of(line) <= self.top + 3 and not any(map(_has_number, self._above(line)))
+        return all(
+            _is_word(cell) and (is_near_top or self.text(cell) == self.headings[cell.column])
+            for cell in cells
+        )
+
+    def number(self, cell: Cell | None) -> float | None:
+        """A cell's value, or None if it has none that can be read."""
+        with contextlib.suppress(ValueError):
+            if amount := self._amount(cell, self.book.decimal_mark or "."):
+                return amount.value
+        return None
+
+    def peek(self, column: int) -> Iterator[Amount | None]:
+        """The cells of a column that can be read, without a question about the others."""
+        for row in self.rows.values():
+            with contextlib.suppress(ValueError):
+                yield self._amount(row.get(column), self.book.decimal_mark or ".")
+
+    def has(self, name: str, column: int) -> bool:
+        return self.text(self.rows[name].get(column)).lower() not in ("", *numbers.BLANKS)
+
+    def magic_rows(self, column: int) -> list[str]:
+        """The classes for which a column of damage types says magic."""
+        return [
+            name for name, row in self.rows.items() if self.text(row.get(column)).lower().startswith("magic")
+        ]
+
+    def drop(self, names: Iterable[str]) -> None:
+        """Go on without some classes, and forget what was asked about cells and columns."""
+        for name in dict.fromkeys(names):
+            self.skip(name, self.rows.pop(name), "with a mistake")
+        self._amounts.clear()
+        del self.questions[self._asked_about_rows :]
+
+    def notes(self) -> Iterator[str]:
+        """What was skipped."""
+        yield from (f"Ignored rows ({why}): {listed(names)}." for why, names in self.skipped.items())
+        if cells := [f"{letters(cell.column)}{cell.row} ({self.text(cell)[:30]})" for cell in self.aside]:
+            yield f"Ignored cells (outside the table): {listed(cells)}."
+
+    def amounts(self, column: int) -> dict[str, Amount | None]:
+        """A column, by class. A cell that cannot be read is asked about, and its class is left out here."""
+        if column not in self._amounts:
+            found, mark = self._amounts.setdefault(column, {}), self._mark(column)
+            for name, row in self.rows.items():
+                try:
+                    found[name] = self._amount(row.get(column), mark)
+                except ValueError as error:
+                    self._unreadable(name, row[column], error)
+            units = Counter(one.unit for one in found.values() if one and one.unit not in ("+", "x", "melee"))
+            for name, one in list(found.items()):
+                if one and one.unit in units and one.unit != units.most_common(1)[0][0]:
+                    message = f"{self.text(self.rows[name][column])!r} is in another unit than its column"
+                    self.mistake(name, column, message, "Write the whole column in one unit.")
+                    del found[name]
+        return self._amounts[column]
+
+    def values(self, column: int) -> list[float]:
+        return [amount.value for amount in self.amounts(column).values() if amount]
+
+    def differs(self, column: int) -> bool:
+        """Whether some classes have other values in a column than others."""
+        cells = (row.get(column) for row in self.rows.values())
+        values = (self.text(cell).casefold() if (n := self.number(cell)) is None else n for cell in cells)
+        first = next(values, None)
+        return any(value != first and (value or first) for value in values)
+
+    def ask(self, cell: Cell, message: str, hint: str, *answers: Answer) -> None:
+        at = Address(self.tab, cell.row, cell.column)
+        self.questions.append(self.book.question(at, message, hint, *answers))
+
+    def ask_about(self, column: int, message: str, *answers: Answer, hint: str = "") -> None:
+        """A question about a whole column."""
+        self.ask(Cell(self.top, column, None), message, hint, *answers)
+
+    def mistake(self, name: str, column: int, message: str, hint: str = "", *answers: Answer) -> None:
+        at = self.address(name, column)
+        self.questions.append(self.book.question(at, message, hint, *answers, SKIP_ROW, row=name))
+
+    def skip(self, name: str, line: Row, why: str) -> None:
+        self.skipped[why].append(name or f"row {_number_of(line)}")
 
     def is_locked(self, name: str, column: int) -> bool:
         """By its column, by its row, or by its heading being named in the row's lock."""
-        row = self.rows[name]
+        if self.address(name, column) in self.book.merged:
+            return True
         marks = [self.limits.get("lock", {}).get(column)]
-        marks += [row.get(self.own_limits.get((which, "lock"), 0)) for which in (column, None)]
-        own = identifier(self.headings[column])
-        words = [identifier(word) for cell in marks if cell for word in re.split("[,;]", str(cell.content))]
-        return any(word in (own, "1", "x", "y", "yes", "true", "all", *_LOCKS) for word in words)
+        marks += [self.rows[name].get(self.own_limits.get((which, "lock"), 0)) for which in (column, None)]
+        words = [identifier(word) for cell in marks if cell for word in re.split("[,;]", self.text(cell))]
+        return any(
+            word in (self.names[column], "1", "x", "y", "yes", "true", "all", "lock", "locked")
+            for word in words
+        )
 
     def range(self, name: str, column: int, usual: Range | None) -> Range | None:
         """Where search may move a cell: within the usual range, as far as the sheet sets no limits."""
-        row = self.rows[name]
-        cells = [
-            row.get(self.own_limits.get((column, limit), 0)) or self.limits.get(limit, {}).get(column)
-            for limit in Range._fields
-        ]
-        given = {
-            limit: value.value
-            for limit, value in zip(Range._fields, map(self.value, cells), strict=True)
-            if value
-        }
+        row, given, cells = self.rows[name], {}, []
+        for limit in Range._fields:
+            if cell := row.get(self.own_limits.get((column, limit), 0)) or self.limits.get(limit, {}).get(
+                column
+            ):
+                cells.append(cell)
+                try:
+                    if amount := self._amount(cell, self._mark(column)):
+                        given[limit] = amount.value
+                except ValueError as error:
+                    self.ask(cell, str(error), "A limit is one number.")
         if not given or not usual:
             return usual
         low, high, step = found = usual._replace(**given)
         if step <= 0 or not 0 <= high - low < step * MOST_CHOICES:
             hint = f"A range goes from low to high, in up to {MOST_CHOICES:,} steps above 0."
-            place = next(filter(None, cells)).address
-            raise self.book.error(place, f"{name}'s range would be {low} to {high} in steps of {step}", hint)
-        own = self.value(row[column])
-        return found if "min" in given or not own else found.through(own.value)
+            self.ask(cells[0], f"{name}'s range would be {low} to {high} in steps of {step}", hint)
+            return None
+        own = self.number(row[column])
+        return found if "min" in given or own is None else found.through(own)
 
-    def _is_flag(self, cell: Cell) -> bool:
-        return str(cell.content).lower() in ("true", "false", "yes", "no")
+    def _above(self, line: Row) -> Iterator[Row]:
+        return (other for other in self.lines[:3] if _number_of(other) < _number_of(line))
+
+    def _amount(self, cell: Cell | None, mark: str | None) -> Amount | None:
+        if cell is None:
+            return None
+        if cell.content is None:
+            raise ValueError(f"the formula {str(cell.formula)[:60]} has no result that ludolab can work out")
+        if isinstance(cell.content, str):
+            found = numbers.parse(cell.content, mark, self.sheet.take)
+        else:
+            found = Amount(numbers.plain(cell.content, cell.percent), cell.percent)
+        if found and not abs(found.value) <= LARGEST_NUMBER:
+            raise ValueError(f"a number must lie within {LARGEST_NUMBER:,} of zero")
+        return found
+
+    def _mark(self, column: int) -> str | None:
+        """Where no number shows the decimal mark, a file with commas between its cells has a point.
+
+        Not so where that would put 1.200 among hundreds.
+        """
+        if self.book.decimal_mark or self.book.separator != ",":
+            return self.book.decimal_mark
+        texts = [str(row[column].content) for row in self.rows.values() if column in row]
+        is_odd = any("." in text for text in texts) and any(
+            text.isdigit() and len(text) > 2 for text in texts
+        )
+        return None if is_odd else "."
+
+    def _unreadable(self, name: str, cell: Cell, error: ValueError) -> None:
+        answers: Sequence[Answer] = ()
+        hint = "Write one such as 1200, 0.85, 85% or 2d6+1."
+        if isinstance(error, numbers.EitherWay):
+            answers = _MARKS[::-1] if "." in str(cell.content) else _MARKS
+            hint = (
+                "Write it without a mark between the thousands, or give --decimal point or --decimal comma."
+            )
+        elif isinstance(error, numbers.SeveralNumbers):
+            hint, answers = "Write one number, or give --take first or --take last.", _TAKE
+        elif cell.formula:
+            hint = "Mend it, or open the file in a spreadsheet program and save it as .xlsx."
+        elif re.fullmatch(r"\d+\+", str(cell.content)):
+            hint = "A target for a die is no percentage. Write the chance: 3+ on a six-sided die is 67%."
+        self.mistake(name, cell.column, str(error), hint, *answers)
+
+    def _holds_numbers(self, column: int) -> bool:
+        """If a third of its cells do. A word among numbers is a mistake, and a number among notes is none."""
+        cells = islice((line[column] for line in self.lines if column in line), _SAMPLE)
+        kinds = [
+            not _is_word(cell)
+            for cell in cells
+            if str(cell.content).lower() not in (*numbers.BLANKS, self.headings[column].lower())
+        ]
+        is_stat = bool(meaning_of(self.headings[column]))
+        is_note = identifier(self.headings[column]) in ("note", "notes", "comment", "comments", "description")
+        return any(kinds) and not is_note and (is_stat or 3 * sum(kinds) >= len(kinds))
+
+    def _is_id(self, column: int) -> bool:
+        if column in self.head:
+            return is_id(self.headings[column])
+        counted = [self.number(line.get(column)) for line in self.lines[:_SAMPLE]]
+        return counted[0] in (0, 1) and counted == [counted[0] + step for step in range(len(counted))]
+
+    def _name_column(self) -> int:
+        """Of the columns of text: one that has a fitting heading, repeats nothing, and comes first."""
+        for heading, meaning in self.sheet.meanings("column").items():
+            if meaning == "name" and (column := self.column_called(heading)):
+                return column
+        lines = list(islice(filter(_has_number, self.lines), _SAMPLE))
+
+        def unfitness(column: int) -> tuple[bool, ...]:
+            texts = [self.text(line[column]) for line in lines if column in line]
+            heading = "".join(words_of(self.headings[column]))
+            is_name = heading in _NAME_HEADINGS or heading.endswith("name")
+            is_numbers = column in self.numeric and not (is_name and not all(map(numbers.is_plain, texts)))
+            is_full = 2 * len({*texts}) > len(lines)
+            return is_numbers, heading != "name", not is_full, not is_name, len({*texts}) < len(lines)
+
+        ids = [column for column, heading in self.headings.items() if is_id(heading)]
+        best = min(self.headings, key=unfitness)
+        is_numbers, _, repeats, is_no_name, _ = unfitness(best)
+        return ids[0] if ids and (is_numbers or (repeats and is_no_name)) else 0 if is_numbers else best
 
 
-def _is_number(cell: Cell) -> bool:
-    return numbers.looks_numeric(cell.content) if isinstance(cell.content, str) else cell.content is not None
+def find_tables(book: Book, sheet: Sheet) -> list[Table]:
+    """Every table of every tab, those of visible tabs first. Their rows are not yet sorted."""
+    tables: list[Table] = []
+    for tab in sorted(book.tabs, key=book.hidden_tabs.__contains__):
+        lines = list(book.tabs[tab].values())
+        if len(lines) > MOST_ROWS or len({column for line in lines for column in line}) > MOST_COLUMNS:
+            message = f"a tab may have {MOST_ROWS:,} rows and {MOST_COLUMNS:,} columns, and '{tab}' has more"
+            raise file_error(book.path, message, "Copy what you need into a new file.")
+        for count, (titles, head, body) in enumerate(_blocks(lines)):
+            label = f"{tab} row {max(cell.row for cell in head.values())}" if count else tab
+            tables.append(table := Table(book, tab, label, head, body, sheet))
+            table.aside[:0] = [cell for line in titles if _has_number(line) for cell in line.values()]
+            if len(tables) > MOST_TABLES:
+                raise file_error(
+                    book.path, f"a sheet may have {MOST_TABLES} tables", "Keep only what you need."
+                )
+    return [table for table in tables if table.key]
 
 
-def _how_to_mend(cell: Cell) -> str:
-    if cell.formula:
-        return "Save the file as .xlsx from a spreadsheet program."
-    if (average := numbers.average(str(cell.content))) is not None:
-        return f"A cell holds one number. Write the average, {average:g}."
-    return "Write one such as 1200, 0.85 or 85%."
-
-
-def _label(formulas: Formulas, cell: Cell) -> str:
-    """A name or a heading. One that only looks like a formula is taken as it stands."""
-    content: object = cell.formula
-    if cell.content is not None or formulas.inputs([cell]):
-        try:
-            content = formulas.content(cell)
-        except ValueError:
-            content = cell.formula
-    printable = "".join(
-        letter if letter.isprintable() else " " for letter in unicodedata.normalize("NFC", str(content))
+def table_called(tables: Sequence[Table], label: str) -> Table:
+    for table in tables:
+        if table.label.casefold() == label.casefold():
+            return table
+    raise UsageError(
+        f"there is no table in a tab called '{label}'. {suggest(label, [t.label for t in tables])}"
     )
-    return " ".join(printable.replace('"', "'").split())
 
 
-def _name_column(headings: dict[int, str], body: Sequence[Row]) -> int | None:
-    """Of the columns of text: one that repeats nothing, has a fitting heading, and comes first."""
+def _blocks(lines: Sequence[Row]) -> Iterator[tuple[Sequence[Row], Row, Sequence[Row]]]:
+    """Each table's titles, headings and rows. A new table begins with other words after an empty row."""
+    while tops := [at for at, line in enumerate(lines[:-1][:_HEADING_ROWS]) if _could_be_headings(line)]:
+        below = range(tops[0] + 1, min(len(lines) - 1, _HEADING_ROWS))
+        first = next((at for at in below if _is_data(lines[at]) and _is_data(lines[at + 1])), len(lines))
+        top = max((at for at in tops if at < first), key=lambda at: _fitness_as_headings(lines[at]))
+        head = dict(lines[top])
+        if top and _number_of(lines[top - 1]) + 1 == _number_of(head) and len(lines[top - 1]) > 1:
+            head = {column: cell for column, cell in lines[top - 1].items() if _is_word(cell)} | head
+        words = {str(cell.content) for cell in head.values()}
+        later = range(top + 2, len(lines) - 1)
+        end = next(
+            (at for at in later if _begins_a_table(*lines[at - 1 : at + 2], headings=words)), len(lines)
+        )
+        if any(map(_has_number, body := lines[top + 1 : end])):
+            yield lines[:top], head, body
+        lines = lines[end:]
 
-    def unfitness(column: int) -> tuple[bool, bool, bool, int]:
-        texts = [line[column].content or line[column].formula for line in body if column in line]
-        heading = identifier(headings.get(column, ""))
-        return heading != "name", len(set(texts)) < len(body), heading not in _NAME_HEADINGS, column
 
-    columns = {
-        column
-        for line in body
-        for column, cell in line.items()
-        if isinstance(cell.content, str) and not _is_number(cell)
-    }
-    first = min(columns, default=0)
-    named = [c for c in columns if c == first or identifier(headings.get(c, "")) in _NAME_HEADINGS]
-    return min(named, key=unfitness, default=None)
+def _begins_a_table(*rows: Row, headings: set[str]) -> bool:
+    above, line, below = rows
+    if len(line) < 2 or _has_number(line) or not _has_number(below):
+        return False
+    is_apart = _number_of(line) > _number_of(above) + 1 or len(above) == 1
+    heads_numbers = all(column in line for column, cell in below.items() if not _is_word(cell))
+    return is_apart and heads_numbers and not {str(cell.content) for cell in line.values()} <= headings
+
+
+def _could_be_headings(line: Row) -> bool:
+    return 2 * sum(map(_is_word, line.values())) > len(line)
+
+
+def _is_data(line: Row) -> bool:
+    """Whether a row is surely no row of headings, nor a title such as "Version,3"."""
+    words = [cell for cell in line.values() if _is_word(cell)]
+    return len(line) - len(words) >= 2 and sum(bool(meaning_of(str(cell.content))) for cell in words) < 2
+
+
+def _fitness_as_headings(line: Row) -> tuple[int, int]:
+    words = {str(cell.content) for cell in line.values() if _is_word(cell)}
+    known = sum(bool(meaning_of(word)) for word in words)
+    return known * (known > 1), len(words)
+
+
+def _is_word(cell: Cell) -> bool:
+    text = cell.content
+    if not isinstance(text, str):
+        return False
+    return not (text.isdigit() or numbers.starts_as_a_number(text) or text.lower() in _NOT_WORDS)
+
+
+def _has_number(line: Row) -> bool:
+    return not all(map(_is_word, line.values()))
+
+
+def _number_of(line: Row) -> int:
+    return next(iter(line.values())).row
+
+
+def _attribute_names(headings: dict[int, str]) -> dict[int, str]:
+    """A heading in lower case. What it has in brackets is left out, unless that alone tells two apart."""
+    short = {column: identifier(heading) for column, heading in headings.items()}
+    counts, names = Counter(short.values()), dict[str, int]()
+    for column, name in short.items():
+        if counts[name] > 1:
+            name = identifier(re.sub(r"[][()]", " ", headings[column]))
+        if not name[:1].isalpha() or name in _RESERVED:
+            name = f"stat_{name}"
+        names[f"{name}_{letters(column).lower()}" if name in names else name] = column
+    return {column: name for name, column in names.items()}
 
 
 def _limit_columns(headings: dict[int, str]) -> dict[tuple[int | None, str], int]:
@@ -197,6 +414,11 @@ def _limit_columns(headings: dict[int, str]) -> dict[tuple[int | None, str], int
     found: dict[tuple[int | None, str], int] = {}
     for word, column in columns.items():
         stem, _, suffix = word.rpartition("_")
-        if (suffix in _BOUNDS or suffix in _LOCKS) and (stem in columns or word in _LOCKS):
-            found[columns.get(stem), _BOUNDS.get(suffix, "lock")] = column
+        if suffix in LIMITS and ((stem and stem in columns) or word in ("lock", "locked")):
+            found[columns.get(stem) if stem else None, LIMITS[suffix]] = column
     return found
+
+
+def listed(names: Iterable[str], most: int = 30) -> str:
+    every = list(names)
+    return ", ".join(every[:most]) + f" and {len(every) - most:,} more" * (len(every) > most)

@@ -110,7 +110,7 @@ def test_the_command_writes_a_sheet_that_is_balanced_and_replaces_nothing(run, u
     status, printed, _ = run("balance", units, "--evaluations", 120, "--out", out, "--json")
     answer = json.loads(printed)
     assert (status, answer["met"], units.read_text()) == (0, True, UNITS)
-    assert answer["notes"][0].startswith("Assumed: ")
+    assert answer["notes"][0].startswith("Read 4 classes from units.csv")
     for written in ("units.csv", "units.sgdl"):
         assert ludolab.balance(out / "balanced" / written).changes == {}
     page = (out / "report.html").read_text()

@@ -9,6 +9,7 @@ from ludolab.evaluation.catalogue import measures_of
 from ludolab.measures.outcomes import mixed_battles
 from ludolab.search.balance.goal import Target
 from ludolab.search.balance.shopping import Shop, members
+from ludolab.sheets import unmeasured
 
 EXACT_TOLERANCE = 0.015
 SAMPLED_TOLERANCE = 0.05
@@ -27,8 +28,14 @@ def family_of(figure: str) -> str:
 
 
 def classes_of(game: Game) -> list[str]:
-    """Those that players pick."""
-    return list(dict.fromkeys(chain(*game.materials)))
+    """Those that players pick, and whose worth can be measured."""
+    return list(dict.fromkeys(chain(*(game.materials[index] for index in measured_materials(game)))))
+
+
+def measured_materials(game: Game) -> list[int]:
+    """The others get no target, and wins against them do not count."""
+    unknown = unmeasured(game.source).keys()
+    return [index for index, material in enumerate(game.materials) if unknown.isdisjoint(material)]
 
 
 def even_targets(game: Game, shop: Shop | None, tolerance: float | None, exact: bool) -> Iterator[Target]:
@@ -71,7 +78,8 @@ def _material_targets(game: Game, near: float, exact: bool) -> Iterator[Target]:
     else:
         for name in classes_of(game):
             yield pick(f"{'rate' if game.players == 2 else 'share'}.{name}", name, members(game, [name]))
-        for index, name in enumerate(names if game.players == 2 and len(names) <= _MOST_FLOORS else ()):
+        for index in measured_materials(game) if game.players == 2 and len(names) <= _MOST_FLOORS else ():
+            name = names[index]
             yield Target(
                 f"floor.{index + 1}",
                 f"{name} in its worst matchup",

@@ -9,6 +9,7 @@ from ludolab.measures.findings import Finding
 from ludolab.search.balance.gauge import Gauge
 from ludolab.search.balance.goal import Figures, Goal, Target
 from ludolab.search.balance.knobs import Changes
+from ludolab.search.balance.proposer import CONFIRMING_EFFORT
 from ludolab.search.balance.repair import Repair
 
 MOST_LISTED = 8  # changes, in a sentence
@@ -27,6 +28,11 @@ def change_rows(game: Game, changes: Changes) -> list[list[str]]:
     """Each constant's name, old value and new value."""
     old = {parameter.name: parameter.value for parameter in game.parameters}
     return [[name, value_text(old[name]), value_text(new)] for name, new in changes.items()]
+
+
+def derived_changes(gauge: Gauge, changes: Changes) -> dict[str, Value]:
+    """The constants that a sheet's formulas change along with these."""
+    return {name: value for name, value in gauge.with_derived(changes).items() if name not in changes}
 
 
 def figure_text(estimate: Estimate, spec: str) -> str:
@@ -69,6 +75,8 @@ def findings(gauge: Gauge, repair: Repair) -> Iterator[Finding]:
         figure = before.figures[target.figure]
         if (fault := target.faults[figure.value > target.high]) and target.excludes(figure):
             yield Finding("warning", f"{fault}.", f"{_quoted([target], before.figures)} before any change.")
+    if derived := derived_changes(gauge, best.changes):
+        yield Finding("note", "The sheet's formulas follow:", f"{changes_text(gauge.game, derived)}.")
     for name, without in repair.spared:
         yield Finding(
             "note",
@@ -91,7 +99,12 @@ def findings(gauge: Gauge, repair: Repair) -> Iterator[Finding]:
 
 def method(gauge: Gauge, evaluations: int) -> str:
     told = [f"{evaluations:,} measurements."]
-    if any(map(gauge.is_solved, gauge.figures)):
+    if gauge.playouts and any(map(gauge.is_solved, gauge.figures)):
+        told.append(
+            f"Each matchup was played up to {gauge.playout_episodes * CONFIRMING_EFFORT:,} times to confirm. "
+            "The players had nothing to choose, so luck is the only error. Intervals are 95%."
+        )
+    elif any(map(gauge.is_solved, gauge.figures)):
         told.append("Figures without an interval are exact, for optimal play by both sides.")
     if gauge.plays:
         told.append(

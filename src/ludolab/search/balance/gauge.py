@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
 from ludolab.agents import agent
 from ludolab.arena.episodes import Series
@@ -23,10 +24,19 @@ from ludolab.exact.matrices import class_rates
 from ludolab.exact.optimal import over_seats
 from ludolab.exact.variants import Variants
 from ludolab.measures import outcomes
-from ludolab.measures.estimates import Estimate, lowest_proportion, proportion
-from ludolab.search.balance.figures import SOLVABLE, STALEMATES, UNDECIDED, classes_of, family_of
+from ludolab.measures.estimates import ERROR_RATE, Estimate, lowest_proportion, proportion
+from ludolab.search.balance.figures import (
+    SOLVABLE,
+    STALEMATES,
+    UNDECIDED,
+    classes_of,
+    family_of,
+    measured_materials,
+)
 from ludolab.search.balance.knobs import Changes, Reals
 from ludolab.search.balance.shopping import SHUNNING, Shop
+from ludolab.search.playouts import Counts, Playouts, wilson
+from ludolab.sheets.formulas import DerivedStats
 
 Fitness = Callable[..., float | Estimate]
 Readings = Iterator[tuple[str, Estimate]]
@@ -59,6 +69,9 @@ class Gauge:
     positions: int = 0  # of the game as it is, if it is to be solved exactly
     shop: Shop | None = None
     functions: Mapping[str, Fitness] = field(default_factory=dict)
+    playouts: Playouts | None = None  # in place of solving, where the players have nothing to choose
+    playout_episodes: int = 0  # of each matchup
+    derived: DerivedStats = field(default_factory=DerivedStats)
 
     def __post_init__(self) -> None:
         most = max(2 * self.positions, _ROOM)  # a search must not stall on one huge candidate
@@ -68,12 +81,20 @@ class Gauge:
         return type(self), tuple(value for name, value in vars(self).items() if name != "_variants")
 
     def is_solved(self, figure: str) -> bool:
-        return bool(self.positions) and family_of(figure) in SOLVABLE
+        """Whether it comes from the matchups alone, with no agent."""
+        return bool(self.positions or self.playouts) and family_of(figure) in SOLVABLE
 
     @property
     def plays(self) -> bool:
         """Whether any figure depends on who plays."""
         return not all(self.is_solved(figure) or figure in self.functions for figure in self.figures)
+
+    def with_derived(self, changes: Changes) -> Changes:
+        """The changes, and those that a sheet's formulas make of them."""
+        return self.derived(changes, self.game.source.settings) if changes else changes
+
+    def variant(self, changes: Changes) -> Game:
+        return self.game.with_values(self.with_derived(changes))
 
     def solve_start(self, workers: int | None, progress: Progress) -> None:
         """Solve the game as it is, if it is to be solved. Raises `Stalemate` if that would take long."""
@@ -81,6 +102,7 @@ class Gauge:
             self._variants.outlook({}, workers=workers, progress=progress)
 
     def __call__(self, trial: Trial, progress: Progress) -> dict[str, Estimate]:
+        trial = replace(trial, changes=self.with_derived(trial.changes))
         game, usual = self.game.with_values(trial.changes), self.samples[trial.second_opinion]
         sample = replace(
             usual,
@@ -92,7 +114,11 @@ class Gauge:
         played = SelfPlay(game, self.agents[trial.second_opinion], sample, conditions)
         if trial.shunning:
             return dict(self._worth({**trial.changes, **SHUNNING}, played))
-        found = dict(self._solved(trial.changes, progress)) if any(map(self.is_solved, self.figures)) else {}
+        found: dict[str, Estimate] = {}
+        if any(map(self.is_solved, self.figures)):
+            found.update(
+                self._played_out(trial, progress) if self.playouts else self._solved(trial.changes, progress)
+            )
         for figure in self.figures:
             if figure not in found:
                 found.update(self._sampled(figure, trial, played))
@@ -104,9 +130,12 @@ class Gauge:
         values, materials = {"seat.1": by_seat.mean(), STALEMATES.figure: undecided}, self.game.materials
         if len(materials) > 1:
             matrix = over_seats(by_seat)
-            values |= {f"rate.{name}": rate for name, rate in class_rates(materials, matrix).items()}
-            for index, row in enumerate(matrix):
-                others = np.delete(row, index)
+            kept = measured_materials(self.game)
+            matrix = matrix[np.ix_(kept, kept)]
+            rates = class_rates([materials[index] for index in kept], matrix)
+            values |= {f"rate.{name}": rate for name, rate in rates.items()}
+            for place, index in enumerate(kept):
+                others = np.delete(matrix[place], place)
                 values |= {f"side.{index + 1}": others.mean(), f"floor.{index + 1}": others.min()}
             battles = outcomes.mixed_battles(materials, 2)
             for number, battle in enumerate(battles, 1):
@@ -114,6 +143,27 @@ class Gauge:
                     by_seat[battle] if battle[0] == battles[0][0] else 1 - by_seat[battle]
                 )
         return ((name, Estimate.exactly(value)) for name, value in values.items())
+
+    def _played_out(self, trial: Trial, progress: Progress) -> Readings:
+        assert self.playouts
+        tally = self.playouts.tally(
+            trial.changes, self.playout_episodes * trial.effort, trial.seed, 1, progress
+        )
+        yield "seat.1", tally.first_seat
+        yield STALEMATES.figure, tally.undecided
+        kept = measured_materials(self.game)
+        shares, episodes = tally.shares[np.ix_(kept, kept)], tally.episodes[np.ix_(kept, kept)]
+        is_other = ~np.eye(len(kept), dtype=bool)
+        for name in classes_of(self.game):
+            holds = np.array([name in self.game.materials[index] for index in kept])
+            weights = np.outer(holds, np.ones(len(kept))) / holds.sum() / len(kept)
+            yield f"rate.{name}", _weighted(shares, episodes, weights)
+        for place, index in enumerate(kept):
+            if (side := f"side.{index + 1}") in self.figures:
+                own = np.outer(~is_other[place], is_other[place])
+                yield side, _weighted(shares, episodes, own / own.sum())
+            worst = np.where(is_other[place], shares[place], np.inf).argmin()
+            yield f"floor.{index + 1}", wilson(shares[place, worst], episodes[place, worst])
 
     def _sampled(self, figure: str, trial: Trial, played: SelfPlay) -> Readings:
         """The figure, and any others that come with it."""
@@ -151,6 +201,14 @@ class Gauge:
         series = Series(game, (played.agent,) * game.players, episodes, conditions.seed, materials)
         worth = self.shop.worth(game, conditions.play("shopping", [series]))
         return ((f"worth.{name}", estimate) for name, estimate in worth.items())
+
+
+def _weighted(shares: Reals, episodes: Counts, weights: Reals) -> Estimate:
+    """A weighted mean of matchups. Each counts one more win and loss, so that none passes for certain."""
+    softened = (shares * episodes + 1) / (episodes + 2)
+    variances = np.triu((weights - weights.T) ** 2 * softened * (1 - softened) / (episodes + 2), 1)
+    value, margin = float((weights * shares).sum()), float(ndtri(1 - ERROR_RATE / 2) * variances.sum() ** 0.5)
+    return Estimate(value, value - margin, value + margin, int(episodes[weights > 0].sum())).clipped(0, 1)
 
 
 def _matchups(played: SelfPlay) -> tuple[NDArray[np.intp], Reals]:

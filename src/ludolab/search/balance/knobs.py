@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.core.game import Game
 from ludolab.core.source import Value
-from ludolab.sheets import PRICE_HEADINGS
+from ludolab.sheets import unmeasured
+from ludolab.sheets.headings import is_price
 
 Changes = Mapping[str, Value]
 Reals = NDArray[np.float64]
@@ -88,7 +89,12 @@ def knobs_of(game: Game, vary: Sequence[str] = (), lock: Sequence[str] = ()) -> 
 
     Those of one class stand together.
     """
-    every = (Knob(one.name, one.value, one.choices) for one in game.parameters)
+    unknown = unmeasured(game.source)  # the worth of these lies outside the game
+    every = (
+        Knob(one.name, one.value, one.choices)
+        for one in game.parameters
+        if one.name.rpartition(".")[0] not in unknown
+    )
     knobs = [knob for knob in every if any(choice != knob.value for choice in knob.choices)]
     if not knobs:
         example = "health = 9 in 6..12" if game.source.language == "sgdl" else "SPEED > values=1:1:5"
@@ -107,7 +113,7 @@ def knobs_of(game: Game, vary: Sequence[str] = (), lock: Sequence[str] = ()) -> 
 def with_prices(knobs: Sequence[Knob], paid: Collection[str]) -> list[Knob]:
     """Mark the attributes that purchases pay, and those of classes that are called a price."""
     return [
-        replace(knob, is_price=name in paid or (name in PRICE_HEADINGS and owner not in ("", "player")))
+        replace(knob, is_price=name in paid or (is_price(name) and owner not in ("", "player")))
         for knob in knobs
         for owner, _, name in [knob.name.rpartition(".")]
     ]

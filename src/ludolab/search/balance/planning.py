@@ -15,6 +15,7 @@ from ludolab.evaluation.samples import Sample, Sampler
 from ludolab.exact.limits import NotEnumerable
 from ludolab.exact.matchups import enumerate_matchups
 from ludolab.exact.variants import Stalemate
+from ludolab.measures.outcomes import mixed_battles
 from ludolab.search.balance.figures import (
     SOLVABLE,
     STALEMATES,
@@ -27,6 +28,8 @@ from ludolab.search.balance.figures import (
 from ludolab.search.balance.gauge import Fitness, Gauge
 from ludolab.search.balance.goal import Goal, Target
 from ludolab.search.balance.shopping import Shop
+from ludolab.search.playouts import MOST_SOLVED_MATERIALS, MOST_SOLVED_POSITIONS, Playouts
+from ludolab.sheets.formulas import DerivedStats
 
 DEFAULT = "default"  # among targets, it stands for the goal that holds when there are none
 EXACT_POSITIONS = 10_000_000
@@ -36,6 +39,8 @@ _OPINION_STEPS = 1_250_000  # of one sample of a second agent
 _FEWEST_EPISODES = 30
 _EPISODES_A_CLASS, _EPISODES_A_GOOD = 250, 8  # the most that are of use, and the least
 _EVALUATIONS_A_CLASS = 16  # at least: enough to probe three of its stats
+_PLAYOUT_STEPS = 1_500_000  # for one candidate
+_FEWEST_PLAYOUTS, _MOST_PLAYOUTS = 2, 4000  # of each matchup
 _FEW_EPISODES = 150  # a game that is afforded fewer than this is slow to play
 
 
@@ -59,8 +64,16 @@ def plan(
 ) -> Plan:
     families = {family_of(target_name(text)) for text in targets}
     may_solve = exact is None and not agents and not families.isdisjoint((DEFAULT, *SOLVABLE))
-    positions = _positions(game, bool(exact), conditions) if exact or may_solve else 0
-    fitted = functools.partial(_plan, game, targets, functions, tolerance, agents, episodes, conditions)
+    # Where the players have nothing to choose, playing is quick, and only small games are worth solving.
+    may_play_out = may_solve or (exact is False and not agents)
+    may_play_out = may_play_out and not mixed_battles(game.materials, game.players)
+    playouts = Playouts.of(game, conditions.max_ticks, conditions.progress) if may_play_out else None
+    may_solve = may_solve and not (playouts and len(game.materials) > MOST_SOLVED_MATERIALS)
+    most = MOST_SOLVED_POSITIONS // 4 if playouts else EXACT_POSITIONS
+    positions = _positions(game, most, bool(exact), conditions) if exact or may_solve else 0
+    fitted = functools.partial(
+        _plan, game, targets, functions, tolerance, agents, episodes, conditions, playouts
+    )
     try:
         planned = fitted(positions)
         planned.gauge.solve_start(conditions.workers.count, conditions.progress)
@@ -79,6 +92,7 @@ def _plan(
     agents: Sequence[Agent],
     episodes: int | None,
     conditions: Conditions,
+    playouts: Playouts | None,
     positions: int,
 ) -> Plan:
     families = {family_of(target_name(text)) for text in targets}
@@ -97,6 +111,10 @@ def _plan(
     samples = _search_samples(game, shop, sampler, players)
     limits = conditions.budget, conditions.max_ticks
     gauge = Gauge(game, list(chosen), players, samples, *limits, positions, shop, functions)
+    gauge = replace(gauge, derived=DerivedStats.of(game.source))
+    if playouts and not solved:
+        each = episodes or playouts.afforded(_PLAYOUT_STEPS, _FEWEST_PLAYOUTS, _MOST_PLAYOUTS)
+        gauge = replace(gauge, playouts=playouts, playout_episodes=each)
     if game.players > 1 and chosen.keys().isdisjoint(("draw_rate", "timeout_rate")):
         guards = {UNDECIDED: gauge.plays, STALEMATES: any(map(gauge.is_solved, chosen))}
         chosen |= {guard.figure: guard for guard, applies in guards.items() if applies}
@@ -162,11 +180,11 @@ def _is_agent(name: str) -> bool:
         return False
 
 
-def _positions(game: Game, insist: bool, conditions: Conditions) -> int:
+def _positions(game: Game, most: int, insist: bool, conditions: Conditions) -> int:
     """How many the game has, or 0 if it is not for the exact solver."""
     try:
         matchups = enumerate_matchups(
-            game, max_states=EXACT_POSITIONS, workers=conditions.workers.count, progress=conditions.progress
+            game, max_states=most, workers=conditions.workers.count, progress=conditions.progress
         )
     except NotEnumerable:
         if insist:

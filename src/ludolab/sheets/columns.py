@@ -1,0 +1,241 @@
+"""Giving each column of the table of classes a role in the fight, or a reason why it needs none."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+
+from ludolab.core.diagnostics import UsageError, file_error, suggest
+from ludolab.sheets import numbers
+from ludolab.sheets.headings import ROLES, is_resource, likely_roles, meaning_of, unit_of
+from ludolab.sheets.questions import NO_RULE, Answer, Question, leave_out
+from ludolab.sheets.tables import Table
+
+STYLES = ("flat", "share", "rating")  # of armour and resistance
+DAMAGE = ("damage", "min_damage", "max_damage", "magic", "dps")
+_ADDED = ("health", "damage", "magic", "armour", "shield", "heal", "cost")  # several columns may give these
+_ANSWER = re.compile(r"([a-z][a-z_ -]*?)\s*(?:([*/])\s*(\d{1,9}(?:\.\d{1,9})?))?")
+_SAME = 0.03  # how far a typed figure may lie from the one that it was worked out as
+
+
+@dataclass
+class Use:
+    """A column's part in the fight."""
+
+    column: int
+    role: str
+    scale: float | None = None  # by which its numbers are multiplied; None until that is known
+    style: str = ""  # one of `STYLES`
+    is_told: bool = False  # by the user, and not by its heading
+
+
+def parse_meaning(text: str, roles: Iterable[str]) -> tuple[str, float | None]:
+    """`cooldown/1000` becomes the role cooldown and the scale 0.001."""
+    parts, known = _ANSWER.fullmatch(text), [role.replace("_", "-") for role in roles]
+    word = re.sub("[_ ]", "-", parts[1]).replace("armor", "armour") if parts else text
+    if word not in known and (found := meaning_of(word)) and found.role.replace("_", "-") in known:
+        word = found.role.replace("_", "-")
+    if not parts or word not in known or (parts[3] and not float(parts[3])):
+        raise UsageError(f"--column: {text!r} is no role. The roles are: {', '.join(known)}.")
+    scale = float(parts[3]) ** (-1 if parts[2] == "/" else 1) if parts[2] else None
+    return word.replace("-", "_"), scale
+
+
+class Columns:
+    def __init__(self, table: Table, ignored: Collection[int], told: Mapping[int, str]) -> None:
+        self.table = table
+        self.uses: dict[str, list[Use]] = {}
+        self.left_out: dict[int, str] = dict.fromkeys(ignored, "as you asked")  # with the reason
+        self.copies: dict[int, dict[int, int]] = {}  # a column that is a product of powers of others
+        self._doubts: dict[int, str] = {}  # why a column's heading did not give it a role
+        self._assign(told)
+        self._drop_what_has_no_effect()
+
+    def __contains__(self, role: str) -> bool:
+        return role in self.uses
+
+    def of(self, *roles: str) -> list[Use]:
+        return [use for role in roles for use in self.uses.get(role, ())]
+
+    def heading(self, *roles: str) -> str:
+        return " + ".join(self.table.headings[use.column] for use in self.of(*roles))
+
+    def value(self, name: str, *roles: str) -> float:
+        """A class's total for some roles, as the fight will see it. An empty cell is 0."""
+        amounts = ((self.table.amounts(use.column).get(name), use.scale or 1) for use in self.of(*roles))
+        return sum(amount.value * scale for amount, scale in amounts if amount)
+
+    def hit(self, name: str) -> float:
+        """A class's average damage with one hit."""
+        return self.value(name, "damage", "magic", "dps") + self.value(name, "min_damage", "max_damage") / 2
+
+    def answer(self, column: int, meaning: str, label: str) -> Answer:
+        return Answer(label, ("column", f"{self.table.headings[column]}={meaning.replace('_', '-')}"))
+
+    def drop(self, role: str, doubt: str) -> None:
+        self._doubts |= {use.column: doubt for use in self.uses.pop(role, ())}
+
+    def account_for_the_rest(self, charted: Collection[int], inputs: Collection[int]) -> None:
+        """Ask about every column that has no role and might be a stat."""
+        table, used, unknown = self.table, {use.column for use in self.of(*self.uses)}, []
+        for column in table.names:
+            if column in used or column in charted or column in self.left_out:
+                continue
+            is_stat = column in table.numeric or bool(meaning_of(table.headings[column]))
+            if column in inputs:
+                self.left_out[column] = "they count through the formulas that read them"
+            elif column in table.tested:
+                self.left_out[column] = "used to choose the classes"
+            elif column in table.ids:
+                self.left_out[column] = "ids"
+            elif not is_stat:
+                self.left_out[column] = "text"
+            elif not table.differs(column):
+                self.left_out[column] = "the same for every class"
+            else:
+                unknown.append(column)
+        table.questions += (self._question(column, self._advice(unknown)) for column in unknown)
+
+    def ask_for(self, role: str) -> None:
+        """There is no column for a role that the fight needs."""
+        table, used = self.table, {use.column for use in self.of(*self.uses)}
+        free = [column for column in table.names if column in table.numeric - used - self.left_out.keys()]
+        free.sort(key=lambda column: role not in likely_roles(table.headings[column]))
+        hint = f"Its headings are: {', '.join(table.headings.values())}."
+        if any(meaning_of(name) for name in table.rows if role in likely_roles(name)):
+            hint = "Transpose the sheet, so that each class is a row and each stat a column."
+            raise file_error(table.book.path, f"found a row for {role}, and no column", hint)
+        likely = [column for column in free if role in likely_roles(table.headings[column])]
+        answers = tuple(
+            self.answer(one, role, f"{table.headings[one]} is the {role}") for one in likely or free
+        )
+        if free and not likely:
+            hint += f' Say which is the {role} with --column "HEADING={role}".'
+        message = f"found no column of numbers for {role}"
+        table.questions.append(Question(str(table.book.path), message, answers, hint, is_open=not likely))
+
+    def _assign(self, told: Mapping[int, str]) -> None:
+        table, wanted = self.table, defaultdict(list)
+        styled = [f"{role}_{style}" for role in ("armour", "resistance") for style in STYLES]
+        for column, heading in table.headings.items():
+            if column not in table.names or column in self.left_out:
+                continue
+            if column in told:
+                role, scale = parse_meaning(told[column], [*ROLES, *styled, "name"])
+                role, _, style = role.partition("_") if role in styled else (role, "", "")
+                wanted[role].append((-1, Use(column, role, scale, style, is_told=True)))
+            elif (meaning := meaning_of(heading)) and column in table.numeric:
+                is_factor = any(one and one.unit == "x" for one in table.peek(column))
+                role = "crit_multiplier" if meaning.role == "crit" and is_factor else meaning.role
+                wanted[role].append((meaning.rank, Use(column, role)))
+            elif meaning:
+                self._doubts[column] = "it holds words"
+        for role, ranked in wanted.items():
+            self._share_out(role, [use for _, use in sorted(ranked, key=lambda pair: pair[0])])
+        self._settle_damage()
+
+    def _share_out(self, role: str, uses: list[Use]) -> None:
+        """Of several columns for one role: resources and those that the user named add up."""
+        table, told = self.table, [use for use in uses if use.is_told]
+        guessed = [use for use in uses if not use.is_told]
+        if role == "cost" and guessed and is_resource(table.headings[guessed[0].column]):
+            kept = [use for use in guessed if is_resource(table.headings[use.column])]
+        else:
+            kept = guessed[:1] if role in _ADDED or not told else []
+        if len(told) > 1 and role not in _ADDED:
+            raise UsageError(f"--column: only one column can be the {role.replace('_', '-')}")
+        self.uses[role] = sorted(kept + told, key=lambda use: use.column)
+        first = (kept + told)[0].column
+        for use in guessed:
+            if use not in kept and not self._is_copy(use.column, {first: 1}):
+                self._doubts[use.column] = f"{table.headings[first]} is the {role.replace('_', ' ')} already"
+
+    def _is_copy(self, column: int, powers: Mapping[int, int], factor: float = 1) -> bool:
+        """Whether a column only repeats what others say. If so, it is left out."""
+        table, checked = self.table, 0
+        for row in table.rows.values():
+            parts = [(table.number(row.get(other)), power) for other, power in powers.items()]
+            own = table.number(row.get(column)) or 0
+            expected = factor * math.prod(value**power if value else 0 for value, power in parts)
+            exact = len(powers) == 1 and 1 in powers.values()
+            last_digit = 0.5 if float(own).is_integer() and own >= 5 else 0.05 if own >= 0.5 else 0
+            if abs(own - expected) > (0 if exact else max(_SAME * abs(expected), last_digit)):
+                return False
+            checked += bool(own)
+        if checked:
+            self.copies[column] = dict(powers)
+            self.left_out[column] = f"it follows from {' and '.join(table.headings[one] for one in powers)}"
+        return bool(checked)
+
+    def _settle_damage(self) -> None:
+        """Damage, rate, cooldown and DPS say the same thing several times. They must agree."""
+        for own, other in (("min_damage", "max_damage"), ("max_damage", "min_damage")):
+            if own in self and "damage" in self:
+                self.drop(own, f"{self.heading('damage')} is the damage already")
+            elif own in self and other not in self and not self._doubts.keys() & {self.of(own)[0].column}:
+                [use] = self.uses.pop(own)
+                self.uses["damage"], use.role = [use], "damage"
+        if "rate" in self and "cooldown" in self:
+            kept, spare = sorted(self.of("rate", "cooldown"), key=lambda use: not use.is_told)
+            self.drop(spare.role, f"{self.heading(kept.role)} says how often a class strikes")
+            self._is_copy(spare.column, {kept.column: -1})
+        timing, hits = self.of("rate", "cooldown"), self.of("damage", "min_damage", "max_damage", "magic")
+        if "dps" not in self or not (timing and hits):
+            return
+        [dps], [use] = self.of("dps"), timing
+        self.drop("dps", f"it is not what {self.heading(*DAMAGE[:-1])} and {self.heading(use.role)} come to")
+        readings = [(use.role, use.scale or 1.0)]
+        if not use.is_told and not unit_of(self.table.headings[use.column]):
+            readings += [("rate", 1), ("cooldown", 1), ("cooldown", 0.001), ("rate", 1 / 60)]
+        elif not use.is_told:
+            readings += [(use.role, 0.001), (use.role, 1 / 60)]
+        for role, scale in readings if len(hits) == 1 else ():
+            power = 1 if role == "rate" else -1
+            powers = {one.column: 1 for one in (*hits, *self.of("attacks"))} | {use.column: power}
+            if self._is_copy(dps.column, powers, scale**power):
+                self.uses[role] = self.uses.pop(use.role)
+                use.role, use.scale = role, scale
+                return
+
+    def _drop_what_has_no_effect(self) -> None:
+        if "crit" not in self:
+            self.drop("crit_multiplier", "no column gives the chance of a critical hit")
+        if "range" not in self:
+            self.drop("min_range", "no column gives the greatest range")
+        has_gap = any(self.table.differs(use.column) for use in self.of("range"))
+        if not has_gap:
+            self.drop("range", "")
+            self.drop("min_range", "the ranges are all alike")
+        if "speed" in self and not has_gap:
+            if "initiative" in self:
+                self.drop("speed", "with no difference in range, nobody needs to move")
+            else:
+                [use] = self.uses["initiative"] = self.uses.pop("speed")
+                use.role = "initiative"
+
+    def _question(self, column: int, advice: str) -> Question:
+        table, heading = self.table, self.table.headings[column]
+        roles = dict.fromkeys([*likely_roles(heading), *ROLES]) if column in table.numeric else ()
+        answers = (leave_out(heading), *(self.answer(column, role, ROLES[role][0]) for role in roles))
+        named = f"{heading} ({doubt})" if (doubt := self._doubts.get(column)) else heading
+        return Question(str(table.book.path), f"{NO_RULE} {named}", answers, advice, table.top, column=named)
+
+    def _advice(self, unknown: list[int]) -> str:
+        table = self.table
+        headings = [table.headings[column] for column in unknown[:20] if column in table.numeric]
+        heading = next((one for one in headings if likely_roles(one)), next(iter(headings), "Mag"))
+        example = f"{heading}={next(iter(likely_roles(heading)), 'damage')}".replace("_", "-")
+        return (
+            f'Leave each out with --ignore, or say what it is, as in --column "{example}".\n    '
+            f"The roles are: {', '.join(ROLES).replace('_', '-')}."
+        )
+
+
+def blank_word(table: Table, name: str, column: int) -> bool:
+    """Whether a cell says outright that there is no value, as `n/a` does."""
+    return table.text(table.rows[name].get(column)).lower() in numbers.BLANKS
+
+
+def unknown_name(option: str, name: str, known: Iterable[str]) -> UsageError:
+    return UsageError(f"--{option}: the sheet has nothing called {name!r}. {suggest(name, known)}")

@@ -1,0 +1,105 @@
+"""Reading a workbook and working out formulas, with IronCalc.
+
+`book.py` runs this file as a program of its own, with limits on time and memory: a small workbook can hold a
+formula that would take hours or gigabytes, and the engine cannot be interrupted. So it imports nothing of
+ludolab, and starts quickly.
+"""
+
+import marshal
+import re
+import sys
+from typing import Any
+
+import ironcalc
+
+_MOST_BYTES = 260 * 2**20
+_SECONDS = 0.6  # of processor time, for loading and again for calculating
+_SECONDS_A_FORMULA = 2e-4
+_VOLATILE = re.compile(r"\b(RAND|RANDBETWEEN|RANDARRAY|NOW|TODAY)\(")
+_DATE_FORMAT = re.compile(r'"[^"]*"|\[[^]]*]|\\.|([dy]|h:m)', re.IGNORECASE)
+
+
+def _limit(seconds: float) -> None:
+    if sys.platform == "linux":
+        import resource
+        import signal
+
+        resource.setrlimit(resource.RLIMIT_DATA, (_MOST_BYTES, _MOST_BYTES))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+
+
+def _from_cells(cells: list[tuple[int, int, Any]]) -> ironcalc.Model:
+    model = ironcalc.create("sheet")
+    for row, column, content in cells:
+        if not isinstance(content, str):
+            model.update_cell_with_number(0, row, column, content)
+        elif content.startswith("="):
+            model.set_user_input(0, row, column, content)
+        else:
+            model.update_cell_with_text(0, row, column, content)
+    return model
+
+
+def _described(model: ironcalc.Model, most_cells: int) -> dict[str, Any]:
+    """The workbook as it was saved. A cell is (tab, row, column, value, formula, is a percentage)."""
+    cells: list[tuple[Any, ...]] = []
+    struck = []
+    for place in model.get_all_cells():
+        value, formula, percent = model.get_cell_value(*place), model.get_cell_formula(*place), False
+        if isinstance(value, float) or formula:
+            shown = model.get_formatted_cell_value(*place)
+            percent = "%" in shown
+            if not formula and not shown.replace(".", "", 1).isdigit():
+                style = model.get_cell_style(*place)["num_fmt"]
+                value = f"the date {shown}" if any(_DATE_FORMAT.findall(style)) else value
+                percent = "%" in re.sub(r'"[^"]*"|\\.', "", style)
+        elif isinstance(value, str):
+            value = value.strip() or None
+            if value and place[2] <= 4 and model.get_cell_style(*place)["font"].get("strike"):
+                struck.append(place)
+        if value is not None or formula:
+            cells.append((*place, value, formula, percent))
+        if len(cells) > most_cells:
+            break
+    tabs = model.get_worksheets_properties()
+    return {
+        "cells": cells,
+        "tabs": [(tab["name"], tab["state"] == "visible") for tab in tabs],
+        "hidden": [row for row in {cell[:2] for cell in cells} if model.is_row_hidden(*row)],
+        "struck": struck,
+        "merged": [(tab, merged) for tab in range(len(tabs)) for merged in model.get_merged_cells(tab)],
+        "names": {one["name"]: one["formula"] for one in model.get_defined_name_list()},
+    }
+
+
+def result(model: ironcalc.Model, place: tuple[int, int, int]) -> Any:
+    """A formula's value after `evaluate`, or None if it is an error."""
+    return (
+        None if model.get_cell_type(*place) == ironcalc.CellType.ErrorValue else model.get_cell_value(*place)
+    )
+
+
+def main() -> None:
+    """Writes two records: the workbook as it was saved and then, if that can be done, its results."""
+    given, most_cells = marshal.load(sys.stdin.buffer)
+    _limit(_SECONDS)
+    try:
+        model = ironcalc.load_from_xlsx(given) if isinstance(given, str) else _from_cells(given)
+    except ironcalc.WorkbookError as error:
+        sys.exit(str(error))
+    _limit(10 * _SECONDS)  # what follows takes time in proportion to the cells
+    book = _described(model, most_cells)
+    formulas = [cell[:3] for cell in book["cells"] if cell[4] and not _VOLATILE.search(cell[4])]
+    marshal.dump(marshal.dumps(book), sys.stdout.buffer)
+    sys.stdout.flush()
+    if formulas and len(book["cells"]) <= most_cells:
+        _limit(_SECONDS / 2 + _SECONDS_A_FORMULA * len(formulas))
+        model.evaluate()
+        marshal.dump(
+            ({place: result(model, place) for place in formulas}, model.to_bytes()), sys.stdout.buffer
+        )
+
+
+if __name__ == "__main__":
+    main()

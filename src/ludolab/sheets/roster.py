@@ -1,0 +1,307 @@
+"""A sheet that is a game by itself: its table of classes, with every row, column and tab accounted for."""
+
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from ludolab.core.diagnostics import UsageError, file_error
+from ludolab.sgdl.semantics.ontology import MOST_CLASSES
+from ludolab.sheets.book import Book
+from ludolab.sheets.charts import MOST_TYPES, Chart
+from ludolab.sheets.columns import DAMAGE, Columns, blank_word, parse_meaning, unknown_name
+from ludolab.sheets.formulas import inputs_of
+from ludolab.sheets.headings import meaning_of, words_of
+from ludolab.sheets.options import Option, Sheet, names_in
+from ludolab.sheets.questions import Answer, Question, SheetQuestions, leave_out
+from ludolab.sheets.scales import Scales
+from ludolab.sheets.tables import Table, find_tables, listed, table_called
+
+_MOST_MULTIPLIER = 5  # a chart with larger numbers holds extra damage, or percentages
+_MOST_GROUPS = 30
+_SUPPORT = "healer cleric priest priestess medic monk support worker peasant peon villager builder transport"
+
+
+class Roster:
+    """Raises `SheetQuestions` unless the sheet can be read in only one way."""
+
+    def __init__(self, sheet: Sheet, books: Sequence[Book]) -> None:
+        """`books` are the sheet itself, and then its charts."""
+        self.sheet, self.book = sheet, books[0]
+        self.tables = [table for book in books for table in find_tables(book, sheet)]
+        self.left_out: dict[str, str] = {}  # tabs, with the reason
+        self.idle: dict[str, str] = {}  # classes that cannot take part, with the reason
+        self.dropped: list[str] = []  # classes that have a mistake, where the user asked to go on without
+        self._questions: list[Question] = []
+        self._read()
+        while sheet.skip and (bad := [one.row for one in self.stats.questions if one.row]):
+            self.dropped += dict.fromkeys(bad)
+            self.stats.drop(bad)
+            self._read_columns()
+        asked = [*self._questions, *self.stats.questions]
+        if asked := asked + [one for chart in self.charts for one in chart.table.questions]:
+            raise SheetQuestions(asked)
+        if not self.fighters:
+            hint = "A class needs a number above 0 for its damage and, if there are prices, for its cost."
+            raise file_error(self.book.path, "no class is left that can fight", hint)
+
+    @property
+    def fighters(self) -> list[str]:
+        return [name for name in self.stats.rows if name not in self.idle]
+
+    def supports(self) -> dict[str, str]:
+        """Classes that are named for work which no column describes, and that do little damage."""
+        columns, stats, hits = self.columns, self.stats, [self.columns.hit(name) for name in self.fighters]
+        if "cost" not in columns or len(hits) < 3:
+            return {}
+        texts = stats.headings.keys() - stats.numeric
+        found = {}
+        for name in self.fighters:
+            cells = (stats.text(stats.rows[name].get(column)) for column in texts)
+            words = {word for text in cells if len(words_of(text)) <= 3 for word in words_of(text)}
+            is_weak = columns.hit(name) <= statistics.median(hits) / 2
+            if words & {*_SUPPORT.split()} and is_weak and not columns.value(name, "heal"):
+                found[name] = "it seems to be there for support, and no column says what it does"
+        return found
+
+    def link_options(self) -> list[Option]:
+        """What a rule file must say to read the same classes."""
+        rows = {name.casefold() for name in self.stats.every_name}
+        ignored = [name for name in names_in(self.sheet.ignore, rows) if name.casefold() in rows]
+        options = [("ignore", name) for name in (*ignored, *self.dropped)]
+        options += [
+            ("column", f"{name}=name")
+            for name, role in self.sheet.meanings("column").items()
+            if role == "name"
+        ]
+        options += [
+            (name, value)
+            for name, value in self.sheet.options()
+            if name not in ("ignore", "column", "chart", "tab")
+        ]
+        return [("tab", self.stats.label)] * (len(self.tables) > 1) + options
+
+    def notes(self) -> Iterator[str]:
+        stats, columns, file = self.stats, self.columns, self.book.path.name
+        uses = sorted(columns.of(*columns.uses), key=lambda use: use.column)
+        roles = [
+            heading if heading.lower() == role else f"{heading} as {role}"
+            for use in uses
+            for heading, role in [(stats.headings[use.column], use.role.replace("_", " "))]
+        ]
+        charted = (one for chart in self.charts for one in (chart.striker, chart.target) if one != stats.key)
+        roles += [stats.headings[column] for column in dict.fromkeys(charted)]
+        roles += [f"the chart '{chart.table.label}'" for chart in self.charts]
+        count = (
+            f"{len(stats.rows):,} of the {len(stats.every_class):,}"
+            if stats.unchosen
+            else f"{len(stats.rows):,}"
+        )
+        yield f"Read {count} classes from {file}, with {', '.join(roles)}."
+        reasons = defaultdict(list)
+        for column, why in sorted(columns.left_out.items()):
+            reasons[why].append(stats.headings[column])
+        yield from (f"Ignored columns ({why}): {listed(names, 100)}." for why, names in reasons.items())
+        if not self.charts and any(map(_is_type, reasons.get("text", ()))):
+            yield "Ignored types: no chart says what they do. Add one as a further tab, or give --chart FILE."
+        yield from stats.notes()
+        yield from (f"Ignored the tab '{tab}' ({why})." for tab, why in self.left_out.items())
+
+    def _read(self) -> None:
+        sheet = self.sheet
+        known = [one for table in self.tables for one in (table.label, *table.headings.values())]
+        known += [table.name_of(line) for table in self.tables for line in table.lines if sheet.ignore]
+        known += [*self.book.tabs, *(table.text(cell) for table in self.tables for cell in table.aside)]
+        self._ignored = {name.casefold(): name for name in names_in(sheet.ignore, known)}
+        self.stats = stats = self._table_of_classes().read_rows(choosing=True)
+        lower = {name.casefold() for name in known}
+        for option, names in (
+            ("ignore", self._ignored.values()),
+            ("column", sheet.meanings("column")),
+            ("row", sheet.meanings("row")),
+        ):
+            for name in names:
+                if name.casefold() not in lower | {
+                    one.casefold() for one in stats.every_name
+                } and not stats.column_called(name):
+                    raise unknown_name(option, name, known)
+        if not stats.rows and not stats.questions:
+            raise file_error(
+                self.book.path, "no row is left that is a class", "Check --only, --where and --ignore."
+            )
+        self._check_size()
+        self._read_columns()
+
+    def _table_of_classes(self) -> Table:
+        own = [table for table in self.tables if table.book is self.book]
+        if self.sheet.tab:
+            return table_called(own, self.sheet.tab)
+        if not (own := [table for table in own if table.label.casefold() not in self._ignored]):
+            hint = "A sheet needs a row of headings, and below it a row for each class, with its name."
+            raise file_error(self.book.path, "found no column of numbers for health", hint)
+        fit = [table for table in own if self._has(table, "health")] or own[:1]
+        fit = [table for table in fit if self._has(table, *DAMAGE)] or fit
+        fit = [table for table in fit if table.tab not in self.book.hidden_tabs] or fit
+        if len(fit) > 1:
+            answers = tuple(Answer(f"judge the classes of '{one.label}'", ("tab", one.label)) for one in fit)
+            raise SheetQuestions([Question(str(self.book.path), "several tables hold classes", answers)])
+        return fit[0]
+
+    def _has(self, table: Table, *roles: str) -> bool:
+        told = {table.column_called(name): role for name, role in self.sheet.meanings("column").items()}
+        meanings = (
+            meaning_of(told.get(column, table.headings[column]).split("/")[0]) for column in table.numeric
+        )
+        return any(meaning and meaning.role in roles for meaning in meanings)
+
+    def _check_size(self) -> None:
+        stats, most = self.stats, min(self.sheet.most_classes or MOST_CLASSES, MOST_CLASSES - 1)
+        if len(stats.rows) <= most:
+            return
+        answers = []
+        for column in stats.names:
+            groups = Counter(stats.text(row.get(column)) for row in stats.rows.values())
+            fitting = [(value, size) for value, size in groups.items() if value and 2 < size <= most]
+            if len(groups) <= _MOST_GROUPS and 2 * len(fitting) > len(groups):
+                value, size = fitting[0]
+                answers.append(Answer(f"{size} classes", ("where", f"{stats.headings[column]}={value}")))
+        last = stats.address(list(stats.rows)[most - 1], stats.key).row
+        answers = [*answers[:3], Answer(f"the first {most:,} classes", ("where", f"row<={last}"))]
+        message = f"there are {len(stats.rows):,} classes, and {most:,} can be judged at a time"
+        hint = "Pick one tier or faction with --where, or some classes with --only."
+        raise SheetQuestions([Question(str(self.book.path), message, tuple(answers), hint)])
+
+    def _read_columns(self) -> None:
+        stats, meanings = self.stats, self.sheet.meanings("column")
+        ignored = {column for name in self._ignored.values() if (column := stats.column_called(name))}
+        told = {column: role for name, role in meanings.items() if (column := stats.column_called(name))}
+        self.columns = columns = Columns(stats, ignored & stats.names.keys(), told)
+        self._questions.clear()
+        used = [(stats.tab, use.column) for use in columns.of(*columns.uses)]
+        inputs = inputs_of(self.book, used)
+        self.charts = list(
+            self._charts({tab for tab, _ in inputs}, {k.casefold(): v for k, v in meanings.items()})
+        )
+        self.magic_type = self._magic_type()
+        if "magic" not in columns and not self.magic_type:
+            columns.drop("resistance", "no class does magic damage")
+        missing = ["health"] * ("health" not in columns)
+        missing += ["damage"] * (
+            not columns.of(*DAMAGE) and not any(one.effect == "damage" for one in self.charts)
+        )
+        for role in missing:
+            columns.ask_for(role)
+        if missing:  # which of the other columns are left over depends on the answer
+            return
+        self.idle = dict(self._idle())
+        Scales(columns, self.fighters).settle()
+        charted = [column for chart in self.charts for column in (chart.striker, chart.target)]
+        columns.account_for_the_rest(
+            [*charted, self.magic_type], {at for tab, at in inputs if tab == stats.tab}
+        )
+
+    def _magic_type(self) -> int:
+        """The column that says whose damage is magic, if no column gives magic damage of its own."""
+        stats = self.stats
+        if "resistance" in self.columns and "magic" not in self.columns:
+            for column in sorted(stats.names.keys() - stats.numeric - self.columns.left_out.keys()):
+                words = {*words_of(stats.headings[column])}
+                if "type" in words and words & {"damage", "dmg", "attack"} and stats.magic_rows(column):
+                    return column
+        return 0
+
+    def _idle(self) -> Iterator[tuple[str, str]]:
+        stats, columns = self.stats, self.columns
+        for name, row in stats.rows.items():
+            for roles, why in ((DAMAGE, "it does no damage"), (("cost",), "it has no price")):
+                own = [use.column for use in columns.of(*roles)]
+                if not own or any(name not in stats.amounts(column) for column in own):
+                    continue
+                if not any(column in row for column in own):
+                    hint = f"Write a number. A class that {why.removeprefix('it ')} says 0."
+                    stats.mistake(name, own[0], f"{name}'s {stats.headings[own[0]]} is empty", hint)
+                elif roles == DAMAGE and (
+                    columns.value(name, "heal") or any(c.effect == "bonus" for c in self.charts)
+                ):
+                    continue
+                elif not any((amount := stats.amounts(column)[name]) and amount.value for column in own):
+                    yield name, why
+            for use in columns.of("attacks"):
+                amount = stats.amounts(use.column).get(name)
+                if (amount and not amount.value) or blank_word(stats, name, use.column):
+                    yield name, "it never strikes"
+
+    def _charts(self, read_by_formulas: set[str], told: Mapping[str, str]) -> Iterator[Chart]:
+        """Also accounts for the tabs that are no chart."""
+        self.left_out = dict.fromkeys(
+            self.book.tabs.keys() - {one.tab for one in self.tables}, "no table of numbers"
+        )
+        self.left_out = {
+            tab: self.left_out[tab] for tab in self.book.tabs if tab in self.left_out and self.book.tabs[tab]
+        }
+        self.left_out |= dict.fromkeys(self.left_out.keys() & read_by_formulas, "it counts through formulas")
+        for table in (table for table in self.tables if table is not self.stats):
+            if {table.label.casefold(), table.tab.casefold()} & self._ignored.keys():
+                self.left_out[table.label] = "as you asked"
+            elif table.book is self.book and table.tab in read_by_formulas - {self.stats.tab}:
+                self.left_out[table.label] = "it counts through formulas"
+            elif table.tab in self.book.hidden_tabs:
+                self.left_out[table.label] = "hidden"
+            elif chart := Chart.match(table, self.stats):
+                yield self._with_effect(chart, told.get(table.label.casefold()))
+            elif self.sheet.tab and self._has(table, "health"):
+                self.left_out[table.label] = "other classes"
+            elif table.book is not self.book:
+                message = "its rows and headings are not the names or types of the classes"
+                raise UsageError(f"--chart {table.book.path.name}: {message}")
+            else:
+                message = f"the fight has no rule for the table '{table.label}'"
+                hint = "A chart has the classes' names or types down its first column and along its top."
+                self._questions.append(
+                    Question(str(self.book.path), message, (leave_out(table.label),), hint, table.top)
+                )
+
+    def _with_effect(self, chart: Chart, told: str | None) -> Chart:
+        table, amounts = chart.table, [amount for amount in chart.cells().values() if amount]
+        values = [amount.value for amount in amounts] or [1]
+        if told:
+            effect, scale = parse_meaning(told, ("multiplier", "bonus"))
+            chart = replace(chart, effect=effect, scale=scale or 1)
+        elif not self.columns.of(*DAMAGE):
+            chart.effect = "damage"
+        elif any(amount.percent or amount.unit == "x" for amount in amounts):
+            chart.effect = "multiplier"
+        elif "bonus" in words_of(table.label) and all(isinstance(value, int) for value in values):
+            chart.effect = "bonus"
+        else:
+            chart.effect = "bonus" if max(values) > _MOST_MULTIPLIER else "multiplier"
+            is_whole = all(isinstance(value, int) for value in values)
+            if 100 in values or (
+                chart.effect == "multiplier" and is_whole and 2 * values.count(0) > len(values)
+            ):
+                meanings = [("bonus", "they are added to the damage")]
+                meanings.insert(
+                    100 not in values,
+                    ("multiplier/100", "they are percentages of it")
+                    if 100 in values
+                    else ("multiplier", "they multiply it"),
+                )
+                answers = (
+                    Answer(label, ("column", f"{table.label}={meaning}")) for meaning, label in meanings
+                )
+                table.ask_about(
+                    table.key, f"what do the numbers of '{table.label}' do to the damage?", *answers
+                )
+        if chart.effect != "bonus" and (chart.effect == "multiplier" or not chart.is_by_class):
+            chart.check_is_complete()
+        if (
+            not chart.is_by_class
+            and min(len({*chart.kinds(one).values()}) for one in (chart.striker, chart.target)) > MOST_TYPES
+        ):
+            table.ask_about(table.key, f"a chart may have {MOST_TYPES} types", leave_out(table.label))
+        return chart
+
+
+def _is_type(heading: str) -> bool:
+    words = {*words_of(heading)}
+    return "type" in words and bool(words & {"damage", "dmg", "attack", "armour", "armor"})

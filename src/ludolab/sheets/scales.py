@@ -1,0 +1,256 @@
+"""Whether each cell suits its column's role, and on what scale the column is written."""
+
+import bisect
+import math
+import statistics
+from collections.abc import Sequence
+
+from ludolab.sheets.columns import DAMAGE, Columns, Use
+from ludolab.sheets.headings import unit_of
+from ludolab.sheets.numbers import Amount
+from ludolab.sheets.questions import Answer, leave_out
+
+CHANCES = ("accuracy", "evasion", "crit")
+ROLLED = ("health", "damage", "magic", "heal", "attacks")  # these may be dice or spans
+_ABOVE_ZERO = ("health", "rate", "cooldown", "size")
+_MAY_BE_NEGATIVE = ("armour", "resistance", "initiative")
+_MOST_ATTACKS, _MOST_SPLASH, _MOST_PRICE_RATIO = 1000, 10, 10**6
+_LARGEST_DIE = 20
+_MOST_IN_SECONDS = 20  # a usual rate or cooldown above this is in some other unit
+_MOST_FREE_STRIKES = 50
+
+
+class Scales:
+    """Checks the classes that fight. A scale is never guessed where another reading is likely."""
+
+    def __init__(self, columns: Columns, fighters: Sequence[str]) -> None:
+        self.columns, self.table, self.fighters = columns, columns.table, fighters
+
+    def settle(self) -> None:
+        asked = len(self.table.questions)
+        for use in self.columns.of(*self.columns.uses):
+            amounts = self._checked(use)
+            if use.role in ("armour", "resistance"):
+                self._armour(use, amounts)
+            elif use.role in CHANCES:
+                self._share(use, amounts)
+            elif use.scale is None and amounts:
+                self._other(use, list(amounts.values()))
+        if len(self.table.questions) == asked:
+            self._closing_speed()
+            self._prices()
+
+    def _ask(self, use: Use, message: str, *meanings: tuple[str, str], ignoring_first: bool = False) -> None:
+        heading = self.table.headings[use.column]
+        answers: list[Answer] = [self.columns.answer(use.column, *meaning) for meaning in meanings]
+        if use.role not in ("health", *DAMAGE):
+            answers.insert(0 if ignoring_first else len(answers), leave_out(heading))
+        self.table.ask_about(use.column, f"{heading} {message}", *answers)
+
+    def _checked(self, use: Use) -> dict[str, Amount]:
+        """The column's cells that hold a number which its role can take."""
+        table, found, role = self.table, {}, use.role
+        for name in self.fighters:
+            if name not in (amounts := table.amounts(use.column)):
+                continue
+            amount, what = amounts[name], f"{name}'s {table.headings[use.column]}"
+            is_needed = role in _ABOVE_ZERO and len(self.columns.of(role)) == 1
+            is_needed = is_needed and (
+                role in ("health", "size") or "heal" not in self.columns or bool(amount)
+            )
+            if is_needed and not (amount and amount.value > 0):
+                table.mistake(name, use.column, f"{what} must be a number above 0")
+            elif not amount:
+                if role in ("accuracy", "speed") and use.column not in table.rows[name]:
+                    table.mistake(name, use.column, f"{what} is empty", "Write a number.")
+            elif isinstance(amount.value, bool) and role != "splash":
+                table.mistake(name, use.column, f"{what} must be a number")
+            elif amount.value < 0 and role not in _MAY_BE_NEGATIVE:
+                hint = "For healing, add a column called Heal." if role in DAMAGE else ""
+                table.mistake(name, use.column, f"{what} cannot be below 0", hint)
+            elif amount.unit == "melee" and role != "range":
+                table.mistake(name, use.column, f"{what} must be a number")
+            elif (amount.sides or amount.ends) and role not in (*ROLLED, *["range"] * bool(amount.ends)):
+                hint = f"Write the average, {amount.value:g}."
+                table.mistake(name, use.column, f"{what} must be one number", hint)
+            elif role == "attacks" and amount.value > _MOST_ATTACKS:
+                table.mistake(name, use.column, f"{what} can be at most {_MOST_ATTACKS:,}")
+            else:
+                found[name] = amount
+        return found
+
+    def _is_percent(self, use: Use) -> bool:
+        return unit_of(self.table.headings[use.column]) == "%"
+
+    def _share(self, use: Use, amounts: dict[str, Amount]) -> None:
+        """A chance, or armour that stops a share: written as 0.85, as 85% or as 85."""
+        role = f"{use.role}_share" if use.style else use.role
+        marked = [name for name, one in amounts.items() if one.percent]
+        bare = [one.value for one in amounts.values() if not one.percent and one.value]
+        top = max(bare, default=0)
+        percent, fraction = (f"{role}/100", f"{top:g} is {top:g}%"), (f"{role}/1", f"{top:g} is {top:.0%}")
+        die = f"{role}/{_LARGEST_DIE}", f"{top:g} is {top:g} in {_LARGEST_DIE}"
+        if use.scale is None:
+            use.scale = 0.01 if top > 1 and not marked else 1
+            if any(one.unit for one in amounts.values()):
+                message = "holds bonuses to a roll, and a bonus is no percentage. Write chances, such as 65%"
+                return self._ask(use, message, ignoring_first=True)
+            if marked and top > 1:
+                return self._mixed(
+                    use, marked if len(marked) < len(bare) else amounts.keys() - marked, amounts
+                )
+            if marked or not bare:
+                pass
+            elif top > 100:
+                out_of = 10 ** math.ceil(math.log10(top))
+                return self._ask(
+                    use,
+                    f"goes up to {top:g}, which is no percentage",
+                    (f"{role}/{out_of}", f"it is out of {out_of:,}"),
+                    ignoring_first=True,
+                )
+            elif self._is_percent(use):
+                if top <= 1 and use.role != "accuracy":
+                    use.scale = 0.01
+                    if min(bare) < 1:
+                        return self._ask(use, "could be in percent, or a share of 1", fraction, percent)
+            elif top > 1 and min(bare) < 1:
+                return self._mixed(use, [name for name, one in amounts.items() if 0 < one.value < 1], amounts)
+            elif use.role == "accuracy" and 1 < top <= _LARGEST_DIE:
+                message = "is too low for percentages. A bonus or a target for a die is no percentage"
+                return self._ask(use, message, percent, die, ignoring_first=True)
+            elif use.role != "accuracy" and min(bare) == top == 1:
+                return self._ask(use, "holds 1, which could be 1% or 100%", percent, fraction)
+            elif use.role == "crit" and len(bare) == len(amounts) and min(bare) >= 1 and top <= 4:
+                return self._ask(
+                    use, "could be a chance in percent, or a multiplier", percent, ignoring_first=True
+                )
+        for name, one in amounts.items():
+            if use.role in CHANCES and one.value * use.scale > 1 + 1e-9:
+                message = f"{name}'s {self.table.headings[use.column]} comes to {one.value * use.scale:.0%}"
+                self.table.mistake(name, use.column, message, "A chance is at most 100%.")
+        return None
+
+    def _mixed(self, use: Use, odd: Sequence[str] | set[str], amounts: dict[str, Amount]) -> None:
+        noun = "chance" if use.role in CHANCES else "share"
+        hint = f"Write every {noun} in this column alike, from 0 to 100%: as 0.85, as 85%, or as 85."
+        for name in (name for name, one in amounts.items() if name in odd and one.value):
+            message = f"cannot tell what {noun} {name}'s {self.table.headings[use.column]} is"
+            self.table.mistake(name, use.column, message, hint)
+
+    def _armour(self, use: Use, amounts: dict[str, Amount]) -> None:
+        values, role = [one.value for one in amounts.values()], use.role
+        if not use.style:
+            is_share = self._is_percent(use) or any(one.percent for one in amounts.values())
+            use.style = "share" if is_share or 0 < max(values, default=0) * (use.scale or 1) < 1 else "flat"
+            roles = (
+                ("magic",)
+                if role == "resistance" and "magic" in self.columns
+                else ("damage", "dps", "max_damage")
+            )
+            hits = sorted(filter(None, (self.columns.value(name, *roles) for name in self.fighters)))
+            stopped = sum(bisect.bisect_right(hits, value * (use.scale or 1)) for value in values)
+            if use.style == "flat" and len(hits) > 2 and 3 * stopped > len(hits) * len(self.fighters):
+                meanings = [
+                    (f"{role}_rating", "a hit does 100 / (100 + armour) of its damage"),
+                    *[(f"{role}_share/100", "it stops that percentage of a hit")] * (max(values) < 100),
+                    (f"{role}_flat", "it is taken off each hit, down to 1"),
+                ]
+                self._ask(use, "would stop most of many hits if it were taken off them", *meanings)
+        if use.style == "share":
+            self._share(use, amounts)
+
+    def _other(self, use: Use, amounts: Sequence[Amount]) -> None:
+        role, values = use.role, [one.value for one in amounts]
+        usual, top = statistics.median(values), max(values)
+        unit = unit_of(self.table.headings[use.column]) or unit_of(amounts[0].unit)
+        is_marked = any(one.percent for one in amounts)
+        is_timed = "range" in self.columns or "regeneration" in self.columns
+        if role == "cooldown" and unit == "ms":
+            use.scale = 0.001
+        elif role in ("rate", "speed", "regeneration") and unit == "per minute":
+            use.scale = 1 / 60
+        elif (
+            role == "rate"
+            and unit in ("ms", "s")
+            and "per" not in self.table.headings[use.column].lower().replace("/", "per")
+        ):
+            self.columns.uses["cooldown"] = self.columns.uses.pop("rate")  # as in "Attack Speed (ms)"
+            use.role, use.scale = "cooldown", 0.001 if unit == "ms" else 1
+        elif role == "cooldown" and is_timed and (unit == "ticks" or (not unit and usual > _MOST_IN_SECONDS)):
+            meanings = [("cooldown/1000", "milliseconds"), ("cooldown/60", "frames, at 60 a second")]
+            self._ask(
+                use,
+                "has no clear unit of time",
+                *meanings[:: 1 if usual > 200 else -1],
+                ("cooldown/1", "the unit in which speed is measured"),
+            )
+        elif role == "rate" and not is_marked and unit != "%" and usual > _MOST_IN_SECONDS:
+            meanings = [("rate/60", "strikes a minute"), ("rate/100", "100 is one strike a second")]
+            self._ask(
+                use,
+                "could be a rate, or the time between strikes",
+                *meanings,
+                ("cooldown/1000", "milliseconds between strikes"),
+                ("rate/1", "strikes a second"),
+            )
+        elif role in ("rate", "splash", "crit_multiplier") and not is_marked and unit == "%":
+            use.scale = 0.01
+        elif role == "splash" and top > _MOST_SPLASH:
+            width = 10 ** math.ceil(math.log10(top / _MOST_SPLASH))
+            self._ask(
+                use,
+                "is too large to be a number of further targets",
+                (f"splash/{width}", f"each {width} strike one more member"),
+                ("splash/1", "it is their number"),
+            )
+        elif role == "crit_multiplier" and usual >= 100:
+            use.scale = 0.01
+        elif role != "splash" and role not in ("rate", "crit_multiplier") and (is_marked or unit == "%"):
+            self._ask(
+                use,
+                "is in percent, and the fight needs an amount",
+                (f"{role}/1", "take the numbers as they are"),
+                ignoring_first=True,
+            )
+        if role == "crit_multiplier" and any(
+            0 < one * (use.scale or 1) < 1 or one * (use.scale or 1) > 10 for one in values
+        ):
+            self._ask(
+                use,
+                "does not look like a multiplier such as 1.5 or 200%",
+                ("crit_multiplier/1", "it is one"),
+                ignoring_first=True,
+            )
+
+    def _closing_speed(self) -> None:
+        """Range, speed and time must be in units that fit each other."""
+        columns = self.columns
+        if "speed" not in columns or (use := columns.of("speed")[0]).scale or not self.fighters:
+            return
+        ranges = [columns.value(name, "range") for name in self.fighters]
+        speed = statistics.median(columns.value(name, "speed") for name in self.fighters)
+        reload = statistics.median(
+            columns.value(name, "cooldown") or 1 / (columns.value(name, "rate") or 1)
+            for name in self.fighters
+        )
+        strikes = (max(ranges) - min(ranges)) / speed / reload if speed else 0
+        if strikes and not 1 / _MOST_FREE_STRIKES < strikes < _MOST_FREE_STRIKES:
+            power = round(math.log10(strikes / 3))
+            scale = f"*{10**power}" if power > 0 else f"/{10**-power}"
+            message = f"and {columns.heading('range')} seem to be in different units: "
+            message += f"the longest range would be worth {strikes:.2g} strikes"
+            meanings = (
+                (f"speed{scale}", f"make that {strikes / 10**power:.2g} strikes"),
+                ("speed/1", "that is right"),
+            )
+            self._ask(use, message, *meanings)
+
+    def _prices(self) -> None:
+        prices = {name: self.columns.value(name, "cost") for name in self.fighters}
+        least = max(prices.values(), default=0) / _MOST_PRICE_RATIO
+        for name in (name for name, price in prices.items() if 0 < price < least):
+            message = f"{name} costs under a millionth of the dearest class"
+            self.table.mistake(
+                name, self.columns.of("cost")[0].column, message, "Judge them apart, with --where."
+            )
