@@ -63,7 +63,7 @@ def test_strokes_and_values_given_while_the_server_is_down_are_saved(open_game, 
     page.get_by_role("radio", name="goal").check()
     own_studio.close()
     click_cell(page, 2, 1)
-    expect(page.locator("#problems")).to_contain_text("not running")
+    expect(page.locator("#paint .notice")).to_contain_text("not running")  # it moves the board
     click_cell(page, 3, 1)
     page.get_by_role("tab", name="Parameters").click()
     box.fill("7")
