@@ -16,9 +16,9 @@ from ludolab.api.results import Report
 from ludolab.arena.workers import Workers
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
-from ludolab.search.games.arcade import GRID, PAPER, Draft, mutate, random_game
+from ludolab.generation.games.arcade import GRID, PAPER, Draft, mutate, random_game
+from ludolab.generation.screening import contained
 from ludolab.search.loop import Search
-from ludolab.search.screening import contained
 
 
 def play_baselines(source: Source, progress: Progress) -> str:

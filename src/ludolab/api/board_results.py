@@ -10,13 +10,13 @@ from ludolab.api.loading import PathLike
 from ludolab.api.results import Report, findings_text, paragraph, text_table
 from ludolab.api.saving import Files, OutputFolder
 from ludolab.core.lazy import lazy
+from ludolab.generation.boards.fairness import Trial, level_text
+from ludolab.generation.boards.genetic import Genetic
+from ludolab.generation.boards.runs import Found, Job
 from ludolab.measures.findings import Finding
 from ludolab.report import page
 from ludolab.report.boards import board_figure, board_svg, population_charts, runs_chart
 from ludolab.report.charts import bars
-from ludolab.search.boards.fairness import Trial, level_text
-from ludolab.search.boards.genetic import Genetic
-from ludolab.search.boards.runs import Found, Job
 
 _WINS = "first seat wins"
 _NEAR = 0.03  # of the wins: a smaller miss is not worth a warning, however certain

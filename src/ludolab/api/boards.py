@@ -13,14 +13,14 @@ from ludolab.arena.episodes import require_between
 from ludolab.arena.workers import Workers
 from ludolab.core.diagnostics import LudolabError, UsageError, file_error, suggest
 from ludolab.core.progress import Progress
-from ludolab.search.boards.annealing import Annealing, usual_effort
-from ludolab.search.boards.fairness import Playtest, Trial, fitting
-from ludolab.search.boards.fitness import MAX_TERMS, Heuristic
-from ludolab.search.boards.genetic import Genetic
-from ludolab.search.boards.measures.tiles import MAX_BOARDS
-from ludolab.search.boards.reading import MAX_CRITERIA, load_spec
-from ludolab.search.boards.runs import Job, Runs
-from ludolab.search.boards.spec import Board, Spec
+from ludolab.generation.boards.annealing import Annealing, usual_effort
+from ludolab.generation.boards.fairness import Playtest, Trial, fitting
+from ludolab.generation.boards.fitness import MAX_TERMS, Heuristic
+from ludolab.generation.boards.genetic import Genetic
+from ludolab.generation.boards.measures.tiles import MAX_BOARDS
+from ludolab.generation.boards.reading import MAX_CRITERIA, load_spec
+from ludolab.generation.boards.runs import Job, Runs
+from ludolab.generation.boards.spec import Board, Spec
 from ludolab.search.loop import Search
 
 __all__ = ["Board", "Boards", "Genetic", "generate_board"]

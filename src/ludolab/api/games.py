@@ -20,11 +20,11 @@ from ludolab.core.lazy import lazy
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
-from ludolab.search.candidates import Candidate, Verdict, candidate_table
-from ludolab.search.games.evolution import Milestone, evolve
-from ludolab.search.games.genre import Genre, genre_of
-from ludolab.search.games.goal import Criterion, Goal
-from ludolab.search.games.sampling import sample
+from ludolab.generation.candidates import Candidate, Verdict, candidate_table
+from ludolab.generation.games.evolution import Milestone, evolve
+from ludolab.generation.games.genre import Genre, genre_of
+from ludolab.generation.games.goal import Criterion, Goal
+from ludolab.generation.games.sampling import sample
 from ludolab.search.loop import Search
 
 Method = Literal["mutate", "random", "evolve"]

@@ -14,8 +14,8 @@ from ludolab.arena.replay import make_replay
 from ludolab.core.diagnostics import LudolabError
 from ludolab.core.game import Game
 from ludolab.core.source import Source
+from ludolab.generation.candidates import ERROR, Verdict
 from ludolab.report.tables import TableFormat, table_file
-from ludolab.search.candidates import ERROR, Verdict
 
 MAX_COUNT = 100_000
 

@@ -26,10 +26,10 @@ from ludolab.core.player import DEFAULT_BUDGET, Agent
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
 from ludolab.core.streams import child_seed
-from ludolab.search.candidates import Verdict, candidate_table, fingerprint
-from ludolab.search.levels.search import Brief, LevelSearch
-from ludolab.search.levels.targets import Difficulty, Fairness, Target
-from ludolab.search.levels.workshop import Workshop, workshop_of
+from ludolab.generation.candidates import Verdict, candidate_table, fingerprint
+from ludolab.generation.levels.search import Brief, LevelSearch
+from ludolab.generation.levels.targets import Difficulty, Fairness, Target
+from ludolab.generation.levels.workshop import Workshop, workshop_of
 from ludolab.search.loop import Search
 
 SIDES = (3, 100)  # cells

@@ -137,7 +137,7 @@ def level(
     """Levels that can be won, each with its replay; or fair maps for a strategy game."""
     from ludolab.api.levels import game_copy, generate_levels
     from ludolab.api.loading import read_source
-    from ludolab.search.candidates import fingerprint
+    from ludolab.generation.candidates import fingerprint
 
     values = options.parse_settings(settings)
     source = read_source(game, level=level, set=values, lenient=lenient, dialect=dialect)

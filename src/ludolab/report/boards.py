@@ -7,10 +7,10 @@ import numpy as np
 from markupsafe import Markup
 from PIL import ImageColor
 
+from ludolab.generation.boards.runs import Curve
+from ludolab.generation.boards.spec import Board, Layer, Spec
 from ludolab.report.charts import COLOURS, INK, lines
 from ludolab.report.page import render, side_by_side
-from ludolab.search.boards.runs import Curve
-from ludolab.search.boards.spec import Board, Layer, Spec
 
 # Lengths are millimetres in print. Eight tiles fit across a sheet of A4 or Letter on its side.
 _TILE = 30.0

@@ -9,13 +9,13 @@ from ludolab.agents import agent
 from ludolab.arena.episodes import Series, play
 from ludolab.arena.tracing import recordings
 from ludolab.core.game import Game
+from ludolab.generation.candidates import Verdict
+from ludolab.generation.games.evolution import Milestone
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding
 from ludolab.report.charts import lines
 from ludolab.report.film import replay_player
 from ludolab.report.page import Column, Section, folded, listing, page, section, side_by_side, table
-from ludolab.search.candidates import Verdict
-from ludolab.search.games.evolution import Milestone
 
 MOST_SHOWN = 10
 _GLIMPSE_TICKS = 80

@@ -1,1 +1,1 @@
-"""Search: estimated metagames, balancing, and the generation of games, levels and boards."""
+"""The resumable search loop, and balancing and estimated metagames, which run on it."""

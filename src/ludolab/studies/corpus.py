@@ -9,7 +9,7 @@ from ludolab.api.loading import PathLike, bundled_games, load
 from ludolab.core.diagnostics import file_error
 from ludolab.core.source import Source
 from ludolab.core.streams import child_seed
-from ludolab.search.games.arcade import Draft, mutate, random_game
+from ludolab.generation.games.arcade import Draft, mutate, random_game
 
 MONOTONOUS = ("camelRace", "sokoban")  # the paper mutates these two, but leaves them out of its Figure 4
 PAPER_GAMES = (

@@ -12,8 +12,8 @@ from ludolab.api.loading import PathLike
 from ludolab.core.game import Ending, Result
 from ludolab.core.progress import Progress
 from ludolab.evaluation.skill import Profile
+from ludolab.generation.screening import contained
 from ludolab.measures.profile import BASELINES
-from ludolab.search.screening import contained
 from ludolab.studies.corpus import MONOTONOUS, Entrant, designed_games, entrants
 from ludolab.studies.lab import Lab
 from ludolab.studies.profile_tables import compare_with_paper

@@ -1,0 +1,1 @@
+"""Procedural generation of games, levels and boards."""

@@ -1,0 +1,252 @@
+"""A board's fitness, and the tally of a run.
+
+Until the constraints are met, fitness is their mean score. From then on it is 1 plus the weighted mean of the
+heuristics, so it lies between 0 and 2.
+"""
+
+import ctypes
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ludolab.core.native import entry, kernel
+from ludolab.core.pointers import call_real, view
+from ludolab.core.records import F64, I32, I64, Address, Bool, Record, dtype_of
+from ludolab.generation.boards.layout import MAX_KINDS, MAX_TILES, Change, Changes, Layout, copy_pile, differ
+from ludolab.generation.boards.measures import GUIDES, NATIVE
+from ludolab.generation.boards.measures.tiles import ROUNDING
+from ludolab.generation.boards.spec import Board, Criterion, Spec
+
+CURVE_POINTS = 200
+MAX_TERMS = 64
+_FAILED = -1.0  # the score of a heuristic that raised an exception
+_SPARE_CHANGES = 9  # a move and the undoing of the last, and room for their count
+_Callback = ctypes.CFUNCTYPE(ctypes.c_double, *[ctypes.c_int64] * 3)
+
+
+@dataclass(frozen=True)
+class Heuristic:
+    """A user's own wish: a function from a board to a score between 0 and 1."""
+
+    name: str
+    function: Callable[[Board], float]
+    weight: float
+
+
+class Term(Record):
+    measure: Address
+    guide: Address  # if the measure has one
+    rule: Address  # a user's heuristic has none
+    table: Address
+    weight: F64  # of a heuristic; they sum to 1
+    enough: F64  # the score that meets a constraint
+    score: F64
+
+
+class Point(Record):
+    """One stretch of a run."""
+
+    evaluations: I64
+    met: I64  # how many of them met the constraints
+    fitness: F64  # their sum
+    best: F64  # since the run began
+
+
+class Drift(Record):
+    """Row i says whether tile i has changed since the best board, and names the ith tile that has."""
+
+    changed: Bool
+    tile: I32
+
+
+class Drifts(Record):
+    rows: Annotated[list[Drift], MAX_TILES]
+
+
+class Tally(Record):
+    constraints: I64  # these come first among the terms
+    count: I64
+    terms: Annotated[list[Term], MAX_TERMS]
+    sparing: Bool  # whether to skip users' heuristics on a board that breaks a constraint
+    tiles: I64
+    board: Address  # as last shown
+    changes: Address  # to it, which the measures have yet to see
+    failed: Bool  # whether a user's heuristic did, on the latest board
+    # Of the run:
+    evaluations: I64
+    budget: I64
+    best: F64
+    best_board: Address
+    drifts: Address
+    drifted: I64
+    curve: Annotated[list[Point], CURVE_POINTS]
+
+
+@kernel
+def show(tally: Tally, board: Layout, tile: int) -> None:
+    """Tell the tally of a tile that may have changed."""
+    known, pile = view(tally.board, Layout).piles[tile], board.piles[tile]
+    if not differ(known, pile):
+        return
+    changes, drifts = view(tally.changes, Changes), view(tally.drifts, Drifts)
+    change = changes.items[changes.count]
+    changes.count += 1
+    change.tile = tile
+    copy_pile(change.before, known)
+    copy_pile(change.after, pile)
+    copy_pile(known, pile)
+    if not drifts.rows[tile].changed:
+        drifts.rows[tile].changed = True
+        drifts.rows[tally.drifted].tile = tile
+        tally.drifted += 1
+
+
+@entry
+def evaluate_whole(tally: Tally, board: Layout) -> float:
+    """The fitness of any board. It is quickest for one that is much like the last."""
+    for tile in range(tally.tiles):
+        show(tally, board, tile)
+    return evaluate(tally)
+
+
+@kernel
+def evaluate(tally: Tally) -> float:
+    """The fitness of the board as it has been shown."""
+    tally.failed = broken = False
+    for index in range(tally.count):
+        term = tally.terms[index]
+        if broken and tally.sparing and not term.rule:
+            continue
+        term.score = call_real(term.measure, (term.rule, term.table, tally.changes))
+        tally.failed |= term.score == _FAILED
+        broken |= index < tally.constraints and not _is_met(term)
+    view(tally.changes, Changes).count = 0
+    compliance, merit = standing(tally, False)
+    fitness = 1.0 + min(merit, 1.0) if compliance == 1.0 else compliance
+    if fitness > tally.best:
+        _keep(tally, fitness)
+    _count(tally, fitness)
+    return fitness
+
+
+@kernel
+def _is_met(term: Term) -> bool:
+    return term.score >= term.enough - ROUNDING
+
+
+@kernel
+def standing(tally: Tally, guided: bool) -> tuple[float, float]:
+    """The latest board's mean score on the constraints, and its weighted mean on the heuristics."""
+    if tally.failed:
+        return 0.0, 0.0
+    compliance = merit = 0.0
+    for index in range(tally.count):
+        term = tally.terms[index]
+        guide = guided and term.guide != 0
+        score = call_real(term.guide, (term.rule,)) if guide else term.score
+        if index >= tally.constraints:
+            merit += score * term.weight
+        elif _is_met(term):
+            compliance += 1.0
+        else:
+            compliance += score if guide else score / term.enough
+    return compliance / tally.constraints if tally.constraints else 1.0, merit
+
+
+@kernel
+def _keep(tally: Tally, fitness: float) -> None:
+    """Make this board the best, by copying only the tiles that have changed since the last best."""
+    board, best, drifts = (
+        view(tally.board, Layout),
+        view(tally.best_board, Layout),
+        view(tally.drifts, Drifts),
+    )
+    for index in range(tally.drifted):
+        tile = drifts.rows[index].tile
+        copy_pile(best.piles[tile], board.piles[tile])
+        drifts.rows[tile].changed = False
+    tally.best, tally.drifted = fitness, 0
+
+
+@kernel
+def _count(tally: Tally, fitness: float) -> None:
+    point = tally.curve[min(tally.evaluations * CURVE_POINTS // tally.budget, CURVE_POINTS - 1)]
+    point.evaluations += 1
+    point.met += fitness >= 1.0
+    point.fitness += fitness
+    point.best = tally.best
+    tally.evaluations += 1
+
+
+def layouts(spec: Spec, count: int) -> NDArray[np.uint8]:
+    """Empty boards, each laid out as a `Layout`."""
+    return np.zeros((count, len(spec.grid.tiles), MAX_KINDS), np.uint8)
+
+
+def layout_of(board: Board) -> NDArray[np.uint8]:
+    layout: NDArray[np.uint8] = layouts(board.spec, 1)[0]
+    layout[:, : board.counts.shape[1]] = board.counts
+    return layout
+
+
+class Judge:
+    """A `Tally`, and all that must stay alive for it. One thread uses it, for one run."""
+
+    def __init__(self, spec: Spec, criteria: Sequence[Criterion | Heuristic], budget: int = 1) -> None:
+        self.spec = spec
+        self.failures, self.first_failure = 0, ""
+        required = [one for one in criteria if one.weight is None]
+        self._criteria = [*required, *(one for one in criteria if one.weight)]
+        self._kept: list[object] = []
+        self._board, self._best = layouts(spec, 2)
+        tiles = len(spec.grid.tiles)
+        self.tally = Tally(len(required), len(self._criteria), tiles=tiles, budget=budget, best=-1.0)
+        self.tally.board, self.tally.best_board = self._board.ctypes.data, self._best.ctypes.data
+        self.tally.changes = self._own(np.zeros(tiles + _SPARE_CHANGES, dtype_of(Change)))
+        self.tally.drifts = self._own(np.zeros(tiles, dtype_of(Drift)))
+        total = sum(max(0, one.weight or 0) for one in criteria)
+        for term, one in zip(self.tally.terms, self._criteria, strict=False):
+            term.weight = one.weight / total if one.weight else 0
+            if isinstance(one, Heuristic):
+                term.measure = self._callback(one)
+            else:
+                term.measure, term.enough = NATIVE[one.measure].address, one.enough
+                term.guide = GUIDES[one.measure].address if one.measure in GUIDES else 0
+                term.rule = self._own(np.frombuffer(bytes(one.rule), np.uint8).copy())
+                term.table = 0 if one.table is None else self._own(one.table.copy())
+
+    def best_board(self) -> Board:
+        return Board.from_layout(self.spec, self._best)
+
+    def scores(self, board: Board) -> tuple[float, dict[str, float]]:
+        """A board's fitness, and its score on each constraint and heuristic."""
+        layout = layout_of(board)
+        fitness = evaluate_whole(self.tally, Layout.from_address(layout.ctypes.data))
+        terms = zip(self._criteria, self.tally.terms, strict=False)
+        return fitness, {one.name: max(0.0, term.score) for one, term in terms}
+
+    def _own(self, memory: NDArray[Any]) -> int:
+        self._kept.append(memory)
+        return memory.ctypes.data
+
+    def _callback(self, heuristic: Heuristic) -> int:
+        """The address at which native code calls a Python function as it would any measure."""
+
+        def score(*_: int) -> float:
+            try:
+                value = float(heuristic.function(Board.from_layout(self.spec, self._board)))
+                if not 0.0 <= value <= 1.0:
+                    raise ValueError(f"it gave {value}, and a score lies between 0 and 1")
+            except (Exception, SystemExit) as error:
+                self.failures += 1
+                self.first_failure = (
+                    self.first_failure or f"{heuristic.name}: {type(error).__name__}: {error}"
+                )
+                return _FAILED
+            return value
+
+        self._kept.append(callback := _Callback(score))
+        return ctypes.cast(callback, ctypes.c_void_p).value or 0

@@ -1,0 +1,126 @@
+"""Generated games and levels on trial, and the table of all that were tried."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from ludolab.core.progress import Progress
+from ludolab.core.source import Source
+from ludolab.core.streams import child_seed
+from ludolab.generation.scripts import Script
+from ludolab.measures.estimates import Estimate
+from ludolab.search.loop import Outcome, Search
+
+ERROR = "error: "  # begins the reason of a candidate whose trial raised an exception
+_ROWS_AT_A_TIME = 1000
+_COLUMNS = {
+    **dict.fromkeys(("name", "stage", "operator", "parents"), pl.String),
+    "seed": pl.Int64,
+    "fitness": pl.Float64,
+    **dict.fromkeys(("rejected", "rules", "level"), pl.String),
+}
+
+
+class Rejected(Exception):
+    """Raised by any stage of a trial, with the reason, to spare the dearer stages."""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    source: Source
+    operator: str  # what made it
+    parents: tuple[str, ...]
+    seed: int  # of the episodes that judge it
+
+    @property
+    def name(self) -> str:
+        return self.source.name
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What a trial found."""
+
+    rejected: str | None = None
+    fitness: float | None = None
+    figures: dict[str, Estimate] = field(default_factory=dict)
+    place: Sequence[float] = ()  # in the archive: its descriptors, each from 0 to 1
+    script: Script | None = None  # its best episode
+    agents: Sequence[str] = ()  # who played that
+    successor: Source | None = None  # the candidate, rewritten
+
+    @classmethod
+    def of(cls, outcome: Outcome[Any]) -> "Verdict":
+        """From the JSON that a search stores."""
+        if outcome.failure:
+            return cls(f"{ERROR}{outcome.failure}")
+        data = outcome.value
+        figures = {name: Estimate.from_json(figure) for name, figure in data["figures"].items()}
+        script = data["script"] and Script(*data["script"])
+        successor = data["successor"] and Source.from_json(data["successor"])
+        return cls(**data | {"figures": figures, "script": script, "successor": successor})
+
+
+Judge = Callable[[Candidate, Progress], Verdict]
+Judged = tuple[Candidate, Verdict]
+
+
+def judged(
+    search: Search, stage: str, judge: Judge, candidates: Sequence[Candidate], needed: int
+) -> list[Judged]:
+    """Once the search's seconds are spent and `needed` candidates have passed, the rest are left out."""
+
+    def enough(outcomes: list[Outcome[Candidate]]) -> bool:
+        return sum(not Verdict.of(one).rejected for one in outcomes) >= needed
+
+    outcomes = search.evaluate(stage, functools.partial(_verdict, judge), candidates, enough)
+    return [(outcome.candidate, Verdict.of(outcome)) for outcome in outcomes]
+
+
+def _verdict(judge: Judge, candidate: Candidate, progress: Progress) -> Verdict:
+    try:
+        return judge(candidate, progress.muted())
+    except Rejected as reason:
+        return Verdict(str(reason))
+
+
+def fingerprint(source: Source) -> str:
+    """Six hexadecimal digits that follow from a game's text and levels."""
+    texts = (text.content for text in (source.rules, *source.levels))
+    return f"{child_seed(0, *texts):016x}"[-6:]
+
+
+def short_seed(seed: int, *labels: str) -> int:
+    """A child seed with few enough digits to survive a spreadsheet."""
+    return child_seed(seed, *labels) >> 16
+
+
+def candidate_table(history: Iterable[Outcome[Any]]) -> pl.DataFrame:
+    """A row for each time that a candidate was judged, with a column for each figure and descriptor."""
+    rows, parts = map(_row, history), [pl.DataFrame(schema=_COLUMNS)]
+    while some := list(itertools.islice(rows, _ROWS_AT_A_TIME)):
+        parts.append(pl.DataFrame(some, schema_overrides=_COLUMNS, infer_schema_length=None))
+    table = pl.concat(parts, how="diagonal")
+    return table.select(pl.exclude("rules", "level"), "rules", "level")
+
+
+def _row(outcome: Outcome[Any]) -> dict[str, Any]:
+    candidate, verdict = outcome.candidate, Verdict.of(outcome)
+    source = candidate["source"]
+    return {
+        "name": source["name"],
+        "stage": outcome.stage.lower(),
+        "operator": candidate["operator"],
+        "parents": " ".join(candidate["parents"]),
+        "seed": candidate["seed"],
+        "fitness": verdict.fitness,
+        "rejected": verdict.rejected,
+        "rules": source["rules"]["content"],
+        "level": source["levels"][0]["content"] if source["levels"] else None,
+        **{name: float(figure.value) for name, figure in verdict.figures.items()},
+        **{f"descriptor_{number}": float(value) for number, value in enumerate(verdict.place)},
+    }

@@ -1,0 +1,46 @@
+"""Which rules matter, found by playing the same actions again without each."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+
+from ludolab.arena.building import build
+from ludolab.core.game import Game
+from ludolab.generation.games.arcade.draft import Draft
+from ludolab.generation.games.arcade.sense import is_fence
+from ludolab.generation.scripts import Script, follow
+from ludolab.vgdl.description import Interaction
+
+
+def decisive_rules(game: Game, draft: Draft, scripts: Sequence[Script]) -> list[Interaction]:
+    """The rules between sprites without which some script would go differently for the player."""
+    differs = _test(game, scripts)
+    return [
+        rule
+        for n, rule in enumerate(draft.rules.interactions)
+        if not is_fence(rule) and differs(_without(draft, n))
+    ]
+
+
+def stripped(game: Game, scripts: Sequence[Script], spared: Collection[Interaction]) -> Draft:
+    """The game without the rules that change none of the scripts, such as those that never fire."""
+    draft, differs = Draft.of(game.source), _test(game, scripts)
+    for n, rule in reversed(list(enumerate(draft.rules.interactions))):
+        keeps_in = is_fence(rule) and draft.cast.moves(rule.first)
+        if rule not in spared and not keeps_in and not differs(_without(draft, n)):
+            draft = _without(draft, n)
+    return draft
+
+
+def _without(draft: Draft, rule: int) -> Draft:
+    rules = draft.rules.interactions
+    return draft.with_rules(interactions=rules[:rule] + rules[rule + 1 :])
+
+
+def _test(game: Game, scripts: Sequence[Script]) -> Callable[[Draft], bool]:
+    courses = [follow(game, script) for script in scripts]
+
+    def differs(draft: Draft) -> bool:
+        changed = build(replace(draft.source(), options=game.source.options))
+        return any(follow(changed, script) != course for script, course in zip(scripts, courses, strict=True))
+
+    return differs

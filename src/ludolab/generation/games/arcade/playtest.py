@@ -1,0 +1,172 @@
+"""The stages of an arcade game's trial, from the cheapest: the checker, the baselines, the searchers."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from ludolab.agents import PAPER_AGENTS, agent
+from ludolab.arena.episodes import lineup
+from ludolab.arena.tracing import recordings, trace
+from ludolab.core.game import Ending, Game, Result
+from ludolab.core.player import Agent
+from ludolab.evaluation.conditions import Conditions
+from ludolab.evaluation.skill import Profile, challenge
+from ludolab.generation.candidates import Rejected, Verdict
+from ludolab.generation.games.arcade.ablation import decisive_rules
+from ludolab.generation.games.arcade.draft import Draft
+from ludolab.generation.games.arcade.sense import indirection, is_fence, mechanic
+from ludolab.generation.scripts import Script, follow, hurried
+from ludolab.measures.estimates import Estimate, mean, proportion
+from ludolab.measures.profile import BASELINES, skill_edges, with_normalised_scores
+
+FIGURES = {  # with the top of each one's scale
+    "skill": 1,
+    "depth": 1,
+    "danger": 1,
+    "moves": 300,
+    "mechanics": 8,
+    "economy": 1,
+    "indirection": 1,
+    "motion": 1,
+    "walls": 0.4,
+}
+GREEDY = "one-step-score"
+EXPLODES = "explodes: too many sprites"
+
+_SHORTEST = 10  # ticks, as in the paper
+_MOST_FIRINGS = 200  # of rules in a tick: a pile of sprites that all collide would stall a searcher
+_FEWEST_MOVES, _AMPLE_MOVES, _AMPLE_MECHANICS = 15, 60, 5
+_MOST_LINES = 16  # sprites, and rules between them: evolution would go on adding collectables for ever
+_MOST_SCORING_TICKS = 0.4  # as a share of a won episode
+_ABLATED = 3  # episodes of each agent, which are played again without each rule
+_WON = pl.col("result") == Result.WIN.value
+_DIED = (pl.col("result") == Result.LOSS.value) & (pl.col("ending") == Ending.FINISHED.value)
+
+
+def trials(
+    game: Game, agents: Sequence[Agent], episodes: int, conditions: Conditions, first: int = 0
+) -> pl.DataFrame:
+    """Rows as in `Profile.trials`, but for the normalised scores."""
+    random = agent("random")
+    series = [one for player in agents for one in challenge(game, player, random, episodes, conditions.seed)]
+    table = conditions.play("trial", [replace(one, first=first) for one in series], actions=True)
+    if (table["ending"] == Ending.OVERFLOW.value).any():
+        raise Rejected(EXPLODES)
+    seats = [number % game.players for number in table["series"]]
+    own = {
+        column: [table.item(row, f"{column}_{seat}") for row, seat in enumerate(seats)]
+        for column in ("agent", "result", "score")
+    }
+    return table.hstack(pl.DataFrame({"seat": seats, **own}))
+
+
+def fault(game: Game, conditions: Conditions) -> str | None:
+    """What do-nothing and random find wrong on any level. As in the paper, play must last over ten ticks."""
+    longest = 0
+    for name, episodes in zip(BASELINES, (len(game.levels), max(len(game.levels), 2)), strict=True):
+        try:
+            played = trials(game, [agent(name)], episodes, conditions)
+        except Rejected as reason:
+            return str(reason)
+        [first] = recordings(game, played.head(1))
+        if trace(first).fired.sum() > _MOST_FIRINGS * len(first.actions):
+            return "crowded: too many collisions"
+        longest = max(longest, played["ticks"].to_numpy().max())
+    return "over at once" if longest <= _SHORTEST else None
+
+
+@dataclass(frozen=True)
+class Playtest:
+    game: Game
+    searchers: Sequence[Agent]
+    conditions: Conditions
+    searcher_ticks: int | None  # where their episodes are cut short, if before the others'
+    episodes: int  # for each searcher; the cheap agents play twice as many
+    picky: bool
+
+    def verdict(self) -> Verdict:
+        game, cheap = self.game, self._cheap_trials()
+        played = pl.concat([cheap, self._searcher_trials()])
+        profile = Profile(game, with_normalised_scores(played, PAPER_AGENTS))
+        edges = skill_edges(profile.agents)
+        leader = max((one.name for one in self.searchers), key=lambda name: edges[name].value)
+        own = profile.trials.filter(agent=leader).sort(~_WON, -pl.col("score"), "ticks", maintain_order=True)
+        scripts = [hurried(game, script) for script in Script.all_of(own)]
+        wins = scripts[: own.filter(_WON).height]
+        if self.picky and wins:
+            self._refuse_exploits(wins)
+
+        others = Script.all_of(cheap.filter(pl.col("agent") != "do-nothing", pl.col("episode") < _ABLATED))
+        anatomy = _anatomy(game, [*scripts[:_ABLATED], *others])
+        depth = (edges[leader] - edges[GREEDY]).clipped(-1, 1) if edges[GREEDY].value > 0 else edges[leader]
+        figures = {
+            "skill": profile.skill or edges[leader],
+            "depth": depth,
+            "danger": proportion(cheap.filter(agent=GREEDY).select(_DIED).to_series()),
+            "moves": mean([script.moves for script in wins or scripts]).clipped(0, np.inf),
+            **{name: Estimate.exactly(value) for name, value in anatomy.items()},
+        }
+        return Verdict(None, fitness(figures), figures, script=scripts[0], agents=lineup(own))
+
+    def _cheap_trials(self) -> pl.DataFrame:
+        game, played = self.game, []
+        for name in (*BASELINES, GREEDY):
+            played.append(trials(game, [agent(name)], 2 * self.episodes, self.conditions))
+            if self.picky and name != GREEDY and played[-1].filter(_WON).height * 2 >= played[-1].height:
+                raise Rejected(f"no contest: {name} wins")
+        if self.picky and np.median(played[0]["ticks"]) <= _SHORTEST:
+            raise Rejected("exploit: deadly before anyone could react")
+        if self.picky and game.players == 1:
+            ticks = int(played[0]["ticks"].to_numpy().max())
+            for action in game.start().legal_actions()[:-1]:
+                if Result.WIN in follow(game, Script(0, self.conditions.seed, (), (action,) * ticks)).results:
+                    raise Rejected("no contest: holding one key wins")
+        return pl.concat(played)
+
+    def _searcher_trials(self) -> pl.DataFrame:
+        """Most games end here, so one episode that shows nothing spares the others."""
+        conditions = replace(self.conditions, max_ticks=self.searcher_ticks or self.conditions.max_ticks)
+        first = trials(self.game, self.searchers, 1, conditions)
+        if self.picky and self.searcher_ticks and not first.filter(_WON).height:
+            raise Rejected("no contest: no searcher wins")
+        return pl.concat([first, trials(self.game, self.searchers, self.episodes - 1, conditions, first=1)])
+
+    def _refuse_exploits(self, wins: list[Script]) -> None:
+        if np.median([script.moves for script in wins]) < _FEWEST_MOVES:
+            raise Rejected("exploit: won in a few moves")
+        rising = [np.diff(trace(script.on(self.game)).scores, axis=0).max(axis=1) > 0 for script in wins]
+        if np.concatenate(rising).mean() > _MOST_SCORING_TICKS:
+            raise Rejected("exploit: a score pump")
+
+
+def fitness(figures: dict[str, Estimate]) -> float:
+    """The mean of skill and depth, marked down by up to 30% for each of four ways of being dull."""
+    value = {name: figure.value for name, figure in figures.items()}
+    merits = (
+        value["danger"],
+        value["moves"] / _AMPLE_MOVES,
+        value["mechanics"] / _AMPLE_MECHANICS,
+        value["economy"],
+    )
+    return (value["skill"] + value["depth"]) / 2 * math.prod(0.7 + 0.3 * min(merit, 1) for merit in merits)
+
+
+def _anatomy(game: Game, scripts: list[Script]) -> dict[str, float]:
+    """The figures that follow from the rules, and from which of them matter in these episodes."""
+    draft = Draft.of(game.source)
+    cast, decisive = draft.cast, decisive_rules(game, draft, scripts)
+    mechanics = {mechanic(rule, draft) for rule in decisive}
+    things = [name for name in cast.things if name != "wall"]
+    # A mechanic may bring a sprite of its own. Any other line is clutter, as is any beyond the most.
+    lines = len(things) + sum(not is_fence(rule) for rule in draft.rules.interactions)
+    inside = "".join(row[1:-1] for rows in draft.levels for row in rows[1:-1])
+    return {
+        "mechanics": len(mechanics),
+        "economy": min(len(mechanics) + len(decisive), _MOST_LINES, lines) / max(lines, 1),
+        "indirection": indirection(draft, decisive),
+        "motion": sum(map(cast.moves, things)) / max(len(things), 1),
+        "walls": sum("wall" in draft.symbols.get(key, ()) for key in inside) / max(len(inside), 1),
+    }

@@ -1,0 +1,136 @@
+"""What a game's rules mean for the player, read without playing. It keeps games with no designer coherent."""
+
+from collections.abc import Iterable
+
+from ludolab.generation.games.arcade.draft import EDGE, Draft, named_in, with_setting
+from ludolab.generation.games.arcade.surgery import without_sprites
+from ludolab.vgdl.description import Interaction
+from ludolab.vgdl.dialects import entry_for
+from ludolab.vgdl.vocabulary import EFFECTS, Entry, Trait
+
+
+def is_fence(rule: Interaction) -> bool:
+    """Whether a rule is only about walls or the edge of the screen."""
+    return set(rule.seconds) <= {"wall", EDGE} and not rule.settings
+
+
+def targets(draft: Draft) -> set[str]:
+    """The sprites that are counted for a win."""
+    wins = (
+        one.settings
+        for one in draft.rules.terminations
+        if "true" in dict(one.settings).get("win", "").lower()
+    )
+    return _members(draft, (name for settings in wins for name in named_in(settings)))
+
+
+def removed_by(rule: Interaction, draft: Draft) -> set[str]:
+    """The sprites that a rule may use up."""
+    entry, settings = _effect(rule), dict(rule.settings)
+    names = [settings.get(field.name, "") for field in entry.references if field.removes]
+    if entry.traits & Trait.KILLS_FIRST and not entry.traits & Trait.MOVES_FIRST:
+        names.append(rule.first)
+    if entry.traits & Trait.KILLS_SECOND or settings.get("killSecond") == "True":
+        names += rule.seconds
+    return _members(draft, names)
+
+
+def is_deadly(name: str, draft: Draft) -> bool:
+    avatars = set(draft.cast.avatars)
+    return any(
+        name in (rule.first, *rule.seconds) and removed_by(rule, draft) & avatars
+        for rule in draft.rules.interactions
+    )
+
+
+def mechanic(rule: Interaction, draft: Draft) -> str:
+    """What sort of rule this is, whatever its sprites are called."""
+
+    def part(name: str) -> str:
+        cast = draft.cast
+        return "weapon" if name in cast.weapons else cast.entries[name].role if name in cast.entries else name
+
+    effect = "spawn" if rule.effect.startswith("spawn") else rule.effect
+    return f"{part(rule.first)} {part(rule.seconds[0])} {effect}"
+
+
+def indirection(draft: Draft, rules: Iterable[Interaction]) -> float:
+    """How the game is won by these rules: 0 by touching things, 1/3 by shooting them, 2/3 by touching them on
+    a condition, and 1 in any other way, such as by pushing, luring or lasting."""
+    cast, ways = draft.cast, [1.0]
+    for rule in rules:
+        if removed_by(rule, draft) & targets(draft):
+            parties = _members(draft, (rule.first, *rule.seconds))
+            if parties & set(cast.avatars):
+                has_condition = _effect(rule).traits & Trait.CONDITIONAL and rule.effect != "collectResource"
+                ways.append(2 / 3 if has_condition else 0)
+            elif parties & set(cast.weapons):
+                ways.append(1 / 3)
+    return min(ways)
+
+
+def pruned(draft: Draft, spared: Iterable[str] = ()) -> Draft:
+    """Without the sprites and rules that can touch neither the avatar, nor the score, nor an ending."""
+    cast, rules = draft.cast, draft.rules
+    relevant = _members(draft, (*cast.avatars, *draft.counted, *spared))
+    refers = {name: _members(draft, ",".join(cast.settings[name].values()).split(",")) for name in cast.names}
+    makers = [name for name in cast.things if any(field.makes for field in cast.entries[name].references)]
+
+    def matters(rule: Interaction) -> bool:
+        affected = _members(draft, (rule.first, *named_in(rule.settings))) | removed_by(rule, draft)
+        if rule.effect.startswith("collect"):
+            affected |= _members(draft, rule.seconds)
+        return "scoreChange" in dict(rule.settings) or not affected.isdisjoint(relevant)
+
+    while True:
+        named = (
+            name
+            for rule in filter(matters, rules.interactions)
+            for name in (rule.first, *rule.seconds, *named_in(rule.settings))
+        )
+        found = relevant.union(_members(draft, named), *(refers[name] for name in relevant))
+        found.update(name for name in makers if refers[name] & relevant)
+        if found == relevant:
+            break
+        relevant = found
+    kept = draft.with_rules(interactions=tuple(dict.fromkeys(filter(matters, rules.interactions))))
+    return without_sprites(kept, set(cast.things) - relevant - {"wall"})
+
+
+def sporting(draft: Draft) -> Draft:
+    """Points for each step toward winning, and else only for what the player uses up: never for dying, or
+    for looking on. The avatar's own shots leave it alone, since a danger of its own making is none."""
+    cast, wanted = draft.cast, targets(draft)
+    avatars, players = set(cast.avatars), {*cast.avatars, *cast.weapons}
+    pushed = {rule.first for rule in draft.rules.interactions if rule.effect == "bounceForward"}
+
+    def scored(rule: Interaction) -> Interaction:
+        points, gone = int(dict(rule.settings).get("scoreChange", 0)), removed_by(rule, draft)
+        if gone & avatars:
+            points = min(points, 0)
+        elif not gone - players or (players | pushed).isdisjoint((rule.first, *rule.seconds)):
+            points = 0
+        elif gone & wanted:
+            points = max(points, 1)
+        others = tuple(one for one in rule.settings if one.key != "scoreChange")
+        return rule._replace(settings=with_setting(others, "scoreChange", str(points)) if points else others)
+
+    rules = (rule for rule in draft.rules.interactions if not {rule.first, *rule.seconds} <= players)
+    return draft.with_rules(interactions=tuple(map(scored, rules)))
+
+
+def absent(draft: Draft) -> list[str]:
+    """The sprites that no level holds and that nothing makes."""
+    cast = draft.cast
+    lines = [(cast.entries[name], cast.settings[name]) for name in cast.names]
+    lines += [(_effect(rule), dict(rule.settings)) for rule in draft.rules.interactions]
+    made = {given.get(field.name) for entry, given in lines for field in entry.references if field.makes}
+    return [name for name in cast.things if name not in made | draft.placed]
+
+
+def _effect(rule: Interaction) -> Entry:
+    return entry_for(rule.effect, EFFECTS) or EFFECTS["nothing"]
+
+
+def _members(draft: Draft, names: Iterable[str]) -> set[str]:
+    return {leaf for name in names for leaf in draft.cast.leaves.get(name, ())}

@@ -1,0 +1,37 @@
+"""The best game of each sort: a MAP-Elites archive."""
+
+from collections.abc import Sequence
+from random import Random
+
+from ludolab.generation.candidates import Candidate, Judged
+
+_CELLS = 200  # about, however many descriptors there are
+_MOST_BINS = 20
+_ROUNDING = 1e-6  # a descriptor on the edge between two bins belongs to the upper
+_TOURNAMENT = 2
+
+
+class Archive:
+    def __init__(self, descriptors: int) -> None:
+        self._bins = min(round(_CELLS ** (1 / descriptors)), _MOST_BINS)
+        self._best: dict[tuple[int, ...], tuple[float, Candidate]] = {}  # by cell
+        self.elites: list[tuple[float, Candidate]] = []  # with their fitness, the best first
+
+    def add(self, batch: list[Judged]) -> None:
+        passed = [
+            (self._cell(verdict.place), verdict.fitness, game)
+            for game, verdict in batch
+            if not verdict.rejected and verdict.fitness is not None
+        ]
+        for cell, fitness, game in sorted(passed, key=lambda entry: entry[0]):
+            if cell not in self._best or fitness > self._best[cell][0]:
+                self._best[cell] = fitness, game
+        self.elites = sorted(self._best.values(), key=lambda elite: -elite[0])
+
+    def pick(self, rng: Random) -> Candidate:
+        """A parent: the fitter of two elites, since most sorts of game hold nothing good yet."""
+        return self.elites[min(rng.randrange(len(self.elites)) for _ in range(_TOURNAMENT))][1]
+
+    def _cell(self, place: Sequence[float]) -> tuple[int, ...]:
+        """Descriptors run from 0 to 1. One beyond that counts as at the end."""
+        return tuple(int(min(max(share * self._bins + _ROUNDING, 0), self._bins - 1)) for share in place)

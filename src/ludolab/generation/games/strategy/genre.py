@@ -1,0 +1,160 @@
+"""Strategy games, as the searches for games see them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from random import Random
+
+import polars as pl
+
+from ludolab.agents import agent
+from ludolab.arena.building import build
+from ludolab.arena.episodes import CUT_SHORT, Series, lineup
+from ludolab.core.diagnostics import InputError, has_errors
+from ludolab.core.files import Text
+from ludolab.core.game import Ending, Game
+from ludolab.core.player import Agent
+from ludolab.core.progress import Progress
+from ludolab.core.source import Source
+from ludolab.evaluation.catalogue import MEASURES
+from ludolab.evaluation.conditions import Conditions
+from ludolab.evaluation.contest import quick_agent
+from ludolab.evaluation.samples import Sample, Sampler
+from ludolab.evaluation.selfplay import SelfPlay
+from ludolab.evaluation.skill import Profile
+from ludolab.generation.candidates import Rejected, Verdict
+from ludolab.generation.games.genre import Genre
+from ludolab.generation.games.strategy.variation import Subject, crossover, vary, with_rules
+from ludolab.generation.screening import checked
+from ludolab.generation.scripts import Script
+from ludolab.measures.estimates import Estimate
+from ludolab.sgdl import constants, tree
+from ludolab.sgdl.checker import check
+from ludolab.sgdl.parser import parse
+
+_SCALES = {"skill": 1, "balance": 1, "tension": 1, "draw_rate": 1, "lead_changes": 0.5, "seat_advantage": 0.5}
+_SCREEN_EPISODES, _POLISH_EPISODES = 20, 200
+_ROUGH_SKILL_EPISODES, _THOROUGH_SKILL_EPISODES = 16, 40
+_FEWEST_TURNS = 4
+_BROKEN = {
+    Ending.FAULT.value: "a rule cannot be carried out",
+    Ending.OVERFLOW.value: "explodes: too many pieces",
+    CUT_SHORT: "may never end",
+}
+
+
+class Strategy(Genre):
+    descriptors = ("length", "branching", "lead_changes")
+
+    @classmethod
+    def of(
+        cls, origins: Sequence[Source], searchers: tuple[Agent, ...], budget: int, max_ticks: int | None
+    ) -> "Strategy":
+        printed = tuple(map(_printed, origins))
+        excused = {found.message for origin in printed for found in check(origin)}
+        games, conditions = [build(origin) for origin in printed], Conditions(max_ticks=max_ticks)
+        excused.update(fault for game in games for fault in _faults(game, conditions))
+        pilots = [SelfPlay(game, quick_agent(game), Sample(_SCREEN_EPISODES), conditions) for game in games]
+        sizes = {  # so that an origin stands in the middle of the archive
+            name: max(2 * MEASURES[name].estimate(pilot).value for pilot in pilots) or 1
+            for name in ("length", "branching")
+        }
+        return cls(
+            printed, searchers or (agent("mcts"),), budget, max_ticks, frozenset(excused), _SCALES | sizes
+        )
+
+    def sample(self, origin: Source | None, rng: Random) -> Source:
+        mutant = vary(origin or self.origins[0], rng)[0]
+        return self.sample(mutant, rng) if rng.random() < 0.5 else mutant
+
+    def vary(self, parent: Source, rng: Random) -> tuple[Source, str]:
+        return vary(parent, rng)
+
+    def cross(self, parent: Source, donor: Source, rng: Random) -> Source:
+        return crossover(parent, donor, rng)
+
+    def screen(self, source: Source, seed: int, progress: Progress) -> Game:
+        game = checked(source, self.excused)
+        for fault in _faults(game, self.conditions(seed, progress)):
+            if fault not in self.excused:
+                raise Rejected(fault)
+        return game
+
+    def playtest(self, game: Game, seed: int, progress: Progress, *, thorough: bool, picky: bool) -> Verdict:
+        conditions, judge = self.conditions(seed, progress, thorough), quick_agent(game)
+        sample = Sampler.of(game, conditions).sample(judge)
+        if not thorough:
+            sample = Sample(max(sample.episodes // 10, 60), 30, 4, max(sample.rollouts // 8, 12))
+        played = SelfPlay(game, judge, sample, conditions)
+        figures = {
+            name: MEASURES[name].estimate(played) for name in ("length", "branching", "draw_rate", "balance")
+        }
+        if picky and figures["length"].value < _FEWEST_TURNS:
+            raise Rejected("no contest: over in a few turns")
+        if picky and figures["draw_rate"].value > 0.9:
+            raise Rejected("no contest: nearly always drawn")
+        episodes = _THOROUGH_SKILL_EPISODES if thorough else _ROUGH_SKILL_EPISODES
+        by_name = {one.name: one for one in (agent("random"), judge, *self.searchers)}
+        profile = Profile.play(game, list(by_name.values()), episodes, conditions)
+        assert profile.skill
+        figures["skill"] = profile.skill
+        figures = {name: figures.get(name) or MEASURES[name].estimate(played) for name in self.figures}
+        fitness = _fitness(figures, game.players, bool(played.battles))
+        best = profile.best.row(0, named=True)
+        return Verdict(None, fitness, figures, script=Script.of(best), agents=lineup(profile.best))
+
+    def polish(self, source: Source, seed: int, progress: Progress) -> Source:
+        """Drop each new statement without which quick play goes just the same."""
+        conditions = self.conditions(seed, progress)
+        inherited = {one for origin in self.origins for one in Subject.of(origin).nodes(tree.Statement)}
+
+        def play(version: Source) -> pl.DataFrame:
+            return _quick_play(build(version), _POLISH_EPISODES, conditions)
+
+        played = play(source)
+        for block_number in reversed(range(len(Subject.of(source).blocks()))):
+            game = Subject.of(source)
+            block = game.blocks()[block_number]
+            for statement in [one for one in block.body if one not in inherited and len(block.body) > 1]:
+                lean = replace(block, body=tuple(one for one in block.body if one is not statement))
+                without = with_rules(source, game.with_node(block, lean))
+                if not has_errors(check(without)) and played.equals(play(without)):
+                    source = without
+                    break
+        return source
+
+
+def _fitness(figures: dict[str, Estimate], players: int, has_battles: bool) -> float:
+    """The geometric mean of balance, tension and skill, each against its best, for the games not drawn."""
+    # Balance is at its best at 1 where mixed armies meet pure ones, and elsewhere at an even share.
+    balance = figures["balance"].value * (1 if has_battles else players)
+    skill = figures["skill"].value / (1 - 0.8 / players)  # random play wins its share against itself
+    merits = [min(max(merit, 0.01), 1) for merit in (balance, figures["tension"].value, skill)]
+    return math.cbrt(math.prod(merits)) * (1 - figures["draw_rate"].value)
+
+
+def _printed(source: Source) -> Source:
+    """As the operators will print it, with its settings written in."""
+    found = check(source)
+    if has_errors(found):
+        raise InputError(found)
+    text = constants.patched_text(source.rules.content, Subject.of(source).analysis.ontology, source.settings)
+    rules = replace(parse(Text(source.rules.file, text)), description="")
+    return replace(with_rules(source, rules), settings={})
+
+
+def _quick_play(game: Game, episodes: int, conditions: Conditions) -> pl.DataFrame:
+    seatings = ((player,) * game.players for player in (agent("random"), quick_agent(game)))
+    return conditions.play(
+        "quick play", [Series(game, seated, episodes // 2, conditions.seed) for seated in seatings]
+    )
+
+
+def _faults(game: Game, conditions: Conditions) -> list[str]:
+    played = _quick_play(game, _SCREEN_EPISODES, conditions)
+    faults = [fault for ending, fault in _BROKEN.items() if ending in played["ending"]]
+    if played["ticks"].to_numpy().max() <= game.players:
+        faults.append("over at once")
+    if not (played.select(r"^result_\d$").to_numpy() == "win").any():
+        faults.append("nobody wins")
+    return faults

@@ -1,0 +1,97 @@
+"""Ways to draw a strategy game's map. None of them knows whether it is fair.
+
+A map is a grid of tokens here: each is a cell's symbol, then its digit in each layer.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ludolab.generation.levels.grid import Grid, Mask, Shape, cells, nearest, resampled
+from ludolab.sgdl.semantics.board import HOLE
+
+_UNSEEN_SHARE = (0.04, 0.14)  # of the board, for the symbols that the game's own map does not use
+_CLUSTER_CHANCE = 0.55
+_SWAY = 0.12  # how far a seat's forces stray from where the game puts them, as a share of the side
+
+
+@dataclass(frozen=True)
+class Cartographer:
+    bare: str  # the token of an open cell
+    hexagonal: bool
+    scenery: Sequence[str]  # the symbols that give nobody anything
+    owned: Sequence[str]
+    twins: Mapping[str, str]  # for each symbol of the first seat, the second's
+
+    def draw(self, model: Grid, shape: Shape | None, rng: Random, mirrored: bool) -> Grid:
+        """A map with the model's outline, forces and land. A mirrored one looks the same from both seats."""
+        outline = _symbols(resampled(model, shape or model.shape)) == HOLE
+        grid = np.where(outline, HOLE * len(self.bare), self.bare)
+        order = np.arange(grid.size).reshape(grid.shape)
+        paired = (order != self._turned(order)) & ~outline & ~self._turned(outline)
+        half = paired & (order < self._turned(order))
+        self._place_forces(model, grid, paired if mirrored else None, rng)
+        self._place_land(model, grid, half if mirrored else ~outline, rng)
+        if mirrored:
+            copies = self._turned(half) & (grid == self.bare)
+            grid[copies] = self._turned(grid)[copies]
+        return grid
+
+    def alter(self, level: Grid, rng: Random) -> Grid:
+        """A few things moved a little, which can make up for having the first move."""
+        grid = level.copy()
+        movable = cells((grid != self.bare) & ((_symbols(grid) != HOLE) | (not self.scenery)))
+        for cell in rng.choices(movable, k=rng.randint(1, 4)) if movable else ():
+            other = nearest(grid == self.bare, [rng.gauss(place, 2) for place in cell]) or cell
+            grid[cell], grid[other] = grid[other], grid[cell]
+        return grid
+
+    def _turned(self, grid: NDArray[Any]) -> NDArray[Any]:
+        """The board as the other seat sees it. An odd number of rows of hexes can only be flipped."""
+        return grid[::-1] if self.hexagonal and len(grid) % 2 else grid[::-1, ::-1]
+
+    def _place_forces(self, model: Grid, grid: Grid, paired: Mask | None, rng: Random) -> None:
+        """Each owned symbol near where the model has it. Those of a half stray together, in formation."""
+        scale = (np.array(grid.shape) - 1) / np.maximum(np.array(model.shape) - 1, 1)
+        sway = np.array([rng.gauss(0, _SWAY * side) for side in grid.shape])
+        for cell in cells(np.isin(_symbols(model), self.owned if paired is None else list(self.twins))):
+            in_top_half = 2 * np.ravel_multi_index(cell, model.shape) < model.size
+            aim = cell * scale + (sway if in_top_half else -sway)
+            free = grid == self.bare
+            spot = nearest(
+                free if paired is None else free & paired, [rng.gauss(place, 0.5) for place in aim]
+            )
+            if spot:
+                token = grid[spot] = str(model[cell])
+                if paired is not None:
+                    self._turned(grid)[spot] = self.twins[token[0]] + token[1:]
+
+    def _place_land(self, model: Grid, grid: Grid, region: Mask, rng: Random) -> None:
+        places, free = cells(region), region & (grid == self.bare)
+        for token, share in self._land_shares(model, rng).items():
+            spot = None
+            for _ in range(int(share * len(places) * rng.uniform(0.8, 1.2) + rng.random())):
+                if spot and rng.random() < _CLUSTER_CHANCE:
+                    aim = [rng.gauss(place, 1) for place in spot]
+                else:
+                    aim = list(rng.choice(places))
+                if spot := nearest(free, aim):
+                    grid[spot], free[spot] = token, False
+
+    def _land_shares(self, model: Grid, rng: Random) -> dict[str, float]:
+        """As in the model, with some of each symbol that it leaves out. With no scenery at all, holes."""
+        land = model[~np.isin(_symbols(model), [*self.owned, HOLE]) & (model != self.bare)]
+        shares = {token: count / model.size for token, count in Counter(land.tolist()).items()}
+        unseen = [symbol + self.bare[1:] for symbol in self.scenery if symbol not in _symbols(land)]
+        if not shares and not unseen:
+            unseen = [HOLE * len(self.bare)]
+        return shares | {token: rng.uniform(*_UNSEEN_SHARE) / len(unseen) for token in unseen}
+
+
+def _symbols(grid: Grid) -> Grid:
+    return grid.astype("U1")

@@ -1,0 +1,71 @@
+"""The levels found so far, and the choice of some that are unlike each other."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ludolab.generation.candidates import Candidate, Verdict
+from ludolab.generation.levels.grid import Codes, distances
+
+UNLIKE = 0.3  # the distance that a level should keep from the others, and from the game's own
+
+
+@dataclass(eq=False)
+class Level:
+    """A level that has been won."""
+
+    candidate: Candidate
+    verdict: Verdict  # once confirmed, with those figures
+    codes: Codes
+    is_confirmed: bool = False
+    novelty: float = 1.0  # the least distance found so far to a chosen level, or to one of the game's own
+
+    @property
+    def miss(self) -> float:
+        return miss_of(self.verdict)
+
+
+def miss_of(verdict: Verdict) -> float:
+    """How far a level is from its target."""
+    return -(verdict.fitness or 0.0)
+
+
+def novelty(codes: Codes, others: Codes | Sequence[Codes]) -> float:
+    """The distance from the nearest of some other levels."""
+    return float(distances(codes, np.asarray(others)).min()) if len(others) else 1.0
+
+
+class Collection:
+    """Up to `count` chosen levels, and the spare ones to choose from."""
+
+    def __init__(self, count: int, examples: Sequence[Codes]) -> None:
+        self.missing = count
+        self.chosen: list[Level] = []
+        self.spare: list[Level] = []
+        self.taken: Codes = np.array(examples)  # [level, cell]: the game's own, then the chosen
+
+    def best(self, count: int) -> list[Level]:
+        return sorted(self.chosen + self.spare, key=lambda level: level.miss)[:count]
+
+    def hopefuls(self, offered: Iterable[Level], distance: float) -> list[Level]:
+        """The first of those offered that would fill the count, each further than this from all before."""
+        picked: list[Level] = []
+        for level in offered:
+            if len(picked) < self.missing and level.novelty > distance:
+                level.novelty = novelty(level.codes, self.taken)
+                if min(level.novelty, novelty(level.codes, [one.codes for one in picked])) > distance:
+                    picked.append(level)
+        return picked
+
+    def choose(self, levels: list[Level]) -> None:
+        self.chosen += levels
+        self.spare = [level for level in self.spare if level not in levels]
+        self.taken = np.array([*self.taken, *(level.codes for level in levels)])
+        self.missing -= len(levels)
+
+    def finish(self) -> list[Level]:
+        """The chosen, each with its distance from the nearest other level, earlier or later."""
+        for row, level in enumerate(self.chosen, len(self.taken) - len(self.chosen)):
+            level.novelty = float(np.delete(distances(level.codes, self.taken), row).min(initial=1))
+        return self.chosen

@@ -1,0 +1,133 @@
+"""Ways to make a level in a style. None of them knows whether it can be won."""
+
+from collections import Counter
+from collections.abc import Collection
+from random import Random
+
+import numpy as np
+
+from ludolab.generation.levels.grid import Cell, Grid, Shape, cells, draw_walls, inner, nearest, pieces
+from ludolab.generation.levels.style import Style
+
+
+def compose(style: Style, shape: Shape | None, rng: Random, crowding: float) -> Grid:
+    """New walls as dense as an example's, and its things, in their clusters, where such things are found."""
+    model = rng.choice(style.examples)
+    grid = np.full(shape or model.shape, style.ground, "U1")
+    field = grid
+    if style.wall and style.is_framed(model):
+        grid[~inner(grid)] = style.wall
+        field = grid[1:-1, 1:-1]
+    if style.wall:
+        usual = float(np.mean(style.field(model) == style.wall))
+        density = usual * rng.uniform(0.7, 1.1) * min(crowding, 1) ** 0.5
+        field[draw_walls(field.shape, density, rng)] = style.wall
+    wanted = _counts(style, model, grid, crowding)
+    for character in sorted(wanted, key=lambda one: (one not in style.terrain, wanted[one])):
+        _add(style, model, grid, character, wanted[character], rng)
+    return grid
+
+
+def remix(style: Style, shape: Shape | None, rng: Random, crowding: float) -> Grid:
+    """An example stretched out of shape, with a band of rows from another, and some things moved."""
+    model = rng.choice(style.examples)
+    shape = shape or model.shape
+    grid = _stretched(style, model, shape, rng)
+    if shape[0] > 3 and rng.random() < 0.6:
+        top, bottom = sorted(rng.sample(range(1, shape[0]), 2))
+        grid[top:bottom] = _stretched(style, rng.choice(style.examples), shape, rng)[top:bottom]
+    if style.laned and shape[1] > 4:
+        for row in grid[1:-1]:
+            if style.wall not in row[2:-2].tolist():
+                row[2:-2] = np.roll(row[2:-2], rng.randrange(shape[1]))
+    wanted = _counts(style, model, grid, crowding)
+    for character in sorted(style.habits.keys() - style.terrain):
+        found = cells(grid == character)
+        if character in wanted or character in style.unique or style.habits[character].fixed:
+            staying = min(wanted[character], sum(rng.random() < 0.7 or style.laned for _ in found))
+            _clear(style, grid, rng.sample(found, len(found) - staying))
+    for character in sorted(wanted.keys() - style.terrain, key=lambda one: (wanted[one], one)):
+        _add(style, model, grid, character, wanted[character] - int((grid == character).sum()), rng)
+    return grid
+
+
+def alter(style: Style, level: Grid, rng: Random) -> Grid:
+    """A few things moved, added or taken away, and a few walls built or knocked down."""
+    grid = level.copy()
+    field, things = style.field(grid), cells(np.isin(grid, list(style.habits)))
+    edits = rng.randint(2, 2 + field.size // 12)
+    moved = rng.sample(things, min(sum(rng.random() < 0.6 for _ in range(edits)), len(things)))
+    for _ in range(edits - len(moved)):
+        cell = rng.randrange(field.shape[0]), rng.randrange(field.shape[1])
+        if style.wall and field[cell] in (style.wall, style.ground):
+            field[cell] = style.ground if field[cell] == style.wall else style.wall
+    characters = Counter(str(grid[cell]) for cell in moved)
+    _clear(style, grid, moved)
+    for character, count in characters.items():
+        if not style.habits[character].fixed:
+            count = sum(rng.choices((0, 1, 1, 2), k=count))
+        _add(style, level, grid, character, count, rng)
+    return grid
+
+
+def thin_out(style: Style, grid: Grid, characters: Collection[str], most: int, rng: Random) -> None:
+    """Leave at most so many of these characters in all."""
+    found = cells(np.isin(grid, [one for one in characters if one in style.habits]))
+    _clear(style, grid, rng.sample(found, max(len(found) - most, 0)))
+
+
+def _counts(style: Style, model: Grid, grid: Grid, crowding: float) -> Counter[str]:
+    """How many of each thing. All share one factor, so things that come in pairs stay in pairs."""
+    factor, counts = crowding * grid.size / model.size, Counter[str]()
+    for character, count in Counter(model.ravel().tolist()).items():
+        if character in style.habits:
+            # Where an ending has a limit, the task is what lies beyond that limit.
+            base = count if style.habits[character].fixed else min(style.limits.get(character, 0), count)
+            counts[character] = base + (max(round((count - base) * factor), 1) if count > base else 0)
+    return counts
+
+
+def _clear(style: Style, grid: Grid, places: list[Cell]) -> None:
+    inside = inner(grid) | (not style.is_framed(grid))
+    for cell in places:
+        grid[cell] = style.habits[grid[cell]].under if inside[cell] else style.wall
+
+
+def _add(style: Style, model: Grid, grid: Grid, character: str, count: int, rng: Random) -> None:
+    """Put down so many of a character, in clusters like the model's."""
+    if count <= 0:
+        return
+    habit, clusters = style.habits[character], pieces(model == character) or [[(0, 0)]]
+    free = grid == habit.under
+    if free.sum() < count:
+        free = np.isin(grid, list(style.terrain - {character}))
+    height, width = grid.shape
+    while count > 0:
+        cluster = rng.choice(clusters)
+        aim = [
+            (new - 1) * (rng.random() if spread is None else rng.gauss(place / max(old - 1, 1), spread))
+            for place, spread, old, new in zip(cluster[0], habit.spread, model.shape, grid.shape, strict=True)
+        ]
+        if not (spot := nearest(free, aim)):
+            return
+        down, right = spot[0] - cluster[0][0], spot[1] - cluster[0][1]
+        for row, column in cluster:
+            cell = min(row + down, height - 1), min(max(column + right, 0), width - 1)
+            if count > 0 and free[cell]:
+                grid[cell], free[cell], count = character, False, count - 1
+
+
+def _stretched(style: Style, example: Grid, shape: Shape, rng: Random) -> Grid:
+    """Lines dropped here and doubled there. The edges stay, and lines with few things go first."""
+    grid = example
+    for axis, size in enumerate(shape):
+        things = np.isin(grid, list(style.habits.keys() - style.terrain)).sum(axis=1 - axis)
+        weights = 1 / (1 + things) ** 2
+        lines = list(range(grid.shape[axis]))
+        shortest = max(min(size, len(lines)) - rng.randint(0, len(lines) // 4), 3)
+        while len(lines) > shortest:
+            lines.remove(rng.choices(lines[1:-1], weights[lines[1:-1]].tolist())[0])
+        inside = lines[1:-1] or lines
+        lines += rng.choices(inside, weights[inside].tolist(), k=max(size - len(lines), 0))
+        grid = grid.take(sorted(lines)[:size], axis)
+    return grid

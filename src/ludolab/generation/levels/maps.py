@@ -1,0 +1,111 @@
+"""Maps for an SGDL game with a board."""
+
+from dataclasses import replace
+from random import Random
+
+import numpy as np
+
+from ludolab.agents import agent
+from ludolab.arena.episodes import Series
+from ludolab.core.diagnostics import InputError, Reporter, Span, UsageError, has_errors
+from ludolab.core.game import Ending, Game
+from ludolab.core.source import Source
+from ludolab.evaluation.conditions import Conditions
+from ludolab.generation.candidates import Rejected, Verdict
+from ludolab.generation.levels.cartography import Cartographer
+from ludolab.generation.levels.grid import Codes, Grid, Shape, to_codes
+from ludolab.generation.levels.workshop import Workshop
+from ludolab.generation.screening import checked
+from ludolab.generation.scripts import Script
+from ludolab.sgdl import tree
+from ludolab.sgdl.checker import check
+from ludolab.sgdl.semantics.analysis import analyse
+from ludolab.sgdl.semantics.board import OPEN, Drawing, lines_of, read_map
+
+_PROOF_EPISODES = 20
+
+
+class Maps(Workshop):
+    judge = agent("aggressive")
+    episodes = 4000
+
+    def __init__(self, source: Source, shape: Shape | None) -> None:
+        found = check(source)
+        if has_errors(found):
+            raise InputError(found)
+        analyses = [analyse(source.rules, level) for level in source.levels or (None,)]
+        program, rules = analyses[0].program, analyses[0].rules
+        if program is None or program.grid is None:
+            raise UsageError(f"{source.name} has no board, so it has no maps")
+        blank = Drawing((OPEN * program.grid.columns,) * program.grid.rows)
+        drawings = [analysis.drawing or blank for analysis in analyses]
+        self.source, self.players = source, program.players
+        self._shape = shape
+        self._excused = {warning.message for warning in found}
+        self._layers = tuple(drawings[0].layers)
+        self._models = [_tokens(drawing) for drawing in drawings if tuple(drawing.layers) == self._layers]
+        self.examples = tuple(drawing.text(program.grid.hexagonal) for drawing in drawings)
+        entries = [entry for legend in rules.all(tree.Legend) for entry in legend.entries]
+        self._symbols = tuple(entry.symbol for entry in entries)
+        owned = [entry.symbol for entry in entries if any(item.owner for item in entry.contents)]
+        scenery = [symbol for symbol in self._symbols if symbol not in owned]
+        twins = _twins(entries) if self.players == 2 else {}
+        self._drawer = Cartographer(
+            OPEN * (1 + len(self._layers)), program.grid.hexagonal, scenery, owned, twins
+        )
+        self.methods = {"free": 0.3, **({"mirrored": 1} if twins or not owned else {})}
+
+    def make(self, method: str, rng: Random) -> str:
+        return self._text(self._drawer.draw(rng.choice(self._models), self._shape, rng, method == "mirrored"))
+
+    def alter(self, level: str, rng: Random) -> str:
+        return self._text(self._drawer.alter(self._grid(level), rng))
+
+    def codes(self, level: str) -> Codes:
+        return to_codes(self._grid(level), self._shape or self._models[0].shape, self._drawer.bare)
+
+    def build(self, source: Source) -> Game:
+        return checked(source, self._excused)
+
+    def prove(self, game: Game, conditions: Conditions, patient: bool) -> tuple[Verdict, bool]:
+        """No one episode proves a map. It must set up, and give a game of some length."""
+        series = Series(game, (self.judge,) * game.players, _PROOF_EPISODES, conditions.seed)
+        played = conditions.play("proof", [series], actions=True)
+        if played["ending"].is_in([Ending.FAULT.value, Ending.OVERFLOW.value]).any():
+            raise Rejected("a rule cannot be carried out on it")
+        typical = played.sort("ticks", maintain_order=True).row(_PROOF_EPISODES // 2, named=True)
+        proof = Verdict(script=Script.of(typical), agents=[self.judge.name] * game.players)
+        return proof, typical["ticks"] > 2 * game.players
+
+    def _text(self, grid: Grid) -> str:
+        symbols, *layers = (
+            tuple("".join(token[depth] for token in row) for row in grid.tolist())
+            for depth in range(1 + len(self._layers))
+        )
+        return Drawing(symbols, dict(zip(self._layers, layers, strict=True))).text(self._drawer.hexagonal)
+
+    def _grid(self, level: str) -> Grid:
+        drawing = read_map(lines_of(level), self._symbols, self._layers, Reporter("", level), Span())
+        assert drawing  # it was drawn here
+        return _tokens(drawing)
+
+
+def _tokens(drawing: Drawing) -> Grid:
+    planes = zip(drawing.rows, *drawing.layers.values(), strict=True)
+    return np.array([list(map("".join, zip(*rows, strict=True))) for rows in planes])
+
+
+def _twins(entries: list[tree.LegendEntry]) -> dict[str, str]:
+    """For each symbol of the first seat, the one that gives the second the same. Empty unless all pair."""
+
+    def for_seat(entry: tree.LegendEntry, seat: int) -> tuple[tree.Create, ...]:
+        return tuple(replace(item, owner=item.owner and tree.Literal(seat)) for item in entry.contents)
+
+    owned = [entry for entry in entries if any(item.owner for item in entry.contents)]
+    symbols = {entry.contents: entry.symbol for entry in owned}
+    twins = {
+        entry.symbol: symbols[for_seat(entry, 2)]
+        for entry in owned
+        if entry.contents == for_seat(entry, 1) and for_seat(entry, 2) in symbols
+    }
+    return twins if 2 * len(twins) == len(owned) else {}
