@@ -59,7 +59,6 @@ def test_sheets_as_people_save_them(sheet, text):
         ("name,hp,damage,Armour %\nKnight,9,4,25\nArcher,6,2,10%\n", 2, "cannot tell what share"),
         (CLEAN.replace("Archer", "KNIGHT"), 3, "already a row"),
         (CLEAN.replace("Archer", ""), 3, "no name"),
-        (CLEAN.replace("health", "vigour"), 0, "no column of numbers for health"),
         (CLEAN.replace(",4", ",=D2"), 2, "has no result"),
         (CLEAN.replace(",4", ",=__import__('os')"), 2, "has no result"),
         ("name,hp,atk\nA,9,4\nmin,30,\n", 3, "range would be 30 to 18"),

@@ -8,7 +8,9 @@ import marshal
 import re
 import subprocess
 import sys
+import tempfile
 import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -24,6 +26,8 @@ from ludolab.sheets.questions import Answer, Question
 MOST_CELLS = 200_000
 RUNS_AS_FORMULA = ("=", "+", "-", "@")
 _MOST_UNPACKED_BYTES = 8 * MAX_TEXT_BYTES
+_MOST_PARTS = 5000
+_COMMENTS = re.compile(rb"<Relationship\s(?=[^<>]*/comments\")[^<>]*/>")
 _SEPARATORS = "\t;,|"
 _SAVE_AGAIN = "Save it as .xlsx or .csv."
 
@@ -65,7 +69,9 @@ class Book:
         return f"cell {letters(address.column)}{address.row}" + f" of '{address.tab}'" * (not self.separator)
 
     def question(self, at: Address, message: str, hint: str, *answers: Answer, row: str = "") -> Question:
-        return Question(str(self.path), f"{self.place(at)}: {message}", answers, hint, at.row, row)
+        return Question(
+            str(self.path), f"{self.place(at)}: {message}", answers, hint, at.row, row, cell_column=at.column
+        )
 
     def formulas(self) -> Iterator[tuple[Address, Cell]]:
         for tab, rows in self.tabs.items():
@@ -194,15 +200,25 @@ def _run_engine(path: Path, given: Any) -> tuple[dict[str, Any], dict[tuple[int,
     return saved, results, model
 
 
-def _read_workbook(path: Path) -> Book:
+def _without_comments(path: Path, copy: Path) -> None:
+    """The engine fails on the comments that some programs write, and has no use for pictures."""
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > _MOST_UNPACKED_BYTES:
-                raise OSError(f"it unpacks to over {_MOST_UNPACKED_BYTES >> 20} MB")
-    except (OSError, zipfile.BadZipFile, NotImplementedError) as error:
+        with zipfile.ZipFile(path) as old, zipfile.ZipFile(copy, "w") as new:
+            parts = [one for one in old.infolist() if one.filename.endswith((".xml", ".rels"))]
+            if sum(one.file_size for one in parts) > _MOST_UNPACKED_BYTES or len(parts) > _MOST_PARTS:
+                raise OSError(f"it unpacks to over {_MOST_UNPACKED_BYTES >> 20} MB or {_MOST_PARTS:,} parts")
+            for name, part in {one.filename: one for one in parts}.items():
+                content = old.read(part)
+                new.writestr(name, _COMMENTS.sub(b"", content) if name.endswith(".rels") else content)
+    except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         why = getattr(error, "strerror", None) or error
         raise file_error(path, f"cannot read this workbook: {why}", _SAVE_AGAIN) from None
-    saved, results, model = _run_engine(path, str(path))
+
+
+def _read_workbook(path: Path) -> Book:
+    with tempfile.TemporaryDirectory() as folder:
+        _without_comments(path, copy := Path(folder, "book.xlsx"))
+        saved, results, model = _run_engine(path, str(copy))
     tabs = [name for name, _ in saved["tabs"]]
     book = Book(path, digest(path), {tab: {} for tab in tabs}, names=saved["names"], model=model)
     book.hidden_tabs = {name for name, is_visible in saved["tabs"] if not is_visible}

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 
 from ludolab.core.diagnostics import UsageError, file_error, suggest
 from ludolab.sheets import numbers
-from ludolab.sheets.headings import ROLES, is_resource, likely_roles, meaning_of, unit_of
+from ludolab.sheets.headings import ROLES, VAGUE, is_resource, likely_roles, meaning_of, unit_of
 from ludolab.sheets.questions import NO_RULE, Answer, Question, leave_out
 from ludolab.sheets.tables import Table
 
+TIERS = ("tier", "level", "age", "rank", "era", "generation", "challenge", "cr")
 STYLES = ("flat", "share", "rating")  # of armour and resistance
 DAMAGE = ("damage", "min_damage", "max_damage", "magic", "dps")
 _ADDED = ("health", "damage", "magic", "armour", "shield", "heal", "cost")  # several columns may give these
@@ -95,25 +96,34 @@ class Columns:
                 self.left_out[column] = "the same for every class"
             else:
                 unknown.append(column)
-        table.questions += (self._question(column, self._advice(unknown)) for column in unknown)
+        advice = self._advice(unknown)
+        table.questions += (self._question(column, advice) for column in unknown)
+        for use in self.of("damage") if unknown else ():
+            if not use.is_told and (heading := table.headings[use.column]).lower() in VAGUE:
+                answers = self.answer(use.column, "damage", "it is"), leave_out(heading)
+                table.ask_about(use.column, f"is {heading} the damage of a hit?", *answers)
 
-    def ask_for(self, role: str) -> None:
-        """There is no column for a role that the fight needs."""
+    def ask_for(self, roles: list[str]) -> bool:
+        """There is no column for some roles that the fight needs. Returns whether each has a likely one."""
         table, used = self.table, {use.column for use in self.of(*self.uses)}
-        free = [column for column in table.names if column in table.numeric - used - self.left_out.keys()]
-        free.sort(key=lambda column: role not in likely_roles(table.headings[column]))
-        hint = f"Its headings are: {', '.join(table.headings.values())}."
-        if any(meaning_of(name) for name in table.rows if role in likely_roles(name)):
-            hint = "Transpose the sheet, so that each class is a row and each stat a column."
-            raise file_error(table.book.path, f"found a row for {role}, and no column", hint)
-        likely = [column for column in free if role in likely_roles(table.headings[column])]
-        answers = tuple(
-            self.answer(one, role, f"{table.headings[one]} is the {role}") for one in likely or free
-        )
-        if free and not likely:
-            hint += f' Say which is the {role} with --column "HEADING={role}".'
-        message = f"found no column of numbers for {role}"
-        table.questions.append(Question(str(table.book.path), message, answers, hint, is_open=not likely))
+        free = [column for column in table.names if column in table.numeric - used]
+        asked = []
+        for role in roles:
+            if any(meaning_of(name) for name in table.rows if role in likely_roles(name)):
+                hint = "Transpose the sheet, so that each class is a row and each stat a column."
+                raise file_error(table.book.path, f"found a row for {role}, and no column", hint)
+            likely = [one for one in free if likely_roles(table.headings[one]) == [role]]
+            answers = (
+                self.answer(one, role, f"{table.headings[one]} is the {role}") for one in likely or free
+            )
+            hints = [f"Its headings are: {', '.join(table.headings.values())}."] * (not asked)
+            hints += [f'Say which is the {role} with --column "HEADING={role}".'] * bool(free and not likely)
+            message = f"found no column of numbers for {role}"
+            asked.append(
+                Question(str(table.book.path), message, tuple(answers), " ".join(hints), is_open=not likely)
+            )
+        table.questions += asked
+        return not any(question.is_open for question in asked)
 
     def _assign(self, told: Mapping[int, str]) -> None:
         table, wanted = self.table, defaultdict(list)
@@ -224,9 +234,13 @@ class Columns:
     def _advice(self, unknown: list[int]) -> str:
         table = self.table
         headings = [table.headings[column] for column in unknown[:20] if column in table.numeric]
-        heading = next((one for one in headings if likely_roles(one)), next(iter(headings), "Mag"))
-        example = f"{heading}={next(iter(likely_roles(heading)), 'damage')}".replace("_", "-")
-        return (
+        likely = [(one, role) for one in headings for role in likely_roles(one) if role not in self]
+        heading, role = next(iter(likely), ("HEADING", "damage"))
+        example = f"{heading}={role.replace('_', '-')}"
+        tiers = [one for one in headings if one.lower() in TIERS]
+        return "".join(
+            f'To judge one at a time, give a value, as in --where "{one}=1".\n    ' for one in tiers[:1]
+        ) + (
             f'Leave each out with --ignore, or say what it is, as in --column "{example}".\n    '
             f"The roles are: {', '.join(ROLES).replace('_', '-')}."
         )
@@ -238,4 +252,6 @@ def blank_word(table: Table, name: str, column: int) -> bool:
 
 
 def unknown_name(option: str, name: str, known: Iterable[str]) -> UsageError:
+    if name == "HEADING":
+        return UsageError("--column: write one of the sheet's headings in place of HEADING")
     return UsageError(f"--{option}: the sheet has nothing called {name!r}. {suggest(name, known)}")

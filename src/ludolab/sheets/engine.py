@@ -6,6 +6,7 @@ ludolab, and starts quickly.
 """
 
 import marshal
+import os
 import re
 import sys
 from typing import Any
@@ -83,6 +84,8 @@ def result(model: ironcalc.Model, place: tuple[int, int, int]) -> Any:
 def main() -> None:
     """Writes two records: the workbook as it was saved and then, if that can be done, its results."""
     given, most_cells = marshal.load(sys.stdin.buffer)
+    output = os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # the engine prints remarks of its own
     _limit(_SECONDS)
     try:
         model = ironcalc.load_from_xlsx(given) if isinstance(given, str) else _from_cells(given)
@@ -91,14 +94,13 @@ def main() -> None:
     _limit(10 * _SECONDS)  # what follows takes time in proportion to the cells
     book = _described(model, most_cells)
     formulas = [cell[:3] for cell in book["cells"] if cell[4] and not _VOLATILE.search(cell[4])]
-    marshal.dump(marshal.dumps(book), sys.stdout.buffer)
-    sys.stdout.flush()
+    marshal.dump(marshal.dumps(book), output)
+    output.flush()
     if formulas and len(book["cells"]) <= most_cells:
         _limit(_SECONDS / 2 + _SECONDS_A_FORMULA * len(formulas))
         model.evaluate()
-        marshal.dump(
-            ({place: result(model, place) for place in formulas}, model.to_bytes()), sys.stdout.buffer
-        )
+        marshal.dump(({place: result(model, place) for place in formulas}, model.to_bytes()), output)
+    output.close()
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ ROLES = {
     "damage": (
         "damage of a hit",
         "damage dmg attackdamage attackdmg atkdmg atkdamage physicaldamage physicaldmg physdmg physdamage "
-        "damageperhit damageperattack damagepershot attack atk att physicalattack patk attackpower power "
+        "damageperhit damageperattack damagepershot attack atk att at physicalattack patk attackpower power "
         "strength str",
     ),
     "min_damage": ("least damage of a hit", ""),
@@ -48,7 +48,7 @@ ROLES = {
     ),
     "armour": (
         "armour",
-        "armour armor defence defense def physicalarmour physicalarmor physicaldefence physicaldefense pdef "
+        "armour armor defence defense def df physicalarmour physicalarmor physicaldefence physicaldefense pdef "
         "damagereduction",
     ),
     "resistance": (
@@ -70,13 +70,14 @@ ROLES = {
     "min_range": ("least range", ""),
     "speed": (
         "speed of movement",
-        "movespeed movementspeed movespd movementrate walkspeed speed spd movement move mov pace",
+        "movespeed movementspeed movespd movementrate walkspeed movement move mov mv speed spd pace",
     ),
     "initiative": ("initiative", "initiative init"),
     "cost": ("cost", f"cost price pointcost pointscost totalcost points pts {RESOURCES}"),
     "size": ("members for the price", "squadsize unitsize groupsize models members"),
 }
 _RANKS = {word: (role, rank) for role, (_, words) in ROLES.items() for rank, word in enumerate(words.split())}
+VAGUE = ("at", "power", "strength", "str")  # these give the damage in some games only
 _FILLERS = (
     "base",
     "max",
@@ -130,6 +131,17 @@ def is_id(heading: str) -> bool:
 
 def is_resource(heading: str) -> bool:
     return any(word in RESOURCES.split() for word in words_of(heading))
+
+
+def total_price(text: str) -> float | None:
+    """Of a cell that lists several resources, as in `60 gold, 20 wood` or `50F 20G`."""
+    parts = re.findall(r"\d+(?:\.\d+)?|[^\W\d_]+", text.lower())
+    amounts, words = (
+        [float(one) for one in parts if one[0].isdigit()],
+        [one for one in parts if one.isalpha()],
+    )
+    is_list = len(amounts) == len(words) > 0 and all(one in (*RESOURCES.split(), *"fwgs") for one in words)
+    return sum(amounts) if is_list else None
 
 
 def is_price(name: str) -> bool:

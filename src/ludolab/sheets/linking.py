@@ -97,7 +97,7 @@ class _Linker:
         self._rows: dict[int, tuple[Table, str]] = {}  # the row that each appended line comes from
 
     def add(self, sheet: Sheet, line: int, parent: str) -> None:
-        def way_on(options: Sequence[tuple[str, str]]) -> str:
+        def way_on(_: Sheet, options: Sequence[tuple[str, str]]) -> str:
             return f"To go on, add this to line {line} of {Path(self._file).name}:{as_link(options)}"
 
         known = set(self._origins)

@@ -12,12 +12,12 @@ BLANKS = ("-", "–", "—", "--", "n/a", "na", "none", "null", "nan")
 FLAGS = {"true": True, "yes": True, "y": True, "x": True, "false": False, "no": False, "n": False}
 _DIGITS = r"[-+−]?(?:\d[\d.,'\s]{0,30}\d|\d|[.,]\d{1,30})(?:e[-+]?\d{1,2})?"
 _NUMBER = re.compile(
-    rf"'?([$€£¥x×]?) ?({_DIGITS})\s?([%$€£¥×]|[a-z]{{1,9}}(?:/[a-z]{{1,6}})?)?", re.IGNORECASE
+    rf"'?([$€£¥x×]?) ?({_DIGITS})\s?([%$€£¥×]|[a-z]{{1,9}}(?:/[a-z]{{1,6}})?)?\.?", re.IGNORECASE
 )
 _EITHER_WAY = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 _DICE = re.compile(r"(?:\d+\()?(\d{0,3})d([1-9]\d{0,3})([-+]\d{1,6})?\)?")
 _SPAN = re.compile(r"(\d[\d.,]{0,20}?) ?(?:[-–—~]|\.\.|to) ?(\d[\d.,]{0,20})")
-_STARTS_AS_A_NUMBER = re.compile(r"[^\w]{0,3}[xd×]? ?\d", re.IGNORECASE)
+_STARTS_AS_A_NUMBER = re.compile(r"(?!\d{4}-\d\d-\d\d)[^\w#]{0,3}[xd×]? ?\d", re.IGNORECASE)
 _ABBREVIATIONS = ("k", "d", "e")  # after a number, these are no unit
 
 
@@ -136,7 +136,11 @@ def rewritten(text: str, value: Number, mark: str, *, take: str | None = None, t
         parts[at] = rewritten(parts[at], value, mark, top=top)
         return before + "/".join(parts) + after
     old = re.search(_DIGITS, core, re.IGNORECASE)
-    if isinstance(value, bool) or not old or "=" in core or not (amount := parse(core, mark)):
+    try:
+        amount = parse(core, mark)
+    except ValueError:  # a price such as {"Gold": 45}
+        amount = Amount(value)
+    if isinstance(value, bool) or not old or "=" in core or not amount:
         return str(plain(value)).upper().replace(".", mark)
     shift = plain(value - amount.value)
     if amount.ends:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from ludolab.sgdl.semantics.terms import Attribute, Program, Term, subterms
+from ludolab.sgdl.semantics.terms import Attribute, Program, Term, operations, subterms
 from ludolab.sheets.tables import Table
 
 _TOO_SURE = 2  # a chance may be a little over 1, for a penalty to be taken from it
@@ -48,6 +48,8 @@ class Odds:
                     waiting.append(unread.pop(term.detail))
                 case "with":
                     waiting.append(term.parts[-1])
+                case "arithmetic" if term.detail == "-" and "floor" in operations(term.parts[1]):
+                    pass  # x - floor(x) is a chance whatever x is
                 case "arithmetic" if term.detail == "*":
                     waiting += term.parts if of_products and not any(map(_literal, term.parts)) else ()
                 case "arithmetic" | "widen" | "extreme" | "choose":

@@ -37,7 +37,13 @@ class Question:
     line: int = 0
     row: str = ""  # the class that cannot be read because of it
     column: str = ""  # the heading, if this is a column for which there is no rule
-    is_open: bool = False  # no answer is likelier than the others, so the command gives none
+    is_open: bool = False  # no answer is likelier than the others, so the command has a gap to fill in
+    cell_column: int = 0  # of the cell that is wrong
+
+    @property
+    def default(self) -> Option:
+        name, value = self.answers[0].option
+        return name, f"HEADING={value.rpartition('=')[2]}" if self.is_open else value
 
     def diagnostic(self) -> Diagnostic:
         shown = [] if SKIP_ROW in self.answers or self.is_open else self.answers  # the hint has those
@@ -46,7 +52,7 @@ class Question:
 
     def to_json(self) -> dict[str, Any]:
         answers = [{"label": label, "option": list(option)} for label, option in self.answers]
-        return {"message": self.message, "hint": self.hint, "line": self.line, "answers": answers}
+        return {"message": self.message, "hint": self.hint, "answers": answers, "open": self.is_open}
 
 
 class SheetQuestions(InputError):
@@ -75,7 +81,7 @@ class SheetQuestions(InputError):
 
 
 def answered(
-    read: Callable[[Sheet], T], sheet: Sheet, way_on: Callable[[list[Option]], str] | None = None
+    read: Callable[[Sheet], T], sheet: Sheet, way_on: Callable[[Sheet, list[Option]], str] | None = None
 ) -> T:
     """Read a sheet, or raise all of its questions together with a way to go on.
 
@@ -87,14 +93,16 @@ def answered(
         try:
             result = read(sheet.with_options(options))
         except SheetQuestions as asked:
-            new = [one.answers[0].option for one in asked.questions if one.answers]
+            new = [one.default for one in asked.questions if one.answers]
             new = [option for option in dict.fromkeys(new) if option not in options]
             if options and not new:
                 break
             questions |= dict.fromkeys(asked.questions)
-            if not all(one.answers and not one.is_open for one in asked.questions):
+            if not all(one.answers for one in asked.questions):
                 break
             options += new
+            if any(one.is_open for one in asked.questions):  # the user must fill in a heading
+                raise SheetQuestions(questions, (way_on or _way_on)(sheet, options)) from None
         except LudolabError:
             if not questions:
                 raise
@@ -102,17 +110,19 @@ def answered(
         else:
             if not questions:
                 return result
-            raise SheetQuestions(questions, way_on(options) if way_on else _way_on(sheet, options))
+            raise SheetQuestions(questions, (way_on or _way_on)(sheet, options))
     raise SheetQuestions(questions)
 
 
 def _way_on(sheet: Sheet, options: Sequence[Option]) -> str:
+    flags = as_flags(options)
+    check = (
+        "Put a heading in place of HEADING." if "HEADING=" in flags else "Change any answer that is wrong."
+    )
     if sheet.command:
-        return f"To go on, run this. Change any answer that is not what you mean:\n      {sheet.command} " + (
-            as_flags(options)
-        )
-    return f"To go on, add {as_flags(options)} to the command or, in Python, pass:\n      " + as_python(
-        sheet.with_options(options)
+        return f"To go on, run this. {check}\n      {sheet.command} {flags}"
+    return (
+        f"To go on, pass this in place of the path. {check}\n      {as_python(sheet.with_options(options))}"
     )
 
 

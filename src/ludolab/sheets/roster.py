@@ -4,16 +4,17 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 
 from ludolab.core.diagnostics import UsageError, file_error
 from ludolab.sgdl.semantics.ontology import MOST_CLASSES
 from ludolab.sheets.book import Book
 from ludolab.sheets.charts import MOST_TYPES, Chart
-from ludolab.sheets.columns import DAMAGE, Columns, blank_word, parse_meaning, unknown_name
+from ludolab.sheets.columns import DAMAGE, TIERS, Columns, Use, blank_word, parse_meaning, unknown_name
 from ludolab.sheets.formulas import inputs_of
 from ludolab.sheets.headings import meaning_of, words_of
 from ludolab.sheets.options import Option, Sheet, names_in
-from ludolab.sheets.questions import Answer, Question, SheetQuestions, leave_out
+from ludolab.sheets.questions import SKIP_ROW, Answer, Question, SheetQuestions, leave_out
 from ludolab.sheets.scales import Scales
 from ludolab.sheets.tables import Table, find_tables, listed, table_called
 
@@ -38,6 +39,7 @@ class Roster:
             self.dropped += dict.fromkeys(bad)
             self.stats.drop(bad)
             self._read_columns()
+        self._spare_the_rows()
         asked = [*self._questions, *self.stats.questions]
         if asked := asked + [one for chart in self.charts for one in chart.table.questions]:
             raise SheetQuestions(asked)
@@ -84,13 +86,9 @@ class Roster:
     def notes(self) -> Iterator[str]:
         stats, columns, file = self.stats, self.columns, self.book.path.name
         uses = sorted(columns.of(*columns.uses), key=lambda use: use.column)
-        roles = [
-            heading if heading.lower() == role else f"{heading} as {role}"
-            for use in uses
-            for heading, role in [(stats.headings[use.column], use.role.replace("_", " "))]
-        ]
+        roles = list(map(self._described, uses))
         charted = (one for chart in self.charts for one in (chart.striker, chart.target) if one != stats.key)
-        roles += [stats.headings[column] for column in dict.fromkeys(charted)]
+        roles += [stats.headings[column] for column in dict.fromkeys([*charted, self.magic_type]) if column]
         roles += [f"the chart '{chart.table.label}'" for chart in self.charts]
         count = (
             f"{len(stats.rows):,} of the {len(stats.every_class):,}"
@@ -106,6 +104,17 @@ class Roster:
             yield "Ignored types: no chart says what they do. Add one as a further tab, or give --chart FILE."
         yield from stats.notes()
         yield from (f"Ignored the tab '{tab}' ({why})." for tab, why in self.left_out.items())
+
+    def _described(self, use: Use) -> str:
+        heading, role = self.stats.headings[use.column], use.role.replace("_", " ")
+        scale = (
+            " in percent"
+            if use.scale == 0.01
+            else f" times {use.scale:g}"
+            if use.scale not in (None, 1)
+            else ""
+        )
+        return heading + f" as {role}" * (heading.lower() != role) + scale
 
     def _read(self) -> None:
         sheet = self.sheet
@@ -159,8 +168,9 @@ class Roster:
         if len(stats.rows) <= most:
             return
         answers = []
-        for column in stats.names:
-            groups = Counter(stats.text(row.get(column)) for row in stats.rows.values())
+        tiers = [column for column in stats.names if stats.headings[column].lower() in TIERS]
+        for column in dict.fromkeys([*tiers, *sorted(stats.names.keys() - stats.numeric)]):
+            groups = Counter(stats.text(row.get(column)).casefold() for row in stats.rows.values())
             fitting = [(value, size) for value, size in groups.items() if value and 2 < size <= most]
             if len(groups) <= _MOST_GROUPS and 2 * len(fitting) > len(groups):
                 value, size = fitting[0]
@@ -175,7 +185,7 @@ class Roster:
         stats, meanings = self.stats, self.sheet.meanings("column")
         ignored = {column for name in self._ignored.values() if (column := stats.column_called(name))}
         told = {column: role for name, role in meanings.items() if (column := stats.column_called(name))}
-        self.columns = columns = Columns(stats, ignored & stats.names.keys(), told)
+        self.columns = columns = Columns(stats, (ignored - told.keys()) & stats.names.keys(), told)
         self._questions.clear()
         used = [(stats.tab, use.column) for use in columns.of(*columns.uses)]
         inputs = inputs_of(self.book, used)
@@ -189,9 +199,7 @@ class Roster:
         missing += ["damage"] * (
             not columns.of(*DAMAGE) and not any(one.effect == "damage" for one in self.charts)
         )
-        for role in missing:
-            columns.ask_for(role)
-        if missing:  # which of the other columns are left over depends on the answer
+        if missing and columns.ask_for(missing):  # the rest is asked once that column has its role
             return
         self.idle = dict(self._idle())
         Scales(columns, self.fighters).settle()
@@ -199,6 +207,18 @@ class Roster:
         columns.account_for_the_rest(
             [*charted, self.magic_type], {at for tab, at in inputs if tab == stats.tab}
         )
+
+    def _spare_the_rows(self) -> None:
+        """Where many cells of a column are wrong, going on without it is better than without their rows."""
+        stats, needed = self.stats, {use.column for use in self.columns.of("health", *DAMAGE)}
+        is_skipped = [one.answers[:1] == (SKIP_ROW,) and bool(one.row) for one in stats.questions]
+        counts = Counter(one.cell_column for one in compress(stats.questions, is_skipped))
+        for index in compress(range(len(is_skipped)), is_skipped):
+            column = (question := stats.questions[index]).cell_column
+            if column not in needed and counts[column] > max(len(stats.rows) / 3, 1):
+                stats.questions[index] = replace(
+                    question, answers=(leave_out(stats.headings[column]), SKIP_ROW)
+                )
 
     def _magic_type(self) -> int:
         """The column that says whose damage is magic, if no column gives magic damage of its own."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.sheets import numbers
-from ludolab.sheets.book import Address, Row
+from ludolab.sheets.book import Address, Row, letters
 from ludolab.sheets.headings import words_of
 from ludolab.sheets.options import names_in
 from ludolab.sheets.questions import SKIP_ROW, Answer, leave_out
@@ -22,8 +22,10 @@ LIMITS = {"min": "min", "minimum": "min", "max": "max", "maximum": "max", "step"
 LIMITS |= {"lock": "lock", "locked": "lock"}
 _TOTALS = {"total", "totals", "subtotal"}
 _SUMMARIES = {*_TOTALS, "sum", "average", "averages", "avg", "mean", "median", "stdev", "std", "variance"}
+_ALSO_NAMES = {"sum", "mean", "std"}
 _QUALIFIERS = {"grand", "sub", "overall", "all", "dev", "units", "of"}
 _TEST = re.compile(r"(.+?)\s*(<=|>=|!=|==|=|<|>)\s*(.*)")
+_AGGREGATE = r"\b(SUM|AVERAGE|MEDIAN|MIN|MAX|SUBTOTAL|STDEV)[\w.]*\((\d+,)?\$?{0}\$?\d+:\$?{0}\$?\d"
 _ORDER: dict[str, Callable[[float, float], bool]] = {"<": operator.lt, "<=": operator.le}
 _ORDER |= {">": operator.gt, ">=": operator.ge}
 _ROUNDING = 0.006  # of an average that was typed in, as a share of it
@@ -52,7 +54,9 @@ def sort_rows(table: "Table", lines: Sequence[Row]) -> None:
     section = 0  # where the classes below the last total begin
     for index, (name, line) in enumerate(kept):
         kind = told.get(name.casefold())
-        if not kind and name.casefold() in LIMITS:
+        if not kind and _sums_up_its_column(table, line):
+            kind = "total"
+        elif not kind and name.casefold() in LIMITS:
             is_inside = bool(ordinary) and ordinary[0] < index < ordinary[-1]
             kind = _limit_or_class(table, name, line, is_inside, kept)
         elif not kind:
@@ -87,6 +91,15 @@ def _plainly_no_class(table: "Table", line: Row, marks_comments: bool) -> str:
     return ""
 
 
+def _sums_up_its_column(table: "Table", line: Row) -> bool:
+    """Whether all of a row's numbers are formulas such as =SUM(B2:B9) in column B."""
+    cells = (line[column] for column in table.numeric if column in line)
+    return all(
+        cell.formula and re.search(_AGGREGATE.format(letters(cell.column)), cell.formula, re.IGNORECASE)
+        for cell in cells
+    )
+
+
 def _limit_or_class(
     table: "Table", name: str, line: Row, is_inside: bool, rows: Sequence[tuple[str, Row]]
 ) -> str | None:
@@ -94,19 +107,29 @@ def _limit_or_class(
     others = [row for other, row in rows if other.casefold() not in LIMITS]
     stats = [column for column in table.numeric if all(column in row for row in others)]
     values = {column: table.number(line.get(column)) for column in stats}
-    if None in values.values() or (LIMITS[name.casefold()] == "lock" and {*values.values()} <= {0, 1}):
-        return "limit"  # a class would fill the columns that all the others fill
-    if name.islower() and not any(other.islower() for other, _ in rows if other.casefold() not in LIMITS):
+    is_lock = LIMITS[name.casefold()] == "lock" and {*values.values()} <= {None, 0, 1}
+    if is_lock or (
+        name.islower() and not any(other.islower() for other, _ in rows if other.casefold() not in LIMITS)
+    ):
         return "limit"
-    if is_inside:
+    gaps = sum(value is None for value in values.values())  # a class fills what all the others fill
+    if 2 * gaps >= len(stats) > 0 and not is_inside:
+        return "limit"
+    if is_inside and not gaps:
         return "class"
+    if gaps and not is_inside and len(rows) - len(others) > 1:
+        return "limit"
     ends = {LIMITS.get(other.casefold()): row for other, row in rows}
-    if {"min", "max"} <= ends.keys() and all(
-        (table.number(ends["min"].get(column)) or 0)
-        <= (table.number(row[column]) or 0)
-        <= (table.number(ends["max"].get(column)) or math.inf)
-        for column in stats
-        for row in others
+    if (
+        not is_inside
+        and {"min", "max"} <= ends.keys()
+        and all(
+            (table.number(ends["min"].get(column)) or 0)
+            <= (table.number(row[column]) or 0)
+            <= (table.number(ends["max"].get(column)) or math.inf)
+            for column in stats
+            for row in others
+        )
     ):
         return "limit"
     answers = (
@@ -122,7 +145,7 @@ def _total_or_class(
 ) -> str | None:
     """A total shows in its name and in its numbers. With only one of the two, it may be a class."""
     words = {*words_of(name)}
-    if words & _SUMMARIES and words <= _SUMMARIES | _QUALIFIERS:
+    if words & _SUMMARIES - _ALSO_NAMES and words <= _SUMMARIES | _QUALIFIERS:
         return "total"
     if not (words & _SUMMARIES or is_last or not name):
         return "class"
@@ -134,7 +157,7 @@ def _total_or_class(
     adds_up = any(_summarises(table, line, rows, way) for way in ways for rows in (above, above[section:]))
     if adds_up and len(ways) > 1:
         return "total"
-    if adds_up or words & _TOTALS:
+    if adds_up or words & _TOTALS or (words and words <= _ALSO_NAMES):
         answers = leave_out(name), Answer("it is a class", ("row", f"{name}=class"))
         table.ask(line[table.key], f"{name} looks like a total of the rows above it", "", *answers)
         return None

@@ -13,7 +13,7 @@ from ludolab.sgdl.semantics.ontology import BUILT_IN_MEMBERS, BUILT_IN_NAMES, MO
 from ludolab.sgdl.syntax import LARGEST_NUMBER
 from ludolab.sheets import numbers
 from ludolab.sheets.book import Address, Book, Cell, Row, letters
-from ludolab.sheets.headings import identifier, is_id, meaning_of, words_of
+from ludolab.sheets.headings import identifier, is_id, is_price, meaning_of, total_price, words_of
 from ludolab.sheets.numbers import Amount
 from ludolab.sheets.options import Sheet
 from ludolab.sheets.questions import SKIP_ROW, Answer, Question
@@ -61,6 +61,12 @@ class Table:
         self.aside = [cell for column, cell in head.items() if column not in self.headings]
         self.numeric = {column for column in filled if self._holds_numbers(column)}
         self.key = self._name_column()
+        for column in [one for one in filled if one not in head and one != self.key]:
+            if not any(column in line and self.key in line for line in lines):
+                self.aside += [line[column] for line in lines if column in line]
+                filled.remove(column)
+                self.numeric.discard(column)
+                del self.headings[column]
         self.own_limits = _limit_columns(
             self.headings
         )  # (a column or None for all, a limit) -> its own column
@@ -143,9 +149,11 @@ class Table:
 
     def notes(self) -> Iterator[str]:
         """What was skipped."""
+        if self.limits:
+            yield f"Read as limits for `balance`: the rows {listed(map(self.name_of, self.limits.values()))}."
         yield from (f"Ignored rows ({why}): {listed(names)}." for why, names in self.skipped.items())
         if cells := [f"{letters(cell.column)}{cell.row} ({self.text(cell)[:30]})" for cell in self.aside]:
-            yield f"Ignored cells (outside the table): {listed(cells)}."
+            yield f"Ignored cells (outside the table, or above an empty column): {listed(cells)}."
 
     def amounts(self, column: int) -> dict[str, Amount | None]:
         """A column, by class. A cell that cannot be read is asked about, and its class is left out here."""
@@ -191,7 +199,9 @@ class Table:
 
     def is_locked(self, name: str, column: int) -> bool:
         """By its column, by its row, or by its heading being named in the row's lock."""
-        if self.address(name, column) in self.book.merged:
+        cell = self.rows[name][column]
+        is_list = self._total_price(cell) is not None and len(re.findall(r"[\d.]+", str(cell.content))) > 1
+        if is_list or self.address(name, column) in self.book.merged:
             return True
         marks = [self.limits.get("lock", {}).get(column)]
         marks += [self.rows[name].get(self.own_limits.get((which, "lock"), 0)) for which in (column, None)]
@@ -232,13 +242,23 @@ class Table:
             return None
         if cell.content is None:
             raise ValueError(f"the formula {str(cell.formula)[:60]} has no result that ludolab can work out")
-        if isinstance(cell.content, str):
+        if (total := self._total_price(cell)) is not None:
+            found: Amount | None = Amount(numbers.plain(total))
+        elif isinstance(cell.content, str):
             found = numbers.parse(cell.content, mark, self.sheet.take)
         else:
             found = Amount(numbers.plain(cell.content, cell.percent), cell.percent)
         if found and not abs(found.value) <= LARGEST_NUMBER:
             raise ValueError(f"a number must lie within {LARGEST_NUMBER:,} of zero")
         return found
+
+    def _total_price(self, cell: Cell) -> float | None:
+        is_text = isinstance(cell.content, str) and not cell.content.isdigit()
+        return (
+            total_price(str(cell.content))
+            if is_text and is_price(self.headings.get(cell.column, ""))
+            else None
+        )
 
     def _mark(self, column: int) -> str | None:
         """Where no number shows the decimal mark, a file with commas between its cells has a point.
@@ -273,9 +293,10 @@ class Table:
         """If a third of its cells do. A word among numbers is a mistake, and a number among notes is none."""
         cells = islice((line[column] for line in self.lines if column in line), _SAMPLE)
         kinds = [
-            not _is_word(cell)
+            not _is_word(cell) or self._total_price(cell) is not None
             for cell in cells
-            if str(cell.content).lower() not in (*numbers.BLANKS, self.headings[column].lower())
+            if cell.formula
+            or str(cell.content).lower() not in (*numbers.BLANKS, self.headings[column].lower())
         ]
         is_stat = bool(meaning_of(self.headings[column]))
         is_note = identifier(self.headings[column]) in ("note", "notes", "comment", "comments", "description")
@@ -374,10 +395,11 @@ def _is_data(line: Row) -> bool:
     return len(line) - len(words) >= 2 and sum(bool(meaning_of(str(cell.content))) for cell in words) < 2
 
 
-def _fitness_as_headings(line: Row) -> tuple[int, int]:
+def _fitness_as_headings(line: Row) -> tuple[int, int, int]:
+    """The most headings that are known, the later of two such rows, or else the most words."""
     words = {str(cell.content) for cell in line.values() if _is_word(cell)}
     known = sum(bool(meaning_of(word)) for word in words)
-    return known * (known > 1), len(words)
+    return (known, _number_of(line), 0) if known > 1 else (0, 0, len(words))
 
 
 def _is_word(cell: Cell) -> bool:
