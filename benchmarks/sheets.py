@@ -11,13 +11,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
-
-import openpyxl
-
-from ludolab.api.results import text_table
 
 Rows = list[list[Any]]
 
@@ -44,15 +41,15 @@ def army(count: int) -> Rows:
     return rows
 
 
-def saved(path: Path, rows: Rows, change: Callable[[Any], object] | None = None, chart: bool = False) -> Path:
+def saved(path: Path, rows: Rows, chart: bool = False) -> Path:
     if path.suffix == ".csv":
         path.write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
         return path
+    import openpyxl
+
     book = openpyxl.Workbook()
     for row in rows:
         book.active.append(row)
-    if change:
-        change(book.active)
     for row in CHART if chart and book.create_sheet("Chart") else ():
         book["Chart"].append(row)
     book.save(path)
@@ -103,7 +100,20 @@ def measured(arguments: list[Any]) -> list[str]:
     ]
 
 
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        rows = [[name, *measured(arguments)] for name, arguments in list(jobs(Path(scratch)))]
+def prepared(folder: str) -> list[tuple[str, list[Any]]]:
+    return list(jobs(Path(folder)))
+
+
+def main() -> None:
+    # A command's peak memory starts from that of its parent, so this process must stay small until the end.
+    with tempfile.TemporaryDirectory() as folder:
+        with ProcessPoolExecutor(1) as pool:
+            every = pool.submit(prepared, folder).result()
+        rows = [[name, *measured(arguments)] for name, arguments in every]
+    from ludolab.api.results import text_table
+
     print(text_table(["Job", "Seconds", "CPU seconds", "MB", "Exit status"], rows))
+
+
+if __name__ == "__main__":
+    main()

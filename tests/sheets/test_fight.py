@@ -4,13 +4,13 @@ import random
 
 import numpy as np
 import pytest
+from sheets.helpers import choices, constants
 
 import ludolab
 from ludolab import Sheet
 from ludolab.api.loading import read_source
 from ludolab.api.patching import game_files
 from ludolab.sheets import unmeasured
-from sheets.helpers import choices, constants
 
 
 def share(path, **options):

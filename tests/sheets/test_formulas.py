@@ -4,10 +4,10 @@ import openpyxl
 import pytest
 from openpyxl.workbook.defined_name import DefinedName
 from openpyxl.worksheet.table import Table
+from sheets.helpers import choices, constants
 
 import ludolab
 from ludolab.api.patching import game_files
-from sheets.helpers import choices, constants
 
 UNITS = [("Knight", 12, 0.6), ("Archer", 6, 0.85), ("Rogue", 7, 0.65)]
 

@@ -8,13 +8,13 @@ import openpyxl
 import pytest
 from openpyxl.comments import Comment
 from openpyxl.styles import Font
+from sheets.helpers import constants
 
 import ludolab
 from ludolab import Sheet
 from ludolab.api.loading import read_source
 from ludolab.sheets import notes
 from ludolab.sheets.headings import ROLES, meaning_of
-from sheets.helpers import constants
 
 UNITS = "Name,Health,Damage\nKnight,9,4\nArcher,6,2\nRogue,7,3\n"
 CLASSES = ["Knight", "Archer", "Rogue"]
@@ -112,7 +112,8 @@ def test_what_a_workbook_hides_strikes_out_merges_and_puts_aside(workbook):
 
 
 def test_one_message_lists_all_that_is_open_and_its_command_goes_on(run, sheet):
-    text = "id,Name,HP,Atk,Mag,Luck,Crit,Era,Notes\n1,A,20/26,6,0,3,1,4,x\n2,B,24,5,9,1,0,4,y\n3,C,16,,2,2,1,4,\n"
+    text = "id,Name,HP,Atk,Mag,Luck,Crit,Era,Notes\n"
+    text += "1,A,20/26,6,0,3,1,4,x\n2,B,24,5,9,1,0,4,y\n3,C,16,,2,2,1,4,\n"
     status, _, message = run("metagame", path := sheet(text), "--json")
     assert status == 1
     assert all(
@@ -153,6 +154,7 @@ def test_questions_are_data_that_can_cross_processes(sheet):
         ("Range", ("1", "far", "3"), "cell D3: 'far' is not a number"),
         ("Rate of fire,DPS", ("1,4", "2,9", "1,3"), "DPS (it is not what"),
         ("Attack", ("1", "2", "3"), "Attack (Damage is the damage already)"),
+        ("Accuracy", ("80%", "n/a", "70%"), "Archer's Accuracy is missing"),
         ("Flying", ("yes", "no", "no"), "Flying"),
         ("Shield", ("1.200", "800", "950"), "about 1 thousand"),
     ],

@@ -42,6 +42,7 @@ from ludolab.evaluation.verdict import MOST_DETAILED, Verdict, judge, ranked
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding
 from ludolab.measures.profile import PROFILE_COLUMNS, AgentProfile, pooled_profiles
+from ludolab.report.sheets import split_findings
 from ludolab.report.tables import TableFormat, table_file
 
 _NAMESAKE = re.compile(r" \(\d+\)$")  # see `named_apart`
@@ -276,9 +277,12 @@ def _game_row(verdict: Verdict) -> dict[str, Any]:
 
 
 def _verdict_text(verdict: Verdict) -> Iterator[str]:
+    reading, findings = split_findings(verdict.findings, verdict.source)
+    if reading:
+        yield findings_text(reading)
     yield paragraph(verdict.headline)
-    if verdict.findings:
-        yield findings_text(verdict.findings)
+    if findings:
+        yield findings_text(findings)
     if contest := verdict.contest:
         judges = [f"{one.agent.name} ({len(one.episodes)})" for one in contest.judges]
         rows = [

@@ -55,6 +55,10 @@ def with_sheet_options(name: str, command: Callable[..., None]) -> Callable[...,
             raise UsageError(
                 f'--{option} is for a sheet. In a rule file, write: stats from "FILE" {option} "..."'
             )
+        if len(sheets) == 1 and name not in ("check", "new") and len(arguments.get("games", ())) <= 1:
+            from ludolab.sheets.roster import read_roster
+
+            read_roster(sheets[0])  # any questions come at once, and not after the engine's slow imports
         command(**arguments)
 
     added = [

@@ -17,6 +17,7 @@ from ludolab.measures.profile import PROFILE_COLUMNS, AgentProfile
 from ludolab.report import charts, page
 from ludolab.report.contest import contest_sections
 from ludolab.report.film import replay_player
+from ludolab.report.sheets import reading_section, split_findings
 from ludolab.report.traffic import traffic_map
 
 _MOST_MAPS = 6
@@ -79,10 +80,10 @@ def _under_subheadings(sections: Iterable[page.Section]) -> Iterator[Markup]:
 
 def _sections(verdict: Verdict, one_of: int = 1) -> Iterator[page.Section]:
     profile, contest = verdict.profile, verdict.contest
+    reading, findings = split_findings(verdict.findings, verdict.source)
+    yield reading_section(reading)
     yield page.section("", page.cards(_cards(profile, contest)))
-    yield page.section(
-        "Findings", page.findings(verdict.findings) if verdict.findings else "Nothing stands out."
-    )
+    yield page.section("Findings", page.findings(findings) if findings else "Nothing stands out.")
     if contest:
         yield from contest_sections(contest)
     against = f"Each agent takes every seat in turn, against {profile.opponent}." if contest else None

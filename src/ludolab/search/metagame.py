@@ -22,6 +22,7 @@ from ludolab.exact.optimal import Optimum, optimum, over_seats
 from ludolab.measures.estimates import ERROR_RATE, Estimate, proportion
 from ludolab.measures.outcomes import Material, has_result, seat_shares, win_shares
 from ludolab.search.playouts import Counts, Playouts, wilson
+from ludolab.sheets import unmeasured
 
 Share = float | Estimate
 
@@ -114,6 +115,19 @@ def central(share: Share) -> float:
     return share.value if isinstance(share, Estimate) else share
 
 
+def measured_materials(game: Game) -> list[int]:
+    """All but those with a class whose worth the game cannot measure."""
+    unknown = unmeasured(game.source).keys()
+    return [index for index, material in enumerate(game.materials) if unknown.isdisjoint(material)]
+
+
+def measured_rates(game: Game, matrix: Reals) -> dict[str, float]:
+    """Each class's share of wins. Those against a class that cannot be measured would only flatter it."""
+    kept = measured_materials(game)
+    among_measured = class_rates([game.materials[index] for index in kept], matrix[np.ix_(kept, kept)])
+    return class_rates(game.materials, matrix) | among_measured
+
+
 def solve_metagame(game: Game, max_states: int, workers: int | None, progress: Progress) -> Analysis:
     """Raises `NotEnumerable` if the game is not for the exact solver."""
     matchups = enumerate_matchups(game, max_states=max_states, workers=workers, progress=progress)
@@ -122,11 +136,11 @@ def solve_metagame(game: Game, max_states: int, workers: int | None, progress: P
     if len(game.materials) > 1:
         matrix = over_seats(best.values)
         nash, losses = _equilibrium(matrix).tolist()
-        rates = class_rates(game.materials, matrix)
+        rates = measured_rates(game, matrix)
         choice = Choice(matrix.tolist(), nash, losses, rates, dominant(matrix), dominated(matrix))
         chain = run_chain(matchups, workers=workers, progress=progress)
         finals = cross_table(matchups, chain.strategy, workers=workers, progress=progress)
-        final_rates = class_rates(game.materials, finals)
+        final_rates = measured_rates(game, finals)
     graphs = matchups.graphs.values()
     broken = sum(int(np.count_nonzero(graph.kinds == BROKEN)) for graph in graphs)
     solving = Solving(sum(graph.positions for graph in graphs), broken, best, chain, final_rates)
@@ -160,9 +174,7 @@ def estimate_metagame(
         first_wins = np.hstack([shares[:, swap, :, swap::2].sum(axis=2) for swap in (0, 1)])
         lead = np.zeros((len(game.materials),) * 2)
         lead[np.triu_indices(len(lead), 1)] = first_wins.mean(axis=1) - 0.5
-        choice = _sampled_choice(
-            game.materials, 0.5 + lead - lead.T, np.full(lead.shape, 2 * half), conditions
-        )
+        choice = _sampled_choice(game, 0.5 + lead - lead.T, np.full(lead.shape, 2 * half), conditions)
     cut_short = (table["ending"] == CUT_SHORT).to_numpy()
     drawn = proportion(~has_result(table, Result.WIN).any(axis=1) & ~cut_short)
     sampling = Sampling(agent.name, 2 * half, reason)
@@ -176,7 +188,7 @@ def play_out_metagame(
     episodes = episodes or playouts.afforded(_PLAYOUT_STEPS, _FEWEST_PLAYOUTS, _MOST_PLAYOUTS)
     conditions.progress.begin("Playing every matchup", len(playouts.pairs))
     tally = playouts.tally({}, episodes, conditions.seed, conditions.workers.count, conditions.progress)
-    choice = _sampled_choice(playouts.game.materials, tally.shares, tally.episodes, conditions)
+    choice = _sampled_choice(playouts.game, tally.shares, tally.episodes, conditions)
     first_seat, sampling = tally.first_seat, Sampling(None, episodes + episodes % 2, reason)
     seats = [first_seat, first_seat.scaled(-1, 1)]
     return Analysis(playouts.game, sampling, choice, seats, tally.drawn, tally.cut_short)
@@ -189,11 +201,9 @@ def _affordable(game: Game, conditions: Conditions) -> int:
     return min(_EPISODES, int(_STEPS / max(ticks * conditions.budget, 1)))
 
 
-def _sampled_choice(
-    materials: Sequence[Material], matrix: Reals, episodes: Counts, conditions: Conditions
-) -> Choice:
+def _sampled_choice(game: Game, matrix: Reals, episodes: Counts, conditions: Conditions) -> Choice:
     """From the row's share of wins against the column, and the episodes that it rests on."""
-    count = len(materials)
+    count = len(game.materials)
     cells = [list(map(wilson, *row)) for row in zip(matrix.tolist(), episodes.tolist(), strict=True)]
     for index in range(count):
         cells[index][index] = Estimate(0.5, 0.5, 0.5, 0)
@@ -201,10 +211,10 @@ def _sampled_choice(
 
     def derived(plausible: Reals) -> list[float]:
         conditions.progress.check()
-        return [*_equilibrium(plausible).ravel().tolist(), *class_rates(materials, plausible).values()]
+        return [*_equilibrium(plausible).ravel().tolist(), *measured_rates(game, plausible).values()]
 
     figures = _with_intervals(derived, matrix, episodes, conditions.seed)
-    rates = dict(zip(class_rates(materials, matrix), figures[2 * count :], strict=True))
+    rates = dict(zip(measured_rates(game, matrix), figures[2 * count :], strict=True))
     outclassed = {
         row: better for row, better in dominated(matrix).items() if (low[better] >= high[row]).all()
     }

@@ -193,7 +193,7 @@ def _run_engine(path: Path, given: Any) -> tuple[dict[str, Any], dict[tuple[int,
         raise file_error(path, f"cannot read this workbook: {why}", _SAVE_AGAIN)
     output = io.BytesIO(done.stdout)
     saved = marshal.loads(marshal.load(output))
-    if len(saved["cells"]) > MOST_CELLS:
+    if saved["count"] > MOST_CELLS:
         raise _too_large(path)
     rest = output.read()
     results, model = marshal.loads(rest) if rest and not done.returncode else ({}, b"")
@@ -224,14 +224,18 @@ def _read_workbook(path: Path) -> Book:
     book.hidden_tabs = {name for name, is_visible in saved["tabs"] if not is_visible}
     book.hidden_rows = {(tabs[tab], row) for tab, row in saved["hidden"]}
     book.struck = {Address(tabs[tab], row, column) for tab, row, column in saved["struck"]}
-    for tab, row, column, value, formula, percent in sorted(saved["cells"]):
-        if formula and (fresh := results.get((tab, row, column))) is not None:
-            value = fresh
-        elif formula:  # programs that do not calculate save 0 in place of every result
-            value = None if not value or str(value).startswith("#") else value
-            book.stale.add(Address(tabs[tab], row, column))
-        if value != "":
-            book.tabs[tabs[tab]].setdefault(row, {})[column] = Cell(row, column, value, formula, percent)
+    for (tab, row), cells in saved["rows"].items():
+        line = {cell[1]: Cell._make(cell) for cell in cells}
+        for cell in [cell for cell in line.values() if cell.formula]:
+            if (value := results.get((tab, row, cell.column))) is None:
+                # Programs that do not calculate save 0 in place of every result.
+                value = None if not cell.content or str(cell.content).startswith("#") else cell.content
+                book.stale.add(Address(tabs[tab], row, cell.column))
+            line[cell.column] = cell._replace(content=value)
+            if value == "":
+                del line[cell.column]
+        if line:
+            book.tabs[tabs[tab]][row] = line
     _fill_merged(book, [(tabs[tab], area) for tab, area in saved["merged"]], MOST_CELLS)
     return book
 

@@ -96,9 +96,5 @@ def chart_name(table: Table) -> str:
 
 def _columns_with(stats: Table, labels: Iterable[str]) -> list[int]:
     """The columns of text of which most words are among the labels, or which hold most of the labels."""
-    edge, found = {label.lower() for label in labels}, []
-    for column in stats.headings.keys() - stats.numeric - stats.ids:
-        words = {stats.text(line.get(column)).lower() for line in stats.every_class} - {""}
-        if 2 * len(words & edge) > min(len(words), len(edge)):
-            found.append(column)
-    return sorted(found)
+    edge = {label.lower() for label in labels}
+    return [one for one, words in stats.words.items() if 2 * len(words & edge) > min(len(words), len(edge))]

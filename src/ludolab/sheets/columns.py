@@ -107,7 +107,7 @@ class Columns:
         """There is no column for some roles that the fight needs. Returns whether each has a likely one."""
         table, used = self.table, {use.column for use in self.of(*self.uses)}
         free = [column for column in table.names if column in table.numeric - used]
-        asked = []
+        asked: list[Question] = []
         for role in roles:
             if any(meaning_of(name) for name in table.rows if role in likely_roles(name)):
                 hint = "Transpose the sheet, so that each class is a row and each stat a column."

@@ -1,6 +1,5 @@
 """A game from a sheet alone: its classes fight under a bundled template, fitted to the columns it has."""
 
-import functools
 import itertools
 import os
 import textwrap
@@ -14,12 +13,10 @@ from ludolab.core.files import Text
 from ludolab.core.source import Source
 from ludolab.sgdl import printer, tree
 from ludolab.sheets import numbers
-from ludolab.sheets.book import Book, read_book
 from ludolab.sheets.columns import DAMAGE, Use
 from ludolab.sheets.linking import linked
-from ludolab.sheets.options import Sheet, as_link
-from ludolab.sheets.questions import answered
-from ludolab.sheets.roster import Roster
+from ludolab.sheets.options import as_link
+from ludolab.sheets.roster import Roster, read_roster
 from ludolab.sheets.scales import ROLLED
 from ludolab.sheets.tables import listed
 
@@ -39,7 +36,7 @@ _DEFENCES = {
 
 
 def combat_source(sheet: str | os.PathLike[str]) -> Source:
-    fight = Fight.of(sheet)
+    fight = Fight(read_roster(sheet))
     roster, path = fight.roster, fight.roster.book.path
     books = {book.path.name.replace('"', "'"): book for book in fight.books}
     rules = Text(str(path), fight.rules(lambda file: file.name))
@@ -55,7 +52,7 @@ def combat_source(sheet: str | os.PathLike[str]) -> Source:
 
 def combat_rules(sheet: str | os.PathLike[str], folder: Path) -> str:
     """The text of a rule file in some folder, which reads the sheet."""
-    return Fight.of(sheet).rules(lambda file: Path(os.path.relpath(file, folder)).as_posix())
+    return Fight(read_roster(sheet)).rules(lambda file: Path(os.path.relpath(file, folder)).as_posix())
 
 
 def _by_reason(reasons: dict[str, str]) -> Iterator[tuple[str, str]]:
@@ -66,8 +63,8 @@ def _by_reason(reasons: dict[str, str]) -> Iterator[tuple[str, str]]:
 class Fight:
     """The rules that a roster calls for: as SGDL, and in plain words."""
 
-    def __init__(self, roster: Roster, books: list[Book]) -> None:
-        self.roster, self.books = roster, books
+    def __init__(self, roster: Roster) -> None:
+        self.roster, self.books = roster, roster.books
         self.columns = columns = roster.columns
         self.stats = roster.stats
         self.healers = [name for name in roster.fighters if columns.value(name, "heal") > columns.hit(name)]
@@ -75,16 +72,6 @@ class Fight:
             self.healers = []
         self.has_squads = bool(self.healers or columns.of("cost", "splash", "size"))
         self.has_clock = bool(columns.of("rate", "cooldown", "range")) or self._times_by_dps
-
-    @classmethod
-    def of(cls, sheet: str | os.PathLike[str]) -> "Fight":
-        read = functools.cache(read_book)
-
-        def fight(sheet: Sheet) -> Fight:
-            books = [read(Path(file), sheet.decimal) for file in (str(sheet), *sheet.chart)]
-            return cls(Roster(sheet, books), books)
-
-        return answered(fight, sheet if isinstance(sheet, Sheet) else Sheet(sheet))
 
     @property
     def _times_by_dps(self) -> bool:

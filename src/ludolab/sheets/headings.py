@@ -48,8 +48,8 @@ ROLES = {
     ),
     "armour": (
         "armour",
-        "armour armor defence defense def df physicalarmour physicalarmor physicaldefence physicaldefense pdef "
-        "damagereduction",
+        "armour armor defence defense def df physicalarmour physicalarmor physicaldefence physicaldefense "
+        "pdef damagereduction",
     ),
     "resistance": (
         "armour against magic",

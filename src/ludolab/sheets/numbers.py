@@ -2,13 +2,14 @@
 
 import functools
 import re
+import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 from typing import NamedTuple
 
 from ludolab.sgdl.tree import Literal, Number
 
-BLANKS = ("-", "–", "—", "--", "n/a", "na", "none", "null", "nan")
+BLANKS = ("-", "–", "—", "--", "n/a", "na", "none", "null")
 FLAGS = {"true": True, "yes": True, "y": True, "x": True, "false": False, "no": False, "n": False}
 _DIGITS = r"[-+−]?(?:\d[\d.,'\s]{0,30}\d|\d|[.,]\d{1,30})(?:e[-+]?\d{1,2})?"
 _NUMBER = re.compile(
@@ -67,7 +68,7 @@ def _own_mark(digits: str) -> str | None:
 @functools.lru_cache(maxsize=2**14)
 def parse(text: str, mark: str | None, take: str | None = None) -> Amount | None:
     """None for a word that says that there is no value. Raises `ValueError`, with the reason."""
-    word = text.lower()
+    word = unicodedata.normalize("NFKC", text).lower()
     if word in BLANKS:
         return None
     if word in FLAGS:
@@ -90,7 +91,11 @@ def parse(text: str, mark: str | None, take: str | None = None) -> Amount | None
             "x" if {before, after} & {"x", "×"} else after if after[:1].isalpha() else "+" * (word[0] == "+")
         )
         return Amount(plain(float(exact), after == "%"), after == "%", unit=unit)
-    if "/" in text and any(map(starts_as_a_number, parts := [part.strip() for part in text.split("/")])):
+    if (
+        "/" in text
+        and text[0] != "#"
+        and any(map(starts_as_a_number, parts := [part.strip() for part in text.split("/")]))
+    ):
         if take:
             return parse(parts[0 if take == "first" else -1], mark)
         raise SeveralNumbers(f"{text[:60]!r} holds several numbers")

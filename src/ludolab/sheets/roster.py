@@ -1,20 +1,23 @@
 """A sheet that is a game by itself: its table of classes, with every row, column and tab accounted for."""
 
+import functools
+import os
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
+from pathlib import Path
 
 from ludolab.core.diagnostics import UsageError, file_error
 from ludolab.sgdl.semantics.ontology import MOST_CLASSES
-from ludolab.sheets.book import Book
+from ludolab.sheets.book import Book, read_book
 from ludolab.sheets.charts import MOST_TYPES, Chart
 from ludolab.sheets.columns import DAMAGE, TIERS, Columns, Use, blank_word, parse_meaning, unknown_name
 from ludolab.sheets.formulas import inputs_of
 from ludolab.sheets.headings import meaning_of, words_of
 from ludolab.sheets.options import Option, Sheet, names_in
-from ludolab.sheets.questions import SKIP_ROW, Answer, Question, SheetQuestions, leave_out
+from ludolab.sheets.questions import SKIP_ROW, Answer, Question, SheetQuestions, answered, leave_out
 from ludolab.sheets.scales import Scales
 from ludolab.sheets.tables import Table, find_tables, listed, table_called
 
@@ -23,12 +26,22 @@ _MOST_GROUPS = 30
 _SUPPORT = "healer cleric priest priestess medic monk support worker peasant peon villager builder transport"
 
 
+def read_roster(sheet: str | os.PathLike[str]) -> "Roster":
+    """Raises `SheetQuestions` with all that is open, and the way to go on."""
+    read = functools.cache(read_book)
+
+    def roster(sheet: Sheet) -> Roster:
+        return Roster(sheet, [read(Path(file), sheet.decimal) for file in (str(sheet), *sheet.chart)])
+
+    return answered(roster, sheet if isinstance(sheet, Sheet) else Sheet(sheet))
+
+
 class Roster:
     """Raises `SheetQuestions` unless the sheet can be read in only one way."""
 
     def __init__(self, sheet: Sheet, books: Sequence[Book]) -> None:
         """`books` are the sheet itself, and then its charts."""
-        self.sheet, self.book = sheet, books[0]
+        self.sheet, self.books, self.book = sheet, books, books[0]
         self.tables = [table for book in books for table in find_tables(book, sheet)]
         self.left_out: dict[str, str] = {}  # tabs, with the reason
         self.idle: dict[str, str] = {}  # classes that cannot take part, with the reason
@@ -147,7 +160,7 @@ class Roster:
             return table_called(own, self.sheet.tab)
         if not (own := [table for table in own if table.label.casefold() not in self._ignored]):
             hint = "A sheet needs a row of headings, and below it a row for each class, with its name."
-            raise file_error(self.book.path, "found no column of numbers for health", hint)
+            raise file_error(self.book.path, "found no table of classes", hint)
         fit = [table for table in own if self._has(table, "health")] or own[:1]
         fit = [table for table in fit if self._has(table, *DAMAGE)] or fit
         fit = [table for table in fit if table.tab not in self.book.hidden_tabs] or fit

@@ -22,6 +22,8 @@ LIMITS = {"min": "min", "minimum": "min", "max": "max", "maximum": "max", "step"
 LIMITS |= {"lock": "lock", "locked": "lock"}
 _TOTALS = {"total", "totals", "subtotal"}
 _SUMMARIES = {*_TOTALS, "sum", "average", "averages", "avg", "mean", "median", "stdev", "std", "variance"}
+_SUMMARY = re.compile("|".join(_SUMMARIES), re.IGNORECASE)
+_MOST_DOUBTFUL = 200  # rows. Each is compared with all the others, and no real sheet has more.
 _ALSO_NAMES = {"sum", "mean", "std"}
 _QUALIFIERS = {"grand", "sub", "overall", "all", "dev", "units", "of"}
 _TEST = re.compile(r"(.+?)\s*(<=|>=|!=|==|=|<|>)\s*(.*)")
@@ -51,16 +53,20 @@ def sort_rows(table: "Table", lines: Sequence[Row]) -> None:
 
     classes: list[tuple[str, Row]] = []
     ordinary = [index for index, (name, _) in enumerate(kept) if name.casefold() not in LIMITS]
-    section = 0  # where the classes below the last total begin
+    doubtful = section = 0  # `section` is where the classes below the last total begin
     for index, (name, line) in enumerate(kept):
-        kind = told.get(name.casefold())
+        kind, is_last = told.get(name.casefold()), index == len(kept) - 1
+        is_doubtful = is_last or not name or name.casefold() in LIMITS or _SUMMARY.search(name)
+        doubtful += bool(is_doubtful)
         if not kind and _sums_up_its_column(table, line):
             kind = "total"
+        elif not kind and (not is_doubtful or doubtful > _MOST_DOUBTFUL):
+            kind = "class"
         elif not kind and name.casefold() in LIMITS:
             is_inside = bool(ordinary) and ordinary[0] < index < ordinary[-1]
             kind = _limit_or_class(table, name, line, is_inside, kept)
         elif not kind:
-            kind = _total_or_class(table, name, line, classes, section, index == len(kept) - 1)
+            kind = _total_or_class(table, name, line, classes, section, is_last)
         if kind == "limit" and name.casefold() in LIMITS:
             table.limits[LIMITS[name.casefold()]] = line
         elif kind == "total":
@@ -86,7 +92,8 @@ def _plainly_no_class(table: "Table", line: Row, marks_comments: bool) -> str:
         return "struck through"
     if marks_comments and _is_comment(table, line):
         return "comments"
-    if line.keys().isdisjoint(table.numeric) or table.is_words(line):
+    is_bare = table.key not in line and not re.search(r"\d", "".join(map(table.text, line.values())))
+    if is_bare or line.keys().isdisjoint(table.numeric) or table.is_words(line):
         return "no numbers"
     return ""
 

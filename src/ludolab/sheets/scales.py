@@ -61,8 +61,8 @@ class Scales:
             if is_needed and not (amount and amount.value > 0):
                 table.mistake(name, use.column, f"{what} must be a number above 0")
             elif not amount:
-                if role in ("accuracy", "speed") and use.column not in table.rows[name]:
-                    table.mistake(name, use.column, f"{what} is empty", "Write a number.")
+                if role == "accuracy" or (role == "speed" and use.column not in table.rows[name]):
+                    table.mistake(name, use.column, f"{what} is missing", "Write a number.")
             elif isinstance(amount.value, bool) and role != "splash":
                 table.mistake(name, use.column, f"{what} must be a number")
             elif amount.value < 0 and role not in _MAY_BE_NEGATIVE:

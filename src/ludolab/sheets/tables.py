@@ -1,6 +1,7 @@
 """Finding the tables in a sheet: their headings, their classes, and each cell's value, range and lock."""
 
 import contextlib
+import functools
 import re
 import statistics
 import unicodedata
@@ -12,7 +13,8 @@ from ludolab.core.diagnostics import UsageError, file_error, suggest
 from ludolab.sgdl.semantics.ontology import BUILT_IN_MEMBERS, BUILT_IN_NAMES, MOST_CHOICES
 from ludolab.sgdl.syntax import LARGEST_NUMBER
 from ludolab.sheets import numbers
-from ludolab.sheets.book import Address, Book, Cell, Row, letters
+from ludolab.sheets.blocks import blocks, has_number, is_word, number_of
+from ludolab.sheets.book import MOST_CELLS, Address, Book, Cell, Row, letters
 from ludolab.sheets.headings import identifier, is_id, is_price, meaning_of, total_price, words_of
 from ludolab.sheets.numbers import Amount
 from ludolab.sheets.options import Sheet
@@ -22,10 +24,8 @@ from ludolab.sheets.rows import LIMITS, sort_rows
 
 MOST_ROWS, MOST_COLUMNS, MOST_TABLES = 10_000, 1000, 100
 _NAME_HEADINGS = ("name", "unitname", "unit", "class", "character", "hero", "champion", "monster", "enemy")
-_HEADING_ROWS = 30  # that are searched for the headings
-_SAMPLE = 200  # cells that tell whether a column holds numbers
+_SAMPLE = 40  # cells that tell whether a column holds numbers
 _RESERVED = {*BUILT_IN_MEMBERS, *BUILT_IN_NAMES, "action", "remove", "look", "true", "false", "not", "if"}
-_NOT_WORDS = ("true", "false", "yes", "no", "melee", *numbers.BLANKS)
 _MARKS = (
     Answer("the point is the decimal mark", ("decimal", "point")),
     Answer("the comma is the decimal mark", ("decimal", "comma")),
@@ -42,7 +42,7 @@ class Table:
         self.book, self.tab, self.label, self.sheet, self.lines = book, tab, label, sheet, lines
         self.top = max(cell.row for cell in head.values())
         self.head = head
-        self.usual_width = statistics.mode(book.widths.get(_number_of(line), 0) for line in lines)
+        self.usual_width = statistics.mode(book.widths.get(number_of(line), 0) for line in lines)
         self.questions: list[Question] = []
         self.rows: dict[str, Row] = {}  # by class
         self.every_name: list[str] = []  # of every row, class or not
@@ -54,7 +54,7 @@ class Table:
         self._asked_about_rows = 0
         self._amounts: dict[int, dict[str, Amount | None]] = {}
 
-        filled = sorted({column for line in lines for column in line})
+        filled = sorted(set().union(*lines))
         self.headings = {
             column: self.text(head.get(column)) or f"column {letters(column)}" for column in filled
         }
@@ -86,7 +86,7 @@ class Table:
         return self
 
     def address(self, name: str, column: int) -> Address:
-        return Address(self.tab, _number_of(self.rows[name]), column)
+        return Address(self.tab, number_of(self.rows[name]), column)
 
     def column_called(self, name: str) -> int | None:
         """By its heading, as it is written or else by its words alone."""
@@ -112,10 +112,9 @@ class Table:
     def is_words(self, line: Row) -> bool:
         """Whether a row has a word in every column of numbers, as a row of types or of units has."""
         cells = (line[column] for column in self.numeric if column in line)
-        is_near_top = _number_of(line) <= self.top + 3 and not any(map(_has_number, self._above(line)))
+        is_near_top = number_of(line) <= self.top + 3 and not any(map(has_number, self._above(line)))
         return all(
-            _is_word(cell) and (is_near_top or self.text(cell) == self.headings[cell.column])
-            for cell in cells
+            is_word(cell) and (is_near_top or self.text(cell) == self.headings[cell.column]) for cell in cells
         )
 
     def number(self, cell: Cell | None) -> float | None:
@@ -130,6 +129,14 @@ class Table:
         for row in self.rows.values():
             with contextlib.suppress(ValueError):
                 yield self._amount(row.get(column), self.book.decimal_mark or ".")
+
+    @functools.cached_property
+    def words(self) -> dict[int, set[str]]:
+        """What each column of text holds, in lower case, over all the classes."""
+        columns = sorted(self.headings.keys() - self.numeric - self.ids)
+        return {
+            one: {self.text(line.get(one)).lower() for line in self.every_class} - {""} for one in columns
+        }
 
     def has(self, name: str, column: int) -> bool:
         return self.text(self.rows[name].get(column)).lower() not in ("", *numbers.BLANKS)
@@ -153,7 +160,7 @@ class Table:
             yield f"Read as limits for `balance`: the rows {listed(map(self.name_of, self.limits.values()))}."
         yield from (f"Ignored rows ({why}): {listed(names)}." for why, names in self.skipped.items())
         if cells := [f"{letters(cell.column)}{cell.row} ({self.text(cell)[:30]})" for cell in self.aside]:
-            yield f"Ignored cells (outside the table, or above an empty column): {listed(cells)}."
+            yield f"Ignored cells (outside the table, or with nothing below): {listed(cells)}."
 
     def amounts(self, column: int) -> dict[str, Amount | None]:
         """A column, by class. A cell that cannot be read is asked about, and its class is left out here."""
@@ -195,7 +202,7 @@ class Table:
         self.questions.append(self.book.question(at, message, hint, *answers, SKIP_ROW, row=name))
 
     def skip(self, name: str, line: Row, why: str) -> None:
-        self.skipped[why].append(name or f"row {_number_of(line)}")
+        self.skipped[why].append(name or f"row {number_of(line)}")
 
     def is_locked(self, name: str, column: int) -> bool:
         """By its column, by its row, or by its heading being named in the row's lock."""
@@ -235,7 +242,7 @@ class Table:
         return found if "min" in given or own is None else found.through(own)
 
     def _above(self, line: Row) -> Iterator[Row]:
-        return (other for other in self.lines[:3] if _number_of(other) < _number_of(line))
+        return (other for other in self.lines[:3] if number_of(other) < number_of(line))
 
     def _amount(self, cell: Cell | None, mark: str | None) -> Amount | None:
         if cell is None:
@@ -293,7 +300,7 @@ class Table:
         """If a third of its cells do. A word among numbers is a mistake, and a number among notes is none."""
         cells = islice((line[column] for line in self.lines if column in line), _SAMPLE)
         kinds = [
-            not _is_word(cell) or self._total_price(cell) is not None
+            not is_word(cell) or self._total_price(cell) is not None
             for cell in cells
             if cell.formula
             or str(cell.content).lower() not in (*numbers.BLANKS, self.headings[column].lower())
@@ -313,18 +320,24 @@ class Table:
         for heading, meaning in self.sheet.meanings("column").items():
             if meaning == "name" and (column := self.column_called(heading)):
                 return column
-        lines = list(islice(filter(_has_number, self.lines), _SAMPLE))
+        lines = list(islice(filter(has_number, self.lines), _SAMPLE))
 
         def unfitness(column: int) -> tuple[bool, ...]:
             texts = [self.text(line[column]) for line in lines if column in line]
             heading = "".join(words_of(self.headings[column]))
             is_name = heading in _NAME_HEADINGS or heading.endswith("name")
             is_numbers = column in self.numeric and not (is_name and not all(map(numbers.is_plain, texts)))
+            if is_numbers and column == first:  # "2nd Lancers" only begins like a number
+                is_numbers = 2 * sum(self.number(line.get(column)) is not None for line in lines) >= len(
+                    texts
+                )
             is_full = 2 * len({*texts}) > len(lines)
             return is_numbers, heading != "name", not is_full, not is_name, len({*texts}) < len(lines)
 
         ids = [column for column, heading in self.headings.items() if is_id(heading)]
-        best = min(self.headings, key=unfitness)
+        first = min(self.headings)
+        named = (one for one, heading in self.headings.items() if heading.lower() in _NAME_HEADINGS)
+        best = min(sorted({first, *named, *self.headings.keys() - self.numeric}), key=unfitness)
         is_numbers, _, repeats, is_no_name, _ = unfitness(best)
         return ids[0] if ids and (is_numbers or (repeats and is_no_name)) else 0 if is_numbers else best
 
@@ -334,13 +347,14 @@ def find_tables(book: Book, sheet: Sheet) -> list[Table]:
     tables: list[Table] = []
     for tab in sorted(book.tabs, key=book.hidden_tabs.__contains__):
         lines = list(book.tabs[tab].values())
-        if len(lines) > MOST_ROWS or len({column for line in lines for column in line}) > MOST_COLUMNS:
-            message = f"a tab may have {MOST_ROWS:,} rows and {MOST_COLUMNS:,} columns, and '{tab}' has more"
+        width = len(set().union(*lines))
+        if len(lines) > MOST_ROWS or width > MOST_COLUMNS or len(lines) * width > 2 * MOST_CELLS:
+            message = f"'{tab}' has over {MOST_ROWS:,} rows or {MOST_COLUMNS:,} columns, or too many cells"
             raise file_error(book.path, message, "Copy what you need into a new file.")
-        for count, (titles, head, body) in enumerate(_blocks(lines)):
+        for count, (titles, head, body) in enumerate(blocks(lines)):
             label = f"{tab} row {max(cell.row for cell in head.values())}" if count else tab
             tables.append(table := Table(book, tab, label, head, body, sheet))
-            table.aside[:0] = [cell for line in titles if _has_number(line) for cell in line.values()]
+            table.aside[:0] = [cell for line in titles if has_number(line) for cell in line.values()]
             if len(tables) > MOST_TABLES:
                 raise file_error(
                     book.path, f"a sheet may have {MOST_TABLES} tables", "Keep only what you need."
@@ -355,66 +369,6 @@ def table_called(tables: Sequence[Table], label: str) -> Table:
     raise UsageError(
         f"there is no table in a tab called '{label}'. {suggest(label, [t.label for t in tables])}"
     )
-
-
-def _blocks(lines: Sequence[Row]) -> Iterator[tuple[Sequence[Row], Row, Sequence[Row]]]:
-    """Each table's titles, headings and rows. A new table begins with other words after an empty row."""
-    while tops := [at for at, line in enumerate(lines[:-1][:_HEADING_ROWS]) if _could_be_headings(line)]:
-        below = range(tops[0] + 1, min(len(lines) - 1, _HEADING_ROWS))
-        first = next((at for at in below if _is_data(lines[at]) and _is_data(lines[at + 1])), len(lines))
-        top = max((at for at in tops if at < first), key=lambda at: _fitness_as_headings(lines[at]))
-        head = dict(lines[top])
-        if top and _number_of(lines[top - 1]) + 1 == _number_of(head) and len(lines[top - 1]) > 1:
-            head = {column: cell for column, cell in lines[top - 1].items() if _is_word(cell)} | head
-        words = {str(cell.content) for cell in head.values()}
-        later = range(top + 2, len(lines) - 1)
-        end = next(
-            (at for at in later if _begins_a_table(*lines[at - 1 : at + 2], headings=words)), len(lines)
-        )
-        if any(map(_has_number, body := lines[top + 1 : end])):
-            yield lines[:top], head, body
-        lines = lines[end:]
-
-
-def _begins_a_table(*rows: Row, headings: set[str]) -> bool:
-    above, line, below = rows
-    if len(line) < 2 or _has_number(line) or not _has_number(below):
-        return False
-    is_apart = _number_of(line) > _number_of(above) + 1 or len(above) == 1
-    heads_numbers = all(column in line for column, cell in below.items() if not _is_word(cell))
-    return is_apart and heads_numbers and not {str(cell.content) for cell in line.values()} <= headings
-
-
-def _could_be_headings(line: Row) -> bool:
-    return 2 * sum(map(_is_word, line.values())) > len(line)
-
-
-def _is_data(line: Row) -> bool:
-    """Whether a row is surely no row of headings, nor a title such as "Version,3"."""
-    words = [cell for cell in line.values() if _is_word(cell)]
-    return len(line) - len(words) >= 2 and sum(bool(meaning_of(str(cell.content))) for cell in words) < 2
-
-
-def _fitness_as_headings(line: Row) -> tuple[int, int, int]:
-    """The most headings that are known, the later of two such rows, or else the most words."""
-    words = {str(cell.content) for cell in line.values() if _is_word(cell)}
-    known = sum(bool(meaning_of(word)) for word in words)
-    return (known, _number_of(line), 0) if known > 1 else (0, 0, len(words))
-
-
-def _is_word(cell: Cell) -> bool:
-    text = cell.content
-    if not isinstance(text, str):
-        return False
-    return not (text.isdigit() or numbers.starts_as_a_number(text) or text.lower() in _NOT_WORDS)
-
-
-def _has_number(line: Row) -> bool:
-    return not all(map(_is_word, line.values()))
-
-
-def _number_of(line: Row) -> int:
-    return next(iter(line.values())).row
 
 
 def _attribute_names(headings: dict[int, str]) -> dict[int, str]:

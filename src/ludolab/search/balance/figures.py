@@ -9,7 +9,7 @@ from ludolab.evaluation.catalogue import measures_of
 from ludolab.measures.outcomes import mixed_battles
 from ludolab.search.balance.goal import Target
 from ludolab.search.balance.shopping import Shop, members
-from ludolab.sheets import unmeasured
+from ludolab.search.metagame import measured_materials
 
 EXACT_TOLERANCE = 0.015
 SAMPLED_TOLERANCE = 0.05
@@ -30,12 +30,6 @@ def family_of(figure: str) -> str:
 def classes_of(game: Game) -> list[str]:
     """Those that players pick, and whose worth can be measured."""
     return list(dict.fromkeys(chain(*(game.materials[index] for index in measured_materials(game)))))
-
-
-def measured_materials(game: Game) -> list[int]:
-    """The others get no target, and wins against them do not count."""
-    unknown = unmeasured(game.source).keys()
-    return [index for index, material in enumerate(game.materials) if unknown.isdisjoint(material)]
 
 
 def even_targets(game: Game, shop: Shop | None, tolerance: float | None, exact: bool) -> Iterator[Target]:

@@ -20,7 +20,6 @@ from ludolab.evaluation.conditions import Conditions
 from ludolab.evaluation.samples import Sample
 from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.evaluation.skill import Profile
-from ludolab.exact.matrices import class_rates
 from ludolab.exact.optimal import over_seats
 from ludolab.exact.variants import Variants
 from ludolab.measures import outcomes
@@ -31,10 +30,10 @@ from ludolab.search.balance.figures import (
     UNDECIDED,
     classes_of,
     family_of,
-    measured_materials,
 )
 from ludolab.search.balance.knobs import Changes, Reals
 from ludolab.search.balance.shopping import SHUNNING, Shop
+from ludolab.search.metagame import measured_materials, measured_rates
 from ludolab.search.playouts import Counts, Playouts, wilson
 from ludolab.sheets.formulas import DerivedStats
 
@@ -130,12 +129,9 @@ class Gauge:
         values, materials = {"seat.1": by_seat.mean(), STALEMATES.figure: undecided}, self.game.materials
         if len(materials) > 1:
             matrix = over_seats(by_seat)
-            kept = measured_materials(self.game)
-            matrix = matrix[np.ix_(kept, kept)]
-            rates = class_rates([materials[index] for index in kept], matrix)
-            values |= {f"rate.{name}": rate for name, rate in rates.items()}
-            for place, index in enumerate(kept):
-                others = np.delete(matrix[place], place)
+            values |= {f"rate.{name}": rate for name, rate in measured_rates(self.game, matrix).items()}
+            for index, row in enumerate(matrix):
+                others = np.delete(row, index)
                 values |= {f"side.{index + 1}": others.mean(), f"floor.{index + 1}": others.min()}
             battles = outcomes.mixed_battles(materials, 2)
             for number, battle in enumerate(battles, 1):
@@ -162,8 +158,9 @@ class Gauge:
             if (side := f"side.{index + 1}") in self.figures:
                 own = np.outer(~is_other[place], is_other[place])
                 yield side, _weighted(shares, episodes, own / own.sum())
-            worst = np.where(is_other[place], shares[place], np.inf).argmin()
-            yield f"floor.{index + 1}", wilson(shares[place, worst], episodes[place, worst])
+            others = np.delete(np.arange(tally.materials), index)
+            worst = others[tally.shares[index, others].argmin()]
+            yield f"floor.{index + 1}", wilson(tally.shares[index, worst], tally.episodes[index, worst])
 
     def _sampled(self, figure: str, trial: Trial, played: SelfPlay) -> Readings:
         """The figure, and any others that come with it."""

@@ -1,5 +1,5 @@
-"""Forwards to `ludolab.sheets`, until the last imports of this path are changed."""
+"""Forwards to `ludolab.sheets`, until the last import of this path is changed."""
 
-from ludolab.sheets import SUFFIXES, notes
+from ludolab.sheets import notes
 
-__all__ = ["SUFFIXES", "notes"]
+__all__ = ["notes"]
