@@ -8,7 +8,7 @@ from typing import Any
 
 from ludolab.api.boards import Boards, generate_board
 from ludolab.api.results import text_table
-from ludolab.generation.boards.reading import load_spec
+from ludolab.generation.boards.parser import load_spec
 
 SEEDS = range(10)
 

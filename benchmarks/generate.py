@@ -17,12 +17,12 @@ from ludolab.arena.workers import Workers
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
 from ludolab.generation.games.arcade import GRID, PAPER, Draft, mutate, random_game
-from ludolab.generation.screening import contained
+from ludolab.generation.screening import build_limited
 from ludolab.search.loop import Search
 
 
 def play_baselines(source: Source, progress: Progress) -> str:
-    game = contained(source)
+    game = build_limited(source)
     endings = {
         ludolab.simulate(game, name, episodes=1, max_ticks=800, workers=1)["ending"][0]
         for name in ("do-nothing", "random")

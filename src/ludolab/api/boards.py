@@ -1,32 +1,97 @@
 """`generate_board`: from a board specification to several distinct boards."""
 
+import json
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
+
+from markupsafe import Markup
 
 from ludolab.agents import agent
-from ludolab.api.board_results import Boards
+from ludolab.api.arguments import checked_seed
+from ludolab.api.generated import Generated
 from ludolab.api.loading import PathLike, load
+from ludolab.api.saving import OutputFolder
 from ludolab.arena.episodes import require_between
 from ludolab.arena.workers import Workers
 from ludolab.core.diagnostics import LudolabError, UsageError, file_error, suggest
+from ludolab.core.lazy import lazy
 from ludolab.core.progress import Progress
-from ludolab.generation.boards.annealing import Annealing, usual_effort
-from ludolab.generation.boards.fairness import Playtest, Trial, fitting
+from ludolab.generation.boards.annealing import Annealing, default_evaluations
+from ludolab.generation.boards.fairness import FairnessSearch, Trial, level_text, playable_game
 from ludolab.generation.boards.fitness import MAX_TERMS, Heuristic
 from ludolab.generation.boards.genetic import Genetic
 from ludolab.generation.boards.measures.tiles import MAX_BOARDS
-from ludolab.generation.boards.reading import MAX_CRITERIA, load_spec
-from ludolab.generation.boards.runs import Job, Runs
+from ludolab.generation.boards.parser import MAX_CRITERIA, load_spec
+from ludolab.generation.boards.results import BoardResults
+from ludolab.generation.boards.runs import Job, Runs, ScoredBoard
 from ludolab.generation.boards.spec import Board, Spec
+from ludolab.report import boards as report
+from ludolab.report.board_picture import board_svg
 from ludolab.search.loop import Search
 
 __all__ = ["Board", "Boards", "Genetic", "generate_board"]
 
 MAX_EVALUATIONS = 10**12
 MAX_POPULATION_TILES = 10**7  # each takes 64 bytes
+
+
+class Boards(BoardResults, Generated):
+    findings = report.findings
+    summary = report.summary
+
+    def html(self) -> str:
+        return report.html(self, self._pictures)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            **super().to_json(),
+            "specification": self.job.spec.name,
+            "method": self.method,
+            "fitness": self.fitness,
+            "evaluations": self.evaluations,
+            "constraints_met": self.boards[0].is_legal,
+            "findings": [asdict(finding) for finding in self.findings()],
+            "wanted_share": self.trial.wanted if self.trial else None,
+            "episodes": self.episodes,
+            "boards": [{**_board_json(one), "curve": asdict(one.curve)} for one in self.boards],
+        }
+
+    @property
+    def texts(self) -> dict[str, str]:
+        """Each board as data, as a picture and, if it was played on, as a level of the game."""
+        return {
+            f"{self.job.spec.name}-{number}.{suffix}": text
+            for number, texts in enumerate(self._texts, self.first_number)
+            for suffix, text in texts.items()
+        }
+
+    def numbered_for(self, folder: PathLike) -> Self:
+        """The same boards, numbered so as to replace none that are in a folder already."""
+        output, numbered = OutputFolder(folder), self
+        while not output.accepts(numbered.texts):
+            numbered = replace(numbered, first_number=numbered.first_number + len(self.boards))
+        return numbered
+
+    @lazy
+    def _pictures(self) -> list[Markup]:
+        return [board_svg(one.board) for one in self.boards]
+
+    @lazy
+    def _texts(self) -> list[dict[str, str]]:
+        """Each board's files, by suffix."""
+        return [
+            {"json": json.dumps(_board_json(one), indent=1), "svg": str(picture)}
+            | ({"txt": level_text(self.trial.game, one.board)} if self.trial else {})
+            for one, picture in zip(self.boards, self._pictures, strict=True)
+        ]
+
+
+def _board_json(found: ScoredBoard) -> dict[str, Any]:
+    share = found.first_seat.to_json() if found.first_seat else None
+    return {"fitness": found.fitness, "scores": found.scores, "first_seat": share, **found.board.to_json()}
 
 
 def generate_board(
@@ -62,6 +127,7 @@ def generate_board(
         episodes: that confirm each board's fairness. The search plays some four times as many.
         folder: where to store the search as it goes, so that the same call resumes it.
     """
+    seed = checked_seed(seed)
     read, own = _weighted(load_spec(spec), heuristics or {}, weights or {})
     count = (4 if method == "annealing" else 1) if count is None else count
     require_between("count", count, 1, MAX_BOARDS)
@@ -82,7 +148,7 @@ def generate_board(
         identity, folder, evaluations=budget, seconds=seconds, workers=pool, progress=progress
     ) as search:
         runs = Runs(job, search, seed)
-        playtest = Playtest(runs, trial) if trial else None
+        playtest = FairnessSearch(runs, trial) if trial else None
         found = (playtest or runs).best(count)
     if runs.failures and not found[0].is_legal:
         raise LudolabError(f"no board could be scored, because of the heuristic {runs.first_failure}")
@@ -121,7 +187,7 @@ def _weighted(
 def _method(spec: Spec, method: str | Genetic, evaluations: int | None, runs: int) -> Annealing | Genetic:
     if method == "annealing":
         if evaluations is None:
-            return Annealing(usual_effort(spec))
+            return Annealing(default_evaluations(spec))
         require_between("evaluations", evaluations, runs, MAX_EVALUATIONS)
         return Annealing(evaluations // runs)
     genetic = Genetic() if method == "genetic" else method
@@ -146,5 +212,5 @@ def _trial(spec: Spec, fair: bool, handicap: float | None, episodes: int) -> Tri
     if not spec.play:
         raise file_error(spec.text.file, "there is no game to judge fairness by", "Add a line: play GAME")
     beside = Path(spec.text.file).parent / spec.play.game
-    game = fitting(load(beside if beside.is_file() else spec.play.game), spec)
+    game = playable_game(load(beside if beside.is_file() else spec.play.game), spec)
     return Trial(game, agent(spec.play.agent), spec.play.budget, episodes, 0.5 - (handicap or 0))

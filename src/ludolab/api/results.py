@@ -3,18 +3,15 @@
 import html
 import json
 import os
-import textwrap
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from ludolab.api.saving import Files, OutputFolder
 from ludolab.arena.release import json_header
-from ludolab.measures.findings import Finding
+from ludolab.report.text import findings_text, paragraph, text_table
 
-_WIDTH = 100
-_SIGNS = {"good": "+", "warning": "!", "bad": "x", "note": "-"}
+__all__ = ["Report", "findings_text", "paragraph", "text_table"]
 
 
 class Report(ABC):
@@ -65,29 +62,3 @@ class Report(ABC):
     def _repr_html_(self) -> str:
         page = html.escape(self.html())
         return f'<iframe srcdoc="{page}" width="100%" height="720" style="border:0"></iframe>'
-
-
-def paragraph(text: object) -> str:
-    return textwrap.fill(str(text), _WIDTH, break_on_hyphens=False)
-
-
-def findings_text(findings: Iterable[Finding]) -> str:
-    return "\n".join(
-        textwrap.fill(
-            str(finding),
-            _WIDTH,
-            break_on_hyphens=False,
-            initial_indent=f"  {_SIGNS[finding.tone]} ",
-            subsequent_indent="    ",
-        )
-        for finding in findings
-    )
-
-
-def text_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """Aligned columns for a summary: the first to the left, the rest to the right."""
-    lines = [[str(cell) for cell in row] for row in (header, *rows)]
-    first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
-    return "\n".join(
-        "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip() for name, *cells in lines
-    )

@@ -11,7 +11,6 @@ import typer
 from ludolab.api.saving import OutputFolder
 from ludolab.cli import options
 from ludolab.cli.destination import Destination
-from ludolab.cli.generate_board import board
 from ludolab.cli.output import progress_bar
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.sharing import files_of
@@ -166,7 +165,70 @@ def level(
     _deliver(replace(levels, table_format=table), destination, as_json)
 
 
-app.command()(board)
+@app.command()
+def board(
+    spec: Annotated[str, typer.Argument(metavar="SPEC", help="A specification's file, or siphon or island.")],
+    count: Annotated[int | None, typer.Option(help="Boards to make. [default: 4; genetic: 1]")] = None,
+    method: Annotated[
+        Literal["annealing", "genetic"], typer.Option(help="Genetic is Nielsen and Scirea's algorithm.")
+    ] = "annealing",
+    population: Annotated[int | None, typer.Option(help="For the genetic method. [default: 150]")] = None,
+    generations: Annotated[int | None, typer.Option(help="For the genetic method. [default: 8000]")] = None,
+    evaluations: Annotated[int | None, typer.Option(help="Boards to score in all.")] = None,
+    seconds: Annotated[float | None, typer.Option(help="Search this long, and keep the best.")] = None,
+    heuristic: Annotated[
+        list[str] | None,
+        typer.Option(metavar="MODULE:NAME", help="A heuristic of your own; may be repeated."),
+    ] = None,
+    weight: Annotated[
+        list[str] | None,
+        typer.Option("--weight", "--set", metavar="NAME=VALUE", help="Reweigh a heuristic; 0 removes it."),
+    ] = None,
+    fair: Annotated[bool, typer.Option("--fair", help="Aim at even wins, judged by play.")] = False,
+    handicap: Annotated[
+        float | None,
+        typer.Option(help="Aim at this much under half the wins for the first seat, such as 0.2."),
+    ] = None,
+    episodes: Annotated[int, typer.Option(help="Games that confirm each board's fairness.")] = 1000,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    cluster: options.Cluster = None,
+    out: Out = None,
+    as_json: options.Json = False,
+) -> None:
+    """Place pieces on a board so as to meet a specification."""
+    from ludolab.agents.importing import import_callable
+    from ludolab.api.boards import Genetic, generate_board
+
+    sizes = {"population": population, "generations": generations}
+    given = {name: size for name, size in sizes.items() if size is not None}
+    if given and method != "genetic":
+        raise UsageError(f"--{next(iter(given))} goes with --method genetic")
+    if generations and evaluations:
+        raise UsageError("give --generations or --evaluations, not both")
+    out = out or _DEFAULT_OUT / f"{Path(spec).stem}-boards"
+    destination = Destination(out)
+    with progress_bar() as progress:
+        boards = generate_board(
+            spec,
+            count=count,
+            method=Genetic(**given) if method == "genetic" else method,
+            evaluations=evaluations,
+            seconds=seconds,
+            heuristics={
+                text.rpartition(":")[2]: import_callable(text, Path.cwd()) for text in heuristic or ()
+            },
+            weights=options.parse_settings(weight),  # type: ignore[arg-type]
+            fair=fair,
+            handicap=handicap,
+            episodes=episodes,
+            seed=seed,
+            folder=out,
+            workers=workers,
+            cluster=cluster,
+            progress=progress,
+        )
+    _deliver(boards, destination, as_json)
 
 
 def _parse_size(text: str) -> tuple[int, int]:
@@ -177,12 +239,13 @@ def _parse_size(text: str) -> tuple[int, int]:
 
 
 def _deliver(made: "Generated", destination: Destination, as_json: bool) -> None:
+    from ludolab.api.generated import Playable
+
     destination.save(made.files_for)
-    files = []
+    files, resumed = [], ""
     if destination.folder:
         made = made.numbered_for(destination.folder.path)
         files = [str(destination.folder.path / name) for name in made.texts]
-    resumed = f"Resumed: {made.recalled:,} of {len(made.candidates):,} trials were stored."
-    destination.show(
-        {"files": files, **made.to_json()} if as_json else made.summary(), resumed if made.recalled else ""
-    )
+    if isinstance(made, Playable) and made.recalled:
+        resumed = f"Resumed: {made.recalled:,} of {len(made.candidates):,} trials were stored."
+    destination.show({"files": files, **made.to_json()} if as_json else made.summary(), resumed)

@@ -11,7 +11,7 @@ import polars as pl
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
 from ludolab.core.streams import child_seed
-from ludolab.generation.scripts import Script
+from ludolab.generation.playback import ActionScript
 from ludolab.measures.estimates import Estimate
 from ludolab.search.loop import Outcome, Search
 
@@ -42,50 +42,54 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class TrialResult:
     """What a trial found."""
 
     rejected: str | None = None
     fitness: float | None = None
     figures: dict[str, Estimate] = field(default_factory=dict)
     place: Sequence[float] = ()  # in the archive: its descriptors, each from 0 to 1
-    script: Script | None = None  # its best episode
+    script: ActionScript | None = None  # its best episode
     agents: Sequence[str] = ()  # who played that
     successor: Source | None = None  # the candidate, rewritten
 
     @classmethod
-    def of(cls, outcome: Outcome[Any]) -> "Verdict":
+    def of(cls, outcome: Outcome[Any]) -> "TrialResult":
         """From the JSON that a search stores."""
         if outcome.failure:
             return cls(f"{ERROR}{outcome.failure}")
         data = outcome.value
         figures = {name: Estimate.from_json(figure) for name, figure in data["figures"].items()}
-        script = data["script"] and Script(*data["script"])
+        script = data["script"] and ActionScript(*data["script"])
         successor = data["successor"] and Source.from_json(data["successor"])
         return cls(**data | {"figures": figures, "script": script, "successor": successor})
 
 
-Judge = Callable[[Candidate, Progress], Verdict]
-Judged = tuple[Candidate, Verdict]
+Evaluator = Callable[[Candidate, Progress], TrialResult]
+Evaluated = tuple[Candidate, TrialResult]
 
 
-def judged(
-    search: Search, stage: str, judge: Judge, candidates: Sequence[Candidate], needed: int
-) -> list[Judged]:
+def run_trials(
+    search: Search, stage: str, evaluator: Evaluator, candidates: Sequence[Candidate], needed: int
+) -> list[Evaluated]:
     """Once the search's seconds are spent and `needed` candidates have passed, the rest are left out."""
 
     def enough(outcomes: list[Outcome[Candidate]]) -> bool:
-        return sum(not Verdict.of(one).rejected for one in outcomes) >= needed
+        return sum(not TrialResult.of(one).rejected for one in outcomes) >= needed
 
-    outcomes = search.evaluate(stage, functools.partial(_verdict, judge), candidates, enough)
-    return [(outcome.candidate, Verdict.of(outcome)) for outcome in outcomes]
+    outcomes = search.evaluate(stage, functools.partial(_run_trial, evaluator), candidates, enough)
+    return [(outcome.candidate, TrialResult.of(outcome)) for outcome in outcomes]
 
 
-def _verdict(judge: Judge, candidate: Candidate, progress: Progress) -> Verdict:
+def passed(trials: Iterable[Evaluated]) -> list[Evaluated]:
+    return [(candidate, result) for candidate, result in trials if not result.rejected]
+
+
+def _run_trial(evaluator: Evaluator, candidate: Candidate, progress: Progress) -> TrialResult:
     try:
-        return judge(candidate, progress.muted())
+        return evaluator(candidate, progress.muted())
     except Rejected as reason:
-        return Verdict(str(reason))
+        return TrialResult(str(reason))
 
 
 def fingerprint(source: Source) -> str:
@@ -109,7 +113,7 @@ def candidate_table(history: Iterable[Outcome[Any]]) -> pl.DataFrame:
 
 
 def _row(outcome: Outcome[Any]) -> dict[str, Any]:
-    candidate, verdict = outcome.candidate, Verdict.of(outcome)
+    candidate, result = outcome.candidate, TrialResult.of(outcome)
     source = candidate["source"]
     return {
         "name": source["name"],
@@ -117,10 +121,19 @@ def _row(outcome: Outcome[Any]) -> dict[str, Any]:
         "operator": candidate["operator"],
         "parents": " ".join(candidate["parents"]),
         "seed": candidate["seed"],
-        "fitness": verdict.fitness,
-        "rejected": verdict.rejected,
+        "fitness": result.fitness,
+        "rejected": result.rejected,
         "rules": source["rules"]["content"],
         "level": source["levels"][0]["content"] if source["levels"] else None,
-        **{name: float(figure.value) for name, figure in verdict.figures.items()},
-        **{f"descriptor_{number}": float(value) for number, value in enumerate(verdict.place)},
+        **{name: float(figure.value) for name, figure in result.figures.items()},
+        **{f"descriptor_{number}": float(value) for number, value in enumerate(result.place)},
     }
+
+
+def rejections(candidates: pl.DataFrame) -> list[tuple[str, int]]:
+    """Each kind of reason for rejecting, and how often it was given, the commonest first."""
+    reason = pl.col("rejected")
+    kind = reason.str.replace_all(r"'[^']*'", "X").str.replace_all(r"\b\d+\b", "N")
+    kinds = candidates.select(pl.when(reason.str.starts_with(ERROR)).then(reason).otherwise(kind))["rejected"]
+    counts = kinds.drop_nulls().value_counts().sort("count", "rejected", descending=[True, False])
+    return counts.rows()

@@ -9,27 +9,20 @@ from ludolab.core.game import Game
 from ludolab.core.source import Source
 from ludolab.generation.candidates import Rejected
 
-SPARE_SPRITES = 500
 
-
-def checked(source: Source, excused: Collection[str], spare: int = SPARE_SPRITES) -> Game:
-    """The game, if the checker finds nothing in it but the excused warnings."""
+def build_checked(source: Source, allowed: Collection[str], spare: int | None = None) -> Game:
+    """Build a game. Raises `Rejected` if the checker finds an error, or a warning that is not allowed."""
     try:
-        game = contained(source, spare)
+        game = build_limited(source, spare) if spare else build(source)
     except InputError as error:
         first = next(found for found in error.diagnostics if found.severity == "error")
         raise Rejected(f"checker: {first.message}") from None
     for warning in game.warnings:
-        if warning.message not in excused:
+        if warning.message not in allowed:
             raise Rejected(f"checker: {warning.message}")
     return game
 
 
-def contained(source: Source, spare: int = SPARE_SPRITES) -> Game:
-    """The game, built so that an episode ends as an overflow once it has so many more sprites than its level.
-
-    That stops an explosion before it gets slow.
-    """
-    if source.language == "sgdl":
-        return build(source)
+def build_limited(source: Source, spare: int = 500) -> Game:
+    """Build a VGDL game that overflows at `spare` sprites more than its level has, before it gets slow."""
     return build(replace(source, options={**source.options, "sprite_limit": spare}))

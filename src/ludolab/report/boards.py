@@ -1,137 +1,139 @@
-"""Boards as printable SVG, and the charts of the search that made them."""
+"""The summary and the page of a search for boards."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
+from typing import Any
 
-import numpy as np
 from markupsafe import Markup
-from PIL import ImageColor
 
-from ludolab.generation.boards.runs import Curve
-from ludolab.generation.boards.spec import Board, Layer, Spec
-from ludolab.report.charts import COLOURS, INK, lines
-from ludolab.report.page import render, side_by_side
+from ludolab.generation.boards.genetic import Genetic
+from ludolab.generation.boards.results import BoardResults
+from ludolab.generation.boards.runs import ScoredBoard
+from ludolab.measures.findings import Finding
+from ludolab.report import page
+from ludolab.report.charts import COLOURS, bars, lines
+from ludolab.report.text import findings_text, paragraph, text_table
 
-# Lengths are millimetres in print. Eight tiles fit across a sheet of A4 or Letter on its side.
-_TILE = 30.0
-_MARGIN = 3.0
-_LEGEND_LINE = 8.0
-_LETTER = 2.3  # about the width of one letter of the legend
-_PLAIN, _ZONED, _TOKEN = "#faf8f3", "#e4def0", "#fffdf5"
+_WINS = "first seat wins"
+_NEAR = 0.03  # a smaller miss in the share of wins gets no warning, however certain it is
+_MOST_TILES_DRAWN = 10_000  # on the page, over all boards
 
 
-def board_svg(board: Board) -> Markup:
-    """A picture that prints at a size to play on. Every piece is lettered, so it needs no colour."""
-    spec, grid = board.spec, board.spec.grid
-    hexagonal = grid.tiling == "hex"
-    radius = _TILE / math.sqrt(3 if hexagonal else 2)
-    outline = list(_ring(6, radius)) if hexagonal else list(_ring(4, radius, math.pi / 4))
-    pitch, half_height = (1.5 * radius, radius) if hexagonal else (_TILE, _TILE / 2)
-    left, top = (min(axis) for axis in zip(*grid.places, strict=True))
-    centres = [
-        (_MARGIN + (x - left + 1) * _TILE / 2, _MARGIN + half_height + (y - top) * pitch)
-        for x, y in grid.places
-    ]
-    looks = _looks(spec)
-    ground = spec.layers[0] if spec.layers[0].most == 1 else None
-    width = max(x for x, _ in centres) + _TILE / 2 + _MARGIN
-    legend = [kind for kind, (_, mark) in looks.items() if mark != kind and kind not in _kinds(ground)]
-    keys, height = _legend(legend, width, max(y for _, y in centres) + half_height + _MARGIN)
-    # Tiles with the same pieces, and alike in being plain or zoned, share a face that is drawn once.
-    zoned = [tile.zone != "." for tile in board.tiles]
-    _, examples, face_of = np.unique(
-        np.column_stack([board.counts, zoned]), axis=0, return_index=True, return_inverse=True
+def findings(made: BoardResults) -> list[Finding]:
+    """The verdict, then anything else worth knowing."""
+    found, count = [_verdict(made)], len(made.boards)
+    if made.boards[0].is_legal and count < made.asked:
+        detail = "The specification may allow no more: lock fewer tiles, or loosen a constraint."
+        found.append(
+            Finding("warning", f"Only {count} of {made.asked} boards could be made distinct.", detail)
+        )
+    if made.failures:
+        headline = f"A heuristic failed on {made.failures:,} boards, which were given a fitness of 0."
+        found.append(Finding("warning", headline, f"The first failure was {made.first_failure}"))
+    return found
+
+
+def _verdict(made: BoardResults) -> Finding:
+    best, spec = made.boards[0], made.job.spec
+    effort = f"{made.evaluations:,} evaluations by the {made.method} search"
+    if not best.is_legal:
+        broken = ", ".join(
+            f"{one.name} ({best.scores[one.name]:.3f} of {one.enough:g})"
+            for one in spec.criteria
+            if one.weight is None and best.scores[one.name] < one.enough
+        )
+        detail = (
+            f"After {effort}, the nearest board still breaks: {broken}. The constraints may be "
+            "impossible: loosen one or turn it into a `prefer`, or else allow more evaluations."
+        )
+        return Finding("bad", "No board meets the constraints.", detail)
+    boards = f"{len(made.boards)} distinct boards" if len(made.boards) > 1 else "1 board"
+    if not made.trial:
+        detail = f"It took {effort}. Meeting the constraints scores 1, and the heuristics up to 1 more."
+        return Finding("good", f"{boards}, with a best fitness of {made.fitness:.3f}.", detail)
+    wanted, shares = made.trial.wanted, [one.first_seat for one in made.boards if one.first_seat]
+    missed = sum(not (s.low <= wanted <= s.high or abs(s.value - wanted) <= _NEAR) for s in shares)
+    low, high = (f"{end(share.value for share in shares):.0%}" for end in (min, max))
+    wins = low if low == high else f"{low} to {high}"
+    detail = (
+        f"The aim was {wanted:.0%}{f', which {missed} missed by more than chance' * bool(missed)}. "
+        f"Each figure is from {made.trial.episodes:,} fresh games of {made.trial.game.name} between "
+        f"{made.trial.agent.name} agents; other players may find the boards otherwise. "
+        f"It took {made.episodes:,} games and {effort}."
     )
-    faces = [_face(board, tile, ground, looks) for tile in examples]
-    tiles = zip(centres, face_of.tolist(), strict=True)
-    frame = {"name": spec.name, "width": width, "height": height, "outline": outline}
-    return render("board.svg", **frame, faces=faces, tiles=tiles, keys=keys, looks=looks, ink=_ink, dark=INK)
+    return Finding("warning" if missed else "good", f"{boards} on which the first seat wins {wins}.", detail)
 
 
-def board_figure(picture: Markup, title: str, caption: str) -> Markup:
-    figure = '<figure class="panel"><h3>{}</h3>{}<figcaption>{}</figcaption></figure>'
+def summary(made: BoardResults) -> str:
+    verdict, *others = findings(made)
+    header, rows = _table(made)
+    specs = [".1%" if title == _WINS else ".3f" for title in header[1:]]
+    table = text_table(header, ([name, *map(format, cells, specs)] for name, *cells in rows))
+    return "\n\n".join(filter(None, [paragraph(verdict), table, findings_text(others)]))
+
+
+def html(made: BoardResults, pictures: Sequence[Markup]) -> str:
+    verdict, *others = findings(made)
+    (first, *header), rows = _table(made)
+    columns = [page.Column(title, ".1%" if title == _WINS else ".3f") for title in header]
+    drawn = _MOST_TILES_DRAWN // len(made.job.spec.grid.tiles)
+    panels = map(_panel, pictures[:drawn], _titles(made), made.boards)
+    left_out = "There are too many tiles to draw them all here: each board is saved as an SVG file."
+    sections = [
+        page.section("", page.findings(others)),
+        page.section("Boards", page.side_by_side(*panels), left_out * (drawn < len(made.boards))),
+        page.section("Scores", page.table([first, *columns], rows), _shares_chart(made)),
+        page.section("The search", _search_charts(made)),
+        page.section("Specification", page.listing(made.job.spec.text.content)),
+    ]
+    return page.page(f"Boards for {made.job.spec.name}", sections, verdict=verdict)
+
+
+def _table(made: BoardResults) -> tuple[list[str], list[list[Any]]]:
+    played = made.boards[0].first_seat is not None
+    met = {one.name for one in made.job.spec.criteria if one.weight is None and made.boards[0].is_legal}
+    shown = [name for name in made.boards[0].scores if name not in met]
+    header = ["board", *[_WINS] * played, "fitness", *shown]
+    rows = [
+        [str(number), *[one.first_seat] * played, one.fitness, *map(one.scores.get, shown)]
+        for number, one in enumerate(made.boards, made.first_number)
+    ]
+    return header, rows
+
+
+def _titles(made: BoardResults) -> list[str]:
+    return [f"Board {made.first_number + index}" for index in range(len(made.boards))]
+
+
+def _panel(picture: Markup, title: str, found: ScoredBoard) -> Markup:
+    wins = f" The first seat wins {found.first_seat:.0%}." if found.first_seat else ""
+    figure = Markup('<figure class="panel"><h3>{}</h3>{}<figcaption>Fitness {:.3f}.{}</figcaption></figure>')
     fitted = Markup('<svg style="width: 100%; height: auto; max-height: 80vh" ')
-    return Markup(figure).format(title, picture.replace(Markup("<svg "), fitted, 1), caption)
+    return figure.format(title, picture.replace(Markup("<svg "), fitted, 1), found.fitness, wins)
 
 
-def _kinds(layer: Layer | None) -> tuple[str, ...]:
-    return layer.kinds if layer else ()
-
-
-def _looks(spec: Spec) -> dict[str, tuple[str, str]]:
-    """Each kind's colour, and the shortest mark that tells it from the rest."""
-    looks = {}
-    for layer in spec.layers:
-        for index, kind in enumerate(layer.kinds):
-            others = [other for other in spec.kinds if other != kind]
-            starts = (kind[:length] for length in range(1, len(kind)))
-            mark = next((s for s in starts if not any(other.startswith(s) for other in others)), kind)
-            numbered = kind.isdecimal()
-            colour = layer.colours.get(kind, _TOKEN if numbered else COLOURS[index % len(COLOURS)])
-            looks[kind] = colour, kind if numbered else mark.capitalize()
-    return looks
-
-
-def _face(
-    board: Board, tile: int, ground: Layer | None, looks: dict[str, tuple[str, str]]
-) -> dict[str, object]:
-    """A first layer of one piece a tile colours the tile itself. All other pieces lie on it as discs."""
-    terrain = "".join(board.pieces(tile, ground)) if ground else ""
-    pieces = [
-        kind for layer in board.spec.layers if layer is not ground for kind in board.pieces(tile, layer)
-    ]
-    fill = looks[terrain][0] if terrain else _PLAIN if board.tiles[tile].zone == "." else _ZONED
-    spots, radius = _spots(len(pieces), _TILE * (0.27 if ground else 0.42))
-    discs = [(kind, x, y - 2 * bool(ground), radius) for kind, (x, y) in zip(pieces, spots, strict=True)]
-    return {"fill": fill, "terrain": terrain, "terrain_y": 9.5 if pieces else 0, "discs": discs}
-
-
-def _ring(count: int, radius: float, turn: float = 0.0) -> Iterator[tuple[float, float]]:
-    for index in range(count):
-        angle = turn + 2 * math.pi * index / count
-        yield radius * math.sin(angle), -radius * math.cos(angle)
-
-
-def _spots(count: int, room: float) -> tuple[list[tuple[float, float]], float]:
-    """Places for equal discs within a circle, and their radius."""
-    if count <= 1:
-        return [(0.0, 0.0)] * count, min(0.8 * room, 6.0)
-    touching = math.sin(math.pi / count)
-    radius = min(room * touching / (1 + touching), 5.2)
-    return list(_ring(count, radius / touching, math.pi / 2 * (count == 2))), 0.93 * radius
-
-
-def _legend(kinds: Sequence[str], width: float, top: float) -> tuple[list[tuple[str, float, float]], float]:
-    """Where each key goes, wrapped to the picture's width, and the picture's height."""
-    keys: list[tuple[str, float, float]] = []
-    x, y = _MARGIN, top
-    for kind in kinds:
-        length = 12 + _LETTER * len(kind)
-        if keys and x + length > width:
-            x, y = _MARGIN, y + _LEGEND_LINE
-        keys.append((kind, x + 3, y + _LEGEND_LINE / 2))
-        x += length
-    return keys, y + _LEGEND_LINE * bool(keys)
-
-
-def _ink(colour: str) -> str:
-    """Dark or white, whichever reads better on a colour."""
-    return INK if ImageColor.getcolor(colour, "L") > 120 else "#ffffff"  # type: ignore[operator]
-
-
-def runs_chart(curves: Mapping[str, Curve], caption: str) -> Markup:
-    """The best fitness so far, in the run that made each of the first few boards."""
-    series = {title: curves[title].best for title in list(curves)[: len(COLOURS)]}
-    steps = next(iter(curves.values())).evaluations
-    return lines("Best fitness so far", steps, series, x_title="Evaluations", spec=".2f", caption=caption)
-
-
-def population_charts(curve: Curve, population: int) -> Markup:
-    """One run of the genetic algorithm, as in the paper's Figures 4 and 5."""
-    steps, axis = [count / population for count in curve.evaluations], "Generation"
+def _search_charts(made: BoardResults) -> Markup:
+    """Annealing gets a line for each run. The genetic algorithm gets the paper's Figures 4 and 5."""
+    curve, method = made.boards[0].curve, made.job.method
+    if not isinstance(method, Genetic):
+        runs = zip(_titles(made), made.boards[: len(COLOURS)], strict=False)
+        best = {title: one.curve.best for title, one in runs}
+        note = "These runs came before the boards were adjusted by play." if made.trial else ""
+        return lines(
+            "Best fitness so far", curve.evaluations, best, x_title="Evaluations", spec=".2f", caption=note
+        )
+    steps, axis = [count / method.population for count in curve.evaluations], "Generation"
     fitness = {"Best so far": curve.best, "Population's mean": curve.mean}
-    meeting = {"Boards": [share * population for share in curve.met]}
-    return side_by_side(
+    legal = {"Boards": [share * method.population for share in curve.met]}
+    return page.side_by_side(
         lines("Fitness", steps, fitness, x_title=axis, spec=".2f"),
-        lines("Boards that meet the constraints", steps, meeting, x_title=axis, span=(0, population)),
+        lines("Boards that meet the constraints", steps, legal, x_title=axis, span=(0, method.population)),
     )
+
+
+def _shares_chart(made: BoardResults) -> str | None:
+    if not made.trial or not made.boards[0].first_seat:
+        return None
+    title, aim = "The first seat's share of wins", made.trial.wanted
+    series = {"First seat": [one.first_seat for one in made.boards]}
+    caption = "A draw counts half. The whiskers are 95% intervals, and the dashed line is the aim."
+    return bars(title, _titles(made), series, spec=".0%", span=(0, 1), reference=aim, caption=caption)

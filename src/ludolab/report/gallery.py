@@ -1,99 +1,149 @@
 """Pages of new games and of new levels, each with a replay."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
 
 from markupsafe import Markup
 
 from ludolab.agents import agent
 from ludolab.arena.episodes import Series, play
 from ludolab.arena.tracing import recordings
-from ludolab.core.game import Game
-from ludolab.generation.candidates import Verdict
-from ludolab.generation.games.evolution import Milestone
+from ludolab.generation.candidates import ERROR, TrialResult, rejections
+from ludolab.generation.games.archive import ArchiveStats
+from ludolab.generation.results import Content, GameResults, LevelResults, SearchResults
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding
 from ludolab.report.charts import lines
 from ludolab.report.film import replay_player
 from ludolab.report.page import Column, Section, folded, listing, page, section, side_by_side, table
+from ludolab.report.text import counted, paragraph, text_table
 
-MOST_SHOWN = 10
+_MOST_GAMES, _MOST_LEVELS = 10, 20  # on a page
+_MOST_GAME_ROWS, _MOST_LEVEL_ROWS = 20, 30  # in a summary
+_NOUNS = {"mutate": "playable mutant", "random": "playable random game", "evolve": "evolved game"}
 _GLIMPSE_TICKS = 80
 _MOST_REASONS = 12
 _COUNTS = ("moves", "ticks", "mechanics", "length")
 
-Rejections = Sequence[tuple[str, int]]
+
+def games_headline(made: GameResults) -> str:
+    words = f"{counted(len(made.games), _NOUNS[made.method])}, {_provenance(made)}"
+    if len(made.games) == made.wanted:
+        return words
+    words += f" That is fewer than the {made.wanted:,} wanted: give the search a larger budget."
+    if made.history and (sorts := made.history[-1].elites) < made.wanted:
+        words += f" It keeps one game of each sort, and its descriptors, read from 0 to 1, found {sorts}."
+    return words
 
 
-class Exhibit(NamedTuple):
-    name: str
-    note: str
-    game: Game
-    verdict: Verdict
+def levels_headline(made: LevelResults) -> str:
+    count, hits = len(made.levels), sum(level.on_target for level in made.levels)
+    parts = [f"{counted(count, 'level')} for {made.source.name}{made.guarantee}, {_provenance(made)}"]
+    if made.aim:
+        parts.append(f"The aim was {made.aim}: met by {hits} of {count}.")
+    elif hits < count:
+        parts.append(f"{count - hits} of them can be won without trying, or in a few ticks.")
+    if hits < made.wanted:
+        parts.append(f"You asked for {made.wanted:,}: a larger budget may find more.")
+    if made.separate:
+        parts.append("The game still plays its own level. To play a new one, give its file with --level.")
+    return " ".join(parts)
 
 
-def games_page(
-    headline: str,
-    exhibits: Sequence[Exhibit],
-    history: Sequence[Milestone],
-    rejections: Rejections,
-    seed: int,
-) -> str:
+def games_summary(made: GameResults) -> str:
+    headline, shown = paragraph(games_headline(made)), made.games[:_MOST_GAME_ROWS]
+    more = f"\nand {len(made.games) - len(shown):,} more" if len(made.games) > len(shown) else ""
+    if made.method != "evolve":
+        return f"{headline}\n\n" + "\n".join(game.name for game in shown) + more
+    names = list(shown[0].verdict.figures)[:3]
+    rows = [(one.name, f"{one.verdict.fitness:z.2f}", *map(one.verdict.figures.get, names)) for one in shown]
+    note = f"All figures are from fresh seeds. Brackets hold 95% intervals. Seed {made.seed}."
+    return f"{headline}\n\n{text_table(('game', 'fitness', *names), rows)}{more}\n\n{note}"
+
+
+def levels_summary(made: LevelResults) -> str:
+    rows = [
+        (name, one.verdict.figures[made.figure], f"{one.novelty:.2f}") for name, one in made.named.items()
+    ]
+    listed = text_table(("level", made.figure.replace("_", " "), "novelty"), rows[:_MOST_LEVEL_ROWS])
+    note = f"Measured on fresh seeds. Brackets hold 95% intervals. Seed {made.seed}."
+    return "\n\n".join((paragraph(levels_headline(made)), listed, made.levels[0].text.rstrip("\n"), note))
+
+
+def games_page(made: GameResults) -> str:
+    shown = {one.name: one for one in made.games[:_MOST_GAMES]}
     sections = [
-        section("Confirmed on fresh seeds", _figures(exhibits, with_fitness=True)),
+        section("Confirmed on fresh seeds", _figures(shown, with_fitness=True)),
         *(
-            section(one.name, side_by_side(_replay(one, ""), listing(one.game.source.rules.content)))
-            for one in exhibits
+            section(name, side_by_side(_replay(one, "", one.origin), listing(one.source.rules.content)))
+            for name, one in shown.items()
         ),
-        section("The search", _course(history)),
-        _rejected(rejections),
+        section("The search", _history_charts(made.history)),
+        _rejected(made),
     ]
-    return page("New games", sections, subtitle=f"Seed {seed}", verdict=_verdict(headline))
+    return page("New games", sections, subtitle=f"Seed {made.seed}", verdict=_finding(games_headline(made)))
 
 
-def levels_page(headline: str, exhibits: Sequence[Exhibit], rejections: Rejections, seed: int) -> str:
-    source = exhibits[0].game.source
+def levels_page(made: LevelResults) -> str:
+    shown = dict(list(made.named.items())[:_MOST_LEVELS])
+    replays = (_replay(one, name, f"Novelty {one.novelty:.2f}.") for name, one in shown.items())
     sections = [
-        section("Levels", side_by_side(*(_replay(one, one.name) for one in exhibits))),
-        section("Confirmed on fresh seeds", _figures(exhibits, with_fitness=False)),
-        _rejected(rejections),
-        section("", folded("The rules", listing(source.rules.content))),
+        section("Levels", side_by_side(*replays)),
+        section("Confirmed on fresh seeds", _figures(shown, with_fitness=False)),
+        _rejected(made),
+        section("", folded("The rules", listing(made.source.rules.content))),
     ]
-    title = f"New levels for {source.name}"
-    return page(title, sections, subtitle=f"Seed {seed}", verdict=_verdict(headline))
+    title = f"New levels for {made.source.name}"
+    return page(title, sections, subtitle=f"Seed {made.seed}", verdict=_finding(levels_headline(made)))
 
 
-def _verdict(headline: str) -> Finding:
+def _provenance(made: SearchResults) -> str:
+    """The end of a headline. It quotes the commonest error, which is probably in the user's own code."""
+    words = f"from {counted(made.candidates['name'].n_unique(), 'candidate')}."
+    if errors := [pair for pair in rejections(made.candidates) if pair[0].startswith(ERROR)]:
+        failed, commonest = sum(count for _, count in errors), errors[0][0].removeprefix(ERROR)
+        words += f" An error ended {counted(failed, 'trial')}, most often {commonest}."
+    return words
+
+
+def _replay(content: Content, title: str, note: str) -> Markup:
+    game, result = content.game, content.verdict
+    if result.script:
+        players = " and ".join(dict.fromkeys(result.agents))
+        return replay_player(result.script.on(game), title, f"Played by {players}. {note}")
+    series = Series(game, (agent("random"),) * game.players, 1)
+    played = play([series], max_ticks=_GLIMPSE_TICKS, actions=True)
+    return replay_player(recordings(game, played)[0], title, f"A glimpse of random play. {note}")
+
+
+def _figures(shown: Mapping[str, Content], with_fitness: bool) -> Markup | None:
+    def cells(result: TrialResult) -> dict[str, Estimate | float | None]:
+        figures = {name: one if one.samples else one.value for name, one in result.figures.items()}
+        return {"fitness": result.fitness, **figures} if with_fitness else dict(figures)
+
+    first = next(iter(shown.values())).verdict
+    if not first.figures:
+        return None
+    columns = [
+        Column(name.replace("_", " ").capitalize(), ".0f" if name in _COUNTS else ".2f")
+        for name in cells(first)
+    ]
+    return table(["", *columns], [[name, *cells(one.verdict).values()] for name, one in shown.items()])
+
+
+def _rejected(made: SearchResults) -> Section | None:
+    reasons = rejections(made.candidates)[:_MOST_REASONS]
+    counts = table(
+        ["Reason", Column("Times", ",.0f")], reasons, "The table of candidates has each one, with its text."
+    )
+    return section("Why others were rejected", counts) if reasons else None
+
+
+def _finding(headline: str) -> Finding:
     first, _, rest = headline.partition(". ")
     return Finding("note", first.removesuffix(".") + ".", rest)
 
 
-def _replay(exhibit: Exhibit, title: str) -> Markup:
-    game, verdict = exhibit.game, exhibit.verdict
-    if verdict.script:
-        players = " and ".join(dict.fromkeys(verdict.agents))
-        return replay_player(verdict.script.on(game), title, f"Played by {players}. {exhibit.note}")
-    played = play(
-        [Series(game, (agent("random"),) * game.players, 1)], max_ticks=_GLIMPSE_TICKS, actions=True
-    )
-    return replay_player(recordings(game, played)[0], title, f"A glimpse of random play. {exhibit.note}")
-
-
-def _figures(exhibits: Sequence[Exhibit], with_fitness: bool) -> Markup | None:
-    def cells(verdict: Verdict) -> dict[str, Estimate | float | None]:
-        figures = {name: one if one.samples else one.value for name, one in verdict.figures.items()}
-        return {"fitness": verdict.fitness, **figures} if with_fitness else dict(figures)
-
-    if not exhibits[0].verdict.figures:
-        return None
-    columns = [
-        Column(name.replace("_", " ").capitalize(), ".0f" if name in _COUNTS else ".2f")
-        for name in cells(exhibits[0].verdict)
-    ]
-    return table(["", *columns], [[one.name, *cells(one.verdict).values()] for one in exhibits])
-
-
-def _course(history: Sequence[Milestone]) -> Markup | None:
+def _history_charts(history: Sequence[ArchiveStats]) -> Markup | None:
     if not history:
         return None
     counts = [mark.candidates for mark in history]
@@ -109,14 +159,4 @@ def _course(history: Sequence[Milestone]) -> Markup | None:
             spec=".0f",
             caption="The archive keeps the best game for each combination of descriptors.",
         ),
-    )
-
-
-def _rejected(rejections: Rejections) -> Section | None:
-    if not rejections:
-        return None
-    caption = "The table of candidates has each one, with its text."
-    return section(
-        "Why others were rejected",
-        table(["Reason", Column("Times", ",.0f")], rejections[:_MOST_REASONS], caption),
     )

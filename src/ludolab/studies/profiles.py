@@ -12,7 +12,7 @@ from ludolab.api.loading import PathLike
 from ludolab.core.game import Ending, Result
 from ludolab.core.progress import Progress
 from ludolab.evaluation.skill import Profile
-from ludolab.generation.screening import contained
+from ludolab.generation.screening import build_limited
 from ludolab.measures.profile import BASELINES
 from ludolab.studies.corpus import MONOTONOUS, Entrant, designed_games, entrants
 from ludolab.studies.lab import Lab
@@ -56,7 +56,7 @@ def profile(effort: Effort, seed: int, entrant: Entrant, progress: Progress) -> 
     """A row for each agent or, if the game is excluded, one row that says why."""
     if entrant.group == "designed" and entrant.source.name in MONOTONOUS:
         return [{"excluded": "by name"}]
-    game = contained(entrant.source)
+    game = build_limited(entrant.source)
     plays = effort.designed_plays if entrant.group == "designed" else effort.generated_plays
     evaluate = functools.partial(
         ludolab.evaluate,

@@ -8,7 +8,7 @@ from typing import Literal
 from ludolab.agents import agent
 from ludolab.api.balance import balance
 from ludolab.api.evaluation import Evaluation, evaluate
-from ludolab.api.games import Method, generate_games
+from ludolab.api.games import generate_games
 from ludolab.api.levels import generate_levels
 from ludolab.api.loading import bundled_games, read_source
 from ludolab.api.metagame import metagame
@@ -20,6 +20,7 @@ from ludolab.core.source import Source
 from ludolab.evaluation.conditions import Conditions
 from ludolab.evaluation.play_findings import skill_finding
 from ludolab.evaluation.skill import Profile
+from ludolab.generation.results import Method
 from ludolab.measures.findings import Finding
 from ludolab.studio.digests import game_digest, rules_digest
 from ludolab.studio.drafts import Draft, diff

@@ -2,7 +2,7 @@ import pytest
 
 import ludolab
 from ludolab.core.diagnostics import InputError
-from ludolab.generation.boards.reading import load_spec
+from ludolab.generation.boards.parser import load_spec
 from ludolab.measures.outcomes import seat_shares
 
 QUICK = load_spec("siphon").text.content.replace("budget  1000", "budget 60")

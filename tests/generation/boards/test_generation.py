@@ -113,7 +113,7 @@ def test_a_retouch_makes_a_small_shift_by_altering_few_tiles():
     slopes = np.random.default_rng(0).normal(0, 0.015, start.counts.size)
     with Search({}) as search:
         runs = Runs(made.job, search, 0)
-        [found] = runs.make([runs.order(aim=Aim(start, slopes.tolist(), 0.06))])
+        [found] = runs.make([runs.request(aim=Aim(start, slopes.tolist(), 0.06))])
     moved = found.board.counts - start.counts
     assert moved.ravel() @ slopes == pytest.approx(0.06, abs=0.015)
     assert found.is_legal

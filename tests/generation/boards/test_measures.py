@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from ludolab.core.files import Text
-from ludolab.generation.boards.fitness import Judge
-from ludolab.generation.boards.reading import read_spec
+from ludolab.generation.boards.fitness import Evaluator
+from ludolab.generation.boards.parser import read_spec
 from ludolab.generation.boards.runs import Aim, _on_target, _unlike
 from ludolab.generation.boards.spec import Board
 
@@ -15,7 +15,7 @@ HEAD = "board square\n. . C\n. . .\nlayer gems\nkinds r, b\nper-tile 0..3\nworth
 def judged(criteria, piles):
     spec = read_spec(Text("test", HEAD + criteria))
     counts = np.array([[pile.count(kind) for kind in "rb"] for pile in piles.split()])
-    return Judge(spec, spec.criteria).scores(Board(spec, counts))
+    return Evaluator(spec, spec.criteria).scores(Board(spec, counts))
 
 
 @pytest.mark.parametrize(
@@ -130,11 +130,11 @@ def test_scores_kept_up_through_changes_are_those_of_the_whole_board(drawing):
     board = changed(Board(spec, np.zeros((tiles, 5), int)), tiles)
     others, aim = [board, changed(board, 5)], Aim(board, chance.normal(0, 0.01, tiles * 5).tolist(), 0.1)
     criteria = [*spec.criteria, *_unlike(others), _on_target(aim, 1)]
-    judge, seen = Judge(spec, criteria), []
+    evaluator, seen = Evaluator(spec, criteria), []
     for _ in range(200):
         board = changed(others[0] if chance.random() < 0.1 else board, chance.choice([0, 1, 1, 2, 4, tiles]))
-        fitness, scores = judge.scores(board)
+        fitness, scores = evaluator.scores(board)
         assert scores == pytest.approx(by_formula(board, others, aim), abs=1e-10)
-        assert (fitness, scores) == Judge(spec, criteria).scores(board)
+        assert (fitness, scores) == Evaluator(spec, criteria).scores(board)
         seen.append((fitness, board))
-        assert (judge.best_board().counts == max(seen, key=lambda pair: pair[0])[1].counts).all()
+        assert (evaluator.best_board().counts == max(seen, key=lambda pair: pair[0])[1].counts).all()

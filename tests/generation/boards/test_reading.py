@@ -7,7 +7,7 @@ import pytest
 from ludolab.core.diagnostics import InputError
 from ludolab.core.files import Text
 from ludolab.generation.boards.grid import Grid
-from ludolab.generation.boards.reading import bundled_specs, load_spec, read_spec
+from ludolab.generation.boards.parser import bundled_specs, load_spec, read_spec
 
 SMALL = "board square\n. . .\n. C .\nlayer gems\nkinds red, blue\nper-tile 0..2\n"
 

@@ -4,11 +4,11 @@ import pytest
 
 from ludolab.api.loading import bundled_games, read_source
 from ludolab.generation.games.arcade import GRID, OPERATORS, PAPER, Draft, crossover, mutate, random_game
-from ludolab.generation.games.arcade.ablation import decisive_rules, stripped
-from ludolab.generation.games.arcade.christening import christened
-from ludolab.generation.games.arcade.sense import absent, pruned, sporting
-from ludolab.generation.screening import contained
-from ludolab.generation.scripts import Script, follow, hurried
+from ludolab.generation.games.arcade.ablation import decisive_rules, without_idle_rules
+from ludolab.generation.games.arcade.naming import with_descriptive_names
+from ludolab.generation.games.arcade.static_analysis import pruned, unplaced_sprites, with_sensible_scores
+from ludolab.generation.playback import ActionScript, play_back, without_initial_wait
+from ludolab.generation.screening import build_limited
 from ludolab.vgdl.checker import check
 from ludolab.vgdl.game import Action
 from ludolab.vgdl.printer import rule_text
@@ -76,9 +76,9 @@ def test_long_lines_of_descent_stay_valid():
             if step % 7 == 0
             else rng.choice(list(OPERATORS))(parent, rng)
         )
-        drafts[step % 4] = child = pruned(sporting(child))
+        drafts[step % 4] = child = pruned(with_sensible_scores(child))
         assert not errors(child)
-        assert not errors(christened(child))
+        assert not errors(with_descriptive_names(child))
 
 
 def test_gvgais_games_have_valid_mutants(shared):
@@ -114,7 +114,7 @@ def cluttered(arcade):
     )
 
 
-WINS, LOSES = (Script(0, 0, (), (action,) * 9) for action in (Action.RIGHT, Action.LEFT))
+WINS, LOSES = (ActionScript(0, 0, (), (action,) * 9) for action in (Action.RIGHT, Action.LEFT))
 
 
 def test_ablation_keeps_the_rules_that_change_an_episode(cluttered):
@@ -124,31 +124,35 @@ def test_ablation_keeps_the_rules_that_change_an_episode(cluttered):
         "goal avatar > killSprite",
         "avatar pit > killSprite scoreChange=2",
     ]
-    lean = pruned(stripped(cluttered, scripts, spared=()))
+    lean = pruned(without_idle_rules(cluttered, scripts, spared=()))
     assert [sprite.name for sprite in lean.rules.sprites] == ["goal", "pit"]
     assert set("".join(lean.levels[0])) == set("wpAg ")
-    assert follow(contained(lean.source()), scripts[0]) == follow(cluttered, scripts[0])
+    assert play_back(build_limited(lean.source()), scripts[0]) == play_back(cluttered, scripts[0])
 
 
 def test_points_go_to_progress_and_not_to_dying_or_looking_on(cluttered):
     scored = [
-        rule_text(rule) for rule in sporting(Draft.of(cluttered.source)).rules.interactions if rule.settings
+        rule_text(rule)
+        for rule in with_sensible_scores(Draft.of(cluttered.source)).rules.interactions
+        if rule.settings
     ]
     assert scored == ["goal avatar > killSprite scoreChange=1"]
 
 
 def test_a_sprite_that_is_neither_placed_nor_made_is_absent(cluttered):
     draft = Draft.of(cluttered.source)
-    assert absent(draft) == []
-    assert absent(Draft(draft.rules, (tuple(row.replace("b", " ") for row in draft.levels[0]),))) == ["bat"]
+    assert unplaced_sprites(draft) == []
+    assert unplaced_sprites(
+        Draft(draft.rules, (tuple(row.replace("b", " ") for row in draft.levels[0]),))
+    ) == ["bat"]
 
 
 def test_new_names_say_what_things_do_and_change_no_play(cluttered):
-    named = christened(Draft.of(cluttered.source))
+    named = with_descriptive_names(Draft.of(cluttered.source))
     assert [sprite.name for sprite in named.rules.sprites][:2] == ["star", "spikes"]
-    assert follow(contained(named.source()), WINS) == follow(cluttered, WINS)
+    assert play_back(build_limited(named.source()), WINS) == play_back(cluttered, WINS)
 
 
 def test_a_needless_wait_is_cut_from_a_script(corridor):
     waiting = WINS._replace(actions=(Action.NIL,) * 20 + WINS.actions[:5])
-    assert hurried(corridor, waiting).actions == (Action.RIGHT,) * 5
+    assert without_initial_wait(corridor, waiting).actions == (Action.RIGHT,) * 5

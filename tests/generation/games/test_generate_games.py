@@ -10,11 +10,11 @@ import ludolab
 from ludolab.agents import agent
 from ludolab.core.progress import Cancelled, Progress
 from ludolab.evaluation.conditions import Conditions
-from ludolab.generation.candidates import Rejected
-from ludolab.generation.games.arcade.playtest import EXPLODES, Playtest, fault
-from ludolab.generation.games.genre import genre_of
-from ludolab.generation.games.goal import Goal
-from ludolab.generation.screening import contained
+from ludolab.generation.candidates import Candidate, Rejected
+from ludolab.generation.games.arcade.playtest import EXPLODES, Playtest, find_fault
+from ludolab.generation.games.objective import Objective
+from ludolab.generation.languages import search_space_for
+from ludolab.generation.screening import build_limited
 
 QUICK = {"budget": 200, "max_ticks": 80, "workers": 1}
 ENDINGS = ["SpriteCounter stype=goal win=True", "SpriteCounter stype=avatar win=False"]
@@ -78,7 +78,7 @@ def test_evolution_follows_a_users_fitness_and_outlives_its_errors(corridor):
     [(lambda game, figures: figures["skil"], "KeyError: 'skil'"), (lambda game: None, "number, not None")],
 )
 def test_a_fitness_that_always_fails_is_quoted(corridor, fitness, words):
-    with pytest.raises(ludolab.LudolabError, match=f"(?s)Mend the error.*{words}"):
+    with pytest.raises(ludolab.LudolabError, match=f"(?s)Fix the error.*{words}"):
         ludolab.generate(corridor, fitness=fitness, evaluations=8, **QUICK)
 
 
@@ -150,9 +150,10 @@ def test_strategy_games_evolve():
     assert any(mark in best.source.rules.content for mark in ("# was: ", "# now: "))
 
 
-def test_a_goal_pickles_for_a_cluster(corridor):
-    goal = Goal.of(genre_of([corridor.source], (), 100, None), "skill", [rule_count])
-    assert pickle.loads(pickle.dumps(goal)) == goal
+def test_an_objective_pickles_for_a_cluster(corridor):
+    objective = Objective.of(search_space_for([corridor.source], (), 100, None), "skill", [rule_count])
+    copy, candidate = pickle.loads(pickle.dumps(objective)), Candidate(corridor.source, "none", (), 0)
+    assert copy.evaluate(candidate, Progress()) == objective.evaluate(candidate, Progress())
 
 
 def test_an_explosion_is_a_label(arcade):
@@ -162,7 +163,7 @@ def test_an_explosion_is_a_label(arcade):
         mapping=["b > bug"],
         rules=["bug TIME > cloneSprite timer=1 repeating=True"],
     )
-    assert fault(contained(game.source), Conditions()) == EXPLODES
+    assert find_fault(build_limited(game.source), Conditions()) == EXPLODES
 
 
 def test_a_pile_that_would_stall_a_searcher_is_a_label(arcade):
@@ -170,7 +171,7 @@ def test_a_pile_that_would_stall_a_searcher_is_a_label(arcade):
     game = arcade(
         "wwww\nwAnw\nwwww", sprites=sprites, mapping=["n > nest"], rules=["bug bug > flipDirection"]
     )
-    assert fault(game, Conditions(max_ticks=80)).startswith("crowded")
+    assert find_fault(game, Conditions(max_ticks=80)).startswith("crowded")
 
 
 def test_a_game_too_slow_to_search_is_a_label_unless_its_origin_is_as_slow(arcade, corridor):
@@ -179,8 +180,8 @@ def test_a_game_too_slow_to_search_is_a_label_unless_its_origin_is_as_slow(arcad
     heap = arcade("wwwww\nwAwnw\nwwwww", sprites=sprites, mapping=["n > nest"], rules=rules)
 
     def playtest(origin):
-        genre = genre_of([origin.source], (agent("mcts@1"),), 16, 5)
-        return genre.playtest(contained(heap.source), 0, Progress(), thorough=False, picky=False)
+        space = search_space_for([origin.source], (agent("mcts@1"),), 16, 5)
+        return space.playtest(build_limited(heap.source), 0, Progress(), thorough=False, reject_trivial=False)
 
     with pytest.raises(Rejected, match="too slow"):
         playtest(corridor)
@@ -221,8 +222,8 @@ def test_games_that_exploit_the_measure_are_rejected(arcade, level, rule, reason
     )
     with pytest.raises(Rejected, match=reason):
         Playtest(
-            game, [agent("planner")], Conditions(budget=300, max_ticks=200), None, 3, picky=True
-        ).verdict()
+            game, [agent("planner")], Conditions(budget=300, max_ticks=200), None, 3, reject_trivial=True
+        ).result()
 
 
 @pytest.mark.parametrize(

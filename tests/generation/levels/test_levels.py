@@ -11,8 +11,16 @@ import pytest
 import ludolab
 from ludolab.api.bundled import new_game
 from ludolab.api.loading import read_source
-from ludolab.generation.levels.grid import cells, distances, draw_walls, nearest, pieces, to_codes, to_grid
-from ludolab.generation.levels.workshop import workshop_of
+from ludolab.generation.languages import level_generator_for
+from ludolab.generation.levels.grid import (
+    cells,
+    components,
+    distances,
+    draw_walls,
+    nearest,
+    to_codes,
+    to_grid,
+)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 7), (3, 3), (8, 11), (14, 20)])
@@ -20,7 +28,7 @@ from ludolab.generation.levels.workshop import workshop_of
 def test_walls_never_cut_a_level_in_two(shape, density):
     for seed in range(5):
         walls = draw_walls(shape, density, Random(seed))
-        assert walls.shape == shape and len(pieces(~walls)) == 1
+        assert walls.shape == shape and len(components(~walls)) == 1
         if walls.size > 80:
             assert walls.mean() == pytest.approx(density, abs=0.06)
 
@@ -33,10 +41,10 @@ def test_distance_ignores_cells_that_are_bare_in_both():
 @pytest.mark.parametrize("method", ["compose", "remix"])
 def test_layouts_keep_the_frame_and_the_counts_that_the_rules_rely_on(method):
     rng = Random(0)
-    workshop = pickle.loads(pickle.dumps(workshop_of(read_source("labyrinth"), (9, 25), rng)))
+    generator = pickle.loads(pickle.dumps(level_generator_for(read_source("labyrinth"), (9, 25), rng)))
     for _ in range(10):
-        level = workshop.make(method, rng)
-        rows, counts = level.splitlines(), Counter(workshop.alter(level, rng))
+        level = generator.make(method, rng)
+        rows, counts = level.splitlines(), Counter(generator.alter(level, rng))
         assert (len(rows), set(map(len, rows)), rows[0]) == (9, {25}, "w" * 25)
         assert (counts["A"], counts["D"], counts["g"]) == (1, 1, 5)
 
@@ -60,6 +68,19 @@ def test_a_games_own_levels_are_never_replaced(run, tmp_path):
     _, out, _ = run("generate", "level", files[0], "--count", 1, "--out", tmp_path, "--json")
     assert json.loads(out)["files"] == [str(tmp_path / "maze_lvl3.txt")]
     assert [file.read_bytes() for file in files] == before
+
+
+@pytest.mark.parametrize("template", ["rock-wars", "labyrinth"])
+def test_new_levels_do_not_hide_a_games_own_map_or_its_unnumbered_level(run, tmp_path, template):
+    rules, *levels = new_game(tmp_path / "mine", template)
+    for level in levels:
+        level.replace(tmp_path / "level.txt")
+    before = read_source(rules)
+    options = ("--count", 1, "--episodes", 10, "--evaluations", 2, "--out", tmp_path)
+    _, out, _ = run("generate", "level", rules, *options)
+    assert read_source(rules) == before
+    assert "mine_new0" in out and "--level" in out
+    assert len(ludolab.load(rules, level=tmp_path / "mine_new0.txt").levels) == 1
 
 
 def test_a_game_with_no_level_gets_one_from_its_rules(corridor):
@@ -103,9 +124,9 @@ def test_only_the_things_beyond_an_endings_limit_grow_with_the_level(arcade):
         endings=["SpriteCounter stype=apple limit=8 win=True"],
     )
     rng = Random(0)
-    workshop = workshop_of(game.source, (24, 16), rng)
-    assert {workshop.make("compose sparse", rng).count("a") - 8 for _ in range(20)} <= {1, 2, 3, 4}
-    assert {workshop.make("compose", rng).count("a") - 8 for _ in range(20)} <= {6, 7, 8, 9, 10}
+    generator = level_generator_for(game.source, (24, 16), rng)
+    assert {generator.make("compose sparse", rng).count("a") - 8 for _ in range(20)} <= {1, 2, 3, 4}
+    assert {generator.make("compose", rng).count("a") - 8 for _ in range(20)} <= {6, 7, 8, 9, 10}
 
 
 def test_the_nearest_cell_is_as_near_as_any():
@@ -138,9 +159,9 @@ def test_a_map_that_is_called_fair_is_fair_on_other_seeds():
 
 def test_mirrored_maps_give_both_seats_the_same():
     rng = Random(0)
-    workshop = workshop_of(read_source("tactics"), (8, 13), rng)
+    generator = level_generator_for(read_source("tactics"), (8, 13), rng)
     for _ in range(5):
-        land = "".join(workshop.make("mirrored", rng).split())
+        land = "".join(generator.make("mirrored", rng).split())
         assert land[::-1] == land.translate(str.maketrans("bceBCE", "BCEbce"))
         assert (len(land), land.count("c"), land.count("b")) == (104, 1, 2)
 

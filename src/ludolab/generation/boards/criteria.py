@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ludolab.core.records import Record, dtype_of
-from ludolab.generation.boards.blocks import Block, Mistake, Word
 from ludolab.generation.boards.grid import MIRRORS, Grid
-from ludolab.generation.boards.layout import MAX_PIECES, Scope
 from ludolab.generation.boards.measures import neighbours, tiles
+from ludolab.generation.boards.native_board import MAX_PIECES, Scope
 from ludolab.generation.boards.spec import Criterion, Layer
+from ludolab.generation.boards.syntax import Block, SpecError, Word
 
 _Start = tuple[Record, NDArray[Any] | None]  # a measure's record and table, for an empty board
 
@@ -33,8 +33,8 @@ class _Request:
     def kind(self, word: Word) -> str:
         return word.among(self.layer.kinds, f"kind of {self.layer.name} called")
 
-    def mistake(self, message: str, hint: str) -> Mistake:
-        return Mistake(self.block.heading.values[0], message, hint)
+    def error(self, message: str, hint: str) -> SpecError:
+        return SpecError(self.block.heading.values[0], message, hint)
 
 
 def read_criterion(block: Block, grid: Grid, layers: Sequence[Layer]) -> Criterion:
@@ -42,7 +42,7 @@ def read_criterion(block: Block, grid: Grid, layers: Sequence[Layer]) -> Criteri
     read, settings = MEASURES[what.among(MEASURES, "measure")]
     if naming and (len(naming) != 2 or naming[0].text != "as"):
         hint = "Give it a name with `as NAME`, and put each setting on a line below."
-        raise Mistake(naming[0], f"unexpected {naming[0].quoted} after the measure", hint)
+        raise SpecError(naming[0], f"unexpected {naming[0].quoted} after the measure", hint)
     required = block.heading.head.text == "require"
     block.allow("of", "at-least" if required else "weight", *settings)
     layer = layers[0]
@@ -51,7 +51,7 @@ def read_criterion(block: Block, grid: Grid, layers: Sequence[Layer]) -> Criteri
         layer = by_name[block.need("of", layer.name).one().among(by_name, "layer")]
     enough = line.one().number(1) if (line := block.get("at-least")) else 1.0
     if line and not enough:
-        raise Mistake(line.head, "a score of at least 0 requires nothing", "Remove the requirement.")
+        raise SpecError(line.head, "a score of at least 0 requires nothing", "Remove the requirement.")
     weight = line.one().number() if (line := block.get("weight")) else 1.0
     kinds = [kind for layer in layers for kind in layer.kinds]
     rule, table = read(_Request(block, grid, layer, kinds, required and enough == 1))
@@ -71,15 +71,17 @@ def _shares(request: _Request) -> _Start:
     layer, line = request.layer, request.block.need("targets", f"{request.layer.kinds[0]} 30, ...")
     targets = line.pairs(request.kind, Word.number)
     if missing := [kind for kind in layer.kinds if kind not in targets]:
-        raise Mistake(line.head, f"there is no target for {', '.join(missing)}", "Give one, even if it is 0.")
+        raise SpecError(
+            line.head, f"there is no target for {', '.join(missing)}", "Give one, even if it is 0."
+        )
     if not (total := sum(targets.values())):
-        raise Mistake(line.head, "the targets are all 0")
+        raise SpecError(line.head, "the targets are all 0")
     tolerance = given.one().number(1) if (given := request.block.get("tolerance")) else 0.01
     rule = tiles.Amounts(request.scope, tolerance=tolerance)
     for kind, target in targets.items():
         rule.targets[layer.index(kind)] = target / total
     if request.required and not _attainable(rule, layer, len(layer.free_tiles(request.grid))):
-        raise request.mistake(
+        raise request.error(
             f"impossible: no set of {layer.name} that this board can hold has these shares",
             "Widen the tolerance, or change the targets, the stock, the locked tiles or the pieces a tile.",
         )
@@ -113,14 +115,14 @@ def _spreads(request: _Request) -> _Start:
     for spread in rule.of_kind:
         spread.tiles[0] = rule.scope.tiles
     groups = [(tile, *around) for tile, around in enumerate(request.grid.neighbours)]
-    return rule, _groups(neighbours.Vicinity, groups)
+    return rule, _groups(neighbours.Neighbourhood, groups)
 
 
 def _mirror(request: _Request) -> _Start:
     mirror = line.one().among(MIRRORS, "mirror") if (line := request.block.get("mirror")) else "half-turn"
     if (partners := request.grid.partners(mirror)) is None:
         fitting = ", ".join(name for name in MIRRORS if request.grid.partners(name)) or "none"
-        raise request.mistake(f"the board's shape has no {mirror} symmetry", f"Mirrors that fit: {fitting}.")
+        raise request.error(f"the board's shape has no {mirror} symmetry", f"Mirrors that fit: {fitting}.")
     pairs = np.zeros(len(partners), dtype_of(tiles.Pair))
     pairs["partner"] = partners
     return tiles.Mirror(request.scope), pairs
@@ -139,7 +141,7 @@ def _quotas(request: _Request) -> _Start:
             )
             if request.required and (low > most or high < least):
                 message = f"impossible: a tile of zone {tile.zone!r} holds {least} to {most} {layer.name}"
-                raise Mistake(line.head, message, "Change this range, the layer's `per-tile` or the lock.")
+                raise SpecError(line.head, message, "Change this range, the layer's `per-tile` or the lock.")
             quotas[index] = quota = low, high, 1 / (len(ranges) * sizes[tile.zone])
             lost.parts += tiles.loss(tiles.Quota(*quota), 0)
     return lost, quotas
@@ -157,7 +159,7 @@ def _worths(request: _Request) -> tiles.Worths:
     layer, rule = request.layer, tiles.Worths(request.scope)
     if not layer.worth:
         hint = f"Add to that layer a line such as: worth {layer.kinds[0]} 2"
-        raise request.mistake(f"this measure needs the worth of the {layer.name}", hint)
+        raise request.error(f"this measure needs the worth of the {layer.name}", hint)
     for kind, worth in layer.worth.items():
         rule.of_kind[layer.index(kind)] = round(worth * 1e6)
     return rule
@@ -173,7 +175,7 @@ def _claims(request: _Request) -> _Start:
 
 def _corners(request: _Request) -> _Start:
     if not (corners := request.grid.corners()):
-        raise request.mistake("this board has no corner with tiles all around it", "Draw a wider board.")
+        raise request.error("this board has no corner with tiles all around it", "Draw a wider board.")
     of_tile: list[list[int]] = [[] for _ in range(max(len(request.grid.tiles), len(corners)))]
     for corner, meeting in enumerate(corners):
         for tile in meeting:

@@ -20,8 +20,8 @@ from ludolab.core.game import Game
 from ludolab.core.player import Agent
 from ludolab.core.progress import Progress
 from ludolab.core.streams import child_seed
-from ludolab.generation.boards.moves import new_mover, random_layouts
-from ludolab.generation.boards.runs import Aim, Found, Runs, distinct
+from ludolab.generation.boards.moves import new_mutator, random_layouts
+from ludolab.generation.boards.runs import Aim, Runs, ScoredBoard, distinct
 from ludolab.generation.boards.spec import Board, Spec
 from ludolab.measures.estimates import proportion
 from ludolab.measures.outcomes import win_shares
@@ -30,10 +30,10 @@ from ludolab.sgdl.semantics.board import HOLE
 
 _SURVEY_BOARDS = 320
 # Episodes for a board in the survey and in a round, as shares of those that confirm one.
-_GLANCE, _LOOK = 0.01, 0.25
+_SURVEY_SHARE, _ROUND_SHARE = 0.01, 0.25
 _MOST_ROUNDS = 12
 _TOLERANCE = 1.3  # standard errors
-_STRIDE = 0.6  # of a miss is aimed at: the forecast is cautious, so a full correction tends to overshoot
+_STEP_SIZE = 0.6  # of a miss is aimed at: the forecast is cautious, so a full correction tends to overshoot
 _MOST_ON_A_MAP = 9  # one digit
 _COIN_VARIANCE = 0.25
 _PIECE_SPREAD, _BOARD_SPREAD = 0.015, 0.05  # priors: what one piece is worth, and what no forecast foresees
@@ -51,7 +51,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class _Sitting:
+class _Match:
     board: Board
     episodes: int
     seed: int
@@ -69,7 +69,7 @@ def level_text(game: SgdlGame, board: Board) -> str:
     return replace(game.drawing, layers=layers).text(game.tiling == "hex")
 
 
-def fitting(game: Game, spec: Spec) -> SgdlGame:
+def playable_game(game: Game, spec: Spec) -> SgdlGame:
     """The game, if it can be played on this specification's boards."""
 
     def refusal(why: str, hint: str) -> InputError:
@@ -91,14 +91,14 @@ def fitting(game: Game, spec: Spec) -> SgdlGame:
     return game
 
 
-def _first_seat_shares(trial: Trial, sitting: _Sitting, progress: Progress) -> NDArray[np.float64]:
-    level = Text("the generated board", level_text(trial.game, sitting.board))
+def _first_seat_shares(trial: Trial, match: _Match, progress: Progress) -> NDArray[np.float64]:
+    level = Text("the generated board", level_text(trial.game, match.board))
     game = SgdlGame(replace(trial.game.source, levels=(level,)))
-    series = Series(game, (trial.agent,) * 2, sitting.episodes, sitting.seed)
+    series = Series(game, (trial.agent,) * 2, match.episodes, match.seed)
     return win_shares(play([series], budget=trial.budget, progress=progress))[:, 0]
 
 
-class Playtest:
+class FairnessSearch:
     """One search by play. `_played` holds the first seat's share of each episode on each board."""
 
     def __init__(self, runs: Runs, trial: Trial) -> None:
@@ -106,67 +106,71 @@ class Playtest:
         self.episodes = 0
         self._played: dict[Board, list[float]] = {}
 
-    def best(self, count: int) -> list[Found]:
+    def best(self, count: int) -> list[ScoredBoard]:
         runs, spec = self.runs, self.runs.job.spec
         starts = runs.best(count)
         if not starts[0].is_legal:
             return starts
-        survey = random_layouts(spec, new_mover(spec, child_seed(runs.seed, "survey")), _SURVEY_BOARDS)
-        self._study("Surveying", [Board.from_layout(spec, layout) for layout in survey], _GLANCE)
+        survey = random_layouts(spec, new_mutator(spec, child_seed(runs.seed, "survey")), _SURVEY_BOARDS)
+        self._sample("Surveying", [Board.from_layout(spec, layout) for layout in survey], _SURVEY_SHARE)
 
         lineages = [[start] for start in starts]
         for number in range(_MOST_ROUNDS):
             if number:
-                self._retouch(lineages)
-            self._study(f"Tuning, round {number + 1}", self._unsure(line[-1] for line in lineages), _LOOK)
+                self._refine(lineages)
+            self._sample(
+                f"Tuning, round {number + 1}", self._undersampled(line[-1] for line in lineages), _ROUND_SHARE
+            )
         # The best of many short looks is mostly lucky, so a leader must hold its place over a long one.
-        while unsure := self._unsure(leaders := [min(line, key=self._doubt) for line in lineages]):
-            self._study("Racing", unsure, _LOOK)
-        winners = distinct(sorted(leaders, key=self._doubt), count)
+        while undersampled := self._undersampled(
+            leaders := [min(line, key=self._expected_miss) for line in lineages]
+        ):
+            self._sample("Racing", undersampled, _ROUND_SHARE)
+        winners = distinct(sorted(leaders, key=self._expected_miss), count)
         fresh = self._play("Confirming", [one.board for one in winners], self.trial.episodes)
         return [
             replace(one, first_seat=proportion(shares)) for one, shares in zip(winners, fresh, strict=True)
         ]
 
-    def _retouch(self, lineages: Sequence[list[Found]]) -> None:
+    def _refine(self, lineages: Sequence[list[ScoredBoard]]) -> None:
         """Where a lineage's latest board missed by more than its noise, try again from its best one."""
-        slopes, orders, moving = self._slopes(), [], []
+        slopes, requests, moving = self._slopes(), [], []
         for line in lineages:
             miss, error = self._miss(line[-1])
             if abs(miss) > _TOLERANCE * error:
-                best = min(line, key=self._doubt)
+                best = min(line, key=self._expected_miss)
                 others = [other[-1].board for other in lineages if other is not line]
-                aim = Aim(best.board, slopes, -_STRIDE * self._miss(best)[0])
-                orders.append(self.runs.order(others, aim))
+                aim = Aim(best.board, slopes, -_STEP_SIZE * self._miss(best)[0])
+                requests.append(self.runs.request(others, aim))
                 moving.append(line)
-        for line, found in zip(moving, self.runs.make(orders), strict=True):
+        for line, found in zip(moving, self.runs.make(requests), strict=True):
             if found.is_legal:
                 line.append(replace(found, curve=line[0].curve))
 
-    def _unsure(self, field: Iterable[Found]) -> list[Board]:
+    def _undersampled(self, field: Iterable[ScoredBoard]) -> list[Board]:
         return [one.board for one in field if len(self._played.get(one.board, ())) < self.trial.episodes]
 
-    def _miss(self, found: Found) -> tuple[float, float]:
+    def _miss(self, found: ScoredBoard) -> tuple[float, float]:
         """How far the first seat's share lay above the aim, and the standard error of that."""
         shares = self._played[found.board]
         return float(np.mean(shares)) - self.trial.wanted, math.sqrt(_COIN_VARIANCE / len(shares))
 
-    def _doubt(self, found: Found) -> float:
+    def _expected_miss(self, found: ScoredBoard) -> float:
         return math.hypot(*self._miss(found))
 
-    def _study(self, stage: str, boards: Sequence[Board], effort: float) -> None:
+    def _sample(self, stage: str, boards: Sequence[Board], effort: float) -> None:
         episodes = math.ceil(effort * self.trial.episodes)
         for board, shares in zip(boards, self._play(stage, boards, episodes), strict=True):
             self._played.setdefault(board, []).extend(shares)
 
     def _play(self, stage: str, boards: Sequence[Board], episodes: int) -> list[list[float]]:
         """Play on seeds that have not been used before."""
-        sittings = [
-            _Sitting(board, episodes, child_seed(self.runs.seed, "play", self.episodes, index))
+        matches = [
+            _Match(board, episodes, child_seed(self.runs.seed, "play", self.episodes, index))
             for index, board in enumerate(boards)
         ]
         outcomes = self.runs.search.evaluate(
-            stage, functools.partial(_first_seat_shares, self.trial), sittings
+            stage, functools.partial(_first_seat_shares, self.trial), matches
         )
         self.episodes += episodes * len(boards)
         for outcome in outcomes:

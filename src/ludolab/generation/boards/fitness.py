@@ -15,9 +15,17 @@ from numpy.typing import NDArray
 from ludolab.core.native import entry, kernel
 from ludolab.core.pointers import call_real, view
 from ludolab.core.records import F64, I32, I64, Address, Bool, Record, dtype_of
-from ludolab.generation.boards.layout import MAX_KINDS, MAX_TILES, Change, Changes, Layout, copy_pile, differ
-from ludolab.generation.boards.measures import GUIDES, NATIVE
+from ludolab.generation.boards.measures import NATIVE, SURROGATES
 from ludolab.generation.boards.measures.tiles import ROUNDING
+from ludolab.generation.boards.native_board import (
+    MAX_KINDS,
+    MAX_TILES,
+    Change,
+    Changes,
+    Layout,
+    copy_pile,
+    differ,
+)
 from ludolab.generation.boards.spec import Board, Criterion, Spec
 
 CURVE_POINTS = 200
@@ -38,7 +46,7 @@ class Heuristic:
 
 class Term(Record):
     measure: Address
-    guide: Address  # if the measure has one
+    surrogate: Address  # if the measure has one
     rule: Address  # a user's heuristic has none
     table: Address
     weight: F64  # of a heuristic; they sum to 1
@@ -55,22 +63,22 @@ class Point(Record):
     best: F64  # since the run began
 
 
-class Drift(Record):
+class DirtyTile(Record):
     """Row i says whether tile i has changed since the best board, and names the ith tile that has."""
 
     changed: Bool
     tile: I32
 
 
-class Drifts(Record):
-    rows: Annotated[list[Drift], MAX_TILES]
+class DirtyTiles(Record):
+    rows: Annotated[list[DirtyTile], MAX_TILES]
 
 
-class Tally(Record):
+class EvaluatorState(Record):
     constraints: I64  # these come first among the terms
     count: I64
     terms: Annotated[list[Term], MAX_TERMS]
-    sparing: Bool  # whether to skip users' heuristics on a board that breaks a constraint
+    skip_when_illegal: Bool  # whether to skip users' heuristics on a board that breaks a constraint
     tiles: I64
     board: Address  # as last shown
     changes: Address  # to it, which the measures have yet to see
@@ -80,55 +88,55 @@ class Tally(Record):
     budget: I64
     best: F64
     best_board: Address
-    drifts: Address
-    drifted: I64
+    dirty: Address
+    dirty_count: I64
     curve: Annotated[list[Point], CURVE_POINTS]
 
 
 @kernel
-def show(tally: Tally, board: Layout, tile: int) -> None:
+def record_change(state: EvaluatorState, board: Layout, tile: int) -> None:
     """Tell the tally of a tile that may have changed."""
-    known, pile = view(tally.board, Layout).piles[tile], board.piles[tile]
+    known, pile = view(state.board, Layout).piles[tile], board.piles[tile]
     if not differ(known, pile):
         return
-    changes, drifts = view(tally.changes, Changes), view(tally.drifts, Drifts)
+    changes, dirty = view(state.changes, Changes), view(state.dirty, DirtyTiles)
     change = changes.items[changes.count]
     changes.count += 1
     change.tile = tile
     copy_pile(change.before, known)
     copy_pile(change.after, pile)
     copy_pile(known, pile)
-    if not drifts.rows[tile].changed:
-        drifts.rows[tile].changed = True
-        drifts.rows[tally.drifted].tile = tile
-        tally.drifted += 1
+    if not dirty.rows[tile].changed:
+        dirty.rows[tile].changed = True
+        dirty.rows[state.dirty_count].tile = tile
+        state.dirty_count += 1
 
 
 @entry
-def evaluate_whole(tally: Tally, board: Layout) -> float:
+def evaluate_whole(state: EvaluatorState, board: Layout) -> float:
     """The fitness of any board. It is quickest for one that is much like the last."""
-    for tile in range(tally.tiles):
-        show(tally, board, tile)
-    return evaluate(tally)
+    for tile in range(state.tiles):
+        record_change(state, board, tile)
+    return evaluate(state)
 
 
 @kernel
-def evaluate(tally: Tally) -> float:
+def evaluate(state: EvaluatorState) -> float:
     """The fitness of the board as it has been shown."""
-    tally.failed = broken = False
-    for index in range(tally.count):
-        term = tally.terms[index]
-        if broken and tally.sparing and not term.rule:
+    state.failed = broken = False
+    for index in range(state.count):
+        term = state.terms[index]
+        if broken and state.skip_when_illegal and not term.rule:
             continue
-        term.score = call_real(term.measure, (term.rule, term.table, tally.changes))
-        tally.failed |= term.score == _FAILED
-        broken |= index < tally.constraints and not _is_met(term)
-    view(tally.changes, Changes).count = 0
-    compliance, merit = standing(tally, False)
+        term.score = call_real(term.measure, (term.rule, term.table, state.changes))
+        state.failed |= term.score == _FAILED
+        broken |= index < state.constraints and not _is_met(term)
+    view(state.changes, Changes).count = 0
+    compliance, merit = mean_scores(state, False)
     fitness = 1.0 + min(merit, 1.0) if compliance == 1.0 else compliance
-    if fitness > tally.best:
-        _keep(tally, fitness)
-    _count(tally, fitness)
+    if fitness > state.best:
+        _keep(state, fitness)
+    _count(state, fitness)
     return fitness
 
 
@@ -138,47 +146,47 @@ def _is_met(term: Term) -> bool:
 
 
 @kernel
-def standing(tally: Tally, guided: bool) -> tuple[float, float]:
+def mean_scores(state: EvaluatorState, use_surrogates: bool) -> tuple[float, float]:
     """The latest board's mean score on the constraints, and its weighted mean on the heuristics."""
-    if tally.failed:
+    if state.failed:
         return 0.0, 0.0
     compliance = merit = 0.0
-    for index in range(tally.count):
-        term = tally.terms[index]
-        guide = guided and term.guide != 0
-        score = call_real(term.guide, (term.rule,)) if guide else term.score
-        if index >= tally.constraints:
+    for index in range(state.count):
+        term = state.terms[index]
+        surrogate = use_surrogates and term.surrogate != 0
+        score = call_real(term.surrogate, (term.rule,)) if surrogate else term.score
+        if index >= state.constraints:
             merit += score * term.weight
         elif _is_met(term):
             compliance += 1.0
         else:
-            compliance += score if guide else score / term.enough
-    return compliance / tally.constraints if tally.constraints else 1.0, merit
+            compliance += score if surrogate else score / term.enough
+    return compliance / state.constraints if state.constraints else 1.0, merit
 
 
 @kernel
-def _keep(tally: Tally, fitness: float) -> None:
+def _keep(state: EvaluatorState, fitness: float) -> None:
     """Make this board the best, by copying only the tiles that have changed since the last best."""
-    board, best, drifts = (
-        view(tally.board, Layout),
-        view(tally.best_board, Layout),
-        view(tally.drifts, Drifts),
+    board, best, dirty = (
+        view(state.board, Layout),
+        view(state.best_board, Layout),
+        view(state.dirty, DirtyTiles),
     )
-    for index in range(tally.drifted):
-        tile = drifts.rows[index].tile
+    for index in range(state.dirty_count):
+        tile = dirty.rows[index].tile
         copy_pile(best.piles[tile], board.piles[tile])
-        drifts.rows[tile].changed = False
-    tally.best, tally.drifted = fitness, 0
+        dirty.rows[tile].changed = False
+    state.best, state.dirty_count = fitness, 0
 
 
 @kernel
-def _count(tally: Tally, fitness: float) -> None:
-    point = tally.curve[min(tally.evaluations * CURVE_POINTS // tally.budget, CURVE_POINTS - 1)]
+def _count(state: EvaluatorState, fitness: float) -> None:
+    point = state.curve[min(state.evaluations * CURVE_POINTS // state.budget, CURVE_POINTS - 1)]
     point.evaluations += 1
     point.met += fitness >= 1.0
     point.fitness += fitness
-    point.best = tally.best
-    tally.evaluations += 1
+    point.best = state.best
+    state.evaluations += 1
 
 
 def layouts(spec: Spec, count: int) -> NDArray[np.uint8]:
@@ -192,8 +200,8 @@ def layout_of(board: Board) -> NDArray[np.uint8]:
     return layout
 
 
-class Judge:
-    """A `Tally`, and all that must stay alive for it. One thread uses it, for one run."""
+class Evaluator:
+    """A `EvaluatorState`, and all that must stay alive for it. One thread uses it, for one run."""
 
     def __init__(self, spec: Spec, criteria: Sequence[Criterion | Heuristic], budget: int = 1) -> None:
         self.spec = spec
@@ -203,18 +211,18 @@ class Judge:
         self._kept: list[object] = []
         self._board, self._best = layouts(spec, 2)
         tiles = len(spec.grid.tiles)
-        self.tally = Tally(len(required), len(self._criteria), tiles=tiles, budget=budget, best=-1.0)
-        self.tally.board, self.tally.best_board = self._board.ctypes.data, self._best.ctypes.data
-        self.tally.changes = self._own(np.zeros(tiles + _SPARE_CHANGES, dtype_of(Change)))
-        self.tally.drifts = self._own(np.zeros(tiles, dtype_of(Drift)))
+        self.state = EvaluatorState(len(required), len(self._criteria), tiles=tiles, budget=budget, best=-1.0)
+        self.state.board, self.state.best_board = self._board.ctypes.data, self._best.ctypes.data
+        self.state.changes = self._own(np.zeros(tiles + _SPARE_CHANGES, dtype_of(Change)))
+        self.state.dirty = self._own(np.zeros(tiles, dtype_of(DirtyTile)))
         total = sum(max(0, one.weight or 0) for one in criteria)
-        for term, one in zip(self.tally.terms, self._criteria, strict=False):
+        for term, one in zip(self.state.terms, self._criteria, strict=False):
             term.weight = one.weight / total if one.weight else 0
             if isinstance(one, Heuristic):
                 term.measure = self._callback(one)
             else:
                 term.measure, term.enough = NATIVE[one.measure].address, one.enough
-                term.guide = GUIDES[one.measure].address if one.measure in GUIDES else 0
+                term.surrogate = SURROGATES[one.measure].address if one.measure in SURROGATES else 0
                 term.rule = self._own(np.frombuffer(bytes(one.rule), np.uint8).copy())
                 term.table = 0 if one.table is None else self._own(one.table.copy())
 
@@ -224,8 +232,8 @@ class Judge:
     def scores(self, board: Board) -> tuple[float, dict[str, float]]:
         """A board's fitness, and its score on each constraint and heuristic."""
         layout = layout_of(board)
-        fitness = evaluate_whole(self.tally, Layout.from_address(layout.ctypes.data))
-        terms = zip(self._criteria, self.tally.terms, strict=False)
+        fitness = evaluate_whole(self.state, Layout.from_address(layout.ctypes.data))
+        terms = zip(self._criteria, self.state.terms, strict=False)
         return fitness, {one.name: max(0.0, term.score) for one, term in terms}
 
     def _own(self, memory: NDArray[Any]) -> int:

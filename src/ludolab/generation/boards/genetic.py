@@ -11,9 +11,9 @@ from ludolab.core.native import routine
 from ludolab.core.pointers import address_of, call_real, copy_bytes, peek, view
 from ludolab.core.progress import Progress
 from ludolab.core.streams import below, uniform
-from ludolab.generation.boards.fitness import Judge, evaluate_whole
-from ludolab.generation.boards.layout import MAX_KINDS, Layout
-from ludolab.generation.boards.moves import Mover, mutate, random_layouts
+from ludolab.generation.boards.fitness import Evaluator, evaluate_whole
+from ludolab.generation.boards.moves import Mutator, mutate, random_layouts
+from ludolab.generation.boards.native_board import MAX_KINDS, Layout
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,10 @@ class Genetic:
     def evaluations(self) -> int:
         return self.population * self.generations
 
-    def run(self, judge: Judge, mover: Mover, progress: Progress) -> None:
-        boards = random_layouts(judge.spec, mover, self.population)
-        judge.tally.sparing = True
-        addresses = evaluate_whole.address, judge.tally.address, mover.address, progress.stop.address
+    def run(self, evaluator: Evaluator, mutator: Mutator, progress: Progress) -> None:
+        boards = random_layouts(evaluator.spec, mutator, self.population)
+        evaluator.state.skip_when_illegal = True
+        addresses = evaluate_whole.address, evaluator.state.address, mutator.address, progress.stop.address
         _evolve(boards, self.generations, float(self.mutation), *addresses)
 
 
@@ -49,19 +49,19 @@ def _evolve(
     boards: NDArray[np.uint8],
     generations: int,
     mutation: float,
-    evaluator: int,
-    tally: int,
-    mover_address: int,
+    evaluate: int,
+    state: int,
+    mutator_address: int,
     stop: int,
 ) -> None:
-    mover = view(mover_address, Mover)
-    stream, (population, tiles, _) = mover.stream, boards.shape
+    mutator = view(mutator_address, Mutator)
+    stream, (population, tiles, _) = mutator.stream, boards.shape
     children, fitness = np.empty_like(boards), np.empty(population)
     for _ in range(generations):
         if peek(stop):
             return
         for index in range(population):
-            fitness[index] = call_real(evaluator, (tally, address_of(boards[index])))
+            fitness[index] = call_real(evaluate, (state, address_of(boards[index])))
         pool = np.argsort(fitness)[population // 2 :]
         mother = father = cut = 0
         for index in range(population):
@@ -75,5 +75,5 @@ def _evolve(
             copy_bytes(child, mother, cut)
             copy_bytes(child + cut, father + cut, tiles * MAX_KINDS - cut)
             if uniform(stream) < mutation:
-                mutate(mover, view(child, Layout))
+                mutate(mutator, view(child, Layout))
         boards, children = children, boards

@@ -10,7 +10,15 @@ from ludolab.core.pointers import view
 from ludolab.core.records import I32, I64, Address, Bool, Record
 from ludolab.core.streams import Stream, below
 from ludolab.generation.boards.fitness import layouts
-from ludolab.generation.boards.layout import MAX_KINDS, MAX_TILES, Layout, Pile, Scope, copy_pile, height
+from ludolab.generation.boards.native_board import (
+    MAX_KINDS,
+    MAX_TILES,
+    Layout,
+    Pile,
+    Scope,
+    copy_pile,
+    height,
+)
 from ludolab.generation.boards.spec import Spec
 
 _EMPTY = -1  # in place of a kind
@@ -31,7 +39,7 @@ class Saved(Record):
     pile: Pile
 
 
-class Freedom(Record):
+class FreeLayer(Record):
     """What may change in one layer."""
 
     scope: Scope
@@ -42,25 +50,25 @@ class Freedom(Record):
     sites: Address  # the tiles that are not locked
 
 
-class Mover(Record):
+class Mutator(Record):
     stream: Stream
     count: I64
-    layers: Annotated[list[Freedom], MAX_KINDS]
+    layers: Annotated[list[FreeLayer], MAX_KINDS]
     touched: I64  # tiles, by the latest `vary`
     saved: Annotated[list[Saved], 4]  # as they were before it
 
 
-def new_mover(spec: Spec, seed: int, *, mirrored: bool = True) -> Mover:
+def new_mutator(spec: Spec, seed: int, *, mirrored: bool = True) -> Mutator:
     mirrors = [one for one in spec.criteria if mirrored and one.measure == "symmetry" and one.weight != 0]
-    mover = Mover(Stream(seed))
-    mover.keeps = []
+    mutator = Mutator(Stream(seed))
+    mutator.keeps = []
     for layer in spec.layers:
         if tiles := layer.free_tiles(spec.grid):
             table = next((one.table for one in mirrors if one.rule.scope.first == layer.first), None)
             partners = tiles if table is None else table["partner"][tiles]
             partners = np.where(np.isin(partners, tiles), partners, tiles)
-            mover.keeps.append(sites := np.column_stack([tiles, partners]).astype(np.int32))
-            mover.layers[mover.count] = Freedom(
+            mutator.keeps.append(sites := np.column_stack([tiles, partners]).astype(np.int32))
+            mutator.layers[mutator.count] = FreeLayer(
                 layer.scope(spec.grid),
                 layer.least,
                 layer.most,
@@ -68,11 +76,11 @@ def new_mover(spec: Spec, seed: int, *, mirrored: bool = True) -> Mover:
                 len(tiles),
                 sites.ctypes.data,
             )
-            mover.count += 1
-    return mover
+            mutator.count += 1
+    return mutator
 
 
-def random_layouts(spec: Spec, mover: Mover, count: int) -> NDArray[np.uint8]:
+def random_layouts(spec: Spec, mutator: Mutator, count: int) -> NDArray[np.uint8]:
     boards = layouts(spec, count)
     for layer in spec.layers:
         for tile, pieces in layer.locked.items():
@@ -83,27 +91,29 @@ def random_layouts(spec: Spec, mover: Mover, count: int) -> NDArray[np.uint8]:
         for dealt, kind in enumerate(loose):
             boards[:, free[dealt % len(free)], layer.index(kind)] += 1
     for board in boards:
-        _shuffle(mover, Layout.from_address(board.ctypes.data))
+        _shuffle(mutator, Layout.from_address(board.ctypes.data))
     return boards
 
 
 @entry
-def _shuffle(mover: Mover, board: Layout) -> None:
-    for index in range(mover.count):
-        layer = mover.layers[index]
+def _shuffle(mutator: Mutator, board: Layout) -> None:
+    for index in range(mutator.count):
+        layer = mutator.layers[index]
         for turn in range(layer.count * (4 * layer.most if layer.stocked else 1)):
-            _mutate_tile(layer, mover.stream, board, view(layer.sites, Sites).items[turn % layer.count].tile)
+            _mutate_tile(
+                layer, mutator.stream, board, view(layer.sites, Sites).items[turn % layer.count].tile
+            )
 
 
 @kernel
-def mutate(mover: Mover, board: Layout) -> None:
+def mutate(mutator: Mutator, board: Layout) -> None:
     """The genetic algorithm's mutation, of one tile in one layer."""
-    layer = mover.layers[below(mover.stream, mover.count)]
-    _mutate_tile(layer, mover.stream, board, _any_site(layer, mover.stream).tile)
+    layer = mutator.layers[below(mutator.stream, mutator.count)]
+    _mutate_tile(layer, mutator.stream, board, _any_site(layer, mutator.stream).tile)
 
 
 @kernel
-def _mutate_tile(layer: Freedom, stream: Stream, board: Layout, tile: int) -> None:
+def _mutate_tile(layer: FreeLayer, stream: Stream, board: Layout, tile: int) -> None:
     if layer.stocked:
         _trade(layer, stream, board.piles[tile], board.piles[_any_site(layer, stream).tile])
     else:
@@ -111,16 +121,16 @@ def _mutate_tile(layer: Freedom, stream: Stream, board: Layout, tile: int) -> No
 
 
 @kernel
-def vary(mover: Mover, board: Layout, step: int) -> None:
+def vary(mutator: Mutator, board: Layout, step: int) -> None:
     """The annealer's move. Where symmetry is wanted, it is usually made on both sides at once."""
-    stream = mover.stream
-    layer = mover.layers[below(stream, mover.count)]
-    site, other = _handy_site(layer, stream, step), _handy_site(layer, stream, step)
+    stream = mutator.stream
+    layer = mutator.layers[below(stream, mutator.count)]
+    site, other = _nearby_site(layer, stream, step), _nearby_site(layer, stream, step)
     mirrored = below(stream, 8) and site.partner != site.tile and site.partner != other.tile
-    mover.touched, tiles = 4 if mirrored else 2, (site.tile, other.tile, site.partner, other.partner)
-    for index in range(mover.touched):
-        mover.saved[index].tile = tiles[index]
-        copy_pile(mover.saved[index].pile, board.piles[tiles[index]])
+    mutator.touched, tiles = 4 if mirrored else 2, (site.tile, other.tile, site.partner, other.partner)
+    for index in range(mutator.touched):
+        mutator.saved[index].tile = tiles[index]
+        copy_pile(mutator.saved[index].pile, board.piles[tiles[index]])
     draws = stream.state
     _change(layer, stream, board.piles[site.tile], board.piles[other.tile])
     if mirrored and layer.stocked:
@@ -132,14 +142,14 @@ def vary(mover: Mover, board: Layout, step: int) -> None:
 
 
 @kernel
-def undo(mover: Mover, board: Layout) -> None:
+def undo(mutator: Mutator, board: Layout) -> None:
     """Take back the latest `vary`."""
-    for index in range(mover.touched):
-        copy_pile(board.piles[mover.saved[index].tile], mover.saved[index].pile)
+    for index in range(mutator.touched):
+        copy_pile(board.piles[mutator.saved[index].tile], mutator.saved[index].pile)
 
 
 @kernel
-def _change(layer: Freedom, stream: Stream, pile: Pile, other: Pile) -> None:
+def _change(layer: FreeLayer, stream: Stream, pile: Pile, other: Pile) -> None:
     way = below(stream, 3 if layer.stocked else 8)
     if way < 2:
         for kind in range(layer.scope.first, layer.scope.stop):
@@ -159,12 +169,12 @@ def _change(layer: Freedom, stream: Stream, pile: Pile, other: Pile) -> None:
 
 
 @kernel
-def _any_site(layer: Freedom, stream: Stream) -> Site:
+def _any_site(layer: FreeLayer, stream: Stream) -> Site:
     return view(layer.sites, Sites).items[below(stream, layer.count)]
 
 
 @kernel
-def _handy_site(layer: Freedom, stream: Stream, step: int) -> Site:
+def _nearby_site(layer: FreeLayer, stream: Stream, step: int) -> Site:
     """On a large board, 15 moves in 16 stay within a window that sweeps over it."""
     if layer.count <= _WINDOW or step % 16 == 0:
         return _any_site(layer, stream)
@@ -172,7 +182,7 @@ def _handy_site(layer: Freedom, stream: Stream, step: int) -> Site:
 
 
 @kernel
-def _any_slot(layer: Freedom, stream: Stream, pile: Pile) -> int:
+def _any_slot(layer: FreeLayer, stream: Stream, pile: Pile) -> int:
     """What lies in one of a tile's places for a piece."""
     slot = below(stream, layer.most)
     for kind in range(layer.scope.first, layer.scope.stop):
@@ -183,7 +193,7 @@ def _any_slot(layer: Freedom, stream: Stream, pile: Pile) -> int:
 
 
 @kernel
-def _can_replace(layer: Freedom, pile: Pile, old: int, new: int) -> bool:
+def _can_replace(layer: FreeLayer, pile: Pile, old: int, new: int) -> bool:
     return new != _EMPTY or old == _EMPTY or height(layer.scope, pile) > layer.least
 
 
@@ -196,7 +206,7 @@ def _replace(pile: Pile, old: int, new: int) -> None:
 
 
 @kernel
-def _trade(layer: Freedom, stream: Stream, pile: Pile, other: Pile) -> None:
+def _trade(layer: FreeLayer, stream: Stream, pile: Pile, other: Pile) -> None:
     ours, theirs = _any_slot(layer, stream, pile), _any_slot(layer, stream, other)
     if _can_replace(layer, pile, ours, theirs) and _can_replace(layer, other, theirs, ours):
         _replace(pile, ours, theirs)
@@ -204,7 +214,7 @@ def _trade(layer: Freedom, stream: Stream, pile: Pile, other: Pile) -> None:
 
 
 @kernel
-def _redraw(layer: Freedom, stream: Stream, pile: Pile, alike: bool) -> None:
+def _redraw(layer: FreeLayer, stream: Stream, pile: Pile, alike: bool) -> None:
     first, kinds = layer.scope.first, layer.scope.stop - layer.scope.first
     for kind in range(first, first + kinds):
         pile.count[kind] = 0

@@ -12,18 +12,19 @@ from numpy.typing import NDArray
 from ludolab.core.diagnostics import LudolabError
 from ludolab.core.progress import Progress
 from ludolab.core.streams import child_seed
-from ludolab.generation.boards.annealing import Annealing, retouch, usual_effort
-from ludolab.generation.boards.fitness import Heuristic, Judge, Tally, layout_of
+from ludolab.generation.boards.annealing import Annealing, default_evaluations, refine
+from ludolab.generation.boards.fitness import Evaluator, EvaluatorState, Heuristic, layout_of
 from ludolab.generation.boards.genetic import Genetic
 from ludolab.generation.boards.grid import MIRRORS
 from ludolab.generation.boards.measures.tiles import Forecast, Others
-from ludolab.generation.boards.moves import new_mover
+from ludolab.generation.boards.moves import new_mutator
 from ludolab.generation.boards.spec import Board, Criterion, Spec
 from ludolab.measures.estimates import Estimate
+from ludolab.search.diversity import pick_diverse
 from ludolab.search.loop import Search
 
 DISTINCT_SHARE = 1 / 3  # of the free tiles must differ between two boards, however one is mirrored
-_RETOUCHES_A_RUN = 4  # in effort
+_REFINEMENTS_PER_RUN = 4  # in effort
 # Missing an aim by 0.01 costs as much as 0.007 of fitness, and by 0.03 as much as 0.07.
 _AIM_WEIGHT, _AIM_WIDTH = 3, 0.2
 # The fitness that a retouch must gain for each tile that it alters. Every alteration also has effects that no
@@ -42,7 +43,7 @@ class Curve:
 
 
 @dataclass(frozen=True)
-class Found:
+class ScoredBoard:
     """The best board of one run."""
 
     board: Board
@@ -66,7 +67,7 @@ class Aim:
 
 
 @dataclass(frozen=True)
-class Order:
+class RunRequest:
     """What one run is asked for."""
 
     seed: int
@@ -88,16 +89,16 @@ class Runs:
 
     def __init__(self, job: Job, search: Search, seed: int) -> None:
         self.job, self.search, self.seed = job, search, seed
-        self.evaluations = self.failures = self._ordered = 0
+        self.evaluations = self.failures = self._requested = 0
         self.first_failure = ""
 
-    def order(self, unlike: Sequence[Board] = (), aim: Aim | None = None) -> Order:
-        self._ordered += 1
-        return Order(child_seed(self.seed, "run", self._ordered), unlike, aim)
+    def request(self, unlike: Sequence[Board] = (), aim: Aim | None = None) -> RunRequest:
+        self._requested += 1
+        return RunRequest(child_seed(self.seed, "run", self._requested), unlike, aim)
 
-    def make(self, orders: Sequence[Order]) -> list[Found]:
+    def make(self, requests: Sequence[RunRequest]) -> list[ScoredBoard]:
         found = []
-        for outcome in self.search.evaluate("Placing pieces", functools.partial(_run, self.job), orders):
+        for outcome in self.search.evaluate("Placing pieces", functools.partial(_run, self.job), requests):
             if outcome.failure:
                 raise LudolabError(f"the search for a board failed: {outcome.failure}")
             run = outcome.value
@@ -105,36 +106,34 @@ class Runs:
             self.failures += run["failures"]
             self.first_failure = self.first_failure or run["first_failure"]
             board = Board(self.job.spec, np.array(run["counts"]))
-            found.append(Found(board, run["fitness"], run["scores"], Curve(**run["curve"])))
+            found.append(ScoredBoard(board, run["fitness"], run["scores"], Curve(**run["curve"])))
         return found
 
-    def best(self, count: int) -> list[Found]:
+    def best(self, count: int) -> list[ScoredBoard]:
         """The fittest distinct boards or, if none meets the constraints, the nearest miss."""
-        kept: list[Found] = []
+        kept: list[ScoredBoard] = []
         for size in self.search.batches("Placing pieces", count):
-            ranked = sorted([*kept, *self.make([self.order() for _ in range(size)])], key=_unfitness)
+            ranked = sorted([*kept, *self.make([self.request() for _ in range(size)])], key=_fittest_first)
             kept = distinct(ranked, count) or ranked[:1]
         while kept[0].is_legal and len(kept) < count:  # runs that failed, or ended alike, are made again
-            more = distinct([*kept, *self.make([self.order([one.board for one in kept])])], count)
+            more = distinct([*kept, *self.make([self.request([one.board for one in kept])])], count)
             if len(more) == len(kept):
                 break
             kept = more
-        return sorted(kept, key=_unfitness)
+        return sorted(kept, key=_fittest_first)
 
 
-def _unfitness(found: Found) -> float:
+def _fittest_first(found: ScoredBoard) -> float:
     return -found.fitness
 
 
-def distinct(ranked: Iterable[Found], count: int) -> list[Found]:
-    """The first legal boards that are each unlike those before."""
-    kept: list[Found] = []
-    for found in ranked:
-        if len(kept) < count and found.is_legal:
-            spec = found.board.spec
-            if Judge(spec, _unlike([one.board for one in kept])).scores(found.board)[0] >= 1:
-                kept.append(found)
-    return kept
+def distinct(ranked: Iterable[ScoredBoard], count: int) -> list[ScoredBoard]:
+    """The first legal boards that differ enough from each other."""
+
+    def differs(found: ScoredBoard, kept: list[ScoredBoard]) -> bool:
+        return Evaluator(found.board.spec, _unlike([one.board for one in kept])).scores(found.board)[0] >= 1
+
+    return pick_diverse((found for found in ranked if found.is_legal), count, differs)
 
 
 def _unlike(boards: Sequence[Board]) -> list[Criterion]:
@@ -160,33 +159,33 @@ def _on_target(aim: Aim, weight: float) -> Criterion:
     return Criterion("aim", "on-target", rule, np.array(aim.slopes), weight)
 
 
-def _run(job: Job, order: Order, progress: Progress) -> dict[str, Any]:
+def _run(job: Job, request: RunRequest, progress: Progress) -> dict[str, Any]:
     spec = job.spec
     own: list[Criterion | Heuristic] = [*spec.criteria, *job.heuristics]
-    criteria = [*own, *_unlike(order.unlike)]
-    if aim := order.aim:
+    criteria = [*own, *_unlike(request.unlike)]
+    if aim := request.aim:
         whole, tiles = sum(one.weight or 0 for one in own) or 1, len(spec.grid.tiles)
         altered = _differing([layout_of(aim.board)], tiles, -_ALTERATION * tiles * whole)
         criteria += [_on_target(aim, _AIM_WEIGHT * whole), altered]
-        judge = Judge(spec, criteria, usual_effort(spec) // _RETOUCHES_A_RUN)
-        retouch(judge, new_mover(spec, order.seed, mirrored=False), aim.board, progress)
+        evaluator = Evaluator(spec, criteria, default_evaluations(spec) // _REFINEMENTS_PER_RUN)
+        refine(evaluator, new_mutator(spec, request.seed, mirrored=False), aim.board, progress)
     else:
-        judge = Judge(spec, criteria, job.method.evaluations)
-        job.method.run(judge, new_mover(spec, order.seed), progress)
-    board = judge.best_board()
-    fitness, scores = Judge(spec, own).scores(board)
+        evaluator = Evaluator(spec, criteria, job.method.evaluations)
+        job.method.run(evaluator, new_mutator(spec, request.seed), progress)
+    board = evaluator.best_board()
+    fitness, scores = Evaluator(spec, own).scores(board)
     return {
         "counts": board.counts,
         "fitness": fitness,
         "scores": scores,
-        "curve": asdict(_curve(judge.tally)),
-        "failures": judge.failures,
-        "first_failure": judge.first_failure,
+        "curve": asdict(_curve(evaluator.state)),
+        "failures": evaluator.failures,
+        "first_failure": evaluator.first_failure,
     }
 
 
-def _curve(tally: Tally) -> Curve:
-    points = [point for point in tally.curve if point.evaluations]
+def _curve(state: EvaluatorState) -> Curve:
+    points = [point for point in state.curve if point.evaluations]
     return Curve(
         np.cumsum([point.evaluations for point in points]).tolist(),
         [point.best for point in points],

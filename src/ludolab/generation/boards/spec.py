@@ -10,7 +10,7 @@ from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.core.files import Text
 from ludolab.core.records import Record
 from ludolab.generation.boards.grid import Grid, Tile
-from ludolab.generation.boards.layout import Scope
+from ludolab.generation.boards.native_board import Scope
 
 FORMAT = 1  # of a board saved as JSON
 

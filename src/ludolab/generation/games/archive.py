@@ -1,14 +1,25 @@
 """The best game of each sort: a MAP-Elites archive."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from random import Random
 
-from ludolab.generation.candidates import Candidate, Judged
+from ludolab.generation.candidates import Candidate, Evaluated, passed
 
 _CELLS = 200  # about, however many descriptors there are
 _MOST_BINS = 20
 _ROUNDING = 1e-6  # a descriptor on the edge between two bins belongs to the upper
 _TOURNAMENT = 2
+
+
+@dataclass(frozen=True)
+class ArchiveStats:
+    """The archive after so many candidates."""
+
+    candidates: int
+    elites: int
+    best: float | None
+    median: float | None
 
 
 class Archive:
@@ -17,14 +28,10 @@ class Archive:
         self._best: dict[tuple[int, ...], tuple[float, Candidate]] = {}  # by cell
         self.elites: list[tuple[float, Candidate]] = []  # with their fitness, the best first
 
-    def add(self, batch: list[Judged]) -> None:
-        passed = [
-            (self._cell(verdict.place), verdict.fitness, game)
-            for game, verdict in batch
-            if not verdict.rejected and verdict.fitness is not None
-        ]
-        for cell, fitness, game in sorted(passed, key=lambda entry: entry[0]):
-            if cell not in self._best or fitness > self._best[cell][0]:
+    def add(self, batch: list[Evaluated]) -> None:
+        for game, result in sorted(passed(batch), key=lambda pair: self._cell(pair[1].place)):
+            cell, fitness = self._cell(result.place), result.fitness
+            if fitness is not None and (cell not in self._best or fitness > self._best[cell][0]):
                 self._best[cell] = fitness, game
         self.elites = sorted(self._best.values(), key=lambda elite: -elite[0])
 

@@ -1,61 +1,68 @@
 """So many playable mutants, or random games, with no search for good ones."""
 
 import functools
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from random import Random
 
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
 from ludolab.core.streams import child_seed
-from ludolab.generation.candidates import Candidate, Judged, Verdict, fingerprint, judged, short_seed
-from ludolab.generation.games.genre import Genre, named
+from ludolab.generation.candidates import (
+    Candidate,
+    Evaluated,
+    TrialResult,
+    fingerprint,
+    passed,
+    run_trials,
+    short_seed,
+)
+from ludolab.generation.games.search_space import SearchSpace
 from ludolab.search.loop import Search
 
 _BATCH = 32
 
 
-@dataclass
-class Nursery:
-    """Names new games after their family and their text, and turns away any that it has seen."""
+class CandidateFactory:
+    """Names each new game after its family and its text. A game seen before gives an empty list."""
 
-    genre: Genre
-    seed: int
-    seen: set[str] = field(default_factory=set)
+    def __init__(self, space: SearchSpace, seed: int) -> None:
+        self.space, self._seed = space, seed
+        self._seen = set(map(fingerprint, space.origins))
 
-    def __post_init__(self) -> None:
-        self.seen.update(map(fingerprint, self.genre.origins))
-
-    def admit(self, source: Source, family: str, operator: str, parents: tuple[str, ...]) -> list[Candidate]:
-        mark = fingerprint(source)
-        if mark in self.seen:
+    def create(self, source: Source, family: str, operator: str, parents: tuple[str, ...]) -> list[Candidate]:
+        digits = fingerprint(source)
+        if digits in self._seen:
             return []
-        self.seen.add(mark)
-        return [Candidate(named(source, f"{family}-{mark}"), operator, parents, short_seed(self.seed, mark))]
+        self._seen.add(digits)
+        named = self.space.named(source, f"{family}-{digits}")
+        return [Candidate(named, operator, parents, short_seed(self._seed, digits))]
+
+    def draw(
+        self, make: Callable[[Source | None, Random], Source], rng: Random, title: Callable[[Source], str]
+    ) -> list[Candidate]:
+        """A mutant of a random origin or, if there are no origins, a random game that `title` names."""
+        if self.space.origins:
+            origin = rng.choice(self.space.origins)
+            return self.create(make(origin, rng), origin.name, "mutate", (origin.name,))
+        game = make(None, rng)
+        return self.create(game, title(game), "random", ())
 
 
-def sample(genre: Genre, count: int, seed: int, search: Search) -> list[Judged]:
-    """The first `count` distinct games that pass screening, unless the search's budget ends before."""
-    rng, nursery, origins = Random(child_seed(seed, "sample")), Nursery(genre, seed), genre.origins
-    kept: list[Judged] = []
+def sample(space: SearchSpace, count: int, seed: int, search: Search) -> list[Evaluated]:
+    """The first `count` distinct games that pass screening, or fewer if the budget ends."""
+    rng, factory = Random(child_seed(seed, "sample")), CandidateFactory(space, seed)
+    kept: list[Evaluated] = []
     for size in search.batches("Making games", lambda: search.widened(_BATCH)):
         search.show("Making games", len(kept), count)
-        batch = []
-        for _ in range(size):
-            if origins:
-                origin = rng.choice(origins)
-                batch += nursery.admit(genre.sample(origin, rng), origin.name, "mutate", (origin.name,))
-            else:
-                game = genre.sample(None, rng)
-                batch += nursery.admit(game, genre.title(game), "random", ())
-        verdicts = judged(
-            search, "Screening", functools.partial(_screen, genre), batch, needed=0 if kept else 1
+        batch = [game for _ in range(size) for game in factory.draw(space.sample, rng, space.title)]
+        kept += passed(
+            run_trials(search, "Screening", functools.partial(_screen, space), batch, int(not kept))
         )
-        kept += [(candidate, verdict) for candidate, verdict in verdicts if not verdict.rejected]
         if len(kept) >= count:
             break
     return kept[:count]
 
 
-def _screen(genre: Genre, candidate: Candidate, progress: Progress) -> Verdict:
-    genre.screen(candidate.source, candidate.seed, progress)
-    return Verdict()
+def _screen(space: SearchSpace, candidate: Candidate, progress: Progress) -> TrialResult:
+    space.screen(candidate.source, candidate.seed, progress)
+    return TrialResult()

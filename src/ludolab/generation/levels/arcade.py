@@ -9,23 +9,23 @@ from ludolab.core.diagnostics import InputError
 from ludolab.core.game import Game, Result
 from ludolab.core.source import Source
 from ludolab.evaluation.conditions import Conditions
-from ludolab.generation.candidates import Rejected, Verdict
-from ludolab.generation.levels import layouts
+from ludolab.generation.candidates import Rejected, TrialResult
+from ludolab.generation.levels import arcade_layouts as layouts
+from ludolab.generation.levels.arcade_style import Style
+from ludolab.generation.levels.arcade_symbols import LevelSymbols
+from ludolab.generation.levels.generator import NOT_WON, QUICK_SHARE, LevelGenerator
 from ludolab.generation.levels.grid import Codes, Grid, Shape, to_codes, to_grid, to_text
-from ludolab.generation.levels.legend import Legend
-from ludolab.generation.levels.style import Style
-from ludolab.generation.levels.workshop import NOT_WON, QUICK_SHARE, Workshop
-from ludolab.generation.screening import checked
-from ludolab.generation.scripts import Script, hurried
+from ludolab.generation.playback import ActionScript, without_initial_wait
+from ludolab.generation.screening import build_checked
 from ludolab.measures.estimates import Estimate
 from ludolab.vgdl.checker import analyse
 
 PROVER = "planner"
 _SPARE_SPRITES = 1000
 _INVENTED = 12  # examples, for a game that has none
-_HOPELESS = ("this game cannot be won", "this game has no termination")  # the checker's words
+_UNWINNABLE = ("this game cannot be won", "this game has no termination")  # the checker's words
 # How crowded a level is, beside its model, and how much that is preferred. A modest one has few goals.
-_SORTS = {
+_DENSITIES = {
     "": (0.7, 1.2, 1),
     "sparse": (0.15, 0.5, 0.1),
     "crowded": (1.3, 2.2, 0.1),
@@ -33,36 +33,39 @@ _SORTS = {
 }
 
 
-class ArcadeLevels(Workshop):
+class ArcadeLevelGenerator(LevelGenerator):
     judge = agent("one-step-score")
     episodes = 400
+    guarantee = ", each with a replay that wins it"
+    sought = "level that can be won"
+    advice = "Try a smaller --size, or more --evaluations, --seconds, --budget or --max-ticks."
 
     def __init__(self, source: Source, shape: Shape | None, rng: Random) -> None:
         found = analyse(source)
         for warning in found.warnings:
-            if warning.message.partition(",")[0] in _HOPELESS:
+            if warning.message.partition(",")[0] in _UNWINNABLE:
                 raise InputError([replace(warning, severity="error")])
-        legend = Legend(found.rules)
+        symbols = LevelSymbols(found.rules)
         own = [to_grid(level.rows) for level in found.levels]
         self.source, self.players = source, found.rules.players
         self.examples = tuple(map(to_text, own))
-        self._shape, self._goals = shape, legend.goals
-        self._excused = {warning.message for warning in found.warnings}
-        models = own or [legend.invent(shape, rng) for _ in range(_INVENTED)]
-        self._style = Style(models, legend.solid, legend.avatars, legend.limits)
+        self._shape, self._goals = shape, symbols.goals
+        self._allowed_warnings = {warning.message for warning in found.warnings}
+        models = own or [symbols.invent(shape, rng) for _ in range(_INVENTED)]
+        self._style = Style(models, symbols.solid, symbols.avatars, symbols.limits)
         # Lanes and ledges mean something only as their designer arranged them.
-        ordered = bool(own) and (self._style.laned or legend.has_gravity)
-        likings = {"compose": 0.01 if ordered else 1, "remix": 1 if ordered else 0.3 * bool(own)}
+        ordered = bool(own) and (self._style.has_lanes or symbols.has_gravity)
+        weights = {"compose": 0.01 if ordered else 1, "remix": 1 if ordered else 0.3 * bool(own)}
         self.methods = {
-            f"{layout} {sort}".strip(): liking * share
-            for sort, (_, _, share) in _SORTS.items()
-            for layout, liking in likings.items()
+            f"{layout} {sort}".strip(): weight * share
+            for sort, (_, _, share) in _DENSITIES.items()
+            for layout, weight in weights.items()
         }
 
     def make(self, method: str, rng: Random) -> str:
         name, _, sort = method.partition(" ")
         layout = layouts.compose if name == "compose" else layouts.remix
-        grid = layout(self._style, self._shape, rng, rng.uniform(*_SORTS[sort][:2]))
+        grid = layout(self._style, self._shape, rng, rng.uniform(*_DENSITIES[sort][:2]))
         if sort == "modest":
             layouts.thin_out(self._style, grid, self._goals, rng.randint(1, 3), rng)
         return to_text(grid)
@@ -77,25 +80,25 @@ class ArcadeLevels(Workshop):
 
     def build(self, source: Source) -> Game:
         """With ample room for sprites, but not for an explosion that would stall the planner."""
-        return checked(source, self._excused, _SPARE_SPRITES + len(source.levels[0].content))
+        return build_checked(source, self._allowed_warnings, _SPARE_SPRITES + len(source.levels[0].content))
 
-    def prove(self, game: Game, conditions: Conditions, patient: bool) -> tuple[Verdict, bool]:
-        budget = conditions.budget if patient else max(conditions.budget // QUICK_SHARE, 1)
-        conditions = replace(conditions, seed=conditions.seed + patient, budget=budget)
+    def prove(self, game: Game, conditions: Conditions, full_budget: bool) -> tuple[TrialResult, bool]:
+        budget = conditions.budget if full_budget else max(conditions.budget // QUICK_SHARE, 1)
+        conditions = replace(conditions, seed=conditions.seed + full_budget, budget=budget)
         wins = _wins(game, {PROVER: 1}, conditions)
         if not wins:
             raise Rejected(NOT_WON)
-        script = hurried(game, wins[0])
+        script = without_initial_wait(game, wins[0])
         crossing = min(game.model.columns + game.model.rows, game.tick_limit or MAX_TICKS)
         is_short = len(script.actions) < crossing / 3
         is_challenge = not is_short and (
             game.players > 1 or len(_wins(game, {"do-nothing": 1, "random": 3}, conditions)) < 2
         )
         figures = {"ticks": Estimate.exactly(len(script.actions)), "moves": Estimate.exactly(script.moves)}
-        return Verdict(figures=figures, script=script, agents=(PROVER,) * game.players), is_challenge
+        return TrialResult(figures=figures, script=script, agents=(PROVER,) * game.players), is_challenge
 
 
-def _wins(game: Game, episodes: dict[str, int], conditions: Conditions) -> list[Script]:
+def _wins(game: Game, episodes: dict[str, int], conditions: Conditions) -> list[ActionScript]:
     """Of so many episodes for each agent, those that someone wins."""
     series = [
         Series(game, (agent(name),) * game.players, count, conditions.seed)
@@ -103,7 +106,9 @@ def _wins(game: Game, episodes: dict[str, int], conditions: Conditions) -> list[
     ]
     rows = conditions.play("proof", series, actions=True).iter_rows(named=True)
     seats = range(game.players)
-    return [Script.of(row) for row in rows if any(row[f"result_{seat}"] == Result.WIN for seat in seats)]
+    return [
+        ActionScript.of(row) for row in rows if any(row[f"result_{seat}"] == Result.WIN for seat in seats)
+    ]
 
 
 def _grid(level: str) -> Grid:

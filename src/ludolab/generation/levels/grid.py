@@ -75,7 +75,7 @@ def distances(one: Codes, others: Codes) -> NDArray[np.float64]:
     return shares
 
 
-def pieces(mask: Mask) -> list[list[Cell]]:
+def components(mask: Mask) -> list[list[Cell]]:
     """The connected parts of a mask, each in reading order."""
     labels, count = ndimage.label(mask)
     found: list[list[Cell]] = [[] for _ in range(count)]

@@ -11,12 +11,12 @@ from ludolab.core.diagnostics import InputError, Reporter, Span, UsageError, has
 from ludolab.core.game import Ending, Game
 from ludolab.core.source import Source
 from ludolab.evaluation.conditions import Conditions
-from ludolab.generation.candidates import Rejected, Verdict
-from ludolab.generation.levels.cartography import Cartographer
+from ludolab.generation.candidates import Rejected, TrialResult
+from ludolab.generation.levels.generator import LevelGenerator
 from ludolab.generation.levels.grid import Codes, Grid, Shape, to_codes
-from ludolab.generation.levels.workshop import Workshop
-from ludolab.generation.screening import checked
-from ludolab.generation.scripts import Script
+from ludolab.generation.levels.map_layouts import MapDrawer
+from ludolab.generation.playback import ActionScript
+from ludolab.generation.screening import build_checked
 from ludolab.sgdl import tree
 from ludolab.sgdl.checker import check
 from ludolab.sgdl.semantics.analysis import analyse
@@ -25,9 +25,10 @@ from ludolab.sgdl.semantics.board import OPEN, Drawing, lines_of, read_map
 _PROOF_EPISODES = 20
 
 
-class Maps(Workshop):
+class MapGenerator(LevelGenerator):
     judge = agent("aggressive")
     episodes = 4000
+    guarantee, sought, advice = "", "map that can be played", "Try another --size."
 
     def __init__(self, source: Source, shape: Shape | None) -> None:
         found = check(source)
@@ -41,7 +42,7 @@ class Maps(Workshop):
         drawings = [analysis.drawing or blank for analysis in analyses]
         self.source, self.players = source, program.players
         self._shape = shape
-        self._excused = {warning.message for warning in found}
+        self._allowed_warnings = {warning.message for warning in found}
         self._layers = tuple(drawings[0].layers)
         self._models = [_tokens(drawing) for drawing in drawings if tuple(drawing.layers) == self._layers]
         self.examples = tuple(drawing.text(program.grid.hexagonal) for drawing in drawings)
@@ -49,11 +50,11 @@ class Maps(Workshop):
         self._symbols = tuple(entry.symbol for entry in entries)
         owned = [entry.symbol for entry in entries if any(item.owner for item in entry.contents)]
         scenery = [symbol for symbol in self._symbols if symbol not in owned]
-        twins = _twins(entries) if self.players == 2 else {}
-        self._drawer = Cartographer(
-            OPEN * (1 + len(self._layers)), program.grid.hexagonal, scenery, owned, twins
+        counterparts = _counterparts(entries) if self.players == 2 else {}
+        self._drawer = MapDrawer(
+            OPEN * (1 + len(self._layers)), program.grid.hexagonal, scenery, owned, counterparts
         )
-        self.methods = {"free": 0.3, **({"mirrored": 1} if twins or not owned else {})}
+        self.methods = {"free": 0.3, **({"mirrored": 1} if counterparts or not owned else {})}
 
     def make(self, method: str, rng: Random) -> str:
         return self._text(self._drawer.draw(rng.choice(self._models), self._shape, rng, method == "mirrored"))
@@ -65,16 +66,16 @@ class Maps(Workshop):
         return to_codes(self._grid(level), self._shape or self._models[0].shape, self._drawer.bare)
 
     def build(self, source: Source) -> Game:
-        return checked(source, self._excused)
+        return build_checked(source, self._allowed_warnings)
 
-    def prove(self, game: Game, conditions: Conditions, patient: bool) -> tuple[Verdict, bool]:
+    def prove(self, game: Game, conditions: Conditions, full_budget: bool) -> tuple[TrialResult, bool]:
         """No one episode proves a map. It must set up, and give a game of some length."""
         series = Series(game, (self.judge,) * game.players, _PROOF_EPISODES, conditions.seed)
         played = conditions.play("proof", [series], actions=True)
         if played["ending"].is_in([Ending.FAULT.value, Ending.OVERFLOW.value]).any():
             raise Rejected("a rule cannot be carried out on it")
         typical = played.sort("ticks", maintain_order=True).row(_PROOF_EPISODES // 2, named=True)
-        proof = Verdict(script=Script.of(typical), agents=[self.judge.name] * game.players)
+        proof = TrialResult(script=ActionScript.of(typical), agents=[self.judge.name] * game.players)
         return proof, typical["ticks"] > 2 * game.players
 
     def _text(self, grid: Grid) -> str:
@@ -95,7 +96,7 @@ def _tokens(drawing: Drawing) -> Grid:
     return np.array([list(map("".join, zip(*rows, strict=True))) for rows in planes])
 
 
-def _twins(entries: list[tree.LegendEntry]) -> dict[str, str]:
+def _counterparts(entries: list[tree.LegendEntry]) -> dict[str, str]:
     """For each symbol of the first seat, the one that gives the second the same. Empty unless all pair."""
 
     def for_seat(entry: tree.LegendEntry, seat: int) -> tuple[tree.Create, ...]:
@@ -103,9 +104,9 @@ def _twins(entries: list[tree.LegendEntry]) -> dict[str, str]:
 
     owned = [entry for entry in entries if any(item.owner for item in entry.contents)]
     symbols = {entry.contents: entry.symbol for entry in owned}
-    twins = {
+    counterparts = {
         entry.symbol: symbols[for_seat(entry, 2)]
         for entry in owned
         if entry.contents == for_seat(entry, 1) and for_seat(entry, 2) in symbols
     }
-    return twins if 2 * len(twins) == len(owned) else {}
+    return counterparts if 2 * len(counterparts) == len(owned) else {}

@@ -7,9 +7,9 @@ from random import Random
 from ludolab.core.files import Text
 from ludolab.core.streams import child_seed
 from ludolab.generation.candidates import Candidate, fingerprint, short_seed
-from ludolab.generation.levels.collection import UNLIKE, Collection, Level, novelty
+from ludolab.generation.levels.generator import LevelGenerator
 from ludolab.generation.levels.grid import Codes
-from ludolab.generation.levels.workshop import Workshop
+from ludolab.generation.levels.selection import MIN_NOVELTY, Level, LevelSelection, novelty
 
 _DRAWS = 4  # for a level that is unlike the others
 _PARENTS, _NEAREST = 8, 3
@@ -19,25 +19,27 @@ class Proposer:
     """Methods that have come near the target are tried more. With a target, near misses are altered."""
 
     def __init__(
-        self, workshop: Workshop, collection: Collection, tolerance: float | None, seed: int
+        self, generator: LevelGenerator, selection: LevelSelection, tolerance: float | None, seed: int
     ) -> None:
-        self._workshop, self._collection, self._seed = workshop, collection, seed
+        self._generator, self._selection, self._seed = generator, selection, seed
         self._rng = Random(child_seed(seed, "levels"))
         self._tolerance = tolerance
         self._seen: set[str] = set()
         self._tried, self._kept = Counter[str](), Counter[str]()  # by method
 
-    def propose(self, size: int, only_unlike: bool) -> list[Candidate]:
+    def propose(self, size: int, only_novel: bool) -> list[Candidate]:
         """Up to so many new levels: unlike the chosen ones and each other, where a few draws achieve that."""
         batch, batch_codes = list[Candidate](), list[Codes]()
         for _ in range(size):
             for _ in range(_DRAWS):
                 candidate = self._draw()
-                codes = self._workshop.codes(level_text(candidate))
-                is_unlike = min(novelty(codes, self._collection.taken), novelty(codes, batch_codes)) > UNLIKE
-                if is_unlike:
+                codes = self._generator.codes(level_text(candidate))
+                is_novel = (
+                    min(novelty(codes, self._selection.taken), novelty(codes, batch_codes)) > MIN_NOVELTY
+                )
+                if is_novel:
                     break
-            if candidate.name not in self._seen and (is_unlike or not only_unlike):
+            if candidate.name not in self._seen and (is_novel or not only_novel):
                 self._seen.add(candidate.name)
                 batch.append(candidate)
                 batch_codes.append(codes)
@@ -47,29 +49,29 @@ class Proposer:
         """Credit the methods of those that are near the target, or nearer than most have come."""
         near = 0.0
         if self._tolerance is not None:
-            near = max(2 * self._tolerance, *(level.miss for level in self._collection.best(_NEAREST)), 0)
+            near = max(2 * self._tolerance, *(level.miss for level in self._selection.best(_NEAREST)), 0)
         self._kept.update(level.candidate.operator for level in levels if level.miss <= near)
 
     def _draw(self) -> Candidate:
-        workshop, rng, method = self._workshop, self._rng, self._method()
+        generator, rng, method = self._generator, self._rng, self._method()
         self._tried[method] += 1
         if method == "alter":
-            parents = self._collection.best(_PARENTS)
+            parents = self._selection.best(_PARENTS)
             parent = parents[min(rng.randrange(len(parents)) for _ in range(2))].candidate
-            text, names = workshop.alter(level_text(parent), rng), [parent.name]
+            text, names = generator.alter(level_text(parent), rng), [parent.name]
         else:
-            text, names = workshop.make(method, rng), []
-        source = replace(workshop.source, levels=(Text("level.txt", text),))
+            text, names = generator.make(method, rng), []
+        source = replace(generator.source, levels=(Text("level.txt", text),))
         mark = fingerprint(source)
         named = replace(source, name=f"level-{mark}")
         return Candidate(named, method, tuple(names), short_seed(self._seed, mark))
 
     def _method(self) -> str:
-        likings = dict(self._workshop.methods)
-        if self._collection.chosen or self._collection.spare:
-            likings["alter"] = 0.05 if self._tolerance is None else 1
-        successes = {method: (self._kept[method] + 0.5) / (self._tried[method] + 1) for method in likings}
-        return self._rng.choices(list(likings), [likings[one] * successes[one] ** 2 for one in likings])[0]
+        weights = dict(self._generator.methods)
+        if self._selection.chosen or self._selection.spare:
+            weights["alter"] = 0.05 if self._tolerance is None else 1
+        successes = {method: (self._kept[method] + 0.5) / (self._tried[method] + 1) for method in weights}
+        return self._rng.choices(list(weights), [weights[one] * successes[one] ** 2 for one in weights])[0]
 
 
 def level_text(candidate: Candidate) -> str:

@@ -1,7 +1,6 @@
 """What a level is measured by, and the value wanted: difficulty alone, or fairness between seats."""
 
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
@@ -16,31 +15,9 @@ from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.measures import outcomes
 from ludolab.measures.estimates import Estimate, proportion
 
-LADDER = ("random", "one-step-score", "mcts@40", "planner@40", "planner@160")
+DEFAULT_AGENTS = ("random", "one-step-score", "mcts@40", "planner@40", "planner@160")
 _ROUGH_SHARE = 10  # a first look takes one part in so many of the episodes that confirm
 Figures = dict[str, Estimate]
-
-
-class Target(Protocol):
-    @property
-    def figure(self) -> str:
-        """The name of the figure that is aimed at."""
-
-    @property
-    def aim(self) -> str:
-        """The target in words, if there is one."""
-
-    @property
-    def tolerance(self) -> float | None:
-        """The largest miss that counts as a hit. None if any value will do."""
-
-    @property
-    def allows_trivial(self) -> bool:
-        """Whether a level that is won without trying can be a hit."""
-
-    def measure(self, game: Game, conditions: Conditions, thorough: bool) -> Figures: ...
-
-    def miss(self, figures: Figures) -> float: ...
 
 
 @dataclass(frozen=True)
@@ -48,21 +25,24 @@ class Difficulty:
     """The share of episodes that a ladder of agents fails to win: 0 if random play wins, 1 if none do."""
 
     wanted: float | None
-    agents: tuple[Agent, ...] = tuple(map(agent, LADDER))
+    agents: tuple[Agent, ...] = tuple(map(agent, DEFAULT_AGENTS))
     episodes: int | None = None  # for each agent, to confirm
 
     figure = "difficulty"
 
     @property
     def aim(self) -> str:
+        """The target in words, if there is one."""
         return "" if self.wanted is None else f"a difficulty within {self.tolerance} of {self.wanted:g}"
 
     @property
     def tolerance(self) -> float | None:
+        """The largest miss that still meets the target, or None if any value does."""
         return None if self.wanted is None else 0.1
 
     @property
     def allows_trivial(self) -> bool:
+        """Whether a level that is won without trying can meet the target."""
         return self.wanted is not None and self.wanted < 0.2
 
     def measure(self, game: Game, conditions: Conditions, thorough: bool) -> Figures:
@@ -106,3 +86,6 @@ class Fairness:
         advantage = figures[self.figure]
         is_sharp = advantage.high - advantage.value < 0.7 * self.tolerance
         return (advantage.high if is_sharp else advantage.value) + max(figures["undecided"].value - 0.5, 0)
+
+
+Target = Difficulty | Fairness

@@ -24,4 +24,4 @@ NATIVE: dict[str, Entry[Any, float]] = {
     "unlike": tiles.unlike,
 }
 # What the annealer climbs in place of a measure that is too flat to show the way.
-GUIDES = {"even-corners": neighbours.even_corners_guide}
+SURROGATES = {"even-corners": neighbours.even_corners_surrogate}

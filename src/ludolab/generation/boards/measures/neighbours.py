@@ -7,8 +7,8 @@ import numpy as np
 
 from ludolab.core.native import entry, kernel
 from ludolab.core.records import F64, I8, I32, I64, Record
-from ludolab.generation.boards.layout import MAX_KINDS, MAX_PIECES, MAX_TILES, Changes, Scope, added
 from ludolab.generation.boards.measures.tiles import Worths, worth_of
+from ludolab.generation.boards.native_board import MAX_KINDS, MAX_PIECES, MAX_TILES, Changes, Scope, added
 
 _MAX_GROUP = 7  # a hexagon and its neighbours
 
@@ -37,17 +37,17 @@ class Spreads(Record):
     of_kind: Annotated[list[Spread], MAX_KINDS]
 
 
-class Vicinity(Record):
+class Neighbourhood(Record):
     group: Group  # a tile and its neighbours
     pieces: Annotated[list[I8], MAX_KINDS]
 
 
-class Vicinities(Record):
-    of_tile: Annotated[list[Vicinity], MAX_TILES]
+class Neighbourhoods(Record):
+    of_tile: Annotated[list[Neighbourhood], MAX_TILES]
 
 
 @entry
-def even(rule: Spreads, vicinities: Vicinities, changes: Changes) -> float:
+def even(rule: Spreads, neighbourhoods: Neighbourhoods, changes: Changes) -> float:
     """For each kind, how near its density on and around each tile is to its density overall."""
     scope, score = rule.scope, 0.0
     for kind in range(scope.first, scope.stop):
@@ -56,16 +56,16 @@ def even(rule: Spreads, vicinities: Vicinities, changes: Changes) -> float:
             change = changes.items[index]
             pieces = added(change, kind)
             if pieces:
-                _strew(spread, vicinities, change.tile, kind, pieces)
+                _add_pieces(spread, neighbourhoods, change.tile, kind, pieces)
         score += _evenness(spread, scope.tiles)
     return score / (scope.stop - scope.first)
 
 
 @kernel
-def _strew(spread: Spread, vicinities: Vicinities, tile: int, kind: int, pieces: int) -> None:
-    group, denser = vicinities.of_tile[tile].group, 0
+def _add_pieces(spread: Spread, neighbourhoods: Neighbourhoods, tile: int, kind: int, pieces: int) -> None:
+    group, denser = neighbourhoods.of_tile[tile].group, 0
     for index in range(group.size):
-        near = vicinities.of_tile[group.members[index]]
+        near = neighbourhoods.of_tile[group.members[index]]
         size, had = near.group.size, near.pieces[kind]
         old, new = _RANKS[size - 1, had], _RANKS[size - 1, had + pieces]
         near.pieces[kind] = had + pieces
@@ -169,7 +169,7 @@ def even_corners(rule: Corners, junctions: Junctions, changes: Changes) -> float
 
 
 @entry
-def even_corners_guide(rule: Corners) -> float:
+def even_corners_surrogate(rule: Corners) -> float:
     """`even_corners` with a soft maximum. Where many corners tie for highest, no move alters the true one."""
     if rule.total == 0 or rule.powers <= 0:
         return 0.0

@@ -4,7 +4,16 @@ from typing import Annotated
 
 from ludolab.core.native import entry, kernel
 from ludolab.core.records import F64, I8, I32, I64, Record
-from ludolab.generation.boards.layout import MAX_KINDS, MAX_TILES, Changes, Pile, Scope, added, differ, height
+from ludolab.generation.boards.native_board import (
+    MAX_KINDS,
+    MAX_TILES,
+    Changes,
+    Pile,
+    Scope,
+    added,
+    differ,
+    height,
+)
 
 MAX_BOARDS = 100  # that are kept unlike each other
 ROUNDING = 1e-9

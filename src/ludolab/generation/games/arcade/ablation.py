@@ -6,26 +6,26 @@ from dataclasses import replace
 from ludolab.arena.building import build
 from ludolab.core.game import Game
 from ludolab.generation.games.arcade.draft import Draft
-from ludolab.generation.games.arcade.sense import is_fence
-from ludolab.generation.scripts import Script, follow
+from ludolab.generation.games.arcade.static_analysis import is_boundary_rule
+from ludolab.generation.playback import ActionScript, play_back
 from ludolab.vgdl.description import Interaction
 
 
-def decisive_rules(game: Game, draft: Draft, scripts: Sequence[Script]) -> list[Interaction]:
+def decisive_rules(game: Game, draft: Draft, scripts: Sequence[ActionScript]) -> list[Interaction]:
     """The rules between sprites without which some script would go differently for the player."""
-    differs = _test(game, scripts)
+    differs = _difference_test(game, scripts)
     return [
         rule
         for n, rule in enumerate(draft.rules.interactions)
-        if not is_fence(rule) and differs(_without(draft, n))
+        if not is_boundary_rule(rule) and differs(_without(draft, n))
     ]
 
 
-def stripped(game: Game, scripts: Sequence[Script], spared: Collection[Interaction]) -> Draft:
+def without_idle_rules(game: Game, scripts: Sequence[ActionScript], spared: Collection[Interaction]) -> Draft:
     """The game without the rules that change none of the scripts, such as those that never fire."""
-    draft, differs = Draft.of(game.source), _test(game, scripts)
+    draft, differs = Draft.of(game.source), _difference_test(game, scripts)
     for n, rule in reversed(list(enumerate(draft.rules.interactions))):
-        keeps_in = is_fence(rule) and draft.cast.moves(rule.first)
+        keeps_in = is_boundary_rule(rule) and draft.index.moves(rule.first)
         if rule not in spared and not keeps_in and not differs(_without(draft, n)):
             draft = _without(draft, n)
     return draft
@@ -36,11 +36,13 @@ def _without(draft: Draft, rule: int) -> Draft:
     return draft.with_rules(interactions=rules[:rule] + rules[rule + 1 :])
 
 
-def _test(game: Game, scripts: Sequence[Script]) -> Callable[[Draft], bool]:
-    courses = [follow(game, script) for script in scripts]
+def _difference_test(game: Game, scripts: Sequence[ActionScript]) -> Callable[[Draft], bool]:
+    courses = [play_back(game, script) for script in scripts]
 
     def differs(draft: Draft) -> bool:
         changed = build(replace(draft.source(), options=game.source.options))
-        return any(follow(changed, script) != course for script, course in zip(scripts, courses, strict=True))
+        return any(
+            play_back(changed, script) != course for script, course in zip(scripts, courses, strict=True)
+        )
 
     return differs

@@ -58,11 +58,11 @@ class Draft:
         )
 
     @lazy
-    def cast(self) -> "Cast":
-        return Cast(self.rules, self.placed)
+    def index(self) -> "SpriteIndex":
+        return SpriteIndex(self.rules, self.placed)
 
 
-class Cast:
+class SpriteIndex:
     """Who is in a game: what an operator must know to name them in a valid line. All is in file order."""
 
     def __init__(self, rules: Description, placed: Iterable[str] = ()) -> None:

@@ -14,11 +14,11 @@ from ludolab.core.game import Ending, Game, Result
 from ludolab.core.player import Agent
 from ludolab.evaluation.conditions import Conditions
 from ludolab.evaluation.skill import Profile, challenge
-from ludolab.generation.candidates import Rejected, Verdict
+from ludolab.generation.candidates import Rejected, TrialResult
 from ludolab.generation.games.arcade.ablation import decisive_rules
 from ludolab.generation.games.arcade.draft import Draft
-from ludolab.generation.games.arcade.sense import indirection, is_fence, mechanic
-from ludolab.generation.scripts import Script, follow, hurried
+from ludolab.generation.games.arcade.static_analysis import indirection, is_boundary_rule, mechanic
+from ludolab.generation.playback import ActionScript, play_back, without_initial_wait
 from ludolab.measures.estimates import Estimate, mean, proportion
 from ludolab.measures.profile import BASELINES, skill_edges, with_normalised_scores
 
@@ -63,7 +63,7 @@ def trials(
     return table.hstack(pl.DataFrame({"seat": seats, **own}))
 
 
-def fault(game: Game, conditions: Conditions) -> str | None:
+def find_fault(game: Game, conditions: Conditions) -> str | None:
     """What do-nothing and random find wrong on any level. As in the paper, play must last over ten ticks."""
     longest = 0
     for name, episodes in zip(BASELINES, (len(game.levels), max(len(game.levels), 2)), strict=True):
@@ -85,44 +85,53 @@ class Playtest:
     conditions: Conditions
     searcher_ticks: int | None  # where their episodes are cut short, if before the others'
     episodes: int  # for each searcher; the cheap agents play twice as many
-    picky: bool
+    reject_trivial: bool
 
-    def verdict(self) -> Verdict:
+    def result(self) -> TrialResult:
         game, cheap = self.game, self._cheap_trials()
         played = pl.concat([cheap, self._searcher_trials()])
         profile = Profile(game, with_normalised_scores(played, PAPER_AGENTS))
         edges = skill_edges(profile.agents)
         leader = max((one.name for one in self.searchers), key=lambda name: edges[name].value)
         own = profile.trials.filter(agent=leader).sort(~_WON, -pl.col("score"), "ticks", maintain_order=True)
-        scripts = [hurried(game, script) for script in Script.all_of(own)]
+        scripts = [without_initial_wait(game, script) for script in ActionScript.all_of(own)]
         wins = scripts[: own.filter(_WON).height]
-        if self.picky and wins:
+        if self.reject_trivial and wins:
             self._refuse_exploits(wins)
 
-        others = Script.all_of(cheap.filter(pl.col("agent") != "do-nothing", pl.col("episode") < _ABLATED))
-        anatomy = _anatomy(game, [*scripts[:_ABLATED], *others])
+        others = ActionScript.all_of(
+            cheap.filter(pl.col("agent") != "do-nothing", pl.col("episode") < _ABLATED)
+        )
+        structure = _structure_figures(game, [*scripts[:_ABLATED], *others])
         depth = (edges[leader] - edges[GREEDY]).clipped(-1, 1) if edges[GREEDY].value > 0 else edges[leader]
         figures = {
             "skill": profile.skill or edges[leader],
             "depth": depth,
             "danger": proportion(cheap.filter(agent=GREEDY).select(_DIED).to_series()),
             "moves": mean([script.moves for script in wins or scripts]).clipped(0, np.inf),
-            **{name: Estimate.exactly(value) for name, value in anatomy.items()},
+            **{name: Estimate.exactly(value) for name, value in structure.items()},
         }
-        return Verdict(None, fitness(figures), figures, script=scripts[0], agents=lineup(own))
+        return TrialResult(None, fitness(figures), figures, script=scripts[0], agents=lineup(own))
 
     def _cheap_trials(self) -> pl.DataFrame:
         game, played = self.game, []
         for name in (*BASELINES, GREEDY):
             played.append(trials(game, [agent(name)], 2 * self.episodes, self.conditions))
-            if self.picky and name != GREEDY and played[-1].filter(_WON).height * 2 >= played[-1].height:
+            if (
+                self.reject_trivial
+                and name != GREEDY
+                and played[-1].filter(_WON).height * 2 >= played[-1].height
+            ):
                 raise Rejected(f"no contest: {name} wins")
-        if self.picky and np.median(played[0]["ticks"]) <= _SHORTEST:
+        if self.reject_trivial and np.median(played[0]["ticks"]) <= _SHORTEST:
             raise Rejected("exploit: deadly before anyone could react")
-        if self.picky and game.players == 1:
+        if self.reject_trivial and game.players == 1:
             ticks = int(played[0]["ticks"].to_numpy().max())
             for action in game.start().legal_actions()[:-1]:
-                if Result.WIN in follow(game, Script(0, self.conditions.seed, (), (action,) * ticks)).results:
+                if (
+                    Result.WIN
+                    in play_back(game, ActionScript(0, self.conditions.seed, (), (action,) * ticks)).results
+                ):
                     raise Rejected("no contest: holding one key wins")
         return pl.concat(played)
 
@@ -130,11 +139,11 @@ class Playtest:
         """Most games end here, so one episode that shows nothing spares the others."""
         conditions = replace(self.conditions, max_ticks=self.searcher_ticks or self.conditions.max_ticks)
         first = trials(self.game, self.searchers, 1, conditions)
-        if self.picky and self.searcher_ticks and not first.filter(_WON).height:
+        if self.reject_trivial and self.searcher_ticks and not first.filter(_WON).height:
             raise Rejected("no contest: no searcher wins")
         return pl.concat([first, trials(self.game, self.searchers, self.episodes - 1, conditions, first=1)])
 
-    def _refuse_exploits(self, wins: list[Script]) -> None:
+    def _refuse_exploits(self, wins: list[ActionScript]) -> None:
         if np.median([script.moves for script in wins]) < _FEWEST_MOVES:
             raise Rejected("exploit: won in a few moves")
         rising = [np.diff(trace(script.on(self.game)).scores, axis=0).max(axis=1) > 0 for script in wins]
@@ -154,19 +163,19 @@ def fitness(figures: dict[str, Estimate]) -> float:
     return (value["skill"] + value["depth"]) / 2 * math.prod(0.7 + 0.3 * min(merit, 1) for merit in merits)
 
 
-def _anatomy(game: Game, scripts: list[Script]) -> dict[str, float]:
+def _structure_figures(game: Game, scripts: list[ActionScript]) -> dict[str, float]:
     """The figures that follow from the rules, and from which of them matter in these episodes."""
     draft = Draft.of(game.source)
-    cast, decisive = draft.cast, decisive_rules(game, draft, scripts)
+    index, decisive = draft.index, decisive_rules(game, draft, scripts)
     mechanics = {mechanic(rule, draft) for rule in decisive}
-    things = [name for name in cast.things if name != "wall"]
+    things = [name for name in index.things if name != "wall"]
     # A mechanic may bring a sprite of its own. Any other line is clutter, as is any beyond the most.
-    lines = len(things) + sum(not is_fence(rule) for rule in draft.rules.interactions)
+    lines = len(things) + sum(not is_boundary_rule(rule) for rule in draft.rules.interactions)
     inside = "".join(row[1:-1] for rows in draft.levels for row in rows[1:-1])
     return {
         "mechanics": len(mechanics),
         "economy": min(len(mechanics) + len(decisive), _MOST_LINES, lines) / max(lines, 1),
         "indirection": indirection(draft, decisive),
-        "motion": sum(map(cast.moves, things)) / max(len(things), 1),
+        "motion": sum(map(index.moves, things)) / max(len(things), 1),
         "walls": sum("wall" in draft.symbols.get(key, ()) for key in inside) / max(len(inside), 1),
     }

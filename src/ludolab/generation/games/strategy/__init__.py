@@ -5,6 +5,6 @@ mutant, operator = vary(ludolab.load("breakthrough").source, rng)
 print(mutant.rules.content)
 """
 
-from ludolab.generation.games.strategy.variation import OPERATORS, crossover, vary
+from ludolab.generation.games.strategy.operators import OPERATORS, crossover, vary
 
 __all__ = ["OPERATORS", "crossover", "vary"]

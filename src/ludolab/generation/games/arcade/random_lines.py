@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
 
-from ludolab.generation.games.arcade.draft import EDGE, Cast
-from ludolab.generation.games.arcade.lexicon import Lexicon, weighted
+from ludolab.generation.games.arcade.draft import EDGE, SpriteIndex
+from ludolab.generation.games.arcade.weights import Lexicon, weighted
 from ludolab.vgdl.description import Interaction, Setting, Settings, Sprite
 from ludolab.vgdl.vocabulary import EFFECT_FIELDS, EFFECTS, SPRITE_FIELDS, Entry, Field, Trait, Type
 
@@ -13,19 +13,19 @@ SCORES = (-1, 1, 2)  # the paper's range, which also keeps evolution from buying
 _SCORE_CHANCE = 0.3
 _HEADINGS = ("UP", "LEFT", "DOWN", "RIGHT")
 
-Need = Callable[[Cast, str, str], bool]
+Need = Callable[[SpriteIndex, str, str], bool]
 
 
-def _drifts(cast: Cast, first: str, second: str) -> bool:
-    return cast.is_directed(first) and not cast.has_avatar(first)
+def _drifts(index: SpriteIndex, first: str, second: str) -> bool:
+    return index.is_directed(first) and not index.has_avatar(first)
 
 
-def _has_health(cast: Cast, first: str, second: str) -> bool:
-    return "healthPoints" in cast.settings[first]
+def _has_health(index: SpriteIndex, first: str, second: str) -> bool:
+    return "healthPoints" in index.settings[first]
 
 
-def _collectable(cast: Cast, first: str, second: str) -> bool:
-    return first in cast.resources
+def _collectable(index: SpriteIndex, first: str, second: str) -> bool:
+    return first in index.resources
 
 
 # What an effect needs of its two sprites to do anything, beyond what its traits and parameters say.
@@ -33,10 +33,10 @@ _NEEDS: dict[str, Need] = {
     **dict.fromkeys(("flipDirection", "reverseDirection", "turnAround"), _drifts),
     **dict.fromkeys(("addHealthPoints", "addHealthPointsToMax", "subtractHealthPoints"), _has_health),
     **dict.fromkeys(("collectResource", "collectResourceIfHeld"), _collectable),
-    "attractGaze": lambda cast, first, second: cast.is_directed(first) and cast.is_directed(second),
-    "wrapAround": lambda cast, first, second: second == EDGE and cast.is_directed(first),
-    "teleportToExit": lambda cast, first, second: cast.entries[second].name == "Portal",
-    "removeScore": lambda cast, first, second: cast.has_avatar(first),
+    "attractGaze": lambda index, first, second: index.is_directed(first) and index.is_directed(second),
+    "wrapAround": lambda index, first, second: second == EDGE and index.is_directed(first),
+    "teleportToExit": lambda index, first, second: index.entries[second].name == "Portal",
+    "removeScore": lambda index, first, second: index.has_avatar(first),
 }
 
 
@@ -48,22 +48,22 @@ def draw_number(field: Field, rng: Random) -> str:
     return f"{rng.uniform(math.sqrt(low), math.sqrt(high)) ** 2:.2g}"
 
 
-def draw_score(cast: Cast, rng: Random) -> str:
-    return ",".join(str(rng.choice(SCORES)) for _ in range(cast.players))
+def draw_score(index: SpriteIndex, rng: Random) -> str:
+    return ",".join(str(rng.choice(SCORES)) for _ in range(index.players))
 
 
-def draw_sprite(name: str, entry: Entry, cast: Cast, rng: Random) -> Sprite:
+def draw_sprite(name: str, entry: Entry, index: SpriteIndex, rng: Random) -> Sprite:
     """A sprite of this class, which refers only to others of the cast."""
-    things = [thing for thing in cast.things if thing not in (name, "wall")] or ["wall"]
+    things = [thing for thing in index.things if thing not in (name, "wall")] or ["wall"]
     settings = {}
     for field in entry.references:
         if field.doc != "ignored":
             is_quarry = entry.role == "npc" and not field.makes
-            hunts_avatar = is_quarry and cast.avatars and rng.random() < 0.5
-            settings[field.name] = rng.choice(cast.avatars if hunts_avatar else things)
+            hunts_avatar = is_quarry and index.avatars and rng.random() < 0.5
+            settings[field.name] = rng.choice(index.avatars if hunts_avatar else things)
     if entry.role == "avatar":
-        if "ammo" in entry.fields and cast.resources and rng.random() < 0.15:
-            settings["ammo"] = rng.choice(cast.resources)
+        if "ammo" in entry.fields and index.resources and rng.random() < 0.15:
+            settings["ammo"] = rng.choice(index.resources)
     else:
         settings.update(_behaviour(entry, rng))
     return Sprite(name, entry.name, tuple(Setting(*pair) for pair in settings.items()))
@@ -86,58 +86,58 @@ def _behaviour(entry: Entry, rng: Random) -> Iterator[tuple[str, str]]:
 
 
 def draw_rule(
-    cast: Cast, rng: Random, lexicon: Lexicon, first: str | None = None, seconds: Sequence[str] = ()
+    index: SpriteIndex, rng: Random, lexicon: Lexicon, first: str | None = None, seconds: Sequence[str] = ()
 ) -> Interaction:
     """A rule. Whichever of its sprites are not given are drawn."""
-    first = first or rng.choice(cast.names)
-    seconds = seconds or [draw_partner(first, cast, rng, lexicon)]
-    fitting = {name: weight for name, weight in lexicon.effects.items() if fits(name, cast, first, seconds)}
+    first = first or rng.choice(index.names)
+    seconds = seconds or [draw_partner(first, index, rng, lexicon)]
+    fitting = {name: weight for name, weight in lexicon.effects.items() if fits(name, index, first, seconds)}
     effect = weighted(fitting or {"killSprite": 1}, rng)
-    return Interaction(first, tuple(seconds), effect, draw_parameters(EFFECTS[effect], cast, first, rng))
+    return Interaction(first, tuple(seconds), effect, draw_parameters(EFFECTS[effect], index, first, rng))
 
 
-def draw_partner(first: str, cast: Cast, rng: Random, lexicon: Lexicon) -> str:
-    if cast.has_avatar(first):
-        return rng.choice([*(name for name in cast.names if not cast.has_avatar(name)), EDGE])
-    if cast.avatars and rng.random() < lexicon.focus:
-        return rng.choice(cast.avatars + cast.weapons)
-    return rng.choice([*cast.names, EDGE])
+def draw_partner(first: str, index: SpriteIndex, rng: Random, lexicon: Lexicon) -> str:
+    if index.has_avatar(first):
+        return rng.choice([*(name for name in index.names if not index.has_avatar(name)), EDGE])
+    if index.avatars and rng.random() < lexicon.focus:
+        return rng.choice(index.avatars + index.weapons)
+    return rng.choice([*index.names, EDGE])
 
 
-def fits(effect: str, cast: Cast, first: str, seconds: Sequence[str]) -> bool:
+def fits(effect: str, index: SpriteIndex, first: str, seconds: Sequence[str]) -> bool:
     """Whether the effect can be given valid parameters here, and could do something."""
     entry = EFFECTS[effect]
-    if entry.traits & Trait.NEEDS_SECOND and not all(second in cast.entries for second in seconds):
+    if entry.traits & Trait.NEEDS_SECOND and not all(second in index.entries for second in seconds):
         return False
-    if entry.traits & Trait.COPIES_FIRST and first not in cast.things:
+    if entry.traits & Trait.COPIES_FIRST and first not in index.things:
         return False
     wanted = sum(field.type is Type.SPRITE for field in entry.required)
-    if any(len(_choices(field, entry, cast, first)) < max(wanted, 1) for field in entry.required):
+    if any(len(_choices(field, entry, index, first)) < max(wanted, 1) for field in entry.required):
         return False
-    return effect not in _NEEDS or all(_NEEDS[effect](cast, first, second) for second in seconds)
+    return effect not in _NEEDS or all(_NEEDS[effect](index, first, second) for second in seconds)
 
 
-def _choices(field: Field, entry: Entry, cast: Cast, first: str) -> list[str]:
+def _choices(field: Field, entry: Entry, index: SpriteIndex, first: str) -> list[str]:
     """What a required parameter may name. Only an avatar may become an avatar."""
     if field.type is Type.RESOURCE:
-        return cast.resources
+        return index.resources
     if field.name == "spawnPoint":
-        return [name for name in cast.things if "prob" in cast.entries[name].fields]
+        return [name for name in index.things if "prob" in index.entries[name].fields]
     if entry.name == "transformToRandomChild":
-        groups = [name for name in cast.names if len(cast.leaves[name]) > 1 and not cast.has_avatar(name)]
-        return [] if cast.has_avatar(first) else groups
-    members = cast.leaves[first]
-    if field.makes and entry.traits & Trait.KILLS_FIRST and cast.has_avatar(first):
-        only_avatars = all(member in cast.avatars for member in members) and cast.players == 1
-        return [name for name in cast.avatars if name not in members and only_avatars]
-    return [name for name in cast.things if name not in members]
+        groups = [name for name in index.names if len(index.leaves[name]) > 1 and not index.has_avatar(name)]
+        return [] if index.has_avatar(first) else groups
+    members = index.leaves[first]
+    if field.makes and entry.traits & Trait.KILLS_FIRST and index.has_avatar(first):
+        only_avatars = all(member in index.avatars for member in members) and index.players == 1
+        return [name for name in index.avatars if name not in members and only_avatars]
+    return [name for name in index.things if name not in members]
 
 
-def draw_parameters(entry: Entry, cast: Cast, first: str, rng: Random) -> Settings:
+def draw_parameters(entry: Entry, index: SpriteIndex, first: str, rng: Random) -> Settings:
     settings: dict[str, str] = {}
     for field in entry.fields.values():
         if field.required:
-            choices = _choices(field, entry, cast, first)
+            choices = _choices(field, entry, index, first)
             unused = [name for name in choices if name not in settings.values()]
             settings[field.name] = rng.choice(unused or choices)
         elif field.usual and field.name not in EFFECT_FIELDS:
@@ -147,7 +147,7 @@ def draw_parameters(entry: Entry, cast: Cast, first: str, rng: Random) -> Settin
     if entry.traits & Trait.DRAWS and rng.random() < 0.5:
         settings["prob"] = draw_number(entry.fields["prob"], rng)
     if rng.random() < _SCORE_CHANCE:
-        settings["scoreChange"] = draw_score(cast, rng)
+        settings["scoreChange"] = draw_score(index, rng)
     return tuple(Setting(*pair) for pair in settings.items())
 
 
@@ -160,14 +160,14 @@ def with_rule(rules: tuple[Interaction, ...], new: Interaction) -> tuple[Interac
     return (*rules[:place], new, *rules[place:])
 
 
-def redraw_rule(rule: Interaction, cast: Cast, rng: Random, lexicon: Lexicon) -> Interaction:
+def redraw_rule(rule: Interaction, index: SpriteIndex, rng: Random, lexicon: Lexicon) -> Interaction:
     """A different rule: all of it drawn anew, or from its second sprite on, or its effect, or its values."""
-    has_parties = rule.first in cast.entries and all(
-        name in cast.entries or name == EDGE for name in rule.seconds
+    has_parties = rule.first in index.entries and all(
+        name in index.entries or name == EDGE for name in rule.seconds
     )
     kept = rng.randrange(4) if has_parties else 0
-    if kept == 3 and rule.effect in lexicon.effects and fits(rule.effect, cast, rule.first, rule.seconds):
-        new = rule._replace(settings=draw_parameters(EFFECTS[rule.effect], cast, rule.first, rng))
+    if kept == 3 and rule.effect in lexicon.effects and fits(rule.effect, index, rule.first, rule.seconds):
+        new = rule._replace(settings=draw_parameters(EFFECTS[rule.effect], index, rule.first, rng))
     else:
-        new = draw_rule(cast, rng, lexicon, rule.first if kept else None, rule.seconds if kept > 1 else ())
-    return new if new != rule else redraw_rule(rule, cast, rng, lexicon)
+        new = draw_rule(index, rng, lexicon, rule.first if kept else None, rule.seconds if kept > 1 else ())
+    return new if new != rule else redraw_rule(rule, index, rng, lexicon)

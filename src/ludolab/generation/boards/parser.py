@@ -9,11 +9,11 @@ from PIL import ImageColor
 from ludolab.core.diagnostics import InputError, Reporter, Span, file_error, suggest
 from ludolab.core.files import Text, read_text
 from ludolab.core.player import DEFAULT_BUDGET
-from ludolab.generation.boards.blocks import Block, Mistake, Word, read_blocks, reported
 from ludolab.generation.boards.criteria import read_criterion, stock_criterion
 from ludolab.generation.boards.grid import GAP, TILINGS, Grid
-from ludolab.generation.boards.layout import MAX_KINDS, MAX_PIECES, MAX_TILES
+from ludolab.generation.boards.native_board import MAX_KINDS, MAX_PIECES, MAX_TILES
 from ludolab.generation.boards.spec import Criterion, Layer, Play, Spec
+from ludolab.generation.boards.syntax import Block, SpecError, Word, read_blocks, reported
 
 MAX_CRITERIA = 32
 MAX_SIDE = 500  # tiles
@@ -88,22 +88,22 @@ def _grid(block: Block) -> Grid:
         row = "".join(word.text for word in (line.head, *line.values))
         if len(line.head.text) > 2 and line.head.text.isalpha() and line.values:
             hint = "Draw a row as tiles with spaces between, or with none."
-            raise Mistake(line.head, f"{line.head.quoted} is neither a heading nor a row of tiles", hint)
+            raise SpecError(line.head, f"{line.head.quoted} is neither a heading nor a row of tiles", hint)
         if strange := next((mark for mark in row if not mark.isalnum() and mark not in (".", GAP)), None):
             hint = "Draw a tile as a dot or as its zone's letter, and a gap as a hyphen."
-            raise Mistake(line.head, f"{strange!r} cannot stand for a tile", hint)
+            raise SpecError(line.head, f"{strange!r} cannot stand for a tile", hint)
         rows.append(row)
     tiles = sum(len(row) - row.count(GAP) for row in rows)
     if not 2 <= tiles <= MAX_TILES or max(len(rows), *map(len, rows)) > MAX_SIDE:
         hint = f"Draw 2 to {MAX_TILES:,} below this line, at most {MAX_SIDE} a side, as rows such as: . . . ."
-        raise Mistake(block.heading.head, f"this board has {tiles:,} tile(s)", hint)
+        raise SpecError(block.heading.head, f"this board has {tiles:,} tile(s)", hint)
     if len(set(map(len, rows))) > 1:
         for line, row, above in zip(block.lines[1:], rows[1:], rows, strict=False):
             if (len(row) - len(above)) % 2 != (tiling == "hex"):
                 message = (
                     f"a row of {len(row)} cannot be centred under one of {len(above)} on a {tiling} board"
                 )
-                raise Mistake(line.head, message, "Add a tile, or a hyphen for a gap, at one end.")
+                raise SpecError(line.head, message, "Add a tile, or a hyphen for a gap, at one end.")
     return Grid.drawn(tiling, rows)
 
 
@@ -113,24 +113,24 @@ def _layer(block: Block, earlier: Sequence[Layer]) -> Layer:
 
     def fresh(word: Word) -> str:
         if word.name() in taken:
-            raise Mistake(word, f"the name {word.quoted} is taken", "Each layer and kind needs its own.")
+            raise SpecError(word, f"the name {word.quoted} is taken", "Each layer and kind needs its own.")
         taken.add(word.text)
         return word.text
 
     name, stock = fresh(block.heading.one()), {}
     if line := block.get("stock"):
         if block.get("kinds"):
-            raise Mistake(
+            raise SpecError(
                 line.head, "a layer has a stock or free kinds, not both", "Remove one of the lines."
             )
         stock = line.pairs(fresh, Word.whole)
     kinds = tuple(stock or map(fresh, block.need("kinds", "fire, water").some()))
     first = sum(len(layer.kinds) for layer in earlier)
     if first + len(kinds) > MAX_KINDS:
-        raise Mistake(block.heading.head, f"a board holds at most {MAX_KINDS} kinds, over all its layers")
+        raise SpecError(block.heading.head, f"a board holds at most {MAX_KINDS} kinds, over all its layers")
     least, most = line.one().bounds(MAX_PIECES) if (line := block.get("per-tile")) else (1, 1)
     if not most or (stock and not any(stock.values())):
-        raise Mistake(block.heading.head, f"no piece of {name} can ever be placed", "Remove the layer.")
+        raise SpecError(block.heading.head, f"no piece of {name} can ever be placed", "Remove the layer.")
 
     def kind(word: Word) -> str:
         return word.among(kinds, f"kind of {name} called")
@@ -144,7 +144,7 @@ def _colour(word: Word) -> str:
     try:
         return "#" + bytes(ImageColor.getrgb(word.text)[:3]).hex()
     except ValueError:
-        raise Mistake(word, f"{word.quoted} is not a colour", "Write it as teal or #008080.") from None
+        raise SpecError(word, f"{word.quoted} is not a colour", "Write it as teal or #008080.") from None
 
 
 def _lock(block: Block, grid: Grid, layers: Sequence[Layer]) -> None:
@@ -159,10 +159,10 @@ def _lock(block: Block, grid: Grid, layers: Sequence[Layer]) -> None:
             ]
             pieces = tuple(name for name in names if name != "none")
             if len(pieces) > layer.most:
-                raise Mistake(line.head, f"a tile holds at most {layer.most} of {layer.name}")
+                raise SpecError(line.head, f"a tile holds at most {layer.most} of {layer.name}")
             tiles = [index for index, tile in enumerate(grid.tiles) if tile.zone == zone]
             if tiles[0] in layer.locked:
-                raise Mistake(line.head, f"the {layer.name} of zone {zone!r} are locked already")
+                raise SpecError(line.head, f"the {layer.name} of zone {zone!r} are locked already")
             layer.locked.update(dict.fromkeys(tiles, pieces))
 
 
@@ -172,7 +172,7 @@ def _check_room(block: Block, grid: Grid, layer: Layer) -> None:
     for kind, pieces in layer.stock.items():
         if (locked := layer.locked_supply(kind)) > pieces:
             message = f"impossible: the locked tiles take {locked} of {kind}, and the stock has {pieces}"
-            raise Mistake(line.head, message, "The stock counts the locked pieces too.")
+            raise SpecError(line.head, message, "The stock counts the locked pieces too.")
     loose, free = (
         sum(layer.stock.values()) - sum(map(len, layer.locked.values())),
         len(layer.free_tiles(grid)),
@@ -182,15 +182,15 @@ def _check_room(block: Block, grid: Grid, layer: Layer) -> None:
             f"{free * layer.least} to {free * layer.most}" if layer.least < layer.most else free * layer.most
         )
         message = f"impossible: {loose} pieces are left for {free} free tiles, which take {room}"
-        raise Mistake(line.head, message, "Change the stock, the board, or the layer's `per-tile`.")
+        raise SpecError(line.head, message, "Change the stock, the board, or the layer's `per-tile`.")
 
 
 def _another(criterion: Criterion, block: Block, earlier: Sequence[Criterion]) -> Criterion:
     if any(criterion.name == other.name for other in earlier):
         hint = "Tell them apart with `as NAME`."
-        raise Mistake(block.heading.values[-1], f"the name {criterion.name!r} is taken", hint)
+        raise SpecError(block.heading.values[-1], f"the name {criterion.name!r} is taken", hint)
     if len(earlier) == MAX_CRITERIA:
-        raise Mistake(block.heading.head, f"there can be at most {MAX_CRITERIA} constraints and heuristics")
+        raise SpecError(block.heading.head, f"there can be at most {MAX_CRITERIA} constraints and heuristics")
     return criterion
 
 

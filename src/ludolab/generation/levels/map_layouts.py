@@ -17,16 +17,16 @@ from ludolab.sgdl.semantics.board import HOLE
 
 _UNSEEN_SHARE = (0.04, 0.14)  # of the board, for the symbols that the game's own map does not use
 _CLUSTER_CHANCE = 0.55
-_SWAY = 0.12  # how far a seat's forces stray from where the game puts them, as a share of the side
+_FORCE_OFFSET = 0.12  # how far a seat's forces stray from where the game puts them, as a share of the side
 
 
 @dataclass(frozen=True)
-class Cartographer:
+class MapDrawer:
     bare: str  # the token of an open cell
     hexagonal: bool
     scenery: Sequence[str]  # the symbols that give nobody anything
     owned: Sequence[str]
-    twins: Mapping[str, str]  # for each symbol of the first seat, the second's
+    counterparts: Mapping[str, str]  # for each symbol of the first seat, the second's
 
     def draw(self, model: Grid, shape: Shape | None, rng: Random, mirrored: bool) -> Grid:
         """A map with the model's outline, forces and land. A mirrored one looks the same from both seats."""
@@ -58,10 +58,12 @@ class Cartographer:
     def _place_forces(self, model: Grid, grid: Grid, paired: Mask | None, rng: Random) -> None:
         """Each owned symbol near where the model has it. Those of a half stray together, in formation."""
         scale = (np.array(grid.shape) - 1) / np.maximum(np.array(model.shape) - 1, 1)
-        sway = np.array([rng.gauss(0, _SWAY * side) for side in grid.shape])
-        for cell in cells(np.isin(_symbols(model), self.owned if paired is None else list(self.twins))):
+        offset = np.array([rng.gauss(0, _FORCE_OFFSET * side) for side in grid.shape])
+        for cell in cells(
+            np.isin(_symbols(model), self.owned if paired is None else list(self.counterparts))
+        ):
             in_top_half = 2 * np.ravel_multi_index(cell, model.shape) < model.size
-            aim = cell * scale + (sway if in_top_half else -sway)
+            aim = cell * scale + (offset if in_top_half else -offset)
             free = grid == self.bare
             spot = nearest(
                 free if paired is None else free & paired, [rng.gauss(place, 0.5) for place in aim]
@@ -69,7 +71,7 @@ class Cartographer:
             if spot:
                 token = grid[spot] = str(model[cell])
                 if paired is not None:
-                    self._turned(grid)[spot] = self.twins[token[0]] + token[1:]
+                    self._turned(grid)[spot] = self.counterparts[token[0]] + token[1:]
 
     def _place_land(self, model: Grid, grid: Grid, region: Mask, rng: Random) -> None:
         places, free = cells(region), region & (grid == self.bare)

@@ -11,22 +11,22 @@ from ludolab.agents.importing import import_callable
 from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.core.game import Game
 from ludolab.core.progress import Progress
-from ludolab.generation.candidates import Candidate, Verdict
-from ludolab.generation.games.genre import Genre
+from ludolab.generation.candidates import Candidate, TrialResult
+from ludolab.generation.games.search_space import SearchSpace
 
 Criterion = str | Callable[..., float]  # a figure's name, `module:name`, or a function
 MOST_DESCRIPTORS = 6
 
 
 @dataclass(frozen=True)
-class OwnFunction:
+class UserFunction:
     """A user's function of a game, or of a game and its figures."""
 
     function: Callable[..., float]
     takes_figures: bool
 
     @classmethod
-    def of(cls, given: Criterion) -> "OwnFunction":
+    def of(cls, given: Criterion) -> "UserFunction":
         function = import_callable(given, Path.cwd()) if isinstance(given, str) else given
         for arguments in ((None, None), (None,)):
             try:
@@ -47,18 +47,20 @@ class OwnFunction:
 
 
 @dataclass(frozen=True)
-class Goal:
-    genre: Genre
-    fitness: str | OwnFunction | None  # None: the genre's own, which also rejects games that are no contest
-    descriptors: tuple[str | OwnFunction, ...]
+class Objective:
+    space: SearchSpace
+    fitness: str | UserFunction | None  # None: the genre's own, which also rejects games that are no contest
+    descriptors: tuple[str | UserFunction, ...]
 
     @classmethod
-    def of(cls, genre: Genre, fitness: Criterion | None, descriptors: Sequence[Criterion]) -> "Goal":
-        def read(given: Criterion) -> str | OwnFunction:
+    def of(
+        cls, space: SearchSpace, fitness: Criterion | None, descriptors: Sequence[Criterion]
+    ) -> "Objective":
+        def read(given: Criterion) -> str | UserFunction:
             if not isinstance(given, str) or ":" in given:
-                return OwnFunction.of(given)
-            if given not in genre.figures:
-                hint = suggest(given, genre.figures)
+                return UserFunction.of(given)
+            if given not in space.figures:
+                hint = suggest(given, space.figures)
                 raise UsageError(
                     f"there is no figure '{given}'. {hint} Give a function of your own as module:name."
                 )
@@ -68,27 +70,28 @@ class Goal:
             raise UsageError(
                 f"an archive takes at most {MOST_DESCRIPTORS} descriptors, not {len(descriptors)}"
             )
-        axes = tuple(map(read, descriptors or genre.descriptors))
-        return cls(genre, None if fitness is None else read(fitness), axes)
+        axes = tuple(map(read, descriptors or space.descriptors))
+        return cls(space, None if fitness is None else read(fitness), axes)
 
     @property
     def criteria(self) -> list[Criterion | None]:
         """The fitness, then the descriptors."""
         return [
-            one.function if isinstance(one, OwnFunction) else one for one in (self.fitness, *self.descriptors)
+            one.function if isinstance(one, UserFunction) else one
+            for one in (self.fitness, *self.descriptors)
         ]
 
-    def judge(self, candidate: Candidate, progress: Progress, thorough: bool = False) -> Verdict:
-        game = self.genre.screen(candidate.source, candidate.seed, progress)
-        verdict = self.genre.playtest(
-            game, candidate.seed, progress, thorough=thorough, picky=not self.fitness
+    def evaluate(self, candidate: Candidate, progress: Progress, thorough: bool = False) -> TrialResult:
+        game = self.space.screen(candidate.source, candidate.seed, progress)
+        result = self.space.playtest(
+            game, candidate.seed, progress, thorough=thorough, reject_trivial=not self.fitness
         )
-        figures = {name: figure.value for name, figure in verdict.figures.items()}
+        figures = {name: figure.value for name, figure in result.figures.items()}
         place = [
-            figures[axis] / self.genre.figures[axis] if isinstance(axis, str) else axis(game, figures)
+            figures[axis] / self.space.figures[axis] if isinstance(axis, str) else axis(game, figures)
             for axis in self.descriptors
         ]
         if self.fitness:
             fitness = figures[self.fitness] if isinstance(self.fitness, str) else self.fitness(game, figures)
-            verdict = replace(verdict, fitness=fitness)
-        return replace(verdict, place=place, script=verdict.script if thorough else None)
+            result = replace(result, fitness=fitness)
+        return replace(result, place=place, script=result.script if thorough else None)

@@ -3,18 +3,18 @@
 from collections.abc import Iterable
 
 from ludolab.generation.games.arcade.draft import EDGE, Draft, named_in, with_setting
-from ludolab.generation.games.arcade.surgery import without_sprites
+from ludolab.generation.games.arcade.editing import without_sprites
 from ludolab.vgdl.description import Interaction
 from ludolab.vgdl.dialects import entry_for
 from ludolab.vgdl.vocabulary import EFFECTS, Entry, Trait
 
 
-def is_fence(rule: Interaction) -> bool:
+def is_boundary_rule(rule: Interaction) -> bool:
     """Whether a rule is only about walls or the edge of the screen."""
     return set(rule.seconds) <= {"wall", EDGE} and not rule.settings
 
 
-def targets(draft: Draft) -> set[str]:
+def win_targets(draft: Draft) -> set[str]:
     """The sprites that are counted for a win."""
     wins = (
         one.settings
@@ -36,7 +36,7 @@ def removed_by(rule: Interaction, draft: Draft) -> set[str]:
 
 
 def is_deadly(name: str, draft: Draft) -> bool:
-    avatars = set(draft.cast.avatars)
+    avatars = set(draft.index.avatars)
     return any(
         name in (rule.first, *rule.seconds) and removed_by(rule, draft) & avatars
         for rule in draft.rules.interactions
@@ -47,8 +47,10 @@ def mechanic(rule: Interaction, draft: Draft) -> str:
     """What sort of rule this is, whatever its sprites are called."""
 
     def part(name: str) -> str:
-        cast = draft.cast
-        return "weapon" if name in cast.weapons else cast.entries[name].role if name in cast.entries else name
+        index = draft.index
+        return (
+            "weapon" if name in index.weapons else index.entries[name].role if name in index.entries else name
+        )
 
     effect = "spawn" if rule.effect.startswith("spawn") else rule.effect
     return f"{part(rule.first)} {part(rule.seconds[0])} {effect}"
@@ -57,24 +59,26 @@ def mechanic(rule: Interaction, draft: Draft) -> str:
 def indirection(draft: Draft, rules: Iterable[Interaction]) -> float:
     """How the game is won by these rules: 0 by touching things, 1/3 by shooting them, 2/3 by touching them on
     a condition, and 1 in any other way, such as by pushing, luring or lasting."""
-    cast, ways = draft.cast, [1.0]
+    index, ways = draft.index, [1.0]
     for rule in rules:
-        if removed_by(rule, draft) & targets(draft):
+        if removed_by(rule, draft) & win_targets(draft):
             parties = _members(draft, (rule.first, *rule.seconds))
-            if parties & set(cast.avatars):
+            if parties & set(index.avatars):
                 has_condition = _effect(rule).traits & Trait.CONDITIONAL and rule.effect != "collectResource"
                 ways.append(2 / 3 if has_condition else 0)
-            elif parties & set(cast.weapons):
+            elif parties & set(index.weapons):
                 ways.append(1 / 3)
     return min(ways)
 
 
 def pruned(draft: Draft, spared: Iterable[str] = ()) -> Draft:
     """Without the sprites and rules that can touch neither the avatar, nor the score, nor an ending."""
-    cast, rules = draft.cast, draft.rules
-    relevant = _members(draft, (*cast.avatars, *draft.counted, *spared))
-    refers = {name: _members(draft, ",".join(cast.settings[name].values()).split(",")) for name in cast.names}
-    makers = [name for name in cast.things if any(field.makes for field in cast.entries[name].references)]
+    index, rules = draft.index, draft.rules
+    relevant = _members(draft, (*index.avatars, *draft.counted, *spared))
+    refers = {
+        name: _members(draft, ",".join(index.settings[name].values()).split(",")) for name in index.names
+    }
+    makers = [name for name in index.things if any(field.makes for field in index.entries[name].references)]
 
     def matters(rule: Interaction) -> bool:
         affected = _members(draft, (rule.first, *named_in(rule.settings))) | removed_by(rule, draft)
@@ -94,14 +98,14 @@ def pruned(draft: Draft, spared: Iterable[str] = ()) -> Draft:
             break
         relevant = found
     kept = draft.with_rules(interactions=tuple(dict.fromkeys(filter(matters, rules.interactions))))
-    return without_sprites(kept, set(cast.things) - relevant - {"wall"})
+    return without_sprites(kept, set(index.things) - relevant - {"wall"})
 
 
-def sporting(draft: Draft) -> Draft:
+def with_sensible_scores(draft: Draft) -> Draft:
     """Points for each step toward winning, and else only for what the player uses up: never for dying, or
     for looking on. The avatar's own shots leave it alone, since a danger of its own making is none."""
-    cast, wanted = draft.cast, targets(draft)
-    avatars, players = set(cast.avatars), {*cast.avatars, *cast.weapons}
+    index, wanted = draft.index, win_targets(draft)
+    avatars, players = set(index.avatars), {*index.avatars, *index.weapons}
     pushed = {rule.first for rule in draft.rules.interactions if rule.effect == "bounceForward"}
 
     def scored(rule: Interaction) -> Interaction:
@@ -119,13 +123,13 @@ def sporting(draft: Draft) -> Draft:
     return draft.with_rules(interactions=tuple(map(scored, rules)))
 
 
-def absent(draft: Draft) -> list[str]:
+def unplaced_sprites(draft: Draft) -> list[str]:
     """The sprites that no level holds and that nothing makes."""
-    cast = draft.cast
-    lines = [(cast.entries[name], cast.settings[name]) for name in cast.names]
+    index = draft.index
+    lines = [(index.entries[name], index.settings[name]) for name in index.names]
     lines += [(_effect(rule), dict(rule.settings)) for rule in draft.rules.interactions]
     made = {given.get(field.name) for entry, given in lines for field in entry.references if field.makes}
-    return [name for name in cast.things if name not in made | draft.placed]
+    return [name for name in index.things if name not in made | draft.placed]
 
 
 def _effect(rule: Interaction) -> Entry:
@@ -133,4 +137,4 @@ def _effect(rule: Interaction) -> Entry:
 
 
 def _members(draft: Draft, names: Iterable[str]) -> set[str]:
-    return {leaf for name in names for leaf in draft.cast.leaves.get(name, ())}
+    return {leaf for name in names for leaf in draft.index.leaves.get(name, ())}

@@ -15,7 +15,7 @@ _SHAPE = (11, 15)
 
 
 @dataclass(frozen=True)
-class Legend:
+class LevelSymbols:
     rules: RuleSet
 
     @property

@@ -1,12 +1,18 @@
 """Edits that must reach every place where a sprite is named."""
 
-from collections.abc import Collection, Mapping
+import string
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
+from random import Random
 from typing import TypeVar
 
 from ludolab.generation.games.arcade.draft import Draft, named_in, with_sprite
+from ludolab.generation.levels.grid import Grid, scatter, to_grid, to_rows
 from ludolab.vgdl.description import Interaction, Setting, Sprite, Symbol, Termination
 
 Line = TypeVar("Line", Sprite, Interaction, Termination)
+_CHARACTERS = string.ascii_lowercase + string.digits + string.ascii_uppercase
 
 
 def renamed(draft: Draft, names: Mapping[str, str]) -> Draft:
@@ -60,3 +66,37 @@ def without_sprites(draft: Draft, gone: Collection[str]) -> Draft:
         ),
         tuple(tuple(row.translate(substitutes) for row in rows) for rows in draft.levels),
     )
+
+
+def _ground(draft: Draft, rows: tuple[str, ...]) -> str:
+    """The character of a level's empty cells: the commonest that holds no wall."""
+    ranked = Counter("".join(rows)).most_common()
+    return next((key for key, _ in ranked if "wall" not in draft.symbols.get(key, ())), " ")
+
+
+def ground_sprites(draft: Draft) -> tuple[str, ...]:
+    """The sprites on an empty cell, such as a floor."""
+    return draft.symbols.get(_ground(draft, draft.levels[0]), ()) if draft.levels else ()
+
+
+def with_levels(draft: Draft, edit: Callable[[Grid, str], None]) -> Draft:
+    grids = [to_grid(rows) for rows in draft.levels]
+    for grid, rows in zip(grids, draft.levels, strict=True):
+        edit(grid, _ground(draft, rows))
+    return replace(draft, levels=tuple(map(to_rows, grids)))
+
+
+def placed(draft: Draft, name: str, count: int, rng: Random) -> Draft:
+    in_use = {*draft.symbols, *(character for rows in draft.levels for character in "".join(rows))}
+    character = new_character(name, in_use)
+    if character is None:
+        return draft
+    draft = draft.with_rules(
+        symbols=(*draft.rules.symbols, Symbol(character, (*ground_sprites(draft), name)))
+    )
+    return with_levels(draft, lambda grid, ground: scatter(grid, character, count, ground, rng))
+
+
+def new_character(name: str, taken: Collection[str]) -> str | None:
+    """The initial, if it is free. None if every character is taken."""
+    return next((one for one in (name[0], name[0].upper(), *_CHARACTERS) if one not in taken), None)

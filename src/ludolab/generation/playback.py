@@ -13,7 +13,7 @@ from ludolab.core.native import entry
 from ludolab.core.pointers import array_at
 
 
-class Script(NamedTuple):
+class ActionScript(NamedTuple):
     """An episode as plain data, without its game."""
 
     level: int
@@ -41,7 +41,7 @@ class Script(NamedTuple):
         return Recording(game.levels[self.level], self.seed, tuple(self.materials), actions)
 
 
-class Course(NamedTuple):
+class Trajectory(NamedTuple):
     """All that the players could tell of how a script went."""
 
     ticks: int
@@ -49,16 +49,16 @@ class Course(NamedTuple):
     digest: int  # of their places and scores at every tick
 
 
-def follow(game: Game, script: Script) -> Course:
+def play_back(game: Game, script: ActionScript) -> Trajectory:
     """Play a script until it runs out or the game ends. Arcade games take any action at any time."""
     level, seed, _, actions = script.on(game)
     state = level.start(seed)
-    digest = _follow(level.model, state.header, actions.ctypes.data, len(actions))
-    return Course(state.tick, state.results, digest)
+    digest = _play_back(level.model, state.header, actions.ctypes.data, len(actions))
+    return Trajectory(state.tick, state.results, digest)
 
 
 @entry
-def _follow(model: Model, state: Header, actions: int, count: int) -> int:
+def _play_back(model: Model, state: Header, actions: int, count: int) -> int:
     digest = 0
     for action in array_at(actions, count, np.int32):
         if state.ending:
@@ -70,11 +70,11 @@ def _follow(model: Model, state: Header, actions: int, count: int) -> int:
     return digest
 
 
-def hurried(game: Game, script: Script) -> Script:
+def without_initial_wait(game: Game, script: ActionScript) -> ActionScript:
     """Without the wait at the start, if the results stay the same: a planner may stand still to think."""
     wait = next((tick for tick, action in enumerate(script.actions) if action != game.model.idle), 0)
     short = script._replace(actions=script.actions[wait:])
-    course = follow(game, short)
-    if course.results != follow(game, script).results:
+    course = play_back(game, short)
+    if course.results != play_back(game, script).results:
         return script
     return short._replace(actions=short.actions[: course.ticks])

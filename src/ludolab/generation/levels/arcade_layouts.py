@@ -6,8 +6,8 @@ from random import Random
 
 import numpy as np
 
-from ludolab.generation.levels.grid import Cell, Grid, Shape, cells, draw_walls, inner, nearest, pieces
-from ludolab.generation.levels.style import Style
+from ludolab.generation.levels.arcade_style import Style
+from ludolab.generation.levels.grid import Cell, Grid, Shape, cells, components, draw_walls, inner, nearest
 
 
 def compose(style: Style, shape: Shape | None, rng: Random, crowding: float) -> Grid:
@@ -36,15 +36,15 @@ def remix(style: Style, shape: Shape | None, rng: Random, crowding: float) -> Gr
     if shape[0] > 3 and rng.random() < 0.6:
         top, bottom = sorted(rng.sample(range(1, shape[0]), 2))
         grid[top:bottom] = _stretched(style, rng.choice(style.examples), shape, rng)[top:bottom]
-    if style.laned and shape[1] > 4:
+    if style.has_lanes and shape[1] > 4:
         for row in grid[1:-1]:
             if style.wall not in row[2:-2].tolist():
                 row[2:-2] = np.roll(row[2:-2], rng.randrange(shape[1]))
     wanted = _counts(style, model, grid, crowding)
-    for character in sorted(style.habits.keys() - style.terrain):
+    for character in sorted(style.placements.keys() - style.terrain):
         found = cells(grid == character)
-        if character in wanted or character in style.unique or style.habits[character].fixed:
-            staying = min(wanted[character], sum(rng.random() < 0.7 or style.laned for _ in found))
+        if character in wanted or character in style.unique or style.placements[character].fixed:
+            staying = min(wanted[character], sum(rng.random() < 0.7 or style.has_lanes for _ in found))
             _clear(style, grid, rng.sample(found, len(found) - staying))
     for character in sorted(wanted.keys() - style.terrain, key=lambda one: (wanted[one], one)):
         _add(style, model, grid, character, wanted[character] - int((grid == character).sum()), rng)
@@ -54,7 +54,7 @@ def remix(style: Style, shape: Shape | None, rng: Random, crowding: float) -> Gr
 def alter(style: Style, level: Grid, rng: Random) -> Grid:
     """A few things moved, added or taken away, and a few walls built or knocked down."""
     grid = level.copy()
-    field, things = style.field(grid), cells(np.isin(grid, list(style.habits)))
+    field, things = style.field(grid), cells(np.isin(grid, list(style.placements)))
     edits = rng.randint(2, 2 + field.size // 12)
     moved = rng.sample(things, min(sum(rng.random() < 0.6 for _ in range(edits)), len(things)))
     for _ in range(edits - len(moved)):
@@ -64,7 +64,7 @@ def alter(style: Style, level: Grid, rng: Random) -> Grid:
     characters = Counter(str(grid[cell]) for cell in moved)
     _clear(style, grid, moved)
     for character, count in characters.items():
-        if not style.habits[character].fixed:
+        if not style.placements[character].fixed:
             count = sum(rng.choices((0, 1, 1, 2), k=count))
         _add(style, level, grid, character, count, rng)
     return grid
@@ -72,7 +72,7 @@ def alter(style: Style, level: Grid, rng: Random) -> Grid:
 
 def thin_out(style: Style, grid: Grid, characters: Collection[str], most: int, rng: Random) -> None:
     """Leave at most so many of these characters in all."""
-    found = cells(np.isin(grid, [one for one in characters if one in style.habits]))
+    found = cells(np.isin(grid, [one for one in characters if one in style.placements]))
     _clear(style, grid, rng.sample(found, max(len(found) - most, 0)))
 
 
@@ -80,9 +80,9 @@ def _counts(style: Style, model: Grid, grid: Grid, crowding: float) -> Counter[s
     """How many of each thing. All share one factor, so things that come in pairs stay in pairs."""
     factor, counts = crowding * grid.size / model.size, Counter[str]()
     for character, count in Counter(model.ravel().tolist()).items():
-        if character in style.habits:
+        if character in style.placements:
             # Where an ending has a limit, the task is what lies beyond that limit.
-            base = count if style.habits[character].fixed else min(style.limits.get(character, 0), count)
+            base = count if style.placements[character].fixed else min(style.limits.get(character, 0), count)
             counts[character] = base + (max(round((count - base) * factor), 1) if count > base else 0)
     return counts
 
@@ -90,15 +90,15 @@ def _counts(style: Style, model: Grid, grid: Grid, crowding: float) -> Counter[s
 def _clear(style: Style, grid: Grid, places: list[Cell]) -> None:
     inside = inner(grid) | (not style.is_framed(grid))
     for cell in places:
-        grid[cell] = style.habits[grid[cell]].under if inside[cell] else style.wall
+        grid[cell] = style.placements[grid[cell]].under if inside[cell] else style.wall
 
 
 def _add(style: Style, model: Grid, grid: Grid, character: str, count: int, rng: Random) -> None:
     """Put down so many of a character, in clusters like the model's."""
     if count <= 0:
         return
-    habit, clusters = style.habits[character], pieces(model == character) or [[(0, 0)]]
-    free = grid == habit.under
+    placement, clusters = style.placements[character], components(model == character) or [[(0, 0)]]
+    free = grid == placement.under
     if free.sum() < count:
         free = np.isin(grid, list(style.terrain - {character}))
     height, width = grid.shape
@@ -106,7 +106,9 @@ def _add(style: Style, model: Grid, grid: Grid, character: str, count: int, rng:
         cluster = rng.choice(clusters)
         aim = [
             (new - 1) * (rng.random() if spread is None else rng.gauss(place / max(old - 1, 1), spread))
-            for place, spread, old, new in zip(cluster[0], habit.spread, model.shape, grid.shape, strict=True)
+            for place, spread, old, new in zip(
+                cluster[0], placement.spread, model.shape, grid.shape, strict=True
+            )
         ]
         if not (spot := nearest(free, aim)):
             return
@@ -121,7 +123,7 @@ def _stretched(style: Style, example: Grid, shape: Shape, rng: Random) -> Grid:
     """Lines dropped here and doubled there. The edges stay, and lines with few things go first."""
     grid = example
     for axis, size in enumerate(shape):
-        things = np.isin(grid, list(style.habits.keys() - style.terrain)).sum(axis=1 - axis)
+        things = np.isin(grid, list(style.placements.keys() - style.terrain)).sum(axis=1 - axis)
         weights = 1 / (1 + things) ** 2
         lines = list(range(grid.shape[axis]))
         shortest = max(min(size, len(lines)) - rng.randint(0, len(lines) // 4), 3)

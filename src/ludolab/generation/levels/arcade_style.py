@@ -17,7 +17,7 @@ _NEIGHBOURS = ((0, -1), (0, 1), (-1, 0), (1, 0))
 
 
 @dataclass(frozen=True)
-class Habit:
+class Placement:
     """Where a character is found."""
 
     under: str  # the terrain around it
@@ -50,8 +50,8 @@ class Style:
         self.ground = next((one for one in ranked if one != self.wall), " ")
         bulky = (one for one in ranked if total[one] >= _BULK_SHARE * total.total())
         self.terrain = {self.ground, *bulky} - {self.wall}
-        self.habits = self._habits(tallies)
-        self.laned = float(np.mean([self._lane_gain(example) for example in examples])) > _LANE_GAIN
+        self.placements = self._placements(tallies)
+        self.has_lanes = float(np.mean([self._lane_gain(example) for example in examples])) > _LANE_GAIN
 
     def is_framed(self, grid: Grid) -> bool:
         return min(grid.shape) > 2 and bool(np.mean(grid[~inner(grid)] == self.wall) >= _FRAME_SHARE)
@@ -60,7 +60,7 @@ class Style:
         """A view of a level without its frame."""
         return grid[1:-1, 1:-1] if self.is_framed(grid) else grid
 
-    def _habits(self, tallies: list[Counter[str]]) -> dict[str, Habit]:
+    def _placements(self, tallies: list[Counter[str]]) -> dict[str, Placement]:
         places: dict[str, list[tuple[float, float]]] = defaultdict(list)
         around: dict[str, Counter[str]] = defaultdict(Counter)
         for example in self.examples:
@@ -70,14 +70,14 @@ class Style:
                 places[character].append((row / max(height - 1, 1), column / max(width - 1, 1)))
                 near = (str(padded[row + 1 + down, column + 1 + right]) for down, right in _NEIGHBOURS)
                 around[character].update(one for one in near if one in self.terrain and one != character)
-        habits = {}
+        placements = {}
         for character, found in places.items():
             counts = [tally[character] for tally in tallies if tally[character]]
             rows, columns = (_spread(axis) for axis in np.transpose(found))
             under = max(around[character], key=around[character].__getitem__, default=self.ground)
             fixed = character in self.unique or min(counts) == max(counts) <= (_FEW if len(counts) > 1 else 2)
-            habits[character] = Habit(under, (rows, columns), fixed)
-        return habits
+            placements[character] = Placement(under, (rows, columns), fixed)
+        return placements
 
     def _lane_gain(self, example: Grid) -> float:
         """How much of what is not the commonest character follows from a cell's row alone."""

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ludolab.generation.candidates import Candidate, Verdict
+from ludolab.generation.candidates import Candidate, TrialResult
 from ludolab.generation.levels.grid import Codes, distances
+from ludolab.search.diversity import pick_diverse
 
-UNLIKE = 0.3  # the distance that a level should keep from the others, and from the game's own
+MIN_NOVELTY = 0.3  # the distance that a level should keep from the others, and from the game's own
 
 
 @dataclass(eq=False)
@@ -16,19 +17,15 @@ class Level:
     """A level that has been won."""
 
     candidate: Candidate
-    verdict: Verdict  # once confirmed, with those figures
+    result: TrialResult  # once confirmed, with those figures
     codes: Codes
     is_confirmed: bool = False
     novelty: float = 1.0  # the least distance found so far to a chosen level, or to one of the game's own
 
     @property
     def miss(self) -> float:
-        return miss_of(self.verdict)
-
-
-def miss_of(verdict: Verdict) -> float:
-    """How far a level is from its target."""
-    return -(verdict.fitness or 0.0)
+        """How far the level is from its target."""
+        return -(self.result.fitness or 0.0)
 
 
 def novelty(codes: Codes, others: Codes | Sequence[Codes]) -> float:
@@ -36,7 +33,7 @@ def novelty(codes: Codes, others: Codes | Sequence[Codes]) -> float:
     return float(distances(codes, np.asarray(others)).min()) if len(others) else 1.0
 
 
-class Collection:
+class LevelSelection:
     """Up to `count` chosen levels, and the spare ones to choose from."""
 
     def __init__(self, count: int, examples: Sequence[Codes]) -> None:
@@ -48,15 +45,14 @@ class Collection:
     def best(self, count: int) -> list[Level]:
         return sorted(self.chosen + self.spare, key=lambda level: level.miss)[:count]
 
-    def hopefuls(self, offered: Iterable[Level], distance: float) -> list[Level]:
-        """The first of those offered that would fill the count, each further than this from all before."""
-        picked: list[Level] = []
-        for level in offered:
-            if len(picked) < self.missing and level.novelty > distance:
-                level.novelty = novelty(level.codes, self.taken)
-                if min(level.novelty, novelty(level.codes, [one.codes for one in picked])) > distance:
-                    picked.append(level)
-        return picked
+    def shortlist(self, offered: Iterable[Level], distance: float) -> list[Level]:
+        """The first levels that would fill the count, each further than `distance` from all the others."""
+
+        def differs(level: Level, picked: list[Level]) -> bool:
+            level.novelty = novelty(level.codes, self.taken)
+            return min(level.novelty, novelty(level.codes, [one.codes for one in picked])) > distance
+
+        return pick_diverse((level for level in offered if level.novelty > distance), self.missing, differs)
 
     def choose(self, levels: list[Level]) -> None:
         self.chosen += levels

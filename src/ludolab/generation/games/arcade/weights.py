@@ -41,7 +41,7 @@ PAPER = Lexicon(
 )
 """What Nielsen et al. drew from: the VGDL of 2014, less two classes that now play as a Chaser does."""
 
-_UNSUITED = {
+_EXCLUDED = {
     *("NullAvatar", "MissileAvatar", "ShootOnlyAvatar"),  # nobody steers them
     *("SpriteProducer", "ErraticMissile", "Door", "AlternateChaser", "RandomAltChaser"),  # twins of others
     *("SpawnPointMultiSprite", "BomberRandomMissile"),  # with one type to spawn, so are these
@@ -50,7 +50,7 @@ _UNSUITED = {
     *("wallStop", "wallBounce", "wallReverse", "bounceDirection", "waterPhysics"),  # continuous physics
     *("killIfSlow", "killIfFast", "killIfNotUpright"),
 }
-_STAPLES = {  # the words that most designed games are made of
+_COMMON_WORDS = {  # the words that most designed games are made of
     **{"MovingAvatar": 8, "ShootAvatar": 6, "FlakAvatar": 2},
     **{"Immovable": 5, "Resource": 3, "Missile": 3, "RandomNPC": 3, "Chaser": 3, "SpawnPoint": 2},
     **{"killSprite": 30, "stepBack": 8, "transformTo": 10, "collectResource": 40, "teleportToExit": 20},
@@ -66,9 +66,9 @@ def _for_grids(entries: Mapping[str, Entry]) -> Weights:
         return not (entry.extension or in_pixels or names_an_effect or defaults.get("physicstype") == "CONT")
 
     return {
-        name: _STAPLES.get(name, 1)
+        name: _COMMON_WORDS.get(name, 1)
         for name, entry in entries.items()
-        if suits(entry) and name not in _UNSUITED
+        if suits(entry) and name not in _EXCLUDED
     }
 
 

@@ -1,14 +1,22 @@
 """Operators that change any part of a game. Each takes a draft and a random generator, and returns a valid
 draft: the same one, where it finds nothing to change."""
 
-from collections.abc import Callable, Collection
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
 from random import Random
 
 import numpy as np
 
 from ludolab.generation.games.arcade.draft import EDGE, Draft, named_in, with_setting, with_sprite
-from ludolab.generation.games.arcade.lexicon import GRID, Lexicon, weighted
-from ludolab.generation.games.arcade.lines import (
+from ludolab.generation.games.arcade.editing import (
+    ground_sprites,
+    placed,
+    renamed,
+    with_levels,
+    without_sprites,
+)
+from ludolab.generation.games.arcade.naming import WEAPON_CATEGORIES, category_of, new_name
+from ludolab.generation.games.arcade.random_lines import (
     draw_number,
     draw_partner,
     draw_rule,
@@ -17,9 +25,7 @@ from ludolab.generation.games.arcade.lines import (
     redraw_rule,
     with_rule,
 )
-from ludolab.generation.games.arcade.names import WEAPON_SORTS, new_name, sort_of
-from ludolab.generation.games.arcade.placing import grounds, placed, with_levels
-from ludolab.generation.games.arcade.surgery import without_sprites
+from ludolab.generation.games.arcade.weights import GRID, Lexicon, weighted
 from ludolab.generation.levels.grid import Grid, cells, draw_walls, scatter
 from ludolab.vgdl.description import Interaction, Setting, Sprite, Termination, walk
 from ludolab.vgdl.vocabulary import CLASSES, EFFECTS, Trait
@@ -31,7 +37,7 @@ _TIME_LIMITS = range(150, 401, 50)
 
 
 def add_rule(draft: Draft, rng: Random, lexicon: Lexicon = GRID) -> Draft:
-    return _with_rule_about(rng.choice(draft.cast.names), draft, rng, lexicon)
+    return _with_rule_about(rng.choice(draft.index.names), draft, rng, lexicon)
 
 
 def drop_rule(draft: Draft, rng: Random) -> Draft:
@@ -44,7 +50,7 @@ def change_rule(draft: Draft, rng: Random, lexicon: Lexicon = GRID) -> Draft:
     rules = list(draft.rules.interactions)
     if rules:
         chosen = rng.randrange(len(rules))
-        rules[chosen] = redraw_rule(rules[chosen], draft.cast, rng, lexicon)
+        rules[chosen] = redraw_rule(rules[chosen], draft.index, rng, lexicon)
     return draft.with_rules(interactions=tuple(rules))
 
 
@@ -58,7 +64,7 @@ def change_score(draft: Draft, rng: Random) -> Draft:
     ]
     if kills:
         n = rng.choice(kills)
-        priced = with_setting(rules[n].settings, "scoreChange", draw_score(draft.cast, rng))
+        priced = with_setting(rules[n].settings, "scoreChange", draw_score(draft.index, rng))
         rules[n] = rules[n]._replace(settings=priced)
     return draft.with_rules(interactions=tuple(rules))
 
@@ -69,7 +75,7 @@ def tune_sprite(draft: Draft, rng: Random) -> Draft:
         (sprite, field)
         for sprite in walk(draft.rules.sprites)
         for key, _ in sprite.settings
-        if (field := draft.cast.entries[sprite.name].fields.get(key)) and field.usual
+        if (field := draft.index.entries[sprite.name].fields.get(key)) and field.usual
     ]
     if not numbers:
         return draft
@@ -80,60 +86,64 @@ def tune_sprite(draft: Draft, rng: Random) -> Draft:
 
 def change_class(draft: Draft, rng: Random, lexicon: Lexicon = GRID) -> Draft:
     """Give a sprite another class. Its rules stay."""
-    cast = draft.cast
-    fixed = {"wall", *cast.resources, *cast.avatars, *cast.weapons, *grounds(draft)}
+    index = draft.index
+    fixed = {"wall", *index.resources, *index.avatars, *index.weapons, *ground_sprites(draft)}
     free = [one.name for one in draft.rules.sprites if not one.children and one.name not in fixed]
     if not free:
         return draft
-    new = draw_sprite(rng.choice(free), CLASSES[weighted(lexicon.sprites, rng)], cast, rng)
-    return fenced(draft.with_rules(sprites=with_sprite(draft.rules.sprites, new.name, new)), [new.name])
+    new = draw_sprite(rng.choice(free), CLASSES[weighted(lexicon.sprites, rng)], index, rng)
+    return with_wall_rules(
+        draft.with_rules(sprites=with_sprite(draft.rules.sprites, new.name, new)), [new.name]
+    )
 
 
 def change_avatar(draft: Draft, rng: Random, lexicon: Lexicon = GRID) -> Draft:
     """Give the avatar another class. If it can fire, it gets a new weapon, with a rule for what that hits."""
-    cast = draft.cast
-    lines = [one for one in draft.rules.sprites if one.name in cast.avatars]
-    if len(lines) != 1 or not cast.things:
+    index = draft.index
+    lines = [one for one in draft.rules.sprites if one.name in index.avatars]
+    if len(lines) != 1 or not index.things:
         return draft
     entry, sprites = CLASSES[weighted(lexicon.avatars, rng)], draft.rules.sprites
     fired = [field.name for field in entry.references if field.makes]
     sorts = {
-        name: weight for name, weight in lexicon.sprites.items() if sort_of(CLASSES[name]) in WEAPON_SORTS
+        name: weight
+        for name, weight in lexicon.sprites.items()
+        if category_of(CLASSES[name]) in WEAPON_CATEGORIES
     }
     shot = CLASSES[weighted(sorts, rng)]
-    weapon = draw_sprite(new_name(sort_of(shot), cast.names), shot, cast, rng)
+    weapon = draw_sprite(new_name(category_of(shot), index.names), shot, index, rng)
     avatar = Sprite(lines[0].name, entry.name, tuple(Setting(key, weapon.name) for key in fired))
     draft = draft.with_rules(sprites=with_sprite(sprites, avatar.name, avatar) + (weapon,) * bool(fired))
     if not fired:
         return draft
-    rule = draw_rule(draft.cast, rng, lexicon, rng.choice(cast.things), [weapon.name])
-    return fenced(draft.with_rules(interactions=(*draft.rules.interactions, rule)), [weapon.name])
+    rule = draw_rule(draft.index, rng, lexicon, rng.choice(index.things), [weapon.name])
+    return with_wall_rules(draft.with_rules(interactions=(*draft.rules.interactions, rule)), [weapon.name])
 
 
 def add_sprite(draft: Draft, rng: Random, lexicon: Lexicon = GRID) -> Draft:
     """A new sprite, with a rule or two of its own and a place in every level."""
     entry = CLASSES[weighted(lexicon.sprites, rng)]
-    name = new_name(sort_of(entry), draft.cast.names)
-    sprite = draw_sprite(name, entry, draft.cast, rng)
+    name = new_name(category_of(entry), draft.index.names)
+    sprite = draw_sprite(name, entry, draft.index, rng)
     draft = placed(draft.with_rules(sprites=(*draft.rules.sprites, sprite)), name, rng.randint(1, 6), rng)
     for _ in range(rng.randint(1, 2)):
         draft = _with_rule_about(name, draft, rng, lexicon)
-    return fenced(draft, [name])
+    return with_wall_rules(draft, [name])
 
 
 def drop_sprite(draft: Draft, rng: Random) -> Draft:
     """Remove a sprite that no other sprite and no ending needs, with its rules."""
     by_sprites = (named_in(sprite.settings) for sprite in walk(draft.rules.sprites))
-    needed = {"wall", *grounds(draft)}.union(draft.counted, *by_sprites)
-    spare = [name for name in draft.cast.things if name not in needed]
+    needed = {"wall", *ground_sprites(draft)}.union(draft.counted, *by_sprites)
+    spare = [name for name in draft.index.things if name not in needed]
     return without_sprites(draft, {rng.choice(spare)}) if spare else draft
 
 
 def change_ending(draft: Draft, rng: Random) -> Draft:
     """Another way to win, or to lose. The avatar's death always loses."""
-    cast = draft.cast
-    things = [name for name in cast.things if name in draft.placed - {"wall", *grounds(draft)}]
-    if cast.players > 1 or not things:
+    index = draft.index
+    things = [name for name in index.things if name in draft.placed - {"wall", *ground_sprites(draft)}]
+    if index.players > 1 or not things:
         return draft
     won = rng.random() < 0.7
     counted = rng.sample(things, min(rng.choice((1, 1, 2)), len(things)))
@@ -147,20 +157,20 @@ def change_ending(draft: Draft, rng: Random) -> Draft:
         ending
         for ending in draft.rules.terminations
         if (dict(ending.settings).get("win", "").lower() == "true") != won
-        or any(map(cast.has_avatar, named_in(ending.settings)))
+        or any(map(index.has_avatar, named_in(ending.settings)))
     ]
     new = Termination(name, (*settings, Setting("win", str(won))))
-    return mortal(draft.with_rules(terminations=(*kept, new)))
+    return with_death_ending(draft.with_rules(terminations=(*kept, new)))
 
 
 def change_numbers(draft: Draft, rng: Random) -> Draft:
     """More or fewer of one sprite in the levels, in new places."""
-    things = draft.placed - {"wall", *grounds(draft)}
+    things = draft.placed - {"wall", *ground_sprites(draft)}
     movable = [key for key, names in draft.symbols.items() if not things.isdisjoint(names)]
     if not movable:
         return draft
     character, factor = rng.choice(movable), rng.choice((0.5, 1, 1.5, 2))
-    is_avatar = any(map(draft.cast.has_avatar, draft.symbols[character]))
+    is_avatar = any(map(draft.index.has_avatar, draft.symbols[character]))
 
     def edit(grid: Grid, ground: str) -> None:
         count = int((grid == character).sum())
@@ -186,35 +196,35 @@ def change_walls(draft: Draft, rng: Random) -> Draft:
     return with_levels(draft, edit) if "wall" in draft.placed else draft
 
 
-def fenced(draft: Draft, names: Collection[str] | None = None) -> Draft:
+def with_wall_rules(draft: Draft, names: Collection[str] | None = None) -> Draft:
     """Give sprites that move a rule for walls, if none holds them, so that they stay on the board."""
-    cast, rules = draft.cast, draft.rules.interactions
+    index, rules = draft.index, draft.rules.interactions
     holding = (rule for rule in rules if "wall" in rule.seconds and rule.effect in _HOLDING)
-    held = {leaf for rule in holding for leaf in cast.leaves.get(rule.first, ())}
-    for name in (names or cast.avatars + cast.things) if "wall" in cast.names else ():
-        if name not in held and cast.moves(name):
+    held = {leaf for rule in holding for leaf in index.leaves.get(rule.first, ())}
+    for name in (names or index.avatars + index.things) if "wall" in index.names else ():
+        if name not in held and index.moves(name):
             at_a_wall = "reverseDirection" if name in draft.placed else "killSprite"  # a shot is spent
-            effect = at_a_wall if "speed" in cast.settings[name] else "stepBack"
+            effect = at_a_wall if "speed" in index.settings[name] else "stepBack"
             rules = with_rule(rules, Interaction(name, ("wall",), effect))
     return draft.with_rules(interactions=rules)
 
 
-def mortal(draft: Draft) -> Draft:
+def with_death_ending(draft: Draft) -> Draft:
     """Make the avatar's death end the game, if no ending speaks of the avatar."""
-    cast, endings = draft.cast, draft.rules.terminations
-    if not cast.avatars or any(cast.has_avatar(name) for one in endings for name in named_in(one.settings)):
+    index, endings = draft.index, draft.rules.terminations
+    if not index.avatars or any(index.has_avatar(name) for one in endings for name in named_in(one.settings)):
         return draft
     death = Termination(
-        "SpriteCounter", (Setting("stype", cast.group_of(cast.avatars)), Setting("win", "False"))
+        "SpriteCounter", (Setting("stype", index.group_of(index.avatars)), Setting("win", "False"))
     )
     return draft.with_rules(terminations=(death, *endings))
 
 
 def _with_rule_about(name: str, draft: Draft, rng: Random, lexicon: Lexicon) -> Draft:
-    first, second = name, draw_partner(name, draft.cast, rng, lexicon)
+    first, second = name, draw_partner(name, draft.index, rng, lexicon)
     if second not in (EDGE, "wall") and (first == "wall" or rng.random() < 0.4):
         first, second = second, first
-    rule = draw_rule(draft.cast, rng, lexicon, first, [second])
+    rule = draw_rule(draft.index, rng, lexicon, first, [second])
     return draft.with_rules(interactions=with_rule(draft.rules.interactions, rule))
 
 
@@ -233,3 +243,64 @@ OPERATORS: dict[Operator, float] = {
     change_walls: 1.5,
 }
 """Evolution's mutations, and the weight of each."""
+
+
+def crossover(draft: Draft, donor: Draft, rng: Random) -> Draft:
+    """Graft one of the donor's sprites: its line, those that it refers to, and the rules among them.
+
+    The donor's rules about its avatar, its avatar's weapons and its walls come to be about the draft's.
+    """
+    theirs, ours = donor.index, draft.index
+    counterparts = {EDGE: EDGE, "wall": "wall"} if "wall" in ours.names else {EDGE: EDGE}
+    for their_names, our_names in ((theirs.avatars, ours.avatars), (theirs.weapons, ours.weapons)):
+        counterparts |= {name: ours.group_of(our_names) for name in their_names if our_names}
+    offered = [
+        name
+        for name in theirs.things
+        if name in donor.placed - {*counterparts, *ground_sprites(donor), "wall"}
+    ]
+    if not offered or donor.rules.variables != draft.rules.variables or theirs.players != ours.players:
+        return draft
+    grafted = [rng.choice(offered)]
+    for name in grafted:  # grows as it goes
+        wanted = named_in(tuple(Setting(*pair) for pair in theirs.settings[name].items()))
+        grafted += [other for other in theirs.names if other in wanted - {*grafted, *counterparts}]
+    if not set(grafted) <= set(theirs.things):
+        return draft
+    names = dict(counterparts)
+    for name in grafted:
+        taken = [*ours.names, *names.values()]
+        names[name] = new_name(category_of(theirs.entries[name]), taken) if name in taken else name
+
+    part = renamed(_excerpt(donor, grafted, names), names)
+    draft = draft.with_rules(
+        sprites=draft.rules.sprites + part.rules.sprites,
+        interactions=draft.rules.interactions + part.rules.interactions,
+    )
+    characters = Counter("".join(donor.levels[0]))
+    for name in grafted:
+        if count := sum(characters[key] for key, made in donor.symbols.items() if name in made):
+            draft = placed(draft, names[name], count, rng)
+    return draft
+
+
+def _excerpt(donor: Draft, grafted: list[str], known: Mapping[str, str]) -> Draft:
+    """These sprites, each with all that it inherits, and their rules that name none but the known."""
+    index = donor.index
+    sprites = [
+        Sprite(name, index.entries[name].name, tuple(Setting(*pair) for pair in index.settings[name].items()))
+        for name in grafted
+    ]
+
+    def members(name: str) -> list[str]:
+        return [name] if name in known else [leaf for leaf in index.leaves.get(name, ()) if leaf in known]
+
+    rules = [
+        rule._replace(first=first, seconds=(second,))
+        for rule in donor.rules.interactions
+        if named_in(rule.settings) & set(index.names) <= set(grafted)
+        for first in members(rule.first)
+        for second in (member for name in rule.seconds for member in members(name))
+        if first in grafted or second in grafted
+    ]
+    return Draft(donor.rules._replace(sprites=tuple(sprites), symbols=(), interactions=tuple(rules)))

@@ -43,46 +43,46 @@ _OFFSETS = [(right, ahead) for right in range(-2, 3) for ahead in range(-2, 3) i
 
 
 @dataclass(frozen=True)
-class Subject:
+class CheckedGame:
     """A checked game, as the operators see it."""
 
     analysis: Analysis
     text: str
 
     @classmethod
-    def of(cls, source: Source) -> "Subject":
+    def of(cls, source: Source) -> "CheckedGame":
         return cls(analyse(source.rules, source.levels[0] if source.levels else None), source.rules.content)
 
     @property
     def rules(self) -> tree.Rules:
         return self.analysis.rules
 
-    def nodes(self, sort: type[N]) -> list[N]:
+    def nodes(self, kind: type[N]) -> list[N]:
         """Those of a sort among the rules proper, which leaves out constants, maps and looks."""
-        return [node for node in _proper(self.rules) if isinstance(node, sort)]
+        return [node for node in _rule_nodes(self.rules) if isinstance(node, kind)]
 
-    def sort(self, expression: tree.Expression) -> str | None:
+    def kind(self, expression: tree.Expression) -> str | None:
         return self._sorts.get(id(expression))
 
     @lazy
     def _sorts(self) -> dict[int, str]:
-        return {id(expression): sort for expression, sort in self.analysis.sorts}
+        return {id(expression): kind for expression, kind in self.analysis.sorts}
 
     def blocks(self) -> list[Block]:
-        return [node for node in _proper(self.rules) if isinstance(node, Block) and node.body]
+        return [node for node in _rule_nodes(self.rules) if isinstance(node, Block) and node.body]
 
     def with_node(self, old: tree.Node, new: tree.Node) -> tree.Rules:
         return rewrite(self.rules, lambda node: new if node is old else node)
 
 
-def _proper(node: tree.Node) -> Iterator[tree.Node]:
+def _rule_nodes(node: tree.Node) -> Iterator[tree.Node]:
     yield node
     for child in children(node):
         if not isinstance(child, _FIXED):
-            yield from _proper(child)
+            yield from _rule_nodes(child)
 
 
-def tune(game: Subject, rng: Random) -> tree.Rules:
+def tune(game: CheckedGame, rng: Random) -> tree.Rules:
     """Move a constant within its declared range."""
     ontology = game.analysis.ontology
     constant = rng.choice([one for one in ontology.constants.values() if len(one.choices) > 1])
@@ -91,14 +91,14 @@ def tune(game: Subject, rng: Random) -> tree.Rules:
     )
 
 
-def nudge_number(game: Subject, rng: Random) -> tree.Rules:
+def nudge_number(game: CheckedGame, rng: Random) -> tree.Rules:
     """Change a whole number that stands in a rule."""
     old = rng.choice([one for one in game.nodes(tree.Literal) if type(one.value) is int])
     step = max(round(abs(old.value) * rng.random() / 2), 1)
     return game.with_node(old, tree.Literal(max(old.value + rng.choice((-step, step)), 0)))
 
 
-def swap_word(game: Subject, rng: Random) -> tree.Rules:
+def swap_word(game: CheckedGame, rng: Random) -> tree.Rules:
     """Exchange a word for its like: `<` for `>=`, `own` for `enemy`, `win` for `lose`."""
     node, field, alike = rng.choice(
         [
@@ -113,7 +113,7 @@ def swap_word(game: Subject, rng: Random) -> tree.Rules:
     return game.with_node(node, replace(node, **changes))
 
 
-def change_reach(game: Subject, rng: Random) -> tree.Rules:
+def change_reach(game: CheckedGame, rng: Random) -> tree.Rules:
     """Change where a selection looks: other leaps, rays for leaps, or a radius."""
     old = rng.choice([one for one in game.nodes(tree.Place) if not one.relation.startswith("in ")])
     right, ahead = rng.choice(_OFFSETS)
@@ -131,34 +131,34 @@ def change_reach(game: Subject, rng: Random) -> tree.Rules:
     return game.with_node(old, rng.choice(choices))
 
 
-def drop_statement(game: Subject, rng: Random) -> tree.Rules:
+def drop_statement(game: CheckedGame, rng: Random) -> tree.Rules:
     block = rng.choice([one for one in game.blocks() if len(one.body) > 1])
     gone = rng.randrange(len(block.body))
     return game.with_node(block, replace(block, body=block.body[:gone] + block.body[gone + 1 :]))
 
 
-def add_condition(game: Subject, rng: Random) -> tree.Rules:
+def add_condition(game: CheckedGame, rng: Random) -> tree.Rules:
     """Make a consequence a matter of chance, or of a condition from elsewhere in the game."""
     old = rng.choice([one for one in game.nodes(tree.Statement) if not isinstance(one, tree.When | tree.Let)])
     return game.with_node(old, tree.If(_condition(game, rng), (old,)))
 
 
-def add_extra_turn(game: Subject, rng: Random) -> tree.Rules:
+def add_extra_turn(game: CheckedGame, rng: Random) -> tree.Rules:
     """Let an action earn another move."""
     action = rng.choice(game.nodes(tree.Action))
     bonus = tree.If(_condition(game, rng), (tree.Order("again"),))
     return game.with_node(action, replace(action, body=(*action.body, bonus)))
 
 
-def graft_expression(game: Subject, rng: Random, donor: Subject | None = None) -> tree.Rules:
+def graft_expression(game: CheckedGame, rng: Random, donor: CheckedGame | None = None) -> tree.Rules:
     """Replace an expression with one of the same sort, from this game or from a donor."""
     donor, old = donor or game, rng.choice(game.nodes(tree.Expression))
-    sort = game.sort(old)
-    alike = [one for one in donor.nodes(tree.Expression) if sort and donor.sort(one) == sort]
+    kind = game.kind(old)
+    alike = [one for one in donor.nodes(tree.Expression) if kind and donor.kind(one) == kind]
     return game.with_node(old, rng.choice(alike))
 
 
-def graft_statement(game: Subject, rng: Random, donor: Subject | None = None) -> tree.Rules:
+def graft_statement(game: CheckedGame, rng: Random, donor: CheckedGame | None = None) -> tree.Rules:
     """Add a statement from elsewhere in this game, or from a donor."""
     block = rng.choice(game.blocks())
     new = rng.choice([one for one in (donor or game).nodes(tree.Statement) if one not in block.body])
@@ -167,7 +167,7 @@ def graft_statement(game: Subject, rng: Random, donor: Subject | None = None) ->
     return game.with_node(block, replace(block, body=(*block.body[:place], new, *block.body[place:])))
 
 
-def graft_declaration(game: Subject, rng: Random, donor: Subject | None = None) -> tree.Rules:
+def graft_declaration(game: CheckedGame, rng: Random, donor: CheckedGame | None = None) -> tree.Rules:
     """Take over an action, class, table, trigger or ending of a donor's, in place of its like."""
     theirs = [one for one in walk((donor or game).rules) if isinstance(one, tree.Declaration)]
     ours = [one for one in walk(game.rules) if isinstance(one, tree.Declaration)]
@@ -182,13 +182,13 @@ def graft_declaration(game: Subject, rng: Random, donor: Subject | None = None) 
     return replace(game.rules, declarations=(*game.rules.declarations, new))
 
 
-def _condition(game: Subject, rng: Random) -> tree.Expression:
-    flags = [one for one in game.nodes(tree.Expression) if game.sort(one) == "flag"]
+def _condition(game: CheckedGame, rng: Random) -> tree.Expression:
+    flags = [one for one in game.nodes(tree.Expression) if game.kind(one) == "flag"]
     luck = tree.Call("chance", (tree.Literal(rng.choice(_CHANCES), percent=True),))
     return rng.choice(flags) if flags and rng.random() < 0.5 else luck
 
 
-Operator = Callable[[Subject, Random], tree.Rules]
+Operator = Callable[[CheckedGame, Random], tree.Rules]
 OPERATORS: dict[Operator, float] = {
     tune: 5,
     nudge_number: 2,
@@ -205,7 +205,7 @@ OPERATORS: dict[Operator, float] = {
 
 def vary(source: Source, rng: Random, operators: Sequence[Operator] = tuple(OPERATORS)) -> tuple[Source, str]:
     """A mutant that passes the checker, and the name of the operator that made it."""
-    game, before = Subject.of(source), {found.message for found in check(source)}
+    game, before = CheckedGame.of(source), {found.message for found in check(source)}
     for _ in range(_TRIES):
         [operator] = rng.choices(operators, [OPERATORS.get(one, 1) for one in operators])
         try:
@@ -235,4 +235,4 @@ def _is_vacuous(rules: tree.Rules) -> bool:
 def crossover(source: Source, donor: Source, rng: Random) -> Source:
     """The first game with a declaration, a statement or an expression of the second."""
     grafts = (graft_declaration, graft_declaration, graft_statement, graft_expression)
-    return vary(source, rng, [functools.partial(graft, donor=Subject.of(donor)) for graft in grafts])[0]
+    return vary(source, rng, [functools.partial(graft, donor=CheckedGame.of(donor)) for graft in grafts])[0]

@@ -22,11 +22,10 @@ from ludolab.evaluation.contest import quick_agent
 from ludolab.evaluation.samples import Sample, Sampler
 from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.evaluation.skill import Profile
-from ludolab.generation.candidates import Rejected, Verdict
-from ludolab.generation.games.genre import Genre
-from ludolab.generation.games.strategy.variation import Subject, crossover, vary, with_rules
-from ludolab.generation.screening import checked
-from ludolab.generation.scripts import Script
+from ludolab.generation.candidates import Rejected, TrialResult
+from ludolab.generation.games.search_space import SearchSpace
+from ludolab.generation.games.strategy.operators import CheckedGame, crossover, vary, with_rules
+from ludolab.generation.playback import ActionScript
 from ludolab.measures.estimates import Estimate
 from ludolab.sgdl import constants, tree
 from ludolab.sgdl.checker import check
@@ -43,44 +42,41 @@ _BROKEN = {
 }
 
 
-class Strategy(Genre):
+class StrategySpace(SearchSpace):
+    suffix = "sgdl"
+    default_evaluations = 150
     descriptors = ("length", "branching", "lead_changes")
+    vary, cross = staticmethod(vary), staticmethod(crossover)
 
-    @classmethod
-    def of(
-        cls, origins: Sequence[Source], searchers: tuple[Agent, ...], budget: int, max_ticks: int | None
-    ) -> "Strategy":
-        printed = tuple(map(_printed, origins))
-        excused = {found.message for origin in printed for found in check(origin)}
-        games, conditions = [build(origin) for origin in printed], Conditions(max_ticks=max_ticks)
-        excused.update(fault for game in games for fault in _faults(game, conditions))
-        pilots = [SelfPlay(game, quick_agent(game), Sample(_SCREEN_EPISODES), conditions) for game in games]
-        sizes = {  # so that an origin stands in the middle of the archive
-            name: max(2 * MEASURES[name].estimate(pilot).value for pilot in pilots) or 1
+    def __init__(
+        self, origins: Sequence[Source], agents: Sequence[Agent], budget: int, max_ticks: int | None
+    ) -> None:
+        super().__init__(map(_normalised, origins), agents or [agent("mcts")], budget, max_ticks)
+        games, conditions = [build(origin) for origin in self.origins], Conditions(max_ticks=max_ticks)
+        self.allowed_faults = {found.message for origin in self.origins for found in check(origin)}
+        self.allowed_faults.update(fault for game in games for fault in self.faults(game, conditions))
+        samples = [SelfPlay(game, quick_agent(game), Sample(_SCREEN_EPISODES), conditions) for game in games]
+        self.figures = _SCALES | {  # scaled so that an origin lies in the middle of the archive
+            name: max(2 * MEASURES[name].estimate(one).value for one in samples) or 1
             for name in ("length", "branching")
         }
-        return cls(
-            printed, searchers or (agent("mcts"),), budget, max_ticks, frozenset(excused), _SCALES | sizes
-        )
 
     def sample(self, origin: Source | None, rng: Random) -> Source:
         mutant = vary(origin or self.origins[0], rng)[0]
         return self.sample(mutant, rng) if rng.random() < 0.5 else mutant
 
-    def vary(self, parent: Source, rng: Random) -> tuple[Source, str]:
-        return vary(parent, rng)
+    def faults(self, game: Game, conditions: Conditions) -> list[str]:
+        played = _quick_play(game, _SCREEN_EPISODES, conditions)
+        faults = [fault for ending, fault in _BROKEN.items() if ending in played["ending"]]
+        if played["ticks"].to_numpy().max() <= game.players:
+            faults.append("over at once")
+        if not (played.select(r"^result_\d$").to_numpy() == "win").any():
+            faults.append("nobody wins")
+        return faults
 
-    def cross(self, parent: Source, donor: Source, rng: Random) -> Source:
-        return crossover(parent, donor, rng)
-
-    def screen(self, source: Source, seed: int, progress: Progress) -> Game:
-        game = checked(source, self.excused)
-        for fault in _faults(game, self.conditions(seed, progress)):
-            if fault not in self.excused:
-                raise Rejected(fault)
-        return game
-
-    def playtest(self, game: Game, seed: int, progress: Progress, *, thorough: bool, picky: bool) -> Verdict:
+    def playtest(
+        self, game: Game, seed: int, progress: Progress, *, thorough: bool, reject_trivial: bool
+    ) -> TrialResult:
         conditions, judge = self.conditions(seed, progress, thorough), quick_agent(game)
         sample = Sampler.of(game, conditions).sample(judge)
         if not thorough:
@@ -89,9 +85,9 @@ class Strategy(Genre):
         figures = {
             name: MEASURES[name].estimate(played) for name in ("length", "branching", "draw_rate", "balance")
         }
-        if picky and figures["length"].value < _FEWEST_TURNS:
+        if reject_trivial and figures["length"].value < _FEWEST_TURNS:
             raise Rejected("no contest: over in a few turns")
-        if picky and figures["draw_rate"].value > 0.9:
+        if reject_trivial and figures["draw_rate"].value > 0.9:
             raise Rejected("no contest: nearly always drawn")
         episodes = _THOROUGH_SKILL_EPISODES if thorough else _ROUGH_SKILL_EPISODES
         by_name = {one.name: one for one in (agent("random"), judge, *self.searchers)}
@@ -101,19 +97,19 @@ class Strategy(Genre):
         figures = {name: figures.get(name) or MEASURES[name].estimate(played) for name in self.figures}
         fitness = _fitness(figures, game.players, bool(played.battles))
         best = profile.best.row(0, named=True)
-        return Verdict(None, fitness, figures, script=Script.of(best), agents=lineup(profile.best))
+        return TrialResult(None, fitness, figures, script=ActionScript.of(best), agents=lineup(profile.best))
 
     def polish(self, source: Source, seed: int, progress: Progress) -> Source:
         """Drop each new statement without which quick play goes just the same."""
         conditions = self.conditions(seed, progress)
-        inherited = {one for origin in self.origins for one in Subject.of(origin).nodes(tree.Statement)}
+        inherited = {one for origin in self.origins for one in CheckedGame.of(origin).nodes(tree.Statement)}
 
         def play(version: Source) -> pl.DataFrame:
             return _quick_play(build(version), _POLISH_EPISODES, conditions)
 
         played = play(source)
-        for block_number in reversed(range(len(Subject.of(source).blocks()))):
-            game = Subject.of(source)
+        for block_number in reversed(range(len(CheckedGame.of(source).blocks()))):
+            game = CheckedGame.of(source)
             block = game.blocks()[block_number]
             for statement in [one for one in block.body if one not in inherited and len(block.body) > 1]:
                 lean = replace(block, body=tuple(one for one in block.body if one is not statement))
@@ -133,12 +129,14 @@ def _fitness(figures: dict[str, Estimate], players: int, has_battles: bool) -> f
     return math.cbrt(math.prod(merits)) * (1 - figures["draw_rate"].value)
 
 
-def _printed(source: Source) -> Source:
+def _normalised(source: Source) -> Source:
     """As the operators will print it, with its settings written in."""
     found = check(source)
     if has_errors(found):
         raise InputError(found)
-    text = constants.patched_text(source.rules.content, Subject.of(source).analysis.ontology, source.settings)
+    text = constants.patched_text(
+        source.rules.content, CheckedGame.of(source).analysis.ontology, source.settings
+    )
     rules = replace(parse(Text(source.rules.file, text)), description="")
     return replace(with_rules(source, rules), settings={})
 
@@ -148,13 +146,3 @@ def _quick_play(game: Game, episodes: int, conditions: Conditions) -> pl.DataFra
     return conditions.play(
         "quick play", [Series(game, seated, episodes // 2, conditions.seed) for seated in seatings]
     )
-
-
-def _faults(game: Game, conditions: Conditions) -> list[str]:
-    played = _quick_play(game, _SCREEN_EPISODES, conditions)
-    faults = [fault for ending, fault in _BROKEN.items() if ending in played["ending"]]
-    if played["ticks"].to_numpy().max() <= game.players:
-        faults.append("over at once")
-    if not (played.select(r"^result_\d$").to_numpy() == "win").any():
-        faults.append("nobody wins")
-    return faults

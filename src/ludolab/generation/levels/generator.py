@@ -8,16 +8,19 @@ from ludolab.core.game import Game
 from ludolab.core.player import Agent
 from ludolab.core.source import Source
 from ludolab.evaluation.conditions import Conditions
-from ludolab.generation.candidates import Verdict
-from ludolab.generation.levels.grid import Codes, Shape
+from ludolab.generation.candidates import TrialResult
+from ludolab.generation.levels.grid import Codes
 
 QUICK_SHARE = 5  # the first attempt at a level has one part in so many of the budget
 NOT_WON = "not won"
 
 
-class Workshop(ABC):
+class LevelGenerator(ABC):
     """Makes the levels of one game, as text. It pickles, so that a cluster can try them."""
 
+    guarantee: str  # for the headline: what holds of every level that is returned
+    sought: str  # for the error when nothing is found: what was looked for
+    advice: str  # and what the user can try next
     source: Source  # the game
     examples: tuple[str, ...]  # the levels that it came with
     players: int
@@ -40,16 +43,5 @@ class Workshop(ABC):
         """The game on a new level, if the checker passes it. Raises `Rejected`."""
 
     @abstractmethod
-    def prove(self, game: Game, conditions: Conditions, patient: bool) -> tuple[Verdict, bool]:
+    def prove(self, game: Game, conditions: Conditions, full_budget: bool) -> tuple[TrialResult, bool]:
         """An episode that shows that the level works, and whether it is a challenge. Raises `Rejected`."""
-
-
-def workshop_of(source: Source, shape: Shape | None, rng: Random) -> Workshop:
-    """The workshop for levels of so many rows and columns. Each language is imported only when needed."""
-    if source.language == "sgdl":
-        from ludolab.generation.levels.maps import Maps
-
-        return Maps(source, shape)
-    from ludolab.generation.levels.arcade import ArcadeLevels
-
-    return ArcadeLevels(source, shape, rng)

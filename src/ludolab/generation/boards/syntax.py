@@ -22,7 +22,7 @@ _COMMENT = re.compile(r"^\s*#.*|#(?![0-9a-fA-F]{6}\b).*")  # but not a colour
 _WORD = re.compile(r'"([^"]*)"|([^\s,;:=]+)')
 
 
-class Mistake(Exception):
+class SpecError(Exception):
     """Abandons the block in which it is found. Reading goes on with the next."""
 
     def __init__(self, word: "Word", message: str, hint: str = "") -> None:
@@ -33,8 +33,8 @@ class Mistake(Exception):
 def reported(reporter: Reporter) -> Iterator[None]:
     try:
         yield
-    except Mistake as mistake:
-        reporter.error(*mistake.args)
+    except SpecError as error:
+        reporter.error(*error.args)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,12 +53,12 @@ class Word:
     def name(self) -> str:
         if not re.fullmatch(r"\w[\w-]{0,23}", self.text) or self.text in (*HEADINGS, "none"):
             hint = "Use up to 24 letters, digits and hyphens, and no word of the format itself."
-            raise Mistake(self, f"{self.quoted} cannot be a name", hint)
+            raise SpecError(self, f"{self.quoted} cannot be a name", hint)
         return self.text
 
     def among(self, choices: Collection[str], what: str) -> str:
         if self.text not in choices:
-            raise Mistake(self, f"there is no {what} {self.quoted}", suggest(self.text[:40], choices))
+            raise SpecError(self, f"there is no {what} {self.quoted}", suggest(self.text[:40], choices))
         return self.text
 
     def number(self, most: float = MAX_NUMBER) -> float:
@@ -67,12 +67,12 @@ class Word:
         except ValueError:
             value = math.nan
         if not 0 <= value <= most:
-            raise Mistake(self, f"expected a number from 0 to {most:,}, not {self.quoted}")
+            raise SpecError(self, f"expected a number from 0 to {most:,}, not {self.quoted}")
         return value
 
     def whole(self, most: int = MAX_NUMBER) -> int:
         if not self.number(most).is_integer():
-            raise Mistake(self, f"expected a whole number, not {self.quoted}")
+            raise SpecError(self, f"expected a whole number, not {self.quoted}")
         return int(self.number(most))
 
     def bounds(self, most: int) -> tuple[int, int]:
@@ -80,7 +80,7 @@ class Word:
         low, dots, high = self.text.partition("..")
         ends = [Word(end, self.span).whole(most) for end in (low, high if dots else low)]
         if ends[0] > ends[1]:
-            raise Mistake(self, f"the range {self.quoted} runs backwards", "Put the lower number first.")
+            raise SpecError(self, f"the range {self.quoted} runs backwards", "Put the lower number first.")
         return ends[0], ends[1]
 
 
@@ -92,12 +92,12 @@ class Line:
     def one(self) -> Word:
         if len(self.values) != 1:
             hint = "Write a decimal as 0.25, and a range as 1..3." if self.values else ""
-            raise Mistake(self.head, f"{self.head.quoted} takes one value, not {len(self.values)}", hint)
+            raise SpecError(self.head, f"{self.head.quoted} takes one value, not {len(self.values)}", hint)
         return self.values[0]
 
     def some(self) -> list[Word]:
         if not self.values:
-            raise Mistake(self.head, f"{self.head.quoted} needs a value after it")
+            raise SpecError(self.head, f"{self.head.quoted} needs a value after it")
         return self.values
 
     def pairs(self, key: Callable[[Word], str], value: Callable[[Word], T]) -> dict[str, T]:
@@ -106,9 +106,9 @@ class Line:
         words = iter(self.some())
         for word in words:
             if (name := key(word)) in found:
-                raise Mistake(word, f"{word.quoted} is given twice")
+                raise SpecError(word, f"{word.quoted} is given twice")
             if (following := next(words, None)) is None:
-                raise Mistake(word, f"{word.quoted} needs a value after it", "Write a decimal as 0.25.")
+                raise SpecError(word, f"{word.quoted} needs a value after it", "Write a decimal as 0.25.")
             found[name] = value(following)
         return found
 
@@ -124,9 +124,9 @@ class Block:
         for line in self.lines:
             if line.head.text not in names:
                 hint = suggest(line.head.text[:40], (*names, *HEADINGS))
-                raise Mistake(line.head, f"{line.head.quoted} means nothing here", hint)
+                raise SpecError(line.head, f"{line.head.quoted} means nothing here", hint)
             if line.head.text in seen:
-                raise Mistake(line.head, f"{line.head.quoted} is given twice", "Put it all on one line.")
+                raise SpecError(line.head, f"{line.head.quoted} is given twice", "Put it all on one line.")
             seen.add(line.head.text)
 
     def get(self, name: str) -> Line | None:
@@ -135,7 +135,7 @@ class Block:
     def need(self, name: str, example: str) -> Line:
         if line := self.get(name):
             return line
-        raise Mistake(self.heading.head, f"this needs a line for '{name}'", f"Such as: {name} {example}")
+        raise SpecError(self.heading.head, f"this needs a line for '{name}'", f"Such as: {name} {example}")
 
 
 def read_blocks(reporter: Reporter) -> list[Block]:

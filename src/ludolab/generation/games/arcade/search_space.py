@@ -1,0 +1,166 @@
+"""Arcade games, as the searches for games see them."""
+
+import functools
+from collections.abc import Sequence
+from random import Random
+
+from ludolab.agents import agent
+from ludolab.core.game import Game
+from ludolab.core.lazy import lazy
+from ludolab.core.player import Agent
+from ludolab.core.progress import Progress
+from ludolab.core.source import Source
+from ludolab.evaluation.conditions import Conditions
+from ludolab.generation.candidates import Rejected, TrialResult
+from ludolab.generation.games.arcade import playtest
+from ludolab.generation.games.arcade.ablation import without_idle_rules
+from ludolab.generation.games.arcade.draft import Draft
+from ludolab.generation.games.arcade.editing import placed
+from ludolab.generation.games.arcade.naming import (
+    WEAPON_CATEGORIES,
+    category_of,
+    title,
+    with_descriptive_names,
+)
+from ludolab.generation.games.arcade.operators import (
+    OPERATORS,
+    change_avatar,
+    crossover,
+    with_death_ending,
+    with_wall_rules,
+)
+from ludolab.generation.games.arcade.random_games import MOST_LINES, mutate, random_game
+from ludolab.generation.games.arcade.static_analysis import (
+    is_boundary_rule,
+    mechanic,
+    pruned,
+    unplaced_sprites,
+    with_sensible_scores,
+)
+from ludolab.generation.games.arcade.weights import GRID
+from ludolab.generation.games.search_space import SearchSpace
+from ludolab.generation.playback import ActionScript
+from ludolab.generation.screening import build_limited
+from ludolab.measures.profile import BASELINES
+from ludolab.vgdl.checker import check, prepare
+from ludolab.vgdl.parser import parse
+
+_SPARE_SPRITES = (200, 1000, 10_000)  # the first that is twice what the origins need
+_MAX_STEP_COST, _MAX_COST_RATIO = 10, 5  # in counted microseconds; most games take under one
+_INITIAL_LINES = 7
+_ROUGH_TICKS = 300  # for a searcher to win in, while a game with no origin evolves
+_ROUGH_EPISODES, _THOROUGH_EPISODES = 3, 10
+
+_parsed = functools.lru_cache(512)(parse)
+
+
+class ArcadeSpace(SearchSpace):
+    suffix = "txt"
+    default_evaluations = 3000
+    descriptors = ("indirection", "mechanics", "motion", "walls")
+    figures = playtest.FIGURES
+    spare: int
+
+    def __init__(
+        self, origins: Sequence[Source], agents: Sequence[Agent], budget: int, max_ticks: int | None
+    ) -> None:
+        for origin in origins:
+            prepare(origin)  # raises an error if it has a mistake, or no level
+        printed = [Draft.of(origin).source(origin.name) for origin in origins]
+        searchers = [one for one in agents if one.name not in (*BASELINES, playtest.GREEDY)]
+        super().__init__(printed, searchers or [agent("planner")], budget, max_ticks)
+        for spare in _SPARE_SPRITES:
+            games, conditions = (
+                (build_limited(one, spare // 2) for one in printed),
+                Conditions(max_ticks=max_ticks),
+            )
+            self.spare, faults = spare, {fault for game in games for fault in self.faults(game, conditions)}
+            if playtest.EXPLODES not in faults:
+                break
+        self.allowed_faults = faults | {found.message for origin in printed for found in check(origin)}
+        drafts = [_draft_of(origin) for origin in printed]
+        self._most_rules = MOST_LINES + max((len(draft.rules.interactions) for draft in drafts), default=0)
+        # The sprites and rules that a designer wrote are never pruned.
+        self._original_sprites = {name for draft in drafts for name in draft.index.names}
+        self._original_rules = {rule for draft in drafts for rule in draft.rules.interactions}
+
+    def sample(self, origin: Source | None, rng: Random) -> Source:
+        return (mutate(_draft_of(origin), rng) if origin else random_game(rng)).source()
+
+    def initial_game(self, origin: Source | None, rng: Random) -> Source:
+        if origin:
+            return self.vary(origin, rng)[0]
+        draft = random_game(rng, GRID, _INITIAL_LINES)
+        if any(
+            category_of(draft.index.entries[name]) not in WEAPON_CATEGORIES for name in draft.index.weapons
+        ):
+            draft = change_avatar(draft, rng)
+        return self._repaired(with_death_ending(with_wall_rules(draft)), rng).source()
+
+    def vary(self, parent: Source, rng: Random) -> tuple[Source, str]:
+        [operator] = rng.choices(list(OPERATORS), list(OPERATORS.values()))
+        return self._bounded(parent, operator(_draft_of(parent), rng), rng), operator.__name__
+
+    def cross(self, parent: Source, donor: Source, rng: Random) -> Source:
+        return self._bounded(parent, crossover(_draft_of(parent), _draft_of(donor), rng), rng)
+
+    def _bounded(self, parent: Source, child: Draft, rng: Random) -> Source:
+        """The repaired child, or the parent if the child has too many rules."""
+        too_large = len(child.rules.interactions) > self._most_rules
+        return parent if too_large else self._repaired(child, rng).source()
+
+    def _repaired(self, draft: Draft, rng: Random) -> Draft:
+        """Tidy, with a place for each sprite that would never appear, and walls that hold the avatar."""
+        draft = self._tidy(draft)
+        if self.origins:
+            return draft
+        for name in unplaced_sprites(draft):
+            draft = placed(draft, name, rng.randint(1, 3), rng)
+        return with_wall_rules(draft, draft.index.avatars)
+
+    def _tidy(self, draft: Draft) -> Draft:
+        return pruned(draft if self.origins else with_sensible_scores(draft), self._original_sprites)
+
+    def faults(self, game: Game, conditions: Conditions) -> list[str]:
+        return [fault] if (fault := playtest.find_fault(game, conditions)) else []
+
+    def playtest(
+        self, game: Game, seed: int, progress: Progress, *, thorough: bool, reject_trivial: bool
+    ) -> TrialResult:
+        if game.step_cost > _MAX_STEP_COST and game.step_cost > _MAX_COST_RATIO * self._origins_step_cost:
+            raise Rejected("too slow to search")
+        conditions = self.conditions(seed, progress, thorough)
+        episodes = _THOROUGH_EPISODES if thorough else _ROUGH_EPISODES
+        ticks = None if thorough or self.origins or self.max_ticks else game.tick_limit or _ROUGH_TICKS
+        return playtest.Playtest(game, self.searchers, conditions, ticks, episodes, reject_trivial).result()
+
+    def polish(self, source: Source, seed: int, progress: Progress) -> Source:
+        game, conditions = build_limited(source, self.spare), self.conditions(seed, progress)
+        tables = (
+            playtest.trials(game, self.searchers, 2 * _ROUGH_EPISODES, conditions),
+            playtest.trials(game, [agent("random"), agent(playtest.GREEDY)], 20, conditions),
+        )
+        scripts = [script for table in tables for script in ActionScript.all_of(table)]
+        draft = self._tidy(without_idle_rules(game, scripts, self._original_rules))
+        return (draft if self.origins else with_descriptive_names(draft)).source()
+
+    def mechanics(self, source: Source) -> set[str]:
+        """Of a game with no origin: what it is made of, whatever its things are called."""
+        if self.origins:
+            return super().mechanics(source)
+        draft = _draft_of(source)
+        rules = {mechanic(rule, draft) for rule in draft.rules.interactions if not is_boundary_rule(rule)}
+        return rules | {entry.name for entry in draft.index.entries.values()}
+
+    def title(self, source: Source) -> str:
+        return title(_draft_of(source))
+
+    @lazy
+    def _origins_step_cost(self) -> float:
+        return max((build_limited(origin, self.spare).step_cost for origin in self.origins), default=0)
+
+
+def _draft_of(source: Source) -> Draft:
+    """The draft of a source that a draft has printed, which needs no checking."""
+    levels = tuple(tuple(level.content.split("\n")[:-1]) for level in source.levels)
+    return Draft(_parsed(source.rules.content), levels)
