@@ -155,6 +155,9 @@ def test_questions_are_data_that_can_cross_processes(sheet):
         ("Rate of fire,DPS", ("1,4", "2,9", "1,3"), "DPS (it is not what"),
         ("Attack", ("1", "2", "3"), "Attack (Damage is the damage already)"),
         ("Accuracy", ("80%", "n/a", "70%"), "Archer's Accuracy is missing"),
+        ("Speed", ("0.8", "1.5", "1"), "the speed of attacks"),
+        ("Armour", ("0.5", "1", "0"), "a share or an amount"),
+        ("DPS", ("4", "", "3"), "Archer's DPS must be a number above 0"),
         ("Flying", ("yes", "no", "no"), "Flying"),
         ("Shield", ("1.200", "800", "950"), "about 1 thousand"),
     ],
@@ -164,6 +167,11 @@ def test_a_guess_that_could_change_the_answer_is_a_question(sheet, columns, rows
     asked = questions(sheet("".join(f"{line},{more}\n" for line, more in lines)))
     assert words in str(asked)
     assert asked.way_on
+
+
+def test_a_comma_in_a_number_is_noticed_even_where_the_row_still_fits(sheet):
+    path = sheet("Name,Health,Damage,Notes\nKnight,1,200,40\nArcher,800,60,far\nRogue,950,50,3\n")
+    assert [one.line for one in questions(path).questions] == [2]
 
 
 def test_a_missing_column_is_asked_for_among_all_the_headings(sheet):

@@ -29,7 +29,7 @@ ROLES = {
     "rate": (
         "strikes a second",
         "attackrate attackspeed atkspeed atkspd attspeed aspd rateoffire firerate rof attackspersecond "
-        "attackspersec attackspers shotspersecond shotspersec shotspers aps rpm",
+        "attackspersec attackspers shotspersecond shotspersec shotspers hitspersecond aps rpm",
     ),
     "cooldown": (
         "seconds between strikes",

@@ -18,10 +18,10 @@ from ludolab.sgdl.traversal import walk
 from ludolab.sheets.book import Book, read_book
 from ludolab.sheets.charts import Chart, chart_name
 from ludolab.sheets.formulas import inputs_of
-from ludolab.sheets.headings import identifier, is_price, words_of
+from ludolab.sheets.headings import identifier, is_price
 from ludolab.sheets.numbers import Amount, literal
 from ludolab.sheets.odds import Odds
-from ludolab.sheets.options import Sheet, as_link
+from ludolab.sheets.options import Sheet, as_link, names_in
 from ludolab.sheets.questions import SheetQuestions, answered
 from ludolab.sheets.ranges import Range, declared_range, usual_range
 from ludolab.sheets.tables import Table, find_tables, listed, table_called
@@ -213,9 +213,11 @@ class _Linker:
     def _columns(self, table: Table) -> dict[int, str]:
         """Those that the rules use, and the attribute that each gives."""
         found: dict[int, str] = {}
-        for column, own in table.names.items():
-            spellings = own, identifier(table.headings[column]), "_".join(words_of(table.headings[column]))
-            name = next(filter(None, map(self._attributes.get, spellings)), None)
+        ignored = {
+            table.column_called(name) for name in names_in(table.sheet.ignore, table.headings.values())
+        }
+        for column in (column for column in table.names if column not in ignored):
+            name = next(filter(None, map(self._attributes.get, table.spellings(column))), None)
             if name and (column in table.numeric or column in table.ids):
                 if name in found.values():
                     raise file_error(table.book.path, f"two columns give the {name}", "Rename one of them.")

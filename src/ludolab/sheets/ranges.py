@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
+from ludolab.sgdl.syntax import LARGEST_NUMBER
 from ludolab.sgdl.tree import Number
 from ludolab.sheets.numbers import literal
 
@@ -50,7 +51,7 @@ def usual_range(column: Sequence[Number], cap: float = math.inf, *, is_price: bo
         places = max(places, min(0, -math.floor(math.log10(max(min(map(abs, column)) * _COARSEST, 1)))))
     if low >= 0 and max(column) <= 1 and any(isinstance(value, float) for value in column):
         places, cap = max(places, 2), 1  # a share or a chance
-    high = max(min(high, cap), *column)
+    high = max(min(high, cap, LARGEST_NUMBER), *column)
     step = Decimal(10) ** -min(places, 4 - math.ceil(math.log10(max(high - low, 1))))
     return Range(_plain(math.ceil(_exact(low) / step) * step), literal(high).value, _plain(step))
 

@@ -18,6 +18,7 @@ from ludolab.sheets.formulas import inputs_of
 from ludolab.sheets.headings import meaning_of, words_of
 from ludolab.sheets.options import Option, Sheet, names_in
 from ludolab.sheets.questions import SKIP_ROW, Answer, Question, SheetQuestions, answered, leave_out
+from ludolab.sheets.rows import LIMITS
 from ludolab.sheets.scales import Scales
 from ludolab.sheets.tables import Table, find_tables, listed, table_called
 
@@ -83,7 +84,13 @@ class Roster:
         """What a rule file must say to read the same classes."""
         rows = {name.casefold() for name in self.stats.every_name}
         ignored = [name for name in names_in(self.sheet.ignore, rows) if name.casefold() in rows]
-        options = [("ignore", name) for name in (*ignored, *self.dropped)]
+        stats, used = self.stats, {use.column for use in self.columns.of(*self.columns.uses)}
+        taken = {stats.names[column] for column in used}
+        namesakes = [
+            stats.headings[one] for one in stats.names if one not in used and taken & {*stats.spellings(one)}
+        ]
+        options = [("ignore", name) for name in (*ignored, *self.dropped, *namesakes)]
+        options += [("row", f"{name}=class") for name in stats.rows if name.casefold() in LIMITS]
         options += [
             ("column", f"{name}=name")
             for name, role in self.sheet.meanings("column").items()
@@ -108,7 +115,8 @@ class Roster:
             if stats.unchosen
             else f"{len(stats.rows):,}"
         )
-        yield f"Read {count} classes from {file}, with {', '.join(roles)}."
+        noun = "class" if len(stats.every_class) == 1 else "classes"
+        yield f"Read {count} {noun} from {file}, with {', '.join(roles)}."
         reasons = defaultdict(list)
         for column, why in sorted(columns.left_out.items()):
             reasons[why].append(stats.headings[column])
@@ -208,6 +216,10 @@ class Roster:
         self.magic_type = self._magic_type()
         if "magic" not in columns and not self.magic_type:
             columns.drop("resistance", "no class does magic damage")
+        if columns.of(*DAMAGE) == columns.of("magic") != [] and all(
+            one.effect == "multiplier" for one in self.charts
+        ):
+            columns.drop("armour", "all the damage is magic")
         missing = ["health"] * ("health" not in columns)
         missing += ["damage"] * (
             not columns.of(*DAMAGE) and not any(one.effect == "damage" for one in self.charts)

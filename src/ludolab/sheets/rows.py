@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.sheets import numbers
+from ludolab.sheets.blocks import is_word, number_of
 from ludolab.sheets.book import Address, Row, letters
 from ludolab.sheets.headings import words_of
 from ludolab.sheets.options import names_in
@@ -80,12 +81,12 @@ def sort_rows(table: "Table", lines: Sequence[Row]) -> None:
 
 def _is_comment(table: "Table", line: Row) -> bool:
     first = line[min(line)].content
-    return isinstance(first, str) and first.startswith(("#", "//")) and not first[1:].isdigit()
+    return isinstance(first, str) and first.startswith(("#", "//", ";", "--")) and not first[1:].isdigit()
 
 
 def _plainly_no_class(table: "Table", line: Row, marks_comments: bool) -> str:
     """The reason, if there is one."""
-    address = Address(table.tab, next(iter(line.values())).row, table.key)
+    address = Address(table.tab, number_of(line), table.key)
     if address[:2] in table.book.hidden_rows:
         return "hidden"
     if address in table.book.struck:
@@ -128,7 +129,8 @@ def _limit_or_class(
         return "limit"
     ends = {LIMITS.get(other.casefold()): row for other, row in rows}
     if (
-        not is_inside
+        name.islower()
+        and not is_inside
         and {"min", "max"} <= ends.keys()
         and all(
             (table.number(ends["min"].get(column)) or 0)
@@ -206,7 +208,7 @@ def _test(table: "Table", text: str, lines: Sequence[Row]) -> Callable[[Row], bo
     table.tested |= {column or 0}
 
     def number(line: Row) -> float | None:
-        return next(iter(line.values())).row if column is None else table.number(line.get(column))
+        return number_of(line) if column is None else table.number(line.get(column))
 
     def text_of(line: Row) -> str:
         return table.text(line.get(column or 0))
@@ -245,7 +247,7 @@ def _keep(table: "Table", classes: Sequence[tuple[str, Row]]) -> None:
             mistake = place, f"there is already a row for {name}", "Rename one of them."
         elif _is_too_long(table, line):
             hint = 'Is there a comma inside a number? Write 1200, or "1,200" in quotes.'
-            mistake = line[max(line)], "this row is longer than the headings", hint
+            mistake = line[max(line)], "this row is longer than the headings, or than the other rows", hint
         else:
             table.rows[name] = line
             seen.add(name.lower())
@@ -258,12 +260,18 @@ def _keep(table: "Table", classes: Sequence[tuple[str, Row]]) -> None:
 
 def _is_too_long(table: "Table", line: Row) -> bool:
     """In a text file, a separator inside a cell pushes the rest of its row to the right."""
-    widths, own = table.book.widths, next(iter(line.values())).row
-    if not widths or widths[own] <= widths[table.top]:
+    widths, own = table.book.widths, number_of(line)
+    if not widths:
         return False
-    is_cut = (
+    if max(line) > widths[table.top]:
+        return True
+    if table.book.separator != ",":
+        return False
+    last = line[max(line)]  # it may have landed in a column that is usually empty, or that holds text
+    is_moved = widths[own] > table.usual_width or (last.column not in table.numeric and not is_word(last))
+    return is_moved and any(
         re.fullmatch(r"\d{1,3} \d{3}", f"{cell.content} {line[column + 1].content}")
+        and (widths[own] > widths[table.top] or 30 * int(str(cell.content)) < table.usual(column))
         for column, cell in line.items()
         if column + 1 in line
     )
-    return max(line) > widths[table.top] or (widths[own] > table.usual_width and any(is_cut))

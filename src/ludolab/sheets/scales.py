@@ -50,13 +50,17 @@ class Scales:
     def _checked(self, use: Use) -> dict[str, Amount]:
         """The column's cells that hold a number which its role can take."""
         table, found, role = self.table, {}, use.role
-        for name in self.fighters:
-            if name not in (amounts := table.amounts(use.column)):
+        amounts, fighters = table.amounts(use.column), {*self.fighters}
+        for name in amounts:
+            if name not in fighters and not (role in CHANCES and amounts[name]):  # chances share one scale
                 continue
             amount, what = amounts[name], f"{name}'s {table.headings[use.column]}"
             is_needed = role in _ABOVE_ZERO and len(self.columns.of(role)) == 1
             is_needed = is_needed and (
                 role in ("health", "size") or "heal" not in self.columns or bool(amount)
+            )
+            is_needed = is_needed or (
+                role == "dps" and self.columns.hit(name) > self.columns.value(name, "dps") == 0
             )
             if is_needed and not (amount and amount.value > 0):
                 table.mistake(name, use.column, f"{what} must be a number above 0")
@@ -150,7 +154,13 @@ class Scales:
             )
             hits = sorted(filter(None, (self.columns.value(name, *roles) for name in self.fighters)))
             stopped = sum(bisect.bisect_right(hits, value * (use.scale or 1)) for value in values)
-            if use.style == "flat" and len(hits) > 2 and 3 * stopped > len(hits) * len(self.fighters):
+            if use.style == "flat" and max(values, default=0) == 1 and any(value % 1 for value in values):
+                meanings = [
+                    (f"{role}_share/1", "1 stops all of a hit"),
+                    (f"{role}_flat", "1 is taken off a hit"),
+                ]
+                self._ask(use, "could be a share or an amount", *meanings)
+            elif use.style == "flat" and len(hits) > 2 and 3 * stopped > len(hits) * len(self.fighters):
                 meanings = [
                     (f"{role}_rating", "a hit does 100 / (100 + armour) of its damage"),
                     *[(f"{role}_share/100", "it stops that percentage of a hit")] * (max(values) < 100),
@@ -166,7 +176,12 @@ class Scales:
         unit = unit_of(self.table.headings[use.column]) or unit_of(amounts[0].unit)
         is_marked = any(one.percent for one in amounts)
         is_timed = "range" in self.columns or "regeneration" in self.columns
-        if role == "cooldown" and unit == "ms":
+        if role == "initiative" and not use.is_told and self._could_be_a_rate(use, values):
+            meanings = [("rate", "strikes a second"), ("cooldown", "seconds between strikes")]
+            self._ask(
+                use, "could be the speed of attacks", *meanings, ("initiative", "the higher strikes first")
+            )
+        elif role == "cooldown" and unit == "ms":
             use.scale = 0.001
         elif role in ("rate", "speed", "regeneration") and unit == "per minute":
             use.scale = 1 / 60
@@ -222,6 +237,13 @@ class Scales:
                 ("crit_multiplier/1", "it is one"),
                 ignoring_first=True,
             )
+
+    def _could_be_a_rate(self, use: Use, values: Sequence[float]) -> bool:
+        """A plain "Speed" with fractions, where nothing else says how often a class strikes."""
+        is_plain = self.table.headings[use.column].lower() in ("speed", "spd")
+        return (
+            is_plain and any(value % 1 for value in values) and not self.columns.of("rate", "cooldown", "dps")
+        )
 
     def _closing_speed(self) -> None:
         """Range, speed and time must be in units that fit each other."""

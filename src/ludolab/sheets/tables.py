@@ -58,6 +58,11 @@ class Table:
         self.headings = {
             column: self.text(head.get(column)) or f"column {letters(column)}" for column in filled
         }
+        seen: set[str] = set()
+        for column, heading in self.headings.items():  # each needs a name that an option can give
+            if heading.casefold() in seen:
+                self.headings[column] = f"{heading} (column {letters(column)})"
+            seen.add(heading.casefold())
         self.aside = [cell for column, cell in head.items() if column not in self.headings]
         self.numeric = {column for column in filled if self._holds_numbers(column)}
         self.key = self._name_column()
@@ -87,6 +92,14 @@ class Table:
 
     def address(self, name: str, column: int) -> Address:
         return Address(self.tab, number_of(self.rows[name]), column)
+
+    def spellings(self, column: int) -> tuple[str, ...]:
+        """The attributes that a column may give a value to, the likeliest first."""
+        return (
+            self.names[column],
+            identifier(self.headings[column]),
+            "_".join(words_of(self.headings[column])),
+        )
 
     def column_called(self, name: str) -> int | None:
         """By its heading, as it is written or else by its words alone."""
@@ -137,6 +150,10 @@ class Table:
         return {
             one: {self.text(line.get(one)).lower() for line in self.every_class} - {""} for one in columns
         }
+
+    def usual(self, column: int) -> float:
+        """The median of a column's first cells."""
+        return statistics.median(self.number(line.get(column)) or 0 for line in self.lines[:_SAMPLE])
 
     def has(self, name: str, column: int) -> bool:
         return self.text(self.rows[name].get(column)).lower() not in ("", *numbers.BLANKS)
