@@ -8,6 +8,7 @@ from sheets.helpers import choices, constants
 
 import ludolab
 from ludolab import Sheet
+from ludolab.api.bundled import new_game
 from ludolab.api.loading import read_source
 from ludolab.api.patching import game_files
 from ludolab.sheets import unmeasured
@@ -116,11 +117,13 @@ def test_a_healer_is_judged_beside_the_squad_that_it_supports(sheet):
     assert worth(20, 25) > 0.8
 
 
-def test_a_class_whose_worth_cannot_be_measured_is_said_to_be_so_and_left_alone(sheet):
+def test_a_class_whose_worth_cannot_be_measured_is_said_to_be_so_and_left_alone(sheet, tmp_path):
     rows = "Axe,60,9,50\nBow,40,8,80\nElk,90,10,100\nCleric,30,2,120\nCart,80,0,40\nWolf,30,6,n/a\n"
     game = ludolab.load(sheet(f"Name,HP,Damage,Cost\n{rows}"))
     assert set(unmeasured(game.source)) == {"Cleric", "Cart", "Wolf"}
     assert not game.warnings
+    [rules] = new_game(tmp_path / "mine", tmp_path / "units.csv")
+    assert unmeasured(read_source(rules)).keys() == unmeasured(game.source).keys()
     assert "Cleric is too weak" not in ludolab.metagame(game).summary()
     fix = ludolab.balance(game, tolerance=0.1, evaluations=60)
     assert fix.met

@@ -12,6 +12,7 @@ from sheets.helpers import constants
 
 import ludolab
 from ludolab import Sheet
+from ludolab.api.bundled import new_game
 from ludolab.api.loading import read_source
 from ludolab.sheets import notes
 from ludolab.sheets.headings import ROLES, meaning_of
@@ -204,8 +205,6 @@ def test_other_tables_are_accounted_for(workbook):
     ],
 )
 def test_some_classes_can_be_picked_and_the_rules_for_them_handed_over(sheet, tmp_path, options, kept):
-    from ludolab.api.bundled import new_game
-
     picked = Sheet(sheet(ARMY), **options)
     [rules] = new_game(tmp_path / "mine", picked)
     assert classes(picked) == classes(rules) == kept

@@ -146,9 +146,9 @@ def unit_sets_page(
     bars = [charts.bars(aim.title, names, {aim.title: _column(fixes, aim)}, spec=aim.spec) for aim in aims]
     stats = [page.table(*stats_table(fix), name) for name, fix in zip(names[1:], fixes[1:], strict=True)]
     sections = [
+        sheet_section(gauge.game),
         page.section("Confirmed figures", page.side_by_side(*bars), page.table(*table)),
         page.section("The units", *stats),
-        sheet_section(gauge.game),
     ]
     return page.page(f"Unit sets for {gauge.game.name}", sections, verdict=verdict)
 

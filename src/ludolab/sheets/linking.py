@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ludolab.core.diagnostics import Diagnostic, InputError, Reporter, UsageError, file_error
+from ludolab.core.diagnostics import Diagnostic, InputError, Reporter, UsageError, file_error, suggest
 from ludolab.core.files import Text
 from ludolab.core.source import Source
 from ludolab.sgdl import parser, printer, tree
@@ -55,18 +55,27 @@ def linked(source: Source, locate: Callable[[str], Path] | None = None, books: I
         return source
     own = [f"# {line}" if number in links else line for number, line in enumerate(lines, 1)]
     linker = _Linker(Text(source.rules.file, "\n".join(own)), books)
+    unmeasured: list[str] = []
     for number, link in links.items():
         path = locate(link["file"]) if locate else Path(source.rules.file).parent / link["file"]
         if not path.is_file():
             raise file_error(source.rules.file, f"there is no file {path}", "Check the path.", number)
         try:
-            sheet = Sheet(path).with_options(re.findall(r'([a-z]+)\s+"([^"]+)"', link["options"]))
+            options = re.findall(r'([a-z]+)\s+"([^"]+)"', link["options"])
+            unmeasured += [value for name, value in options if name == "unmeasured"]
+            sheet = Sheet(path).with_options(option for option in options if option[0] != "unmeasured")
             linker.add(sheet, number, (link["parent"] or "").strip('"'))
         except UsageError as error:
             raise file_error(source.rules.file, str(error).removeprefix("--"), line=number) from None
     rules = Text(source.rules.file, "\n".join([*own, *linker.lines, ""]))
-    ranges = linker.checked_ranges(analyse(rules, None))
+    ranges = linker.checked_ranges(analysis := analyse(rules, None))
+    for name in unmeasured if analysis.program else ():
+        if name not in (classes := analysis.ontology.classes):
+            raise file_error(rules.file, f"unmeasured: there is no class '{name}'", suggest(name, classes))
     record = {"lines": len(own), "files": linker.files, "ranges": ranges, "notes": linker.notes}
+    if unmeasured:
+        record["unmeasured"] = dict.fromkeys(unmeasured, "the rules say so")
+        linker.notes.append(f"Not measured: {listed(unmeasured)} (the rules say so).")
     return replace(source, rules=rules, options={**source.options, "sheets": record})
 
 

@@ -101,6 +101,7 @@ class Roster:
             for name, value in self.sheet.options()
             if name not in ("ignore", "column", "chart", "tab")
         ]
+        options += [("unmeasured", name) for name in (*self.idle, *self.supports())]
         return [("tab", self.stats.label)] * (len(self.tables) > 1) + options
 
     def notes(self) -> Iterator[str]:

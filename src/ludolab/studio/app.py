@@ -6,19 +6,21 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
 import rocher
 from fastapi import APIRouter, Body, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
+from pydantic import TypeAdapter, ValidationError
 from starlette.exceptions import HTTPException
 
 from ludolab.api.bundled import list_games
 from ludolab.api.loading import bundled_games, read_source
 from ludolab.api.replay import replay
 from ludolab.core.diagnostics import LudolabError
+from ludolab.sheets.questions import SheetQuestions
 from ludolab.studio import diagnostics, painting, saving
 from ludolab.studio.digests import game_digest
 from ludolab.studio.drafts import Draft, File, diff
@@ -35,6 +37,10 @@ Json = dict[str, Any]
 
 # A closed tab does not tell the server, so only this many are kept.
 MOST_SESSIONS, MOST_JOBS = 16, 64
+# The options that a sheet's questions offer. None of them names a file.
+_ANSWERS = TypeAdapter(
+    list[tuple[Literal["ignore", "column", "row", "where", "tab", "take", "decimal", "skip"], str]]
+)
 _STATIC = Path(__file__).with_name("static")
 _ASSETS = {"/static": _STATIC, "/report": _STATIC.parents[1] / "report/static", "/vs": rocher.path()}
 _MEDIA_TYPES = {
@@ -132,6 +138,9 @@ def _error_response(_: Request, error: Exception) -> Response:
         case Conflict():
             changes = [{**one._asdict(), "diff": diff(one.old or "", one.new or "")} for one in error.changes]
             return JSONResponse({"error": str(error), "changes": changes}, 409)
+        case SheetQuestions():
+            questions = [question.to_json() for question in error.questions]
+            return JSONResponse({"error": str(error), "questions": questions}, 400)
         case Missing():
             return JSONResponse({"error": str(error)}, 404)
         case HTTPException():
@@ -161,8 +170,12 @@ def _file_routes(folder: Folder, given: Draft | None) -> APIRouter:
         return Draft.copy_of(read_source(bundled_games()[name]))
 
     @router.get("/games/sheet")
-    def sheet(name: str) -> Draft:
-        return folder.start_from_sheet(name)
+    def sheet(name: str, answers: str = "[]") -> Draft:
+        try:
+            options = _ANSWERS.validate_json(answers)
+        except ValidationError:
+            raise HTTPException(422, "These are no answers to a sheet's questions.") from None
+        return folder.start_from_sheet(name, options)
 
     @router.get("/games/given")
     def from_command_line(name: str) -> Draft:

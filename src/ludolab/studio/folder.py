@@ -5,16 +5,18 @@ import itertools
 import os
 import re
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from ludolab.core.diagnostics import LudolabError, UsageError
 from ludolab.core.files import read_text, write_file
 from ludolab.core.levels import level_files, without_levels
 from ludolab.core.source import Source
+from ludolab.sheets import MOST_JUDGED
 from ludolab.sheets import SUFFIXES as SHEET_SUFFIXES
 from ludolab.sheets.combat import combat_source
 from ludolab.sheets.linking import linked
+from ludolab.sheets.options import Option, Sheet
 from ludolab.studio.drafts import Draft, File
 from ludolab.studio.sheets import SheetCopy, own_text
 from ludolab.vgdl.loading import levels_beside
@@ -76,9 +78,9 @@ class Folder:
         texts = {name: read_text(self.path(name)).content for name in names}
         return Draft([File(name, text, text) for name, text in texts.items()])
 
-    def start_from_sheet(self, name: str) -> Draft:
+    def start_from_sheet(self, name: str, answers: Iterable[Option] = ()) -> Draft:
         """Rules, not yet saved, under which a sheet's classes fight."""
-        source = combat_source(self._sheet(name))
+        source = combat_source(Sheet(self._sheet(name), most_classes=MOST_JUDGED).with_options(answers))
         rules = str(PurePosixPath(name).with_suffix(".sgdl"))
         return Draft([File(rules, own_text(source, source.rules.content))])
 

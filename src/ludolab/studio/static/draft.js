@@ -110,17 +110,17 @@ export class Draft extends EventTarget {
   }
 
   // Resolves to the game as the server has it, or to null if it has none.
-  async fetch(key) {
+  async fetch(key, query = {}) {
     const [, origin, name] = key.match(/^(\w+):(.*)$/s) ?? [];
     if (origin === "new") return null;
-    return get(`games/${origin}`, { name }).catch((error) => {
+    return get(`games/${origin}`, { name, ...query }).catch((error) => {
       if (error.status === 404) return null;
       throw error;
     });
   }
 
-  async open(key) {
-    const fresh = await this.fetch(key).catch((error) => {
+  async open(key, query = {}) {
+    const fresh = await this.fetch(key, query).catch((error) => {
       if (!this.stored(key)) throw error;
       return { files: this.stored(key).files }; // the edits can still be saved under another name
     });

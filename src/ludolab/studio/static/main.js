@@ -13,6 +13,7 @@ import { Paint } from "./paint.js";
 import { Parameters } from "./parameters.js";
 import { Play } from "./play.js";
 import { discard, save, saveAs } from "./saving.js";
+import { openAsking } from "./sheet-questions.js";
 
 const byId = (id) => document.getElementById(id);
 const tabs = [...byId("tabs").children];
@@ -76,7 +77,7 @@ async function open(key) {
   try {
     key ||= await chooseGame(draft);
     if (!key) return;
-    await draft.open(key);
+    if (!(await openAsking(draft, key))) return open();
     byId("workspace").hidden = false;
     showTab(address.get("tab"));
   } catch (error) {
