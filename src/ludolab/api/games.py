@@ -27,7 +27,7 @@ from ludolab.report import gallery
 from ludolab.search.loop import Search
 
 DEFAULT_COUNT = {"mutate": 10, "random": 10, "evolve": 5}
-_TRIES_A_GAME = 300  # so many that only a game with no playable mutants runs out
+_TRIES_A_GAME = 300  # so high that only a game with no playable mutants reaches it
 
 
 @dataclass(frozen=True, repr=False)
@@ -84,7 +84,7 @@ def generate_games(
         evaluations, seconds: the budget, in candidates or in time.
         fitness, descriptors: each the name of a figure, or a function of `(game)` or `(game, figures)`.
             A higher fitness is better. A descriptor runs from 0 to 1.
-        agents: whose play shows skill. By default `planner`, or MCTS in a strategy game.
+        agents: the agents that measure skill. By default `planner`, or MCTS in a strategy game.
         budget: their steps a move when winners are confirmed. Before that they get a sixteenth.
         folder: where to store the search as it goes, so that the same call resumes it.
 
@@ -107,7 +107,7 @@ def generate_games(
         "job": f"{method} games",
         "origins": space.origins,
         "agents": players,
-        "goal": objective and objective.criteria,
+        "goal": objective and [objective.fitness, *objective.descriptors],
         "options": (seed, budget, max_ticks),
     }
     pool = Workers(workers, cluster)
@@ -141,14 +141,14 @@ def _method(method: Method | None, has_origins: bool, guided: bool) -> Method:
     if method == "random" and has_origins:
         raise UsageError("random games start from nothing: drop --from, or use the method mutate or evolve")
     if guided and method != "evolve":
-        raise UsageError("a fitness, descriptors and agents guide only the method evolve")
+        raise UsageError("a fitness, descriptors and agents can be used only with the method evolve")
     return method
 
 
 def _annotated(
     candidate: Candidate, verdict: TrialResult, space: SearchSpace, method: Method, seed: int
 ) -> NewGame:
-    """The game under a comment that says where it came from, and how it differs from that."""
+    """Add a comment to the game that says where it came from, and which lines changed."""
     source = candidate.source
     parent = next((one for one in space.origins if source.name.rpartition("-")[0] == one.name), None)
     origin = {

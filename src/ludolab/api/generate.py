@@ -1,4 +1,4 @@
-"""`generate`: give me new games, levels or boards."""
+"""`generate`: make new games, levels or boards."""
 
 import importlib
 import inspect

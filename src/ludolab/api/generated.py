@@ -1,4 +1,4 @@
-"""What generating games and generating levels share: the form of their results."""
+"""What the functions that generate games, levels and boards share: checking arguments and saving results."""
 
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -71,7 +71,7 @@ class Playable(SearchResults, Generated):
 
 
 def as_source(game: GameLike | Source) -> Source:
-    """A game's text. Unlike a game, it needs no level."""
+    """A game's source. Unlike a built game, it needs no level."""
     if isinstance(game, Game):
         return game.source
     return game if isinstance(game, Source) else read_source(game)

@@ -31,7 +31,7 @@ from ludolab.report import gallery
 from ludolab.search.loop import Search
 
 SIDES = (3, 100)  # cells
-_USER_AGENT_EPISODES = 400  # a user's judge is likely to be a slow one
+_USER_AGENT_EPISODES = 400  # fewer, because a user's agent is likely to be slow
 _TRIES_A_LEVEL, _SPARE_TRIES = 12, 48
 
 
@@ -104,7 +104,7 @@ def generate_levels(
 ) -> NewLevels:
     """Make levels for a VGDL game, each with an episode that wins it, or maps for an SGDL game with a board.
 
-    They take after the game's own levels, if it has any.
+    They resemble the game's own levels, if it has any.
 
     Args:
         count: by default 10, or 3 when aiming at fairness.
@@ -177,7 +177,7 @@ def _target(
     if difficulty is not None and not 0 <= difficulty <= 1:
         raise UsageError(f"difficulty must be from 0 to 1, not {difficulty}")
     if fair and (difficulty is not None or generator.players == 1):
-        raise UsageError("fairness needs a game of several players, and goes without a difficulty")
+        raise UsageError("fairness needs a game of several players, and cannot be combined with a difficulty")
     if fair or (fair is None and difficulty is None and generator.players > 1):
         return Fairness(
             agents or (generator.judge,), episodes or (_USER_AGENT_EPISODES if agents else generator.episodes)

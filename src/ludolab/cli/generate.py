@@ -121,7 +121,7 @@ def level(
     seconds: Seconds = None,
     level: Annotated[
         list[str] | None,
-        typer.Option(metavar="FILE|N", help="A level to take after; may be repeated. [default: all]"),
+        typer.Option(metavar="FILE|N", help="An example level; may be repeated. [default: all]"),
     ] = None,
     settings: options.Settings = None,
     lenient: options.Lenient = False,
@@ -182,7 +182,9 @@ def board(
     ] = None,
     weight: Annotated[
         list[str] | None,
-        typer.Option("--weight", "--set", metavar="NAME=VALUE", help="Reweigh a heuristic; 0 removes it."),
+        typer.Option(
+            "--weight", "--set", metavar="NAME=VALUE", help="Set a heuristic's weight; 0 removes it."
+        ),
     ] = None,
     fair: Annotated[bool, typer.Option("--fair", help="Aim at even wins, judged by play.")] = False,
     handicap: Annotated[

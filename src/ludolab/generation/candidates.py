@@ -1,4 +1,4 @@
-"""Generated games and levels on trial, and the table of all that were tried."""
+"""Candidate games and levels, the results of their trials, and the table of all trials."""
 
 import functools
 import itertools
@@ -15,7 +15,7 @@ from ludolab.generation.playback import ActionScript
 from ludolab.measures.estimates import Estimate
 from ludolab.search.loop import Outcome, Search
 
-ERROR = "error: "  # begins the reason of a candidate whose trial raised an exception
+ERROR = "error: "  # the prefix of the reason when a trial raised an exception
 _ROWS_AT_A_TIME = 1000
 _COLUMNS = {
     **dict.fromkeys(("name", "stage", "operator", "parents"), pl.String),
@@ -26,7 +26,7 @@ _COLUMNS = {
 
 
 class Rejected(Exception):
-    """Raised by any stage of a trial, with the reason, to spare the dearer stages."""
+    """Raised with the reason by any stage of a trial, so that the more costly stages are skipped."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Candidate:
     source: Source
     operator: str  # what made it
     parents: tuple[str, ...]
-    seed: int  # of the episodes that judge it
+    seed: int  # for the episodes that evaluate it
 
     @property
     def name(self) -> str:
@@ -43,19 +43,19 @@ class Candidate:
 
 @dataclass(frozen=True)
 class TrialResult:
-    """What a trial found."""
+    """The result of evaluating one candidate. Stored searches hold these fields by name."""
 
     rejected: str | None = None
     fitness: float | None = None
     figures: dict[str, Estimate] = field(default_factory=dict)
-    place: Sequence[float] = ()  # in the archive: its descriptors, each from 0 to 1
+    place: Sequence[float] = ()  # its descriptors, each from 0 to 1
     script: ActionScript | None = None  # its best episode
-    agents: Sequence[str] = ()  # who played that
-    successor: Source | None = None  # the candidate, rewritten
+    agents: Sequence[str] = ()  # the agents that played that episode
+    successor: Source | None = None  # the polished game, if this trial polished it
 
     @classmethod
     def of(cls, outcome: Outcome[Any]) -> "TrialResult":
-        """From the JSON that a search stores."""
+        """Read a result from the JSON that a search stores."""
         if outcome.failure:
             return cls(f"{ERROR}{outcome.failure}")
         data = outcome.value
@@ -72,7 +72,7 @@ Evaluated = tuple[Candidate, TrialResult]
 def run_trials(
     search: Search, stage: str, evaluator: Evaluator, candidates: Sequence[Candidate], needed: int
 ) -> list[Evaluated]:
-    """Once the search's seconds are spent and `needed` candidates have passed, the rest are left out."""
+    """Evaluate a batch. When the time is up and `needed` candidates have passed, the rest are skipped."""
 
     def enough(outcomes: list[Outcome[Candidate]]) -> bool:
         return sum(not TrialResult.of(one).rejected for one in outcomes) >= needed
@@ -93,18 +93,18 @@ def _run_trial(evaluator: Evaluator, candidate: Candidate, progress: Progress) -
 
 
 def fingerprint(source: Source) -> str:
-    """Six hexadecimal digits that follow from a game's text and levels."""
+    """A hash of a game's rules and levels, as six hexadecimal digits."""
     texts = (text.content for text in (source.rules, *source.levels))
     return f"{child_seed(0, *texts):016x}"[-6:]
 
 
 def short_seed(seed: int, *labels: str) -> int:
-    """A child seed with few enough digits to survive a spreadsheet."""
+    """A child seed that is small enough for a spreadsheet to hold exactly."""
     return child_seed(seed, *labels) >> 16
 
 
 def candidate_table(history: Iterable[Outcome[Any]]) -> pl.DataFrame:
-    """A row for each time that a candidate was judged, with a column for each figure and descriptor."""
+    """A row for each trial, with a column for each figure and descriptor."""
     rows, parts = map(_row, history), [pl.DataFrame(schema=_COLUMNS)]
     while some := list(itertools.islice(rows, _ROWS_AT_A_TIME)):
         parts.append(pl.DataFrame(some, schema_overrides=_COLUMNS, infer_schema_length=None))
@@ -131,7 +131,7 @@ def _row(outcome: Outcome[Any]) -> dict[str, Any]:
 
 
 def rejections(candidates: pl.DataFrame) -> list[tuple[str, int]]:
-    """Each kind of reason for rejecting, and how often it was given, the commonest first."""
+    """The reasons for rejection with their counts, commonest first. Names and numbers are ignored."""
     reason = pl.col("rejected")
     kind = reason.str.replace_all(r"'[^']*'", "X").str.replace_all(r"\b\d+\b", "N")
     kinds = candidates.select(pl.when(reason.str.starts_with(ERROR)).then(reason).otherwise(kind))["rejected"]

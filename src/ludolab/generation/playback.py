@@ -1,4 +1,4 @@
-"""Arcade games played from a fixed list of actions: to see what a change of rules or of timing does."""
+"""Plays an arcade game from a fixed list of actions, to see what a change of rules or timing does."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
@@ -14,7 +14,7 @@ from ludolab.core.pointers import array_at
 
 
 class ActionScript(NamedTuple):
-    """An episode as plain data, without its game."""
+    """The seed and the actions of an episode, without its game."""
 
     level: int
     seed: int
@@ -23,7 +23,7 @@ class ActionScript(NamedTuple):
 
     @classmethod
     def of(cls, row: Mapping[str, Any]) -> Self:
-        """From a row of the arena's table, played with `actions=True`."""
+        """Read a row of a table of episodes that were played with `actions=True`."""
         materials = tuple(value for column, value in row.items() if column.startswith("material_"))
         return cls(row["level"], row["seed"], materials, tuple(row["actions"]))
 
@@ -33,7 +33,7 @@ class ActionScript(NamedTuple):
 
     @property
     def moves(self) -> int:
-        """The ticks of an arcade game in which someone did something."""
+        """The number of ticks in which a player did not idle."""
         return sum(map(bool, self.actions))
 
     def on(self, game: Game) -> Recording:
@@ -42,15 +42,15 @@ class ActionScript(NamedTuple):
 
 
 class Trajectory(NamedTuple):
-    """All that the players could tell of how a script went."""
+    """What the players can observe of an episode, in a form that is cheap to compare."""
 
     ticks: int
     results: tuple[Result, ...]
-    digest: int  # of their places and scores at every tick
+    digest: int  # a hash of their positions and scores at every tick
 
 
 def play_back(game: Game, script: ActionScript) -> Trajectory:
-    """Play a script until it runs out or the game ends. Arcade games take any action at any time."""
+    """Play a script until it runs out or the game ends. In an arcade game, every action is always legal."""
     level, seed, _, actions = script.on(game)
     state = level.start(seed)
     digest = _play_back(level.model, state.header, actions.ctypes.data, len(actions))
@@ -65,13 +65,13 @@ def _play_back(model: Model, state: Header, actions: int, count: int) -> int:
             break
         step(model, state, action)
         for seat in range(model.players):
-            cell = 0 if state.ending else place(model, state, seat)  # where an avatar lies dead is no matter
+            cell = 0 if state.ending else place(model, state, seat)  # the last position does not matter
             digest = (digest * 1009 + cell) * 1013 + int(score(model, state, seat) * 16)
     return digest
 
 
 def without_initial_wait(game: Game, script: ActionScript) -> ActionScript:
-    """Without the wait at the start, if the results stay the same: a planner may stand still to think."""
+    """Drop the idle ticks at the start if the results stay the same. A planner may wait while it plans."""
     wait = next((tick for tick, action in enumerate(script.actions) if action != game.model.idle), 0)
     short = script._replace(actions=script.actions[wait:])
     course = play_back(game, short)

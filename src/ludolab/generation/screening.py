@@ -1,4 +1,4 @@
-"""The first stage of a candidate's trial, which plays nothing."""
+"""Builds a candidate, and rejects it if the checker finds a problem."""
 
 from collections.abc import Collection
 from dataclasses import replace

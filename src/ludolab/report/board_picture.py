@@ -1,4 +1,4 @@
-"""Boards as printable SVG, and the charts of the search that made them."""
+"""Draws a board as a printable SVG picture."""
 
 import math
 from collections.abc import Iterator, Sequence

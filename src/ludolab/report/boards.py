@@ -57,7 +57,7 @@ def _verdict(made: BoardResults) -> Finding:
     detail = (
         f"The aim was {wanted:.0%}{f', which {missed} missed by more than chance' * bool(missed)}. "
         f"Each figure is from {made.trial.episodes:,} fresh games of {made.trial.game.name} between "
-        f"{made.trial.agent.name} agents; other players may find the boards otherwise. "
+        f"{made.trial.agent.name} agents; other players may get other results. "
         f"It took {made.episodes:,} games and {effort}."
     )
     return Finding("warning" if missed else "good", f"{boards} on which the first seat wins {wins}.", detail)

@@ -1,4 +1,4 @@
-"""Pages of new games and of new levels, each with a replay."""
+"""The summaries and pages of new games and new levels."""
 
 from collections.abc import Mapping, Sequence
 
@@ -30,8 +30,8 @@ def games_headline(made: GameResults) -> str:
     if len(made.games) == made.wanted:
         return words
     words += f" That is fewer than the {made.wanted:,} wanted: give the search a larger budget."
-    if made.history and (sorts := made.history[-1].elites) < made.wanted:
-        words += f" It keeps one game of each sort, and its descriptors, read from 0 to 1, found {sorts}."
+    if made.history and (cells := made.history[-1].elites) < made.wanted:
+        words += f" Evolution keeps one game for each combination of descriptors (0 to 1), and found {cells}."
     return words
 
 
@@ -112,7 +112,7 @@ def _replay(content: Content, title: str, note: str) -> Markup:
         return replay_player(result.script.on(game), title, f"Played by {players}. {note}")
     series = Series(game, (agent("random"),) * game.players, 1)
     played = play([series], max_ticks=_GLIMPSE_TICKS, actions=True)
-    return replay_player(recordings(game, played)[0], title, f"A glimpse of random play. {note}")
+    return replay_player(recordings(game, played)[0], title, f"The start of a random episode. {note}")
 
 
 def _figures(shown: Mapping[str, Content], with_fitness: bool) -> Markup | None:
@@ -148,11 +148,11 @@ def _history_charts(history: Sequence[ArchiveStats]) -> Markup | None:
         return None
     counts = [mark.candidates for mark in history]
     fitness = {"Best": [mark.best for mark in history], "Median": [mark.median for mark in history]}
-    caption = "From a few short episodes each, so the best is flattered."
+    caption = "Each fitness is from a few short episodes, so the best one is overestimated."
     return side_by_side(
         lines("Fitness in the archive", counts, fitness, x_title="Candidates", spec=".2f", caption=caption),
         lines(
-            "Sorts of game found",
+            "Kinds of game found",
             counts,
             {"Cells filled": [mark.elites for mark in history]},
             x_title="Candidates",

@@ -1,8 +1,10 @@
-"""A name for all that a search depends on, the same in every process.
+"""Hashes everything that a search depends on. The hash is the same in every process.
 
-A user's function is told by its code and by all that the code can reach: defaults, captured values, globals,
-helpers, and the fields and classes of objects. So any edit that could change its results makes a different
-search, while a comment or an unrelated part of the script does not. A library's code is told by its file.
+A user's function is hashed by its bytecode and by every value that it can reach. So an edit that could change
+its results starts a new search, and a comment does not. A library's code is hashed by its file.
+
+A hash of a pickle cannot do this: joblib pickles a function by its name, and cloudpickle includes line
+numbers and refuses locks.
 """
 
 import contextlib
@@ -32,12 +34,12 @@ def digest(*texts: str) -> str:
 
 
 def digest_of(identity: Any) -> str:
-    """For JSON data that may also hold games, agents, functions and any other object."""
+    """Hash JSON data that may also hold games, agents, functions and any other object."""
     return digest(json.dumps(identity, default=_as_data, separators=(",", ":")))
 
 
 def place_of(folder: str | os.PathLike[str] | None, identity: Any) -> Path | None:
-    """Where in a user's folder the work of this identity is stored. With no folder, nowhere."""
+    """The subfolder in which a search is stored, or None if there is no folder."""
     return None if folder is None else Path(folder) / "searches" / digest_of(identity)[:8]
 
 
@@ -46,7 +48,7 @@ def _as_data(value: Any) -> Any:
 
 
 def _own_parts(value: Any) -> Any:
-    """What one of ludolab's own objects stands for, without whatever it has cached. None for any other."""
+    """The data that identifies one of ludolab's own objects, without its caches. None for other objects."""
     if isinstance(value, Game):
         return value.source
     if isinstance(value, Imported):
@@ -66,7 +68,7 @@ def fields_of(instance: Any) -> dict[str, Any]:
 
 
 def _reachable_from(root: object) -> str:
-    """A digest of an object and all that it refers to. Each is numbered when first met, so cycles end."""
+    """Hash an object and all that it refers to. Objects are numbered as they are met, so cycles end."""
     things, numbers, summary = [root], {id(root): 0}, hashlib.blake2b(digest_size=12)
     for thing in things:  # grows as it goes
         summary.update(f"\n{type(thing).__name__}".encode())
@@ -141,15 +143,17 @@ def _used_by(code: CodeType, scope: Mapping[str, Any]) -> Iterator[Any]:
 
 
 def _members(home: type | ModuleType) -> dict[str, Any]:
-    """Without Python's own book-keeping, such as `__file__`."""
+    """The members of a class or module, without Python's own, such as `__file__`."""
     members = vars(home).items()
     return {name: one for name, one in members if not name.startswith("__") or isinstance(one, FunctionType)}
 
 
 def _instance_parts(thing: Any) -> list[Any]:
-    """What it would pickle as. Of a lock or an open file, only the class counts."""
+    """The parts that pickle would store. For a lock or an open file, only the class counts."""
     kind = type(thing)
-    if _library_of(kind) and hasattr(thing, "__wrapped__"):  # a cache, or Numba's dispatcher: both fill up
+    if _library_of(kind) and hasattr(
+        thing, "__wrapped__"
+    ):  # a cache or a Numba dispatcher; both change in use
         return [kind, thing.__wrapped__]
     try:
         recipe = thing.__reduce_ex__(_PICKLE_PROTOCOL)
@@ -163,7 +167,7 @@ def _library_of(kind: type) -> str | None:
 
 
 def _library(scope: Mapping[str, Any]) -> str | None:
-    """If these are the globals of a library's module: its name, and a digest of its text."""
+    """If these are the globals of a library's module, return its name and a hash of its file."""
     name, file = scope.get("__name__") or "", scope.get("__file__")
     if not is_library(name, file):
         return None

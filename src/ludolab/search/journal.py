@@ -1,4 +1,4 @@
-"""A search's finished work, kept in an SQLite file.
+"""Stores a search's finished evaluations in an SQLite file.
 
 Each entry is committed as it arrives, so a killed process loses none, and a half-written one is never read.
 """
@@ -26,9 +26,9 @@ Entry = tuple[int, str, str, str, str | None]  # position, stage, candidate and 
 
 
 class Journal:
-    """The store of one search, locked against other runs while it is open.
+    """The store of one search. It is locked against other runs while it is open.
 
-    With no folder it is a nameless temporary file, so memory stays flat either way.
+    With no folder it uses a temporary file, so memory does not grow with the search in either case.
     """
 
     def __init__(self, folder: Path | None) -> None:
@@ -61,14 +61,14 @@ class Journal:
         self._run("COMMIT")
 
     def add(self, batch: str, entry: Entry) -> None:
-        """The file lies among results that may be passed on, so it keeps no names of the user's folders."""
+        """The file may be shared with the results, so the names of the user's folders are removed."""
         position, stage, candidate, value, failure = entry
         candidate = json.dumps(shareable_data(json.loads(candidate)), separators=(",", ":"))
         row = batch, position, stage, candidate, value, failure and shareable_words(failure)
         self._run("INSERT OR REPLACE INTO evaluations VALUES (?, ?, ?, ?, ?, ?)", *row)
 
     def entries(self, batch: str) -> list[Entry]:
-        """What is finished of a batch, in order."""
+        """The finished evaluations of a batch, in order."""
         columns = "position, stage, candidate, value, failure"
         return self._run(f"SELECT {columns} FROM evaluations WHERE batch = ? ORDER BY position", batch)
 
@@ -76,7 +76,7 @@ class Journal:
         self._run("INSERT OR REPLACE INTO clock VALUES (?, ?)", reading, seconds)
 
     def time_of(self, reading: str) -> float | None:
-        """What the clock said at a point of the search, if an earlier run got there."""
+        """The clock reading at a point of the search, if an earlier run got there."""
         rows = self._run("SELECT seconds FROM clock WHERE reading = ?", reading)
         return float(rows[0][0]) if rows else None
 

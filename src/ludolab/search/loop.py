@@ -5,8 +5,8 @@
             optimiser.tell(search.evaluate("search", rough_fitness, optimiser.ask(size)))
         confirmed = search.evaluate("Confirming", careful_fitness, optimiser.best())
 
-There are no checkpoints. To resume, the same code runs again from the top, and the journal answers what was
-evaluated before and says what the clock read. So that code must depend only on its seed and its outcomes.
+There are no checkpoints. To resume, the same code runs again from the start, and gets earlier evaluations and
+clock readings from the journal. So that code must depend only on its seed and on the outcomes.
 """
 
 import contextlib
@@ -32,15 +32,15 @@ C = TypeVar("C")
 
 _LABEL_LENGTH = 500
 _BATCHES_BEFORE_WIDENING, _WIDEST_BATCH = 48, 1024
-_OVERTIME = 60  # seconds, for a batch that has too little to show at the deadline: it may have had to compile
+_OVERTIME = 60  # extra seconds for a batch with too few results at the deadline; it may have had to compile
 
-# A function that counts or caches its calls ends a search changed. It is still the same function.
-_places_at_start: dict[Path | None, Path | None] = {}  # by the place that the changed identity would get
+# A function that counts or caches its calls changes its own hash during a search, but must still resume.
+_places_at_start: dict[Path | None, Path | None] = {}  # from the folder for the new hash to the first one
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
 class Outcome(Generic[C]):
-    """One evaluation. The value has been through JSON, so that it is the same fresh or resumed."""
+    """One evaluation. Its value is always read back from JSON, so it is the same in a resumed search."""
 
     stage: str
     candidate: C
@@ -53,7 +53,7 @@ class Search:
 
     Args:
         identity: all that the results depend on, except the budget. It may hold games, agents and functions.
-        folder: the user's. Each identity is stored in a place of its own there, under `searches/`.
+        folder: the user's output folder. Each identity is stored in its own subfolder of `searches/`.
             By default the search cannot be resumed.
         evaluations, seconds: the budget of `batches`, which end when either is spent. A rerun with a larger
             budget reuses the stored work for as long as it asks for the same batches.
@@ -78,12 +78,12 @@ class Search:
         self.progress = progress or Progress()
         self.asked = 0  # candidates that `batches` has called for
         self.evaluated = 0  # outcomes of every stage
-        self.recalled = 0  # those of them that the journal answered
+        self.recalled = 0  # how many of those came from the journal
         self._evaluations, self.seconds, self._workers = evaluations, seconds, workers
         self._identity, self._folder = identity, folder
         self._place = _places_at_start.get(place := place_of(self._folder, self._identity), place)
         self._journal = Journal(self._place)
-        self._batches = [""]  # each key digests its batch and the key before, so it names the whole way there
+        self._batches = [""]  # each key is a hash of its batch and of the key before it
         self._readings = 0
         self._began = time.monotonic()
         self._deadline = seconds or math.inf
@@ -120,12 +120,12 @@ class Search:
             self._looping, self._deadline = False, whole
 
     def show(self, label: str, found: int, wanted: int) -> None:
-        """Show what is found rather than what is spent, for a search that seldom needs its whole budget."""
+        """Show the number found instead of the budget spent, for a search that seldom needs all of it."""
         self.progress.begin(label, wanted)
         self.progress.advance(found)
 
     def widened(self, size: int) -> int:
-        """A size of batch that grows once a search is long, so that it can keep a cluster busy."""
+        """A batch size that grows as the search gets longer, so that a cluster stays busy."""
         return min(max(size, self.asked // _BATCHES_BEFORE_WIDENING), _WIDEST_BATCH)
 
     def evaluate(
@@ -137,12 +137,11 @@ class Search:
     ) -> list[Outcome[C]]:
         """Call `function(candidate, progress)` for each, in parallel, and store each outcome as it comes.
 
-        An exception labels its candidate, and the others go on. A later run tries that candidate again, since
-        the cause may have been mended. For a cluster, the function must pickle.
+        An exception is stored as that candidate's failure, and the others go on. A later run tries it again,
+        since the cause may have been fixed. For a cluster, the function must pickle.
         Outside `batches`, the stage's name is the label of its progress.
 
-        Given `enough`, the rest are stopped and left out once the seconds are spent and it holds of the
-        outcomes so far.
+        If the time is up and `enough` is true of the outcomes so far, the other candidates are left out.
         """
         texts = list(map(_encode, candidates))
         batch = digest(self._batches[-1], stage, *texts)
@@ -185,7 +184,7 @@ class Search:
                 yield Outcome(stage, json.loads(candidate), json.loads(value), failure)
 
     def _in_time(self, batch: str, work: Callable[[Progress], None], has_enough: Callable[[], bool]) -> None:
-        """Do a batch's work until it is too late. A rerun goes on from when it was stopped."""
+        """Work on a batch until the time is up. A resumed search continues from when it was stopped."""
 
         def must_stop() -> bool:
             late = self._spent() - self._deadline
@@ -204,11 +203,11 @@ class Search:
         self._journal.note_time(stop, self._spent())
 
     def _spent(self) -> float:
-        """The seconds spent, over all sittings."""
+        """The seconds spent, including those of earlier runs."""
         return time.monotonic() - self._began
 
     def _read_clock(self) -> float:
-        """A resumed run reads what the first one read."""
+        """The seconds spent. A resumed search gets the same readings as the first run did."""
         self._readings += 1
         reading = f"{self._batches[-1]}/{self._readings}"
         if (seconds := self._journal.time_of(reading)) is None:

@@ -233,7 +233,7 @@ def test_games_that_exploit_the_measure_are_rejected(arcade, level, rule, reason
         (("--method", "random", "--from", "frogger"), "start from nothing"),
         (("--from", "frogger", "--from", "pig"), "all be VGDL"),
         (("--fitness", "skil"), "Did you mean 'skill'"),
-        (("--fitness", "os.path:relpath", "--method", "random"), "only the method evolve"),
+        (("--fitness", "os.path:relpath", "--method", "random"), "only with the method evolve"),
         (("--fitness", "os:getcwd"), "must be a function of (game)"),
         (("--seconds", -1), "above 0"),
     ],

@@ -1,4 +1,4 @@
-"""From a `require` or `prefer` block to a measure, with its record and its table."""
+"""Reads a `require` or `prefer` block, and builds the record and the table of its measure."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ludolab.core.records import Record, dtype_of
 from ludolab.generation.boards.grid import MIRRORS, Grid
 from ludolab.generation.boards.measures import neighbours, tiles
-from ludolab.generation.boards.native_board import MAX_PIECES, Scope
+from ludolab.generation.boards.native import MAX_PIECES, Scope
 from ludolab.generation.boards.spec import Criterion, Layer
 from ludolab.generation.boards.syntax import Block, SpecError, Word
 
@@ -148,7 +148,7 @@ def _quotas(request: _Request) -> _Start:
 
 
 def _rivals(request: _Request) -> _Start:
-    """The kinds named are all each other's rivals. If none is named, each kind is its own."""
+    """No two of the named kinds may touch. If none is named, no kind may touch itself."""
     rule, layer, line = neighbours.Rivals(request.scope), request.layer, request.block.get("kinds")
     for kind in map(request.kind, line.some()) if line else layer.kinds:
         rule.marks[layer.index(kind)] = 1 if line else 1 << layer.index(kind)

@@ -1,8 +1,8 @@
-"""Boards judged by play: fair ones, or ones that handicap a seat by a chosen amount.
+"""Searches for boards that are fair in play, or that handicap a seat by a chosen amount.
 
-Play is thousands of times dearer than a heuristic. So a survey of random boards first learns what each piece
-on each tile is worth to the first seat. Then the heuristics' best boards are played, and retouched by that
-forecast to cancel their miss, round after round. The results are confirmed on fresh seeds.
+Play costs thousands of times more than a heuristic. So we first play on random boards and fit a linear model
+of what each piece on each tile is worth to the first seat. Then, in rounds, we play on the best boards and
+adjust them by that model. The results are confirmed on fresh seeds.
 """
 
 import functools
@@ -33,15 +33,15 @@ _SURVEY_BOARDS = 320
 _SURVEY_SHARE, _ROUND_SHARE = 0.01, 0.25
 _MOST_ROUNDS = 12
 _TOLERANCE = 1.3  # standard errors
-_STEP_SIZE = 0.6  # of a miss is aimed at: the forecast is cautious, so a full correction tends to overshoot
+_STEP_SIZE = 0.6  # the share of a miss to correct; the model underestimates, so all of it would overshoot
 _MOST_ON_A_MAP = 9  # one digit
 _COIN_VARIANCE = 0.25
-_PIECE_SPREAD, _BOARD_SPREAD = 0.015, 0.05  # priors: what one piece is worth, and what no forecast foresees
+_PIECE_SPREAD, _BOARD_SPREAD = 0.015, 0.05  # prior deviations of a piece's effect and of the residual
 
 
 @dataclass(frozen=True)
 class Trial:
-    """How a board is played, and what should come of it."""
+    """How a board is played, and the result that is wanted."""
 
     game: SgdlGame
     agent: Agent
@@ -70,7 +70,7 @@ def level_text(game: SgdlGame, board: Board) -> str:
 
 
 def playable_game(game: Game, spec: Spec) -> SgdlGame:
-    """The game, if it can be played on this specification's boards."""
+    """Return the game, or raise `InputError` if it cannot be played on this specification's boards."""
 
     def refusal(why: str, hint: str) -> InputError:
         line = spec.play.line if spec.play else 0
@@ -99,7 +99,7 @@ def _first_seat_shares(trial: Trial, match: _Match, progress: Progress) -> NDArr
 
 
 class FairnessSearch:
-    """One search by play. `_played` holds the first seat's share of each episode on each board."""
+    """`_played` holds, for each board, the first seat's share of the win in each episode."""
 
     def __init__(self, runs: Runs, trial: Trial) -> None:
         self.runs, self.trial = runs, trial
@@ -121,7 +121,7 @@ class FairnessSearch:
             self._sample(
                 f"Tuning, round {number + 1}", self._undersampled(line[-1] for line in lineages), _ROUND_SHARE
             )
-        # The best of many short looks is mostly lucky, so a leader must hold its place over a long one.
+        # The best of many small samples is mostly lucky, so a leader must stay ahead in a large one.
         while undersampled := self._undersampled(
             leaders := [min(line, key=self._expected_miss) for line in lineages]
         ):
@@ -133,7 +133,7 @@ class FairnessSearch:
         ]
 
     def _refine(self, lineages: Sequence[list[ScoredBoard]]) -> None:
-        """Where a lineage's latest board missed by more than its noise, try again from its best one."""
+        """If a lineage's latest board missed by more than its noise, adjust its best board again."""
         slopes, requests, moving = self._slopes(), [], []
         for line in lineages:
             miss, error = self._miss(line[-1])
@@ -194,6 +194,6 @@ class FairnessSearch:
             features.shape
         )
         covariance = features @ prior.T + 1.0 + np.diag(noise)  # the 1 is for the intercept
-        # Rounded, so that a resumed search does not hang on the last bits of a matrix routine.
+        # Rounded, so that a resumed search does not depend on the last bits of a matrix routine.
         slopes: list[float] = np.round(prior.T @ np.linalg.solve(covariance, shares - 0.5), 6).tolist()
         return slopes

@@ -1,4 +1,4 @@
-"""A board's fitness, and the tally of a run.
+"""Evaluates boards incrementally, and records the best board and the fitness curve of a run.
 
 Until the constraints are met, fitness is their mean score. From then on it is 1 plus the weighted mean of the
 heuristics, so it lies between 0 and 2.
@@ -17,15 +17,7 @@ from ludolab.core.pointers import call_real, view
 from ludolab.core.records import F64, I32, I64, Address, Bool, Record, dtype_of
 from ludolab.generation.boards.measures import NATIVE, SURROGATES
 from ludolab.generation.boards.measures.tiles import ROUNDING
-from ludolab.generation.boards.native_board import (
-    MAX_KINDS,
-    MAX_TILES,
-    Change,
-    Changes,
-    Layout,
-    copy_pile,
-    differ,
-)
+from ludolab.generation.boards.native import MAX_KINDS, MAX_TILES, Change, Changes, Layout, copy_pile, differ
 from ludolab.generation.boards.spec import Board, Criterion, Spec
 
 CURVE_POINTS = 200
@@ -37,7 +29,7 @@ _Callback = ctypes.CFUNCTYPE(ctypes.c_double, *[ctypes.c_int64] * 3)
 
 @dataclass(frozen=True)
 class Heuristic:
-    """A user's own wish: a function from a board to a score between 0 and 1."""
+    """A user's function from a board to a score between 0 and 1."""
 
     name: str
     function: Callable[[Board], float]
@@ -55,7 +47,7 @@ class Term(Record):
 
 
 class Point(Record):
-    """One stretch of a run."""
+    """The statistics of one interval of a run."""
 
     evaluations: I64
     met: I64  # how many of them met the constraints
@@ -80,9 +72,9 @@ class EvaluatorState(Record):
     terms: Annotated[list[Term], MAX_TERMS]
     skip_when_illegal: Bool  # whether to skip users' heuristics on a board that breaks a constraint
     tiles: I64
-    board: Address  # as last shown
-    changes: Address  # to it, which the measures have yet to see
-    failed: Bool  # whether a user's heuristic did, on the latest board
+    board: Address  # with the changes recorded so far
+    changes: Address  # those that the measures have not seen yet
+    failed: Bool  # whether a user's heuristic raised an exception on the latest board
     # Of the run:
     evaluations: I64
     budget: I64
@@ -95,7 +87,7 @@ class EvaluatorState(Record):
 
 @kernel
 def record_change(state: EvaluatorState, board: Layout, tile: int) -> None:
-    """Tell the tally of a tile that may have changed."""
+    """Tell the evaluator that a tile may have changed."""
     known, pile = view(state.board, Layout).piles[tile], board.piles[tile]
     if not differ(known, pile):
         return
@@ -122,7 +114,7 @@ def evaluate_whole(state: EvaluatorState, board: Layout) -> float:
 
 @kernel
 def evaluate(state: EvaluatorState) -> float:
-    """The fitness of the board as it has been shown."""
+    """The fitness of the board with all the changes recorded so far."""
     state.failed = broken = False
     for index in range(state.count):
         term = state.terms[index]
@@ -167,11 +159,8 @@ def mean_scores(state: EvaluatorState, use_surrogates: bool) -> tuple[float, flo
 @kernel
 def _keep(state: EvaluatorState, fitness: float) -> None:
     """Make this board the best, by copying only the tiles that have changed since the last best."""
-    board, best, dirty = (
-        view(state.board, Layout),
-        view(state.best_board, Layout),
-        view(state.dirty, DirtyTiles),
-    )
+    board, best = view(state.board, Layout), view(state.best_board, Layout)
+    dirty = view(state.dirty, DirtyTiles)
     for index in range(state.dirty_count):
         tile = dirty.rows[index].tile
         copy_pile(best.piles[tile], board.piles[tile])
@@ -201,7 +190,7 @@ def layout_of(board: Board) -> NDArray[np.uint8]:
 
 
 class Evaluator:
-    """A `EvaluatorState`, and all that must stay alive for it. One thread uses it, for one run."""
+    """Owns an `EvaluatorState` and the memory that it points to. One thread uses it, for one run."""
 
     def __init__(self, spec: Spec, criteria: Sequence[Criterion | Heuristic], budget: int = 1) -> None:
         self.spec = spec
@@ -241,7 +230,7 @@ class Evaluator:
         return memory.ctypes.data
 
     def _callback(self, heuristic: Heuristic) -> int:
-        """The address at which native code calls a Python function as it would any measure."""
+        """Wrap a Python function so that native code can call it like any measure, and return its address."""
 
         def score(*_: int) -> float:
             try:

@@ -13,7 +13,7 @@ from ludolab.core.progress import Progress
 from ludolab.core.streams import below, uniform
 from ludolab.generation.boards.fitness import Evaluator, evaluate_whole
 from ludolab.generation.boards.moves import Mutator, mutate, random_layouts
-from ludolab.generation.boards.native_board import MAX_KINDS, Layout
+from ludolab.generation.boards.native import MAX_KINDS, Layout
 
 
 @dataclass(frozen=True)

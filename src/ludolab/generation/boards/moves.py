@@ -1,4 +1,4 @@
-"""Random changes to a board. None touches a locked tile, overfills a tile or alters a stock."""
+"""Mutations of a board. None of them changes a locked tile, overfills a tile or alters a stock."""
 
 from typing import Annotated
 
@@ -10,15 +10,7 @@ from ludolab.core.pointers import view
 from ludolab.core.records import I32, I64, Address, Bool, Record
 from ludolab.core.streams import Stream, below
 from ludolab.generation.boards.fitness import layouts
-from ludolab.generation.boards.native_board import (
-    MAX_KINDS,
-    MAX_TILES,
-    Layout,
-    Pile,
-    Scope,
-    copy_pile,
-    height,
-)
+from ludolab.generation.boards.native import MAX_KINDS, MAX_TILES, Layout, Pile, Scope, copy_pile, height
 from ludolab.generation.boards.spec import Spec
 
 _EMPTY = -1  # in place of a kind
@@ -54,8 +46,8 @@ class Mutator(Record):
     stream: Stream
     count: I64
     layers: Annotated[list[FreeLayer], MAX_KINDS]
-    touched: I64  # tiles, by the latest `vary`
-    saved: Annotated[list[Saved], 4]  # as they were before it
+    touched: I64  # the number of tiles that the latest `vary` changed
+    saved: Annotated[list[Saved], 4]  # those tiles, as they were before
 
 
 def new_mutator(spec: Spec, seed: int, *, mirrored: bool = True) -> Mutator:
@@ -68,14 +60,9 @@ def new_mutator(spec: Spec, seed: int, *, mirrored: bool = True) -> Mutator:
             partners = tiles if table is None else table["partner"][tiles]
             partners = np.where(np.isin(partners, tiles), partners, tiles)
             mutator.keeps.append(sites := np.column_stack([tiles, partners]).astype(np.int32))
-            mutator.layers[mutator.count] = FreeLayer(
-                layer.scope(spec.grid),
-                layer.least,
-                layer.most,
-                bool(layer.stock),
-                len(tiles),
-                sites.ctypes.data,
-            )
+            free = FreeLayer(layer.scope(spec.grid), layer.least, layer.most, bool(layer.stock), len(tiles))
+            free.sites = sites.ctypes.data
+            mutator.layers[mutator.count] = free
             mutator.count += 1
     return mutator
 
@@ -183,7 +170,7 @@ def _nearby_site(layer: FreeLayer, stream: Stream, step: int) -> Site:
 
 @kernel
 def _any_slot(layer: FreeLayer, stream: Stream, pile: Pile) -> int:
-    """What lies in one of a tile's places for a piece."""
+    """The kind in a random one of a tile's places for a piece, or `_EMPTY`."""
     slot = below(stream, layer.most)
     for kind in range(layer.scope.first, layer.scope.stop):
         slot -= pile.count[kind]

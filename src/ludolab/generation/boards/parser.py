@@ -1,4 +1,4 @@
-"""From the text of a board specification to a `Spec`, or to its mistakes."""
+"""Parses a board specification into a `Spec`, and reports its mistakes."""
 
 import os
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from ludolab.core.files import Text, read_text
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.generation.boards.criteria import read_criterion, stock_criterion
 from ludolab.generation.boards.grid import GAP, TILINGS, Grid
-from ludolab.generation.boards.native_board import MAX_KINDS, MAX_PIECES, MAX_TILES
+from ludolab.generation.boards.native import MAX_KINDS, MAX_PIECES, MAX_TILES
 from ludolab.generation.boards.spec import Criterion, Layer, Play, Spec
 from ludolab.generation.boards.syntax import Block, SpecError, Word, read_blocks, reported
 
@@ -173,14 +173,11 @@ def _check_room(block: Block, grid: Grid, layer: Layer) -> None:
         if (locked := layer.locked_supply(kind)) > pieces:
             message = f"impossible: the locked tiles take {locked} of {kind}, and the stock has {pieces}"
             raise SpecError(line.head, message, "The stock counts the locked pieces too.")
-    loose, free = (
-        sum(layer.stock.values()) - sum(map(len, layer.locked.values())),
-        len(layer.free_tiles(grid)),
-    )
-    if not free * layer.least <= loose <= free * layer.most:
-        room = (
-            f"{free * layer.least} to {free * layer.most}" if layer.least < layer.most else free * layer.most
-        )
+    loose = sum(layer.stock.values()) - sum(map(len, layer.locked.values()))
+    free = len(layer.free_tiles(grid))
+    least, most = free * layer.least, free * layer.most
+    if not least <= loose <= most:
+        room = f"{least} to {most}" if least < most else most
         message = f"impossible: {loose} pieces are left for {free} free tiles, which take {room}"
         raise SpecError(line.head, message, "Change the stock, the board, or the layer's `per-tile`.")
 

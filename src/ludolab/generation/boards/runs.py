@@ -1,4 +1,4 @@
-"""Runs of a search, and the distinct boards that come of them."""
+"""Runs the board search several times, and keeps the best boards that differ from each other."""
 
 import functools
 import math
@@ -24,22 +24,22 @@ from ludolab.search.diversity import pick_diverse
 from ludolab.search.loop import Search
 
 DISTINCT_SHARE = 1 / 3  # of the free tiles must differ between two boards, however one is mirrored
-_REFINEMENTS_PER_RUN = 4  # in effort
+_REFINEMENTS_PER_RUN = 4  # a refinement gets only this fraction of a run's evaluations
 # Missing an aim by 0.01 costs as much as 0.007 of fitness, and by 0.03 as much as 0.07.
 _AIM_WEIGHT, _AIM_WIDTH = 3, 0.2
-# The fitness that a retouch must gain for each tile that it alters. Every alteration also has effects that no
-# forecast foresees, so a board that is altered freely lands no nearer to its aim than the last.
+# The fitness that a refinement must gain for each tile that it changes. Every change also has effects that
+# the model misses, so a board that is changed freely gets no nearer to its aim.
 _ALTERATION = 0.005
 
 
 @dataclass(frozen=True)
 class Curve:
-    """A run's course, in stretches of equal length."""
+    """The fitness of a run over time, in intervals of equal length."""
 
-    evaluations: list[int]  # by the end of each stretch
+    evaluations: list[int]  # by the end of each interval
     best: list[float]  # fitness so far
-    mean: list[float]  # fitness within the stretch
-    met: list[float]  # the share of the stretch's boards that met the constraints
+    mean: list[float]  # fitness within the interval
+    met: list[float]  # the share of the interval's boards that met the constraints
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class ScoredBoard:
 
 @dataclass(frozen=True)
 class Aim:
-    """Retouch a board so as to shift a figure that is linear in its counts."""
+    """A request to adjust a board so that a linear function of its counts changes by `shift`."""
 
     board: Board
     slopes: list[float]
@@ -68,7 +68,7 @@ class Aim:
 
 @dataclass(frozen=True)
 class RunRequest:
-    """What one run is asked for."""
+    """The inputs of one run."""
 
     seed: int
     unlike: Sequence[Board] = ()
@@ -85,7 +85,7 @@ class Job:
 
 
 class Runs:
-    """Makes runs on a search loop, and keeps count of what they cost."""
+    """Makes runs on the search loop, and counts their evaluations and failures."""
 
     def __init__(self, job: Job, search: Search, seed: int) -> None:
         self.job, self.search, self.seed = job, search, seed

@@ -10,7 +10,7 @@ from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.core.files import Text
 from ludolab.core.records import Record
 from ludolab.generation.boards.grid import Grid, Tile
-from ludolab.generation.boards.native_board import Scope
+from ludolab.generation.boards.native import Scope
 
 FORMAT = 1  # of a board saved as JSON
 
@@ -21,7 +21,7 @@ class Layer:
 
     name: str
     kinds: tuple[str, ...]
-    first: int  # the place of its first kind among the kinds of all layers
+    first: int  # the index of its first kind among the kinds of all layers
     least: int  # pieces on a tile
     most: int
     stock: dict[str, int]  # the pieces that must all be used; empty where the supply is free
@@ -44,12 +44,12 @@ class Layer:
 
 @dataclass(frozen=True)
 class Criterion:
-    """A measure as a constraint, which has no weight, or as a heuristic."""
+    """A measure that is used as a constraint, which has no weight, or as a heuristic."""
 
     name: str
     measure: str  # a key of `measures.NATIVE`
     rule: Record  # its record, for an empty board
-    table: NDArray[Any] | None = None  # and likewise its table
+    table: NDArray[Any] | None = None  # its table, for an empty board
     weight: float | None = None
     enough: float = 1.0  # the score at which it is met in full
 

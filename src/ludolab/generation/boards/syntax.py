@@ -23,7 +23,7 @@ _WORD = re.compile(r'"([^"]*)"|([^\s,;:=]+)')
 
 
 class SpecError(Exception):
-    """Abandons the block in which it is found. Reading goes on with the next."""
+    """A mistake that ends the reading of its block. Reading goes on with the next block."""
 
     def __init__(self, word: "Word", message: str, hint: str = "") -> None:
         super().__init__(word.span, message, hint)

@@ -1,1 +1,1 @@
-"""New games: sampled as in Nielsen et al., or evolved."""
+"""Generates games, by sampling as in Nielsen et al. or by evolution."""

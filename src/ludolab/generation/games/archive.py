@@ -1,4 +1,4 @@
-"""The best game of each sort: a MAP-Elites archive."""
+"""A MAP-Elites archive: the fittest game for each combination of descriptors."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from random import Random
 
 from ludolab.generation.candidates import Candidate, Evaluated, passed
 
-_CELLS = 200  # about, however many descriptors there are
+_CELLS = 200  # roughly, for any number of descriptors
 _MOST_BINS = 20
 _ROUNDING = 1e-6  # a descriptor on the edge between two bins belongs to the upper
 _TOURNAMENT = 2
@@ -14,7 +14,7 @@ _TOURNAMENT = 2
 
 @dataclass(frozen=True)
 class ArchiveStats:
-    """The archive after so many candidates."""
+    """The state of the archive after some number of candidates."""
 
     candidates: int
     elites: int
@@ -36,9 +36,9 @@ class Archive:
         self.elites = sorted(self._best.values(), key=lambda elite: -elite[0])
 
     def pick(self, rng: Random) -> Candidate:
-        """A parent: the fitter of two elites, since most sorts of game hold nothing good yet."""
+        """Choose a parent by tournament, because most cells hold no good game yet."""
         return self.elites[min(rng.randrange(len(self.elites)) for _ in range(_TOURNAMENT))][1]
 
     def _cell(self, place: Sequence[float]) -> tuple[int, ...]:
-        """Descriptors run from 0 to 1. One beyond that counts as at the end."""
+        """A descriptor outside the range from 0 to 1 is clipped."""
         return tuple(int(min(max(share * self._bins + _ROUNDING, 0), self._bins - 1)) for share in place)

@@ -1,4 +1,4 @@
-"""Evolution of whole games: mutation and crossover around an archive, then a check on fresh seeds."""
+"""Evolves games with MAP-Elites, and then confirms the best ones on fresh seeds."""
 
 import functools
 from dataclasses import replace
@@ -24,28 +24,25 @@ from ludolab.search.diversity import pick_diverse
 from ludolab.search.loop import Search
 
 _BATCH = 64
-_SEARCH_SHARE = 0.92  # of a budget in seconds; the rest is for confirming
-_INITIAL_ELITES = 12  # while the archive holds fewer, most newcomers have no parent in it
+_SEARCH_SHARE = 0.92  # the share of a time budget that is not kept for confirming
+_INITIAL_ELITES = 12  # until the archive is this full, many candidates are new games, not children
 _NEW_GAME_CHANCE, _CROSSOVER_CHANCE, _FURTHER_CHANGE_CHANCE = 0.1, 0.2, 0.35
 _SPARE_FINALISTS = 3
-# The likeness allowed, and how far down the ranking to look for it, as a multiple of the count.
-# Each is tried in turn, until there are enough games.
+# Each pair is the most Jaccard similarity allowed, and how far down the ranking to look, as a multiple of
+# the count. They are tried in turn until there are enough games.
 _SIMILARITY_LIMITS = ((0.4, 1.6), (0.6, 1.6), (0.6, 1000), (0.8, 1000), (0.99, 1000))
 
 
 def evolve(
     objective: Objective, count: int, seed: int, search: Search
 ) -> tuple[list[Evaluated], list[ArchiveStats]]:
-    """Up to `count` unlike games, the fittest first, with their confirmed verdicts; and how it went."""
+    """Up to `count` diverse games with their confirmed results, fittest first, and the archive's history."""
     space, rng = objective.space, Random(child_seed(seed, "evolve"))
     archive, factory, history = Archive(len(objective.descriptors)), CandidateFactory(space, seed), []
     for size in search.batches("Evolving", lambda: search.widened(_BATCH), _SEARCH_SHARE):
         batch = [child for _ in range(size) for child in _offspring(archive, factory, rng)]
-        archive.add(
-            run_trials(
-                search, "Evolving", objective.evaluate, batch, needed=max(count - len(archive.elites), 0)
-            )
-        )
+        needed = max(count - len(archive.elites), 0)
+        archive.add(run_trials(search, "Evolving", objective.evaluate, batch, needed))
         ranked = [float(fitness) for fitness, _ in archive.elites]
         marks = (ranked[0], ranked[len(ranked) // 2]) if ranked else (None, None)
         history.append(ArchiveStats(search.asked, len(ranked), *marks))
@@ -55,7 +52,7 @@ def evolve(
 def _winners(
     objective: Objective, ranked: list[Candidate], count: int, seed: int, search: Search
 ) -> list[Evaluated]:
-    """The best elites that are unlike each other, polished, and ranked anew on fresh seeds."""
+    """Pick diverse elites, polish them, and rank them again on fresh seeds."""
     space = objective.space
     elites = _diverse_games(space, ranked, 3 * count + _SPARE_FINALISTS)
     polished = run_trials(search, "Polishing", functools.partial(_polish, space), elites, 2 * count)

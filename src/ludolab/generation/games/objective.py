@@ -1,11 +1,11 @@
-"""What evolution looks for: a fitness, and descriptors that keep its games varied."""
+"""What evolution optimises: a fitness, and the descriptors that keep its games diverse."""
 
 import inspect
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import SupportsFloat
+from typing import Self, SupportsFloat
 
 from ludolab.agents.importing import import_callable
 from ludolab.core.diagnostics import UsageError, suggest
@@ -19,79 +19,61 @@ MOST_DESCRIPTORS = 6
 
 
 @dataclass(frozen=True)
-class UserFunction:
-    """A user's function of a game, or of a game and its figures."""
-
-    function: Callable[..., float]
-    takes_figures: bool
-
-    @classmethod
-    def of(cls, given: Criterion) -> "UserFunction":
-        function = import_callable(given, Path.cwd()) if isinstance(given, str) else given
-        for arguments in ((None, None), (None,)):
-            try:
-                inspect.signature(function).bind(*arguments)
-            except (TypeError, ValueError):
-                continue
-            return cls(function, len(arguments) == 2)
-        raise UsageError(
-            f"{given!r} must be a function of (game), or of (game, figures), that gives a number"
-        )
-
-    def __call__(self, game: Game, figures: Mapping[str, float]) -> float:
-        value = self.function(game, dict(figures)) if self.takes_figures else self.function(game)
-        if not isinstance(value, SupportsFloat) or not math.isfinite(value):
-            name = getattr(self.function, "__name__", "the function")
-            raise ValueError(f"{name} must return a finite number, not {value!r}")
-        return float(value)
-
-
-@dataclass(frozen=True)
 class Objective:
     space: SearchSpace
-    fitness: str | UserFunction | None  # None: the genre's own, which also rejects games that are no contest
-    descriptors: tuple[str | UserFunction, ...]
+    fitness: Criterion | None  # None means the default fitness, which also rejects trivial games
+    descriptors: tuple[Criterion, ...]
 
     @classmethod
-    def of(
-        cls, space: SearchSpace, fitness: Criterion | None, descriptors: Sequence[Criterion]
-    ) -> "Objective":
-        def read(given: Criterion) -> str | UserFunction:
-            if not isinstance(given, str) or ":" in given:
-                return UserFunction.of(given)
-            if given not in space.figures:
-                hint = suggest(given, space.figures)
-                raise UsageError(
-                    f"there is no figure '{given}'. {hint} Give a function of your own as module:name."
-                )
-            return given
-
+    def of(cls, space: SearchSpace, fitness: Criterion | None, descriptors: Sequence[Criterion]) -> Self:
+        """Check the user's criteria, and import those that are given as `module:name`."""
         if len(descriptors) > MOST_DESCRIPTORS:
             raise UsageError(
                 f"an archive takes at most {MOST_DESCRIPTORS} descriptors, not {len(descriptors)}"
             )
-        axes = tuple(map(read, descriptors or space.descriptors))
-        return cls(space, None if fitness is None else read(fitness), axes)
-
-    @property
-    def criteria(self) -> list[Criterion | None]:
-        """The fitness, then the descriptors."""
-        return [
-            one.function if isinstance(one, UserFunction) else one
-            for one in (self.fitness, *self.descriptors)
-        ]
+        axes = tuple(_resolved(one, space) for one in descriptors or space.descriptors)
+        return cls(space, None if fitness is None else _resolved(fitness, space), axes)
 
     def evaluate(self, candidate: Candidate, progress: Progress, thorough: bool = False) -> TrialResult:
-        game = self.space.screen(candidate.source, candidate.seed, progress)
-        result = self.space.playtest(
-            game, candidate.seed, progress, thorough=thorough, reject_trivial=not self.fitness
-        )
+        space, seed = self.space, candidate.seed
+        game = space.screen(candidate.source, seed, progress)
+        result = space.playtest(game, seed, progress, thorough=thorough, reject_trivial=not self.fitness)
         figures = {name: figure.value for name, figure in result.figures.items()}
         place = [
-            figures[axis] / self.space.figures[axis] if isinstance(axis, str) else axis(game, figures)
+            figures[axis] / space.figures[axis] if isinstance(axis, str) else _call(axis, game, figures)
             for axis in self.descriptors
         ]
-        if self.fitness:
-            fitness = figures[self.fitness] if isinstance(self.fitness, str) else self.fitness(game, figures)
-            result = replace(result, fitness=fitness)
+        if own := self.fitness:
+            result = replace(
+                result, fitness=figures[own] if isinstance(own, str) else _call(own, game, figures)
+            )
         return replace(result, place=place, script=result.script if thorough else None)
+
+
+def _resolved(given: Criterion, space: SearchSpace) -> Criterion:
+    if isinstance(given, str) and ":" not in given:
+        if given not in space.figures:
+            hint = f"{suggest(given, space.figures)} Give a function of your own as module:name."
+            raise UsageError(f"there is no figure '{given}'. {hint}")
+        return given
+    function = import_callable(given, Path.cwd()) if isinstance(given, str) else given
+    if not (_takes(function, 2) or _takes(function, 1)):
+        raise UsageError(
+            f"{given!r} must be a function of (game), or of (game, figures), that gives a number"
+        )
+    return function
+
+
+def _takes(function: Callable[..., float], arguments: int) -> bool:
+    try:
+        return bool(inspect.signature(function).bind(*range(arguments)))
+    except (TypeError, ValueError):
+        return False
+
+
+def _call(function: Callable[..., float], game: Game, figures: Mapping[str, float]) -> float:
+    value = function(game, dict(figures)) if _takes(function, 2) else function(game)
+    if not isinstance(value, SupportsFloat) or not math.isfinite(value):
+        name = getattr(function, "__name__", "the function")
+        raise ValueError(f"{name} must return a finite number, not {value!r}")
+    return float(value)

@@ -1,4 +1,4 @@
-"""So many playable mutants, or random games, with no search for good ones."""
+"""Draws playable mutants or random games, without searching for good ones."""
 
 import functools
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Levels for a VGDL game, each proven by an episode that wins it."""
+"""Generates levels for a VGDL game. A level is kept only if an agent wins it."""
 
 from dataclasses import replace
 from random import Random
@@ -22,9 +22,9 @@ from ludolab.vgdl.checker import analyse
 
 PROVER = "planner"
 _SPARE_SPRITES = 1000
-_INVENTED = 12  # examples, for a game that has none
+_INVENTED = 12  # the number of examples to invent for a game that has no level
 _UNWINNABLE = ("this game cannot be won", "this game has no termination")  # the checker's words
-# How crowded a level is, beside its model, and how much that is preferred. A modest one has few goals.
+# The range of a level's density relative to its example, and a weight. A modest level has few goals.
 _DENSITIES = {
     "": (0.7, 1.2, 1),
     "sparse": (0.15, 0.5, 0.1),
@@ -53,7 +53,7 @@ class ArcadeLevelGenerator(LevelGenerator):
         self._allowed_warnings = {warning.message for warning in found.warnings}
         models = own or [symbols.invent(shape, rng) for _ in range(_INVENTED)]
         self._style = Style(models, symbols.solid, symbols.avatars, symbols.limits)
-        # Lanes and ledges mean something only as their designer arranged them.
+        # Lanes and platforms work only as their designer arranged them, so such levels are mostly remixed.
         ordered = bool(own) and (self._style.has_lanes or symbols.has_gravity)
         weights = {"compose": 0.01 if ordered else 1, "remix": 1 if ordered else 0.3 * bool(own)}
         self.methods = {
@@ -79,7 +79,7 @@ class ArcadeLevelGenerator(LevelGenerator):
         return to_codes(style.field(_grid(level)), shape, style.ground)
 
     def build(self, source: Source) -> Game:
-        """With ample room for sprites, but not for an explosion that would stall the planner."""
+        """Limit the number of sprites, because an explosion of them would stall the planner."""
         return build_checked(source, self._allowed_warnings, _SPARE_SPRITES + len(source.levels[0].content))
 
     def prove(self, game: Game, conditions: Conditions, full_budget: bool) -> tuple[TrialResult, bool]:
@@ -99,7 +99,7 @@ class ArcadeLevelGenerator(LevelGenerator):
 
 
 def _wins(game: Game, episodes: dict[str, int], conditions: Conditions) -> list[ActionScript]:
-    """Of so many episodes for each agent, those that someone wins."""
+    """Play a number of episodes with each agent, and return those that are won."""
     series = [
         Series(game, (agent(name),) * game.players, count, conditions.seed)
         for name, count in episodes.items()

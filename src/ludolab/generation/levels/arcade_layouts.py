@@ -1,4 +1,4 @@
-"""Ways to make a level in a style. None of them knows whether it can be won."""
+"""Draws and mutates VGDL levels in the style of some examples. It does not test whether they can be won."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -11,7 +11,7 @@ from ludolab.generation.levels.grid import Cell, Grid, Shape, cells, components,
 
 
 def compose(style: Style, shape: Shape | None, rng: Random, crowding: float) -> Grid:
-    """New walls as dense as an example's, and its things, in their clusters, where such things are found."""
+    """Draw new walls as dense as an example's, and place its clusters of sprites in their usual regions."""
     model = rng.choice(style.examples)
     grid = np.full(shape or model.shape, style.ground, "U1")
     field = grid
@@ -29,7 +29,7 @@ def compose(style: Style, shape: Shape | None, rng: Random, crowding: float) -> 
 
 
 def remix(style: Style, shape: Shape | None, rng: Random, crowding: float) -> Grid:
-    """An example stretched out of shape, with a band of rows from another, and some things moved."""
+    """Stretch an example, splice in a band of rows from another, and move some sprites."""
     model = rng.choice(style.examples)
     shape = shape or model.shape
     grid = _stretched(style, model, shape, rng)
@@ -52,7 +52,7 @@ def remix(style: Style, shape: Shape | None, rng: Random, crowding: float) -> Gr
 
 
 def alter(style: Style, level: Grid, rng: Random) -> Grid:
-    """A few things moved, added or taken away, and a few walls built or knocked down."""
+    """Move, add or remove a few sprites and walls."""
     grid = level.copy()
     field, things = style.field(grid), cells(np.isin(grid, list(style.placements)))
     edits = rng.randint(2, 2 + field.size // 12)
@@ -71,17 +71,17 @@ def alter(style: Style, level: Grid, rng: Random) -> Grid:
 
 
 def thin_out(style: Style, grid: Grid, characters: Collection[str], most: int, rng: Random) -> None:
-    """Leave at most so many of these characters in all."""
+    """Remove these characters at random until at most `most` are left."""
     found = cells(np.isin(grid, [one for one in characters if one in style.placements]))
     _clear(style, grid, rng.sample(found, max(len(found) - most, 0)))
 
 
 def _counts(style: Style, model: Grid, grid: Grid, crowding: float) -> Counter[str]:
-    """How many of each thing. All share one factor, so things that come in pairs stay in pairs."""
+    """How many of each character to place. All are scaled by one factor, so pairs stay pairs."""
     factor, counts = crowding * grid.size / model.size, Counter[str]()
     for character, count in Counter(model.ravel().tolist()).items():
         if character in style.placements:
-            # Where an ending has a limit, the task is what lies beyond that limit.
+            # If an ending counts down to a limit, only the number above that limit is scaled.
             base = count if style.placements[character].fixed else min(style.limits.get(character, 0), count)
             counts[character] = base + (max(round((count - base) * factor), 1) if count > base else 0)
     return counts
@@ -94,7 +94,7 @@ def _clear(style: Style, grid: Grid, places: list[Cell]) -> None:
 
 
 def _add(style: Style, model: Grid, grid: Grid, character: str, count: int, rng: Random) -> None:
-    """Put down so many of a character, in clusters like the model's."""
+    """Place a character `count` times, in clusters like those of the example."""
     if count <= 0:
         return
     placement, clusters = style.placements[character], components(model == character) or [[(0, 0)]]
@@ -120,7 +120,7 @@ def _add(style: Style, model: Grid, grid: Grid, character: str, count: int, rng:
 
 
 def _stretched(style: Style, example: Grid, shape: Shape, rng: Random) -> Grid:
-    """Lines dropped here and doubled there. The edges stay, and lines with few things go first."""
+    """Drop and double rows and columns, preferring those with few sprites. The edges stay."""
     grid = example
     for axis, size in enumerate(shape):
         things = np.isin(grid, list(style.placements.keys() - style.terrain)).sum(axis=1 - axis)

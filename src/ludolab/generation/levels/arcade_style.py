@@ -1,4 +1,4 @@
-"""What a game's levels are like, learned from some of them."""
+"""Learns the style of a VGDL game's levels from examples."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -8,25 +8,25 @@ import numpy as np
 
 from ludolab.generation.levels.grid import Grid, cells, inner
 
-_BULK_SHARE = 0.12  # a character on this much of a level is terrain rather than a thing
-_FEW = 10  # if every example has the same few of a thing, the rules may well count on it
+_BULK_SHARE = 0.12  # a character that covers this share of a level counts as terrain
+_FEW = 10  # if all examples have the same count up to this, the rules probably depend on it
 _FRAME_SHARE = 0.7
 _LANE_GAIN = 0.3
-_ANYWHERE = 0.18  # a spread of places, as a share of the level's side, from which they count as random
+_ANYWHERE = 0.18  # positions that vary by this share of the level's side count as random
 _NEIGHBOURS = ((0, -1), (0, 1), (-1, 0), (1, 0))
 
 
 @dataclass(frozen=True)
 class Placement:
-    """Where a character is found."""
+    """Where a character appears in the examples."""
 
     under: str  # the terrain around it
-    spread: tuple[float | None, float | None]  # of its rows and columns, as shares of the side, or anywhere
-    fixed: bool  # a level has just so many, however large it is
+    spread: tuple[float | None, float | None]  # of its rows and its columns; None means anywhere
+    fixed: bool  # whether its count stays the same at any size of level
 
 
 class Style:
-    """Which character is ground, which is wall, and the habits of all the others.
+    """Which character is ground, which is wall, and where the others are placed.
 
     Args:
         examples: at least one level.
@@ -80,7 +80,7 @@ class Style:
         return placements
 
     def _lane_gain(self, example: Grid) -> float:
-        """How much of what is not the commonest character follows from a cell's row alone."""
+        """How well a cell's row predicts its character, compared with always guessing the commonest one."""
         rows = [Counter(row[row != self.wall].tolist()) for row in self.field(example)]
         total = sum(rows, Counter())
         commonest = max(total.values(), default=0)
@@ -89,7 +89,7 @@ class Style:
 
 
 def _spread(shares: Sequence[float]) -> float | None:
-    """One sighting says nothing, unless it is at the very edge."""
+    """The standard deviation of some positions, or None for anywhere. One position counts only at an edge."""
     if len(shares) == 1:
         return 0.0 if shares[0] in (0, 1) else None
     spread = float(np.std(shares))

@@ -1,4 +1,4 @@
-"""What a VGDL game's rules say about the characters of its levels."""
+"""What a VGDL game's rules say about the characters in its levels."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ class LevelSymbols:
 
     @property
     def goals(self) -> list[str]:
-        """The characters of what must all go for a win."""
+        """The characters of the sprites that must all be removed for a win."""
         wins = (one for one in self.rules.endings if any(one.values["win"]) and not one.values["limit"])
         return self._placing(self._counted(wins))
 
@@ -54,7 +54,7 @@ class LevelSymbols:
         return any(kind.values["gravity"] for kind in self.rules.types)
 
     def invent(self, shape: Shape | None, rng: Random) -> Grid:
-        """A level from the rules alone: an avatar for each seat, and a few of most other things."""
+        """Draw a level from the rules alone: an avatar for each seat, and a few of most other sprites."""
         symbols, avatars, active = self.rules.symbols, self._starting_avatars(), self._active_types()
         backdrops = [key for key, made in symbols.items() if key != "w" and active.isdisjoint(made)]
         ground = backdrops[0] if backdrops else " "
@@ -73,7 +73,7 @@ class LevelSymbols:
         return grid
 
     def _count(self, key: str, usual: int, rng: Random) -> int:
-        """What an ending counts is never left out."""
+        """How many of a character to place. A sprite that an ending counts is never left out."""
         rules, made = self.rules, self.rules.symbols[key]
         counted = self._counted(rules.endings)
         if counted.isdisjoint(made) and rng.random() < _OMISSION_CHANCE:
@@ -97,7 +97,7 @@ class LevelSymbols:
         return {member for n in type_ids for member in self.rules.types[n].family}
 
     def _active_types(self) -> set[int]:
-        """Those that are more than a backdrop."""
+        """The sprite types that are not just background."""
         rules = self.rules
         named = [n for rule in rules.collisions for n in (rule.first, rule.second)]
         lively = {n for n, kind in enumerate(rules.types) if kind.entry.role != "terrain"}

@@ -1,4 +1,4 @@
-"""What the search for levels needs of a language."""
+"""The interface through which the level search makes and tests the levels of one language."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -11,12 +11,12 @@ from ludolab.evaluation.conditions import Conditions
 from ludolab.generation.candidates import TrialResult
 from ludolab.generation.levels.grid import Codes
 
-QUICK_SHARE = 5  # the first attempt at a level has one part in so many of the budget
+QUICK_SHARE = 5  # the first attempt at a level gets only this fraction of the budget
 NOT_WON = "not won"
 
 
 class LevelGenerator(ABC):
-    """Makes the levels of one game, as text. It pickles, so that a cluster can try them."""
+    """Makes the levels of one game, as text. It can be pickled, so that a cluster can test them."""
 
     guarantee: str  # for the headline: what holds of every level that is returned
     sought: str  # for the error when nothing is found: what was looked for
@@ -24,9 +24,9 @@ class LevelGenerator(ABC):
     source: Source  # the game
     examples: tuple[str, ...]  # the levels that it came with
     players: int
-    judge: Agent  # whose play measures fairness by default
-    episodes: int  # how many of the judge's confirm it
-    methods: Mapping[str, float]  # the ways in which `make` can work, and how much each is preferred
+    judge: Agent  # the agent that measures fairness by default
+    episodes: int  # that agent's episodes to confirm a level
+    methods: Mapping[str, float]  # the methods that `make` takes, and their weights
 
     @abstractmethod
     def make(self, method: str, rng: Random) -> str: ...
@@ -40,8 +40,10 @@ class LevelGenerator(ABC):
 
     @abstractmethod
     def build(self, source: Source) -> Game:
-        """The game on a new level, if the checker passes it. Raises `Rejected`."""
+        """Build the game on a new level. Raises `Rejected` if the checker finds a problem."""
 
     @abstractmethod
     def prove(self, game: Game, conditions: Conditions, full_budget: bool) -> tuple[TrialResult, bool]:
-        """An episode that shows that the level works, and whether it is a challenge. Raises `Rejected`."""
+        """Find an episode that shows that the level works, and say if it is a challenge. May raise
+        `Rejected`.
+        """

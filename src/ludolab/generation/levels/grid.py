@@ -1,4 +1,4 @@
-"""A level as an array of characters, and walls that never cut it in two."""
+"""Levels as arrays of characters: distances between levels, and walls that leave a level connected."""
 
 import functools
 import zlib
@@ -21,7 +21,7 @@ _TRIES_A_WALL = 3
 
 
 def to_grid(rows: Sequence[str]) -> Grid:
-    """From rows of equal length."""
+    """The rows must have equal length."""
     return np.array(rows).view("U1").reshape(len(rows), -1)
 
 
@@ -44,7 +44,7 @@ def cells(mask: Mask) -> list[Cell]:
 
 
 def nearest(mask: Mask, aim: Iterable[float]) -> Cell | None:
-    """The cell of a mask that is fewest steps from a point. It looks close by first."""
+    """The cell of a mask that is fewest steps from a point. For speed, it searches nearby first."""
     row, column = (min(max(round(place), 0), side - 1) for place, side in zip(aim, mask.shape, strict=True))
     if mask[row, column]:
         return row, column
@@ -63,14 +63,14 @@ def resampled(grid: Grid, shape: Shape) -> Grid:
 
 
 def to_codes(grid: Grid, shape: Shape, bare: str) -> Codes:
-    """A number for each cell of the grid at one size, and 0 for a bare one: what `distances` compares."""
+    """Resample a grid and give each cell a number, with 0 for empty ground. `distances` compares these."""
     tokens, places = np.unique(resampled(grid, shape).ravel(), return_inverse=True)
     numbers = [0 if token == bare else zlib.crc32(token.encode()) for token in tokens.tolist()]
     return np.array(numbers, np.uint32)[places]
 
 
 def distances(one: Codes, others: Codes) -> NDArray[np.float64]:
-    """For each of [level, cell]: of the cells that are not bare in both levels, the share that differ."""
+    """For each other level, the share of cells that differ. Cells that are empty in both do not count."""
     shares: NDArray[np.float64] = (one != others).sum(axis=1) / np.maximum((one | others > 0).sum(axis=1), 1)
     return shares
 
@@ -85,7 +85,7 @@ def components(mask: Mask) -> list[list[Cell]]:
 
 
 def scatter(grid: Grid, character: str, count: int, ground: str, rng: Random) -> None:
-    """Put a character on so many random cells of ground, or on all that there are."""
+    """Put a character on `count` random cells of ground, or on all of them if there are fewer."""
     free = cells(grid == ground)
     for cell in rng.sample(free, min(count, len(free))):
         grid[cell] = character
@@ -113,7 +113,7 @@ def _partitions(height: int, width: int, wanted: int, rng: Random) -> Mask:
             break
         row, column, length = rng.randrange(height), rng.randrange(width), rng.randint(2, 5)
         rows, columns = rng.choice(((1, length), (length, 1)))
-        # A wall encloses nothing if what lies around it stays in one piece, which is quicker to tell.
+        # A wall encloses nothing if the cells around it stay connected, which is quick to test.
         top, left = max(row - 1, 0), max(column - 1, 0)
         around = walls[top : row + rows + 1, left : column + columns + 1].copy()
         around[row - top : row - top + rows, column - left : column - left + columns] = True

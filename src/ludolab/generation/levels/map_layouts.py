@@ -1,6 +1,6 @@
-"""Ways to draw a strategy game's map. None of them knows whether it is fair.
+"""Draws and mutates SGDL maps. It does not test whether they are fair.
 
-A map is a grid of tokens here: each is a cell's symbol, then its digit in each layer.
+Here a map is a grid of tokens. A token is a cell's symbol followed by its digit in each layer.
 """
 
 from collections import Counter
@@ -17,19 +17,19 @@ from ludolab.sgdl.semantics.board import HOLE
 
 _UNSEEN_SHARE = (0.04, 0.14)  # of the board, for the symbols that the game's own map does not use
 _CLUSTER_CHANCE = 0.55
-_FORCE_OFFSET = 0.12  # how far a seat's forces stray from where the game puts them, as a share of the side
+_FORCE_OFFSET = 0.12  # how far a seat's forces move from their usual place, as a share of the side
 
 
 @dataclass(frozen=True)
 class MapDrawer:
     bare: str  # the token of an open cell
     hexagonal: bool
-    scenery: Sequence[str]  # the symbols that give nobody anything
+    scenery: Sequence[str]  # the symbols that belong to no player
     owned: Sequence[str]
     counterparts: Mapping[str, str]  # for each symbol of the first seat, the second's
 
     def draw(self, model: Grid, shape: Shape | None, rng: Random, mirrored: bool) -> Grid:
-        """A map with the model's outline, forces and land. A mirrored one looks the same from both seats."""
+        """Draw a map with the example's outline, forces and terrain. If mirrored, both seats see the same."""
         outline = _symbols(resampled(model, shape or model.shape)) == HOLE
         grid = np.where(outline, HOLE * len(self.bare), self.bare)
         order = np.arange(grid.size).reshape(grid.shape)
@@ -43,7 +43,7 @@ class MapDrawer:
         return grid
 
     def alter(self, level: Grid, rng: Random) -> Grid:
-        """A few things moved a little, which can make up for having the first move."""
+        """Move a few symbols a little, which can make up for the advantage of moving first."""
         grid = level.copy()
         movable = cells((grid != self.bare) & ((_symbols(grid) != HOLE) | (not self.scenery)))
         for cell in rng.choices(movable, k=rng.randint(1, 4)) if movable else ():
@@ -56,7 +56,7 @@ class MapDrawer:
         return grid[::-1] if self.hexagonal and len(grid) % 2 else grid[::-1, ::-1]
 
     def _place_forces(self, model: Grid, grid: Grid, paired: Mask | None, rng: Random) -> None:
-        """Each owned symbol near where the model has it. Those of a half stray together, in formation."""
+        """Place each owned symbol near its place in the example. Each half's forces shift together."""
         scale = (np.array(grid.shape) - 1) / np.maximum(np.array(model.shape) - 1, 1)
         offset = np.array([rng.gauss(0, _FORCE_OFFSET * side) for side in grid.shape])
         for cell in cells(
@@ -86,7 +86,7 @@ class MapDrawer:
                     grid[spot], free[spot] = token, False
 
     def _land_shares(self, model: Grid, rng: Random) -> dict[str, float]:
-        """As in the model, with some of each symbol that it leaves out. With no scenery at all, holes."""
+        """Each terrain's share of the example, and a little of each unused one. With none, use holes."""
         land = model[~np.isin(_symbols(model), [*self.owned, HOLE]) & (model != self.bare)]
         shares = {token: count / model.size for token, count in Counter(land.tolist()).items()}
         unseen = [symbol + self.bare[1:] for symbol in self.scenery if symbol not in _symbols(land)]

@@ -1,4 +1,4 @@
-"""Maps for an SGDL game with a board."""
+"""Generates maps for an SGDL game with a board."""
 
 from dataclasses import replace
 from random import Random
@@ -69,7 +69,7 @@ class MapGenerator(LevelGenerator):
         return build_checked(source, self._allowed_warnings)
 
     def prove(self, game: Game, conditions: Conditions, full_budget: bool) -> tuple[TrialResult, bool]:
-        """No one episode proves a map. It must set up, and give a game of some length."""
+        """A map cannot be won as a level is. It must only set up, and give games that do not end at once."""
         series = Series(game, (self.judge,) * game.players, _PROOF_EPISODES, conditions.seed)
         played = conditions.play("proof", [series], actions=True)
         if played["ending"].is_in([Ending.FAULT.value, Ending.OVERFLOW.value]).any():
@@ -97,7 +97,7 @@ def _tokens(drawing: Drawing) -> Grid:
 
 
 def _counterparts(entries: list[tree.LegendEntry]) -> dict[str, str]:
-    """For each symbol of the first seat, the one that gives the second the same. Empty unless all pair."""
+    """Map each symbol of the first seat to the second seat's. Empty unless every owned symbol has a pair."""
 
     def for_seat(entry: tree.LegendEntry, seat: int) -> tuple[tree.Create, ...]:
         return tuple(replace(item, owner=item.owner and tree.Literal(seat)) for item in entry.contents)

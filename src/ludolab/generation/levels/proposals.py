@@ -1,4 +1,4 @@
-"""Which levels to try next. Drawing one costs far less than playing it."""
+"""Chooses which levels to try next. Drawing a level costs far less than playing it."""
 
 from collections import Counter
 from dataclasses import replace
@@ -11,12 +11,12 @@ from ludolab.generation.levels.generator import LevelGenerator
 from ludolab.generation.levels.grid import Codes
 from ludolab.generation.levels.selection import MIN_NOVELTY, Level, LevelSelection, novelty
 
-_DRAWS = 4  # for a level that is unlike the others
+_DRAWS = 4  # attempts to draw a level that differs enough from the others
 _PARENTS, _NEAREST = 8, 3
 
 
 class Proposer:
-    """Methods that have come near the target are tried more. With a target, near misses are altered."""
+    """Prefers the methods that have come near the target. Given a target, it also mutates near misses."""
 
     def __init__(
         self, generator: LevelGenerator, selection: LevelSelection, tolerance: float | None, seed: int
@@ -28,7 +28,7 @@ class Proposer:
         self._tried, self._kept = Counter[str](), Counter[str]()  # by method
 
     def propose(self, size: int, only_novel: bool) -> list[Candidate]:
-        """Up to so many new levels: unlike the chosen ones and each other, where a few draws achieve that."""
+        """Draw up to `size` new levels. Each is drawn again a few times if it is too like the others."""
         batch, batch_codes = list[Candidate](), list[Codes]()
         for _ in range(size):
             for _ in range(_DRAWS):
@@ -46,7 +46,7 @@ class Proposer:
         return batch
 
     def learn(self, levels: list[Level]) -> None:
-        """Credit the methods of those that are near the target, or nearer than most have come."""
+        """Reward the methods whose levels are near the target, or among the nearest so far."""
         near = 0.0
         if self._tolerance is not None:
             near = max(2 * self._tolerance, *(level.miss for level in self._selection.best(_NEAREST)), 0)

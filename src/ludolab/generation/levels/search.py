@@ -1,4 +1,4 @@
-"""The search for a set of levels: propose, prove, measure, and confirm those that are unlike the rest."""
+"""The search for a set of levels. It proposes, proves and measures them, and confirms a diverse selection."""
 
 import functools
 import math
@@ -14,13 +14,13 @@ from ludolab.generation.levels.targets import Target
 from ludolab.search.loop import Search
 
 _LEAST_BATCH, _MOST_BATCH = 2, 24
-_SEARCH_SHARE = 0.8  # of a budget in seconds; the rest is for confirming
+_SEARCH_SHARE = 0.8  # the share of a time budget that is not kept for confirming
 _NO_CHALLENGE = 1.0  # added to the miss of a level that is won without trying, or in a few ticks
 
 
 @dataclass(frozen=True)
 class LevelEvaluator:
-    """All that a worker needs to judge a level. A verdict's fitness is minus its miss."""
+    """Tests and measures levels. A level's fitness is minus its distance from the target."""
 
     generator: LevelGenerator
     target: Target
@@ -29,7 +29,7 @@ class LevelEvaluator:
 
     @property
     def tolerance(self) -> float:
-        """The largest miss that counts as a hit."""
+        """The largest miss that still meets the target."""
         return self.target.tolerance or 0.0
 
     def attempt(self, candidate: Candidate, progress: Progress, full_budget: bool) -> TrialResult:
@@ -50,7 +50,7 @@ class LevelEvaluator:
 
 @dataclass
 class _WinRate:
-    """How one kind of proof has fared."""
+    """How often one kind of attempt has won a level."""
 
     tried: int = 0
     won: int = 0
@@ -67,14 +67,14 @@ class LevelSearch:
         self._levels = LevelSelection(count, [generator.codes(example) for example in generator.examples])
         self._proposer = Proposer(generator, self._levels, evaluator.target.tolerance, seed)
         self._quick, self._full = _WinRate(), _WinRate()
-        self._unproven: list[Candidate] = []  # not won quickly, and not yet tried patiently
+        self._unproven: list[Candidate] = []  # not won quickly, and not yet tried with the full budget
 
     def run(self) -> list[Level]:
-        """`count` levels on target and unlike each other or, if the budget ends first, the nearest."""
+        """Find `count` diverse levels on target or, if the budget ends first, the nearest misses."""
         levels, tolerance = self._levels, self._evaluator.tolerance
         for size in self._search.batches("Making levels", self._batch_size, _SEARCH_SHARE):
             self._search.show("Making levels", len(levels.chosen), len(levels.chosen) + levels.missing)
-            # Without a target to come nearer to, more levels that are too alike would add nothing.
+            # Once there are enough spare levels on target, only novel ones are worth playing.
             hits = sum(level.miss <= 0 for level in levels.spare)
             self._prove(self._proposer.propose(size, only_novel=hits >= levels.missing), full_budget=False)
             self._choose(tolerance, MIN_NOVELTY)
@@ -94,14 +94,14 @@ class LevelSearch:
         return levels.finish()
 
     def _batch_size(self) -> int:
-        """As many as should yield the missing levels, going by those so far."""
+        """Enough candidates to give the missing levels, at the success rate so far."""
         missing, found = self._levels.missing, len(self._levels.chosen)
         tries_a_level = (self._search.asked + 1) / (found + 1)
         most = min(2 * (missing + found + 1), self._search.widened(_MOST_BATCH))
         return min(max(round(missing * tries_a_level), _LEAST_BATCH), most)
 
     def _retry_pays(self) -> bool:
-        """Whether a second attempt at a failure wins more levels for its cost than a first at a new one."""
+        """Whether a retry with the full budget wins more levels for its cost than a new quick attempt."""
         return self._full.chance / QUICK_SHARE > self._quick.chance
 
     def _retry_with_full_budget(self) -> None:
@@ -111,28 +111,22 @@ class LevelSearch:
 
     def _prove(self, batch: list[Candidate], full_budget: bool) -> None:
         evaluator, levels = self._evaluator, self._levels
-        stage, tally = ("Proving again", self._full) if full_budget else ("Proving", self._quick)
-        judge, needed = (
-            functools.partial(evaluator.attempt, full_budget=full_budget),
-            0 if levels.best(1) else 1,
-        )
-        results = run_trials(self._search, stage, judge, batch, needed)
+        stage, rate = ("Proving again", self._full) if full_budget else ("Proving", self._quick)
+        attempt = functools.partial(evaluator.attempt, full_budget=full_budget)
+        results = run_trials(self._search, stage, attempt, batch, needed=0 if levels.best(1) else 1)
         won = [
             Level(one, result, evaluator.generator.codes(level_text(one))) for one, result in passed(results)
         ]
         lost = [one for one, result in results if result.rejected == NOT_WON]
-        tally.won += len(won)
-        tally.tried += len(won) + len(lost)
+        rate.won += len(won)
+        rate.tried += len(won) + len(lost)
         levels.spare += won
         self._proposer.learn(won)
         if not full_budget:
             self._unproven += lost
 
     def _choose(self, most_miss: float, distance: float, prefer_confirmed: bool = False) -> None:
-        """Add levels that miss by no more than this, also on fresh seeds, and keep this distance.
-
-        If `prefer_confirmed`, one that is confirmed already goes before a more promising one that is not.
-        """
+        """Choose levels that miss by at most `most_miss` on fresh seeds, and are over `distance` apart."""
         while True:
             offered = [level for level in self._levels.spare if level.miss <= most_miss]
             offered.sort(key=lambda level: (prefer_confirmed and not level.is_confirmed, level.miss))

@@ -1,4 +1,4 @@
-"""The levels found so far, and the choice of some that are unlike each other."""
+"""The levels found so far, and the choice of a diverse set among them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from ludolab.generation.candidates import Candidate, TrialResult
 from ludolab.generation.levels.grid import Codes, distances
 from ludolab.search.diversity import pick_diverse
 
-MIN_NOVELTY = 0.3  # the distance that a level should keep from the others, and from the game's own
+MIN_NOVELTY = 0.3  # the distance that a level should keep from the other new levels and the game's own
 
 
 @dataclass(eq=False)
@@ -17,7 +17,7 @@ class Level:
     """A level that has been won."""
 
     candidate: Candidate
-    result: TrialResult  # once confirmed, with those figures
+    result: TrialResult  # after confirming, it holds the confirmed figures
     codes: Codes
     is_confirmed: bool = False
     novelty: float = 1.0  # the least distance found so far to a chosen level, or to one of the game's own
@@ -61,7 +61,7 @@ class LevelSelection:
         self.missing -= len(levels)
 
     def finish(self) -> list[Level]:
-        """The chosen, each with its distance from the nearest other level, earlier or later."""
+        """Return the chosen levels, each with its distance from the nearest other level."""
         for row, level in enumerate(self.chosen, len(self.taken) - len(self.chosen)):
             level.novelty = float(np.delete(distances(level.codes, self.taken), row).min(initial=1))
         return self.chosen

@@ -1,4 +1,4 @@
-"""What a level is measured by, and the value wanted: difficulty alone, or fairness between seats."""
+"""What the level search aims at: a difficulty, or fairness between the seats."""
 
 from dataclasses import dataclass
 
@@ -16,13 +16,13 @@ from ludolab.measures import outcomes
 from ludolab.measures.estimates import Estimate, proportion
 
 DEFAULT_AGENTS = ("random", "one-step-score", "mcts@40", "planner@40", "planner@160")
-_ROUGH_SHARE = 10  # a first look takes one part in so many of the episodes that confirm
+_ROUGH_SHARE = 10  # the first measurement plays only this fraction of the episodes that confirm
 Figures = dict[str, Estimate]
 
 
 @dataclass(frozen=True)
 class Difficulty:
-    """The share of episodes that a ladder of agents fails to win: 0 if random play wins, 1 if none do."""
+    """The share of episodes that some agents, from weak to strong, fail to win."""
 
     wanted: float | None
     agents: tuple[Agent, ...] = tuple(map(agent, DEFAULT_AGENTS))
@@ -58,7 +58,7 @@ class Difficulty:
 
 @dataclass(frozen=True)
 class Fairness:
-    """How far the best seat's share of wins lies above an even share, with the judge that finds most."""
+    """How far the best seat's share of wins lies above an even share, for the agent that finds the most."""
 
     agents: tuple[Agent, ...]
     episodes: int  # for each judge, to confirm
@@ -81,8 +81,10 @@ class Fairness:
         }
 
     def miss(self, figures: Figures) -> float:
-        """The top of the interval, if the sample is large enough to show a hit. Draws count too, or a level
-        on which nobody can win would be the fairest."""
+        """The top of the interval if the sample is large enough, and otherwise the estimate.
+
+        Undecided games add to the miss, or else a level that nobody can win would be the fairest.
+        """
         advantage = figures[self.figure]
         is_sharp = advantage.high - advantage.value < 0.7 * self.tolerance
         return (advantage.high if is_sharp else advantage.value) + max(figures["undecided"].value - 0.5, 0)

@@ -1,8 +1,8 @@
-"""What can be asked of a board. Each measure gives a score from 0 to 1, and never reads a whole board.
+"""The measures of a board. Each gives a score from 0 to 1, and is computed incrementally.
 
-It is called with its own record, its own table (0 if it needs none) and the changes since its last call.
-From these it updates the sums that it keeps, which start as those of an empty board. The sums are whole
-numbers, so a board has the same score by whatever way it is reached.
+A measure is called with its record, its table (or 0) and the changes since its last call. From these it
+updates its sums, which start as those of an empty board. The sums are integers, so a board's score does not
+depend on the order of the changes.
 """
 
 from typing import Any
@@ -23,5 +23,5 @@ NATIVE: dict[str, Entry[Any, float]] = {
     "symmetry": tiles.symmetry,
     "unlike": tiles.unlike,
 }
-# What the annealer climbs in place of a measure that is too flat to show the way.
+# Smooth versions that annealing maximises in place of a measure that most moves do not change.
 SURROGATES = {"even-corners": neighbours.even_corners_surrogate}

@@ -1,4 +1,4 @@
-"""The measures of tiles that touch."""
+"""The measures that depend on which tiles are neighbours."""
 
 import math
 from typing import Annotated
@@ -8,7 +8,7 @@ import numpy as np
 from ludolab.core.native import entry, kernel
 from ludolab.core.records import F64, I8, I32, I64, Record
 from ludolab.generation.boards.measures.tiles import Worths, worth_of
-from ludolab.generation.boards.native_board import MAX_KINDS, MAX_PIECES, MAX_TILES, Changes, Scope, added
+from ludolab.generation.boards.native import MAX_KINDS, MAX_PIECES, MAX_TILES, Changes, Scope, added
 
 _MAX_GROUP = 7  # a hexagon and its neighbours
 
@@ -107,7 +107,7 @@ class Borders(Record):
 
 @entry
 def apart(rule: Rivals, borders: Borders, changes: Changes) -> float:
-    """The share of tiles with no rival next to them."""
+    """The share of tiles that have no neighbour of a forbidden kind."""
     for index in range(changes.count):
         change, marks = changes.items[index], 0
         for kind in range(rule.scope.first, rule.scope.stop):
@@ -135,7 +135,7 @@ class Corners(Record):
     worths: Worths
     count: I64
     total: I64
-    powers: F64  # the sum of each corner's worth to the 8th, for the guide alone
+    powers: F64  # the sum of each corner's worth to the 8th power, for the soft maximum
 
 
 class Junction(Record):
@@ -178,7 +178,7 @@ def even_corners_surrogate(rule: Corners) -> float:
 
 @kernel
 def _rank(junctions: Junctions, corners: int, corner: int) -> None:
-    """Carry a corner's new worth up the tree, as far as it matters."""
+    """Update the maxima above a corner in the tree, until one does not change."""
     while corner >= 0:
         highest = junctions.rows[corner].worth
         for under in range(2 * corner + 1, min(2 * corner + 3, corners)):

@@ -1,24 +1,15 @@
-"""The measures for which it does not matter which tiles touch."""
+"""The measures that do not depend on which tiles are neighbours."""
 
 from typing import Annotated
 
 from ludolab.core.native import entry, kernel
 from ludolab.core.records import F64, I8, I32, I64, Record
-from ludolab.generation.boards.native_board import (
-    MAX_KINDS,
-    MAX_TILES,
-    Changes,
-    Pile,
-    Scope,
-    added,
-    differ,
-    height,
-)
+from ludolab.generation.boards.native import MAX_KINDS, MAX_TILES, Changes, Pile, Scope, added, differ, height
 
-MAX_BOARDS = 100  # that are kept unlike each other
+MAX_BOARDS = 100  # the most boards that can be kept distinct
 ROUNDING = 1e-9
 _MAX_IMAGES = 4 * MAX_BOARDS  # each board, and its mirror images
-_WHOLE = 2**46  # a fraction is summed as a number of parts, and so many make 1
+_WHOLE = 2**46  # fractions are summed in fixed point, where this number stands for 1
 
 
 @kernel
@@ -45,7 +36,7 @@ def _restock(rule: Amounts, changes: Changes) -> None:
 
 @entry
 def shares(rule: Amounts, _: int, changes: Changes) -> float:
-    """One less the share of all pieces that are of the wrong kind, beyond the tolerance."""
+    """One minus the share of all pieces that are of the wrong kind, beyond the tolerance."""
     _restock(rule, changes)
     if rule.total == 0:
         return 0.0
@@ -58,7 +49,7 @@ def shares(rule: Amounts, _: int, changes: Changes) -> float:
 
 @entry
 def stock(rule: Amounts, _: int, changes: Changes) -> float:
-    """How nearly the board uses exactly the pieces in the box."""
+    """How nearly the board uses exactly the layer's stock."""
     _restock(rule, changes)
     wrong = boxed = 0.0
     for kind in range(rule.scope.first, rule.scope.stop):
@@ -84,7 +75,7 @@ class Pairs(Record):
 
 @entry
 def symmetry(rule: Mirror, pairs: Pairs, changes: Changes) -> float:
-    """The share of pieces that have their like on the mirror tile. Tiles on the axis do not count."""
+    """The share of pieces that match a piece on the mirror tile. Tiles on the axis do not count."""
     for index in range(changes.count):
         change = changes.items[index]
         partner = pairs.of_tile[change.tile].partner
@@ -230,7 +221,7 @@ class Slopes(Record):
 
 @entry
 def on_target(rule: Forecast, slopes: Slopes, changes: Changes) -> float:
-    """Flat near the target, which leaves the other heuristics room to move."""
+    """The score is flat near the target, so that the other heuristics can still improve there."""
     for index in range(changes.count):
         change = changes.items[index]
         for kind in range(rule.kinds):

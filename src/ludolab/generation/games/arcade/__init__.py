@@ -1,9 +1,4 @@
-"""Variation operators for VGDL games.
-
-rng = random.Random(0)
-draft = mutate(Draft.of(ludolab.load("labyrinth").source), rng)
-print(draft.source("my-mutant").rules.content)
-"""
+"""Mutation, crossover and random generation of VGDL games."""
 
 from ludolab.generation.games.arcade.draft import Draft
 from ludolab.generation.games.arcade.operators import OPERATORS, crossover

@@ -1,4 +1,4 @@
-"""Which rules matter, found by playing the same actions again without each."""
+"""Finds which rules matter, by playing the same actions again without each rule."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
@@ -13,27 +13,18 @@ from ludolab.vgdl.description import Interaction
 
 def decisive_rules(game: Game, draft: Draft, scripts: Sequence[ActionScript]) -> list[Interaction]:
     """The rules between sprites without which some script would go differently for the player."""
-    differs = _difference_test(game, scripts)
-    return [
-        rule
-        for n, rule in enumerate(draft.rules.interactions)
-        if not is_boundary_rule(rule) and differs(_without(draft, n))
-    ]
+    differs, rules = _difference_test(game, scripts), enumerate(draft.rules.interactions)
+    return [rule for n, rule in rules if not is_boundary_rule(rule) and differs(draft.without_rule(n))]
 
 
 def without_idle_rules(game: Game, scripts: Sequence[ActionScript], spared: Collection[Interaction]) -> Draft:
-    """The game without the rules that change none of the scripts, such as those that never fire."""
+    """Remove the rules that change none of the scripts, such as those that never fire."""
     draft, differs = Draft.of(game.source), _difference_test(game, scripts)
     for n, rule in reversed(list(enumerate(draft.rules.interactions))):
         keeps_in = is_boundary_rule(rule) and draft.index.moves(rule.first)
-        if rule not in spared and not keeps_in and not differs(_without(draft, n)):
-            draft = _without(draft, n)
+        if rule not in spared and not keeps_in and not differs(draft.without_rule(n)):
+            draft = draft.without_rule(n)
     return draft
-
-
-def _without(draft: Draft, rule: int) -> Draft:
-    rules = draft.rules.interactions
-    return draft.with_rules(interactions=rules[:rule] + rules[rule + 1 :])
 
 
 def _difference_test(game: Game, scripts: Sequence[ActionScript]) -> Callable[[Draft], bool]:

@@ -1,6 +1,6 @@
 """A VGDL game in the form that the operators edit."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -27,7 +27,7 @@ class Draft:
 
     @classmethod
     def of(cls, source: Source) -> Self:
-        """A game's draft, with its settings written in. Raises `InputError` if the game has mistakes."""
+        """Read a game, with its settings written into the rules. Raises `InputError` if it has mistakes."""
         checked = analyse(source)
         return cls(checked.description, tuple(level.rows for level in checked.levels))
 
@@ -38,6 +38,10 @@ class Draft:
 
     def with_rules(self, **parts: Any) -> Self:
         return replace(self, rules=self.rules._replace(**parts))
+
+    def without_rule(self, number: int) -> Self:
+        rules = self.rules.interactions
+        return self.with_rules(interactions=rules[:number] + rules[number + 1 :])
 
     @lazy
     def symbols(self) -> dict[str, tuple[str, ...]]:
@@ -52,7 +56,7 @@ class Draft:
 
     @property
     def counted(self) -> set[str]:
-        """Every word in the game line's values and the endings', and so the sprites that they name."""
+        """The words in the settings of the game and its endings, which include the sprites that they name."""
         return named_in(self.rules.settings).union(
             *(named_in(one.settings) for one in self.rules.terminations)
         )
@@ -63,7 +67,7 @@ class Draft:
 
 
 class SpriteIndex:
-    """Who is in a game: what an operator must know to name them in a valid line. All is in file order."""
+    """The sprites of a game with their classes and roles, in the order of the file."""
 
     def __init__(self, rules: Description, placed: Iterable[str] = ()) -> None:
         hierarchy = Hierarchy(rules.sprites, dialects.named(rules.dialect), Findings(Text("", "")))
@@ -91,17 +95,17 @@ class SpriteIndex:
         return any(leaf in self.avatars for leaf in self.leaves.get(name, ()))
 
     def moves(self, name: str) -> bool:
-        """Whether it gets about by itself."""
+        """Whether the sprite moves by itself."""
         return any(
             self.entries[leaf].role in ("avatar", "npc", "missile") for leaf in self.leaves.get(name, ())
         )
 
     def group_of(self, types: list[str]) -> str:
-        """The one name that stands for just these types, or else the first of them."""
+        """The name of the group that has exactly these types or, if there is none, the first type."""
         return next((name for name in self.names if self.leaves[name] == types), types[0])
 
     def is_directed(self, name: str) -> bool:
-        """Whether it has a facing that an effect could change."""
+        """Whether the sprite has an orientation that an effect could change."""
         return name in self.leaves and all(
             "orientation" in self.settings[leaf]
             or self.entries[leaf].defaults["is_oriented"]
@@ -111,23 +115,27 @@ class SpriteIndex:
 
     @property
     def weapons(self) -> list[str]:
-        """What the avatars fire."""
+        """The sprites that the avatars fire."""
         fired = (self.settings[avatar].get("stype", "").split(",") for avatar in self.avatars)
         return [name for names in fired for name in names if name in self.names]
 
 
 def named_in(settings: Settings) -> set[str]:
-    """Every word among some values, and so every sprite that they name."""
+    """The words in the values of some settings, which include the sprites that they name."""
     return {piece for _, value in settings for piece in value.split(",")}
 
 
+def as_settings(values: Mapping[str, str]) -> Settings:
+    return tuple(Setting(*pair) for pair in values.items())
+
+
 def with_setting(settings: Settings, key: str, value: str) -> Settings:
-    """Settings with one changed in place, or added."""
-    return tuple(Setting(*pair) for pair in {**dict(settings), key: value}.items())
+    """Change one setting in its place, or add it."""
+    return as_settings({**dict(settings), key: value})
 
 
 def with_sprite(sprites: tuple[Sprite, ...], name: str, new: Sprite | None) -> tuple[Sprite, ...]:
-    """A SpriteSet with one line replaced, or removed."""
+    """Replace one line of a SpriteSet, or remove it if `new` is None."""
     edited = (
         new if sprite.name == name else sprite._replace(children=with_sprite(sprite.children, name, new))
         for sprite in sprites

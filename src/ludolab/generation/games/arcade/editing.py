@@ -1,4 +1,4 @@
-"""Edits that must reach every place where a sprite is named."""
+"""Renames, removes and places sprites, in a game's rules and in all of its levels."""
 
 import string
 from collections import Counter
@@ -48,7 +48,7 @@ def without_sprites(draft: Draft, gone: Collection[str]) -> Draft:
         for rule in draft.rules.interactions
         if rule.first not in gone and named_in(rule.settings).isdisjoint(gone)
     )
-    # A character that has lost a sprite gives way to any other that now means the same.
+    # If a character loses a sprite and then means the same as another, the other replaces it.
     meanings = {placed: key for key, placed in draft.symbols.items() if set(placed).isdisjoint(gone)}
     meanings[()] = " "
     symbols, substitutes = [], {}
@@ -69,7 +69,7 @@ def without_sprites(draft: Draft, gone: Collection[str]) -> Draft:
 
 
 def _ground(draft: Draft, rows: tuple[str, ...]) -> str:
-    """The character of a level's empty cells: the commonest that holds no wall."""
+    """The character of a level's empty cells, taken to be the commonest one that is not a wall."""
     ranked = Counter("".join(rows)).most_common()
     return next((key for key, _ in ranked if "wall" not in draft.symbols.get(key, ())), " ")
 
@@ -98,5 +98,5 @@ def placed(draft: Draft, name: str, count: int, rng: Random) -> Draft:
 
 
 def new_character(name: str, taken: Collection[str]) -> str | None:
-    """The initial, if it is free. None if every character is taken."""
+    """A level character for a sprite: its initial if that is free, or None if none is free."""
     return next((one for one in (name[0], name[0].upper(), *_CHARACTERS) if one not in taken), None)

@@ -1,4 +1,4 @@
-"""Names and level characters for new sprites. Pictures take their shapes from these words."""
+"""Names for generated sprites and games. The renderer chooses a sprite's shape from its name."""
 
 import itertools
 from collections.abc import Collection
@@ -19,18 +19,21 @@ _NOUNS = {
     "flicker": "spark flame blast",
     "movable": "crate ball barrel boulder",
     "terrain": "tree flag house crystal",
-    "prey": "sheep butterfly fish frog",  # from here on: what a sprite is to the player, once that is known
+    "prey": "sheep butterfly fish frog",  # this and the following are roles, which depend on the rules
     "hazard": "spikes lava pit mine",
     "weapon": "bolt laser bullet",
     "prize": "star crown flower heart",
 }
-WEAPON_CATEGORIES = ("missile", "flicker")
 
 
 def category_of(entry: Entry) -> str:
     if entry.role == "portal" and "prob" in entry.fields:
         return "spawner"
     return "flicker" if entry.role == "movable" and "limit" in entry.fields else entry.role
+
+
+def can_be_fired(entry: Entry) -> bool:
+    return category_of(entry) in ("missile", "flicker")
 
 
 def new_name(category: str, taken: Collection[str]) -> str:
@@ -40,7 +43,7 @@ def new_name(category: str, taken: Collection[str]) -> str:
 
 
 def with_descriptive_names(draft: Draft) -> Draft:
-    """The same game, with each sprite named for its part in it, and mapped to its initial."""
+    """Name each sprite after its role in the game, and map it to its initial in the levels."""
     names: dict[str, str] = {}
     for name in draft.index.things:
         if name != "wall":
@@ -58,7 +61,7 @@ def with_descriptive_names(draft: Draft) -> Draft:
 
 
 def title(draft: Draft) -> str:
-    """What must be dealt with, and the first other sprite that is deadly, or just the first other."""
+    """Name a game after two of its sprites. Those needed to win come first, and then the deadly ones."""
     things = [name for name in draft.index.things if name != "wall"]
     ranked = sorted(things, key=lambda name: (name not in win_targets(draft), not is_deadly(name, draft)))
     return "-".join(dict.fromkeys(name.rstrip("0123456789") for name in ranked[:2])) or "game"

@@ -1,5 +1,7 @@
-"""Operators that change any part of a game. Each takes a draft and a random generator, and returns a valid
-draft: the same one, where it finds nothing to change."""
+"""Mutation and crossover of VGDL games.
+
+Each operator returns a valid draft. If it finds nothing to change, it returns the same draft.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
@@ -7,24 +9,16 @@ from random import Random
 
 import numpy as np
 
-from ludolab.generation.games.arcade.draft import EDGE, Draft, named_in, with_setting, with_sprite
-from ludolab.generation.games.arcade.editing import (
-    ground_sprites,
-    placed,
-    renamed,
-    with_levels,
-    without_sprites,
+from ludolab.generation.games.arcade import editing, random_lines
+from ludolab.generation.games.arcade.draft import (
+    EDGE,
+    Draft,
+    as_settings,
+    named_in,
+    with_setting,
+    with_sprite,
 )
-from ludolab.generation.games.arcade.naming import WEAPON_CATEGORIES, category_of, new_name
-from ludolab.generation.games.arcade.random_lines import (
-    draw_number,
-    draw_partner,
-    draw_rule,
-    draw_score,
-    draw_sprite,
-    redraw_rule,
-    with_rule,
-)
+from ludolab.generation.games.arcade.naming import can_be_fired, category_of, new_name
 from ludolab.generation.games.arcade.weights import GRID, Lexicon, weighted
 from ludolab.generation.levels.grid import Grid, cells, draw_walls, scatter
 from ludolab.vgdl.description import Interaction, Setting, Sprite, Termination, walk
@@ -41,21 +35,19 @@ def add_rule(draft: Draft, rng: Random, lexicon: Lexicon = GRID) -> Draft:
 
 
 def drop_rule(draft: Draft, rng: Random) -> Draft:
-    rules = draft.rules.interactions
-    gone = rng.randrange(len(rules) or 1)
-    return draft.with_rules(interactions=rules[:gone] + rules[gone + 1 :])
+    return draft.without_rule(rng.randrange(len(draft.rules.interactions) or 1))
 
 
 def change_rule(draft: Draft, rng: Random, lexicon: Lexicon = GRID) -> Draft:
     rules = list(draft.rules.interactions)
     if rules:
         chosen = rng.randrange(len(rules))
-        rules[chosen] = redraw_rule(rules[chosen], draft.index, rng, lexicon)
+        rules[chosen] = random_lines.redraw_rule(rules[chosen], draft.index, rng, lexicon)
     return draft.with_rules(interactions=tuple(rules))
 
 
 def change_score(draft: Draft, rng: Random) -> Draft:
-    """Put a price on a rule that uses something up."""
+    """Change the points for a rule that removes a sprite."""
     rules = list(draft.rules.interactions)
     kills = [
         n
@@ -64,13 +56,13 @@ def change_score(draft: Draft, rng: Random) -> Draft:
     ]
     if kills:
         n = rng.choice(kills)
-        priced = with_setting(rules[n].settings, "scoreChange", draw_score(draft.index, rng))
+        priced = with_setting(rules[n].settings, "scoreChange", random_lines.draw_score(draft.index, rng))
         rules[n] = rules[n]._replace(settings=priced)
     return draft.with_rules(interactions=tuple(rules))
 
 
 def tune_sprite(draft: Draft, rng: Random) -> Draft:
-    """Draw one number of a sprite's line anew."""
+    """Draw a new value for one numeric parameter of a sprite."""
     numbers = [
         (sprite, field)
         for sprite in walk(draft.rules.sprites)
@@ -80,18 +72,20 @@ def tune_sprite(draft: Draft, rng: Random) -> Draft:
     if not numbers:
         return draft
     sprite, field = rng.choice(numbers)
-    tuned = sprite._replace(settings=with_setting(sprite.settings, field.name, draw_number(field, rng)))
+    tuned = sprite._replace(
+        settings=with_setting(sprite.settings, field.name, random_lines.draw_number(field, rng))
+    )
     return draft.with_rules(sprites=with_sprite(draft.rules.sprites, sprite.name, tuned))
 
 
 def change_class(draft: Draft, rng: Random, lexicon: Lexicon = GRID) -> Draft:
     """Give a sprite another class. Its rules stay."""
     index = draft.index
-    fixed = {"wall", *index.resources, *index.avatars, *index.weapons, *ground_sprites(draft)}
+    fixed = {"wall", *index.resources, *index.avatars, *index.weapons, *editing.ground_sprites(draft)}
     free = [one.name for one in draft.rules.sprites if not one.children and one.name not in fixed]
     if not free:
         return draft
-    new = draw_sprite(rng.choice(free), CLASSES[weighted(lexicon.sprites, rng)], index, rng)
+    new = random_lines.draw_sprite(rng.choice(free), CLASSES[weighted(lexicon.sprites, rng)], index, rng)
     return with_wall_rules(
         draft.with_rules(sprites=with_sprite(draft.rules.sprites, new.name, new)), [new.name]
     )
@@ -105,27 +99,25 @@ def change_avatar(draft: Draft, rng: Random, lexicon: Lexicon = GRID) -> Draft:
         return draft
     entry, sprites = CLASSES[weighted(lexicon.avatars, rng)], draft.rules.sprites
     fired = [field.name for field in entry.references if field.makes]
-    sorts = {
-        name: weight
-        for name, weight in lexicon.sprites.items()
-        if category_of(CLASSES[name]) in WEAPON_CATEGORIES
-    }
-    shot = CLASSES[weighted(sorts, rng)]
-    weapon = draw_sprite(new_name(category_of(shot), index.names), shot, index, rng)
+    shots = {name: weight for name, weight in lexicon.sprites.items() if can_be_fired(CLASSES[name])}
+    shot = CLASSES[weighted(shots, rng)]
+    weapon = random_lines.draw_sprite(new_name(category_of(shot), index.names), shot, index, rng)
     avatar = Sprite(lines[0].name, entry.name, tuple(Setting(key, weapon.name) for key in fired))
     draft = draft.with_rules(sprites=with_sprite(sprites, avatar.name, avatar) + (weapon,) * bool(fired))
     if not fired:
         return draft
-    rule = draw_rule(draft.index, rng, lexicon, rng.choice(index.things), [weapon.name])
+    rule = random_lines.draw_rule(draft.index, rng, lexicon, rng.choice(index.things), [weapon.name])
     return with_wall_rules(draft.with_rules(interactions=(*draft.rules.interactions, rule)), [weapon.name])
 
 
 def add_sprite(draft: Draft, rng: Random, lexicon: Lexicon = GRID) -> Draft:
-    """A new sprite, with a rule or two of its own and a place in every level."""
+    """Add a sprite, with one or two rules, and place it in every level."""
     entry = CLASSES[weighted(lexicon.sprites, rng)]
     name = new_name(category_of(entry), draft.index.names)
-    sprite = draw_sprite(name, entry, draft.index, rng)
-    draft = placed(draft.with_rules(sprites=(*draft.rules.sprites, sprite)), name, rng.randint(1, 6), rng)
+    sprite = random_lines.draw_sprite(name, entry, draft.index, rng)
+    draft = editing.placed(
+        draft.with_rules(sprites=(*draft.rules.sprites, sprite)), name, rng.randint(1, 6), rng
+    )
     for _ in range(rng.randint(1, 2)):
         draft = _with_rule_about(name, draft, rng, lexicon)
     return with_wall_rules(draft, [name])
@@ -134,38 +126,36 @@ def add_sprite(draft: Draft, rng: Random, lexicon: Lexicon = GRID) -> Draft:
 def drop_sprite(draft: Draft, rng: Random) -> Draft:
     """Remove a sprite that no other sprite and no ending needs, with its rules."""
     by_sprites = (named_in(sprite.settings) for sprite in walk(draft.rules.sprites))
-    needed = {"wall", *ground_sprites(draft)}.union(draft.counted, *by_sprites)
+    needed = {"wall", *editing.ground_sprites(draft)}.union(draft.counted, *by_sprites)
     spare = [name for name in draft.index.things if name not in needed]
-    return without_sprites(draft, {rng.choice(spare)}) if spare else draft
+    return editing.without_sprites(draft, {rng.choice(spare)}) if spare else draft
 
 
 def change_ending(draft: Draft, rng: Random) -> Draft:
-    """Another way to win, or to lose. The avatar's death always loses."""
+    """Draw another way to win or to lose. The avatar's death always loses."""
     index = draft.index
-    things = [name for name in index.things if name in draft.placed - {"wall", *ground_sprites(draft)}]
+    things = [
+        name for name in index.things if name in draft.placed - {"wall", *editing.ground_sprites(draft)}
+    ]
     if index.players > 1 or not things:
         return draft
     won = rng.random() < 0.7
     counted = rng.sample(things, min(rng.choice((1, 1, 2)), len(things)))
+    new = random_lines.counter_ending(counted, won)
     if rng.random() < 0.15:
-        name, settings = "Timeout", [Setting("limit", str(rng.choice(_TIME_LIMITS)))]
-    elif len(counted) == 1:
-        name, settings = "SpriteCounter", [Setting("stype", counted[0])]
-    else:
-        name, settings = "MultiSpriteCounter", [Setting(f"stype{n}", one) for n, one in enumerate(counted, 1)]
+        new = Termination("Timeout", as_settings({"limit": str(rng.choice(_TIME_LIMITS)), "win": str(won)}))
     kept = [
         ending
         for ending in draft.rules.terminations
         if (dict(ending.settings).get("win", "").lower() == "true") != won
         or any(map(index.has_avatar, named_in(ending.settings)))
     ]
-    new = Termination(name, (*settings, Setting("win", str(won))))
     return with_death_ending(draft.with_rules(terminations=(*kept, new)))
 
 
 def change_numbers(draft: Draft, rng: Random) -> Draft:
-    """More or fewer of one sprite in the levels, in new places."""
-    things = draft.placed - {"wall", *ground_sprites(draft)}
+    """Change how many of one sprite the levels hold, and move them to new cells."""
+    things = draft.placed - {"wall", *editing.ground_sprites(draft)}
     movable = [key for key, names in draft.symbols.items() if not things.isdisjoint(names)]
     if not movable:
         return draft
@@ -177,11 +167,11 @@ def change_numbers(draft: Draft, rng: Random) -> Draft:
         grid[grid == character] = ground
         scatter(grid, character, count if is_avatar else int(np.ceil(count * factor)), ground, rng)
 
-    return with_levels(draft, edit)
+    return editing.with_levels(draft, edit)
 
 
 def change_walls(draft: Draft, rng: Random) -> Draft:
-    """New walls inside each level's border. What they would bury moves elsewhere."""
+    """Draw new walls inside each level's border, and move any sprite that they would cover."""
     density = rng.choice((0, 0.08, 0.15, 0.22, 0.35))
 
     def edit(grid: Grid, ground: str) -> None:
@@ -193,39 +183,37 @@ def change_walls(draft: Draft, rng: Random) -> Draft:
         for character in buried:
             scatter(inside, character, 1, ground, rng)
 
-    return with_levels(draft, edit) if "wall" in draft.placed else draft
+    return editing.with_levels(draft, edit) if "wall" in draft.placed else draft
 
 
 def with_wall_rules(draft: Draft, names: Collection[str] | None = None) -> Draft:
-    """Give sprites that move a rule for walls, if none holds them, so that they stay on the board."""
+    """Add a rule for walls to each moving sprite that has none, so that it stays on the board."""
     index, rules = draft.index, draft.rules.interactions
     holding = (rule for rule in rules if "wall" in rule.seconds and rule.effect in _HOLDING)
     held = {leaf for rule in holding for leaf in index.leaves.get(rule.first, ())}
     for name in (names or index.avatars + index.things) if "wall" in index.names else ():
         if name not in held and index.moves(name):
-            at_a_wall = "reverseDirection" if name in draft.placed else "killSprite"  # a shot is spent
+            at_a_wall = "reverseDirection" if name in draft.placed else "killSprite"  # a shot disappears
             effect = at_a_wall if "speed" in index.settings[name] else "stepBack"
-            rules = with_rule(rules, Interaction(name, ("wall",), effect))
+            rules = random_lines.with_rule(rules, Interaction(name, ("wall",), effect))
     return draft.with_rules(interactions=rules)
 
 
 def with_death_ending(draft: Draft) -> Draft:
-    """Make the avatar's death end the game, if no ending speaks of the avatar."""
+    """Make the avatar's death end the game, if no ending mentions the avatar."""
     index, endings = draft.index, draft.rules.terminations
     if not index.avatars or any(index.has_avatar(name) for one in endings for name in named_in(one.settings)):
         return draft
-    death = Termination(
-        "SpriteCounter", (Setting("stype", index.group_of(index.avatars)), Setting("win", "False"))
-    )
+    death = random_lines.counter_ending([index.group_of(index.avatars)], won=False)
     return draft.with_rules(terminations=(death, *endings))
 
 
 def _with_rule_about(name: str, draft: Draft, rng: Random, lexicon: Lexicon) -> Draft:
-    first, second = name, draw_partner(name, draft.index, rng, lexicon)
+    first, second = name, random_lines.draw_partner(name, draft.index, rng, lexicon)
     if second not in (EDGE, "wall") and (first == "wall" or rng.random() < 0.4):
         first, second = second, first
-    rule = draw_rule(draft.index, rng, lexicon, first, [second])
-    return draft.with_rules(interactions=with_rule(draft.rules.interactions, rule))
+    rule = random_lines.draw_rule(draft.index, rng, lexicon, first, [second])
+    return draft.with_rules(interactions=random_lines.with_rule(draft.rules.interactions, rule))
 
 
 OPERATORS: dict[Operator, float] = {
@@ -246,9 +234,9 @@ OPERATORS: dict[Operator, float] = {
 
 
 def crossover(draft: Draft, donor: Draft, rng: Random) -> Draft:
-    """Graft one of the donor's sprites: its line, those that it refers to, and the rules among them.
+    """Copy one sprite from the donor, with the sprites that it refers to and their rules.
 
-    The donor's rules about its avatar, its avatar's weapons and its walls come to be about the draft's.
+    Rules about the donor's avatar, weapons and walls are applied to those of the draft.
     """
     theirs, ours = donor.index, draft.index
     counterparts = {EDGE: EDGE, "wall": "wall"} if "wall" in ours.names else {EDGE: EDGE}
@@ -257,13 +245,13 @@ def crossover(draft: Draft, donor: Draft, rng: Random) -> Draft:
     offered = [
         name
         for name in theirs.things
-        if name in donor.placed - {*counterparts, *ground_sprites(donor), "wall"}
+        if name in donor.placed - {*counterparts, *editing.ground_sprites(donor), "wall"}
     ]
     if not offered or donor.rules.variables != draft.rules.variables or theirs.players != ours.players:
         return draft
     grafted = [rng.choice(offered)]
     for name in grafted:  # grows as it goes
-        wanted = named_in(tuple(Setting(*pair) for pair in theirs.settings[name].items()))
+        wanted = named_in(as_settings(theirs.settings[name]))
         grafted += [other for other in theirs.names if other in wanted - {*grafted, *counterparts}]
     if not set(grafted) <= set(theirs.things):
         return draft
@@ -272,7 +260,7 @@ def crossover(draft: Draft, donor: Draft, rng: Random) -> Draft:
         taken = [*ours.names, *names.values()]
         names[name] = new_name(category_of(theirs.entries[name]), taken) if name in taken else name
 
-    part = renamed(_excerpt(donor, grafted, names), names)
+    part = editing.renamed(_excerpt(donor, grafted, names), names)
     draft = draft.with_rules(
         sprites=draft.rules.sprites + part.rules.sprites,
         interactions=draft.rules.interactions + part.rules.interactions,
@@ -280,17 +268,14 @@ def crossover(draft: Draft, donor: Draft, rng: Random) -> Draft:
     characters = Counter("".join(donor.levels[0]))
     for name in grafted:
         if count := sum(characters[key] for key, made in donor.symbols.items() if name in made):
-            draft = placed(draft, names[name], count, rng)
+            draft = editing.placed(draft, names[name], count, rng)
     return draft
 
 
 def _excerpt(donor: Draft, grafted: list[str], known: Mapping[str, str]) -> Draft:
-    """These sprites, each with all that it inherits, and their rules that name none but the known."""
+    """The grafted sprites with their inherited settings, and their rules that name only known sprites."""
     index = donor.index
-    sprites = [
-        Sprite(name, index.entries[name].name, tuple(Setting(*pair) for pair in index.settings[name].items()))
-        for name in grafted
-    ]
+    sprites = [Sprite(name, index.entries[name].name, as_settings(index.settings[name])) for name in grafted]
 
     def members(name: str) -> list[str]:
         return [name] if name in known else [leaf for leaf in index.leaves.get(name, ()) if leaf in known]

@@ -1,4 +1,4 @@
-"""The stages of an arcade game's trial, from the cheapest: the checker, the baselines, the searchers."""
+"""Plays an arcade game to measure it. The cheap agents play first, and the search agents last."""
 
 import math
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ from ludolab.generation.playback import ActionScript, play_back, without_initial
 from ludolab.measures.estimates import Estimate, mean, proportion
 from ludolab.measures.profile import BASELINES, skill_edges, with_normalised_scores
 
-FIGURES = {  # with the top of each one's scale
+FIGURES = {  # each figure, and the value that counts as a descriptor of 1
     "skill": 1,
     "depth": 1,
     "danger": 1,
@@ -37,9 +37,9 @@ GREEDY = "one-step-score"
 EXPLODES = "explodes: too many sprites"
 
 _SHORTEST = 10  # ticks, as in the paper
-_MOST_FIRINGS = 200  # of rules in a tick: a pile of sprites that all collide would stall a searcher
+_MOST_FIRINGS = 200  # rule firings in a tick; a pile of colliding sprites would stall a search agent
 _FEWEST_MOVES, _AMPLE_MOVES, _AMPLE_MECHANICS = 15, 60, 5
-_MOST_LINES = 16  # sprites, and rules between them: evolution would go on adding collectables for ever
+_MOST_LINES = 16  # of sprites and rules; without a limit, evolution keeps adding collectables
 _MOST_SCORING_TICKS = 0.4  # as a share of a won episode
 _ABLATED = 3  # episodes of each agent, which are played again without each rule
 _WON = pl.col("result") == Result.WIN.value
@@ -49,7 +49,7 @@ _DIED = (pl.col("result") == Result.LOSS.value) & (pl.col("ending") == Ending.FI
 def trials(
     game: Game, agents: Sequence[Agent], episodes: int, conditions: Conditions, first: int = 0
 ) -> pl.DataFrame:
-    """Rows as in `Profile.trials`, but for the normalised scores."""
+    """Play episodes. The rows are like those of `Profile.trials`, without the normalised scores."""
     random = agent("random")
     series = [one for player in agents for one in challenge(game, player, random, episodes, conditions.seed)]
     table = conditions.play("trial", [replace(one, first=first) for one in series], actions=True)
@@ -64,7 +64,7 @@ def trials(
 
 
 def find_fault(game: Game, conditions: Conditions) -> str | None:
-    """What do-nothing and random find wrong on any level. As in the paper, play must last over ten ticks."""
+    """Why do-nothing and random find the game unplayable, or None. The limit of ticks is the paper's."""
     longest = 0
     for name, episodes in zip(BASELINES, (len(game.levels), max(len(game.levels), 2)), strict=True):
         try:
@@ -83,7 +83,7 @@ class Playtest:
     game: Game
     searchers: Sequence[Agent]
     conditions: Conditions
-    searcher_ticks: int | None  # where their episodes are cut short, if before the others'
+    searcher_ticks: int | None  # an earlier tick limit for the searchers' episodes
     episodes: int  # for each searcher; the cheap agents play twice as many
     reject_trivial: bool
 
@@ -136,7 +136,7 @@ class Playtest:
         return pl.concat(played)
 
     def _searcher_trials(self) -> pl.DataFrame:
-        """Most games end here, so one episode that shows nothing spares the others."""
+        """Most games are rejected here, so the other episodes are played only if the first is promising."""
         conditions = replace(self.conditions, max_ticks=self.searcher_ticks or self.conditions.max_ticks)
         first = trials(self.game, self.searchers, 1, conditions)
         if self.reject_trivial and self.searcher_ticks and not first.filter(_WON).height:
@@ -152,7 +152,7 @@ class Playtest:
 
 
 def fitness(figures: dict[str, Estimate]) -> float:
-    """The mean of skill and depth, marked down by up to 30% for each of four ways of being dull."""
+    """The mean of skill and depth, reduced by up to 30% for each of four shortcomings."""
     value = {name: figure.value for name, figure in figures.items()}
     merits = (
         value["danger"],
@@ -164,12 +164,12 @@ def fitness(figures: dict[str, Estimate]) -> float:
 
 
 def _structure_figures(game: Game, scripts: list[ActionScript]) -> dict[str, float]:
-    """The figures that follow from the rules, and from which of them matter in these episodes."""
+    """The figures that depend on the rules, and on which rules matter in these episodes."""
     draft = Draft.of(game.source)
     index, decisive = draft.index, decisive_rules(game, draft, scripts)
     mechanics = {mechanic(rule, draft) for rule in decisive}
     things = [name for name in index.things if name != "wall"]
-    # A mechanic may bring a sprite of its own. Any other line is clutter, as is any beyond the most.
+    # Each mechanic justifies one sprite. Other lines, and all beyond the limit, count as clutter.
     lines = len(things) + sum(not is_boundary_rule(rule) for rule in draft.rules.interactions)
     inside = "".join(row[1:-1] for rows in draft.levels for row in rows[1:-1])
     return {

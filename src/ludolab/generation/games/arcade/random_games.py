@@ -6,13 +6,13 @@ from random import Random
 
 import numpy as np
 
+from ludolab.generation.games.arcade import random_lines
 from ludolab.generation.games.arcade.draft import PRESET_SYMBOLS, Draft, SpriteIndex
 from ludolab.generation.games.arcade.editing import new_character
 from ludolab.generation.games.arcade.naming import category_of, new_name
-from ludolab.generation.games.arcade.random_lines import draw_rule, draw_sprite, redraw_rule, with_rule
 from ludolab.generation.games.arcade.weights import PAPER, Lexicon, weighted
 from ludolab.generation.levels.grid import scatter, to_rows
-from ludolab.vgdl.description import Description, Interaction, Setting, Sprite, Symbol, Termination
+from ludolab.vgdl.description import Description, Interaction, Sprite, Symbol, Termination
 from ludolab.vgdl.vocabulary import CLASSES
 
 MUTATION_CHANCE = 0.25
@@ -25,11 +25,11 @@ def mutate(draft: Draft, rng: Random, lexicon: Lexicon = PAPER) -> Draft:
     """Change each interaction with chance 0.25, and at least one. Sprites, endings and levels stay."""
     rules = draft.rules.interactions
     if not rules:
-        return draft.with_rules(interactions=(draw_rule(draft.index, rng, lexicon),))
+        return draft.with_rules(interactions=(random_lines.draw_rule(draft.index, rng, lexicon),))
     chosen = [n for n in range(len(rules)) if rng.random() < MUTATION_CHANCE] or [rng.randrange(len(rules))]
     return draft.with_rules(
         interactions=tuple(
-            redraw_rule(rule, draft.index, rng, lexicon) if n in chosen else rule
+            random_lines.redraw_rule(rule, draft.index, rng, lexicon) if n in chosen else rule
             for n, rule in enumerate(rules)
         )
     )
@@ -45,29 +45,28 @@ def random_game(rng: Random, lexicon: Lexicon = PAPER, most: int = MOST_LINES) -
         chosen = weighted(lexicon.sprites, rng)
         classes[new_name(category_of(CLASSES[chosen]), classes)] = chosen
     bare = SpriteIndex(Description(sprites=tuple(Sprite(*line) for line in classes.items())))
-    sprites = tuple(draw_sprite(name, CLASSES[chosen], bare, rng) for name, chosen in classes.items())
+    sprites = tuple(
+        random_lines.draw_sprite(name, CLASSES[chosen], bare, rng) for name, chosen in classes.items()
+    )
 
     index = SpriteIndex(Description(sprites=sprites))
-    rules = [draw_rule(index, rng, lexicon) for _ in range(rng.randint(_FEWEST_LINES, most) - 1)]
+    rules = [random_lines.draw_rule(index, rng, lexicon) for _ in range(rng.randint(_FEWEST_LINES, most) - 1)]
     fence: tuple[Interaction, ...] = (Interaction("avatar", ("wall",), "stepBack"),)
     symbols = _symbols(index)
     description = Description(
         sprites=sprites,
         symbols=symbols,
-        interactions=functools.reduce(with_rule, rules, fence),
+        interactions=functools.reduce(random_lines.with_rule, rules, fence),
         terminations=tuple(_ending(index, rng, won) for won in (True, False)[: rng.randint(1, 2)]),
     )
     return Draft(description, (_level(symbols, rng),))
 
 
 def _ending(index: SpriteIndex, rng: Random, won: bool) -> Termination:
-    result = Setting("win", str(won))
     if not won and rng.random() < 0.9:
-        return Termination("SpriteCounter", (Setting("stype", "avatar"), result))
-    one, other = rng.sample(index.things, 2)
-    if rng.random() < 0.5:
-        return Termination("SpriteCounter", (Setting("stype", one), result))
-    return Termination("MultiSpriteCounter", (Setting("stype1", one), Setting("stype2", other), result))
+        return random_lines.counter_ending(["avatar"], won)
+    two = rng.sample(index.things, 2)
+    return random_lines.counter_ending(two[:1] if rng.random() < 0.5 else two, won)
 
 
 def _symbols(index: SpriteIndex) -> tuple[Symbol, ...]:

@@ -1,15 +1,15 @@
-"""Single lines of a game, drawn from what the vocabulary declares, so that each is valid where it stands."""
+"""Draws random sprite definitions and rules from the vocabulary. Each is valid in the game that it is for."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
 
-from ludolab.generation.games.arcade.draft import EDGE, SpriteIndex
+from ludolab.generation.games.arcade.draft import EDGE, SpriteIndex, as_settings
 from ludolab.generation.games.arcade.weights import Lexicon, weighted
-from ludolab.vgdl.description import Interaction, Setting, Settings, Sprite
+from ludolab.vgdl.description import Interaction, Settings, Sprite, Termination
 from ludolab.vgdl.vocabulary import EFFECT_FIELDS, EFFECTS, SPRITE_FIELDS, Entry, Field, Trait, Type
 
-SCORES = (-1, 1, 2)  # the paper's range, which also keeps evolution from buying skill with large rewards
+SCORES = (-1, 1, 2)  # the paper's range; with larger rewards, evolution could inflate skill
 _SCORE_CHANCE = 0.3
 _HEADINGS = ("UP", "LEFT", "DOWN", "RIGHT")
 
@@ -41,7 +41,7 @@ _NEEDS: dict[str, Need] = {
 
 
 def draw_number(field: Field, rng: Random) -> str:
-    """A value from the field's usual range. Reals lean to the low end, as in the paper."""
+    """Draw a value from the field's usual range. As in the paper, real numbers tend to be low."""
     low, high = field.usual or (field.default, field.default)
     if field.type is Type.INTEGER:
         return str(rng.randint(int(low), int(high)))
@@ -53,7 +53,7 @@ def draw_score(index: SpriteIndex, rng: Random) -> str:
 
 
 def draw_sprite(name: str, entry: Entry, index: SpriteIndex, rng: Random) -> Sprite:
-    """A sprite of this class, which refers only to others of the cast."""
+    """Draw a sprite of this class. It refers only to sprites that the game has."""
     things = [thing for thing in index.things if thing not in (name, "wall")] or ["wall"]
     settings = {}
     for field in entry.references:
@@ -66,7 +66,7 @@ def draw_sprite(name: str, entry: Entry, index: SpriteIndex, rng: Random) -> Spr
             settings["ammo"] = rng.choice(index.resources)
     else:
         settings.update(_behaviour(entry, rng))
-    return Sprite(name, entry.name, tuple(Setting(*pair) for pair in settings.items()))
+    return Sprite(name, entry.name, as_settings(settings))
 
 
 def _behaviour(entry: Entry, rng: Random) -> Iterator[tuple[str, str]]:
@@ -88,7 +88,7 @@ def _behaviour(entry: Entry, rng: Random) -> Iterator[tuple[str, str]]:
 def draw_rule(
     index: SpriteIndex, rng: Random, lexicon: Lexicon, first: str | None = None, seconds: Sequence[str] = ()
 ) -> Interaction:
-    """A rule. Whichever of its sprites are not given are drawn."""
+    """Draw a rule, and any of its sprites that are not given."""
     first = first or rng.choice(index.names)
     seconds = seconds or [draw_partner(first, index, rng, lexicon)]
     fitting = {name: weight for name, weight in lexicon.effects.items() if fits(name, index, first, seconds)}
@@ -118,7 +118,7 @@ def fits(effect: str, index: SpriteIndex, first: str, seconds: Sequence[str]) ->
 
 
 def _choices(field: Field, entry: Entry, index: SpriteIndex, first: str) -> list[str]:
-    """What a required parameter may name. Only an avatar may become an avatar."""
+    """The sprites that a required parameter may name. Only an avatar may become an avatar."""
     if field.type is Type.RESOURCE:
         return index.resources
     if field.name == "spawnPoint":
@@ -148,7 +148,7 @@ def draw_parameters(entry: Entry, index: SpriteIndex, first: str, rng: Random) -
         settings["prob"] = draw_number(entry.fields["prob"], rng)
     if rng.random() < _SCORE_CHANCE:
         settings["scoreChange"] = draw_score(index, rng)
-    return tuple(Setting(*pair) for pair in settings.items())
+    return as_settings(settings)
 
 
 def with_rule(rules: tuple[Interaction, ...], new: Interaction) -> tuple[Interaction, ...]:
@@ -161,7 +161,7 @@ def with_rule(rules: tuple[Interaction, ...], new: Interaction) -> tuple[Interac
 
 
 def redraw_rule(rule: Interaction, index: SpriteIndex, rng: Random, lexicon: Lexicon) -> Interaction:
-    """A different rule: all of it drawn anew, or from its second sprite on, or its effect, or its values."""
+    """Draw again the whole rule, or all but its first sprite, or its effect, or only its parameters."""
     has_parties = rule.first in index.entries and all(
         name in index.entries or name == EDGE for name in rule.seconds
     )
@@ -171,3 +171,11 @@ def redraw_rule(rule: Interaction, index: SpriteIndex, rng: Random, lexicon: Lex
     else:
         new = draw_rule(index, rng, lexicon, rule.first if kept else None, rule.seconds if kept > 1 else ())
     return new if new != rule else redraw_rule(rule, index, rng, lexicon)
+
+
+def counter_ending(names: Sequence[str], won: bool) -> Termination:
+    """The ending that comes when all of these sprites are gone."""
+    if len(names) == 1:
+        return Termination("SpriteCounter", as_settings({"stype": names[0], "win": str(won)}))
+    counted = {f"stype{number}": name for number, name in enumerate(names, 1)}
+    return Termination("MultiSpriteCounter", as_settings(counted | {"win": str(won)}))

@@ -1,4 +1,4 @@
-"""Arcade games, as the searches for games see them."""
+"""The search space of VGDL games."""
 
 import functools
 from collections.abc import Sequence
@@ -12,31 +12,11 @@ from ludolab.core.progress import Progress
 from ludolab.core.source import Source
 from ludolab.evaluation.conditions import Conditions
 from ludolab.generation.candidates import Rejected, TrialResult
-from ludolab.generation.games.arcade import playtest
+from ludolab.generation.games.arcade import naming, operators, playtest, static_analysis
 from ludolab.generation.games.arcade.ablation import without_idle_rules
 from ludolab.generation.games.arcade.draft import Draft
 from ludolab.generation.games.arcade.editing import placed
-from ludolab.generation.games.arcade.naming import (
-    WEAPON_CATEGORIES,
-    category_of,
-    title,
-    with_descriptive_names,
-)
-from ludolab.generation.games.arcade.operators import (
-    OPERATORS,
-    change_avatar,
-    crossover,
-    with_death_ending,
-    with_wall_rules,
-)
 from ludolab.generation.games.arcade.random_games import MOST_LINES, mutate, random_game
-from ludolab.generation.games.arcade.static_analysis import (
-    is_boundary_rule,
-    mechanic,
-    pruned,
-    unplaced_sprites,
-    with_sensible_scores,
-)
 from ludolab.generation.games.arcade.weights import GRID
 from ludolab.generation.games.search_space import SearchSpace
 from ludolab.generation.playback import ActionScript
@@ -45,10 +25,10 @@ from ludolab.measures.profile import BASELINES
 from ludolab.vgdl.checker import check, prepare
 from ludolab.vgdl.parser import parse
 
-_SPARE_SPRITES = (200, 1000, 10_000)  # the first that is twice what the origins need
+_SPARE_SPRITES = (200, 1000, 10_000)  # the first limit that is twice what the origins need is used
 _MAX_STEP_COST, _MAX_COST_RATIO = 10, 5  # in counted microseconds; most games take under one
 _INITIAL_LINES = 7
-_ROUGH_TICKS = 300  # for a searcher to win in, while a game with no origin evolves
+_ROUGH_TICKS = 300  # the ticks in which a searcher must win, while a game with no origin evolves
 _ROUGH_EPISODES, _THOROUGH_EPISODES = 3, 10
 
 _parsed = functools.lru_cache(512)(parse)
@@ -69,11 +49,9 @@ class ArcadeSpace(SearchSpace):
         printed = [Draft.of(origin).source(origin.name) for origin in origins]
         searchers = [one for one in agents if one.name not in (*BASELINES, playtest.GREEDY)]
         super().__init__(printed, searchers or [agent("planner")], budget, max_ticks)
+        conditions = Conditions(max_ticks=max_ticks)
         for spare in _SPARE_SPRITES:
-            games, conditions = (
-                (build_limited(one, spare // 2) for one in printed),
-                Conditions(max_ticks=max_ticks),
-            )
+            games = (build_limited(origin, spare // 2) for origin in printed)
             self.spare, faults = spare, {fault for game in games for fault in self.faults(game, conditions)}
             if playtest.EXPLODES not in faults:
                 break
@@ -91,18 +69,17 @@ class ArcadeSpace(SearchSpace):
         if origin:
             return self.vary(origin, rng)[0]
         draft = random_game(rng, GRID, _INITIAL_LINES)
-        if any(
-            category_of(draft.index.entries[name]) not in WEAPON_CATEGORIES for name in draft.index.weapons
-        ):
-            draft = change_avatar(draft, rng)
-        return self._repaired(with_death_ending(with_wall_rules(draft)), rng).source()
+        if not all(naming.can_be_fired(draft.index.entries[name]) for name in draft.index.weapons):
+            draft = operators.change_avatar(draft, rng)
+        draft = operators.with_death_ending(operators.with_wall_rules(draft))
+        return self._repaired(draft, rng).source()
 
     def vary(self, parent: Source, rng: Random) -> tuple[Source, str]:
-        [operator] = rng.choices(list(OPERATORS), list(OPERATORS.values()))
+        [operator] = rng.choices(list(operators.OPERATORS), list(operators.OPERATORS.values()))
         return self._bounded(parent, operator(_draft_of(parent), rng), rng), operator.__name__
 
     def cross(self, parent: Source, donor: Source, rng: Random) -> Source:
-        return self._bounded(parent, crossover(_draft_of(parent), _draft_of(donor), rng), rng)
+        return self._bounded(parent, operators.crossover(_draft_of(parent), _draft_of(donor), rng), rng)
 
     def _bounded(self, parent: Source, child: Draft, rng: Random) -> Source:
         """The repaired child, or the parent if the child has too many rules."""
@@ -110,16 +87,17 @@ class ArcadeSpace(SearchSpace):
         return parent if too_large else self._repaired(child, rng).source()
 
     def _repaired(self, draft: Draft, rng: Random) -> Draft:
-        """Tidy, with a place for each sprite that would never appear, and walls that hold the avatar."""
+        """Tidy the draft. With no origin, also place every sprite and keep the avatar inside the walls."""
         draft = self._tidy(draft)
         if self.origins:
             return draft
-        for name in unplaced_sprites(draft):
+        for name in static_analysis.unplaced_sprites(draft):
             draft = placed(draft, name, rng.randint(1, 3), rng)
-        return with_wall_rules(draft, draft.index.avatars)
+        return operators.with_wall_rules(draft, draft.index.avatars)
 
     def _tidy(self, draft: Draft) -> Draft:
-        return pruned(draft if self.origins else with_sensible_scores(draft), self._original_sprites)
+        scored = draft if self.origins else static_analysis.with_sensible_scores(draft)
+        return static_analysis.pruned(scored, self._original_sprites)
 
     def faults(self, game: Game, conditions: Conditions) -> list[str]:
         return [fault] if (fault := playtest.find_fault(game, conditions)) else []
@@ -142,18 +120,19 @@ class ArcadeSpace(SearchSpace):
         )
         scripts = [script for table in tables for script in ActionScript.all_of(table)]
         draft = self._tidy(without_idle_rules(game, scripts, self._original_rules))
-        return (draft if self.origins else with_descriptive_names(draft)).source()
+        return (draft if self.origins else naming.with_descriptive_names(draft)).source()
 
     def mechanics(self, source: Source) -> set[str]:
-        """Of a game with no origin: what it is made of, whatever its things are called."""
+        """A game with no origin is compared by its kinds of rules and its sprite classes, not by names."""
         if self.origins:
             return super().mechanics(source)
         draft = _draft_of(source)
-        rules = {mechanic(rule, draft) for rule in draft.rules.interactions if not is_boundary_rule(rule)}
-        return rules | {entry.name for entry in draft.index.entries.values()}
+        rules = (rule for rule in draft.rules.interactions if not static_analysis.is_boundary_rule(rule))
+        mechanics = {static_analysis.mechanic(rule, draft) for rule in rules}
+        return mechanics | {entry.name for entry in draft.index.entries.values()}
 
     def title(self, source: Source) -> str:
-        return title(_draft_of(source))
+        return naming.title(_draft_of(source))
 
     @lazy
     def _origins_step_cost(self) -> float:
@@ -161,6 +140,6 @@ class ArcadeSpace(SearchSpace):
 
 
 def _draft_of(source: Source) -> Draft:
-    """The draft of a source that a draft has printed, which needs no checking."""
+    """Read back a source that a draft has printed, which needs no checking."""
     levels = tuple(tuple(level.content.split("\n")[:-1]) for level in source.levels)
     return Draft(_parsed(source.rules.content), levels)

@@ -1,4 +1,4 @@
-"""What a game's rules mean for the player, read without playing. It keeps games with no designer coherent."""
+"""Analyses and tidies a game's rules without playing it, so that a random game makes sense to a player."""
 
 from collections.abc import Iterable
 
@@ -25,7 +25,7 @@ def win_targets(draft: Draft) -> set[str]:
 
 
 def removed_by(rule: Interaction, draft: Draft) -> set[str]:
-    """The sprites that a rule may use up."""
+    """The sprites that a rule may remove."""
     entry, settings = _effect(rule), dict(rule.settings)
     names = [settings.get(field.name, "") for field in entry.references if field.removes]
     if entry.traits & Trait.KILLS_FIRST and not entry.traits & Trait.MOVES_FIRST:
@@ -44,7 +44,7 @@ def is_deadly(name: str, draft: Draft) -> bool:
 
 
 def mechanic(rule: Interaction, draft: Draft) -> str:
-    """What sort of rule this is, whatever its sprites are called."""
+    """The kind of a rule: its effect and the roles of its sprites, without their names."""
 
     def part(name: str) -> str:
         index = draft.index
@@ -57,8 +57,11 @@ def mechanic(rule: Interaction, draft: Draft) -> str:
 
 
 def indirection(draft: Draft, rules: Iterable[Interaction]) -> float:
-    """How the game is won by these rules: 0 by touching things, 1/3 by shooting them, 2/3 by touching them on
-    a condition, and 1 in any other way, such as by pushing, luring or lasting."""
+    """How directly the game is won, from 0 to 1.
+
+    It is 0 for touching the targets, 1/3 for shooting them, 2/3 for touching them on a condition, and 1
+    otherwise.
+    """
     index, ways = draft.index, [1.0]
     for rule in rules:
         if removed_by(rule, draft) & win_targets(draft):
@@ -72,7 +75,7 @@ def indirection(draft: Draft, rules: Iterable[Interaction]) -> float:
 
 
 def pruned(draft: Draft, spared: Iterable[str] = ()) -> Draft:
-    """Without the sprites and rules that can touch neither the avatar, nor the score, nor an ending."""
+    """Remove the sprites and rules that cannot affect the avatar, the score or an ending."""
     index, rules = draft.index, draft.rules
     relevant = _members(draft, (*index.avatars, *draft.counted, *spared))
     refers = {
@@ -102,8 +105,10 @@ def pruned(draft: Draft, spared: Iterable[str] = ()) -> Draft:
 
 
 def with_sensible_scores(draft: Draft) -> Draft:
-    """Points for each step toward winning, and else only for what the player uses up: never for dying, or
-    for looking on. The avatar's own shots leave it alone, since a danger of its own making is none."""
+    """Give points for each step toward a win, and otherwise only when the player removes something.
+
+    The rules between the avatar and its own shots are dropped.
+    """
     index, wanted = draft.index, win_targets(draft)
     avatars, players = set(index.avatars), {*index.avatars, *index.weapons}
     pushed = {rule.first for rule in draft.rules.interactions if rule.effect == "bounceForward"}
@@ -124,7 +129,7 @@ def with_sensible_scores(draft: Draft) -> Draft:
 
 
 def unplaced_sprites(draft: Draft) -> list[str]:
-    """The sprites that no level holds and that nothing makes."""
+    """The sprites that are in no level, and that nothing creates."""
     index = draft.index
     lines = [(index.entries[name], index.settings[name]) for name in index.names]
     lines += [(_effect(rule), dict(rule.settings)) for rule in draft.rules.interactions]

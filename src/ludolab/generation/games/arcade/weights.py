@@ -1,4 +1,4 @@
-"""The words that the operators may use, and how often."""
+"""The sprite classes and effects that the operators may draw, and their weights."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -39,13 +39,19 @@ PAPER = Lexicon(
         "collectResource killIfOtherHasMore killIfFromAbove teleportToExit bounceForward attractGaze"
     ),
 )
-"""What Nielsen et al. drew from: the VGDL of 2014, less two classes that now play as a Chaser does."""
+"""The VGDL of 2014, as in Nielsen et al., without two classes that now behave like a Chaser."""
 
 _EXCLUDED = {
-    *("NullAvatar", "MissileAvatar", "ShootOnlyAvatar"),  # nobody steers them
-    *("SpriteProducer", "ErraticMissile", "Door", "AlternateChaser", "RandomAltChaser"),  # twins of others
-    *("SpawnPointMultiSprite", "BomberRandomMissile"),  # with one type to spawn, so are these
-    *("killIfAlive", "killIfFrontal", "killIfNotFrontal"),  # mostly a killSprite in disguise
+    *("NullAvatar", "MissileAvatar", "ShootOnlyAvatar"),  # the player cannot steer them
+    *(
+        "SpriteProducer",
+        "ErraticMissile",
+        "Door",
+        "AlternateChaser",
+        "RandomAltChaser",
+    ),  # the same as other classes
+    *("SpawnPointMultiSprite", "BomberRandomMissile"),  # likewise, when they spawn only one type
+    *("killIfAlive", "killIfFrontal", "killIfNotFrontal"),  # mostly the same as killSprite
     *("ResourcePack", "PathChaser", "PathAltChaser", "RandomPathAltChaser"),  # GVGAI may crash on them
     *("wallStop", "wallBounce", "wallReverse", "bounceDirection", "waterPhysics"),  # continuous physics
     *("killIfSlow", "killIfFast", "killIfNotUpright"),
@@ -73,4 +79,4 @@ def _for_grids(entries: Mapping[str, Entry]) -> Weights:
 
 
 GRID = Lexicon(_for_grids(AVATARS), _for_grids(SPRITES), _for_grids(EFFECTS), focus=0.7)
-"""Every word of the vocabulary that suits a grid and that GVGAI knows, with the staples drawn most."""
+"""Every class and effect that suits a grid and that GVGAI knows. The common ones weigh more."""

@@ -1,9 +1,4 @@
-"""Typed variation operators for SGDL rule trees.
-
-rng = random.Random(0)
-mutant, operator = vary(ludolab.load("breakthrough").source, rng)
-print(mutant.rules.content)
-"""
+"""Mutation and crossover of SGDL games."""
 
 from ludolab.generation.games.strategy.operators import OPERATORS, crossover, vary
 

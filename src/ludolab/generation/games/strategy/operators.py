@@ -1,8 +1,7 @@
-"""Mutation and crossover of SGDL rule trees.
+"""Typed mutation and crossover of SGDL syntax trees.
 
-An operator proposes an edit in which like replaces like: an expression by one of its sort, a statement by a
-statement. Whether the names in it mean anything there is for the checker to say, so `vary` and `crossover`
-try again until it has nothing new to report.
+An operator replaces an expression with one of the same type, or a statement with a statement. The names in it
+may not be valid there, so `vary` and `crossover` try again until the checker reports nothing new.
 """
 
 import functools
@@ -44,7 +43,7 @@ _OFFSETS = [(right, ahead) for right in range(-2, 3) for ahead in range(-2, 3) i
 
 @dataclass(frozen=True)
 class CheckedGame:
-    """A checked game, as the operators see it."""
+    """A game's syntax tree, with the types that the checker found."""
 
     analysis: Analysis
     text: str
@@ -58,7 +57,7 @@ class CheckedGame:
         return self.analysis.rules
 
     def nodes(self, kind: type[N]) -> list[N]:
-        """Those of a sort among the rules proper, which leaves out constants, maps and looks."""
+        """The nodes of one class in the rules. Constants, maps and looks are left out."""
         return [node for node in _rule_nodes(self.rules) if isinstance(node, kind)]
 
     def kind(self, expression: tree.Expression) -> str | None:
@@ -99,7 +98,7 @@ def nudge_number(game: CheckedGame, rng: Random) -> tree.Rules:
 
 
 def swap_word(game: CheckedGame, rng: Random) -> tree.Rules:
-    """Exchange a word for its like: `<` for `>=`, `own` for `enemy`, `win` for `lose`."""
+    """Exchange a word for a similar one: `<` for `>=`, `own` for `enemy`, `win` for `lose`."""
     node, field, alike = rng.choice(
         [
             (node, field, alike)
@@ -138,7 +137,7 @@ def drop_statement(game: CheckedGame, rng: Random) -> tree.Rules:
 
 
 def add_condition(game: CheckedGame, rng: Random) -> tree.Rules:
-    """Make a consequence a matter of chance, or of a condition from elsewhere in the game."""
+    """Make a statement depend on chance, or on a condition from elsewhere in the game."""
     old = rng.choice([one for one in game.nodes(tree.Statement) if not isinstance(one, tree.When | tree.Let)])
     return game.with_node(old, tree.If(_condition(game, rng), (old,)))
 
@@ -151,7 +150,7 @@ def add_extra_turn(game: CheckedGame, rng: Random) -> tree.Rules:
 
 
 def graft_expression(game: CheckedGame, rng: Random, donor: CheckedGame | None = None) -> tree.Rules:
-    """Replace an expression with one of the same sort, from this game or from a donor."""
+    """Replace an expression with one of the same type, from this game or from a donor."""
     donor, old = donor or game, rng.choice(game.nodes(tree.Expression))
     kind = game.kind(old)
     alike = [one for one in donor.nodes(tree.Expression) if kind and donor.kind(one) == kind]
@@ -168,7 +167,7 @@ def graft_statement(game: CheckedGame, rng: Random, donor: CheckedGame | None = 
 
 
 def graft_declaration(game: CheckedGame, rng: Random, donor: CheckedGame | None = None) -> tree.Rules:
-    """Take over an action, class, table, trigger or ending of a donor's, in place of its like."""
+    """Copy an action, class, table, trigger or ending from a donor. It replaces one of the same name."""
     theirs = [one for one in walk((donor or game).rules) if isinstance(one, tree.Declaration)]
     ours = [one for one in walk(game.rules) if isinstance(one, tree.Declaration)]
     new = rng.choice([one for one in theirs if one not in ours])
@@ -227,7 +226,7 @@ def with_rules(source: Source, rules: tree.Rules) -> Source:
 
 
 def _is_vacuous(rules: tree.Rules) -> bool:
-    """Whether it has come to compare a thing with itself, or subtract it from itself."""
+    """Whether some expression compares a value with itself, or subtracts it from itself."""
     pairs = (node for node in walk(rules) if isinstance(node, tree.Binary) and node.operator not in "+*")
     return any(node.left == node.right for node in pairs)
 

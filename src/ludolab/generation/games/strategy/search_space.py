@@ -1,4 +1,4 @@
-"""Strategy games, as the searches for games see them."""
+"""The search space of SGDL games."""
 
 import math
 from collections.abc import Sequence
@@ -100,7 +100,7 @@ class StrategySpace(SearchSpace):
         return TrialResult(None, fitness, figures, script=ActionScript.of(best), agents=lineup(profile.best))
 
     def polish(self, source: Source, seed: int, progress: Progress) -> Source:
-        """Drop each new statement without which quick play goes just the same."""
+        """Remove each new statement that does not change any episode of quick play."""
         conditions = self.conditions(seed, progress)
         inherited = {one for origin in self.origins for one in CheckedGame.of(origin).nodes(tree.Statement)}
 
@@ -121,8 +121,8 @@ class StrategySpace(SearchSpace):
 
 
 def _fitness(figures: dict[str, Estimate], players: int, has_battles: bool) -> float:
-    """The geometric mean of balance, tension and skill, each against its best, for the games not drawn."""
-    # Balance is at its best at 1 where mixed armies meet pure ones, and elsewhere at an even share.
+    """The geometric mean of balance, tension and skill, each scaled to 1, times the share not drawn."""
+    # The best balance is 1 where mixed armies meet pure ones, and otherwise an even share.
     balance = figures["balance"].value * (1 if has_battles else players)
     skill = figures["skill"].value / (1 - 0.8 / players)  # random play wins its share against itself
     merits = [min(max(merit, 0.01), 1) for merit in (balance, figures["tension"].value, skill)]
@@ -130,7 +130,7 @@ def _fitness(figures: dict[str, Estimate], players: int, has_battles: bool) -> f
 
 
 def _normalised(source: Source) -> Source:
-    """As the operators will print it, with its settings written in."""
+    """Print a game as the operators print their games, with its settings written into the rules."""
     found = check(source)
     if has_errors(found):
         raise InputError(found)

@@ -1,6 +1,6 @@
 """A board as native code holds it, and the changes from one board to the next.
 
-Of an array with a place for every tile, only as much as the board needs is ever allocated.
+An array that is declared with a place for every tile is allocated only as large as the board needs.
 """
 
 from typing import Annotated
@@ -61,7 +61,7 @@ def height(scope: Scope, pile: Pile) -> int:
 
 @kernel
 def added(change: Change, kind: int) -> int:
-    """The pieces of a kind that a change brings, or less than 0 for those that it takes."""
+    """How many pieces of a kind a change adds. It is negative if the change removes some."""
     return change.after.count[kind] - change.before.count[kind]
 
 
