@@ -31,6 +31,7 @@ from ludolab.report import gallery
 from ludolab.search.loop import Search
 
 SIDES = (3, 100)  # cells
+_FAIRNESS_EPISODES = 4000  # enough for an interval that is narrower than the target
 _USER_AGENT_EPISODES = 400  # fewer, because a user's agent is likely to be slow
 _TRIES_A_LEVEL, _SPARE_TRIES = 12, 48
 
@@ -179,7 +180,6 @@ def _target(
     if fair and (difficulty is not None or generator.players == 1):
         raise UsageError("fairness needs a game of several players, and cannot be combined with a difficulty")
     if fair or (fair is None and difficulty is None and generator.players > 1):
-        return Fairness(
-            agents or (generator.judge,), episodes or (_USER_AGENT_EPISODES if agents else generator.episodes)
-        )
+        usual = _USER_AGENT_EPISODES if agents else _FAIRNESS_EPISODES
+        return Fairness(agents or (generator.judge,), episodes or usual)
     return Difficulty(difficulty, agents or Difficulty.agents, episodes)

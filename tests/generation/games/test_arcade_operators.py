@@ -156,3 +156,9 @@ def test_new_names_say_what_things_do_and_change_no_play(cluttered):
 def test_a_needless_wait_is_cut_from_a_script(corridor):
     waiting = WINS._replace(actions=(Action.NIL,) * 20 + WINS.actions[:5])
     assert without_initial_wait(corridor, waiting).actions == (Action.RIGHT,) * 5
+
+
+def test_the_operators_keep_their_released_import_path():
+    from ludolab.search.games import arcade, strategy
+
+    assert arcade.mutate is mutate and strategy.vary.__module__.startswith("ludolab.generation")

@@ -83,6 +83,13 @@ def test_new_levels_do_not_hide_a_games_own_map_or_its_unnumbered_level(run, tmp
     assert len(ludolab.load(rules, level=tmp_path / "mine_new0.txt").levels) == 1
 
 
+def test_a_two_player_level_is_confirmed_on_enough_games_to_show_fairness():
+    made = ludolab.generate(
+        "level", "tank-duel", count=1, size=(7, 7), max_ticks=40, evaluations=4, workers=1
+    )
+    assert made.levels[0].verdict.figures["undecided"].samples == 4000
+
+
 def test_a_game_with_no_level_gets_one_from_its_rules(corridor):
     made = ludolab.generate("level", replace(corridor.source, levels=()), count=2, budget=500, workers=1)
     assert [level.text.count("A") for level in made.levels] == [1, 1]

@@ -35,7 +35,6 @@ _DENSITIES = {
 
 class ArcadeLevelGenerator(LevelGenerator):
     judge = agent("one-step-score")
-    episodes = 400
     guarantee = ", each with a replay that wins it"
     sought = "level that can be won"
     advice = "Try a smaller --size, or more --evaluations, --seconds, --budget or --max-ticks."

@@ -25,7 +25,6 @@ class LevelGenerator(ABC):
     examples: tuple[str, ...]  # the levels that it came with
     players: int
     judge: Agent  # the agent that measures fairness by default
-    episodes: int  # that agent's episodes to confirm a level
     methods: Mapping[str, float]  # the methods that `make` takes, and their weights
 
     @abstractmethod

@@ -27,7 +27,6 @@ _PROOF_EPISODES = 20
 
 class MapGenerator(LevelGenerator):
     judge = agent("aggressive")
-    episodes = 4000
     guarantee, sought, advice = "", "map that can be played", "Try another --size."
 
     def __init__(self, source: Source, shape: Shape | None) -> None:
