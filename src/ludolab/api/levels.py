@@ -125,6 +125,7 @@ def generate_levels(
     episodes = None if episodes is None else checked_episodes(episodes)
     seed, budget, max_ticks = generated.checked_play(seed, budget, max_ticks)
     shape = None if size is None else _shape(size)
+    # The label is part of the random stream, so changing it would change the levels of every seed.
     generator = level_generator_for(source, shape, Random(child_seed(seed, "workshop")))
     target = _target(generator, difficulty, fair, players, episodes)
     count = (3 if isinstance(target, Fairness) else 10) if count is None else count
@@ -181,5 +182,5 @@ def _target(
         raise UsageError("fairness needs a game of several players, and cannot be combined with a difficulty")
     if fair or (fair is None and difficulty is None and generator.players > 1):
         usual = _USER_AGENT_EPISODES if agents else _FAIRNESS_EPISODES
-        return Fairness(agents or (generator.judge,), episodes or usual)
+        return Fairness(agents or (generator.default_agent,), episodes or usual)
     return Difficulty(difficulty, agents or Difficulty.agents, episodes)

@@ -74,7 +74,7 @@ def without_initial_wait(game: Game, script: ActionScript) -> ActionScript:
     """Drop the idle ticks at the start if the results stay the same. A planner may wait while it plans."""
     wait = next((tick for tick, action in enumerate(script.actions) if action != game.model.idle), 0)
     short = script._replace(actions=script.actions[wait:])
-    course = play_back(game, short)
-    if course.results != play_back(game, script).results:
+    trajectory = play_back(game, short)
+    if trajectory.results != play_back(game, script).results:
         return script
-    return short._replace(actions=short.actions[: course.ticks])
+    return short._replace(actions=short.actions[: trajectory.ticks])

@@ -1,4 +1,4 @@
-"""Verdicts on many games: side by side, stored as they come, and each safe from the others' faults."""
+"""Evaluates many games in parallel. Each result is stored as it comes, and a failure stops only its game."""
 
 import contextlib
 import functools
@@ -63,7 +63,7 @@ def judge_all(
 
 
 def _divided(workers: Workers, games: int) -> tuple[Workers, Workers]:
-    """Who shares out the games, and who one game's episodes. Of many games, each has one worker."""
+    """The workers that share out the games, and those that play one game. With many games, each has one."""
     width = workers.width
     size = width // max(games // _GAMES_A_TEAM, 1)
     if size <= 1:

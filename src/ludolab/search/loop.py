@@ -172,7 +172,7 @@ class Search:
         elif waiting:
             work(self.progress.muted())
         if len(done) < len(texts):
-            self._readings += 1  # a longer run will finish this batch, and must then read the clock anew
+            self._readings += 1  # a longer run will finish this batch, and must then read the clock again
         self._batches.append(batch)
         self.evaluated += len(done)
         return [done[position] for position in sorted(done)]

@@ -147,9 +147,9 @@ def _quotas(request: _Request) -> _Start:
     return lost, quotas
 
 
-def _rivals(request: _Request) -> _Start:
+def _exclusions(request: _Request) -> _Start:
     """No two of the named kinds may touch. If none is named, no kind may touch itself."""
-    rule, layer, line = neighbours.Rivals(request.scope), request.layer, request.block.get("kinds")
+    rule, layer, line = neighbours.Exclusions(request.scope), request.layer, request.block.get("kinds")
     for kind in map(request.kind, line.some()) if line else layer.kinds:
         rule.marks[layer.index(kind)] = 1 if line else 1 << layer.index(kind)
     return rule, _groups(neighbours.Border, request.grid.neighbours)
@@ -165,11 +165,11 @@ def _worths(request: _Request) -> tiles.Worths:
     return rule
 
 
-def _claims(request: _Request) -> _Start:
+def _kind_worths(request: _Request) -> _Start:
     words = request.block.need("between", ", ".join(request.kinds[:2])).some()
     chosen = sorted({request.kinds.index(word.among(request.kinds, "kind")) for word in words})
-    rule = tiles.Claims(_worths(request), len(chosen))
-    rule.items[: len(chosen)] = [tiles.Claim(kind) for kind in chosen]
+    rule = tiles.KindWorths(_worths(request), len(chosen))
+    rule.items[: len(chosen)] = [tiles.KindWorth(kind) for kind in chosen]
     return rule, None
 
 
@@ -190,7 +190,7 @@ MEASURES: dict[str, tuple[Callable[[_Request], _Start], tuple[str, ...]]] = {
     "symmetry": (_mirror, ("mirror",)),
     "count": (_quotas, ("pieces",)),
     "mono": (lambda request: (tiles.Total(request.scope), None), ()),
-    "apart": (_rivals, ("kinds",)),
-    "fair-worth": (_claims, ("between",)),
+    "apart": (_exclusions, ("kinds",)),
+    "fair-worth": (_kind_worths, ("between",)),
     "even-corners": (_corners, ()),
 }

@@ -72,22 +72,20 @@ def level_text(game: SgdlGame, board: Board) -> str:
 def playable_game(game: Game, spec: Spec) -> SgdlGame:
     """Return the game, or raise `InputError` if it cannot be played on this specification's boards."""
 
-    def refusal(why: str, hint: str) -> InputError:
+    def error(why: str, hint: str) -> InputError:
         line = spec.play.line if spec.play else 0
         return file_error(spec.text.file, f"{game.name} cannot be played on this board: {why}", hint, line)
 
     if not isinstance(game, SgdlGame) or game.players != 2 or not game.drawing:
-        raise refusal("it is not an SGDL game for two players with a map", "Name another game.")
+        raise error("it is not an SGDL game for two players with a map", "Name another game.")
     rows = game.drawing.rows
     cells = [(y, x) for y, row in enumerate(rows) for x, symbol in enumerate(row) if symbol != HOLE]
     if (game.tiling, cells) != (spec.grid.tiling, [tile[:2] for tile in spec.grid.tiles]):
-        raise refusal(
-            "its map has another shape", f"Draw the same tiles in both, with {HOLE} for a gap there."
-        )
+        raise error("its map has another shape", f"Draw the same tiles in both, with {HOLE} for a gap there.")
     if missing := [kind for kind in spec.kinds if ("cell", kind) not in game.analysis.ontology.attributes]:
-        raise refusal(f"its terrain has no {', '.join(missing)}", "Give it an attribute for each kind.")
+        raise error(f"its terrain has no {', '.join(missing)}", "Give it an attribute for each kind.")
     if any(layer.most > _MOST_ON_A_MAP for layer in spec.layers):
-        raise refusal(f"a map holds up to {_MOST_ON_A_MAP} pieces a tile", "Lower `per-tile`.")
+        raise error(f"a map holds up to {_MOST_ON_A_MAP} pieces a tile", "Lower `per-tile`.")
     return game
 
 

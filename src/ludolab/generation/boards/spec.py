@@ -17,7 +17,7 @@ FORMAT = 1  # of a board saved as JSON
 
 @dataclass(frozen=True)
 class Layer:
-    """One sort of piece, such as runes or number tokens."""
+    """One type of piece, such as runes or number tokens."""
 
     name: str
     kinds: tuple[str, ...]

@@ -34,7 +34,7 @@ _DENSITIES = {
 
 
 class ArcadeLevelGenerator(LevelGenerator):
-    judge = agent("one-step-score")
+    default_agent = agent("one-step-score")
     guarantee = ", each with a replay that wins it"
     sought = "level that can be won"
     advice = "Try a smaller --size, or more --evaluations, --seconds, --budget or --max-ticks."
@@ -50,22 +50,22 @@ class ArcadeLevelGenerator(LevelGenerator):
         self.examples = tuple(map(to_text, own))
         self._shape, self._goals = shape, symbols.goals
         self._allowed_warnings = {warning.message for warning in found.warnings}
-        models = own or [symbols.invent(shape, rng) for _ in range(_INVENTED)]
-        self._style = Style(models, symbols.solid, symbols.avatars, symbols.limits)
+        grids = own or [symbols.invent(shape, rng) for _ in range(_INVENTED)]
+        self._style = Style(grids, symbols.solid, symbols.avatars, symbols.limits)
         # Lanes and platforms work only as their designer arranged them, so such levels are mostly remixed.
         ordered = bool(own) and (self._style.has_lanes or symbols.has_gravity)
         weights = {"compose": 0.01 if ordered else 1, "remix": 1 if ordered else 0.3 * bool(own)}
         self.methods = {
-            f"{layout} {sort}".strip(): weight * share
-            for sort, (_, _, share) in _DENSITIES.items()
+            f"{layout} {density}".strip(): weight * share
+            for density, (_, _, share) in _DENSITIES.items()
             for layout, weight in weights.items()
         }
 
     def make(self, method: str, rng: Random) -> str:
-        name, _, sort = method.partition(" ")
+        name, _, density = method.partition(" ")
         layout = layouts.compose if name == "compose" else layouts.remix
-        grid = layout(self._style, self._shape, rng, rng.uniform(*_DENSITIES[sort][:2]))
-        if sort == "modest":
+        grid = layout(self._style, self._shape, rng, rng.uniform(*_DENSITIES[density][:2]))
+        if density == "modest":
             layouts.thin_out(self._style, grid, self._goals, rng.randint(1, 3), rng)
         return to_text(grid)
 

@@ -12,27 +12,27 @@ from ludolab.generation.levels.grid import Cell, Grid, Shape, cells, components,
 
 def compose(style: Style, shape: Shape | None, rng: Random, crowding: float) -> Grid:
     """Draw new walls as dense as an example's, and place its clusters of sprites in their usual regions."""
-    model = rng.choice(style.examples)
-    grid = np.full(shape or model.shape, style.ground, "U1")
+    example = rng.choice(style.examples)
+    grid = np.full(shape or example.shape, style.ground, "U1")
     field = grid
-    if style.wall and style.is_framed(model):
+    if style.wall and style.is_framed(example):
         grid[~inner(grid)] = style.wall
         field = grid[1:-1, 1:-1]
     if style.wall:
-        usual = float(np.mean(style.field(model) == style.wall))
+        usual = float(np.mean(style.field(example) == style.wall))
         density = usual * rng.uniform(0.7, 1.1) * min(crowding, 1) ** 0.5
         field[draw_walls(field.shape, density, rng)] = style.wall
-    wanted = _counts(style, model, grid, crowding)
+    wanted = _counts(style, example, grid, crowding)
     for character in sorted(wanted, key=lambda one: (one not in style.terrain, wanted[one])):
-        _add(style, model, grid, character, wanted[character], rng)
+        _add(style, example, grid, character, wanted[character], rng)
     return grid
 
 
 def remix(style: Style, shape: Shape | None, rng: Random, crowding: float) -> Grid:
     """Stretch an example, splice in a band of rows from another, and move some sprites."""
-    model = rng.choice(style.examples)
-    shape = shape or model.shape
-    grid = _stretched(style, model, shape, rng)
+    example = rng.choice(style.examples)
+    shape = shape or example.shape
+    grid = _stretched(style, example, shape, rng)
     if shape[0] > 3 and rng.random() < 0.6:
         top, bottom = sorted(rng.sample(range(1, shape[0]), 2))
         grid[top:bottom] = _stretched(style, rng.choice(style.examples), shape, rng)[top:bottom]
@@ -40,14 +40,14 @@ def remix(style: Style, shape: Shape | None, rng: Random, crowding: float) -> Gr
         for row in grid[1:-1]:
             if style.wall not in row[2:-2].tolist():
                 row[2:-2] = np.roll(row[2:-2], rng.randrange(shape[1]))
-    wanted = _counts(style, model, grid, crowding)
+    wanted = _counts(style, example, grid, crowding)
     for character in sorted(style.placements.keys() - style.terrain):
         found = cells(grid == character)
         if character in wanted or character in style.unique or style.placements[character].fixed:
             staying = min(wanted[character], sum(rng.random() < 0.7 or style.has_lanes for _ in found))
             _clear(style, grid, rng.sample(found, len(found) - staying))
     for character in sorted(wanted.keys() - style.terrain, key=lambda one: (wanted[one], one)):
-        _add(style, model, grid, character, wanted[character] - int((grid == character).sum()), rng)
+        _add(style, example, grid, character, wanted[character] - int((grid == character).sum()), rng)
     return grid
 
 
@@ -76,10 +76,10 @@ def thin_out(style: Style, grid: Grid, characters: Collection[str], most: int, r
     _clear(style, grid, rng.sample(found, max(len(found) - most, 0)))
 
 
-def _counts(style: Style, model: Grid, grid: Grid, crowding: float) -> Counter[str]:
+def _counts(style: Style, example: Grid, grid: Grid, crowding: float) -> Counter[str]:
     """How many of each character to place. All are scaled by one factor, so pairs stay pairs."""
-    factor, counts = crowding * grid.size / model.size, Counter[str]()
-    for character, count in Counter(model.ravel().tolist()).items():
+    factor, counts = crowding * grid.size / example.size, Counter[str]()
+    for character, count in Counter(example.ravel().tolist()).items():
         if character in style.placements:
             # If an ending counts down to a limit, only the number above that limit is scaled.
             base = count if style.placements[character].fixed else min(style.limits.get(character, 0), count)
@@ -93,11 +93,11 @@ def _clear(style: Style, grid: Grid, places: list[Cell]) -> None:
         grid[cell] = style.placements[grid[cell]].under if inside[cell] else style.wall
 
 
-def _add(style: Style, model: Grid, grid: Grid, character: str, count: int, rng: Random) -> None:
+def _add(style: Style, example: Grid, grid: Grid, character: str, count: int, rng: Random) -> None:
     """Place a character `count` times, in clusters like those of the example."""
     if count <= 0:
         return
-    placement, clusters = style.placements[character], components(model == character) or [[(0, 0)]]
+    placement, clusters = style.placements[character], components(example == character) or [[(0, 0)]]
     free = grid == placement.under
     if free.sum() < count:
         free = np.isin(grid, list(style.terrain - {character}))
@@ -107,7 +107,7 @@ def _add(style: Style, model: Grid, grid: Grid, character: str, count: int, rng:
         aim = [
             (new - 1) * (rng.random() if spread is None else rng.gauss(place / max(old - 1, 1), spread))
             for place, spread, old, new in zip(
-                cluster[0], placement.spread, model.shape, grid.shape, strict=True
+                cluster[0], placement.spread, example.shape, grid.shape, strict=True
             )
         ]
         if not (spot := nearest(free, aim)):

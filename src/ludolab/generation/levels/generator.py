@@ -24,7 +24,7 @@ class LevelGenerator(ABC):
     source: Source  # the game
     examples: tuple[str, ...]  # the levels that it came with
     players: int
-    judge: Agent  # the agent that measures fairness by default
+    default_agent: Agent  # the agent that measures fairness by default
     methods: Mapping[str, float]  # the methods that `make` takes, and their weights
 
     @abstractmethod

@@ -28,15 +28,15 @@ class MapDrawer:
     owned: Sequence[str]
     counterparts: Mapping[str, str]  # for each symbol of the first seat, the second's
 
-    def draw(self, model: Grid, shape: Shape | None, rng: Random, mirrored: bool) -> Grid:
+    def draw(self, example: Grid, shape: Shape | None, rng: Random, mirrored: bool) -> Grid:
         """Draw a map with the example's outline, forces and terrain. If mirrored, both seats see the same."""
-        outline = _symbols(resampled(model, shape or model.shape)) == HOLE
+        outline = _symbols(resampled(example, shape or example.shape)) == HOLE
         grid = np.where(outline, HOLE * len(self.bare), self.bare)
         order = np.arange(grid.size).reshape(grid.shape)
         paired = (order != self._turned(order)) & ~outline & ~self._turned(outline)
         half = paired & (order < self._turned(order))
-        self._place_forces(model, grid, paired if mirrored else None, rng)
-        self._place_land(model, grid, half if mirrored else ~outline, rng)
+        self._place_forces(example, grid, paired if mirrored else None, rng)
+        self._place_land(example, grid, half if mirrored else ~outline, rng)
         if mirrored:
             copies = self._turned(half) & (grid == self.bare)
             grid[copies] = self._turned(grid)[copies]
@@ -55,27 +55,27 @@ class MapDrawer:
         """The board as the other seat sees it. An odd number of rows of hexes can only be flipped."""
         return grid[::-1] if self.hexagonal and len(grid) % 2 else grid[::-1, ::-1]
 
-    def _place_forces(self, model: Grid, grid: Grid, paired: Mask | None, rng: Random) -> None:
+    def _place_forces(self, example: Grid, grid: Grid, paired: Mask | None, rng: Random) -> None:
         """Place each owned symbol near its place in the example. Each half's forces shift together."""
-        scale = (np.array(grid.shape) - 1) / np.maximum(np.array(model.shape) - 1, 1)
+        scale = (np.array(grid.shape) - 1) / np.maximum(np.array(example.shape) - 1, 1)
         offset = np.array([rng.gauss(0, _FORCE_OFFSET * side) for side in grid.shape])
         for cell in cells(
-            np.isin(_symbols(model), self.owned if paired is None else list(self.counterparts))
+            np.isin(_symbols(example), self.owned if paired is None else list(self.counterparts))
         ):
-            in_top_half = 2 * np.ravel_multi_index(cell, model.shape) < model.size
+            in_top_half = 2 * np.ravel_multi_index(cell, example.shape) < example.size
             aim = cell * scale + (offset if in_top_half else -offset)
             free = grid == self.bare
             spot = nearest(
                 free if paired is None else free & paired, [rng.gauss(place, 0.5) for place in aim]
             )
             if spot:
-                token = grid[spot] = str(model[cell])
+                token = grid[spot] = str(example[cell])
                 if paired is not None:
                     self._turned(grid)[spot] = self.counterparts[token[0]] + token[1:]
 
-    def _place_land(self, model: Grid, grid: Grid, region: Mask, rng: Random) -> None:
+    def _place_land(self, example: Grid, grid: Grid, region: Mask, rng: Random) -> None:
         places, free = cells(region), region & (grid == self.bare)
-        for token, share in self._land_shares(model, rng).items():
+        for token, share in self._land_shares(example, rng).items():
             spot = None
             for _ in range(int(share * len(places) * rng.uniform(0.8, 1.2) + rng.random())):
                 if spot and rng.random() < _CLUSTER_CHANCE:
@@ -85,10 +85,10 @@ class MapDrawer:
                 if spot := nearest(free, aim):
                     grid[spot], free[spot] = token, False
 
-    def _land_shares(self, model: Grid, rng: Random) -> dict[str, float]:
+    def _land_shares(self, example: Grid, rng: Random) -> dict[str, float]:
         """Each terrain's share of the example, and a little of each unused one. With none, use holes."""
-        land = model[~np.isin(_symbols(model), [*self.owned, HOLE]) & (model != self.bare)]
-        shares = {token: count / model.size for token, count in Counter(land.tolist()).items()}
+        land = example[~np.isin(_symbols(example), [*self.owned, HOLE]) & (example != self.bare)]
+        shares = {token: count / example.size for token, count in Counter(land.tolist()).items()}
         unseen = [symbol + self.bare[1:] for symbol in self.scenery if symbol not in _symbols(land)]
         if not shares and not unseen:
             unseen = [HOLE * len(self.bare)]

@@ -26,7 +26,7 @@ _PROOF_EPISODES = 20
 
 
 class MapGenerator(LevelGenerator):
-    judge = agent("aggressive")
+    default_agent = agent("aggressive")
     guarantee, sought, advice = "", "map that can be played", "Try another --size."
 
     def __init__(self, source: Source, shape: Shape | None) -> None:
@@ -43,7 +43,7 @@ class MapGenerator(LevelGenerator):
         self._shape = shape
         self._allowed_warnings = {warning.message for warning in found}
         self._layers = tuple(drawings[0].layers)
-        self._models = [_tokens(drawing) for drawing in drawings if tuple(drawing.layers) == self._layers]
+        self._grids = [_tokens(drawing) for drawing in drawings if tuple(drawing.layers) == self._layers]
         self.examples = tuple(drawing.text(program.grid.hexagonal) for drawing in drawings)
         entries = [entry for legend in rules.all(tree.Legend) for entry in legend.entries]
         self._symbols = tuple(entry.symbol for entry in entries)
@@ -56,25 +56,25 @@ class MapGenerator(LevelGenerator):
         self.methods = {"free": 0.3, **({"mirrored": 1} if counterparts or not owned else {})}
 
     def make(self, method: str, rng: Random) -> str:
-        return self._text(self._drawer.draw(rng.choice(self._models), self._shape, rng, method == "mirrored"))
+        return self._text(self._drawer.draw(rng.choice(self._grids), self._shape, rng, method == "mirrored"))
 
     def alter(self, level: str, rng: Random) -> str:
         return self._text(self._drawer.alter(self._grid(level), rng))
 
     def codes(self, level: str) -> Codes:
-        return to_codes(self._grid(level), self._shape or self._models[0].shape, self._drawer.bare)
+        return to_codes(self._grid(level), self._shape or self._grids[0].shape, self._drawer.bare)
 
     def build(self, source: Source) -> Game:
         return build_checked(source, self._allowed_warnings)
 
     def prove(self, game: Game, conditions: Conditions, full_budget: bool) -> tuple[TrialResult, bool]:
         """A map cannot be won as a level is. It must only set up, and give games that do not end at once."""
-        series = Series(game, (self.judge,) * game.players, _PROOF_EPISODES, conditions.seed)
+        series = Series(game, (self.default_agent,) * game.players, _PROOF_EPISODES, conditions.seed)
         played = conditions.play("proof", [series], actions=True)
         if played["ending"].is_in([Ending.FAULT.value, Ending.OVERFLOW.value]).any():
             raise Rejected("a rule cannot be carried out on it")
         typical = played.sort("ticks", maintain_order=True).row(_PROOF_EPISODES // 2, named=True)
-        proof = TrialResult(script=ActionScript.of(typical), agents=[self.judge.name] * game.players)
+        proof = TrialResult(script=ActionScript.of(typical), agents=[self.default_agent.name] * game.players)
         return proof, typical["ticks"] > 2 * game.players
 
     def _text(self, grid: Grid) -> str:

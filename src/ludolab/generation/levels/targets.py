@@ -61,7 +61,7 @@ class Fairness:
     """How far the best seat's share of wins lies above an even share, for the agent that finds the most."""
 
     agents: tuple[Agent, ...]
-    episodes: int  # for each judge, to confirm
+    episodes: int  # for each agent, to confirm
 
     figure = "seat_advantage"
     tolerance = 0.03
@@ -70,7 +70,7 @@ class Fairness:
 
     def measure(self, game: Game, conditions: Conditions, thorough: bool) -> Figures:
         sample = Sample(self.episodes if thorough else -(-self.episodes // _ROUGH_SHARE))
-        plays = [SelfPlay(game, judge, sample, conditions) for judge in self.agents]
+        plays = [SelfPlay(game, player, sample, conditions) for player in self.agents]
         advantages = [MEASURES[self.figure].estimate(played) for played in plays]
         undecided = [
             proportion(np.ptp(outcomes.win_shares(played.episodes), axis=1) == 0) for played in plays

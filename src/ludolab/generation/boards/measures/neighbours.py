@@ -89,7 +89,7 @@ def _evenness(spread: Spread, tiles: int) -> float:
     return 2 * (sparse_density + (tiles - sparse) * overall) / (spread.density + spread.supply * _UNIT)
 
 
-class Rivals(Record):
+class Exclusions(Record):
     scope: Scope
     marks: Annotated[list[I64], MAX_KINDS]  # bits: kinds that share one must not touch
     clashing: I64  # tiles
@@ -106,7 +106,7 @@ class Borders(Record):
 
 
 @entry
-def apart(rule: Rivals, borders: Borders, changes: Changes) -> float:
+def apart(rule: Exclusions, borders: Borders, changes: Changes) -> float:
     """The share of tiles that have no neighbour of a forbidden kind."""
     for index in range(changes.count):
         change, marks = changes.items[index], 0
@@ -126,7 +126,7 @@ def apart(rule: Rivals, borders: Borders, changes: Changes) -> float:
 
 
 @kernel
-def _set_clashes(rule: Rivals, border: Border, clashes: int) -> None:
+def _set_clashes(rule: Exclusions, border: Border, clashes: int) -> None:
     rule.clashing += (clashes > 0) - (border.clashes > 0)
     border.clashes = clashes
 

@@ -154,28 +154,28 @@ def worth_of(worths: Worths, pile: Pile) -> int:
     return worth
 
 
-class Claim(Record):
+class KindWorth(Record):
     kind: I64
     pieces: I64
     worth: I64  # of the tiles under them
 
 
-class Claims(Record):
+class KindWorths(Record):
     worths: Worths
     count: I64
-    items: Annotated[list[Claim], MAX_KINDS]
+    items: Annotated[list[KindWorth], MAX_KINDS]
 
 
 @entry
-def fair_worth(rule: Claims, _: int, changes: Changes) -> float:
+def fair_worth(rule: KindWorths, _: int, changes: Changes) -> float:
     """The mean worth of the tiles under each chosen kind: the lowest over the highest."""
     for index in range(changes.count):
         change = changes.items[index]
         before, after = worth_of(rule.worths, change.before), worth_of(rule.worths, change.after)
         for place in range(rule.count):
-            claim = rule.items[place]
-            claim.pieces += added(change, claim.kind)
-            claim.worth += change.after.count[claim.kind] * after - change.before.count[claim.kind] * before
+            item = rule.items[place]
+            item.pieces += added(change, item.kind)
+            item.worth += change.after.count[item.kind] * after - change.before.count[item.kind] * before
     lowest, highest = 1e300, 0.0
     for place in range(rule.count):
         mean = rule.items[place].worth / max(1, rule.items[place].pieces)

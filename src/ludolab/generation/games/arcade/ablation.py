@@ -28,12 +28,13 @@ def without_idle_rules(game: Game, scripts: Sequence[ActionScript], spared: Coll
 
 
 def _difference_test(game: Game, scripts: Sequence[ActionScript]) -> Callable[[Draft], bool]:
-    courses = [play_back(game, script) for script in scripts]
+    originals = [play_back(game, script) for script in scripts]
 
     def differs(draft: Draft) -> bool:
         changed = build(replace(draft.source(), options=game.source.options))
         return any(
-            play_back(changed, script) != course for script, course in zip(scripts, courses, strict=True)
+            play_back(changed, script) != trajectory
+            for script, trajectory in zip(scripts, originals, strict=True)
         )
 
     return differs

@@ -51,12 +51,12 @@ def random_game(rng: Random, lexicon: Lexicon = PAPER, most: int = MOST_LINES) -
 
     index = SpriteIndex(Description(sprites=sprites))
     rules = [random_lines.draw_rule(index, rng, lexicon) for _ in range(rng.randint(_FEWEST_LINES, most) - 1)]
-    fence: tuple[Interaction, ...] = (Interaction("avatar", ("wall",), "stepBack"),)
+    wall_rule: tuple[Interaction, ...] = (Interaction("avatar", ("wall",), "stepBack"),)
     symbols = _symbols(index)
     description = Description(
         sprites=sprites,
         symbols=symbols,
-        interactions=functools.reduce(random_lines.with_rule, rules, fence),
+        interactions=functools.reduce(random_lines.with_rule, rules, wall_rule),
         terminations=tuple(_ending(index, rng, won) for won in (True, False)[: rng.randint(1, 2)]),
     )
     return Draft(description, (_level(symbols, rng),))

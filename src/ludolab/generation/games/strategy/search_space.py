@@ -77,11 +77,11 @@ class StrategySpace(SearchSpace):
     def playtest(
         self, game: Game, seed: int, progress: Progress, *, thorough: bool, reject_trivial: bool
     ) -> TrialResult:
-        conditions, judge = self.conditions(seed, progress, thorough), quick_agent(game)
-        sample = Sampler.of(game, conditions).sample(judge)
+        conditions, quick = self.conditions(seed, progress, thorough), quick_agent(game)
+        sample = Sampler.of(game, conditions).sample(quick)
         if not thorough:
             sample = Sample(max(sample.episodes // 10, 60), 30, 4, max(sample.rollouts // 8, 12))
-        played = SelfPlay(game, judge, sample, conditions)
+        played = SelfPlay(game, quick, sample, conditions)
         figures = {
             name: MEASURES[name].estimate(played) for name in ("length", "branching", "draw_rate", "balance")
         }
@@ -90,7 +90,7 @@ class StrategySpace(SearchSpace):
         if reject_trivial and figures["draw_rate"].value > 0.9:
             raise Rejected("no contest: nearly always drawn")
         episodes = _THOROUGH_SKILL_EPISODES if thorough else _ROUGH_SKILL_EPISODES
-        by_name = {one.name: one for one in (agent("random"), judge, *self.searchers)}
+        by_name = {one.name: one for one in (agent("random"), quick, *self.searchers)}
         profile = Profile.play(game, list(by_name.values()), episodes, conditions)
         assert profile.skill
         figures["skill"] = profile.skill
