@@ -31,7 +31,7 @@ class Pile(Record):
 @entry
 def start(rules: Rules, state: Pile) -> None:
     state.header.size, state.stones = PILE_BYTES, rules.pile
-    state.header.tick = state.header.ending = 0
+    state.header.tick = state.header.ending = state.header.fault = state.header.also_moving = 0
     state.header.mover = EVERYONE if rules.together else 0
     for seat in range(4):
         state.header.results[seat] = 0

@@ -36,6 +36,17 @@ def test_a_strategy_game_of_version_1_still_plays():
 
 
 @pytest.mark.parametrize(
+    ("name", "results", "scores"),
+    [("clipped", ["draw", "draw"], [2**31 - 1] * 2), ("overflow", ["ongoing", "ongoing"], [0, 0])],
+)
+def test_version_1_still_plays_where_its_rules_now_meet_a_fault(tmp_path, name, results, scores):
+    stored = ludolab.replay(STORED.with_name(f"version-1-{name}.replay.json"))
+    (saved := tmp_path / "again.json").write_text(stored.files()["replay.json"])
+    for played in (stored.to_json(), ludolab.replay(saved).to_json()):
+        assert (played["results"], played["scores"], played["verified"]) == (results, scores, True)
+
+
+@pytest.mark.parametrize(
     ("name", "settings"),
     [("meteor-run", {"SHIELDS": 4}), ("tank-duel", {}), ("duel", {"Archer.health": 3}), ("rock-wars", {})],
 )
@@ -53,7 +64,7 @@ def test_a_saved_episode_plays_as_the_arena_played_it(tmp_path, name, settings):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda data: data.update(version=2), "of version 2.*\n.*Upgrade"),
+        (lambda data: data.update(version=3), "of version 3.*\n.*Upgrade"),
         (lambda data: data.update(format="other"), "not a replay"),
         (lambda data: data.pop("seed"), "'seed' is missing or damaged"),
         (lambda data: data["moves"].append([3]), "'moves' is missing or damaged"),

@@ -146,9 +146,10 @@ def test_a_game_with_no_board_shows_attributes():
     env = SgdlEnv("duel", materials=[["Knight", "Archer"], ["Knight", "Rogue"]], set={"Archer.health": 13})
     env.reset()
     first, second = named(env, "player_0"), named(env, "player_1")
-    assert first["own Archer health"] == second["enemy Archer health"] == 13
-    assert (second["own Rogue"], second["own Rogue execute"], second["own Archer"]) == (1, 6, 0)
-    assert "own Knight execute" not in first
+    assert first["own piece 2 Archer"] == second["enemy piece 2 Archer"] == 1
+    assert first["own piece 2 health"] == second["enemy piece 2 health"] == 13
+    assert [second[f"own piece 2 {name}"] for name in ("Rogue", "execute", "Archer")] == [1, 6, 0]
+    assert (first["own piece 1 execute"], first["own picked Archer"], first["own picked Rogue"]) == (0, 1, 0)
 
 
 def test_maps_of_different_sizes_share_spaces_and_cell_choices(write):

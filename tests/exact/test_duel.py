@@ -120,3 +120,12 @@ def test_variants_enumerate_only_what_a_change_reshapes(monkeypatch):
     assert not explored
     variants.matrix({"Knight.health": 8})
     assert len(explored) == 45 - 15  # 15 matchups have no Knight
+
+
+def test_a_stalemate_that_optimal_play_avoids_is_not_told_as_0_percent():
+    findings = ludolab.metagame(
+        "at turn start\n    n += 0\nn = 0\naction finish\n    when player.number == 2\n    draw\naction stall\n"
+    ).to_json()["findings"]
+    assert [(one["tone"], one["headline"]) for one in findings] == [
+        ("note", "A player could keep a game from ending.")
+    ]

@@ -47,3 +47,16 @@ def test_dominance_needs_a_win_against_all_and_dominated_needs_a_better_row():
     assert dominant(from_leads([[0, 0, 0.2], [0, 0, 0.1], [0, 0, 0]])) is None
     rates = class_rates([("A", "B"), ("A", "A"), ("B", "C")], ladder)
     assert rates == pytest.approx({"A": 0.55, "B": 0.5, "C": 0.4})
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_no_row_beats_the_mixture_however_near_the_ties(seed):
+    rng = np.random.default_rng(seed)
+    for _ in range(15):
+        count, gap = rng.integers(3, 12), 10.0 ** -rng.integers(3, 10)
+        lead = np.triu(rng.choice([0, gap, -gap, gap, -gap, 0.5, -0.5], (count, count)), 1)
+        matrix = 0.5 + lead - lead.T
+        mixture = nash_mixture(matrix)
+        assert mixture.min() >= 0
+        assert mixture.sum() == pytest.approx(1)
+        assert (mixture @ matrix).min() >= 0.5 - 1e-6

@@ -41,7 +41,8 @@ MISTAKES = [  # the first is on the line marked with "#!"
     ("speed = 3 in 5..1 #!", "from low to high"),
     ("speed = 0,5 #!", "did not expect ','"),
     ("speed = 99999999999 #!", "too large"),
-    ("players 5 #!", "from 2 to 4"),
+    ("players 9 #!", "from 1 to 8"),
+    ("action go\n    if chance(50) #!\n        win", "Write 50%"),
     ("material 3 different of Unit #!", "from 1 to 1"),
     ("win when gold = 3 #!", "Compare with '=='"),
     ("win when gold > #!", "ends too soon"),
@@ -142,8 +143,7 @@ def test_warnings(source_of):
 @pytest.mark.parametrize(
     ("lines", "words"),
     [
-        ("action go\n    if chance(50) #!\n        win", "write 50%"),
-        ("action go(foe: enemy Unit)\n    when chance(foe.health) #!", "never fails"),
+        ("luck = 50 #!\naction go\n    when chance(luck)\n    luck -= 1", "Write 50%"),
         ("action go\n    create Unit at cell(0, 1) #!", "count from 1"),
         (
             "action go\n    let x = 1\n    if gold > 0\n        let x = 2 #!\n    gold = x",
@@ -214,7 +214,7 @@ def test_a_percentage_without_its_sign_is_noticed_beside_a_default_of_zero():
         "material A or B\nclass A\n    hit = 0\n    action go\n        if chance(hit)\n            win\n"
     )
     [found] = ludolab.check(f"{classes}class B is A\n    hit = 85\n").diagnostics
-    assert "write 85%" in found.hint
+    assert "Write 85%" in found.hint
 
 
 @pytest.mark.parametrize("line", ["draw 2", "draw(2)", "draw card from deck"])

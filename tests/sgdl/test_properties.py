@@ -10,6 +10,7 @@ import pytest
 from scipy.stats import chisquare
 
 from ludolab.core.diagnostics import has_errors
+from ludolab.core.features import FEATURE_BYTES
 from ludolab.core.files import Text
 from ludolab.core.model import EVERYONE, Surroundings
 from ludolab.core.records import Buffer
@@ -45,15 +46,18 @@ def play_checking(game, seed, steps):
     room, words, state = Guarded(model.capacity), Guarded(8 * model.key_words), game.start(seed)
     ctypes.memmove(room.address, state.address, state.header.size)
     game.native.start(room.address)
-    moves_by_key = {}
+    moves_by_key, seen = {}, Guarded(game.features.most * FEATURE_BYTES)
     for _ in range(steps):
         state.load_from(room.address)
         state.captions(), state.cells(), state.scores
         assert len(state.things()) <= model.most_things
+        ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)(game.features.address)(
+            model.game, room.address, 0, seen.address
+        )
         native(model, "survey", room.address, 0, around.address)
         key = words.buffer.bytes[: 8 * native(model, "key", room.address, EVERYONE, words.address)].tobytes()
         if state.is_over:
-            assert "ongoing" not in state.results
+            assert ("ongoing" in state.results) == bool(state.fault)
             break
         legal = state.legal_actions()
         assert legal == sorted(set(legal)) == moves_by_key.setdefault(key, legal)
@@ -72,6 +76,7 @@ def play_checking(game, seed, steps):
         game.native.step(room.address, action)
     assert room.is_intact()
     assert words.is_intact()
+    assert seen.is_intact()
 
 
 def test_a_bundled_game_keeps_the_contract(bundled):
@@ -130,7 +135,7 @@ PHRASES = {  # well-typed ones, by sort; a leading '@' marks one that needs a bo
     "place": "next to {cell}|along sides from {cell}|within {number} of {piece}|in row {number}"
     "|in column {number}|at sides from {piece}",
     "do": "pot += {number}|gold = random({number}..{number})|odds *= {real}|{piece}.health -= {number}"
-    "|{piece}.asleep = chance({real})|remove random({pieces})|create {class}{at} for {player}"
+    "|{piece}.asleep = chance(min(abs({real}), 1))|remove random({pieces})|create {class}{at} for {player}"
     "|create Ant{at}|change {piece} to Bee|{piece}.owner = {player}|pot = random(1..5 where {flag})"
     "|if {flag}>{do}<else>{do}<|for each {pieces}>{do};health += 1<|for each player>{do}<"
     "|for each Bee where health > {number}>{do};health -= 1<|repeat {number} mod 99 times>{do}<"
@@ -160,8 +165,10 @@ class Author:
     def game(self):
         choose = self.rng.choice
         turn = choose(["one action", "each piece once", "while {flag}"])
+        players = choose("122348")
+        by_score = ", highest score wins" * (players != "1")
         text = (
-            f"players {choose('2234')}, first by chance;turn {turn};limit 30 turns, highest score wins;"
+            f"players {players}, first by chance;turn {turn};limit 30 turns{by_score};"
             "material 2 of Ant, Bee;pot = 1;odds = 0.5;player>gold = 2<define double(x) = x + x;"
             "class Bug>health = 3;speed = 1.5;asleep = false;remove when health < -5;"
             "action act(a: {target}, b: {target})>when {flag} or health mod 2 == 1;{do};{do}<<"

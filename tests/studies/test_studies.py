@@ -116,7 +116,6 @@ def test_mistakes_are_explained(run, tmp_path, monkeypatch, arguments, status, m
     ("column", "values", "reason"),
     [
         ("score", [0, 3], None),
-        ("ending", ["finished", "too many objects"], "too many sprites"),
         ("score", [0, -3], "no score and no win"),
         ("score", [3, 3], "all score alike"),
         ("ticks", [10, 2], "over in 10 ticks"),

@@ -7,7 +7,7 @@ costs nothing.
 
 import numpy as np
 
-from ludolab.agents.lookahead import Room, advance, choices, copy_of, equip, shuffle, worth
+from ludolab.agents.lookahead import Scratch, advance, copy_of, legal_list, new_player, shuffle, state_value
 from ludolab.core.game import Game
 from ludolab.core.model import Header, Model, Surroundings, survey
 from ludolab.core.native import entry, kernel
@@ -20,19 +20,19 @@ BUILDING = 1e-9  # the gain of adding a piece: its worth must not decide which c
 
 
 class Memory(Record):
-    room: Room
+    scratch: Scratch
     around: Surroundings
 
 
 @kernel
 def _mean_gain(mind: Mind, model: Model, state: Header, action: int, before: float, samples: int) -> float:
-    """What an action adds to the state's worth. Its last outcome is left in the room."""
+    """What an action adds to the state's value. Its last outcome is left in the scratch state."""
     total = 0.0
     for _ in range(samples):
-        after = copy_of(view(mind.memory, Memory).room, state, mind.stream)
+        after = copy_of(view(mind.memory, Memory).scratch, state, mind.stream)
         chance = after.chance.state
         advance(model, after, mind.seat, action, mind.stream)
-        gain = worth(model, after, mind.seat) - before
+        gain = state_value(model, after, mind.seat) - before
         if after.chance.state == chance:
             return gain
         total += gain
@@ -51,13 +51,13 @@ def _armies(memory: Memory, model: Model, state: Header, seat: int) -> tuple[int
 @entry
 def choose(mind: Mind, model: Model, state: Header) -> int:
     memory = view(mind.memory, Memory)
-    actions = choices(memory.room, model, state, mind.seat)
+    actions = legal_list(memory.scratch, model, state, mind.seat)
     shuffle(actions, mind.stream)
     tried = min(len(actions), mind.budget)
     samples = min(SAMPLES, mind.budget // tried)
-    before = worth(model, state, mind.seat)
+    before = state_value(model, state, mind.seat)
     own, foes = _armies(memory, model, state, mind.seat)
-    distance, after = memory.around.foe_distance, view(memory.room.state, Header)
+    distance, after = memory.around.foe_distance, view(memory.scratch.state, Header)
     best, best_gain, best_approach = actions[0], -np.inf, 0.0
     for index in range(tried):
         gain, approach = _mean_gain(mind, model, state, actions[index], before, samples), 0.0
@@ -76,4 +76,4 @@ def choose(mind: Mind, model: Model, state: Header) -> int:
 
 
 def player(game: Game, budget: int) -> Player:
-    return equip(choose, game, budget, Memory())
+    return new_player(choose, game, budget, Memory())

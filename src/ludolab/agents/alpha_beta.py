@@ -1,6 +1,6 @@
 """`alpha-beta`: minimax with pruning, deepened until the budget is spent, and expectimax over chance.
 
-With more than two players it assumes that all the others are against it. Where players move at once, the
+With more than two players it assumes that all but its allies are against it. Where players move at once, the
 others move at random. A position at the horizon is worth the searcher's lead in score.
 """
 
@@ -10,20 +10,19 @@ import numpy as np
 
 from ludolab.agents.lookahead import (
     DECISIVE,
-    Room,
+    Scratch,
     advance,
     aligned,
-    choices,
-    equip,
     lead,
+    legal_list,
+    new_player,
+    raw_memory,
     shuffle,
-    space,
     to_move,
-    verdict,
 )
 from ludolab.core.chance import MAX_DRAWS, Tape, rewind, wind_on
 from ludolab.core.game import Game
-from ludolab.core.model import NO_ACTION, Header, Model, legal_actions, observe
+from ludolab.core.model import NO_ACTION, Header, Model, are_allies, fork_state, legal_actions, outcome
 from ludolab.core.native import entry, kernel
 from ludolab.core.player import Mind, Player
 from ludolab.core.pointers import address_of, array_at, call_real, peek, view
@@ -41,7 +40,7 @@ class Ply(Record):
 
 
 class Search(Record):
-    room: Room
+    scratch: Scratch
     states: Address  # one for each ply, `stride` bytes apart
     stride: I64
     lists: Address  # of actions, one for each ply
@@ -74,7 +73,7 @@ def _expected(
         search.steps_left = -1 if peek(mind.stop) else search.steps_left - 1
         if search.steps_left < 0:
             return 0.0
-        observe(model, state, mind.seat, mind.stream, after)
+        fork_state(state, mind.stream, after)
         after.tape = 0 if samples_left else address_of(tape)
         advance(model, after, mind.seat, action, mind.stream)
         if not samples_left and not tape.dictated and _too_many_outcomes(tape):
@@ -94,13 +93,14 @@ def value_of(mind: Mind, model: Model, state: Header, ply: int, alpha: float, be
     """A state's value to the searcher, if between alpha and beta. Leaves the best action as the killer."""
     search = view(mind.memory, Search)
     if state.ending or state.results[mind.seat]:  # a player may be out while the others play on
-        return DECISIVE * verdict(state, mind.seat) * (1 - HASTE * ply)
+        return DECISIVE * outcome(state, mind.seat) * (1 - HASTE * ply)
     if ply == search.depth:
         search.met_horizon = 1
         return lead(model, state, mind.seat)
-    ours = to_move(state, mind.seat)
+    seat = mind.seat if to_move(state, mind.seat) else state.mover
+    ours = are_allies(model, seat, mind.seat)
     out = search.lists + ply * model.most_actions * 4
-    actions = array_at(out, legal_actions(model, state, mind.seat if ours else state.mover, out), np.int32)
+    actions = array_at(out, legal_actions(model, state, seat, out), np.int32)
     if ply == 0:
         shuffle(actions, mind.stream)
     for index in range(len(actions)):
@@ -122,7 +122,7 @@ def value_of(mind: Mind, model: Model, state: Header, ply: int, alpha: float, be
 @entry
 def choose(mind: Mind, model: Model, state: Header) -> int:
     search = view(mind.memory, Search)
-    actions = choices(search.room, model, state, mind.seat)
+    actions = legal_list(search.scratch, model, state, mind.seat)
     shuffle(actions, mind.stream)
     for ply in range(MAX_DEPTH):
         search.plies[ply].killer = actions[0] if search.advice == NO_ACTION else search.advice
@@ -139,4 +139,4 @@ def player(game: Game, budget: int) -> Player:
     stride = aligned(game.model.capacity)
     search = Search(stride=stride, value_of=value_of.address, advice=NO_ACTION)
     lists = np.empty((MAX_DEPTH, game.model.most_actions), np.int32)
-    return equip(choose, game, budget, search, states=space(MAX_DEPTH * stride), lists=lists)
+    return new_player(choose, game, budget, search, states=raw_memory(MAX_DEPTH * stride), lists=lists)

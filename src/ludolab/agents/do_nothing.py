@@ -1,6 +1,6 @@
 """`do-nothing`: idles, or passes. In a game that makes it move, it takes the first legal action."""
 
-from ludolab.agents.lookahead import Room, choices, equip
+from ludolab.agents.lookahead import Scratch, legal_list, new_player
 from ludolab.core.game import Game
 from ludolab.core.model import NO_ACTION, Header, Model
 from ludolab.core.native import entry
@@ -10,7 +10,7 @@ from ludolab.core.records import I64, Record
 
 
 class Memory(Record):
-    room: Room
+    scratch: Scratch
     pass_action: I64  # or NO_ACTION
 
 
@@ -19,7 +19,7 @@ def choose(mind: Mind, model: Model, state: Header) -> int:
     if model.idle != NO_ACTION:
         return model.idle
     memory = view(mind.memory, Memory)
-    actions = choices(memory.room, model, state, mind.seat)
+    actions = legal_list(memory.scratch, model, state, mind.seat)
     for action in actions:
         if action == memory.pass_action:
             return memory.pass_action
@@ -28,6 +28,6 @@ def choose(mind: Mind, model: Model, state: Header) -> int:
 
 def player(game: Game, budget: int) -> Player:
     memory = Memory(pass_action=NO_ACTION if game.pass_action is None else game.pass_action)
-    idler = equip(choose, game, budget, memory)
+    idler = new_player(choose, game, budget, memory)
     idler.mind.blind = 1
     return idler

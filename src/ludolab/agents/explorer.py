@@ -9,9 +9,18 @@ from typing import Annotated
 
 import numpy as np
 
-from ludolab.agents.lookahead import Room, advance, choices, copy_of, equip, shuffle, to_move, verdict
+from ludolab.agents.lookahead import (
+    Scratch,
+    advance,
+    copy_of,
+    known_score,
+    legal_list,
+    new_player,
+    shuffle,
+    to_move,
+)
 from ludolab.core.game import Game
-from ludolab.core.model import Header, Model, place, random_action, score
+from ludolab.core.model import Header, Model, outcome, place, random_action
 from ludolab.core.native import entry, kernel
 from ludolab.core.player import Mind, Player
 from ludolab.core.pointers import array_at, peek, view
@@ -44,7 +53,7 @@ class Option(Record):
 
 
 class Memory(Record):
-    room: Room
+    scratch: Scratch
     boredom: Address  # by cell
     cells: I64
     steps_left: I64
@@ -68,7 +77,7 @@ def _heading(memory: Memory, action: int) -> int:
 def _least_boring(mind: Mind, model: Model, state: Header, cell: int, last: int) -> int:
     memory = view(mind.memory, Memory)
     best, least = 0, np.inf
-    for action in choices(memory.room, model, state, mind.seat):
+    for action in legal_list(memory.scratch, model, state, mind.seat):
         boredom = _boredom(memory, cell + _heading(memory, action))
         if action == last:
             boredom = max(boredom - PERSISTENCE, 0.0)
@@ -81,8 +90,8 @@ def _least_boring(mind: Mind, model: Model, state: Header, cell: int, last: int)
 @kernel
 def _play_line(mind: Mind, model: Model, root: Header, option: Option, length: int) -> None:
     memory = view(mind.memory, Memory)
-    state = copy_of(memory.room, root, mind.stream)
-    cell, points = place(model, state, mind.seat), score(model, state, mind.seat)
+    state = copy_of(memory.scratch, root, mind.stream)
+    cell, points = place(model, state, mind.seat), known_score(model, state, mind.seat)
     seat, action, gain_weight, danger_weight = mind.seat, option.action, 1.0, 1.0
     option.lines += 1
     for depth in range(length):
@@ -92,7 +101,7 @@ def _play_line(mind: Mind, model: Model, root: Header, option: Option, length: i
             seat, action = state.mover, random_action(model, state, state.mover, mind.stream)
         advance(model, state, seat, action, mind.stream)
         memory.steps_left -= 1
-        result, moved = verdict(state, mind.seat), place(model, state, mind.seat) - cell
+        result, moved = outcome(state, mind.seat), place(model, state, mind.seat) - cell
         if result < 0:
             option.danger += danger_weight
             return
@@ -103,7 +112,9 @@ def _play_line(mind: Mind, model: Model, root: Header, option: Option, length: i
         cell += moved
         option.steps += 1
         option.tedium += _boredom(memory, cell)
-        option.gain += gain_weight * max(score(model, state, mind.seat) - points + WIN_POINTS * result, 0.0)
+        option.gain += gain_weight * max(
+            known_score(model, state, mind.seat) - points + WIN_POINTS * result, 0.0
+        )
         gain_weight *= GAIN_DECAY
         danger_weight *= DANGER_DECAY
         if state.ending:
@@ -148,7 +159,7 @@ def choose(mind: Mind, model: Model, state: Header) -> int:
     here = place(model, state, mind.seat)
     if here >= 0:
         boredom[here] **= TIRING
-    actions = choices(memory.room, model, state, mind.seat)
+    actions = legal_list(memory.scratch, model, state, mind.seat)
     shuffle(actions, mind.stream)
     count = min(len(actions), mind.budget, MAX_OPTIONS)
     for index in range(count):
@@ -165,4 +176,4 @@ def choose(mind: Mind, model: Model, state: Header) -> int:
 
 def player(game: Game, budget: int) -> Player:
     cells = game.model.columns * game.model.rows if game.model.place else 0
-    return equip(choose, game, budget, Memory(cells=cells), boredom=np.empty(cells))
+    return new_player(choose, game, budget, Memory(cells=cells), boredom=np.empty(cells))

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import numpy as np
 
-from ludolab.agents.lookahead import Room, advance, choices, copy_of, equip, to_move, worth
+from ludolab.agents.lookahead import Scratch, advance, copy_of, legal_list, new_player, state_value, to_move
 from ludolab.core.game import Game
 from ludolab.core.model import Header, Model, legal_actions, random_action
 from ludolab.core.native import entry, kernel
@@ -30,7 +30,7 @@ class Plan(Record):
 
 
 class Memory(Record):
-    room: Room
+    scratch: Scratch
     first_actions: Address
     steps_left: I64
     plans: Annotated[list[Plan], POPULATIONS * PLANS]
@@ -40,7 +40,7 @@ class Memory(Record):
 def _fitness(mind: Mind, model: Model, root: Header, first: int, plan: Plan, before: float) -> float:
     """What the action and then the plan gain, discounted by the steps that it takes."""
     memory = view(mind.memory, Memory)
-    state = copy_of(memory.room, root, mind.stream)
+    state = copy_of(memory.scratch, root, mind.stream)
     action, seat, discount = first, mind.seat, 1.0
     for gene in range(GENES + 1):
         advance(model, state, seat, action, mind.stream)
@@ -49,11 +49,11 @@ def _fitness(mind: Mind, model: Model, root: Header, first: int, plan: Plan, bef
             break
         discount *= DISCOUNT
         if to_move(state, mind.seat):
-            actions = choices(memory.room, model, state, mind.seat)
+            actions = legal_list(memory.scratch, model, state, mind.seat)
             seat, action = mind.seat, actions[plan.genes[gene] * len(actions) // GENE_RANGE]
         else:
             seat, action = state.mover, random_action(model, state, state.mover, mind.stream)
-    return discount * (worth(model, state, mind.seat) - before)
+    return discount * (state_value(model, state, mind.seat) - before)
 
 
 @kernel
@@ -74,7 +74,7 @@ def choose(mind: Mind, model: Model, state: Header) -> int:
                 memory.plans[index].genes[gene] = below(stream, GENE_RANGE)
     count = legal_actions(model, state, mind.seat, memory.first_actions)
     actions = array_at(memory.first_actions, count, np.int32)
-    before = worth(model, state, mind.seat)
+    before = state_value(model, state, mind.seat)
     index = below(stream, count)
     best, best_fitness, ties = actions[index], -np.inf, 0
     memory.steps_left = mind.budget if count > 1 else 0
@@ -98,4 +98,6 @@ def choose(mind: Mind, model: Model, state: Header) -> int:
 
 
 def player(game: Game, budget: int) -> Player:
-    return equip(choose, game, budget, Memory(), first_actions=np.empty(game.model.most_actions, np.int32))
+    return new_player(
+        choose, game, budget, Memory(), first_actions=np.empty(game.model.most_actions, np.int32)
+    )

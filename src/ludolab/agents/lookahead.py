@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 from ludolab.core.game import Game
 from ludolab.core.model import (
     EVERYONE,
-    LOSS,
     NO_ACTION,
-    WIN,
     Header,
     Model,
-    copy_state,
+    are_allies,
+    fork_state,
     joint,
     legal_actions,
+    outcome,
     random_action,
     score,
     step,
@@ -26,13 +26,13 @@ from ludolab.core.native import Entry, kernel
 from ludolab.core.player import Mind, Player
 from ludolab.core.pointers import array_at, view
 from ludolab.core.records import Address, Buffer, Record
-from ludolab.core.streams import Stream, below, split
+from ludolab.core.streams import Stream, below
 
 DECISIVE = 1e9  # the worth of a win, which outweighs any score
 
 
-class Room(Record):
-    """Space for one state and one list of actions. An agent's memory is a record with a field `room`."""
+class Scratch(Record):
+    """Memory for one state and one list of actions. An agent's memory is a record with a field `scratch`."""
 
     state: Address
     actions: Address
@@ -41,29 +41,34 @@ class Room(Record):
 class Memory(Record):
     """Of an agent that needs nothing more."""
 
-    room: Room
+    scratch: Scratch
 
 
-def space(size: int) -> NDArray[np.uint8]:
+def raw_memory(size: int) -> NDArray[np.uint8]:
     """Raw memory. Its pages cost nothing until they are touched."""
     memory: NDArray[np.uint8] = Buffer(size).bytes
     return memory
 
 
-def furnish(record: Any, game: Game, arrays: Mapping[str, NDArray[Any]]) -> object:
-    """Give a record a room, and point each field (`name` or `part.name`) at its array. Keep the result."""
+def allocate(record: Any, game: Game, arrays: Mapping[str, NDArray[Any]]) -> object:
+    """Give a record scratch memory, and point each field (`name` or `part.name`) at its array.
+
+    The result owns that memory, so the caller must keep it.
+    """
     actions = np.empty(game.model.most_actions, np.int32)
-    arrays = {"room.state": space(game.model.capacity), "room.actions": actions, **arrays}
+    arrays = {"scratch.state": raw_memory(game.model.capacity), "scratch.actions": actions, **arrays}
     for path, array in arrays.items():
         *parts, field = path.split(".")
         setattr(functools.reduce(getattr, parts, record), field, array.ctypes.data)
     return record, arrays
 
 
-def equip(choose: Entry[..., int], game: Game, budget: int, record: Any, /, **arrays: NDArray[Any]) -> Player:
-    """A player whose memory is the record, furnished."""
+def new_player(
+    choose: Entry[..., int], game: Game, budget: int, record: Any, /, **arrays: NDArray[Any]
+) -> Player:
+    """A player whose memory is the record, with its fields pointing at the arrays."""
     mind = Mind(choose=choose.address, budget=budget, memory=record.address)
-    return Player(mind, keeps=furnish(record, game, arrays))
+    return Player(mind, keeps=allocate(record, game, arrays))
 
 
 @kernel
@@ -73,24 +78,23 @@ def aligned(size: int) -> int:
 
 
 @kernel
-def copy_of(room: Room, state: Header, stream: Stream) -> Header:
-    """A copy of a state in the room, with fresh chance."""
-    copy = view(room.state, Header)
-    copy_state(state, copy)
-    split(stream, copy.chance)
+def copy_of(scratch: Scratch, state: Header, stream: Stream) -> Header:
+    """A copy of a state in the scratch memory, with fresh chance."""
+    copy = view(scratch.state, Header)
+    fork_state(state, stream, copy)
     return copy
 
 
 @kernel
-def choices(room: Room, model: Model, state: Header, seat: int) -> NDArray[np.int32]:
-    """The seat's legal actions, good until the room's next list."""
-    return array_at(room.actions, legal_actions(model, state, seat, room.actions), np.int32)
+def legal_list(scratch: Scratch, model: Model, state: Header, seat: int) -> NDArray[np.int32]:
+    """The seat's legal actions, which the next call overwrites."""
+    return array_at(scratch.actions, legal_actions(model, state, seat, scratch.actions), np.int32)
 
 
 @kernel
-def is_legal(room: Room, model: Model, state: Header, seat: int, action: int) -> bool:
+def is_legal(scratch: Scratch, model: Model, state: Header, seat: int, action: int) -> bool:
     legal = action == model.idle != NO_ACTION
-    for choice in choices(room, model, state, seat):
+    for choice in legal_list(scratch, model, state, seat):
         legal |= choice == action
     return legal
 
@@ -120,28 +124,26 @@ def advance(model: Model, state: Header, seat: int, action: int, stream: Stream)
 
 
 @kernel
+def known_score(model: Model, state: Header, seat: int) -> float:
+    """The score as a guide to search. One that cannot be worked out guides nowhere."""
+    points = score(model, state, seat)
+    return 0.0 if np.isnan(points) else points
+
+
+@kernel
 def lead(model: Model, state: Header, seat: int) -> float:
-    """The seat's score, less that of its best rival in a game of turns."""
-    own = score(model, state, seat)
-    if model.players == 1 or state.mover == EVERYONE:  # players who move at once may well be allies
-        return own
-    best = -np.inf
-    for other in range(model.players):
-        if other != seat:
-            best = max(best, score(model, state, other))
-    return own - best
+    """The seat's score, less that of its best rival where one side's gain is another's loss."""
+    own, best = known_score(model, state, seat), -np.inf
+    for other in range(0 if model.type.general_sum else model.players):
+        if not are_allies(model, seat, other):
+            best = max(best, known_score(model, state, other))
+    return own - best if best > -np.inf else own
 
 
 @kernel
-def verdict(state: Header, seat: int) -> int:
-    """1 if the seat has won, -1 if it has lost, else 0."""
-    return int(state.results[seat] == WIN) - int(state.results[seat] == LOSS)
-
-
-@kernel
-def worth(model: Model, state: Header, seat: int) -> float:
+def state_value(model: Model, state: Header, seat: int) -> float:
     """A state's value to the paper's controllers: the result first, then the score."""
-    return DECISIVE * verdict(state, seat) + score(model, state, seat)
+    return DECISIVE * outcome(state, seat) + known_score(model, state, seat)
 
 
 @kernel

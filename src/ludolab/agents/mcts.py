@@ -11,7 +11,7 @@ from typing import Annotated
 
 import numpy as np
 
-from ludolab.agents.lookahead import Room, choices, copy_of, equip, lead, space, verdict
+from ludolab.agents.lookahead import Scratch, copy_of, lead, legal_list, new_player, raw_memory
 from ludolab.core.game import Game
 from ludolab.core.model import (
     EVERYONE,
@@ -20,6 +20,7 @@ from ludolab.core.model import (
     Model,
     Surroundings,
     joint,
+    outcome,
     position_key,
     random_action,
     random_move,
@@ -61,7 +62,7 @@ NODE_BYTES = dtype_of(Node).itemsize
 
 
 class Tree(Record):
-    room: Room
+    scratch: Scratch
     key: Address
     nodes: Address
     capacity: I64
@@ -96,7 +97,7 @@ def _select(mind: Mind, model: Model, state: Header, seat: int) -> int:
     """Go down by an untried action, or else by the child with the highest upper confidence bound."""
     tree = view(mind.memory, Tree)
     node = view(tree.tip, Node)
-    actions = choices(tree.room, model, state, seat)
+    actions = legal_list(tree.scratch, model, state, seat)
     count = len(actions)
     if node.children < count:
         label = (view(node.child, Node).label + STRIDE) % count if node.child else below(mind.stream, count)
@@ -169,7 +170,7 @@ def _simulate(mind: Mind, model: Model, state: Header, horizon: int) -> int:
 def _back_up(tree: Tree, model: Model, state: Header, delay: float) -> None:
     """Value the end of a simulation for each seat: a win is 1, a loss 0, and the rest goes by the score."""
     for seat in range(model.players):
-        result = verdict(state, seat)
+        result = outcome(state, seat)
         tree.values[seat] = 0.5 + (0.5 - HASTE * delay) * result
         if not result:
             swing = lead(model, state, seat) - tree.root_leads[seat]
@@ -181,7 +182,7 @@ def _back_up(tree: Tree, model: Model, state: Header, delay: float) -> None:
         node.visits += 1
         share = 1.0 / node.visits
         seat = max(node.seat, 0)
-        node.mean += (tree.values[seat] + node.pull * (not verdict(state, seat)) - node.mean) * share
+        node.mean += (tree.values[seat] + node.pull * (not outcome(state, seat)) - node.mean) * share
         node.doubt = math.sqrt(share)
         address = node.parent
 
@@ -207,7 +208,7 @@ def choose(mind: Mind, model: Model, state: Header) -> int:
     tree.size, tree.widest_swing = 1, 1e-9
     for seat in range(model.players):
         tree.root_leads[seat] = lead(model, state, seat)
-    count = len(choices(tree.room, model, state, mind.seat))
+    count = len(legal_list(tree.scratch, model, state, mind.seat))
     horizon = ARCADE_HORIZON
     if state.mover != EVERYONE:
         survey(model, state, mind.seat, tree.around)
@@ -215,17 +216,17 @@ def choose(mind: Mind, model: Model, state: Header) -> int:
         horizon = min(max(mind.budget // (FAIR_TRIALS * count), SHORTEST_HORIZON), LONGEST_HORIZON)
     steps_left = mind.budget if count > 1 else 0
     while steps_left and not peek(mind.stop):
-        future = copy_of(tree.room, state, mind.stream)
+        future = copy_of(tree.scratch, state, mind.stream)
         steps = _simulate(mind, model, future, min(horizon, steps_left))
         _back_up(tree, model, future, steps / horizon)
         steps_left -= steps
-    return int(choices(tree.room, model, state, mind.seat)[_most_visited(root)])
+    return int(legal_list(tree.scratch, model, state, mind.seat)[_most_visited(root)])
 
 
 def player(game: Game, budget: int) -> Player:
     capacity = min(budget + 1, MAX_NODES)  # a simulation takes a step or more, and adds one node
-    nodes, key = space(capacity * NODE_BYTES), np.empty(game.model.key_words, np.int64)
-    return equip(choose, game, budget, Tree(capacity=capacity), nodes=nodes, key=key)
+    nodes, key = raw_memory(capacity * NODE_BYTES), np.empty(game.model.key_words, np.int64)
+    return new_player(choose, game, budget, Tree(capacity=capacity), nodes=nodes, key=key)
 
 
 def simulations(player: Player) -> int:

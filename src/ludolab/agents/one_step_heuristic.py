@@ -5,7 +5,7 @@ As in the paper it plays the first of equally good actions, which is why its pla
 
 import numpy as np
 
-from ludolab.agents.lookahead import Room, advance, choices, copy_of, equip, worth
+from ludolab.agents.lookahead import Scratch, advance, copy_of, legal_list, new_player, state_value
 from ludolab.core.game import Game
 from ludolab.core.model import Header, Model, Surroundings, survey
 from ludolab.core.native import entry, kernel
@@ -20,7 +20,7 @@ PER_SQUARED_CELL_TO_PORTAL = 32**2 * 10.0
 
 
 class Memory(Record):
-    room: Room
+    scratch: Scratch
     around: Surroundings
 
 
@@ -34,17 +34,17 @@ def _penalty(around: Surroundings) -> float:
 @entry
 def choose(mind: Mind, model: Model, state: Header) -> int:
     memory = view(mind.memory, Memory)
-    actions = choices(memory.room, model, state, mind.seat)
+    actions = legal_list(memory.scratch, model, state, mind.seat)
     best, best_value = actions[0], -np.inf
     for index in range(min(len(actions), mind.budget)):
-        after = copy_of(memory.room, state, mind.stream)
+        after = copy_of(memory.scratch, state, mind.stream)
         advance(model, after, mind.seat, actions[index], mind.stream)
         survey(model, after, mind.seat, memory.around)
-        value = worth(model, after, mind.seat) - _penalty(memory.around)
+        value = state_value(model, after, mind.seat) - _penalty(memory.around)
         if value > best_value:
             best, best_value = actions[index], value
     return int(best)
 
 
 def player(game: Game, budget: int) -> Player:
-    return equip(choose, game, budget, Memory())
+    return new_player(choose, game, budget, Memory())

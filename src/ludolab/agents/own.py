@@ -8,7 +8,7 @@ from typing import Any, get_type_hints
 
 import numpy as np
 
-from ludolab.agents.lookahead import Room, copy_of, equip, is_legal
+from ludolab.agents.lookahead import Scratch, copy_of, is_legal, new_player
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import Game, State
 from ludolab.core.model import Header, Model
@@ -96,7 +96,7 @@ class PythonPlayer(Player):
 
 
 class Referee(Record):
-    room: Room
+    scratch: Scratch
     choose: Address  # the user's entry
     memory: Address  # and what it sees as `Mind.memory`
     complain: Address  # of a function that is told an illegal action
@@ -108,9 +108,9 @@ def refereed(mind: Mind, model: Model, state: Header) -> int:
     ours = mind.memory
     referee = view(ours, Referee)
     mind.memory = referee.memory
-    action = call(referee.choose, (mind, model, copy_of(referee.room, state, mind.stream)))
+    action = call(referee.choose, (mind, model, copy_of(referee.scratch, state, mind.stream)))
     mind.memory = ours
-    if is_legal(referee.room, model, state, mind.seat, action):
+    if is_legal(referee.scratch, model, state, mind.seat, action):
         return action
     call(referee.complain, (action,))
     return GAVE_UP
@@ -134,7 +134,7 @@ class NumbaAgent:
         callback = ctypes.CFUNCTYPE(None, ctypes.c_int64)(complain)
         memory = np.zeros(game.model.capacity + _SPARE_BYTES, np.uint8)
         referee = Referee(choose=address, complain=_address(callback))
-        player = equip(refereed, game, budget, referee, memory=memory)
+        player = new_player(refereed, game, budget, referee, memory=memory)
         player.keeps = player.keeps, callback
         return player
 

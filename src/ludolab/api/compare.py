@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import PurePath
 from typing import Any
 
@@ -36,6 +36,7 @@ class Comparison(Report):
     old: Game
     new: Game
     differences: tuple[Difference, ...]
+    faults: tuple[Finding, ...] = ()  # on the episodes that were left out
 
     @property
     def changed(self) -> list[Difference]:
@@ -62,12 +63,18 @@ class Comparison(Report):
             "old": PurePath(self.old.source.rules.file).name,
             "new": PurePath(self.new.source.rules.file).name,
             "error_rate": ERROR_RATE,
+            "findings": list(map(asdict, self.faults)),
             "changed": bool(self.changed),
             "differences": [difference.to_json() for difference in self.differences],
         }
 
     def summary(self) -> str:
-        parts = [paragraph(self.headline), text_table(_HEADER, self._rows()), paragraph(self._method())]
+        parts = [
+            paragraph(self.headline),
+            findings_text(self.faults),
+            text_table(_HEADER, self._rows()),
+            paragraph(self._method()),
+        ]
         return "\n\n".join(filter(None, [findings_text(sheet_findings(self.new)), *parts]))
 
     def html(self) -> str:
@@ -76,6 +83,7 @@ class Comparison(Report):
         title = " and ".join(dict.fromkeys((self.old.name, self.new.name)))
         sections = [
             sheet_section(self.new),
+            page.section("Faults", page.findings(self.faults) if self.faults else None),
             page.section("Measures", page.table(_HEADER, self._rows(), self._method())),
             page.section("The edit", page.listing(edit, diff=True) if edit else None),
         ]
@@ -150,4 +158,4 @@ def compare(
     conditions = Conditions(seed, budget, max_ticks, Workers(workers, cluster), progress or Progress())
     players = None if agents is None else distinct_agents(agents)
     found = differences(before, after, players, episodes, conditions, new_seed)
-    return Comparison(before, after, tuple(found))
+    return Comparison(before, after, tuple(found), tuple(conditions.faults.findings()))

@@ -151,7 +151,7 @@ class Evaluation(Report):
             files[f"games.{self.table_format}"] = table_file(self.table, self.table_format)
         leading = set(map(id, ranked(self.games)[:MOST_DETAILED]))
         for number, verdict in enumerate(self.games, 1):
-            if id(verdict) in leading:
+            if id(verdict) in leading and verdict.has_figures:
                 name = "best" if len(self.games) == 1 else f"{number}-{verdict.name}"
                 files[f"{name}.replay.json"] = next(replays(verdict.game, verdict.profile.best)).text()
         return files
@@ -294,7 +294,8 @@ def _verdict_text(verdict: Verdict) -> Iterator[str]:
             if bouts:
                 shares = [(" v ".join(pair), f"{share:.0%}") for pair, share in bouts.shares.items()]
                 yield text_table((title, "share of wins"), shares)
-    yield _profile_text(verdict.agents, f"against {verdict.profile.opponent}" if contest else "agent")
+    if verdict.has_figures:
+        yield _profile_text(verdict.agents, f"against {verdict.profile.opponent}" if contest else "agent")
 
 
 def _profile_text(profiles: Mapping[str, AgentProfile], corner: str = "agent") -> str:

@@ -3,15 +3,18 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from ludolab.agents import AgentSpec, agent
 from ludolab.api.arguments import checked_budget, checked_episodes, checked_seed
 from ludolab.api.loading import GameLike, as_game, plain
-from ludolab.api.results import text_table
+from ludolab.api.results import paragraph, text_table
 from ludolab.arena.episodes import Series, play
 from ludolab.arena.workers import Workers
 from ludolab.core.diagnostics import UsageError
+from ludolab.core.faults import describe_fault, fault_text
 from ludolab.core.game import Game
 from ludolab.core.player import DEFAULT_BUDGET, Agent
 from ludolab.core.progress import Progress
@@ -88,12 +91,32 @@ def simulate(
         workers=pool,
         progress=progress,
     )
-    table.drop_in_place("series")  # `drop` would start Polars' threads, which do not survive a fork
-    return table
+    # `drop` and `with_columns` would start Polars' threads, which do not survive a fork.
+    _, faults, codes = (table.drop_in_place(name) for name in ("series", "faults", "fault"))
+    return table.hstack([_fault_texts(game, faults.to_numpy() > 0, codes.to_numpy())], in_place=True)
+
+
+def _fault_texts(game: Game, is_faulty: NDArray[np.bool_], codes: NDArray[np.int32]) -> pl.Series:
+    if not is_faulty.any():
+        return pl.Series("fault", dtype=pl.String).clear(len(codes))
+    distinct, places = np.unique(codes[is_faulty], return_inverse=True)
+    texts = [fault_text(describe_fault(game.source.rules, int(code))) for code in distinct]
+    rows = np.zeros(len(codes), np.uint32)
+    rows[is_faulty] = places + 1
+    return pl.Series("fault", [None, *texts], pl.String)[rows]
 
 
 def episodes_summary(game: Game, episodes: pl.DataFrame) -> str:
-    """A table from `simulate`, in a few lines."""
+    """A table from `simulate`, in a few lines. Episodes that ended in a fault are counted apart."""
+    faults = episodes["fault"].drop_nulls().value_counts().sort("fault").rows()
+    left_out = [
+        f"{count:,} episode(s) are left out. They ended at a fault: {text}." for text, count in faults
+    ]
+    episodes = episodes.filter(pl.col("fault").is_null())
+    return "\n\n".join([*([_figures(game, episodes)] if len(episodes) else []), *map(paragraph, left_out)])
+
+
+def _figures(game: Game, episodes: pl.DataFrame) -> str:
     rows = [
         [
             f"{seat + 1}: {episodes[f'agent_{seat}'][0]}",

@@ -9,15 +9,16 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ludolab.arena.match import Episode, Match, play_episodes
+from ludolab.arena.match import SEED_BITS, Match, episode_dtype, play_episodes
 from ludolab.arena.workers import ONE_THREAD, Workers
 from ludolab.core.diagnostics import LudolabError, UsageError
+from ludolab.core.faults import FaultError, describe_fault
 from ludolab.core.forking import require_polars_threads
 from ludolab.core.game import ENDINGS, RESULTS, Game
-from ludolab.core.model import MAX_PLAYERS, NO_ACTION
+from ludolab.core.model import NOBODY
 from ludolab.core.player import DEFAULT_BUDGET, Agent
 from ludolab.core.progress import Progress
-from ludolab.core.records import Buffer, dtype_of
+from ludolab.core.records import Buffer
 from ludolab.core.streams import child_seed
 
 CUT_SHORT = "cut short"  # the ending of an episode that reached `max_ticks`; its results stay "ongoing"
@@ -25,7 +26,7 @@ ARCADE_TICKS = 800  # as in Nielsen et al.
 TURN_BASED_TICKS = 10_000
 MAX_TICKS = 10_000_000
 MAX_EPISODES = 10_000_000  # their table takes some 2 GB
-_DRAWS = 1 + MAX_PLAYERS  # for each episode: its seed, and each seat's material
+_LEAST_DRAWS = 5  # for each episode: its seed, then each seat's material. Released seeds follow from this.
 _PIECES_A_WORKER = 16
 _SLICE_SECONDS = 0.05
 
@@ -60,11 +61,12 @@ class _Piece:
     budget: int
     max_ticks: int
     keep_actions: bool
+    attempts: int
 
 
 def default_max_ticks(game: Game) -> int:
     """Where to cut an episode short: never before the game's own time-out."""
-    usual = TURN_BASED_TICKS if game.model.idle == NO_ACTION else ARCADE_TICKS
+    usual = ARCADE_TICKS if game.type.is_real_time else TURN_BASED_TICKS
     return min(max(usual, game.tick_limit or 0), MAX_TICKS)
 
 
@@ -81,6 +83,7 @@ def play(
     budget: int = DEFAULT_BUDGET,
     max_ticks: int | None = None,
     actions: bool = False,
+    attempts: int = 0,
     analysed: bool = True,
     workers: Workers = ONE_THREAD,
     progress: Progress | None = None,
@@ -89,6 +92,10 @@ def play(
 
     Columns: `series`, `episode`, `level`, `seed`, `ticks`, `ending`; for each seat N `agent_N`, `result_N`,
     `score_N` and, in games with materials, `material_N`; and on request `actions`, a joint move a tick.
+    `faults` counts an episode's attempts that ended in a fault, and `fault` is the code of the last.
+
+    Given `attempts`, an episode that ends in a fault is played again on another seed, so that no row of the
+    table has one. If all of an episode's attempts do, this raises `FaultError`.
 
     Building the table needs none of Polars' threads, so it works in a forked process. Analysing it does need
     them: a caller that only hands the table on passes `analysed=False`.
@@ -97,17 +104,23 @@ def play(
         require_polars_threads()
     if max_ticks is not None:
         max_ticks = require_between("max_ticks", max_ticks, 1, MAX_TICKS)
-    pieces, labels = [], []
+    pieces, labels, dtype = [], [], episode_dtype(max(one.game.players for one in series))
     for index, one in enumerate(series):
         limit = max_ticks or default_max_ticks(one.game)
-        for level, numbers, episodes in _cut(one, workers.width):
-            pieces.append(_Piece(one.game.levels[level], one.agents, episodes, budget, limit, actions))
+        for level, numbers, episodes in _cut(one, workers.width, dtype):
+            pieces.append(
+                _Piece(one.game.levels[level], one.agents, episodes, budget, limit, actions, attempts)
+            )
             labels.append(np.stack(np.broadcast_arrays(index, numbers, level), axis=1))
     played = workers.map(_play_piece, pieces, progress or Progress())
 
     labelled = np.concatenate(labels)
     order = _order(series, labelled)
-    table = _table(series, labelled[order], np.concatenate([episodes for episodes, _ in played])[order])
+    table = _table(
+        series,
+        labelled[order],
+        np.concatenate([_raw(episodes) for episodes, _ in played]).take(order).view(dtype),
+    )
     if actions:
         taken = [moves for _, of_piece in played for moves in of_piece]
         table.hstack([action_lists([taken[row] for row in order]).alias("actions")], in_place=True)
@@ -129,7 +142,14 @@ def action_lists(actions: Sequence[NDArray[np.int32]]) -> pl.Series:
     return pl.Series(actions, dtype=lists).cast(lists)  # Polars makes arrays of equal length an Array
 
 
-def _cut(series: Series, width: int) -> Iterator[tuple[int, NDArray[np.int64], NDArray[np.void]]]:
+def _raw(records: NDArray[np.void]) -> NDArray[np.void]:
+    """Records as plain bytes. NumPy copies those many times faster than it copies field by field."""
+    return records.view(f"V{records.itemsize}")
+
+
+def _cut(
+    series: Series, width: int, dtype: np.dtype[np.void]
+) -> Iterator[tuple[int, NDArray[np.int64], NDArray[np.void]]]:
     """Cut a series into pieces: the level, episode numbers and blank records of each."""
     game = series.game
     require_between("episodes", series.episodes, 1, MAX_EPISODES)
@@ -138,26 +158,27 @@ def _cut(series: Series, width: int) -> Iterator[tuple[int, NDArray[np.int64], N
             f"{game.name} has {game.players} seat(s), but {len(series.agents)} agents were given"
         )
     numbers = np.arange(series.first, series.first + series.episodes)
-    blanks = np.zeros(series.episodes, dtype_of(Episode))
-    generator = np.random.PCG64(child_seed(series.seed, "episodes")).advance(series.first * _DRAWS)
-    draws = generator.random_raw((series.episodes, _DRAWS))
-    blanks["seed"] = draws[:, 0] >> 16  # 48 bits survive JSON and spreadsheets
+    blanks = np.zeros(series.episodes, dtype)
+    each = max(1 + game.players, _LEAST_DRAWS)
+    generator = np.random.PCG64(child_seed(series.seed, "episodes")).advance(series.first * each)
+    draws = generator.random_raw((series.episodes, each))
+    blanks["seed"] = draws[:, 0] >> 64 - SEED_BITS
     drawn = draws[:, 1 : 2 if series.mirrored else 1 + game.players] % max(len(game.materials), 1)
     blanks["materials"][:, : game.players] = series.materials or drawn
     levels = len(game.levels)
     parts = 1 if width == 1 else -(-width * _PIECES_A_WORKER // levels)
     for offset in range(min(levels * parts, series.episodes)):
         chosen = slice(offset, None, levels * parts)
-        yield int(numbers[offset] % levels), numbers[chosen], blanks[chosen].copy()
+        yield int(numbers[offset] % levels), numbers[chosen], _raw(blanks)[chosen].copy().view(dtype)
 
 
 def _play_piece(piece: _Piece, progress: Progress) -> tuple[NDArray[np.void], list[NDArray[np.int32]]]:
-    model, episodes = piece.game.model, piece.episodes.copy()
+    model, episodes = piece.game.model, _raw(piece.episodes).copy().view(piece.episodes.dtype)
     players = [agent.player(piece.game, piece.budget) for agent in piece.agents]
     state, seen = Buffer(model.capacity), Buffer(model.capacity)
     match = Match(state=state.address, seen=seen.address, stop=progress.stop.address)
     match.minds[: len(players)] = [player.mind.address for player in players]
-    match.max_ticks = piece.max_ticks
+    match.max_ticks, match.attempts, match.failed_seat = piece.max_ticks, piece.attempts, NOBODY
 
     taken: list[NDArray[np.int32]] = []
     done, size = 0, 1
@@ -166,8 +187,10 @@ def _play_piece(piece: _Piece, progress: Progress) -> tuple[NDArray[np.void], li
         room = np.empty(len(batch) * piece.max_ticks if piece.keep_actions else 0, np.int32)
         match.next_action = room.ctypes.data if piece.keep_actions else 0
         began = time.perf_counter()
-        played = play_episodes(model, match, batch.ctypes.data, len(batch))
+        played = play_episodes(model, match, batch.ctypes.data, batch.itemsize, len(batch))
         progress.check()
+        if played < len(batch) and match.failed_seat == NOBODY:
+            raise _fault_error(piece, batch[played])
         if played < len(batch):
             failure = players[match.failed_seat].failure
             why = f"{type(failure).__name__}: {failure}"
@@ -181,6 +204,16 @@ def _play_piece(piece: _Piece, progress: Progress) -> tuple[NDArray[np.void], li
         if time.perf_counter() - began < _SLICE_SECONDS and room.size < MAX_TICKS:
             size *= 4
     return episodes, taken
+
+
+def _fault_error(piece: _Piece, episode: np.void) -> FaultError:
+    game, agents = piece.game, " against ".join(agent.name for agent in piece.agents)
+    fielded = [
+        " + ".join(game.materials[one]) for one in episode["materials"][: game.players] if game.materials
+    ]
+    where = f", in {piece.attempts} episodes in a row of" if piece.attempts > 1 else ", in an episode of"
+    context = f"{where} {agents}" + (f" ({' against '.join(fielded)})" if fielded else "")
+    return FaultError([describe_fault(game.source.rules, int(episode["fault"]), context)])
 
 
 def _order(series: Sequence[Series], labels: NDArray[np.int64]) -> NDArray[np.intp]:
@@ -201,12 +234,14 @@ def _table(series: Sequence[Series], labels: NDArray[np.int64], episodes: NDArra
         "seed": episodes["seed"],
         "ticks": episodes["ticks"].astype(np.int64),
         "ending": named([CUT_SHORT, *ENDINGS[1:]], episodes["ending"]),
+        "faults": episodes["faults"],
+        "fault": episodes["fault"],
     }
     for seat in range(max(one.game.players for one in series)):
         seated = [one.agents[seat].name if seat < one.game.players else None for one in series]
         columns[f"agent_{seat}"] = named(seated, labels[:, 0])
         columns[f"result_{seat}"] = named(RESULTS, episodes["results"][:, seat])
-        columns[f"score_{seat}"] = episodes["scores"][:, seat]
+        columns[f"score_{seat}"] = pl.Series(episodes["scores"][:, seat], nan_to_null=True)
         if any(one.game.materials for one in series):
             columns[f"material_{seat}"] = episodes["materials"][:, seat]
     return pl.DataFrame(columns)

@@ -1,15 +1,17 @@
 """The native loop that plays episodes."""
 
-import ctypes
 from typing import Annotated
 
 import numpy as np
 
 from ludolab.core.model import (
     EVERYONE,
+    FAULT,
     MAX_PLAYERS,
+    ONGOING,
     Header,
     Model,
+    has_fault,
     joint,
     observe,
     score,
@@ -19,9 +21,10 @@ from ludolab.core.model import (
 from ludolab.core.native import entry, kernel
 from ludolab.core.player import GAVE_UP, Mind, choose
 from ludolab.core.pointers import array_at, peek, view
-from ludolab.core.records import F64, I8, I16, I32, I64, Address, Record
-from ludolab.core.streams import Stream, split
+from ludolab.core.records import F64, I8, I16, I32, I64, Address, Record, dtype_of
+from ludolab.core.streams import Stream, bits, split
 
+SEED_BITS = 48  # so many survive JSON and spreadsheets
 _AGENTS_SALT = 0x5851F42D4C957F2D  # keeps the agents' streams apart from the game's own
 
 
@@ -31,25 +34,31 @@ class Episode(Record):
     seed: I64
     materials: Annotated[list[I16], MAX_PLAYERS]
     ticks: I32
+    fault: I32  # the code of the last fault that it met
+    faults: I8  # attempts that ended in one
     ending: I8
     results: Annotated[list[I8], MAX_PLAYERS]
     scores: Annotated[list[F64], MAX_PLAYERS]
 
 
-_EPISODE_BYTES = ctypes.sizeof(Episode)
+def episode_dtype(players: int) -> np.dtype[np.void]:
+    """For arrays of episodes, which leave off the scores of the seats that nobody has."""
+    fields = dtype_of(Episode).descr
+    return np.dtype([*fields[:-1], ("scores", np.float64, (players,))])
 
 
 class Match(Record):
-    """One thread's table: the players, and room to play in."""
+    """One thread's players, and the memory in which they play."""
 
     minds: Annotated[list[Address], MAX_PLAYERS]
     state: Address
     seen: Address  # the copy that an agent gets
     next_action: Address  # where to record the next action taken, or 0
     max_ticks: I64
+    attempts: I64  # at an episode that ends in a fault, each on a new seed. 0 keeps such an episode as it is.
     stop: Address
     seeds: Stream
-    failed_seat: I64
+    failed_seat: I64  # of the agent that gave up, if one did
 
 
 @kernel
@@ -109,14 +118,28 @@ def _play(model: Model, match: Match, episode: Episode) -> bool:
     episode.ticks, episode.ending = state.tick, state.ending
     for seat in range(model.players):
         episode.results[seat] = state.results[seat]
-        episode.scores[seat] = score(model, state, seat)
+        episode.scores[seat] = np.nan if has_fault(state) else score(model, state, seat)
+        if np.isnan(episode.scores[seat]) and not has_fault(state):
+            state.ending = FAULT
+    if has_fault(state):
+        episode.ending, episode.fault = state.ending, state.fault
+        episode.faults += 1
+        for seat in range(model.players):
+            episode.results[seat], episode.scores[seat] = ONGOING, np.nan
     return True
 
 
 @entry
-def play_episodes(model: Model, match: Match, episodes: int, count: int) -> int:
-    """Play an array of `Episode`. Returns how many were played out."""
+def play_episodes(model: Model, match: Match, episodes: int, stride: int, count: int) -> int:
+    """Play an array of `episode_dtype`. Returns how many were played out."""
     for index in range(count):
-        if not _play(model, match, view(episodes + index * _EPISODE_BYTES, Episode)):
-            return index
+        episode, first_action = view(episodes + index * stride, Episode), match.next_action
+        while True:
+            if not _play(model, match, episode):
+                return index
+            if not match.attempts or not has_fault(view(match.state, Header)):
+                break
+            if episode.faults == match.attempts:
+                return index
+            episode.seed, match.next_action = bits(match.seeds) >> np.uint64(64 - SEED_BITS), first_action  # type: ignore[assignment]
     return count

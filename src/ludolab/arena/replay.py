@@ -1,6 +1,7 @@
 """Replays: an episode as a small JSON file that holds its game, and is checked by playing it again."""
 
 import json
+import math
 import os
 import zlib
 from collections.abc import Iterator, Sequence
@@ -15,12 +16,12 @@ from ludolab.arena.episodes import lineup, seat_actions
 from ludolab.arena.tracing import Recording, recordings
 from ludolab.core.diagnostics import InputError, UsageError, file_error
 from ludolab.core.files import read_text
-from ludolab.core.game import Game, State
+from ludolab.core.game import FAULTY, Game, State
 from ludolab.core.model import joint
 from ludolab.core.sharing import shareable_source
-from ludolab.core.source import Source
+from ludolab.core.source import CLIPS, Source
 
-FORMAT, VERSION = "ludolab replay", 1
+FORMAT, VERSION = "ludolab replay", 2
 _RECORD_AGAIN = "Restore the file from a copy, or record the episode again."
 
 
@@ -83,7 +84,7 @@ def make_replay(recording: Recording, agents: Sequence[str] = ()) -> Replay:
         "ticks": len(recording.actions),
         "ending": str(state.ending),
         "results": [str(result) for result in state.results],
-        "scores": list(state.scores),
+        "scores": [None if math.isnan(score) else score for score in state.scores],
     }
     return Replay(recording, tuple(agents), tuple(moves[1:]), outcome, f"{checksum:08x}")
 
@@ -96,7 +97,7 @@ def replays(game: Game, episodes: pl.DataFrame) -> Iterator[Replay]:
 
 def read_replay(path: str | os.PathLike[str]) -> Replay:
     """Read a replay and play it again. Raises `InputError` unless it plays out exactly as recorded."""
-    data = _read_fields(path)
+    data = _upgraded(_read_fields(path))
     try:
         game = build(Source.from_json(data["game"]))
         state = game.start(data["seed"], data["materials"])
@@ -110,11 +111,20 @@ def read_replay(path: str | os.PathLike[str]) -> Replay:
     replay = make_replay(Recording(game, data["seed"], materials, actions), data["agents"])
     found = {**replay.outcome, "checksum": replay.checksum}
     stored = {**data["outcome"], "checksum": data["checksum"]}
+    if data["version"] == 1 and found["ending"] in FAULTY:  # it was recorded as a draw
+        del found["results"]
     for name, value in found.items():
         if stored.get(name) != value:
             message = f"this replay does not play out as recorded: {name} {value}, not {stored.get(name)}"
             raise file_error(path, message, _RECORD_AGAIN)
     return replay
+
+
+def _upgraded(data: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 was recorded when a value out of range was clipped, so its game must go on clipping."""
+    if data["version"] == 1:
+        data["game"]["options"][CLIPS] = True
+    return data
 
 
 def _step(state: State, move: list[str], path: object) -> int:

@@ -172,10 +172,10 @@ def _forecast(
         for _ in range(rollouts):
             if peek(desk.stop):
                 return
-            forward.observe(model, state, state.mover, desk.stream, future)
+            forward.fork_state(state, desk.stream, future)
             while not future.ending and future.tick < desk.max_ticks:
                 forward.step(model, future, forward.random_move(model, future, desk.stream))
-            outcomes[index, _outcome(model, future)] += 1
+            outcomes[index, _outcome(model, future)] += not forward.has_fault(future)
 
 
 @kernel

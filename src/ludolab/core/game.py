@@ -2,6 +2,8 @@
 
 import ctypes
 import functools
+import hashlib
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,12 +13,16 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ludolab.core import model as forward
 from ludolab.core.diagnostics import Diagnostic, UsageError, suggest
+from ludolab.core.faults import describe_fault
+from ludolab.core.features import Features
 from ludolab.core.lazy import lazy
-from ludolab.core.model import EVERYONE, MAX_PLAYERS, NO_ACTION, Header, Model, Thing, joint
+from ludolab.core.model import EVERYONE, MAX_PLAYERS, NO_ACTION, GameType, Header, Model, Thing, joint
+from ludolab.core.native import entry
 from ludolab.core.records import Buffer, dtype_of
 from ludolab.core.source import Source, Value
-from ludolab.core.streams import child_seed
+from ludolab.core.streams import Stream, child_seed
 
 
 class Result(StrEnum):
@@ -35,6 +41,7 @@ class Ending(StrEnum):
 
 
 RESULTS, ENDINGS = tuple(Result), tuple(Ending)  # by their native codes
+FAULTY = (Ending.OVERFLOW.value, Ending.FAULT.value)  # the endings of episodes that have no result
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +109,14 @@ class Game(ABC):
     def players(self) -> int:
         return self.model.players
 
+    @property
+    def type(self) -> GameType:
+        return self.model.type
+
+    @lazy
+    def features(self) -> Features:
+        raise UsageError(f"{self.name} offers no features to a learner: only strategy games do")
+
     @lazy
     def levels(self) -> tuple[Self, ...]:
         """This game on each of its levels. `start` plays the first."""
@@ -140,7 +155,7 @@ class Game(ABC):
         header = state.header
         header.chance.state = seed
         header.tape = header.log = 0
-        header.materials[:] = (*chosen, 0, 0, 0)[:MAX_PLAYERS]
+        header.materials[:] = (*chosen, *[0] * (MAX_PLAYERS - len(chosen)))
         self.native.start(state.address)
         return state
 
@@ -193,8 +208,14 @@ class State(ABC):
 
     @property
     def mover(self) -> int | None:
-        """The seat to move, or None where everyone moves at once."""
+        """The seat to move, or None where everyone acts in every tick."""
         return None if self.header.mover == EVERYONE else self.header.mover
+
+    @property
+    def movers(self) -> tuple[int, ...]:
+        """The seats that have an action to choose now."""
+        seats = () if self.is_over else range(self.game.players)
+        return tuple(seat for seat in seats if forward.is_moving(self.header, seat))
 
     @property
     def ending(self) -> Ending:
@@ -203,6 +224,20 @@ class State(ABC):
     @property
     def is_over(self) -> bool:
         return bool(self.header.ending)
+
+    @property
+    def fault(self) -> Diagnostic | None:
+        """If a rule could not be carried out: its line, the cause and the way out."""
+        is_faulty = forward.has_fault(self.header)
+        return describe_fault(self.game.source.rules, self.header.fault) if is_faulty else None
+
+    @property
+    def payoffs(self) -> tuple[float, ...]:
+        """The finished game's worth to each player: 1, 0 or -1 unless the rules say; NaN after a fault."""
+        model, seats = self.game.model, range(self.game.players)
+        if forward.has_fault(self.header):
+            return (math.nan,) * len(seats)
+        return tuple(entry(forward.payoff)(model, self.header, seat) for seat in seats)
 
     @property
     def results(self) -> tuple[Result, ...]:
@@ -215,10 +250,8 @@ class State(ABC):
     def legal_actions(self, seat: int | None = None) -> list[int]:
         """The actions open to a seat (by default the mover, or seat 0), with any idle action last."""
         model, mover = self.game.model, self.header.mover
-        seat = max(mover, 0) if seat is None else seat
-        if not 0 <= seat < model.players:
-            raise UsageError(f"seat must be from 0 to {model.players - 1}, not {seat}")
-        if self.is_over or mover not in (seat, EVERYONE):
+        seat = max(mover, 0) if seat is None else self._checked_seat(seat)
+        if self.is_over or not forward.is_moving(self.header, seat):
             return []
         out = (ctypes.c_int32 * model.most_actions)()
         actions: list[int] = out[: self.game.native.legal(self.address, seat, ctypes.addressof(out))]
@@ -235,16 +268,18 @@ class State(ABC):
         return by_name[str(action)]
 
     def step(self, *actions: int | str) -> None:
-        """Play the mover's action or, where everyone moves at once, one action for each seat."""
+        """Play one action for each of `movers`."""
         if self.header.ending:
             raise UsageError("the game is over: start a new one, or step a copy made earlier")
-        seats = range(self.game.players) if self.header.mover == EVERYONE else (self.header.mover,)
+        mover = self.header.mover
+        seats = self.movers if mover == EVERYONE or self.header.also_moving else (mover,)
         if len(actions) != len(seats):
             raise UsageError(f"this step takes {len(seats)} action(s), not {len(actions)}")
-        move = 0
-        for index, seat in enumerate(seats):
-            move = joint(move, index, self.action_id(actions[index], seat))
-        self.game.native.step(self.address, move)
+        ids = list(map(self.action_id, actions, seats))
+        if mover == EVERYONE:
+            ids = [sum(joint(0, seat, action) for seat, action in enumerate(ids))]
+        for action in ids:
+            self.game.native.step(self.address, action)
 
     def things(self) -> NDArray[np.void]:
         """Everything to draw, from back to front, as an array of `Thing` records."""
@@ -258,6 +293,25 @@ class State(ABC):
         if seed is not None:
             twin.header.chance.state = int(seed) * 0x9E3779B97F4A7C15  # near seeds must not draw alike
         return twin
+
+    def resample(self, seat: int, seed: int = 0) -> Self:
+        """A new state that this seat cannot tell from the present one."""
+        twin, stream = type(self)(self.game), Stream(child_seed(seed, "resample"))
+        entry(forward.observe)(self.game.model, self.header, self._checked_seat(seat), stream, twin.header)
+        return twin
+
+    def information_key(self, seat: int) -> str:
+        """Equal for two states of a game exactly when the seat has seen and done the same in both."""
+        model, header = self.game.model, self.header
+        known: list[object] = [self._checked_seat(seat), entry(forward.information_key)(model, header, seat)]
+        if not model.information:  # the history alone may miss how the game began, or what an engine drew
+            known += [*header.materials, self.scores, sorted(self.things().tolist()) if model.things else ()]
+        return hashlib.blake2b(repr(known).encode(), digest_size=16).hexdigest()
+
+    def _checked_seat(self, seat: int) -> int:
+        if not 0 <= seat < self.game.players:
+            raise UsageError(f"seat must be from 0 to {self.game.players - 1}, not {seat}")
+        return seat
 
     def load_from(self, address: int) -> None:
         """Become a copy of the native state at an address."""

@@ -12,11 +12,11 @@ from typing import Annotated
 
 from ludolab.core.native import kernel
 from ludolab.core.pointers import address_of, call, call_real, copy_bytes
-from ludolab.core.records import F32, F64, I8, I16, I32, I64, Address, Record
+from ludolab.core.records import F32, F64, I8, I16, I32, I64, U8, Address, Bool, Record
 from ludolab.core.streams import Stream, split
 
-MAX_PLAYERS = 4
-EVERYONE = -1  # the mover of a simultaneous game
+MAX_PLAYERS = 8
+EVERYONE = -1  # the mover of a real-time game
 NOBODY = -1
 NO_ACTION = -1
 
@@ -24,8 +24,27 @@ ONGOING = 0  # both a result and an ending
 WIN, LOSS, DRAW = 1, 2, 3  # a player's result
 FINISHED = 1  # the ways in which a game ends: by one of its rules,
 TIMED_OUT = 2  # by its own limit on ticks or turns,
-OVERFLOW = 3  # by needing more objects than the engine holds (everyone draws),
-FAULT = 4  # or by a rule that cannot be carried out (everyone draws)
+OVERFLOW = 3  # by needing more objects than the engine holds,
+FAULT = 4  # or by another rule that cannot be carried out. These two give no results.
+
+SEQUENTIAL = 0  # the dynamics of a game: one seat chooses at a time;
+SIMULTANEOUS = 1  # several seats may choose at once, and none learns of the others' choices until all have;
+REAL_TIME = 2  # or every seat acts in every tick, if only by idling
+
+HISTORY_FACTOR = 0x2545F4914F6CDD1D  # odd, and mixes bits well
+
+
+class GameType(Record):
+    """What a game declares of itself. Ask this, and never which language the game is written in."""
+
+    dynamics: I8
+    hidden_information: Bool
+    general_sum: Bool  # one side's gain need not be another's loss
+    teams: Annotated[list[I8], MAX_PLAYERS]  # each seat's team, counting from 1, or 0 if it plays alone
+
+    @property
+    def is_real_time(self) -> bool:
+        return self.dynamics == REAL_TIME
 
 
 class Header(Record):
@@ -33,10 +52,13 @@ class Header(Record):
 
     size: I32
     tick: I32  # steps taken
-    mover: I8  # a seat, or EVERYONE
+    fault: I32  # the code of the last fault that was met: see `faults`
+    mover: I8  # the seat whose action `step` takes next, or EVERYONE
+    also_moving: U8  # a bit for each other seat that has yet to choose in a simultaneous move
     ending: I8
     results: Annotated[list[I8], MAX_PLAYERS]
     materials: Annotated[list[I16], MAX_PLAYERS]  # each seat's index into `Game.materials`
+    history: I64  # a hash of the actions and the outcomes of chance so far
     chance: Stream
     tape: Address  # of a `chance.Tape` that dictates every draw, or 0
     log: Address  # of an `events.EventLog` to write to, or 0
@@ -57,6 +79,10 @@ class Model(Record):
     step: Address
     score: Address
     # The rest is optional: 0 where an engine does not offer it.
+    type: GameType
+    payoff: Address
+    resample: Address  # this and the next are needed where information is hidden
+    information: Address
     naive: Address
     key: Address
     key_words: I64  # no key is longer
@@ -91,8 +117,19 @@ class Thing(Record):
 
 @kernel
 def start(model: Model, state: Header) -> None:
-    """Set up a game. The caller has filled in `materials`, `chance`, `tape` and `log`."""
+    """Set up a game. The caller has filled in `materials`, `chance`, `tape` and `log`, and no more."""
     call(model.start, (model.game, state))
+
+
+@kernel
+def is_moving(state: Header, seat: int) -> bool:
+    """Whether a seat is among those who have an action to choose now."""
+    return state.mover == seat or state.mover == EVERYONE or state.also_moving >> seat & 1 == 1
+
+
+@kernel
+def are_allies(model: Model, seat: int, other: int) -> bool:
+    return seat == other or model.type.teams[seat] == model.type.teams[other] != 0
 
 
 @kernel
@@ -113,7 +150,7 @@ def random_action(model: Model, state: Header, seat: int, stream: Stream) -> int
 
 @kernel
 def joint(actions: int, seat: int, action: int) -> int:
-    """Add a seat's action to a simultaneous move, which starts as 0. Seat 0's action stands for itself."""
+    """Add a seat's action to a real-time move, which starts as 0. Seat 0's action stands for itself."""
     return actions | action << 8 * seat
 
 
@@ -130,13 +167,34 @@ def random_move(model: Model, state: Header, stream: Stream) -> int:
 
 @kernel
 def step(model: Model, state: Header, action: int) -> None:
-    """Advance an ongoing game by the mover's legal action, or by everyone's `joint` action."""
+    """Advance an ongoing game by the mover's legal action, or by everyone's `joint` action.
+
+    A simultaneous move takes one step for each seat that is moving. The last of them reveals the choices.
+    """
     call(model.step, (model.game, state, action))
 
 
 @kernel
 def score(model: Model, state: Header, seat: int) -> float:
+    """NaN if the rule for the score meets a fault, whose code is then in the header."""
     return call_real(model.score, (model.game, state, seat))
+
+
+@kernel
+def has_fault(state: Header) -> bool:
+    return state.ending >= OVERFLOW
+
+
+@kernel
+def outcome(state: Header, seat: int) -> int:
+    """1 if the seat has won, -1 if it has lost, else 0."""
+    return int(state.results[seat] == WIN) - int(state.results[seat] == LOSS)
+
+
+@kernel
+def payoff(model: Model, state: Header, seat: int) -> float:
+    """What a finished game is worth to a seat: its `outcome`, unless the rules say."""
+    return call_real(model.payoff, (model.game, state, seat)) if model.payoff else float(outcome(state, seat))
 
 
 @kernel
@@ -147,10 +205,24 @@ def copy_state(state: Header, into: Header) -> None:
 
 
 @kernel
-def observe(model: Model, state: Header, seat: int, stream: Stream, into: Header) -> None:
-    """Copy a state as a player sees it: with chance of its own, so that nobody foresees the real draws."""
+def fork_state(state: Header, stream: Stream, into: Header) -> None:
+    """A copy with chance of its own."""
     copy_state(state, into)
     split(stream, into.chance)
+
+
+@kernel
+def observe(model: Model, state: Header, seat: int, stream: Stream, into: Header) -> None:
+    """Copy a state as a player sees it: the chance to come, and all that is hidden, is drawn anew."""
+    fork_state(state, stream, into)
+    if model.resample:
+        call(model.resample, (model.game, into, seat, stream))
+
+
+@kernel
+def information_key(model: Model, state: Header, seat: int) -> int:
+    """A hash of all that a seat has seen and done. Where nothing is hidden, that is the whole history."""
+    return call(model.information, (model.game, state, seat)) if model.information else state.history
 
 
 @kernel

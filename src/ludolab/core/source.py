@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 from ludolab.core.files import Text
 
 Value = bool | int | float | str
+CLIPS = "clips"  # the option by which the game of a replay of version 1 keeps the meaning that it had
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from ludolab.core.native import routine
 from ludolab.core.records import Buffer
 from ludolab.sgdl.game import SgdlGame
 from ludolab.sgdl.semantics.actions import MOST_TARGETS
-from ludolab.sgdl.semantics.terms import Verb
+from ludolab.sgdl.semantics.program import Verb
 
 Ints = NDArray[np.int32]
 UNUSED = -1

@@ -12,7 +12,7 @@ from ludolab.core.diagnostics import UsageError
 from ludolab.core.model import Header
 from ludolab.envs.action_parts import ActionParts, Ints
 from ludolab.envs.batch import Batch
-from ludolab.envs.sgdl_features import Features
+from ludolab.envs.sgdl_features import DenseFeatures
 from ludolab.envs.task import Task, checked_action
 from ludolab.sgdl.game import SgdlGame
 
@@ -63,8 +63,8 @@ class ActionSelector:
         self._on_board, self.verbs = bool(task.game.tiling), self._parts[0].verbs
         self.features, self.space = batch.features, batch.space
         if not task.pixels:
-            self._readers = [[Features(level, seat) for seat in range(level.players)] for level in levels]
-            self.features = (*self._readers[0][0].names, *self._choice_names())
+            self._readers = list(map(DenseFeatures, levels))
+            self.features = (*self._readers[0].names, *self._choice_names())
             shape = (len(self.features), *task.shape) if self._on_board else (len(self.features),)
             self.space = spaces.Box(-_LARGEST, _LARGEST, shape, np.float32)
 
@@ -97,8 +97,8 @@ class ActionSelector:
             mask.put(parts[:, part], 1)
         if batch.task.pixels:
             return {"observation": batch.observe()[0, seat], "action_mask": mask}
-        reader, observation = self._readers[batch.first.level][seat], np.zeros(self.space.shape, np.float32)
-        reader.fill(batch.working.address, observation)
+        reader, observation = self._readers[batch.first.level], np.zeros(self.space.shape, np.float32)
+        reader.fill(batch.working.address, seat, observation)
         if is_mover and part:
             self._show_choices(observation[len(reader.names) :])
         return {"observation": observation, "action_mask": mask}

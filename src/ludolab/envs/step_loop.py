@@ -12,11 +12,11 @@ from ludolab.core.model import (
     LOSS,
     MAX_PLAYERS,
     ONGOING,
-    OVERFLOW,
     TIMED_OUT,
     WIN,
     Header,
     Model,
+    has_fault,
     score,
     start,
     step,
@@ -112,11 +112,11 @@ def _record_rewards(loop: Loop, slot: Slot, state: Header) -> None:
     model = _level(loop, slot).model
     for seat in range(model.players):
         slot.rewards[seat] = score(model, state, seat)  # held here until all are known to be valid
-        if np.isnan(slot.rewards[seat]) and state.ending != OVERFLOW:
+        if np.isnan(slot.rewards[seat]) and not has_fault(state):
             state.ending = FAULT
     for seat in range(model.players):
         points, result, reward = slot.rewards[seat], state.results[seat], 0.0
-        if state.ending != OVERFLOW and state.ending != FAULT:
+        if not has_fault(state):
             reward = loop.score_reward * (points - slot.scores[seat])
             if result != slot.results[seat]:
                 reward += loop.win_reward * ((result == WIN) - (result == LOSS))

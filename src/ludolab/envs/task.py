@@ -55,7 +55,7 @@ class Task:
     @property
     def time_out_terminates(self) -> bool:
         """An SGDL position includes its turn, so a `limit` is terminal. VGDL observations have no clock."""
-        return self.game.source.language == "sgdl"
+        return not self.game.type.is_real_time
 
 
 def task_for(environment: str, game: GameLike, **options: Unpack[Options]) -> Task:
@@ -66,7 +66,7 @@ def task_for(environment: str, game: GameLike, **options: Unpack[Options]) -> Ta
         _levels_of_loaded_game(game, options) if isinstance(game, Game) else _load_levels(game, options)
     )
     _require_environment(levels[0], environment)
-    turn_based = levels[0].source.language == "sgdl"
+    turn_based = not levels[0].type.is_real_time
 
     observation = options.get("observation", "symbolic")
     if observation not in ("symbolic", "pixels"):

@@ -12,6 +12,7 @@ from ludolab.arena.episodes import Series, play
 from ludolab.arena.workers import ONE_THREAD, Workers
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
+from ludolab.evaluation.faults import ATTEMPTS, FaultCount
 
 MOST_RECORDED = 400  # episodes of a series
 
@@ -24,6 +25,8 @@ class Conditions:
     workers: Workers = ONE_THREAD
     progress: Progress = field(default_factory=Progress)
     played: dict[str, str] | None = None  # if kept, for one game: each stage's table, packed
+    attempts: int = ATTEMPTS  # at an episode that ends in a fault. With 1, any fault is a `FaultError`.
+    faults: FaultCount = field(default_factory=FaultCount, compare=False)
 
     def once(self, stage: str, work: Callable[[], pl.DataFrame]) -> pl.DataFrame:
         """A stage's table: from `played` if it is there."""
@@ -35,13 +38,12 @@ class Conditions:
         return table
 
     def play(self, stage: str, series: Sequence[Series], *, actions: bool = False) -> pl.DataFrame:
-        self._begin(stage, series)
-        return self.once(stage, lambda: self._play(series, actions))
+        """No row of the table ends in a fault. Raises `FaultError` if faults are common."""
+        return self._stage(stage, series, lambda: self._play(series, actions))
 
     def record(self, stage: str, series: Sequence[Series]) -> pl.DataFrame:
         """Play series of one length. Only their first episodes keep `actions`, so memory stays flat."""
-        self._begin(stage, series)
-        return self.once(stage, lambda: self._record(series))
+        return self._stage(stage, series, lambda: self._record(series))
 
     def _record(self, series: Sequence[Series]) -> pl.DataFrame:
         kept = min(series[0].episodes, MOST_RECORDED)
@@ -53,8 +55,11 @@ class Conditions:
             "series", "episode"
         )
 
-    def _begin(self, stage: str, series: Sequence[Series]) -> None:
+    def _stage(self, stage: str, series: Sequence[Series], work: Callable[[], pl.DataFrame]) -> pl.DataFrame:
         self.progress.begin(f"{series[0].game.name}: {stage}", sum(one.episodes for one in series))
+        table = self.once(stage, work)
+        self.faults.add(series[0].game, table)
+        return table.drop("faults", "fault")
 
     def _play(self, series: Sequence[Series], actions: bool) -> pl.DataFrame:
         return play(
@@ -62,6 +67,7 @@ class Conditions:
             budget=self.budget,
             max_ticks=self.max_ticks,
             actions=actions,
+            attempts=self.attempts,
             workers=self.workers,
             progress=self.progress,
         )

@@ -8,7 +8,6 @@ import polars as pl
 from ludolab.agents import agent
 from ludolab.core.game import Game
 from ludolab.core.lazy import lazy
-from ludolab.core.model import NO_ACTION
 from ludolab.core.player import Agent
 from ludolab.evaluation.catalogue import MEASURES
 from ludolab.evaluation.conditions import Conditions
@@ -25,7 +24,7 @@ MOST_CHARTED_MATERIALS = 60
 
 def quick_agent(game: Game) -> Agent:
     """The agent that is cheap enough for large samples."""
-    return agent("aggressive" if game.model.idle == NO_ACTION else "one-step-score")
+    return agent("one-step-score" if game.type.is_real_time else "aggressive")
 
 
 def choose_judges(game: Game, asked: Sequence[Agent] | None, budget: int) -> list[Agent]:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from ludolab.evaluation.contest import Contest
 from ludolab.evaluation.play_findings import listed
 from ludolab.measures.findings import Finding, Readings, Support, Tone, above, below, quoted
+from ludolab.sheets import unmeasured
 
 TENSE, SLACK = 0.35, 0.25  # either side of 0.29, the tension of uncertainty that falls steadily
 FAIR_SHARE = 0.8  # of an even share: what the weakest side must win in a balanced game
@@ -94,8 +95,13 @@ def _sides(contest: Contest) -> Iterator[Finding]:
             above(balance, 0.5), "good", "A mixed army beats every army of one class", figure, balance
         )
         yield from _claim(below(balance, 0.5), "bad", "Mixing classes does not always pay", figure, balance)
+    unknown = unmeasured(game.source).keys()  # the worth of these lies outside the game
     by_strength = sorted(
-        zip(game.materials, contest.material_shares, strict=False),
+        (
+            pair
+            for pair in zip(game.materials, contest.material_shares, strict=False)
+            if unknown.isdisjoint(pair[0])
+        ),
         key=lambda pair: -abs(next(iter(pair[1].values())).value - even),
     )
     for material, share in by_strength[:_MOST_MATERIALS]:

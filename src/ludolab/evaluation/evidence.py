@@ -9,12 +9,11 @@ from ludolab.agents import PAPER_AGENTS, agent
 from ludolab.arena.building import build
 from ludolab.core.game import Game
 from ludolab.core.lazy import lazy
-from ludolab.core.model import NO_ACTION
 from ludolab.core.player import Agent
 from ludolab.core.source import Source
 from ludolab.evaluation.conditions import Conditions
 from ludolab.evaluation.contest import Contest
-from ludolab.evaluation.effort import affordable
+from ludolab.evaluation.effort import affordable_budget
 from ludolab.evaluation.samples import LEAST_EPISODES, Sampler, is_quick
 from ludolab.evaluation.skill import Profile
 
@@ -36,7 +35,7 @@ class Jury:
             return [one.name for one in self.agents]
         if game is None:
             return (*ARCADE_AGENTS, *STRATEGY_AGENTS)
-        return STRATEGY_AGENTS if game.model.idle == NO_ACTION else ARCADE_AGENTS
+        return ARCADE_AGENTS if game.type.is_real_time else STRATEGY_AGENTS
 
 
 @dataclass(frozen=True)
@@ -46,6 +45,10 @@ class Evidence:
     given: Game | Source
     jury: Jury
     conditions: Conditions
+
+    @lazy
+    def game(self) -> Game:
+        return self.given if isinstance(self.given, Game) else build(self.given)
 
     @property
     def profile(self) -> Profile:
@@ -69,11 +72,11 @@ class Evidence:
 
     @lazy
     def _gathered(self) -> tuple[Profile, Contest | None, int]:
-        game, jury = self.given if isinstance(self.given, Game) else build(self.given), self.jury
+        game, jury = self.game, self.jury
         players = jury.agents or tuple(map(agent, jury.names(game)))
         searching = not all(map(is_quick, players))
-        game, budget = affordable(game, self.conditions, jury.budget) if searching else (game, jury.budget)
-        conditions = replace(self.conditions, budget=budget or self.conditions.budget)
+        affordable = affordable_budget(game, self.conditions) if searching else self.conditions.budget
+        conditions = replace(self.conditions, budget=jury.budget or affordable)
         if game.players == 1:
             each_level_alike = -(-LEAST_EPISODES // len(game.levels)) * len(game.levels)
             profile = Profile.play(game, players, jury.episodes or each_level_alike, conditions)

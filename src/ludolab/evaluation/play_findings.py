@@ -7,7 +7,7 @@ import numpy as np
 
 from ludolab.arena.episodes import CUT_SHORT
 from ludolab.arena.tracing import Trace
-from ludolab.core.game import Ending, Game, Result
+from ludolab.core.game import Game, Result
 from ludolab.evaluation.skill import Profile, can_idle
 from ludolab.measures.findings import Finding
 from ludolab.measures.profile import BASELINES
@@ -131,11 +131,8 @@ def _levels(profile: Profile) -> Iterator[Finding]:
 
 def _how_episodes_end(profile: Profile) -> Iterator[Finding]:
     trials = profile.trials
-    cut, overflowed, faulted = (
-        (trials["ending"] == str(ending)).to_numpy() for ending in (CUT_SHORT, Ending.OVERFLOW, Ending.FAULT)
-    )
-    ticks = trials["ticks"].to_numpy()
-    arcade = profile.game.source.language == "vgdl"
+    cut, ticks = (trials["ending"] == CUT_SHORT).to_numpy(), trials["ticks"].to_numpy()
+    arcade = profile.game.type.is_real_time
     instant = np.sum(ticks[~cut] <= int(arcade))
     if 2 * instant >= len(trials):
         when = "in their first tick" if arcade else "before anyone moved"
@@ -145,19 +142,12 @@ def _how_episodes_end(profile: Profile) -> Iterator[Finding]:
         for start, half, end in (traced.things for traced in profile.traces)
     )
     things = "Sprites" if arcade else "Objects"
-    if overflowed.any():
-        detail = f"{overflowed.sum()} of {len(trials)} episodes were ended for holding too many."
-        yield Finding("bad", f"{things} multiply without bound.", detail)
-    elif growing:
+    if growing:
         most = max(traced.things[-1] for traced in profile.traces)
         detail = (
             f"Their number was still rising when {growing} episode(s) ended, with up to {most:,} in play."
         )
         yield Finding("warning", f"{things} multiply without bound.", detail)
-    if faulted.any():
-        seed = trials["seed"].to_numpy()[faulted][0]
-        detail = f"That ended {faulted.sum()} of {len(trials)} episodes, the first with seed {seed}."
-        yield Finding("bad", "A rule could not be carried out.", detail)
     if cut.any():
         headline = f"{cut.sum()} of {len(trials)} episodes were cut short at tick {ticks[cut][0]}."
         yield Finding(

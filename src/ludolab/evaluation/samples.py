@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from ludolab.agents import agent
-from ludolab.arena.episodes import Series, play
+from ludolab.arena.episodes import Series
 from ludolab.arena.tracing import recordings, trace
 from ludolab.core.game import Game
 from ludolab.core.player import Agent
@@ -59,7 +59,7 @@ class Sampler:
         if not self.episodes:
             light = agent(f"mcts@{max(self.budget // _LIGHT_SHARE, 1)}")
             ticks = _pilot(game, light, _LIGHT_EPISODES, conditions)["ticks"].to_numpy().mean()
-            searches = float(ticks) * (game.players if game.start().mover is None else 1)
+            searches = float(ticks) * (game.players if game.type.is_real_time else 1)
         return replace(self, searches=searches, step_cost=max(game.step_cost, 1))
 
     def searching(self) -> int:
@@ -87,4 +87,5 @@ class Sampler:
 
 def _pilot(game: Game, player: Agent, episodes: int, conditions: Conditions) -> pl.DataFrame:
     series = Series(game, (player,) * game.players, episodes)
-    return play([series], max_ticks=conditions.max_ticks, actions=True, progress=conditions.progress.muted())
+    alone = Conditions(max_ticks=conditions.max_ticks, progress=conditions.progress.muted())
+    return alone.play("a pilot", [series], actions=True)

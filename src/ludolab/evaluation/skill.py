@@ -66,7 +66,7 @@ def _own_actions(recording: Recording, seat: int) -> NDArray[np.int32]:
     model, moves = recording.game.model, recording.actions
     if model.players > 1:
         moves = (
-            moves[trace(recording).movers == seat] if model.idle == NO_ACTION else seat_actions(moves, seat)
+            seat_actions(moves, seat) if model.type.is_real_time else moves[trace(recording).movers == seat]
         )
     return np.asarray(moves[moves != model.idle])
 
@@ -105,7 +105,7 @@ class Profile:
         ):
             chosen[name].append(_own_actions(recording, seat))
         base = model.action_count - 1  # arcade games share one base, as in the paper
-        if model.idle == NO_ACTION:  # most action ids never come up
+        if not model.type.is_real_time:  # most action ids never come up
             base = len(np.unique(np.concatenate(list(itertools.chain(*chosen.values())))))
         entropies = {name: action_entropy(action_counts(episodes), base) for name, episodes in chosen.items()}
         return agent_profiles(self.trials, entropies)
@@ -125,7 +125,7 @@ class Profile:
     @property
     def is_forced(self) -> bool:
         """Whether players took turns, and never had more than one move."""
-        in_turns = self.game.model.idle == NO_ACTION
+        in_turns = not self.game.type.is_real_time
         return in_turns and max(traced.choices.max(initial=0) for traced in self.traces) == 1
 
     @lazy

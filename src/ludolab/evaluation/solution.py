@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ludolab.core.faults import FaultError
 from ludolab.core.game import Game
-from ludolab.core.model import NO_ACTION
 from ludolab.core.progress import Progress
 from ludolab.measures.outcomes import mixed_armies, mixed_battles
 
@@ -19,7 +19,7 @@ class Solution:
 
     @classmethod
     def of(cls, game: Game, progress: Progress) -> "Solution | None":
-        if game.players != 2 or game.model.idle != NO_ACTION:
+        if game.players != 2 or game.type.is_real_time:
             return None
         from ludolab.exact.limits import NotEnumerable
         from ludolab.exact.matchups import enumerate_matchups
@@ -30,7 +30,7 @@ class Solution:
             for level in game.levels:
                 matchups = enumerate_matchups(level, max_states=most, workers=1, progress=quiet)
                 by_level.append(optimum(matchups, workers=1, progress=quiet).values)
-        except NotEnumerable:
+        except (NotEnumerable, FaultError):
             return None
         values = np.mean(by_level, axis=0)  # [seat 0's material, seat 1's]
         if mixed := mixed_armies(game.materials, 2):

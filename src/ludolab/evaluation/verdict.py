@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from ludolab.core.faults import FaultError
 from ludolab.core.game import Game
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.source import Source
@@ -14,12 +15,13 @@ from ludolab.evaluation.conditions import Conditions, packed, unpacked
 from ludolab.evaluation.contest import Contest
 from ludolab.evaluation.contest_findings import adjectives, contest_findings
 from ludolab.evaluation.evidence import Evidence, Jury
+from ludolab.evaluation.faults import FaultCount, fault_finding, fault_json
 from ludolab.evaluation.play_findings import play_findings, skill_finding
 from ludolab.evaluation.skill import Bouts, Profile
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding, Readings
 from ludolab.measures.profile import AgentProfile
-from ludolab.sgdl.sheets import notes
+from ludolab.sheets import notes
 
 MOST_DETAILED = 20  # of many games, those whose details and replays are kept: the first of the ranking
 _TONES = ("bad", "warning", "good", "note")  # in the order in which findings are shown
@@ -27,7 +29,10 @@ _TONES = ("bad", "warning", "good", "note")  # in the order in which findings ar
 
 @dataclass(frozen=True)
 class Verdict:
-    """Figures and findings, as plain data. Only `game`, `profile` and `contest` need the evidence."""
+    """Figures and findings, as plain data. Only `game`, `profile` and `contest` need the evidence.
+
+    A game in which faults are common has no figures, and no evidence to show: the fault is its verdict.
+    """
 
     source: Source
     players: int
@@ -38,6 +43,7 @@ class Verdict:
     agents: dict[str, AgentProfile]
     readings: dict[str, Readings]
     contest_json: dict[str, Any]
+    faults_json: dict[str, Any]
     episodes: pl.DataFrame = field(compare=False)
     evidence: Evidence = field(compare=False, repr=False)
 
@@ -47,7 +53,11 @@ class Verdict:
 
     @property
     def game(self) -> Game:
-        return self.profile.game
+        return self.evidence.game
+
+    @property
+    def has_figures(self) -> bool:
+        return bool(self.agents)
 
     @property
     def profile(self) -> Profile:
@@ -56,7 +66,7 @@ class Verdict:
     @property
     def contest(self) -> Contest | None:
         """Where there are several players."""
-        return self.evidence.contest
+        return self.evidence.contest if self.has_figures else None
 
     @property
     def measures(self) -> dict[str, Estimate]:
@@ -79,6 +89,7 @@ class Verdict:
             "findings": [asdict(finding) for finding in self.findings],
             "agents": {name: profile.to_json() for name, profile in self.agents.items()},
             "measures": {name: _readings_json(readings) for name, readings in self.readings.items()},
+            "faults": self.faults_json,
             **self.contest_json,
         }
 
@@ -92,24 +103,53 @@ class Verdict:
             "agents": {name: _flattened(vars(profile)) for name, profile in self.agents.items()},
             "readings": {name: _flattened(readings) for name, readings in self.readings.items()},
             "contest": self.contest_json,
+            "faults": self.faults_json,
             "episodes": packed(self.episodes),
             "played": self.evidence.conditions.played,
         }
 
 
 def judge(game: Game | Source, jury: Jury, conditions: Conditions) -> Verdict:
-    evidence = Evidence(game, jury, conditions)
-    profile, contest = evidence.profile, evidence.contest
+    evidence = Evidence(game, jury, replace(conditions, faults=FaultCount()))
+    try:
+        return _measured(evidence)
+    except FaultError as error:
+        [fault], game = error.diagnostics, evidence.game
+        finding = fault_finding(fault, "That is too often for the game to be measured.")
+        flaw = _flaw(finding)
+        return Verdict(
+            source=game.source,
+            players=game.players,
+            budget=jury.budget or conditions.budget,
+            headline=Finding("bad", f"{game.name} cannot be judged: {flaw}."),
+            findings=(finding,),
+            flaws=(flaw,),
+            agents={},
+            readings={},
+            contest_json={},
+            faults_json={"episodes": None, "share": None, **fault_json(fault)},
+            episodes=pl.DataFrame(schema={"game": pl.String}),
+            evidence=evidence,
+        )
+
+
+def _flaw(finding: Finding) -> str:
+    return finding.headline.lower().rstrip(".")
+
+
+def _measured(evidence: Evidence) -> Verdict:
+    profile, contest, faults = evidence.profile, evidence.contest, evidence.conditions.faults
     traces = [traced for one in contest.judges for traced in one.traces] if contest else []
-    findings = list(play_findings(profile, traces))
-    flaws = tuple(one.headline.lower().rstrip(".") for one in findings if one.tone == "bad")
+    episodes = evidence.episodes()
+    findings = [*faults.findings(), *play_findings(profile, traces)]
+    flaws = tuple(_flaw(one) for one in findings if one.tone == "bad")
     if contest and (profile.is_ever_won or not flaws):  # else all that it says follows from the flaw
         findings += contest_findings(contest)
     findings += _notes(evidence)
     best, skill = profile.best_searcher, profile.skill
     readings: dict[str, Readings] = {"skill": {best: skill}} if best and skill else {}
     return Verdict(
-        source=game.source if isinstance(game, Game) else game,
+        source=profile.game.source,
         players=profile.game.players,
         budget=evidence.budget,
         headline=_headline(profile, contest, flaws),
@@ -118,7 +158,8 @@ def judge(game: Game | Source, jury: Jury, conditions: Conditions) -> Verdict:
         agents=profile.agents,
         readings=readings | (contest.measures if contest else {}),
         contest_json=_contest_json(profile, contest) if contest else {},
-        episodes=evidence.episodes(),
+        faults_json=faults.to_json(),
+        episodes=episodes,
         evidence=evidence,
     )
 
@@ -136,6 +177,7 @@ def recall(record: Mapping[str, Any], source: Source, jury: Jury, conditions: Co
         agents={name: AgentProfile(**_estimates(figures)) for name, figures in record["agents"].items()},
         readings={name: _estimates(figures) for name, figures in record["readings"].items()},
         contest_json=record["contest"],
+        faults_json=record["faults"],
         episodes=unpacked(record["episodes"]),
         evidence=Evidence(source, jury, replace(conditions, played=record["played"])),
     )

@@ -6,15 +6,13 @@ import numpy as np
 
 from ludolab.core.chance import COMPUTED, MAX_DRAWS, Tape, rewind, wind_on
 from ludolab.core.model import (
-    FINISHED,
-    LOSS,
-    TIMED_OUT,
-    WIN,
     Header,
     Model,
     copy_state,
+    has_fault,
     legal_actions,
     naive_actions,
+    outcome,
     start,
     step,
 )
@@ -22,10 +20,10 @@ from ludolab.core.native import kernel, routine
 from ludolab.core.pointers import address_of, array_at, copy_bytes, peek, view
 from ludolab.core.records import I64, Address, Bool, Record
 from ludolab.exact.arrays import Codes, Ints, Reals, Words, unchecked
-from ludolab.exact.graph import BROKEN, DRAWN, LOST, MOVE, ODDS, ROOT, SHAPE, START, TAGS, TERM, WON, Links
+from ludolab.exact.graph import DRAWN, LOST, MOVE, ODDS, ROOT, SHAPE, START, TAGS, TERM, WON, Links
 from ludolab.exact.index import Index, decision_print, fingerprint, number_of, position_print
 
-EXPANDED, COMPLETE, FULL, TOO_BUSHY = range(4)  # why the loop returned
+EXPANDED, COMPLETE, FULL, TOO_BUSHY, FAULTY = range(5)  # why the loop returned
 MOST_OUTCOMES = 1_000_000  # of all the moves in one position
 TOKENS_A_TERM = MAX_DRAWS + 4  # at most, with a shape and a move begun before it
 NONE = -1
@@ -48,6 +46,7 @@ class Job(Record):
     current: I64  # the parent's number, or NONE
     expanded: I64  # states
     outcomes: I64  # of the parent, so far
+    fault: I64  # its code, after FAULTY
     script_kept: I64  # tokens of the shapes found so far. The parent's shape is drafted after them.
     # How much of each array is in use, and how much may be before another outcome might not fit:
     targets: I64
@@ -116,6 +115,9 @@ def _expand(draft: Draft, job: Job, script: int, pending: int) -> int:
         if job.with_decisions:
             naive_moves = naive_actions(model, parent, kind, job.naive)
             decision = decision_print(model, parent, job.key, job.seats_alike)
+        if parent.fault:  # met while the actions were listed
+            job.fault = parent.fault
+            return FAULTY
     legal, naive = array_at(job.legal, moves, np.int32), array_at(job.naive, naive_moves, np.int32)
 
     _write(draft, job, SHAPE, 0)
@@ -144,10 +146,7 @@ def _expand(draft: Draft, job: Job, script: int, pending: int) -> int:
 def _kind(state: Header) -> int:
     if not state.ending:
         return state.mover
-    if state.ending != FINISHED and state.ending != TIMED_OUT:
-        return BROKEN
-    own, other = state.results[0], state.results[1]
-    lead = int(own == WIN) - int(own == LOSS) - int(other == WIN) + int(other == LOSS)
+    lead = outcome(state, 0) - outcome(state, 1)
     return WON if lead > 0 else LOST if lead < 0 else DRAWN
 
 
@@ -168,6 +167,9 @@ def _add_outcomes(draft: Draft, job: Job, action: int, pending: int) -> int:
         job.outcomes += 1
         if tape.length > MAX_DRAWS or job.outcomes > MOST_OUTCOMES:
             return TOO_BUSHY
+        if has_fault(child):  # only now: past the end of the tape, the draws are not real ones
+            job.fault = child.fault
+            return FAULTY
         _write(draft, job, TERM, _successor(draft, job, child, pending))
         if tape.computed < 1.0:
             draft.script[job.script] = tape.computed

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ludolab.core.chance import MAX_DRAWS
+from ludolab.core.faults import FaultError, describe_fault
 from ludolab.core.game import Game
 from ludolab.core.model import Header
 from ludolab.core.progress import Progress
@@ -15,6 +16,7 @@ from ludolab.exact.arrays import Reals, Words, with_room
 from ludolab.exact.components import ordering
 from ludolab.exact.expansion import (
     COMPLETE,
+    FAULTY,
     MOST_OUTCOMES,
     TOKENS_A_TERM,
     TOO_BUSHY,
@@ -40,7 +42,10 @@ def odds_of(game: Game) -> Reals:
 def explore(
     game: Game, matchup: Matchup, allowance: Allowance, progress: Progress, *, with_decisions: bool = False
 ) -> tuple[Graph, Words]:
-    """Every position that can occur. On request, also the fingerprint of each state's decision."""
+    """Every position that can occur. On request, also the fingerprint of each state's decision.
+
+    Raises `FaultError` if a rule cannot be carried out in one of them.
+    """
     model = game.model
     sizes = {"parent": model.capacity, "child": model.capacity, "key": 8 * model.key_words}
     sizes["legal"] = sizes["naive"] = 4 * model.most_actions
@@ -57,6 +62,9 @@ def explore(
         draft = _with_room(draft, job, model.capacity)
         status = expand_some(draft, job.address)
         progress.check()
+        if status == FAULTY:
+            context = ", in a position that play can reach, so the game cannot be solved"
+            raise FaultError([describe_fault(game.source.rules, job.fault, context)])
         if status == TOO_BUSHY or job.targets > MOST_LINKS:
             raise NotEnumerable(
                 f"{game.name} has too many outcomes to list (a move may draw by chance {MAX_DRAWS} times, "

@@ -13,7 +13,7 @@ import numpy as np
 from ludolab.exact.arrays import Codes, Flags, Ints, Reals
 
 # A state's kind is the seat to move, or one of these. Results are seat 0's.
-START, LOST, DRAWN, WON, BROKEN = range(2, 7)  # BROKEN: drawn because a rule could not be carried out
+START, LOST, DRAWN, WON = range(2, 6)
 ROOT = 0  # the state before the game, whose one move sets it up
 
 # Shapes are written as a script of reals. A token below 1 is a factor of the last term's probability.

@@ -6,7 +6,7 @@ import numpy as np
 
 from ludolab.core.diagnostics import LudolabError
 from ludolab.core.game import Game
-from ludolab.core.model import EVERYONE, Header, Model, random_action, start, step
+from ludolab.core.model import SEQUENTIAL, Header, Model, random_action, start, step
 from ludolab.core.native import routine
 from ludolab.core.pointers import peek, view
 from ludolab.core.progress import Progress
@@ -35,9 +35,13 @@ class TooLarge(NotEnumerable):
 
 def require_enumerable(game: Game) -> None:
     if game.players != 2:
-        raise NotEnumerable(f"{game.name} has {game.players} players, and the exact solver needs two")
-    if not game.model.key or game.start().header.mover == EVERYONE:
+        raise NotEnumerable(
+            f"{game.name} has {game.players} player{'s' * (game.players > 1)}, and the exact solver needs two"
+        )
+    if not game.model.key or game.type.dynamics != SEQUENTIAL:
         raise NotEnumerable(f"the players of {game.name} do not take turns")
+    if game.type.hidden_information:  # its values would be those of players who see everything
+        raise NotEnumerable(f"{game.name} has hidden information")
 
 
 class Allowance:

@@ -1,13 +1,15 @@
 """What a matrix of win shares says. Entry [i, j] is row i's share against j, and [j, i] is the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from ludolab.core.diagnostics import LudolabError
 from ludolab.exact.arrays import Reals
 
 _EQUAL = 1e-9
+_MOST_LOSS = 5e-7  # of a mixture against any row
 
 
 def dominant(matrix: Reals) -> int | None:
@@ -37,15 +39,44 @@ def class_rates(materials: Sequence[Sequence[str]], matrix: Reals) -> dict[str, 
 
 def nash_mixture(matrix: Reals) -> Reals:
     """The mixture x of rows that no row beats: `x @ matrix >= 0.5`. Of several, that of greatest entropy."""
-    count = len(matrix)
     if (best := dominant(matrix)) is not None:
-        return np.eye(1, count, best).ravel()
+        return np.eye(1, len(matrix), best).ravel()
+    lead = (matrix - matrix.T) / 2
+    for weights in _equilibria(lead):
+        mixture: Reals = np.maximum(weights, 0) / (np.maximum(weights, 0).sum() or 1)
+        if mixture.any() and (mixture @ lead).min() >= -_MOST_LOSS:
+            return mixture
+    raise LudolabError("no Nash mixture could be found precisely enough. Please report this game.")
+
+
+def _equilibria(lead: Reals) -> Iterator[Reals]:
+    """Attempts, the best first. Near ties can defeat any one of them, so the caller checks each."""
+    lead = np.where(abs(lead) < _EQUAL, 0, lead) / (abs(lead).max() or 1)
+    identity, zeros = np.eye(len(lead)), np.zeros(len(lead))
+    # Tucker (1956): there is an equilibrium in which each row is either used or strictly beaten.
+    for inner in _maximised(np.vstack([lead.T, lead.T + identity]), np.concatenate([zeros, zeros + 1])):
+        yield _greatest_entropy(lead, inner)
+    yield from _maximised(lead.T, zeros + 1)
+
+
+def _maximised(rows: Reals, margins: Reals) -> Iterator[Reals]:
+    """The mixture x that maximises t, with `rows @ x >= margins * t`, at each tolerance that finds it."""
+    from scipy.optimize import linprog
+
+    only_t, count = np.eye(rows.shape[1] + 1)[-1], rows.shape[1]
+    constraints = np.column_stack([-rows, margins]), np.zeros(len(rows)), [1 - only_t], [1]
+    bounds = [(0, None)] * count + [(None, None)]
+    for tolerance in (1e-10, 1e-9, 1e-8, 1e-7):
+        options: Any = {"primal_feasibility_tolerance": tolerance, "dual_feasibility_tolerance": tolerance}
+        solution = linprog(-only_t, *constraints, bounds, options={**options, "maxiter": 100 * len(rows)})
+        if solution.success:
+            yield np.asarray(solution.x)[:-1]
+
+
+def _greatest_entropy(lead: Reals, inner: Reals) -> Reals:
+    """Of all equilibria, given one that uses every row that any of them does."""
     from scipy.linalg import null_space
 
-    lead = (matrix - matrix.T) / 2
-    lead[abs(lead) < _EQUAL] = 0
-    lead /= abs(lead).max() or 1
-    inner = _inner_equilibrium(lead)
     used = inner > inner @ lead
     # In every equilibrium the used rows break even. Meeting that exactly removes the linear program's slack.
     equations = np.vstack([lead[np.ix_(used, used)].T, np.ones(used.sum())])
@@ -53,22 +84,9 @@ def nash_mixture(matrix: Reals) -> Reals:
     weights = inner[used] - np.linalg.lstsq(equations, residual, rcond=_EQUAL)[0]
     if (freedom := null_space(equations, rcond=_EQUAL)).size:
         weights = _most_even(weights, freedom, lead[np.ix_(used, ~used)])
-    mixture = np.zeros(count)
-    mixture[used] = np.maximum(weights, 0)
-    return mixture / float(mixture.sum())
-
-
-def _inner_equilibrium(lead: Reals) -> Reals:
-    """One in which each row is either used or strictly beaten. Tucker (1956) showed that there is one."""
-    from scipy.optimize import linprog
-
-    count = len(lead)
-    # Maximise t, with x @ lead >= 0 and x + x @ lead >= t.
-    rows = np.block([[-lead.T, np.zeros((count, 1))], [-lead.T - np.eye(count), np.ones((count, 1))]])
-    only_t = np.eye(count + 1)[-1]
-    precise: Any = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
-    solution = linprog(-only_t, rows, np.zeros(2 * count), [1 - only_t], [1], options=precise)
-    return np.asarray(solution.x)[:-1]
+    mixture = np.zeros(len(lead))
+    mixture[used] = weights
+    return mixture
 
 
 def _most_even(weights: Reals, freedom: Reals, lead_on_unused: Reals) -> Reals:

@@ -13,7 +13,7 @@ from ludolab.core.player import Player
 from ludolab.core.progress import Progress, in_threads
 from ludolab.exact.arrays import Ints, Reals
 from ludolab.exact.explore import Matchup
-from ludolab.exact.graph import BROKEN, DRAWN, Graph
+from ludolab.exact.graph import DRAWN, Graph
 from ludolab.exact.matchups import Matchups, Patch, enumerate_matchups, material_count
 from ludolab.exact.solve import Payoffs, Solution, solve
 from ludolab.exact.strategy import Strategy
@@ -74,7 +74,7 @@ def optimum(matchups: Matchups, *, workers: int | None = None, progress: Progres
 
 
 def can_draw(graph: Graph) -> bool:
-    return bool(((graph.kinds == DRAWN) | (graph.kinds == BROKEN)).any())
+    return bool((graph.kinds == DRAWN).any())
 
 
 def _undecided(graph: Graph, best: Solution, progress: Progress) -> tuple[float, float, float]:

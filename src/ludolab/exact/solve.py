@@ -16,7 +16,7 @@ from ludolab.exact.arrays import Codes, Flags, Ints, Reals, unchecked
 from ludolab.exact.components import Search, ordering
 from ludolab.exact.elimination import Equations
 from ludolab.exact.endless import can_last, choose_progress
-from ludolab.exact.graph import BROKEN, DRAWN, LOST, ROOT, WON, Graph, Links, Ordering, Shapes
+from ludolab.exact.graph import DRAWN, LOST, ROOT, WON, Graph, Links, Ordering, Shapes
 from ludolab.exact.part import TIE, Part, choose_first_best
 from ludolab.exact.settle import Aim, settle
 
@@ -87,8 +87,8 @@ def solve(
     states, shapes = len(graph.kinds), graph.shapes
     order = graph.ordering if plan is None or everywhere else _reachable(graph, plan)
     moves = np.full(states, FREE, np.int32) if plan is None else plan.copy()
-    payoff = np.zeros(BROKEN + 1)
-    payoff[[WON, DRAWN, BROKEN]] = payoffs.won, payoffs.drawn, payoffs.drawn
+    payoff = np.zeros(WON + 1)
+    payoff[[WON, DRAWN]] = payoffs.won, payoffs.drawn
     low = payoff[graph.kinds]
     high, place = low.copy(), np.full(states, -1, np.int32)
     problem = _Problem(graph.kinds, graph.shape, graph.links, shapes, order, moves, low, high, place)

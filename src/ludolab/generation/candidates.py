@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from ludolab.core.faults import FaultError
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
 from ludolab.core.streams import child_seed
@@ -16,6 +17,7 @@ from ludolab.measures.estimates import Estimate
 from ludolab.search.loop import Outcome, Search
 
 ERROR = "error: "  # the prefix of the reason when a trial raised an exception
+EXPLODES = "explodes: too many sprites"
 _ROWS_AT_A_TIME = 1000
 _COLUMNS = {
     **dict.fromkeys(("name", "stage", "operator", "parents"), pl.String),
@@ -90,6 +92,8 @@ def _run_trial(evaluator: Evaluator, candidate: Candidate, progress: Progress) -
         return evaluator(candidate, progress.muted())
     except Rejected as reason:
         return TrialResult(str(reason))
+    except FaultError as error:
+        return TrialResult("a rule cannot be carried out" if error.diagnostics[0].span.line else EXPLODES)
 
 
 def fingerprint(source: Source) -> str:

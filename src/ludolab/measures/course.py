@@ -15,7 +15,7 @@ Reals = NDArray[np.float64]
 def uncertainty(outcomes: NDArray[np.integer]) -> Reals:
     """The entropy of roll-out counts [moment, outcome], where the outcomes are each seat's win and no
     winner. 1 is a fair draw among the seats, or more."""
-    shares = outcomes / outcomes.sum(axis=1, keepdims=True)
+    shares = outcomes / np.maximum(outcomes.sum(axis=1, keepdims=True), 1)
     seats = max(outcomes.shape[1] - 1, 2)
     return np.asarray(np.minimum(entr(shares).sum(axis=1) / np.log(seats), 1.0))
 

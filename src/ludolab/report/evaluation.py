@@ -79,11 +79,18 @@ def _under_subheadings(sections: Iterable[page.Section]) -> Iterator[Markup]:
 
 
 def _sections(verdict: Verdict, one_of: int = 1) -> Iterator[page.Section]:
-    profile, contest = verdict.profile, verdict.contest
     reading, findings = split_findings(verdict.findings, verdict.source)
     yield reading_section(reading)
-    yield page.section("", page.cards(_cards(profile, contest)))
+    if verdict.has_figures:
+        yield page.section("", page.cards(_cards(verdict.profile, verdict.contest)))
     yield page.section("Findings", page.findings(findings) if findings else "Nothing stands out.")
+    if verdict.has_figures:
+        yield from _play_sections(verdict, one_of)
+    yield page.section("", page.folded("The rules", page.listing(verdict.source.rules.content)))
+
+
+def _play_sections(verdict: Verdict, one_of: int) -> Iterator[page.Section]:
+    profile, contest = verdict.profile, verdict.contest
     if contest:
         yield from contest_sections(contest)
     against = f"Each agent takes every seat in turn, against {profile.opponent}." if contest else None
@@ -96,7 +103,6 @@ def _sections(verdict: Verdict, one_of: int = 1) -> Iterator[page.Section]:
     )
     maps = page.side_by_side(*_maps(profile)) if verdict.game.model.place else None
     yield page.section("Where agents go and die", maps)
-    yield page.section("", page.folded("The rules", page.listing(verdict.game.source.rules.content)))
 
 
 def _cards(profile: Profile, contest: Contest | None) -> Iterator[page.Card]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import Game, Kind, Result, State
-from ludolab.core.model import NO_ACTION, NOBODY, Thing
+from ludolab.core.model import NOBODY, Thing
 from ludolab.core.records import dtype_of
 from ludolab.report.boxes import (
     ABOVE,
@@ -84,7 +84,7 @@ class Scenery:
             self._styles[0].address, self.hexagonal, view.follow, self.width / 2, self.height / 2
         )
         # A game played in turns shows its empty cells, as a board would.
-        in_turns = self.has_board and game.model.idle == NO_ACTION
+        in_turns = self.has_board and not game.type.is_real_time
         self.grid = np.delete(self._cells(), list(game.holes)) if in_turns else np.empty(0, dtype_of(Thing))
 
         self.glyphs: list[Glyph] = [empty_cell(hexagonal=self.hexagonal)]
@@ -179,6 +179,8 @@ def status(state: State) -> str:
     scores = " : ".join(f"{score:g}" for score in state.scores)
     if not state.is_over:
         return f"score {scores}"
+    if state.fault:
+        return f"score {scores} · no result ({state.ending})"
     winners = [str(seat + 1) for seat, result in enumerate(state.results) if result is Result.WIN]
     if state.game.players == 1:
         outcome = str(state.results[0])
@@ -197,4 +199,4 @@ def caption_cards(state: State) -> list[tuple[str, str]]:
 
 def step_milliseconds(game: Game) -> int:
     """How long a step is shown at normal speed."""
-    return 600 if game.model.idle == NO_ACTION else 60
+    return 60 if game.type.is_real_time else 600

@@ -15,11 +15,11 @@ from ludolab.core.streams import child_seed
 from ludolab.evaluation.conditions import Conditions
 from ludolab.exact.arrays import Reals
 from ludolab.exact.chain import Chain, cross_table, run_chain
-from ludolab.exact.graph import BROKEN
 from ludolab.exact.matchups import enumerate_matchups
 from ludolab.exact.matrices import class_rates, dominant, dominated, nash_mixture
 from ludolab.exact.optimal import Optimum, optimum, over_seats
 from ludolab.measures.estimates import ERROR_RATE, Estimate, proportion
+from ludolab.measures.findings import Finding
 from ludolab.measures.outcomes import Material, has_result, seat_shares, win_shares
 from ludolab.search.playouts import Counts, Playouts, wilson
 from ludolab.sheets import unmeasured
@@ -40,7 +40,6 @@ class Solving:
     """What only the exact solver knows."""
 
     positions: int
-    broken: int  # finished positions in which a rule could not be carried out
     optimum: Optimum
     chain: Chain | None  # where there is a choice of material
     chain_class_rates: dict[str, float]  # when the chain's final strategies meet
@@ -84,6 +83,7 @@ class Analysis:
     seats: Sequence[Share]  # over all matchups, as are the next two
     drawn: Share
     endless: Share  # in a simulation, cut short
+    faults: Sequence[Finding] = ()  # on the episodes that a simulation left out
 
     @property
     def materials(self) -> tuple[Material, ...]:
@@ -142,8 +142,7 @@ def solve_metagame(game: Game, max_states: int, workers: int | None, progress: P
         finals = cross_table(matchups, chain.strategy, workers=workers, progress=progress)
         final_rates = measured_rates(game, finals)
     graphs = matchups.graphs.values()
-    broken = sum(int(np.count_nonzero(graph.kinds == BROKEN)) for graph in graphs)
-    solving = Solving(sum(graph.positions for graph in graphs), broken, best, chain, final_rates)
+    solving = Solving(sum(graph.positions for graph in graphs), best, chain, final_rates)
     first_seat, drawn, endless = (float(matrix.mean()) for matrix in (best.values, best.drawn, best.endless))
     return Analysis(game, solving, choice, [first_seat, 1 - first_seat], drawn, endless)
 
@@ -153,9 +152,8 @@ def estimate_metagame(
 ) -> Analysis:
     """An agent plays itself with each pair of materials, which take alternate seats and then swap."""
     pairs = list(combinations(range(len(game.materials)), 2)) or [(0, 0)]
-    episodes = episodes or min(
-        max(_affordable(game, conditions) // len(pairs), _FEWEST_EPISODES), _MOST_EPISODES
-    )
+    affordable = _affordable(game, conditions)  # its random games also find a common fault at once
+    episodes = episodes or min(max(affordable // len(pairs), _FEWEST_EPISODES), _MOST_EPISODES)
     half = (episodes + 1) // 2
     series = [
         Series(
@@ -178,7 +176,9 @@ def estimate_metagame(
     cut_short = (table["ending"] == CUT_SHORT).to_numpy()
     drawn = proportion(~has_result(table, Result.WIN).any(axis=1) & ~cut_short)
     sampling = Sampling(agent.name, 2 * half, reason)
-    return Analysis(game, sampling, choice, seat_shares(table), drawn, proportion(cut_short))
+    return Analysis(
+        game, sampling, choice, seat_shares(table), drawn, proportion(cut_short), conditions.faults.findings()
+    )
 
 
 def play_out_metagame(

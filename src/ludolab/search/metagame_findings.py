@@ -10,6 +10,7 @@ from ludolab.measures.findings import Finding, Tone
 from ludolab.search.metagame import Analysis, Sampling, Share, Solving, central
 from ludolab.sheets import unmeasured
 
+_VISIBLE = 0.0005  # the least share that does not print as 0.0%
 _CERTAIN = 1e-9
 _UNEVEN = 0.05  # a class or a seat this far from an even share is worth a warning
 _IMPRECISE = 1e-8
@@ -56,7 +57,7 @@ def findings(analysis: Analysis) -> list[Finding]:
         found = [_as_estimate(one) for one in found]
     else:
         found += _on_solving(analysis, analysis.method)
-    return found
+    return [*analysis.faults, *found]
 
 
 def _as_estimate(found: Finding) -> Finding:
@@ -158,22 +159,26 @@ def _on_play(analysis: Analysis) -> Iterator[Finding]:
     seat, share = _best_seat(analysis)
     if analysis.materials and _ends(share)[0] > 1 / len(analysis.seats) + _UNEVEN:
         yield Finding("warning", f"Player {seat} has the edge.", f"That seat takes {share:.1%} of the wins.")
-    if isinstance(analysis.method, Sampling) and central(analysis.endless):
+    if isinstance(analysis.method, Sampling) and central(analysis.endless) >= _VISIBLE:
         detail = "They count as draws. --max-ticks sets the limit."
         yield Finding("warning", f"{analysis.endless:.1%} of the games were cut short.", detail)
 
 
 def _on_solving(analysis: Analysis, solving: Solving) -> Iterator[Finding]:
     endless, stalling = solving.optimum.endless, solving.optimum.stalling
-    if stalling.max() > _CERTAIN:
-        detail = f"They count as draws; who is given them moves a matchup by up to {stalling.max():.1%}."
-        if analysis.materials and endless.any():
-            first, second = (analysis.names[one] for one in divmod(int(endless.argmax()), len(endless)))
-            detail = f"With {first} against {second} it is {endless.max():.1%}. {detail}"
-        yield Finding("warning", f"Under optimal play, {analysis.endless:.1%} of games never end.", detail)
-    if solving.broken:
-        detail = "A rule cannot be carried out there, or there are too many objects. They count as draws."
-        yield Finding("warning", f"The game breaks down in {solving.broken:,} position(s).", detail)
+    if analysis.materials and endless.max() >= _VISIBLE:
+        first, second = (analysis.names[one] for one in divmod(int(endless.argmax()), len(endless)))
+        headline = (
+            f"Under optimal play, {endless.max():.1%} of the games of {first} against {second} never end."
+        )
+    else:
+        headline = f"Under optimal play, {endless.max():.1%} of games never end."
+    stake = f"Counting them as wins or as losses would move a matchup by up to {stalling.max():.1%}."
+    if endless.max() >= _VISIBLE:
+        yield Finding("warning", headline, f"They count as draws. {stake}")
+    elif stalling.max() >= _VISIBLE:
+        detail = f"Optimal players hardly ever do, since such games count as draws. {stake}"
+        yield Finding("note", "A player could keep a game from ending.", detail)
     if solving.error > _IMPRECISE:
         detail = "Some stand-offs last so long that the bounds could not be closed further."
         yield Finding("warning", f"Values may be off by up to {solving.error:.1g}.", detail)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ludolab.arena.episodes import TURN_BASED_TICKS
 from ludolab.core.diagnostics import LudolabError
 from ludolab.core.game import Game
-from ludolab.core.model import NO_ACTION, OVERFLOW, WIN, Header, Model, legal_actions, start, step
+from ludolab.core.model import WIN, Header, Model, has_fault, legal_actions, start, step
 from ludolab.core.native import routine
 from ludolab.core.pointers import array_at, peek, view
 from ludolab.core.progress import Progress, in_threads
@@ -106,12 +106,7 @@ class Playouts:
     @classmethod
     def of(cls, game: Game, max_ticks: int | None, progress: Progress) -> "Playouts | None":
         """None unless some trial episodes of the matchups pass without a choice."""
-        if (
-            game.players != 2
-            or len(game.materials) < 2
-            or game.model.idle != NO_ACTION
-            or len(game.levels) > 1
-        ):
+        if game.players != 2 or len(game.materials) < 2 or game.type.is_real_time or len(game.levels) > 1:
             return None
         playouts = cls(game, max_ticks or TURN_BASED_TICKS, max_ticks or TURN_BASED_TICKS)
         tried = np.arange(0, len(playouts.pairs), -(-len(playouts.pairs) // _PILOT_PAIRS))
@@ -201,7 +196,7 @@ def _play(
                         own[UNFIT] = 1
                         return
                     step(model, state, legal[0])
-                if state.ending >= OVERFLOW:
+                if has_fault(state):
                     own[UNFIT] = 1
                     return
                 own[EPISODES] += 1

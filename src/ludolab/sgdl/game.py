@@ -10,31 +10,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ludolab.core.diagnostics import InputError, has_errors
-from ludolab.core.game import Game, Kind, Parameter, Rule
+from ludolab.core.features import Features
+from ludolab.core.game import Kind, Parameter, Rule
 from ludolab.core.lazy import lazy
 from ludolab.core.source import Source, Value
 from ludolab.core.streams import Stream
 from ludolab.sgdl import constants, tree
-from ludolab.sgdl.checker import check, settable
+from ludolab.sgdl.checker import analyses, check, impossible_chances, settable
 from ludolab.sgdl.compiler.engine import Engine, engine_for
 from ludolab.sgdl.compiler.turns import NO_DIGIT
 from ludolab.sgdl.semantics import influence
-from ludolab.sgdl.semantics.analysis import analyse
+from ludolab.sgdl.semantics import operations as op
 from ludolab.sgdl.semantics.ontology import Class
-from ludolab.sgdl.semantics.terms import Attribute, operations
-from ludolab.sgdl.state import SgdlState
+from ludolab.sgdl.semantics.terms import contains
+from ludolab.sgdl.state import CompiledGame, SgdlState
 
 _TRIAL_STEPS, _TRIAL_ROUNDS = 2000, 10**8
 _ROUND_COST = 0.005  # in microseconds, fitted to the bundled games
 
 
-class SgdlGame(Game):
+class SgdlGame(CompiledGame):
     def __init__(self, source: Source) -> None:
         source = settable(source)
         self.warnings = check(source)
         if has_errors(self.warnings):
             raise InputError(self.warnings)
-        self.analysis = analysis = analyse(source.rules, source.levels[0] if source.levels else None)
+        self.analysis = analysis = next(analyses(source))
         assert analysis.program
         self.program = program = analysis.program
         self.drawing = analysis.drawing
@@ -47,9 +48,9 @@ class SgdlGame(Game):
             self.tiling = "hex" if program.grid.hexagonal else "square"
             self.holes = program.grid.holes
         self.seats_alike = influence.seats_alike(program)
-        one_step_a_turn = not program.turn_goes_on and "again" not in operations(*program.terms())
-        if one_step_a_turn and program.limit and program.limit.operation == "literal":
-            self.tick_limit = max(program.limit.detail, 1)
+        one_step_a_turn = not program.turn_goes_on and not contains(op.Again, program.everything)
+        if one_step_a_turn and isinstance(program.limit, op.Literal):
+            self.tick_limit = max(int(program.limit.value), 1)
         self.pass_action = self.engine.numbering.passing
         self._written_data = self._data_as_written()
         self._apply(source)
@@ -83,20 +84,21 @@ class SgdlGame(Game):
             steps += 1
         return _ROUND_COST * (1 + rounds.value / steps)
 
+    @lazy
+    def features(self) -> Features:
+        return self.engine.features(tuple(kind.name for kind in self.kinds))
+
     def text(self) -> str:
         """The rule file with this game's changed constants written in, and its comments and layout kept."""
         return constants.patched_text(self.source.rules.content, self.analysis.ontology, self.source.settings)
 
-    def starting(self, attribute: Attribute, kind: int) -> tree.Number:
-        """An attribute's value for a new object of a class."""
-        slots = self._data.view(np.float64) if attribute.sort == "fraction" else self._data
-        value: tree.Number = slots[attribute.slot + kind].item()
-        return bool(value) if attribute.sort == "flag" else value
-
     def _apply(self, source: Source) -> None:
         ontology = self.analysis.ontology
         self.source, self._data, parameters = source, self._written_data.copy(), dict(self._written)
-        for name, value in constants.resolve(ontology, source.settings).items():
+        settings = constants.resolve(ontology, source.settings)
+        if errors := impossible_chances(source, self.analysis, settings):
+            raise InputError(errors)
+        for name, value in settings.items():
             self._fill(self._data, name, value)
             parameters[name] = replace(parameters[name], value=value)
         self.parameters = tuple(parameters.values())
@@ -130,6 +132,8 @@ class SgdlGame(Game):
             needs = [names[slot - attribute.slot] for slot in constant.slots if attribute in fielded]
             value = float(value) if attribute.sort == "fraction" else value
             choices = constants.choices_of(constant, source)
+            if name in self.analysis.chances:
+                choices = tuple(one for one in choices if 0 <= one <= 1)
             parameters[name] = Parameter(name, value, choices, attribute in odds, frozenset(needs))
         return parameters
 

@@ -2,15 +2,18 @@
 
 import ctypes
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from ludolab.core.game import Ending, State
+import numpy as np
+from numpy.typing import NDArray
+
+from ludolab.core.faults import fault_text
+from ludolab.core.game import Game, State
+from ludolab.sgdl.compiler.engine import Engine
 from ludolab.sgdl.compiler.layout import Field
 from ludolab.sgdl.semantics.actions import MOST_TARGETS
+from ludolab.sgdl.semantics.program import Program
+from ludolab.sgdl.semantics.terms import Attribute
 from ludolab.sgdl.tree import Number
-
-if TYPE_CHECKING:
-    from ludolab.sgdl.game import SgdlGame
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,8 +46,22 @@ class Move:
     targets: tuple[Piece | Cell | int | str, ...] = ()
 
 
+class CompiledGame(Game):
+    """What it takes to read a state."""
+
+    program: Program
+    engine: Engine
+    _data: NDArray[np.int64]  # the constants, and then the map
+
+    def starting(self, attribute: Attribute, kind: int) -> Number:
+        """An attribute's value for a new object of a class."""
+        slots = self._data.view(np.float64) if attribute.sort == "fraction" else self._data
+        value: Number = slots[attribute.slot + kind].item()
+        return bool(value) if attribute.sort == "flag" else value
+
+
 class SgdlState(State):
-    game: "SgdlGame"
+    game: CompiledGame
 
     def _read(self, field: Field, index: int = 0) -> int:
         return int(field.read(self._memory.bytes.data, index))
@@ -82,7 +99,8 @@ class SgdlState(State):
         program, layout = self.game.program, self.game.engine.layout
         kind, owner, place = (self._read(field, index) for field in (layout.kind, layout.owner, layout.place))
         cell, name = self._cell(place) if program.grid else None, self.game.kinds[kind].name
-        which = f" {cell.name}" if cell else f" #{place % program.copies + 1}" * bool(place % program.copies)
+        copy = 0 if cell else self._read(layout.copy, index)
+        which = f" {cell.name}" if cell else f" #{copy + 1}" * bool(copy)
         return Piece(name + which, name, self._seat(owner), cell, self._attributes("piece", index, kind))
 
     def cells(self) -> list[Cell]:
@@ -92,7 +110,7 @@ class SgdlState(State):
     def pieces(self) -> list[Piece]:
         """By cell or, with no board, by owner and class."""
         layout = self.game.engine.layout
-        indices = (self._read(layout.occupant, spot) for spot in range(layout.spots))
+        indices = (self._read(layout.occupant, place) for place in range(self.game.program.places))
         return [self._piece(index) for index in indices if index]
 
     def move(self, action: int) -> Move:
@@ -139,7 +157,7 @@ class SgdlState(State):
 
     def captions(self) -> list[str]:
         """What changes: the attributes of the game, of each player and of each piece."""
-        lines = [self._fault(), self._caption("Game", "game", self.attributes())]
+        lines = [self._fault_caption(), self._caption("Game", "game", self.attributes())]
         for seat in range(self.game.players):
             lines.append(self._caption(f"Player {seat + 1}", "player", self.attributes(seat)))
         for piece in sorted(self.pieces(), key=lambda piece: (piece.owner is None, piece.owner)):
@@ -155,11 +173,6 @@ class SgdlState(State):
         details = [name if value is True else f"{name} {round(value, 3)}" for name, value in shown.items()]
         return f"{title}: {', '.join(details)}" if details else ""
 
-    def _fault(self) -> str:
-        if self.ending == Ending.OVERFLOW:
-            return "Stopped: there is no room for another piece"
-        if self.ending != Ending.FAULT:
-            return ""
-        if line := self._read(self.game.engine.layout.fault_line):
-            return f"Stopped: line {line} loops for too long, or requires what no set-up gives"
-        return "Stopped: the rules need too much work"
+    def _fault_caption(self) -> str:
+        fault = self.fault
+        return f"Stopped: {fault_text(fault)}" if fault else ""

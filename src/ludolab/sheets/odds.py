@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from ludolab.sgdl.semantics.terms import Attribute, Program, Term, operations, subterms
+from ludolab.sgdl.semantics import operations as op
+from ludolab.sgdl.semantics.program import Program
+from ludolab.sgdl.semantics.terms import Attribute, Term, contains, find
 from ludolab.sheets.tables import Table
 
 _TOO_SURE = 2  # a chance may be a little over 1, for a penalty to be taken from it
@@ -12,13 +14,14 @@ class Odds:
     """The scales on which the rules read the attributes that go into `chance`."""
 
     def __init__(self, program: Program) -> None:
-        terms = list(subterms(program.terms()))
-        self._variables = {term.detail: term.parts[0] for term in terms if term.operation == "let"}
-        for call in (term for term in terms if term.operation == "with"):
-            self._variables.update(zip(call.detail, call.parts, strict=False))
-        odds = [term.parts[0] for term in terms if term.operation == "chance"]
+        self._variables = {let.variable: let.value for let in find(op.Let, program.everything)}
+        odds = [chance.odds for chance in find(op.Chance, program.everything)]
         added, multiplied = list(self._operands(odds)), list(self._operands(odds, of_products=True))
-        divided = [t.parts[0] for t in multiplied if t.operation == "divide" and _literal(t.parts[1]) == 100]
+        divided = [
+            one.left
+            for one in multiplied
+            if isinstance(one, op.Arithmetic) and one.operator == "/" and _literal(one.right) == 100
+        ]
         self._out_of_1, self._factors = _attributes(added), _attributes(multiplied)
         self._out_of_100 = _attributes(self._operands(divided))
 
@@ -43,23 +46,22 @@ class Odds:
         waiting, unread = list(roots), dict(self._variables)
         while waiting:
             yield (term := waiting.pop())
-            match term.operation:
-                case "variable" if term.detail in unread:
-                    waiting.append(unread.pop(term.detail))
-                case "with":
-                    waiting.append(term.parts[-1])
-                case "arithmetic" if term.detail == "-" and "floor" in operations(term.parts[1]):
+            match term:
+                case op.Variable(_, number) if number in unread:
+                    waiting.append(unread.pop(number))
+                case op.With(value=value):
+                    waiting.append(value)
+                case op.Arithmetic(operator="-", right=right) if contains(op.Round, right):
                     pass  # x - floor(x) is a chance whatever x is
-                case "arithmetic" if term.detail == "*":
+                case op.Arithmetic(operator="*"):
                     waiting += term.parts if of_products and not any(map(_literal, term.parts)) else ()
-                case "arithmetic" | "widen" | "extreme" | "choose":
+                case op.Arithmetic(operator="+" | "-") | op.Widen() | op.Extreme() | op.Choose():
                     waiting += term.parts
 
 
 def _attributes(terms: Iterable[Term]) -> set[Attribute]:
-    return {term.detail for term in terms if isinstance(term.detail, Attribute)}
+    return {term.attribute for term in terms if isinstance(term, op.ValueOf)}
 
 
 def _literal(term: Term) -> float | None:
-    term = term.parts[0] if term.operation == "widen" else term
-    return term.detail if term.operation == "literal" else None
+    return plain.value if isinstance(plain := op.unwidened(term), op.Literal) else None

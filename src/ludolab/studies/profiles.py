@@ -9,7 +9,7 @@ import polars as pl
 import ludolab
 from ludolab.agents import PAPER_AGENTS
 from ludolab.api.loading import PathLike
-from ludolab.core.game import Ending, Result
+from ludolab.core.game import Result
 from ludolab.core.progress import Progress
 from ludolab.evaluation.skill import Profile
 from ludolab.generation.screening import build_limited
@@ -68,9 +68,11 @@ def profile(effort: Effort, seed: int, entrant: Entrant, progress: Progress) -> 
         workers=1,
         progress=progress,
     )
-    if _is_crowded(evaluate(BASELINES).games[0].profile):  # before a searcher spends an hour on it
-        return [{"excluded": "too many sprites"}]
-    result = evaluate(PAPER_AGENTS)
+    for agents in (BASELINES, PAPER_AGENTS):  # the quick ones first, before a searcher spends an hour on it
+        result = evaluate(agents)
+        [verdict] = result.games
+        if verdict.faults_json["message"] or (agents is BASELINES and _is_crowded(verdict.profile)):
+            return [{"excluded": "too many sprites"}]
     episodes = result.episodes
     if reason := exclusion(episodes):
         return [{"excluded": reason}]
@@ -88,14 +90,13 @@ def profile(effort: Effort, seed: int, entrant: Entrant, progress: Progress) -> 
 def _is_crowded(played: Profile) -> bool:
     """The paper drops a game whose frames are slow. Counts stand in for its clock, so a seed fixes them."""
     busiest = max(traced.fired.sum() / max(len(traced.movers), 1) for traced in played.traces)
-    return busiest > MOST_FIRINGS or Ending.OVERFLOW.value in played.trials["ending"]
+    return bool(busiest > MOST_FIRINGS)
 
 
 def exclusion(episodes: pl.DataFrame) -> str | None:
-    """The paper's two rules, then the two that its published code adds."""
+    """The paper's rule on scores, then the two that its published code adds."""
     won, scores = episodes["result"] == Result.WIN.value, episodes["score"]
     rules = {
-        "too many sprites": Ending.OVERFLOW.value in episodes["ending"],
         "no score and no win": not (won | (scores > 0)).any(),
         "all score alike": scores.n_unique() == won.n_unique() == 1,
         "over in 10 ticks": (episodes["ticks"] <= 10).all(),

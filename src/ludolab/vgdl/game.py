@@ -14,7 +14,7 @@ import numpy as np
 from ludolab.core.diagnostics import UsageError, file_error, suggest
 from ludolab.core.game import Game, Kind, Parameter, Rule, State
 from ludolab.core.lazy import lazy
-from ludolab.core.model import Model
+from ludolab.core.model import REAL_TIME, GameType, Model
 from ludolab.core.records import dtype_of
 from ludolab.core.source import Source
 from ludolab.vgdl import checker, ruleset
@@ -113,6 +113,7 @@ class VgdlGame(Game):
             sample=queries.sample.address,
             step=tick.step.address,
             score=queries.score.address,
+            type=GameType(REAL_TIME, general_sum=True),
             key=queries.key.address,
             key_words=2 * self.build.most_sprites + layout.MAX_COUNTERS + layout.MAX_SEATS + 1,
             place=queries.place.address,

@@ -1,15 +1,14 @@
 """`planner`: the strongest general agent. It keeps plans and what it has learned from move to move."""
 
-from ludolab.agents.lookahead import furnish
+from ludolab.agents.lookahead import allocate
 from ludolab.agents.planner import chart, headings, lore, pilot, rollout, solver, strategy, turns
 from ludolab.core.game import Game
-from ludolab.core.model import NO_ACTION
 from ludolab.core.player import Mind, Player
 
 
 def player(game: Game, budget: int) -> Player:
     model = game.model
-    if model.idle == NO_ACTION or model.action_count > headings.MAX_ACTIONS:
+    if not model.type.is_real_time or model.action_count > headings.MAX_ACTIONS:
         return turns.player(game, budget)
     steering, solving = rollout.Pilot(), solver.Solver()
     steering.lore.kinds, steering.lore.rules = len(game.kinds), len(game.rules)
@@ -21,5 +20,5 @@ def player(game: Game, budget: int) -> Player:
         planner.search, planner.tick_limit = solver.search.address, game.tick_limit or 0
     mind = Mind(choose=strategy.choose.address, budget=budget, memory=planner.address)
     return Player(
-        mind, (planner, furnish(steering, game, tables), furnish(solving, game, solver.tables(model)))
+        mind, (planner, allocate(steering, game, tables), allocate(solving, game, solver.tables(model)))
     )

@@ -8,7 +8,7 @@ dangers in many more futures, and its plan is kept for the next tick.
 
 import math
 
-from ludolab.agents.lookahead import choices, clear
+from ludolab.agents.lookahead import clear, legal_list
 from ludolab.agents.planner.chart import CELL_BYTES, mark, note_visit, spread
 from ludolab.agents.planner.headings import Headings, heading
 from ludolab.agents.planner.lore import forget, grow_older, witness
@@ -60,7 +60,7 @@ def _climb(
 @kernel
 def _list_options(mind: Mind, model: Model, state: Header, pilot: Pilot) -> bool:
     """Returns whether the avatar can do more than move."""
-    actions, before = choices(pilot.room, model, state, mind.seat), pilot.count
+    actions, before = legal_list(pilot.scratch, model, state, mind.seat), pilot.count
     pilot.count, armed = len(actions) + (actions[0] != model.idle), False
     for index in range(pilot.count):
         option = pilot.options[index]

@@ -3,10 +3,11 @@
 import math
 from typing import Annotated
 
-from ludolab.agents.lookahead import Room, advance, verdict
+from ludolab.agents.lookahead import Scratch, advance
 from ludolab.agents.planner.chart import Chart, cell_at
 from ludolab.agents.planner.headings import MAX_ACTIONS, Headings, note_move
 from ludolab.agents.planner.lore import Lore, Outcome, belief_of, learn, surprising
+from ludolab.core import model as forward
 from ludolab.core.model import Header, Model, copy_state, place, score
 from ludolab.core.native import kernel
 from ludolab.core.player import Mind
@@ -41,7 +42,7 @@ class Option(Record):
 
 
 class Pilot(Record):
-    room: Room
+    scratch: Scratch
     lore: Lore
     chart: Chart
     headings: Headings
@@ -86,7 +87,7 @@ def _travel(pilot: Pilot, model: Model, action: int, cell: int, reached: int) ->
 def play(mind: Mind, model: Model, root: Header, pilot: Pilot, plan: Plan, given: int, whim: float) -> None:
     """Play so many steps of the plan as given, then follow the chart but for whims, and value the whole."""
     seat, stream, outcome, mapped = mind.seat, mind.stream, pilot.outcome, pilot.chart.count > 0
-    state = view(pilot.room.state, Header)
+    state = view(pilot.scratch.state, Header)
     copy_state(root, state)
     state.chance.state, state.log = pilot.future.state, address_of(pilot.lore.log)
     pilot.others.state = ~pilot.future.state
@@ -106,7 +107,7 @@ def play(mind: Mind, model: Model, root: Header, pilot: Pilot, plan: Plan, given
         plan.length += 1
 
         reached, gain = place(model, state, seat) if mapped else -1, score(model, state, seat) - points
-        outcome.result, outcome.gain = verdict(state, seat), int(gain > 0) - int(gain < 0)
+        outcome.result, outcome.gain = forward.outcome(state, seat), int(gain > 0) - int(gain < 0)
         outcome.moving, outcome.stuck = option.heading != 0, reached == cell
         learn(pilot.lore, seat, outcome)
         if gain:

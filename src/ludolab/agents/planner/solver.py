@@ -11,9 +11,9 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ludolab.agents.lookahead import Room, aligned, choices, clear, space, verdict
+from ludolab.agents.lookahead import Scratch, aligned, clear, legal_list, raw_memory
 from ludolab.agents.planner.sight import PHASE_BITS, Ambience, Glance, glance, only_walked, scramble, slot
-from ludolab.core.model import Header, Model, copy_state, step
+from ludolab.core.model import Header, Model, copy_state, outcome, step
 from ludolab.core.native import entry, kernel
 from ludolab.core.player import Mind
 from ludolab.core.pointers import array_at, peek, view
@@ -50,7 +50,7 @@ class Ring(Record):
 
 
 class Solver(Record):
-    room: Room
+    scratch: Scratch
     root: Address  # a state
     parent: Address  # the state of the node being expanded
     nodes: Address
@@ -81,14 +81,14 @@ NODE_BYTES = dtype_of(Node).itemsize
 def tables(model: Model) -> dict[str, NDArray[Any]]:
     """The arrays that a `Solver` points to."""
     return {
-        "root": space(model.capacity),
-        "parent": space(model.capacity),
-        "nodes": space(NODE_BYTES * MOST_NODES),
-        "heap": space(8 * MOST_NODES),
+        "root": raw_memory(model.capacity),
+        "parent": raw_memory(model.capacity),
+        "nodes": raw_memory(NODE_BYTES * MOST_NODES),
+        "heap": raw_memory(8 * MOST_NODES),
         "seen": np.empty(1 << SEEN_BITS, np.int32),
         "novelty": np.empty(1 << NOVELTY_BITS, np.int32),
-        "walks.start": space(WALK_BYTES),
-        "deeds.start": space(DEED_BYTES),
+        "walks.start": raw_memory(WALK_BYTES),
+        "deeds.start": raw_memory(DEED_BYTES),
         "before.words": np.empty(model.key_words, np.int64),
         "after.words": np.empty(model.key_words, np.int64),
     }
@@ -175,7 +175,7 @@ def _settle(solver: Solver, model: Model, state: Header) -> int:
         digest = solver.after.digest
         _take(solver, model, state, model.idle)
         if state.ending:
-            return waits if verdict(state, 0) > 0 else NONE
+            return waits if outcome(state, 0) > 0 else NONE
         if solver.after.digest == digest:
             return waits
     return NONE
@@ -184,7 +184,7 @@ def _settle(solver: Solver, model: Model, state: Header) -> int:
 @kernel
 def _try(solver: Solver, model: Model, action: int) -> None:
     """Add the position that an action leads to, if it is new."""
-    parent, state = node_at(solver, solver.current), view(solver.room.state, Header)
+    parent, state = node_at(solver, solver.current), view(solver.scratch.state, Header)
     node = node_at(solver, solver.size)
     copy_state(view(solver.parent, Header), state)
     _take(solver, model, state, action)
@@ -198,7 +198,7 @@ def _try(solver: Solver, model: Model, action: int) -> None:
     node.parent, node.action, node.depth = solver.current, action, parent.depth + 1 + node.waits
     if node.depth >= LONGEST_PLAN:
         return
-    if verdict(state, 0) > 0:
+    if outcome(state, 0) > 0:
         solver.best, solver.won = solver.size, True
     elif not state.ending and _is_new(solver):
         if solver.after.points > solver.best_points:
@@ -268,7 +268,7 @@ def search(mind: Mind, model: Model, solver: Solver) -> int:
             continue
         if not solver.tried:
             glance(model, parent, solver.ambience, solver.before)
-        actions = choices(solver.room, model, parent, 0)
+        actions = legal_list(solver.scratch, model, parent, 0)
         _try(solver, model, actions[solver.tried] if solver.tried < len(actions) else model.idle)
         solver.tried += 1
         idling_counts = solver.ambience.stirs or node_at(solver, solver.current).restless

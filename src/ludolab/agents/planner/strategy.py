@@ -7,10 +7,10 @@ to. It leaves early if the plan works from where it is, and checks the plan agai
 
 from typing import Annotated
 
-from ludolab.agents.lookahead import clear, copy_of, is_legal, verdict
+from ludolab.agents.lookahead import clear, copy_of, is_legal
 from ludolab.agents.planner.sight import Ambience, glance, watch
 from ludolab.agents.planner.solver import LONGEST_PLAN, Solver, begin, node_at
-from ludolab.core.model import Header, Model, copy_state, random_action, score, step
+from ludolab.core.model import Header, Model, copy_state, outcome, random_action, score, step
 from ludolab.core.native import entry, kernel
 from ludolab.core.player import Mind
 from ludolab.core.pointers import address_of, call, view
@@ -42,7 +42,7 @@ class Planner(Record):
 @kernel
 def _trial(mind: Mind, model: Model, root: Header, solver: Solver, ticks: int, script: Stream) -> int:
     """A digest of idling and then of random play, by actions that depend on the script alone."""
-    state, saved, digest = copy_of(solver.room, root, mind.stream), script.state, 0
+    state, saved, digest = copy_of(solver.scratch, root, mind.stream), script.state, 0
     for tick in range(ticks):
         if not state.ending:
             step(model, state, model.idle if 2 * tick < ticks else random_action(model, state, 0, script))
@@ -56,7 +56,7 @@ def _trial(mind: Mind, model: Model, root: Header, solver: Solver, ticks: int, s
 @kernel
 def _harmless_ticks(mind: Mind, model: Model, root: Header, solver: Solver, ticks: int) -> int:
     """Watch the world while standing still, until that ends the game or changes the score."""
-    state, stirs = copy_of(solver.room, root, mind.stream), False
+    state, stirs = copy_of(solver.scratch, root, mind.stream), False
     glance(model, state, solver.ambience, solver.before)
     while solver.ambience.ticks < ticks:
         step(model, state, model.idle)
@@ -117,12 +117,12 @@ def _plan_works(mind: Mind, model: Model, root: Header, planner: Planner, solver
     """Whether the plan, begun now, does what it was made for. One too long to check is trusted."""
     if planner.length > solver.steps_left:
         return planner.phase == FOLLOWING or root.tick == planner.departure
-    state = copy_of(solver.room, root, mind.stream)
+    state = copy_of(solver.scratch, root, mind.stream)
     for index in range(planner.length - 1, -1, -1):
         step(model, state, planner.plan[index])
         solver.steps_left -= 1
         if state.ending:
-            return verdict(state, 0) > 0
+            return outcome(state, 0) > 0
     return not solver.won and score(model, state, 0) >= solver.best_points
 
 
@@ -143,7 +143,7 @@ def choose(mind: Mind, model: Model, state: Header) -> int:
             planner.phase = FOLLOWING
             planner.length -= 1
             action = planner.plan[planner.length]
-            return action if is_legal(solver.room, model, state, 0, action) else model.idle
+            return action if is_legal(solver.scratch, model, state, 0, action) else model.idle
         if planner.phase == WAITING and state.tick < planner.departure:
             return model.idle
     fresh = mind.moves == 0 or planner.phase != PILOTING

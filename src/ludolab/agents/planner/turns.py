@@ -49,7 +49,7 @@ def _keeps_score(game: Game) -> bool:
 
 def player(game: Game, budget: int) -> Player:
     advice = int(ADVICE_SHARE * budget)
-    if game.players != 2 or game.start().mover is None or not advice or not _keeps_score(game):
+    if game.players != 2 or game.type.is_real_time or not advice or not _keeps_score(game):
         return mcts.player(game, budget)
     adviser, searcher = aggressive.player(game, advice), alpha_beta.player(game, budget - advice)
     council = Council(adviser.mind.address, searcher.mind.address)

@@ -88,7 +88,7 @@ class SearchSpace(ABC):
 
     def conditions(self, seed: int, progress: Progress, thorough: bool = False) -> Conditions:
         budget = self.budget if thorough else max(self.budget // _BUDGET_DIVISOR, 1)
-        return Conditions(seed, budget, self.max_ticks, progress=progress)
+        return Conditions(seed, budget, self.max_ticks, progress=progress, attempts=1)
 
 
 def _lines(game: Source) -> set[str]:

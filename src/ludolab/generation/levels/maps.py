@@ -8,10 +8,10 @@ import numpy as np
 from ludolab.agents import agent
 from ludolab.arena.episodes import Series
 from ludolab.core.diagnostics import InputError, Reporter, Span, UsageError, has_errors
-from ludolab.core.game import Ending, Game
+from ludolab.core.game import Game
 from ludolab.core.source import Source
 from ludolab.evaluation.conditions import Conditions
-from ludolab.generation.candidates import Rejected, TrialResult
+from ludolab.generation.candidates import TrialResult
 from ludolab.generation.levels.generator import LevelGenerator
 from ludolab.generation.levels.grid import Codes, Grid, Shape, to_codes
 from ludolab.generation.levels.map_layouts import MapDrawer
@@ -71,8 +71,6 @@ class MapGenerator(LevelGenerator):
         """A map cannot be won as a level is. It must only set up, and give games that do not end at once."""
         series = Series(game, (self.default_agent,) * game.players, _PROOF_EPISODES, conditions.seed)
         played = conditions.play("proof", [series], actions=True)
-        if played["ending"].is_in([Ending.FAULT.value, Ending.OVERFLOW.value]).any():
-            raise Rejected("a rule cannot be carried out on it")
         typical = played.sort("ticks", maintain_order=True).row(_PROOF_EPISODES // 2, named=True)
         proof = TrialResult(script=ActionScript.of(typical), agents=[self.default_agent.name] * game.players)
         return proof, typical["ticks"] > 2 * game.players

@@ -34,7 +34,7 @@ class LevelEvaluator:
 
     def attempt(self, candidate: Candidate, progress: Progress, full_budget: bool) -> TrialResult:
         game = self.generator.build(candidate.source)
-        conditions = Conditions(candidate.seed, self.budget, self.max_ticks, progress=progress)
+        conditions = Conditions(candidate.seed, self.budget, self.max_ticks, progress=progress, attempts=1)
         proof, is_challenge = self.generator.prove(game, conditions, full_budget)
         miss, figures = 0.0 if is_challenge or self.target.allows_trivial else _NO_CHALLENGE, proof.figures
         if self.target.tolerance is not None:
@@ -43,7 +43,7 @@ class LevelEvaluator:
         return replace(proof, fitness=-miss, figures=figures)
 
     def confirm(self, candidate: Candidate, progress: Progress) -> TrialResult:
-        conditions = Conditions(candidate.seed, self.budget, self.max_ticks, progress=progress)
+        conditions = Conditions(candidate.seed, self.budget, self.max_ticks, progress=progress, attempts=1)
         figures = self.target.measure(self.generator.build(candidate.source), conditions, thorough=True)
         return TrialResult(None, -self.target.miss(figures), figures)
 

@@ -1,14 +1,20 @@
 """What a selection ranges over. Every domain can be walked, and can number its items for action ids."""
 
 import contextlib
+from abc import abstractmethod
 from collections.abc import Iterator
-from typing import NamedTuple
+from contextlib import AbstractContextManager
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from ludolab.sgdl.compiler.expressions import Expressions
 from ludolab.sgdl.compiler.ir import Memory, Value, Variable
+from ludolab.sgdl.semantics import operations as op
 from ludolab.sgdl.semantics.board import LONGEST_SIDE
 from ludolab.sgdl.semantics.numbering import UNBOUNDED, radix, ranks
 from ludolab.sgdl.semantics.terms import Term
+
+T = TypeVar("T", bound=Term)
+W = TypeVar("W", bound=op.Within)
 
 
 class Visit(NamedTuple):
@@ -18,57 +24,35 @@ class Visit(NamedTuple):
     end: str
 
 
-class Domain:
+class Domain(Generic[T]):
     """A domain that finds its items by their numbers. A number with no item gives none."""
 
-    def __init__(self, world: Expressions, term: Term, line: int) -> None:
+    def __init__(self, world: Expressions, term: T, line: int) -> None:
         self.world, self.code, self.term, self.line = world, world.code, term, line
         self.radix = radix(term, world.program)
         self.prepare()
 
     def prepare(self) -> None:
         """Work out, before any loop, what all items share."""
-        self.parts = self.world.parts(self.term)
+        self.parts = self.world.values(self.term)
 
     def size(self) -> Value | int:
         """How many indices `draw` takes. It is the same whatever the actor and the other targets are."""
         return self.radix
 
     def at(self, digit: Value) -> Value:
-        world, term = self.world, self.term
-        match term.operation:
-            case "in_row":
+        world = self.world
+        match self.term:
+            case op.RowOrColumn("row"):
                 return world.cell_at(digit, self.parts[0] - 1)
-            case "in_column":
+            case op.RowOrColumn():
                 return world.cell_at(self.parts[0] - 1, digit)
-            case "leap":
-                return self._step(self.parts[0], digit)
-            case "ray":
-                return self._along(digit)
-            case "classes":
-                return world.listed([*term.detail, world.nones["class"]])[digit]
-            case "players":
+            case op.Kinds(members):
+                return world.listed([*members, world.nones["class"]])[digit]
+            case op.Players():
                 seat = world.seat_at(digit, self.parts[0])
                 return world.is_playing(seat).choose(seat, world.nobody)
         return world.present(digit)
-
-    def _step(self, cell: Value, direction: Value) -> Value:
-        """Written offsets are turned round for every second player, who sits across the board."""
-        offsets = list(self.term.detail)
-        if len(self.parts) > 1:
-            direction += (~self.parts[1] & 1) * len(offsets)
-            offsets += [(-right, -down) for right, down in offsets]
-        return self.world.neighbour(cell, offsets, direction)
-
-    def _along(self, digit: Value) -> Value:
-        longest = self.radix // len(self.term.detail)
-        direction, cell = digit // longest, Variable(self.code, self.parts[0])
-        with self.code.count(digit % longest + 1) as loop:
-            with self.code.when(loop.index.differs(0) & ~self.world.is_empty(cell.value)):
-                cell.value = self.world.nowhere
-                self.code.jump(loop.end)
-            cell.value = self._step(cell.value, direction)
-        return cell.value
 
     def draw(self, index: Value, reject: str) -> tuple[Value, Value]:
         """The item at an index, and its digit. The item is a member only if `confirm` agrees."""
@@ -87,9 +71,13 @@ class Domain:
             yield Visit(*self.draw(index, loop.next), loop.next, loop.end)
 
 
-class Numbers(Domain):
+class Numbers(Domain[Term]):
+    def length(self) -> Value:
+        (low, high), calculate = self.parts, self.world.calculate
+        return calculate("+", calculate("-", high, low, self.line), self.code.lift(1), self.line)
+
     def size(self) -> Value | int:
-        return self.radix if self.radix < UNBOUNDED else self.parts[1] - self.parts[0] + 1
+        return self.radix if self.radix < UNBOUNDED else self.length()
 
     def at(self, digit: Value) -> Value:
         return self.parts[0] + digit
@@ -98,42 +86,85 @@ class Numbers(Domain):
         return self.at(index), index
 
 
-class Occupants(Domain):
+class Leap(Domain[op.Leap]):
+    """The cells at some offsets from an origin."""
+
+    def at(self, digit: Value) -> Value:
+        return self._step(self.parts[0], digit)
+
+    def _step(self, cell: Value, direction: Value) -> Value:
+        """Written offsets are turned round for every second player, who sits across the board."""
+        offsets = list(self.term.offsets)
+        if self.term.seat:
+            direction += (~self.parts[1] & 1) * len(offsets)
+            offsets += [(-right, -down) for right, down in offsets]
+        return self.world.neighbour(cell, offsets, direction)
+
+
+class Ray(Leap):
+    """The cells along some straight lines, each up to its first piece."""
+
+    def at(self, digit: Value) -> Value:
+        longest = self.radix // len(self.term.offsets)
+        direction, cell = digit // longest, Variable(self.code, self.parts[0])
+        with self.code.count(digit % longest + 1) as loop:
+            with self.code.when(loop.index.differs(0) & ~self.world.is_empty(cell.value)):
+                cell.value = self.world.nowhere
+                self.code.jump(loop.end)
+            cell.value = self._step(cell.value, direction)
+        return cell.value
+
+
+class Occupants(Domain[op.Occupants]):
     """The pieces on some cells."""
 
     def prepare(self) -> None:
-        self.cells = domain(self.world, self.term.parts[0], self.line)
+        self.cells = domain(self.world, self.term.cells, self.line)
 
     def at(self, digit: Value) -> Value:
         return self.world.occupant[self.cells.at(digit)]
 
 
-class Pieces(Domain):
-    """The pieces of a side, by the bits of their places."""
+class Pieces(Domain[op.Pieces]):
+    """The pieces of a side. Subclasses say how their places are found."""
 
     def prepare(self) -> None:
-        self.me, self.side = self.world.value(self.term.parts[0]), self.term.detail
-        self.ranks = range(1) if self.world.program.grid else ranks(self.side, self.world.players)
+        self.me, self.side = self.world.value(self.term.me), self.term.side
 
     def size(self) -> Value:
-        return self.world.tally(self.world.layout.pieces, self.side, self.me)
+        return self.world.tally(self.world.program.pieces, self.side, self.me)
+
+    @abstractmethod
+    def _places(self, backward: bool) -> AbstractContextManager[Visit]:
+        """Like `walk`, but the item is a place."""
+
+    @contextlib.contextmanager
+    def walk(self, backward: bool = False) -> Iterator[Visit]:
+        with self._places(backward) as visit, self.world.metered(self.radix, self.line):
+            yield visit._replace(item=self.world.occupant[visit.item])
+
+    def draw(self, index: Value, reject: str) -> tuple[Value, Value]:
+        code = self.code
+        skip, place, digit = Variable(code, index), Variable(code, 0), Variable(code, 0)
+        with self._places(False) as visit:
+            place.value, digit.value = visit.item, visit.digit
+            skip.value -= 1
+            code.jump_if(skip.value < 0, visit.end)
+        return self.world.occupant[place.value], digit.value
+
+
+class PiecesOnBoard(Pieces):
+    """Found by the bitboards."""
 
     def at(self, digit: Value) -> Value:
-        world, places = self.world, self.world.program.places
-        if world.program.grid:
-            return world.occupant[digit]
-        return world.occupant[
-            world.spot(world.seat_at(digit // places + self.ranks.start, self.me), digit % places)
-        ]
+        return self.world.occupant[digit]
 
-    def _word(self, owner: Value, word: Value) -> Value:
+    def _word(self, word: Value) -> Value:
         world = self.world
 
         def of(seat: Value | int) -> Value:
             return world.bits[word + seat * world.layout.words]
 
-        if not world.program.grid:
-            return of(owner)
         if self.side in ("own", "neutral"):
             return of(self.me if self.side == "own" else world.nobody)
         bits = of(0)
@@ -143,13 +174,10 @@ class Pieces(Domain):
 
     @contextlib.contextmanager
     def _places(self, backward: bool) -> Iterator[Visit]:
-        """Like `walk`, but the item is an index into `occupant`."""
-        world, code, words = self.world, self.code, self.world.layout.words
-        with code.count(len(self.ranks)) as lanes, code.count(words) as loop:
-            lane = code.lift(len(self.ranks) - 1) - lanes.index if backward else lanes.index
+        code, words = self.code, self.world.layout.words
+        with code.count(words) as loop:
             word = code.lift(words - 1) - loop.index if backward else loop.index
-            owner = self.me if world.program.grid else world.seat_at(lane + self.ranks.start, self.me)
-            left = Variable(code, self._word(owner, word))
+            left = Variable(code, self._word(word))
             with code.forever() as (top, end):
                 bits = left.value
                 code.jump_if(bits.equals(0), end)
@@ -159,25 +187,34 @@ class Pieces(Domain):
                     else code.call("llvm.cttz.i64", bits, True)
                 )
                 left.value = bits ^ code.lift(1) << bit if backward else bits & bits - 1
-                place = word * 64 + bit
-                yield Visit(world.spot(owner, place), lane * world.program.places + place, top, lanes.end)
+                cell = word * 64 + bit
+                yield Visit(cell, cell, top, loop.end)
+
+
+class PiecesInZones(Pieces):
+    """With no board: the zone of each owner on the side, in turn."""
+
+    def _owner(self, nth: Value) -> Value:
+        return self.world.seat_at(nth + ranks(self.side, self.world.players).start, self.me)
+
+    def at(self, digit: Value) -> Value:
+        capacity = self.world.program.zones.capacity
+        return self.world.occupant[self._owner(digit // capacity) * capacity + digit % capacity]
 
     @contextlib.contextmanager
-    def walk(self, backward: bool = False) -> Iterator[Visit]:
-        with self._places(backward) as visit, self.world.metered(self.radix, self.line):
-            yield visit._replace(item=self.world.occupant[visit.item])
-
-    def draw(self, index: Value, reject: str) -> tuple[Value, Value]:
-        code = self.code
-        skip, spot, digit = Variable(code, index), Variable(code, 0), Variable(code, 0)
-        with self._places(False) as visit:
-            spot.value, digit.value = visit.item, visit.digit
-            skip.value -= 1
-            code.jump_if(skip.value < 0, visit.end)
-        return self.world.occupant[spot.value], digit.value
+    def _places(self, backward: bool) -> Iterator[Visit]:
+        world, code, capacity = self.world, self.code, self.world.program.zones.capacity
+        owners = len(ranks(self.side, world.players))
+        with code.count(owners) as zones:
+            nth = code.lift(owners - 1) - zones.index if backward else zones.index
+            owner = self._owner(nth)
+            length = world.tally(world.program.pieces, "own", owner)
+            with code.count(length) as loop:
+                index = length - 1 - loop.index if backward else loop.index
+                yield Visit(owner * capacity + index, nth * capacity + index, loop.next, zones.end)
 
 
-class Near(Domain):
+class Near(Domain[W]):
     """The cells within a distance of an origin. Only a window of the board around it is looked at."""
 
     spread: Value  # for `draw`: no actor's distance is greater
@@ -186,8 +223,7 @@ class Near(Domain):
         """Nothing: decoding an action needs neither the origin nor the distance."""
 
     def _ends(self) -> tuple[Value, Value]:
-        origin, radius = (self.world.value(part) for part in self.term.parts[:2])
-        return origin, radius
+        return self.world.value(self.term.origin), self.world.value(self.term.radius)
 
     def _sides(self, radius: Value) -> list[Value]:
         across = radius.at_least(0).at_most(LONGEST_SIDE) * 2 + 1
@@ -237,12 +273,12 @@ class Near(Domain):
             yield visit
 
 
-class Reach(Near):
+class Reach(Near[op.Reach]):
     """The origin, and the empty cells that its movement points can pay for. Only friends can be passed."""
 
     def _ends(self) -> tuple[Value, Value]:
         origin, points = super()._ends()
-        return origin, points.at_least(0).at_most(2**30)
+        return origin, self.world.storable(points.at_least(0), self.line)
 
     def _admit(self, cell: Value, origin: Value, radius: Value, reject: str) -> None:
         super()._admit(cell, origin, radius, reject)
@@ -264,7 +300,7 @@ class Reach(Near):
     def _flood(self, origin: Value, points: Value, goal: Value | None = None) -> Iterator[Memory]:
         """The most points that can be left on each cell, or -1, by Bellman and Ford's method with a queue."""
         world, code, sides = self.world, self.code, self.world.grid.sides
-        me, ring = world.value(self.term.parts[3]), 1 << self.radix.bit_length()
+        me, ring = world.value(self.term.me), 1 << self.radix.bit_length()
         with world.scratch("i", self.radix + 1) as left:
             with world.scratch("H", ring) as queue, world.scratch("?", self.radix + 1) as queued:
                 left.fill(-1, self.radix + 1)
@@ -279,11 +315,13 @@ class Reach(Near):
                     head.value += 1
                     queued[cell], budget = False, left[cell]
                     with code.count(len(sides)) as side, world.metered(self.radix * len(sides), self.line):
-                        entered = world.variables[self.term.detail] = world.neighbour(cell, sides, side.index)
+                        entered = world.variables[self.term.entered] = world.neighbour(
+                            cell, sides, side.index
+                        )
                         code.jump_if(entered.equals(world.nowhere) | (left[entered] >= budget - 1), side.next)
                         blocker = world.occupant[entered]
                         code.jump_if(blocker.differs(0) & world.owner[blocker].differs(me), side.next)
-                        cost = world.value(self.term.parts[2])
+                        cost = world.value(self.term.cost)
                         code.jump_unless((cost > 0) & (budget - cost > left[entered]), side.next)
                         left[entered] = budget - cost
                         code.jump_if(queued[entered], side.next)
@@ -292,6 +330,14 @@ class Reach(Near):
             yield left
 
 
-def domain(world: Expressions, term: Term, line: int = 0) -> Domain:
-    special = {"numbers": Numbers, "occupants": Occupants, "pieces": Pieces, "within": Near, "reach": Reach}
-    return special.get(term.operation, Domain)(world, term, line)
+def domain(world: Expressions, term: Term, line: int = 0) -> Domain[Any]:
+    special: dict[type[Term], type[Domain[Any]]] = {
+        op.Numbers: Numbers,
+        op.Leap: Leap,
+        op.Ray: Ray,
+        op.Occupants: Occupants,
+        op.Pieces: PiecesOnBoard if world.program.grid else PiecesInZones,
+        op.Within: Near,
+        op.Reach: Reach,
+    }
+    return special.get(type(term), Domain)(world, term, line)

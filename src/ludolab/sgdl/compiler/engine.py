@@ -3,14 +3,21 @@
 import ctypes
 import functools
 
+from ludolab.core.features import Features
 from ludolab.core.model import NO_ACTION, Model
-from ludolab.sgdl.compiler import moves, pool, queries, turns
+from ludolab.sgdl.compiler import moves, pieces, queries, turns
+from ludolab.sgdl.compiler.features import define_features, sides
 from ludolab.sgdl.compiler.jit import MachineCode
 from ludolab.sgdl.compiler.module import Module
 from ludolab.sgdl.compiler.world import define_report
-from ludolab.sgdl.semantics.terms import Program
+from ludolab.sgdl.semantics.instance import LARGEST_MATERIAL
+from ludolab.sgdl.semantics.program import Program
 
-_ON_DEMAND = {"convert": pool.define_convert, "create": pool.define_create, "remove": pool.define_remove}
+_ON_DEMAND = {
+    "convert": pieces.define_convert,
+    "create": pieces.define_create,
+    "remove": pieces.define_remove,
+}
 
 
 def write_ir(module: Module) -> str:
@@ -25,14 +32,15 @@ def write_ir(module: Module) -> str:
     for name, define in _ON_DEMAND.items():
         if any(f"@{name}(" in text for text in module.functions.values()):
             define(module)
-    return "\n".join(module.functions.values())
+    return module.text()
 
 
 class Engine:
     def __init__(self, program: Program, counter: int = 0) -> None:
         module = Module(program, counter)
         self._code = code = MachineCode(write_ir(module), keeps=module.tables)
-        self.layout, self.numbering = module.layout, module.numbering
+        self._features: dict[tuple[str, ...], tuple[Features, MachineCode]] = {}
+        self.program, self.layout, self.numbering = program, module.layout, module.numbering
         self.describe = ctypes.PYFUNCTYPE(*[ctypes.c_int64] * 5)(code.address("describe"))
         names = {"start", "legal", "sample", "step", "score", "naive", "key", "survey", "things"}
         self.model = Model(
@@ -44,9 +52,26 @@ class Engine:
             key_words=queries.key_words(module),
             columns=program.grid.columns if program.grid else 0,
             rows=program.grid.rows if program.grid else 0,
-            most_things=2 * module.layout.spots,
+            most_things=2 * program.places,
             **{name: code.address(name) for name in names & module.functions.keys()},
         )
+
+    def features(self, class_names: tuple[str, ...]) -> Features:
+        """They are compiled on first use, since only learners need them."""
+        if class_names not in self._features:
+            program, module = self.program, Module(self.program)
+            placed, general = define_features(module, list(class_names))
+            code = MachineCode(module.text(), keeps=module.tables)
+            if program.grid:
+                places = list(map(program.grid.name, range(program.places)))
+            else:
+                indices = range(1, program.zones.capacity + 1)
+                places = [f"{side} piece {index}" for side in sides(program.players) for index in indices]
+            each_object = 4 + len(program.attributes)
+            most = program.places * each_object + (program.players + 1) * (each_object + LARGEST_MATERIAL)
+            features = Features(tuple(placed), tuple(general), tuple(places), most, code.address("features"))
+            self._features.setdefault(class_names, (features, code))
+        return self._features[class_names][0]
 
 
 @functools.lru_cache(maxsize=8)

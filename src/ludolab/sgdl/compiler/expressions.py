@@ -1,207 +1,190 @@
-"""Code for expressions. The method `_name` emits the operation "name".
-
-Every operation is total: whole numbers wrap at 64 bits, dividing by zero gives zero, and whatever is read
-through `none` is zero, false or none.
-"""
+"""Code for expressions. Whatever is read through `none` is zero, false or none."""
 
 import functools
 
 from ludolab.core.chance import COMPUTED, happens
 from ludolab.core.native import entry
+from ludolab.sgdl.compiler.arithmetic import Arithmetic
 from ludolab.sgdl.compiler.ir import REAL, Code, Operand, Value, Variable
 from ludolab.sgdl.compiler.module import Module
-from ludolab.sgdl.compiler.world import World
-from ludolab.sgdl.semantics.terms import ME, Term
-
-_SLACK = 1e-9  # so that floor(0.29 * 100) is 29
+from ludolab.sgdl.semantics import operations as op
+from ludolab.sgdl.semantics.terms import Term
 
 
-def arithmetic(operator: str, left: Value, right: Value) -> Value:
-    return left + right if operator == "+" else left - right if operator == "-" else left * right
-
-
-class Expressions(World):
+class Expressions(Arithmetic):
     def __init__(self, module: Module, code: Code, me: Value | None = None) -> None:
         super().__init__(module, code)
-        self.variables: dict[int, Value] = {ME.detail: me or self.mover.value}
+        self.variables: dict[int, Value] = {op.ME.number: me or self.mover.value}
+
+    @property
+    def me(self) -> Value:
+        """The player for whom the rules now run."""
+        return self.variables[op.ME.number]
+
+    @me.setter
+    def me(self, seat: Value) -> None:
+        self.variables[op.ME.number] = seat
 
     def value(self, term: Term) -> Value:
-        return self.code.lift(getattr(self, f"_{term.operation}")(term))
+        return self.code.lift(self._evaluate(term))
 
-    def parts(self, term: Term) -> list[Value]:
+    def values(self, term: Term) -> list[Value]:
+        """Of a term's parts, in order."""
         return [self.value(part) for part in term.parts]
 
     def require(self, term: Term, otherwise: str, wanted: bool = True) -> None:
         """Go on if a flag is as wanted, else jump."""
-        if term.operation == "not":
-            self.require(term.parts[0], otherwise, not wanted)
-        elif term.operation == ("and" if wanted else "or"):
-            for part in term.parts:
-                self.require(part, otherwise, wanted)
-        elif term.operation in ("and", "or"):
-            with self.code.section() as met:
-                for part in term.parts[:-1]:
-                    self.require(part, met, not wanted)
-                self.require(term.parts[-1], otherwise, wanted)
-        else:
-            self.code.jump_if(self.value(term), otherwise, not wanted)
+        match term:
+            case op.Not(operand):
+                self.require(operand, otherwise, not wanted)
+            case op.Logic(operator, operands) if (operator == "and") == wanted:
+                for operand in operands:
+                    self.require(operand, otherwise, wanted)
+            case op.Logic(_, operands):
+                with self.code.section() as met:
+                    for operand in operands[:-1]:
+                        self.require(operand, met, not wanted)
+                    self.require(operands[-1], otherwise, wanted)
+            case _:
+                self.code.jump_if(self.value(term), otherwise, not wanted)
 
-    # Plain values
+    def _evaluate(self, term: Term) -> Operand:
+        value = self.value
+        match term:
+            # Plain values
+            case op.Variable(_, number):
+                return self.variables[number]
+            case op.Literal(_, literal):
+                return literal
+            case op.Missing(sort):
+                return self.nones[sort]
+            case op.With(_, lets, result):
+                for let in lets:
+                    self.variables[let.variable] = value(let.value)
+                return value(result)
+            case op.Choose():
+                return self._choose(term)
+            case op.Not() | op.Logic():
+                return self._truth(term)
+            case op.ValueOf():
+                return self._attribute(term)
+            case op.Chance():
+                return self._chance(term)
+            case op.Turn():
+                return self.turn.value
+            # Numbers
+            case op.Widen(operand):
+                return value(operand).cast("sitofp", REAL)
+            case op.Arithmetic(_, operator, left, right, line):
+                return self.calculate(operator, value(left), value(right), line)
+            case op.Compare(operator, left, right):
+                return value(left).compare(operator, value(right))
+            case op.Between():
+                middle, low, high = self.values(term)
+                return (low <= middle) & (middle <= high)
+            case op.Extreme(_, function):
+                return functools.reduce(
+                    Value.at_most if function == "min" else Value.at_least, self.values(term)
+                )
+            case op.Abs(_, operand, line):
+                return self.absolute(value(operand), line)
+            case op.Round(function, operand, line):
+                return self.rounded(function, value(operand), line)
+            # Players and classes
+            case op.Owner(subject):
+                return self.owner_of(value(subject), subject.sort)
+            case op.ClassOf(subject):
+                return self.class_of(value(subject), subject.sort)
+            case op.Among(kind, members):
+                return self.among(value(kind), members)
+            case op.OnSide(side):
+                owner, me = self.values(term)
+                if side == "enemy":
+                    return owner.differs(me) & owner.differs(self.nobody)
+                return owner.equals(me if side == "own" else self.nobody)
+            case op.PlayerInSeat(number):
+                seat = value(number) - 1
+                return seat.below(self.players).choose(seat, self.nobody)
+            case op.SeatNumber(player):
+                seat = value(player)
+                return seat.equals(self.nobody).choose(0, seat + 1)
+            case op.NextPlayer(player):
+                return self.seat_at(1, value(player))
+            case op.Material():
+                position, me = self.values(term)
+                return self.material(me, position - 1)
+            case op.Picked():
+                return self._picked(term)
+            case op.Order():
+                return self._order(*self.values(term))
+            # The board
+            case op.CellOf(piece):
+                return self.place[value(piece)]
+            case op.PieceAt(cell):
+                return self.occupant[value(cell)]
+            case op.Coordinate(axis, cell):
+                return self.coordinate(value(cell), axis)
+            case op.CellAt(column, row):
+                return self.cell_at(value(column) - 1, value(row) - 1)
+            case op.Empty(cell):
+                return self.is_empty(value(cell))
+            case op.Distance(first, second):
+                return self.distance(value(first), value(second))
+            case op.LongestLine(cell):
+                return self._longest_line(value(cell))
+        raise NotImplementedError(term)
 
-    def _literal(self, term: Term) -> Operand:
-        literal: Operand = term.detail
-        return literal
-
-    def _none(self, term: Term) -> Operand:
-        return self.nones[term.sort]
-
-    def _variable(self, term: Term) -> Value:
-        return self.variables[term.detail]
-
-    def _with(self, term: Term) -> Value:
-        for variable, part in zip(term.detail, term.parts, strict=False):
-            self.variables[variable] = self.value(part)
-        return self.value(term.parts[-1])
-
-    def _choose(self, term: Term) -> Value:
-        condition, then, otherwise = term.parts
+    def _choose(self, term: op.Choose) -> Value:
         with self.code.section() as done:
             with self.code.section() as unmet:
-                self.require(condition, unmet)
-                result = Variable(self.code, self.value(then))
+                self.require(term.condition, unmet)
+                result = Variable(self.code, self.value(term.then))
                 self.code.jump(done)
-            result.value = self.value(otherwise)
+            result.value = self.value(term.otherwise)
         return result.value
 
-    def _and(self, term: Term) -> Value:
+    def _truth(self, term: Term) -> Value:
         result = Variable(self.code, False)
         with self.code.section() as unmet:
             self.require(term, unmet)
             result.value = True
         return result.value
 
-    _or = _not = _and
+    def _data_index(self, term: op.ValueOf) -> Operand:
+        """Where a value lies among its attribute's constants."""
+        attribute, keys = term.attribute, self.values(term)
+        if isinstance(term, op.Lookup):
+            return self.listed(attribute.rows)[keys[0]] + self.listed(attribute.columns)[keys[1]]
+        if isinstance(term, op.Starting):
+            return keys[0]
+        return self.class_of(keys[0], attribute.holder) if attribute.holder in ("piece", "cell") else 0
 
-    # Numbers
+    def _is_stored(self, term: op.ValueOf) -> bool:
+        return isinstance(term, op.Read) and term.attribute in self.layout.stored
 
-    def _widen(self, term: Term) -> Value:
-        return self.value(term.parts[0]).cast("sitofp", REAL)
+    def _attribute(self, term: op.ValueOf) -> Value:
+        if self._is_stored(term):
+            return self.field(self.layout.stored[term.attribute])[self.value(term.parts[0])]
+        return self.starting(term.attribute, self._data_index(term))
 
-    def _arithmetic(self, term: Term) -> Value:
-        result = arithmetic(term.detail, *self.parts(term))
-        return self.finite(result) if term.detail == "*" and term.sort == "fraction" else result
-
-    def finite(self, fraction: Value) -> Value:
-        return fraction.at_most(1e18).at_least(-1e18)
-
-    def _divide(self, term: Term) -> Value:
-        left, right = self.parts(term)
-        return right.equals(0.0).choose(0.0, self.finite(left / right))
-
-    def _mod(self, term: Term) -> Value:
-        left, right = self.parts(term)
-        divisor = right.at_least(1)
-        rest = left - left / divisor * divisor
-        return (rest < 0).choose(rest + divisor, rest)
-
-    def _compare(self, term: Term) -> Value:
-        left, right = self.parts(term)
-        return left.compare(term.detail, right)
-
-    def _between(self, term: Term) -> Value:
-        value, low, high = self.parts(term)
-        return (low <= value) & (value <= high)
-
-    def _extreme(self, term: Term) -> Value:
-        return functools.reduce(Value.at_most if term.detail == "min" else Value.at_least, self.parts(term))
-
-    def _abs(self, term: Term) -> Value:
-        value = self.value(term.parts[0])
-        return (
-            self.code.call("llvm.fabs.f64", value, result=REAL)
-            if term.sort == "fraction"
-            else self.magnitude(value)
-        )
-
-    def _floor(self, term: Term) -> Value:
-        up = term.operation == "ceil"
-        nudged = self.value(term.parts[0]) + (-_SLACK if up else _SLACK + 0.5 * (term.operation == "round"))
-        rounded = self.code.call("llvm.ceil.f64" if up else "llvm.floor.f64", nudged, result=REAL)
-        return self.code.call("llvm.fptosi.sat.i64.f64", rounded)
-
-    _ceil = _round = _floor
-
-    # Attributes
-
-    def _data_index(self, term: Term) -> Operand | None:
-        """Where an attribute's value lies among its constants, unless the state holds it."""
-        if term.operation == "lookup":
-            row, column = self.parts(term)
-            return self.listed(term.detail.rows)[row] + self.listed(term.detail.columns)[column]
-        if term.operation == "starting":
-            return self.value(term.parts[0])
-        if term.operation != "attribute" or term.detail in self.layout.stored:
-            return None
-        holder = term.detail.holder
-        return self.class_of(self.value(term.parts[0]), holder) if holder in ("piece", "cell") else 0
-
-    def _attribute(self, term: Term) -> Value:
-        if (index := self._data_index(term)) is not None:
-            return self.starting(term.detail, index)
-        return self.field(self.layout.stored[term.detail])[self.value(term.parts[0])]
-
-    _lookup = _starting = _attribute
-
-    def _chance(self, term: Term) -> Value:
-        odds = term.parts[0]
+    def _chance(self, term: op.Chance) -> Value:
+        """The solver is told which parameter gave the odds, so that it can change them without new work."""
+        odds = term.odds
         source: Operand = COMPUTED
-        if (index := self._data_index(odds)) is None:
-            probability = self.value(odds)
+        if isinstance(odds, op.ValueOf) and not self._is_stored(odds):
+            index = self.code.lift(self._data_index(odds))
+            probability = self.starting(odds.attribute, index)
+            source = self.table("sources", "i", lambda: self.program.sources)[index + odds.attribute.slot]
         else:
-            probability = self.starting(odds.detail, index)
-            source = self.table("sources", "i", lambda: self.program.sources)[
-                self.code.lift(index) + odds.detail.slot
-            ]
-        return self.code.call(entry(happens).address, self.state, probability, source).differs(0)
+            probability = self.value(odds)
+        happened = self.code.call(
+            entry(happens).address, self.state, self.probability(probability, term.line), source
+        )
+        return self.remembered(happened).differs(0)
 
-    def _turn(self, term: Term) -> Value:
-        return self.turn.value
-
-    # Players and classes
-
-    def _owner(self, term: Term) -> Value:
-        return self.owner_of(self.value(term.parts[0]), term.parts[0].sort)
-
-    def _class_of(self, term: Term) -> Value:
-        return self.class_of(self.value(term.parts[0]), term.parts[0].sort)
-
-    def _among(self, term: Term) -> Value:
-        return self.among(self.value(term.parts[0]), term.detail)
-
-    def _side(self, term: Term) -> Value:
-        owner, me = self.parts(term)
-        if term.detail == "enemy":
-            return owner.differs(me) & owner.differs(self.nobody)
-        return owner.equals(me if term.detail == "own" else self.nobody)
-
-    def _player(self, term: Term) -> Value:
-        seat = self.value(term.parts[0]) - 1
-        return seat.below(self.players).choose(seat, self.nobody)
-
-    def _seat_number(self, term: Term) -> Value:
-        seat = self.value(term.parts[0])
-        return seat.equals(self.nobody).choose(0, seat + 1)
-
-    def _next_player(self, term: Term) -> Value:
-        return self.seat_at(1, self.value(term.parts[0]))
-
-    def _material(self, term: Term) -> Value:
-        position, me = self.parts(term)
-        return self.material(me, position - 1)
-
-    def _picked(self, term: Term) -> Value:
-        (kind, me), width = self.parts(term), self.program.classes + 1
-        families = (*term.detail, ())
+    def _picked(self, term: op.Picked) -> Value:
+        (kind, me), width = self.values(term), self.program.classes + 1
+        families = (*term.families, ())
         descends = self.table(
             "families", "B", lambda: [heir in family for family in families for heir in range(width)]
         )
@@ -210,35 +193,15 @@ class Expressions(World):
             found.value |= descends[self.material(me, loop.index) * width + kind]
         return found.value.differs(0)
 
-    def _order(self, term: Term) -> Value:
-        piece, me = self.parts(term)
-        return self.spot(self.rank_of(self.owner[piece], me), self.place[piece])
+    def _order(self, piece: Value, me: Value) -> Value:
+        """With no board it is not the place, which a removed piece has lost."""
+        if self.program.grid:
+            return self.place[piece]
+        rank = self.rank_of(self.owner[piece], me)
+        return rank << 32 | self.kind[piece] << 16 | self.field(self.layout.copy)[piece]
 
-    # The board
-
-    def _cell_of(self, term: Term) -> Value:
-        return self.place[self.value(term.parts[0])]
-
-    def _piece_at(self, term: Term) -> Value:
-        return self.occupant[self.value(term.parts[0])]
-
-    def _column(self, term: Term) -> Value:
-        return self.coordinate(self.value(term.parts[0]), term.operation)
-
-    _row = _column
-
-    def _cell(self, term: Term) -> Value:
-        column, row = self.parts(term)
-        return self.cell_at(column - 1, row - 1)
-
-    def _empty(self, term: Term) -> Value:
-        return self.is_empty(self.value(term.parts[0]))
-
-    def _distance(self, term: Term) -> Value:
-        return self.distance(*self.parts(term))
-
-    def _line(self, term: Term) -> Value:
-        code, centre = self.code, self.value(term.parts[0])
+    def _longest_line(self, centre: Value) -> Value:
+        code = self.code
         offsets = [(sign * x, sign * y) for x, y in self.grid.axes for sign in (1, -1)]
         longest, owner = Variable(code, 0), self.owner[self.occupant[centre]]
         with code.when(self.occupant[centre].differs(0)):

@@ -12,6 +12,7 @@ from typing import Union
 
 WHOLE, REAL, FLAG, POINTER = "i64", "double", "i1", "ptr"
 Operand = Union["Value", int, float, bool]
+METADATA = '!0 = !{!"branch_weights", i32 100000, i32 1}'  # which `Code.expect` refers to
 
 _STORAGE = {
     "?": "i8",
@@ -25,6 +26,7 @@ _STORAGE = {
     "d": REAL,
 }
 _WHOLE_TESTS = {"==": "eq", "!=": "ne", "<": "slt", "<=": "sle", ">": "sgt", ">=": "sge"}
+_OVERFLOWING = {"+": "sadd", "-": "ssub", "*": "smul"}
 _REAL_TESTS = {"==": "oeq", "!=": "une", "<": "olt", "<=": "ole", ">": "ogt", ">=": "oge"}
 
 
@@ -58,6 +60,15 @@ class Value:
     def below(self, count: Operand) -> "Value":
         """Whether this is from 0 to count - 1."""
         return self.code.emit(FLAG, f"icmp ult {self}, {self.code.lift(count).text}")
+
+    def with_overflow(self, operator: str, other: "Value") -> tuple["Value", "Value"]:
+        """A sum, difference or product of whole numbers, and whether it wrapped."""
+        pair = self.code.call(
+            f"llvm.{_OVERFLOWING[operator]}.with.overflow.i64", self, other, result="{i64, i1}"
+        )
+        return self.code.emit(WHOLE, f"extractvalue {pair}, 0"), self.code.emit(
+            FLAG, f"extractvalue {pair}, 1"
+        )
 
     def cast(self, how: str, type: str) -> "Value":
         return self.code.emit(type, f"{how} {self} to {type}")
@@ -112,9 +123,8 @@ class Memory:
     def __setitem__(self, index: Operand, operand: Operand) -> None:
         value, type = self.code.lift(operand), _STORAGE[self.format]
         if value.type != type:
-            value = value.cast(
-                "zext" if value.type == FLAG else "sitofp" if type == "float" else "trunc", type
-            )
+            how = {FLAG: "zext", REAL: "fptrunc"}.get(value.type, "sitofp" if type == "float" else "trunc")
+            value = value.cast(how, type)
         self.code.write(f"store {value}, {self.address(index)}, align 1")
 
     @property
@@ -163,6 +173,7 @@ class Code:
         self.locals: list[str] = []
         self.lines: list[str] = []
         self.write = self.lines.append
+        self.epilogues: list[Callable[[], None]] = []  # emit what follows the body
         self._names = 0
 
     def label(self) -> str:
@@ -205,6 +216,11 @@ class Code:
     def jump_unless(self, condition: Value, label: str) -> None:
         self.jump_if(condition, label, False)
 
+    def expect(self, condition: Value, label: str) -> None:
+        """As `jump_unless`, for a jump that is hardly ever made."""
+        onward = self.label()
+        self.write(f"br {condition}, label %{onward}, label %{label}, !prof !0\n{onward}:")
+
     def leave(self, result: Operand = 0) -> None:
         self.write(f"ret {self.lift(result)}\n{self.label()}:")
 
@@ -245,6 +261,8 @@ class Code:
             counter.value = index + 1
 
     def text(self, heading: str, attributes: str) -> str:
+        for epilogue in self.epilogues:
+            epilogue()
         parameters = ", ".join(map(str, self.arguments))
         return "\n".join(
             [f"define {heading}({parameters}) {attributes} {{", *self.locals, *self.lines, "unreachable\n}"]

@@ -4,15 +4,11 @@ import array
 import contextlib
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
-from ludolab.core.lazy import lazy
-from ludolab.sgdl.compiler.ir import POINTER, WHOLE, Code
+from ludolab.core.faults import MOST_ACTIONS
+from ludolab.sgdl.compiler.ir import METADATA, POINTER, WHOLE, Code
 from ludolab.sgdl.compiler.layout import Layout
 from ludolab.sgdl.semantics.numbering import Numbering
-from ludolab.sgdl.semantics.terms import Attribute, Program, operations, subterms
-
-MOST_ACTIONS = 2**15  # in one list of legal actions
-_PLACED = {"cell_of", "piece_at", "empty", "line", "occupants", "ray", "reach"}  # read where pieces are
-_ORDERED = {"order", "first", "last", "nearest"}  # so do these, since pieces come in order of place
+from ludolab.sgdl.semantics.program import Program
 
 
 class Module:
@@ -24,6 +20,7 @@ class Module:
         self.most_actions = min(self.numbering.count, MOST_ACTIONS)
         self.action_list = -(-self.layout.size // 8) * 8  # scratch, as is all that follows it
         self.scratch = self.capacity = self.action_list + self.most_actions * 4
+        self.watched = program.removals.reads | program.endings.reads
         self.functions: dict[str, str] = {}
         self.tables: dict[Hashable, array.array[int]] = {}
 
@@ -42,15 +39,5 @@ class Module:
             self.tables[key] = array.array(format, values())
         return self.tables[key].buffer_info()[0]
 
-    @lazy
-    def operations(self) -> set[str]:
-        """All that the rules do after the set-up."""
-        return operations(*self.program.in_play())
-
-    @lazy
-    def watched(self) -> set[Attribute | str]:
-        """What the end rules and removals read, of attributes, "places" and the "turn"."""
-        terms = list(subterms([self.program.removals, self.program.endings]))
-        used = {term.operation for term in terms}
-        attributes = {term.detail for term in terms if term.operation == "attribute"}
-        return attributes | ({"places"} if used & (_PLACED | _ORDERED) else set()) | used & {"turn"}
+    def text(self) -> str:
+        return "\n".join([*self.functions.values(), METADATA])

@@ -3,47 +3,61 @@
 import contextlib
 import math
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
+from ludolab.core.faults import Cause
 from ludolab.core.native import entry
 from ludolab.core.streams import below
 from ludolab.sgdl.compiler.domains import Domain, Near, domain
 from ludolab.sgdl.compiler.ir import POINTER, WHOLE, Memory, Value, Variable
 from ludolab.sgdl.compiler.module import Module
 from ludolab.sgdl.compiler.selections import Evaluator
+from ludolab.sgdl.semantics import operations as op
 from ludolab.sgdl.semantics.board import LONGEST_SIDE
 from ludolab.sgdl.semantics.numbering import Group, radix
-from ludolab.sgdl.semantics.terms import ME, SELF, Term, Verb, number, pieces_of, subterms
+from ludolab.sgdl.semantics.operations import SELF
+from ludolab.sgdl.semantics.program import Verb
+from ludolab.sgdl.semantics.terms import Term, find
 
 _ACTORS = {
-    "piece": pieces_of("own"),
-    "cell": Term("cells", "cell"),
-    "player": Term("numbers", "number", (number(0), number(0))),
+    "piece": op.Pieces(op.ME, "own"),
+    "cell": op.Cells(),
+    "player": op.Numbers(op.literal(0), op.literal(0)),
 }
 
 
 def _level(verb: Verb, term: Term) -> int:
     """How many targets must be chosen before all that a term names is known."""
-    levels = {target.detail.variable: level for level, target in enumerate(verb.targets, 1)}
-    return max(
-        (levels.get(part.detail, 0) for part in subterms([term]) if part.operation == "variable"), default=0
-    )
+    levels = {target.variable: level for level, target in enumerate(verb.targets, 1)}
+    return max((levels.get(variable.number, 0) for variable in find(op.Variable, term)), default=0)
+
+
+def _divides(term: Term) -> bool:
+    """Whether a term divides by something that may be 0."""
+    divisors = (one.right for one in find(op.Arithmetic, term) if one.operator in ("/", "mod"))
+    return not all(isinstance(op.unwidened(divisor), op.Literal) for divisor in divisors)
 
 
 def _by_level(verb: Verb, naive: bool) -> list[list[Term]]:
-    """A verb's tests, each as early as it can be made: with the actor, or with one of the targets."""
+    """A verb's tests, each as early as it can be made: with the actor, or with one of the targets.
+
+    A division stays where it is written, since the tests before it may be what keeps it from being a fault.
+    """
     tests: list[list[Term]] = [[] for _ in range(len(verb.targets) + 1)]
-    wheres = [test for target in verb.targets for test in target.parts[1:]]
-    for test in (*wheres, *verb.conditions, *verb.naive * naive):
-        tests[_level(verb, test)].append(test)
+    written = [(test, level) for level, target in enumerate(verb.targets, 1) for test in target.tests]
+    written += [(test, len(verb.targets)) for test in (*verb.conditions, *verb.naive * naive)]
+    for test, level in written:
+        tests[level if _divides(test) else _level(verb, test)].append(test)
     return tests
 
 
 def _may_act(world: Evaluator, verb: Verb, tests: list[Term], reject: str) -> None:
     actor = world.variables[SELF]
-    if verb.actor != "player" and verb.classes != world.layout.pieces:
+    if verb.actor != "player" and verb.classes != world.program.pieces:
         world.code.jump_unless(world.among(world.class_of(actor, verb.actor), verb.classes), reject)
     if verb.actor == "cell":
-        world.code.jump_unless(world.owner_of(actor, "cell").equals(world.variables[ME.detail]), reject)
+        world.code.jump_unless(world.owner_of(actor, "cell").equals(world.me), reject)
     for test in tests:
         world.require(test, reject)
 
@@ -59,19 +73,19 @@ def define_list(module: Module, name: str) -> None:
         seat, out = code.arguments[2], Memory(code.arguments[3], "i")
         world, count = Evaluator(module, code, seat), Variable(code, 0)
 
-        def give_up(line: int) -> None:
+        def give_up() -> int:
             out[0] = numbering.give_up
-            code.leave(1)
+            return 1
 
-        world.give_up = give_up
+        world.note_faults(give_up)
         for group in numbering.groups:
             with domain(world, _ACTORS[group.actor]).walk() as actor:
                 world.variables[SELF] = actor.item
                 for index, verb in enumerate(group.verbs):
                     with _choices(world, verb, name == "naive") as choice:
                         if numbering.count > module.most_actions:
-                            with code.when(count.value.equals(module.most_actions - 1)):
-                                give_up(verb.line)
+                            has_room = count.value < module.most_actions - 1
+                            world.expect(has_room, Cause.TOO_MANY_ACTIONS.at(verb.line))
                         out[count.value] = _first_id(group, index, actor.digit) + choice
                         count.value += 1
         if not module.program.turn_goes_on:
@@ -91,8 +105,8 @@ def _choices(world: Evaluator, verb: Verb, naive: bool) -> Iterator[Value]:
         _may_act(world, verb, first, skip)
         choice = world.code.lift(0)
         for target, tests in zip(verb.targets, deeper, strict=True):
-            visit = loops.enter_context(world.each(target._replace(parts=(target.parts[0], *tests))))
-            choice = choice * radix(target.parts[0], world.program) + visit.digit
+            visit = loops.enter_context(world.each(replace(target, tests=tuple(tests))))
+            choice = choice * radix(target.domain, world.program) + visit.digit
         yield choice
 
 
@@ -103,8 +117,8 @@ class _Share:
         self.world, self.group, self.verb = world, group, verb
         self.actors, self.able = actors, Variable(world.code, 0)
         self.actor_tests, *self.target_tests = _by_level(verb, False)
-        near = [target for target in verb.targets if target.parts[0].operation in ("within", "reach")]
-        self.spreads = {target: Variable(world.code, 0) for target in near}
+        near = [target.domain for target in verb.targets if isinstance(target.domain, op.Within)]
+        self.spreads = {cells: Variable(world.code, 0) for cells in near}
 
     def consider(self) -> None:
         """Note the actor SELF if it passes the tests that name no target, and how far it can aim."""
@@ -113,15 +127,14 @@ class _Share:
             _may_act(world, self.verb, self.actor_tests, unable)
             self.actors[self.able.value] = world.variables[SELF]
             self.able.value += 1
-            for target, spread in self.spreads.items():
-                radius = target.parts[0].parts[1]
-                farthest = LONGEST_SIDE if _level(self.verb, radius) else world.value(radius)
+            for cells, spread in self.spreads.items():
+                farthest = LONGEST_SIDE if _level(self.verb, cells.radius) else world.value(cells.radius)
                 spread.value = spread.value.at_least(farthest)
 
-    def _domain(self, target: Term) -> Domain:
-        items = domain(self.world, target.parts[0], target.detail.line)
+    def _domain(self, target: op.Select) -> Domain[Any]:
+        items = domain(self.world, target.domain, target.line)
         if isinstance(items, Near):
-            items.spread = self.spreads[target].value
+            items.spread = self.spreads[items.term].value
         return items
 
     def weigh(self) -> Value:
@@ -129,8 +142,8 @@ class _Share:
         code = self.world.code
         self.sizes = [
             code.lift(self._domain(target).size())
-            if target in self.spreads or target.parts[0].operation == "pieces"
-            else code.lift(radix(target.parts[0], self.world.program))
+            if isinstance(target.domain, op.Within | op.Pieces)
+            else code.lift(radix(target.domain, self.world.program))
             for target in self.verb.targets
         ]
         self.per_actor = math.prod(self.sizes, start=code.lift(1))
@@ -141,16 +154,18 @@ class _Share:
         world, verb = self.world, self.verb
         actor = world.variables[SELF] = self.actors[index // self.per_actor]
         choice, index = world.code.lift(0), index % self.per_actor
-        drawn: list[tuple[Domain, Value]] = []
+        drawn: list[tuple[Domain[Any], Value]] = []
         for target, size, tests in zip(verb.targets, self.sizes, self.target_tests, strict=True):
             items = self._domain(target)
             item, digit = items.draw(index if target is verb.targets[-1] else index % size, reject)
-            world.admit(target._replace(parts=(target.parts[0], *tests)), item, reject)
+            world.admit(replace(target, tests=tuple(tests)), item, reject)
             choice, index = choice * items.radix + digit, index // size
             drawn.append((items, item))
         for items, item in drawn:
             items.confirm(item, reject)
         place = world.place[actor] if verb.actor == "piece" else actor
+        if verb.actor == "piece" and not world.program.grid:
+            place -= world.me * world.program.zones.capacity
         return _first_id(self.group, self.group.verbs.index(verb), place) + choice
 
 
@@ -160,7 +175,7 @@ def define_sample(module: Module) -> None:
     with module.function("sample", WHOLE, POINTER) as code, contextlib.ExitStack() as borrowed:
         seat, stream = code.arguments[2:]
         world, listing = Evaluator(module, code, seat), code.label()
-        world.give_up = lambda line: code.jump(listing)
+        world.on_fault = lambda fault: code.jump(listing)
         shares: list[_Share] = []
         for group in numbering.groups:
             for verb in group.verbs:
@@ -201,8 +216,8 @@ def decode(world: Evaluator, action: Value, done: str) -> Iterator[tuple[Verb, l
                     for level, target in enumerate(verb.targets):
                         digit = choice // math.prod(radices[level + 1 :])
                         digit = digit % radices[level] if level else digit
-                        parties.append(domain(world, target.parts[0]).at(digit))
-                        world.variables[target.detail.variable] = parties[-1]
+                        parties.append(domain(world, target.domain, target.line).at(digit))
+                        world.variables[target.variable] = parties[-1]
                     yield verb, parties
                     code.jump(done)
 
@@ -211,7 +226,7 @@ def define_describe(module: Module) -> None:
     """Write an action's actor and targets. Returns the index of its verb, or -1."""
     with module.function("describe", WHOLE, POINTER) as code:
         world, out = Evaluator(module, code), Memory(code.arguments[3], "q")
-        world.give_up = lambda line: code.leave(-1)
+        world.on_fault = lambda fault: code.leave(-1)
         with code.section() as done:
             for verb, parties in decode(world, code.arguments[2], done):
                 for index, party in enumerate(parties):

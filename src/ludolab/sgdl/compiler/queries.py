@@ -1,6 +1,7 @@
 """What others ask of a state without changing it: scores, keys, surroundings and things to draw."""
 
 import ctypes
+import math
 
 from ludolab.core.model import NOBODY, ONGOING, Header, Surroundings, Thing
 from ludolab.sgdl.compiler.domains import domain
@@ -8,13 +9,16 @@ from ludolab.sgdl.compiler.ir import FLAG, POINTER, REAL, WHOLE, Code, Memory, O
 from ludolab.sgdl.compiler.module import Module
 from ludolab.sgdl.compiler.selections import Evaluator
 from ludolab.sgdl.compiler.world import field_of
-from ludolab.sgdl.semantics.terms import ME, Program, Term, pieces_of
+from ludolab.sgdl.semantics import operations as op
+from ludolab.sgdl.semantics.analysis import PIECES_A_CLASS
+from ludolab.sgdl.semantics.program import Program, adds_pieces
+from ludolab.sgdl.semantics.terms import Classes, Part
 
 
 def define_score(module: Module) -> None:
     with module.function("score", WHOLE, result=REAL) as code:
         world = Evaluator(module, code, code.arguments[2])
-        world.give_up = lambda line: code.leave(0.0)
+        world.note_faults(lambda: 0.0 if module.program.clips else math.nan)
         code.leave(world.value(module.program.score))
 
 
@@ -54,7 +58,9 @@ def key_words(module: Module) -> int:
     """No key is longer."""
     layout, holders = module.layout, [attribute.holder for attribute in module.layout.stored]
     per_place = 1 + holders.count("piece") + holders.count("cell")
-    return 4 + (module.program.players + 1) * (layout.words + len(holders)) + layout.spots * per_place
+    return (
+        4 + (module.program.players + 1) * (layout.words + len(holders)) + module.program.places * per_place
+    )
 
 
 def define_key(module: Module) -> None:
@@ -62,21 +68,20 @@ def define_key(module: Module) -> None:
     program, layout = module.program, module.layout
     with module.function("key", WHOLE, POINTER) as code:
         world, bits = Evaluator(module, code), _Bits(code, Memory(code.arguments[3], "q"))
-        me, class_width = world.variables[ME.detail], program.classes.bit_length()
+        me, reads, class_width = world.me, program.in_play.reads, program.classes.bit_length()
 
         def put_attributes(holder: str, subject: Operand) -> None:
             for attribute, field in layout.stored.items():
                 if attribute.holder == holder:
                     bits.put_any(world.field(field)[subject])
 
-        seats_differ = bool(module.operations & {"seat_number", "player"})
-        named_seat = me if seats_differ else (code.arguments[2] < 0).choose(me, 0)
+        named_seat = me if Part.SEATS in reads else (code.arguments[2] < 0).choose(me, 0)
         bits.put(named_seat, (program.players - 1).bit_length())
         over = world.ending.value.differs(ONGOING)
         bits.put_any(over)
         with code.when(over):
             bits.put(world.ending.value, 3)
-        if program.limit or "turn" in module.operations:
+        if program.limit or Part.TURN in reads:
             bits.put_any(world.turn.value)
         put_attributes("game", 0)
         with code.count(program.players + 1) as rank:
@@ -84,31 +89,36 @@ def define_key(module: Module) -> None:
             with code.when(seat.differs(world.nobody)):
                 with code.when(over | (program.players > 2)):
                     bits.put(world.results[seat], 2)
-                if module.operations & {"material", "picked"}:
+                if Part.MATERIALS in reads:
                     bits.put_any(field_of(world.state, Header, "materials", "h")[seat])
                 put_attributes("player", seat)
+            if not program.grid:
+                bits.put(world.tally(program.pieces, "own", seat), program.zones.capacity.bit_length())
             with code.count(layout.words) as word:
                 places = world.bits[seat * layout.words + word.index]
                 bits.put_any(places.differs(0))
                 with code.when(places.differs(0)):
                     bits.put(places, min(program.places, 64))
-        with domain(world, pieces_of(None)).walk() as piece:
-            if program.grid and len(layout.pieces) > 1:
+        with domain(world, op.Pieces(op.ME, None)).walk() as piece:
+            if len(program.pieces) > 1:
                 bits.put(world.kind[piece.item], class_width)
+            if not program.grid and adds_pieces(program.in_play):  # the copies decide where a new piece goes
+                bits.put_any(world.field(layout.copy)[piece.item])
             put_attributes("piece", piece.item)
         if program.terrain:
             with code.count(program.places) as cell:
                 holder = world.rank_of(world.owner_of(cell.index, "cell"), me)
-                bits.put(world.class_of(cell.index, "cell") << 3 | holder, class_width + 3)
+                width = program.players.bit_length()
+                bits.put(world.class_of(cell.index, "cell") << width | holder, class_width + width)
                 put_attributes("cell", cell.index)
         code.leave(bits.close())
 
 
-def _foes(program: Program) -> frozenset[int]:
+def _foes(program: Program) -> Classes:
     """The classes that some action takes as an enemy target: the others are not worth approaching."""
     foes: set[int] = set()
     for target in (target for verb in program.verbs for target in verb.targets if target.sort == "piece"):
-        if any(part.detail == "enemy" for part in target.parts):
+        if any(isinstance(part, op.Pieces | op.OnSide) and part.side == "enemy" for part in target.parts):
             foes |= target.classes
     return frozenset(foes or range(program.classes))
 
@@ -116,10 +126,10 @@ def _foes(program: Program) -> frozenset[int]:
 def define_survey(module: Module) -> None:
     with module.function("survey", WHOLE, POINTER) as code:
         world, out = Evaluator(module, code, code.arguments[2]), code.arguments[3]
-        world.give_up = lambda line: code.leave()
+        world.on_fault = lambda fault: code.leave()
         foes = Variable(code, 0)
-        with world.scratch("h", module.layout.spots) as xs, world.scratch("h", module.layout.spots) as ys:
-            with domain(world, pieces_of("enemy")).walk() as foe:
+        with world.scratch("h", module.program.places) as xs, world.scratch("h", module.program.places) as ys:
+            with domain(world, op.Pieces(op.ME, "enemy")).walk() as foe:
                 code.jump_unless(world.among(world.kind[foe.item], _foes(module.program)), foe.next)
                 if module.program.grid:
                     xs[foes.value], ys[foes.value] = (world.coordinate(foe.digit, axis) for axis in "xy")
@@ -135,7 +145,7 @@ def define_survey(module: Module) -> None:
 def _distance_to_nearest(world: Evaluator, xs: Memory, ys: Memory, count: Value) -> Value:
     """Summed over the player's pieces."""
     total = Variable(world.code, 0)
-    with domain(world, pieces_of("own")).walk() as own:
+    with domain(world, op.Pieces(op.ME, "own")).walk() as own:
         x, y = (world.coordinate(own.digit, axis) for axis in "xy")
         least = Variable(world.code, 2**30)
         with world.code.count(count) as loop:
@@ -149,20 +159,30 @@ def define_things(module: Module) -> None:
     program = module.program
     with module.function("things", POINTER) as code:
         world, count = Evaluator(module, code, code.lift(0)), Variable(code, 0)
-        width = program.grid.columns if program.grid else program.places
+        width = program.grid.columns if program.grid else program.zones.capacity
 
         def put(format: str, **values: Operand) -> None:
             for name, value in values.items():
                 field_of(code.arguments[2], Thing, name, format, ctypes.sizeof(Thing))[count.value] = value
 
-        for items in [Term("cells", "cell")] * bool(program.terrain) + [pieces_of(None)]:
+        for items in (*[op.Cells()] * bool(program.terrain), op.Pieces(op.ME, None)):
             with domain(world, items).walk() as visit:
                 kind, owner = world.class_of(visit.item, items.sort), world.owner_of(visit.item, items.sort)
                 put("i", kind=kind, owner=owner.equals(world.nobody).choose(NOBODY, owner))
-                put("f", x=visit.digit % width, y=visit.digit // width)
+                x = visit.digit % width
+                if program.clips and not program.grid:  # the checksums of old replays hold this order
+                    x = kind * _old_row_width(program) + world.field(module.layout.copy)[visit.item]
+                put("f", x=x, y=visit.digit // width)
                 put("f", width=1, height=1, facing_x=0, facing_y=0)
                 count.value += 1
         code.leave(count.value)
+
+
+def _old_row_width(program: Program) -> int:
+    """With no board, release 0.1.0 kept this many places for each class."""
+    if adds_pieces(program.everything):
+        return PIECES_A_CLASS
+    return max((material.count(kind) for material in program.materials for kind in material), default=1)
 
 
 DEFINITIONS = (define_score, define_key, define_survey, define_things)

@@ -1,17 +1,19 @@
-"""The course of a game: the set-up, a step, the passing of turns, and the verdict."""
+"""The course of a game: the set-up, a step, the passing of turns, and the results."""
 
 import ctypes
 
-from ludolab.core.model import DRAW, FAULT, FINISHED, LOSS, MAX_PLAYERS, ONGOING, TIMED_OUT, WIN, Header
-from ludolab.sgdl.compiler import pool
+from ludolab.core.faults import SETUP_ATTEMPTS, Cause
+from ludolab.core.model import DRAW, FINISHED, LOSS, MAX_PLAYERS, ONGOING, TIMED_OUT, WIN, Header
+from ludolab.sgdl.compiler import pieces
 from ludolab.sgdl.compiler.effects import AGAIN, END_TURN, GO_BY_TURN_ORDER, Executor
 from ludolab.sgdl.compiler.ir import REAL, WHOLE, Memory, Value, Variable
 from ludolab.sgdl.compiler.module import Module
 from ludolab.sgdl.compiler.moves import decode
 from ludolab.sgdl.compiler.world import World, field_of
-from ludolab.sgdl.semantics.terms import ME, SELF, Verb, operations
+from ludolab.sgdl.semantics import operations as op
+from ludolab.sgdl.semantics.program import Verb
+from ludolab.sgdl.semantics.terms import Part, contains
 
-SETUP_ATTEMPTS = 1000
 NO_DIGIT = 255  # in a layer of the map: the cell keeps its terrain's value
 
 
@@ -20,21 +22,21 @@ def define_start(module: Module) -> None:
     with module.function("start") as code:
         world = Executor(module, code, code.lift(0))
         first = world.pick(program.players) if program.first_by_chance else code.lift(0)
-        world.variables[ME.detail] = first
+        world.me = first
         failed = Variable(code, 0)
-        with code.count(SETUP_ATTEMPTS if "require" in operations(program.setup) else 1) as attempt:
+        with code.count(SETUP_ATTEMPTS if contains(op.Require, program.setup) else 1) as attempt:
             world.retry = attempt.next, failed
             _clear(world, first)
             if program.grid:
                 _lay_out_map(world)
             elif program.materials:
                 with code.count(program.players) as seat, code.count(max(map(len, program.materials))) as nth:
-                    world.call("create", world.material(seat.index, nth.index), seat.index, 0)
+                    world.call("create", world.material(seat.index, nth.index), seat.index, 0, 0)
             world.run(program.setup)
             _settle(world)
             world.call("next_turn", True)
             code.leave()
-        world.abort(FAULT, failed.value)
+        world.abort(failed.value)
 
 
 def _clear(world: World, first: Value) -> None:
@@ -43,7 +45,9 @@ def _clear(world: World, first: Value) -> None:
     Memory(world.state, "B", begin).fill(0, size - begin)
     field_of(world.state, Header, "size", "i").value = size
     field_of(world.state, Header, "tick", "i").value = 0
-    world.mover.value, world.ending.value = first, ONGOING
+    field_of(world.state, Header, "also_moving", "B").value = 0
+    field_of(world.state, Header, "history", "q").value = first
+    world.mover.value, world.ending.value, world.fault.value = first, ONGOING, 0
     world.results.fill(ONGOING, MAX_PLAYERS)
     world.playing.value, world.field(layout.top).value = 2**program.players - 1, 1
     world.kind[0], world.owner[0], world.place[0] = world.nones["class"], world.nobody, world.nowhere
@@ -64,11 +68,11 @@ def _lay_out_map(world: Executor) -> None:
         return
     drawn = Memory(world.game, "B", len(program.sources) * 8)
     with code.count(program.places) as loop:
-        cell = world.variables[SELF] = world.present(loop.index)
+        cell = world.variables[op.SELF] = world.present(loop.index)
         code.jump_if(cell.equals(world.nowhere), loop.next)
         if program.terrain:
             world.field(world.layout.terrain)[cell] = program.ground
-            pool.reset(world, "cell", cell, code.lift(program.ground))
+            pieces.reset(world, "cell", cell, code.lift(program.ground))
         symbol = drawn[cell]
         for index, contents in enumerate(program.legend, 1):
             with code.when(symbol.equals(index)):
@@ -91,17 +95,20 @@ def define_step(module: Module) -> None:
     program = module.program
     with module.function("step", WHOLE) as code:
         world, action = Executor(module, code), code.arguments[2]
-        me, world.flow = world.variables[ME.detail], Variable(code, GO_BY_TURN_ORDER)
+        me, world.flow = world.me, Variable(code, GO_BY_TURN_ORDER)
         field_of(world.state, Header, "tick", "i").value += 1
-        if "create" in module.operations:
-            pool.release(world)
+        world.remembered(action)
+        if contains(op.Create, program.in_play):
+            pieces.release(world)
         with code.section() as passed:
             with code.section() as acted:
                 for verb, parties in decode(world, action, acted):
                     _log_action(world, verb, parties, me)
                     world.run(verb.body)
                 with code.when(action.equals(module.numbering.give_up)):
-                    world.abort(FAULT, 0)
+                    world.fault.value = Cause.LOOP_TOO_LONG.at(0)  # unless listing again notes the real one
+                    world.call("legal", me, Memory(world.state, "i", module.action_list).address())
+                    world.abort(world.fault.value)
                 world.flow.value = END_TURN
                 code.jump(passed)
             world.run(program.after_action)
@@ -140,25 +147,26 @@ def define_next_turn(module: Module) -> None:
         world, opening = Executor(module, code), Variable(code, code.arguments[2])
         with code.forever():
             with code.when(~opening.value):
-                me = world.variables[ME.detail] = world.mover.value
+                me = world.me = world.mover.value
                 if program.turn_end.parts:
                     world.run(program.turn_end)
                     _settle(world)
                 if program.limit:
                     with code.when(world.turn.value >= world.value(program.limit)):
                         _time_out(world)
-                world.mover.value = world.seat_at(1, me)
+                if program.players > 1:
+                    world.mover.value = world.seat_at(1, me)
             opening.value = False
             if program.players > 2:
                 with code.forever() as (_, found):
                     code.jump_if(world.is_playing(world.mover.value), found)
                     world.mover.value = world.seat_at(1, world.mover.value)
-            me = world.variables[ME.detail] = world.mover.value
+            me = world.me = world.mover.value
             world.turn.value += 1
-            if "turn" in module.watched:
+            if Part.TURN in module.watched:
                 world.unsettle()
             world.run(program.turn_start)
-            if program.turn_start.parts or "turn" in module.watched:
+            if program.turn_start.parts or Part.TURN in module.watched:
                 _settle(world)
             with code.when(world.is_playing(me) if program.players > 2 else code.lift(True)):
                 code.leave()
@@ -174,31 +182,36 @@ def _time_out(world: World) -> None:
         highest = Variable(code, float("-inf"))
         with code.count(world.players) as seat, code.when(world.is_playing(seat.index)):
             score, bit = world.call("score", seat.index, result=REAL), code.lift(1) << seat.index
+            world.expect(score.equals(score), world.fault.value)  # only NaN differs from itself
             shared = score.equals(highest.value).choose(best.value | bit, best.value)
             best.value = (score > highest.value).choose(bit, shared)
             highest.value = score.at_least(highest.value)
-    code.leave(world.call("finish", best.value, _is_single(best.value).choose(WIN, DRAW), TIMED_OUT))
+    wins = _is_single(best.value) & (world.players > 1)
+    code.leave(world.call("finish", best.value, wins.choose(WIN, DRAW), TIMED_OUT))
 
 
 def define_judge(module: Module) -> None:
-    """Remove what is due, test every player's end rules, and only then weigh the verdicts together."""
+    """Remove what is due, and test every player's end rules. If several hold, the order below decides."""
     layout = module.layout
     with module.function("judge", public=False) as code:
         world = Executor(module, code)
         with code.when(world.ending.value.differs(ONGOING)):
             code.leave()
         # One removal may bring on another.
-        with code.forever() as (_, stable), world.metered(layout.spots, 0):
+        with code.forever() as (_, stable), world.metered(module.program.places, 0):
             world.field(layout.unsettled).value = False
             world.run(module.program.removals)
             code.jump_unless(world.field(layout.unsettled).value, stable)
         with code.count(world.players) as seat, code.when(world.is_playing(seat.index)):
-            world.variables[ME.detail] = seat.index
+            world.me = seat.index
             with world.metered(world.players, 0):
                 world.run(module.program.endings)
         playing = world.playing.value
         won, lost, drawn = (world.field(f).value & playing for f in (layout.won, layout.lost, layout.drawn))
         with code.when((won | lost | drawn).differs(0)):
+            if world.players == 1:
+                alone = won.differs(0).choose(WIN, lost.differs(0).choose(LOSS, DRAW))
+                code.leave(world.call("finish", playing, alone, FINISHED))
             standing = playing & ~lost
             with code.when(won.differs(0)):
                 code.leave(world.call("finish", won, won.equals(playing).choose(DRAW, WIN), FINISHED))

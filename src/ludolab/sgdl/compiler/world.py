@@ -6,16 +6,17 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
 from ludolab.core.chance import pick
 from ludolab.core.events import NO_KIND, log_event
-from ludolab.core.model import DRAW, FAULT, NOBODY, Header
+from ludolab.core.faults import MOST_LOOP_ROUNDS, Cause
+from ludolab.core.lazy import lazy
+from ludolab.core.model import FAULT, HISTORY_FACTOR, NOBODY, ONGOING, OVERFLOW, Header
 from ludolab.core.native import entry
 from ludolab.core.records import Record
 from ludolab.sgdl.compiler.ir import WHOLE, Code, Memory, Operand, Value, Variable
 from ludolab.sgdl.compiler.layout import FORMATS, Field
 from ludolab.sgdl.compiler.module import Module
 from ludolab.sgdl.semantics.board import Grid, Offset
-from ludolab.sgdl.semantics.terms import Attribute
+from ludolab.sgdl.semantics.terms import Attribute, Classes
 
-FUEL = 5_000_000  # rounds of loops in one call
 _FREE_ROUNDS = 100_000  # loops that cannot run longer than this burn no fuel
 _FAR = 10_000  # the coordinates of no cell
 
@@ -42,13 +43,14 @@ class World:
             "number": 0,
         }
         self.nowhere = program.places
-        self.give_up: Callable[[int], None] = self._fault  # what to do when a line's loop runs out of fuel
-        self._fuel = Variable(code, FUEL)
+        self.on_fault: Callable[[Value], None] = self.abort  # emits what this function does with a fault
+        self._fuel, self._fault = Variable(code, MOST_LOOP_ROUNDS), Variable(code, 0)
         self._rounds = 1
         self._scratch = module.scratch
 
         self.mover = field_of(self.state, Header, "mover", "b")
         self.ending = field_of(self.state, Header, "ending", "b")
+        self.fault = field_of(self.state, Header, "fault", "i")
         self.results = field_of(self.state, Header, "results", "b")
         self.bits, self.occupant = self.field(layout.bits), self.field(layout.occupant)
         self.kind, self.owner, self.place = map(self.field, (layout.kind, layout.owner, layout.place))
@@ -71,7 +73,7 @@ class World:
         format = "q" if attribute.sort == "number" else FORMATS[attribute.sort]
         return Memory(self.game, format, attribute.slot * 8, 8)[index]
 
-    # Limits
+    # Limits and faults
 
     @contextlib.contextmanager
     def scratch(self, format: str, count: int) -> Iterator[Memory]:
@@ -91,19 +93,42 @@ class World:
         self._rounds *= max(rounds, 1)
         if self._rounds > _FREE_ROUNDS:
             left = self._fuel.value = self._fuel.value - 1
-            with self.code.when(left < 0):
-                self.give_up(line)
+            self.expect(left >= 0, Cause.LOOP_TOO_LONG.at(line))
         yield
         self._rounds = outer
 
-    def _fault(self, line: int) -> None:
-        self.abort(FAULT, line)
+    def expect(self, condition: Value, fault: Operand) -> None:
+        """Go on if a condition holds. Otherwise it is a fault with this code."""
+        self._fault.value = fault
+        self.code.expect(condition, self._fault_exit)
 
-    def abort(self, ending: int, line: Operand) -> None:
-        """End the game as a draw, and leave the function."""
-        self.field(self.layout.fault_line).value = line
-        self.call("finish", -1, DRAW, ending)
+    @lazy
+    def _fault_exit(self) -> str:
+        """The label of the code that all of a function's faults share."""
+        label = self.code.label()
+
+        def emit() -> None:
+            self.code.place(label)
+            self.on_fault(self._fault.value)
+
+        self.code.epilogues.append(emit)
+        return label
+
+    def abort(self, fault: Value) -> None:
+        """End the game with no result, and leave the function. The first fault is the one that counts."""
+        with self.code.when(self.ending.value.equals(ONGOING)):
+            no_room = (fault & 0xFF).equals(Cause.TOO_MANY_OBJECTS.value)
+            self.ending.value, self.fault.value = no_room.choose(OVERFLOW, FAULT), fault
         self.code.leave()
+
+    def note_faults(self, result: Callable[[], Operand]) -> None:
+        """For a function that must not change the game: at a fault it notes the code, and gives a result."""
+
+        def note(fault: Value) -> None:
+            self.fault.value = fault
+            self.code.leave(result())
+
+        self.on_fault = note
 
     def unsettle(self) -> None:
         self.field(self.layout.unsettled).value = True
@@ -123,7 +148,7 @@ class World:
     def is_playing(self, seat: Value) -> Value:
         return (self.playing.value >> seat & 1).differs(0)
 
-    def among(self, kind: Value, classes: frozenset[int]) -> Value:
+    def among(self, kind: Value, classes: Classes) -> Value:
         if classes and max(classes) - min(classes) == len(classes) - 1:
             return (kind - min(classes)).below(len(classes))
         return self.listed([index in classes for index in range(self.program.classes + 1)])[kind].differs(0)
@@ -148,7 +173,7 @@ class World:
         row = (seat.differs(self.nobody) & chosen.below(len(materials))).choose(chosen, len(materials))
         return rows[row * width + position.below(width).choose(position, width - 1)]
 
-    def tally(self, classes: frozenset[int], side: str | None, me: Value) -> Value:
+    def tally(self, classes: Classes, side: str | None, me: Value) -> Value:
         counts = self.field(self.layout.tallies[classes])
         if side in ("own", "neutral"):
             return counts[me if side == "own" else self.nobody]
@@ -157,14 +182,14 @@ class World:
             total += counts[seat] if side is None else me.equals(seat).choose(0, counts[seat])
         return total
 
-    # The board
+    # Zones and the board
 
-    def spot(self, owner: Value, place: Value) -> Value:
-        """The index into `occupant`: with no board, each owner has places of their own."""
-        return place if self.program.grid else owner * self.program.places + place
+    def zone_end(self, owner: Value) -> Value:
+        """With no board, the place after an owner's last piece."""
+        return owner * self.program.zones.capacity + self.tally(self.program.pieces, "own", owner)
 
     def is_alive(self, piece: Value) -> Value:
-        return piece.differs(0) & self.occupant[self.spot(self.owner[piece], self.place[piece])].equals(piece)
+        return piece.differs(0) & self.occupant[self.place[piece]].equals(piece)
 
     def is_empty(self, cell: Value) -> Value:
         return cell.differs(self.nowhere) & self.occupant[cell].equals(0)
@@ -213,6 +238,12 @@ class World:
 
     def pick(self, ways: Operand) -> Value:
         return self.code.call(entry(pick).address, self.state, ways)
+
+    def remembered(self, event: Value) -> Value:
+        """Add an action or an outcome of chance to the state's history."""
+        history = field_of(self.state, Header, "history", "q")
+        history.value = (history.value ^ history.value >> 32 ^ event + 1) * HISTORY_FACTOR
+        return event
 
     def log(self, rule: Callable[[], Operand], seat: Value, kinds: Callable[[], list[Value]] = list) -> None:
         """Report an event, if anyone listens. Only then are the rule and the parties' classes worked out."""

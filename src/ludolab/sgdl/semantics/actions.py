@@ -4,26 +4,15 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from ludolab.sgdl import tree
+from ludolab.sgdl.semantics import operations as op
+from ludolab.sgdl.semantics.expressions import RuleScope
 from ludolab.sgdl.semantics.ontology import Class
+from ludolab.sgdl.semantics.operations import ME
+from ludolab.sgdl.semantics.program import NO_RULE, Actor, Verb
 from ludolab.sgdl.semantics.scope import Context, Scope
 from ludolab.sgdl.semantics.selections import class_test, select
 from ludolab.sgdl.semantics.statements import block, set_flag
-from ludolab.sgdl.semantics.terms import (
-    CHANCY,
-    ME,
-    NO_RULE,
-    NOTHING,
-    SELF,
-    Actor,
-    Binding,
-    Term,
-    Verb,
-    conjuncts,
-    flag,
-    operations,
-    pieces_of,
-    statement,
-)
+from ludolab.sgdl.semantics.terms import Classes, Part, Term, contains
 
 MOST_TARGETS = 6
 
@@ -50,7 +39,7 @@ class Actions:
         """The statement that logs a rule, under the words of its line."""
         words = self.ontology.reporter.lines[node.span.line - 1].partition("#")[0].strip()
         text = f"{kind}: {words}" if kind else words
-        return statement("log", player, detail=self._logged(Logged(text, node.span.line, "rule", kind)))
+        return op.Log(self._logged(Logged(text, node.span.line, "rule", kind)), player)
 
     def creation_rules(self) -> tuple[int, ...]:
         return tuple(
@@ -79,10 +68,11 @@ class Actions:
         return list(by_name.values())
 
     def _verb(self, action: tree.Action, kind: Class | None, heirs: list[Class]) -> Verb:
-        scope, line = Scope(self.context, "action"), action.span.line
+        scope: Scope = RuleScope(self.context, "action")
+        line = action.span.line
         actor: Actor = "player" if not kind else "cell" if kind.terrain else "piece"
         if kind:
-            self_ = Term("variable", actor, (), SELF, frozenset(kind.family))
+            self_ = op.Variable(actor, op.SELF, frozenset(kind.family))
             scope = replace(scope, names={"self": self_}, opened=(self_,), heirs=tuple(heirs))
             scope = replace(scope, ready=self._ready(self_))
             logged = {
@@ -94,35 +84,34 @@ class Actions:
             rules = (self._logged(Logged(action.name, line, "action")),)
 
         targets, scope = _targets(scope, action)
-        conditions = [scope.ready] if scope.ready else []
+        conditions: list[Term] = [scope.ready] if scope.ready else []
         naive: list[Term] = []
         rolls: list[Term] = []
         statements = list(action.body)
         while statements and isinstance(when := statements[0], tree.When):
             del statements[0]
-            for test in conjuncts(scope.expect(when.condition, "flag")):
+            for test in op.conjuncts(scope.expect(when.condition, "flag")):
                 if when.naive:
                     naive.append(certain(scope, test, when, "'naive when'"))
                 else:  # listing actions draws nothing: a roll decides later whether the action succeeds
-                    (rolls if operations(test) & CHANCY else conditions).append(test)
-        body = block(scope, statements)
+                    (rolls if Part.CHANCE in test.reads else conditions).append(test)
+        body: Term = block(scope, statements)
         if rolls:
-            body = statement("if", flag("and", *rolls), body, NOTHING)
+            body = op.If(op.Logic("and", tuple(rolls)), body)
         if scope.ready:
-            body = statement("sequence", set_flag(scope.ready, False), body)
+            body = op.Block((set_flag(scope.ready, False), body))
         classes = frozenset(heir.index for heir in heirs)
         return Verb(action.name, actor, classes, targets, tuple(conditions), tuple(naive), body, rules, line)
 
-    def _ready(self, subject: Term) -> Term | None:
+    def _ready(self, subject: Term) -> op.Read | None:
         if not self.context.each_piece_acts or subject.sort != "piece":
             return None
-        return flag("attribute", subject, detail=self.ontology.attributes["piece", "ready"])
+        return op.Read(self.ontology.attributes["piece", "ready"], subject)
 
-    def _pieces(self, classes: frozenset[int], side: str | None, line: int) -> tuple[Term, Term]:
+    def _pieces(self, classes: Classes, side: str | None, line: int) -> tuple[op.Select, Term]:
         """A selection of some classes' pieces, and its item."""
-        item = Term("variable", "piece", (), next(self.context.variables), classes)
-        parts = (pieces_of(side), class_test(item, classes))
-        return Term("select", "piece", parts, Binding(item.detail, line)), item
+        item = op.Variable("piece", next(self.context.variables), classes)
+        return op.Select("piece", op.Pieces(ME, side), (class_test(item, classes),), item.number, line), item
 
     def readiness(self, verbs: list[Verb], line: int) -> tuple[Term, Term, Term]:
         """Where each piece acts once: what begins a turn, whether it goes on, and what ends it."""
@@ -130,48 +119,48 @@ class Actions:
         pieces, item = self._pieces(acting, "own", line)
         ready = self._ready(item)
         assert ready
-        goes_on = flag("any", pieces._replace(parts=(pieces.parts[0], ready)))
+        goes_on: Term = op.Any(replace(pieces, tests=(ready,)))
         if any(verb.actor != "piece" for verb in verbs):
-            goes_on = flag("literal", detail=True)
-        wake, rest = (statement("for_each", pieces, set_flag(ready, value)) for value in (True, False))
+            goes_on = op.literal(True)
+        wake, rest = (op.ForEach(pieces, set_flag(ready, value)) for value in (True, False))
         return wake, goes_on, rest
 
-    def triggers(self, rules: tree.Rules, moment: str) -> Term:
+    def triggers(self, rules: tree.Rules, moment: str) -> op.Block:
         terms = []
         for trigger in rules.all(tree.Trigger):
             if trigger.moment == moment:
-                terms += [self._firing(trigger, ME), block(Scope(self.context, moment), trigger.body)]
-        return statement("sequence", *terms)
+                terms += [self._firing(trigger, ME), block(RuleScope(self.context, moment), trigger.body)]
+        return op.Block(tuple(terms))
 
-    def removals(self) -> Term:
+    def removals(self) -> op.Block:
         terms = []
         for kind in self.ontology.classes.values():
             for removal in [member for member in kind.members if isinstance(member, tree.Removal)]:
                 pieces, item = self._pieces(frozenset(kind.family), None, removal.span.line)
-                owner, heirs = Term("owner", "player", (item,)), tuple(self.ontology.concrete(kind.family))
-                scope = Scope(self.context, "ending", owner, {"self": item}, (item,), heirs=heirs)
+                owner, heirs = op.Owner(item), tuple(self.ontology.concrete(kind.family))
+                scope = RuleScope(self.context, "ending", owner, {"self": item}, (item,), heirs=heirs)
                 if kind.terrain:
                     scope.error(removal, "terrain cannot be removed", "Use 'change' in a trigger.")
                     continue
                 condition = certain(scope, scope.expect(removal.condition, "flag"), removal, "'remove when'")
-                doomed = pieces._replace(parts=(*pieces.parts, condition))
-                effects = self._firing(removal, owner, kind.name), statement("remove", item)
-                terms.append(statement("for_each", doomed, statement("sequence", *effects)))
-        return statement("sequence", *terms)
+                doomed = replace(pieces, tests=(*pieces.tests, condition))
+                effects = self._firing(removal, owner, kind.name), op.Remove(item)
+                terms.append(op.ForEach(doomed, op.Block(effects)))
+        return op.Block(tuple(terms))
 
-    def endings(self, rules: tree.Rules) -> Term:
+    def endings(self, rules: tree.Rules) -> op.Block:
         """What to test for the player ME."""
         terms = []
         for ending in rules.all(tree.Ending):
-            scope = Scope(self.context, "ending")
+            scope = RuleScope(self.context, "ending")
             condition = certain(scope, scope.expect(ending.condition, "flag"), ending, "an end rule")
-            effects = self._firing(ending, ME), statement("verdict", ME, detail=ending.verdict)
-            terms.append(statement("if", condition, statement("sequence", *effects), NOTHING))
-        return statement("sequence", *terms)
+            effects = self._firing(ending, ME), op.Declare(ending.verdict, ME)
+            terms.append(op.If(condition, op.Block(effects)))
+        return op.Block(tuple(terms))
 
 
 def certain(scope: Scope, term: Term, node: tree.Node, what: str) -> Term:
-    if operations(term) & CHANCY:
+    if Part.CHANCE in term.reads:
         scope.error(
             node, f"{what} cannot depend on chance", "Draw in a consequence, and keep it in an attribute."
         )
@@ -184,7 +173,7 @@ def _has(heir: Class, action: tree.Action) -> bool:
     return next(m for m in members if isinstance(m, tree.Action) and m.name == action.name) is action
 
 
-def _targets(scope: Scope, action: tree.Action) -> tuple[tuple[Term, ...], Scope]:
+def _targets(scope: Scope, action: tree.Action) -> tuple[tuple[op.Select, ...], Scope]:
     targets = []
     if len(action.targets) > MOST_TARGETS:
         scope.error(action, f"an action has at most {MOST_TARGETS} targets")
@@ -194,12 +183,13 @@ def _targets(scope: Scope, action: tree.Action) -> tuple[tuple[Term, ...], Scope
                 node, "each target needs a name of its own", "For example: action hit(foe: enemy Unit)"
             )
         target, inside = select(scope, node)
-        domain = target.parts[0]
-        if domain.operation == "numbers" and "unknown" not in operations(domain):
-            low, high = domain.parts
-            if not low.operation == high.operation == "literal" or high.detail < low.detail:
+        match target.domain:
+            case op.Numbers(op.Literal(_, low), op.Literal(_, high)) if low <= high:
+                pass
+            case op.Numbers() if not contains(op.Unknown, target.domain):
                 hint = "Give the widest range, and narrow it: amount: 1..10 where amount <= gold"
                 scope.error(node, "a target's range must be plain numbers, from low to high", hint)
-        targets.append(certain(scope, target, node, "a target"))
+        certain(scope, target, node, "a target")
+        targets.append(target)
         scope = inside
     return tuple(targets), scope

@@ -2,25 +2,30 @@
 
 import functools
 import re
-from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar, cast
 
 from ludolab.core.diagnostics import Diagnostic, Reporter, Span, has_errors
 from ludolab.core.files import Text
+from ludolab.core.lazy import lazy
 from ludolab.sgdl import tree
 from ludolab.sgdl.parser import parse_leniently
 from ludolab.sgdl.semantics import instance
+from ludolab.sgdl.semantics import operations as op
 from ludolab.sgdl.semantics.actions import Actions, Logged, certain
 from ludolab.sgdl.semantics.board import Drawing, lines_of, read_map
+from ludolab.sgdl.semantics.expressions import RuleScope
 from ludolab.sgdl.semantics.functions import FUNCTIONS
 from ludolab.sgdl.semantics.numbering import UNBOUNDED, Numbering
+from ludolab.sgdl.semantics.odds import chance_hint, rolled_constants
 from ludolab.sgdl.semantics.ontology import Ontology
-from ludolab.sgdl.semantics.scope import DEEPEST, MOST_NODES, Context, Scope, TooLargeError
-from ludolab.sgdl.semantics.terms import Program, Sort, Term, operations, statement
+from ludolab.sgdl.semantics.program import Program, Zones, adds_pieces
+from ludolab.sgdl.semantics.scope import DEEPEST, MOST_NODES, Context, TooLargeError
+from ludolab.sgdl.semantics.terms import Part, Sort, Term, contains
 
-MOST_PLAYERS = 4
-MOST_COPIES = 32  # of a class for each player, with no board
+MOST_PLAYERS = 8
+# With no board, an owner has room for this many pieces for each class of the game, within these bounds.
+PIECES_A_CLASS, LEAST_CAPACITY, MOST_CAPACITY = 32, 256, 6400
 _SHAPES = (
     "disc ring square diamond triangle star cross hexagon heart shield sword bow staff dagger tank "
     "house tower flag rock tree crown pawn block tile"
@@ -41,6 +46,13 @@ class Analysis:
     log: tuple[Logged, ...]
     sorts: tuple[tuple[tree.Expression, Sort], ...]  # each expression of `rules`, at each of its uses
 
+    @lazy
+    def chances(self) -> dict[str, int]:
+        """The constants that must lie from 0 to 1, each with a line that takes it as a chance."""
+        return (
+            rolled_constants(self.program, self.ontology) if self.program and not self.program.clips else {}
+        )
+
 
 @functools.lru_cache(maxsize=16)
 def _parse(text: Text) -> tuple[tree.Rules, frozenset[str], tuple[Diagnostic, ...]]:
@@ -50,12 +62,12 @@ def _parse(text: Text) -> tuple[tree.Rules, frozenset[str], tuple[Diagnostic, ..
 
 
 @functools.lru_cache(maxsize=16)
-def analyse(text: Text, level: Text | None = None) -> Analysis:
-    return _Analyser(text, level).finish()
+def analyse(text: Text, level: Text | None = None, clips: bool = False) -> Analysis:
+    return _Analyser(text, level, clips).finish()
 
 
 class _Analyser:
-    def __init__(self, text: Text, level: Text | None) -> None:
+    def __init__(self, text: Text, level: Text | None, clips: bool) -> None:
         self.rules, lost_words, syntax_errors = _parse(text)
         self.reporter = reporter = Reporter(text.file, text.content)
         reporter.diagnostics += syntax_errors
@@ -69,10 +81,11 @@ class _Analyser:
         self.context = Context(
             self.ontology,
             instance.grid(board, self.drawing, bool(own_map or level or "map" in lost_words), reporter),
-            instance.whole(self.players.count, 2, MOST_PLAYERS, "players", reporter) if self.players else 2,
+            instance.whole(self.players.count, 1, MOST_PLAYERS, "players", reporter) if self.players else 2,
             self.material is not None,
             self.turn is not None and self.turn.mode == "each piece once",
             self._helpers(),
+            clips,
         )
         self.actions = Actions(self.context)
 
@@ -148,22 +161,26 @@ class _Analyser:
         setup, turn_start, after_action, turn_end = (actions.triggers(rules, moment) for moment in moments)
         goes_on = None
         if self.turn and self.turn.condition:
-            goes_on = Scope(context, "ending").expect(self.turn.condition, "flag")
+            goes_on = RuleScope(context, "ending").expect(self.turn.condition, "flag")
         elif self.turn and context.each_piece_acts:
             wake, goes_on, rest = actions.readiness(verbs, self.turn.span.line)
-            turn_start = statement("sequence", wake, turn_start)
-            turn_end = statement("sequence", turn_end, rest)
+            turn_start = op.Block((wake, turn_start))
+            turn_end = op.Block((turn_end, rest))
         limit, score = self._only(tree.Limit), self._only(tree.Score)
         if limit and limit.by_score and not score and "score" not in ontology.lost_words:
             self.reporter.error(limit.span, "there is no score to compare", "Add a line that begins 'score'.")
+        if limit and limit.by_score and context.players == 1:
+            hint = "Say what wins instead, as in: win when turn >= 20 and points >= 50"
+            self.reporter.error(limit.span, "one player has no other score to beat", hint)
         materials = instance.materials(self.material, ontology)
-        creating = operations(setup, turn_start, after_action, turn_end, *(verb.body for verb in verbs))
-        repeats = [count for material in materials for count in Counter(material).values()]
         terrain, layers = ontology.of_holder("cell"), self.drawing.layers if self.drawing else ()
-        return Program(
+        program = Program(
             players=context.players,
             first_by_chance=bool(self.players and self.players.first_by_chance),
             grid=context.grid,
+            zones=Zones(context.grid.size, 1)
+            if context.grid
+            else Zones(context.players + 1, max([1, *map(len, materials)])),
             classes=len(ontology.classes),
             terrain=terrain,
             ground=next((kind.index for kind in ontology.concrete(terrain)), len(ontology.classes)),
@@ -173,7 +190,6 @@ class _Analyser:
             layers=tuple(ontology.attributes["cell", name] for name in layers),
             legend=tuple(instance.legend(entry, context) for entry in self.entries),
             verbs=tuple(verbs),
-            copies=MOST_COPIES if creating & {"create", "change", "give"} else max(repeats, default=1),
             turn_goes_on=goes_on,
             setup=setup,
             turn_start=turn_start,
@@ -185,10 +201,12 @@ class _Analyser:
             limit_by_score=bool(limit and limit.by_score),
             score=self._certain(score.value if score else tree.Literal(0), "fraction", "the score"),
             creation_rules=creation_rules,
+            clips=context.clips,
         )
+        return program if context.grid or not adds_pieces(program.everything) else _with_room(program)
 
     def _certain(self, node: tree.Expression, sort: Sort, what: str) -> Term:
-        scope = Scope(self.context, "score")
+        scope = RuleScope(self.context, "score")
         return certain(scope, scope.expect(node, sort), node, what)
 
     def _check_members(self) -> None:
@@ -204,9 +222,9 @@ class _Analyser:
                 if look.shape and look.shape not in _SHAPES.split():
                     self.ontology.unknown(look.span, "shape", look.shape, _SHAPES.split())
             if kind.terrain and not self.context.grid and not kind.parent:
-                Scope(self.context, "score").board(tree.Node(span=kind.span))
+                RuleScope(self.context, "score").board(tree.Node(span=kind.span))
         for entry in self.entries[:1]:
-            Scope(self.context, "score").board(entry)
+            RuleScope(self.context, "score").board(entry)
 
     def _check_whole(self, program: Program) -> None:
         if not program.verbs:
@@ -215,13 +233,27 @@ class _Analyser:
             widest = max(program.verbs, key=lambda verb: len(verb.targets))
             hint = "Split this action in two, or choose its targets 'next to' something."
             self.reporter.error(Span(widest.line), "there are over 2 billion possible actions", hint)
-        elif not program.limit and "verdict" not in operations(*program.terms()):
+        elif not program.limit and Part.RESULTS not in program.everything.writes:
             self.reporter.warning(Span(), "this game never ends", "Add 'win when', 'lose when' or 'limit'.")
         fielded = program.materials and not program.grid
-        if program.pieces and not fielded and "create" not in operations(*program.terms()):
+        if program.pieces and not fielded and not contains(op.Create, program.everything):
             hint = "Create some 'at game start', draw them on a map or, with no board, add a 'material' line."
             first = next(kind for kind in self.ontology.classes.values() if not kind.terrain)
             self.reporter.warning(first.span, "no piece ever comes into play", hint)
+        for name, line in rolled_constants(program, self.ontology, changing=True).items():
+            if not 0 <= (literal := self.ontology.constants[name].literal).value <= 1:
+                message = f"{name} starts at {literal.value:g}, and line {line} takes it as a chance"
+                self.reporter.warning(literal.span, message, chance_hint(literal.value))
         for name, helper in self.context.helpers.items():
             if name not in self.context.used_helpers:
                 self.reporter.warning(helper.span, f"'{name}' is never used, and so is not checked")
+
+
+def _with_room(program: Program) -> Program:
+    """A game with no board, given room for the pieces that it adds. Its action ids must still fit."""
+    by_class = min(PIECES_A_CLASS * max(program.classes, 1), MOST_CAPACITY)
+    for capacity in (max(by_class, LEAST_CAPACITY), by_class):
+        program = replace(program, zones=program.zones._replace(capacity=capacity))
+        if Numbering(program).count < UNBOUNDED:
+            break
+    return program

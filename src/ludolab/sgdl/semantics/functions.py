@@ -1,70 +1,59 @@
 """The types of operators and built-in functions."""
 
-from typing import TYPE_CHECKING
-
 from ludolab.sgdl import tree
-from ludolab.sgdl.semantics.terms import DESCRIPTIONS, UNKNOWN, Sort, Term, flag
+from ludolab.sgdl.semantics import operations as op
+from ludolab.sgdl.semantics.odds import chance_hint
+from ludolab.sgdl.semantics.scope import Scope
+from ludolab.sgdl.semantics.terms import DESCRIPTIONS, Sort, Term
 
-if TYPE_CHECKING:
-    from ludolab.sgdl.semantics.scope import Scope
-
-SIGNATURES: dict[str, tuple[tuple[Sort, ...], Sort]] = {
-    "chance": (("fraction",), "flag"),
-    "floor": (("fraction",), "number"),
-    "round": (("fraction",), "number"),
-    "ceil": (("fraction",), "number"),
-    "distance": (("cell", "cell"), "number"),
-    "empty": (("cell",), "flag"),
-    "line": (("cell",), "number"),
-    "cell": (("number", "number"), "cell"),
-    "player": (("number",), "player"),
-    "material": (("number",), "class"),
-    "picked": (("class",), "flag"),
+SIGNATURES: dict[str, tuple[Sort, ...]] = {
+    "chance": ("fraction",),
+    "floor": ("fraction",),
+    "round": ("fraction",),
+    "ceil": ("fraction",),
+    "distance": ("cell", "cell"),
+    "empty": ("cell",),
+    "line": ("cell",),
+    "cell": ("number", "number"),
+    "player": ("number",),
+    "material": ("number",),
+    "picked": ("class",),
 }
 FUNCTIONS = (*SIGNATURES, "min", "max", "abs")
 PICKERS = ("count", "any", "first", "last", "random", "nearest")
 
 
-def binary(scope: "Scope", node: tree.Binary) -> Term:
-    operator, sides = node.operator, [node.left, node.right]
+def binary(scope: Scope, node: tree.Binary) -> Term:
+    operator, sides, line = node.operator, [node.left, node.right], node.span.line
     if operator in ("and", "or"):
-        return flag(operator, *(scope.expect(side, "flag") for side in sides))
+        tests = tuple(scope.expect(side, "flag") for side in sides)
+        return op.Logic("and" if operator == "and" else "or", tests)
     if operator in ("/", "mod"):
         sort: Sort = "fraction" if operator == "/" else "number"
-        operands = tuple(scope.expect(side, sort) for side in sides)
-        return Term("divide" if operator == "/" else "mod", sort, operands)
+        return op.Arithmetic(
+            sort, operator, scope.expect(node.left, sort), scope.expect(node.right, sort), line
+        )
     if operator in "+-*":
         left, right = scope.alike([scope.numeric(side) for side in sides], sides)
-        if left.operation == right.operation == "literal" and left.sort == "number" and operator != "*":
-            return left._replace(detail=left.detail + (right.detail if operator == "+" else -right.detail))
-        return Term("arithmetic", left.sort, (left, right), operator)
+        match left, operator, right:
+            case op.Literal("number", first), "+" | "-", op.Literal("number", second):
+                return op.literal(first + second if operator == "+" else first - second)
+        return op.Arithmetic(left.sort, operator, left, right, line)
     left, right = scope.alike([scope.term(side) for side in sides], sides)
     if operator not in ("==", "!="):
         if left.sort == "piece":
-            left, right = (Term("order", "number", (piece, scope.me)) for piece in (left, right))
+            left, right = op.Order(left, scope.me), op.Order(right, scope.me)
         elif left.sort in ("flag", "player"):
             return scope.error(node, f"'{operator}' cannot compare {DESCRIPTIONS[left.sort]}")
-    return flag("compare", left, right, detail=operator)
+    return op.Compare(operator, left, right)
 
 
-def counts_from_one(scope: "Scope", node: tree.Expression) -> None:
+def counts_from_one(scope: Scope, node: tree.Expression) -> None:
     if node == tree.Literal(0):
         scope.warning(node, "there is nothing at 0", "Columns, rows, players and material count from 1.")
 
 
-def _check_odds(scope: "Scope", node: tree.Expression, odds: Term) -> None:
-    """Odds written as a percentage without its sign would never fail."""
-    given = odds.parts[0] if odds.operation == "widen" else odds
-    written = [
-        one.literal.value for one in scope.ontology.constants.values() if one.attribute is given.detail
-    ]
-    values = [given.detail] if given.operation == "literal" else written
-    if values and (min(values) > 1 or max(values) >= 2):  # a bonus may take one class a little past 1
-        hint = f"Odds go from 0 to 1: write {max(values):g}%, or divide by 100."
-        scope.warning(node, "this chance is above 1, so it never fails", hint)
-
-
-def built_in_call(scope: "Scope", node: tree.Call) -> Term:
+def built_in_call(scope: Scope, node: tree.Call) -> Term:
     name, arguments = node.function, list(node.arguments)
     if name not in FUNCTIONS:
         for argument in arguments:
@@ -72,30 +61,51 @@ def built_in_call(scope: "Scope", node: tree.Call) -> Term:
         if name in ("sum", "all"):
             return scope.error(node, f"'{name}' needs a selection", f"Write {name}(... for each own Unit).")
         scope.ontology.unknown(node.span, "function", name, [*scope.context.helpers, *FUNCTIONS, *PICKERS])
-        return UNKNOWN
+        return op.UNKNOWN
     if name in ("min", "max") and len(arguments) > 1:
         terms = scope.alike([scope.numeric(argument) for argument in arguments], arguments)
-        return Term("extreme", terms[0].sort, tuple(terms), name)
+        return op.Extreme(terms[0].sort, name, tuple(terms))
     if name == "abs" and len(arguments) == 1:
         value = scope.numeric(arguments[0])
-        return Term("abs", value.sort, (value,))
+        return op.Abs(value.sort, value, node.span.line)
     if name not in SIGNATURES:
         return scope.error(node, f"'{name}' takes {'one number' if name == 'abs' else 'two numbers or more'}")
-    sorts, result = SIGNATURES[name]
+    sorts = SIGNATURES[name]
     if len(arguments) != len(sorts):
         return scope.error(node, f"'{name}' takes {' and '.join(DESCRIPTIONS[sort] for sort in sorts)}")
-    parts = tuple(scope.expect(argument, sort) for argument, sort in zip(arguments, sorts, strict=True))
-    if "cell" in (*sorts, result):
+    values = [scope.expect(argument, sort) for argument, sort in zip(arguments, sorts, strict=True)]
+    if "cell" in (*sorts, name):
         scope.board(node)
-    if name == "chance":
-        _check_odds(scope, arguments[0], parts[0])
-    elif name in ("cell", "player", "material"):
+    if name in ("cell", "player", "material"):
         for argument in arguments:
             counts_from_one(scope, argument)
-    if name in ("material", "picked"):
-        if not scope.context.has_material and "material" not in scope.ontology.lost_words:
-            return scope.error(node, f"'{name}' needs material", "Add a line such as: material 2 of A, B, C")
-        families = tuple(frozenset(kind.family) for kind in scope.ontology.classes.values())
-        return Term(name, result, (*parts, scope.me), families, frozenset(range(len(families))))
-    classes = scope.ontology.of_holder("cell") if result == "cell" else frozenset()
-    return Term(name, result, parts, None, classes)
+    lacks_material = not scope.context.has_material and "material" not in scope.ontology.lost_words
+    if name in ("material", "picked") and lacks_material:
+        return scope.error(node, f"'{name}' needs material", "Add a line such as: material 2 of A, B, C")
+    return _operation(scope, node, values[0], values[-1])
+
+
+def _operation(scope: Scope, node: tree.Call, first: Term, last: Term) -> Term:
+    """One of `SIGNATURES`, whose values have the right sorts."""
+    ontology = scope.ontology
+    match node.function:
+        case "chance":
+            odds = op.unwidened(first)
+            if isinstance(odds, op.Literal) and not 0 <= odds.value <= 1 and not scope.context.clips:
+                scope.error(node.arguments[0], "this chance is outside 0 to 1", chance_hint(odds.value))
+            return op.Chance(first, node.span.line)
+        case "distance":
+            return op.Distance(first, last)
+        case "empty":
+            return op.Empty(first)
+        case "line":
+            return op.LongestLine(first)
+        case "cell":
+            return op.CellAt(first, last, ontology.of_holder("cell"))
+        case "player":
+            return op.PlayerInSeat(first)
+        case "material":
+            return op.Material(first, scope.me, frozenset(range(len(ontology.classes))))
+        case "picked":
+            return op.Picked(first, scope.me, tuple(frozenset(k.family) for k in ontology.classes.values()))
+    return op.Round(node.function, first, node.span.line)

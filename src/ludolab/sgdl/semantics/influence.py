@@ -1,33 +1,31 @@
 """What the rules prove to make no difference, which lets the exact solver skip or reuse work."""
 
-from ludolab.sgdl.semantics.terms import Attribute, Program, operations, subterms
+from collections import Counter
 
-_READS = ("attribute", "starting", "lookup")
+from ludolab.sgdl.semantics import operations as op
+from ludolab.sgdl.semantics.odds import rolled
+from ludolab.sgdl.semantics.program import Program
+from ludolab.sgdl.semantics.terms import Attribute, Part, contains, find
 
 
 def seats_alike(program: Program) -> bool:
     """Whether swapping the seats changes nothing: chance picks who starts, and no rule tells them apart."""
-    names_a_seat = operations(*program.terms()) & {"player", "seat_number"}
-    return program.first_by_chance and not program.grid and not names_a_seat
+    return program.first_by_chance and not program.grid and Part.SEATS not in program.everything.reads
 
 
 def only_odds(program: Program) -> set[Attribute]:
     """The attributes that are read by nothing but `chance`."""
-    reads: dict[Attribute, int] = {}
-    odds = set()
-    for term in subterms(program.terms()):
-        if term.operation in _READS:
-            reads[term.detail] = reads.get(term.detail, 0) + 1
-        elif term.operation == "chance" and (given := term.parts[0]).operation in _READS:
-            reads[given.detail] = reads.get(given.detail, 0) - 1
-            odds.add(given.detail)
-    return {attribute for attribute in odds if not reads[attribute]}
+    reads = Counter(value.attribute for value in find(op.ValueOf, program.everything))
+    rolls = Counter(value.attribute for value, _ in rolled(program))
+    return {attribute for attribute, count in rolls.items() if count == reads[attribute]}
 
 
 def only_through_material(program: Program) -> set[Attribute]:
     """The attributes whose value for a class matters only where some player's material holds that class."""
-    if program.grid or operations(*program.terms()) & {"create", "change"}:
+    rules = program.everything
+    if program.grid or contains(op.Create, rules) or contains(op.Change, rules):
         return set()
-    reads = [term for term in subterms(program.terms()) if term.operation == "starting"]
-    by_class_name = {term.detail for term in reads if term.parts[0].operation != "class_of"}
+    by_class_name = {
+        one.attribute for one in find(op.Starting, rules) if not isinstance(one.kind, op.ClassOf)
+    }
     return {attribute for attribute in program.attributes if attribute.holder == "piece"} - by_class_name

@@ -5,11 +5,13 @@ import math
 
 from ludolab.core.diagnostics import Reporter
 from ludolab.sgdl import tree
+from ludolab.sgdl.semantics import operations as op
 from ludolab.sgdl.semantics.board import HOLE, LONGEST_SIDE, Drawing, Grid
+from ludolab.sgdl.semantics.expressions import RuleScope
 from ludolab.sgdl.semantics.ontology import Ontology
-from ludolab.sgdl.semantics.scope import Context, Scope
+from ludolab.sgdl.semantics.scope import Context
 from ludolab.sgdl.semantics.statements import owner
-from ludolab.sgdl.semantics.terms import SELF, Term, statement
+from ludolab.sgdl.semantics.terms import Term
 
 MOST_MATERIALS = 5000
 LARGEST_MATERIAL = 32
@@ -83,17 +85,17 @@ def grid(board: tree.Board | None, drawing: Drawing | None, drawn: bool, reporte
 def legend(entry: tree.LegendEntry, context: Context) -> Term:
     """What a symbol does to the cell SELF."""
     terrain = context.ontology.of_holder("cell")
-    cell, terms = Term("variable", "cell", (), SELF, terrain), []
+    cell, line, terms = op.Variable("cell", op.SELF, terrain), entry.span.line, list[Term]()
     sorts = []
     for item in entry.contents:
-        scope = Scope(context, "at game start")
-        player = owner(scope, item.owner) if item.owner else Term("none", "player")
-        kind = Scope(context, "at game start", player).expect(item.kind, "class")
+        scope = RuleScope(context, "at game start")
+        player = owner(scope, item.owner) if item.owner else op.Missing("player")
+        kind = RuleScope(context, "at game start", player).expect(item.kind, "class")
         sorts.append(bool(kind.classes) and kind.classes <= terrain)
         if sorts.count(sorts[-1]) > 1 and kind.sort != "unknown":
             scope.error(item.kind, "a cell has one terrain and one piece at most")
         if sorts[-1]:
-            terms += [statement("change", cell, kind), *[statement("give", cell, player)] * bool(item.owner)]
+            terms += [op.Change(cell, kind, line), *[op.Give(cell, player, line)] * bool(item.owner)]
         else:
-            terms.append(statement("create", kind, player, cell))
-    return statement("sequence", *terms)
+            terms.append(op.Create(kind, player, cell, line))
+    return op.Block(tuple(terms))

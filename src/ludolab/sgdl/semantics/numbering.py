@@ -1,13 +1,15 @@
 """Action ids. An id is a number in mixed radix: the actor, then the verb, then each target.
 
-Each digit is a place on the board, or an offset from one, so an id means the same in every state, and
-ascending ids are the order in which actions are listed.
+A piece's digit is its place in a zone, and never tells its class. A cell's digit is its place on the board,
+or an offset from one. Ascending ids are the order in which actions are listed.
 """
 
 import math
 from dataclasses import dataclass
 
-from ludolab.sgdl.semantics.terms import NOTHING, Program, Term, Verb
+from ludolab.sgdl.semantics import operations as op
+from ludolab.sgdl.semantics.program import Program, Verb
+from ludolab.sgdl.semantics.terms import Term
 
 UNBOUNDED = 2**31
 
@@ -25,25 +27,23 @@ def ranks(side: str | None, players: int) -> range:
 def radix(domain: Term, program: Program) -> int:
     """How many items a domain can have."""
     columns, rows = (program.grid.columns, program.grid.rows) if program.grid else (1, 1)
-    match domain.operation:
-        case "pieces" if not program.grid:
-            return len(ranks(domain.detail, program.players)) * program.places
-        case "occupants":
-            return radix(domain.parts[0], program)
-        case "leap" | "classes":
-            return max(len(domain.detail), 1)
-        case "ray":
-            return len(domain.detail) * max(columns - 1, rows - 1, 1)
-        case "in_row":
-            return columns
-        case "in_column":
-            return rows
-        case "players":
+    match domain:
+        case op.Pieces(_, side) if not program.grid:
+            return max(len(ranks(side, program.players)), 1) * program.zones.capacity
+        case op.Occupants(cells):
+            return radix(cells, program)
+        case op.Ray(_, offsets):
+            return len(offsets) * max(columns - 1, rows - 1, 1)
+        case op.Leap(offsets=items) | op.Kinds(items):
+            return max(len(items), 1)
+        case op.RowOrColumn(axis):
+            return columns if axis == "row" else rows
+        case op.Players():
             return program.players
-        case "numbers":
-            low, high = domain.parts
-            fixed = low.operation == high.operation == "literal"
-            return max(int(high.detail - low.detail) + 1, 0) if fixed else UNBOUNDED
+        case op.Numbers(op.Literal(_, low), op.Literal(_, high)):
+            return max(int(high - low) + 1, 0)
+        case op.Numbers():
+            return UNBOUNDED
     return program.places
 
 
@@ -76,12 +76,12 @@ class Numbering:
         first = 0
         for actor in ("piece", "cell", "player"):
             if verbs := tuple(verb for verb in program.verbs if verb.actor == actor):
-                radices = tuple(tuple(radix(t.parts[0], program) for t in verb.targets) for verb in verbs)
-                actors = 1 if actor == "player" else program.places
+                radices = tuple(tuple(radix(t.domain, program) for t in verb.targets) for verb in verbs)
+                actors = 1 if actor == "player" else radix(op.Pieces(op.ME, "own"), program)
                 self.groups.append(Group(actor, verbs, first, actors, radices))
                 first = self.groups[-1].end
         self.end_turn = first  # also the pass of a player who has no action
-        self.give_up = first + 1  # listed alone when listing is too much work, and ends the game as a fault
+        self.give_up = first + 1  # listed alone when listing meets a fault, and ends the game with that fault
         self.count = first + 2
         self.passing = self.end_turn if program.turn_goes_on else self._empty_action()
 
@@ -89,6 +89,6 @@ class Numbering:
         """The id of a player's action with no target and no consequence, if there is one."""
         for group in self.groups:
             for index, verb in enumerate(group.verbs):
-                if group.actor == "player" and not verb.targets and verb.body == NOTHING:
+                if group.actor == "player" and not verb.targets and verb.body == op.Block():
                     return group.first + group.offset(index)
         return None

@@ -1,17 +1,18 @@
-"""What names mean at a point in the rules, and the typing of expressions there."""
+"""What names mean at a point in the rules, and how values are converted there."""
 
 import contextlib
 import itertools
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from ludolab.core.diagnostics import Span
 from ludolab.sgdl import tree
+from ludolab.sgdl.semantics import operations as op
 from ludolab.sgdl.semantics.board import Grid
-from ludolab.sgdl.semantics.functions import binary, built_in_call
-from ludolab.sgdl.semantics.ontology import BUILT_IN_NAMES, Class, Ontology
-from ludolab.sgdl.semantics.selections import fold, membership, pick
-from ludolab.sgdl.semantics.terms import DESCRIPTIONS, ME, UNKNOWN, Holder, Sort, Term, flag, number, sort_of
+from ludolab.sgdl.semantics.ontology import Class, Ontology
+from ludolab.sgdl.semantics.operations import ME, UNKNOWN
+from ludolab.sgdl.semantics.terms import DESCRIPTIONS, Classes, Holder, Sort, Term
 
 MOST_NODES = 10_000  # with every helper written out
 DEEPEST = 100
@@ -43,6 +44,7 @@ class Context:
     has_material: bool
     each_piece_acts: bool
     helpers: dict[str, tree.Define]
+    clips: bool  # see `Program.clips`
     used_helpers: set[str] = field(default_factory=set)
     sorts: list[tuple[tree.Expression, Sort]] = field(default_factory=list)
     variables: Iterator[int] = field(default_factory=lambda: itertools.count(2))
@@ -60,7 +62,7 @@ class Context:
 
 
 @dataclass(frozen=True)
-class Scope:
+class Scope(ABC):
     context: Context
     rule: str  # "action", "ending", "score", or a trigger's moment
     me: Term = ME
@@ -68,7 +70,7 @@ class Scope:
     opened: tuple[Term, ...] = ()  # whose attributes go by their bare names, innermost first
     calling: tuple[str, ...] = ()  # the helpers being expanded
     heirs: tuple[Class, ...] = ()  # the classes that `self` may have
-    ready: Term | None = None  # the acting piece's flag, where each piece acts once a turn
+    ready: op.Read | None = None  # the acting piece's flag, where each piece acts once a turn
 
     @property
     def ontology(self) -> Ontology:
@@ -87,8 +89,15 @@ class Scope:
             self.error(node, "this needs a board", "Add a line such as: board square 8 by 8")
         return self.context.grid or Grid(False, 1, 1)
 
-    def fresh(self, like: Term) -> Term:
-        return Term("variable", like.sort, (), next(self.context.variables), like.classes)
+    def fresh(self, sort: Sort, classes: Classes = frozenset()) -> op.Variable:
+        return op.Variable(sort, next(self.context.variables), classes)
+
+    def bind(self, value: Term) -> tuple[Term, tuple[op.Let, ...]]:
+        """A variable for a value, and the statement that sets it. A bare `none` has no sort to store."""
+        if value.sort == "none":
+            return value, ()
+        variable = self.fresh(value.sort, value.classes)
+        return variable, (op.Let(variable.number, value),)
 
     def naming(self, name: str | None, variable: Term) -> "Scope":
         """The scope with one more name. What has no name is `it`, and lends its attributes."""
@@ -106,9 +115,9 @@ class Scope:
         if term.sort in (sort, "unknown"):
             return term
         if term.sort == "none" and sort in REFERENCES:
-            return Term("none", sort)
+            return op.Missing(sort)
         if (term.sort, sort) == ("number", "fraction"):
-            return Term("widen", sort, (term,))
+            return op.Widen(term)
         if (term.sort, sort) in (("piece", "cell"), ("piece", "class"), ("cell", "class")):
             return self.member(term, sort, node) or UNKNOWN
         if (term.sort, sort) == ("fraction", "number"):
@@ -130,122 +139,26 @@ class Scope:
             return [UNKNOWN] * len(terms)
         return [self.convert(term, sort, node) for term, node in zip(terms, nodes, strict=True)]
 
+    @abstractmethod
     def term(self, node: tree.Expression) -> Term:
-        with self.context.entering(node):
-            term = self._term(node)
-        self.context.sorts.append((node, term.sort))
-        return term
-
-    def _term(self, node: tree.Expression) -> Term:
-        match node:
-            case tree.Literal(value):
-                return Term("literal", sort_of(value), (), value)
-            case tree.Name():
-                return self._name(node)
-            case tree.ClassName():
-                kind = self.ontology.find(node)
-                return Term("literal", "class", (), kind.index, frozenset({kind.index})) if kind else UNKNOWN
-            case tree.Member():
-                return self._member(node)
-            case tree.Lookup():
-                return self._lookup(node)
-            case tree.Call(function, arguments) if function in self.context.helpers:
-                return self._expand(function, arguments, node)
-            case tree.Call():
-                return built_in_call(self, node)
-            case tree.Unary("not", operand):
-                return flag("not", self.expect(operand, "flag"))
-            case tree.Unary(_, operand):
-                return binary(self, tree.Binary(tree.Literal(0), "-", operand, span=node.span))
-            case tree.Binary():
-                return binary(self, node)
-            case tree.Between(value, low, high):
-                nodes = [value, low, high]
-                return flag("between", *self.alike([self.numeric(part) for part in nodes], nodes))
-            case tree.Is():
-                return membership(self, node)
-            case tree.Choice(then, condition, otherwise):
-                yes, no = self.alike([self.term(then), self.term(otherwise)], [then, otherwise])
-                parts = (self.expect(condition, "flag"), yes, no)
-                return Term("choose", yes.sort, parts, None, yes.classes | no.classes)
-            case tree.Pick():
-                return pick(self, node)
-        assert isinstance(node, tree.Fold)
-        return fold(self, node)
-
-    def _name(self, node: tree.Name) -> Term:
-        name, grid = node.name, self.context.grid
-        if name in self.names:
-            return self.names[name]
-        for subject in (*self.opened, self.me):
-            if subject.sort != "unknown" and (found := self.member(subject, name, node)):
-                return found
-        if attribute := self.ontology.attributes.get(("game", name)):
-            return Term("attribute", attribute.sort, (number(0),), attribute)
-        if name in self.context.helpers:
-            return self._expand(name, (), node)
-        if name in ("columns", "rows"):
-            return number(getattr(grid or self.board(node), name))
-        built_in = {
-            "player": self.me,
-            "opponent": Term("next_player", "player", (self.me,)),
-            "players": number(self.context.players),
-            "turn": Term("turn", "number"),
-            "none": Term("none", "none"),
-        }
-        if name in built_in:
-            return built_in[name]
-        if name in BUILT_IN_NAMES:
-            hint = "'self' is the actor of a class's action, and 'it' the item of a selection with no name."
-            return self.error(node, f"there is no '{name}' here", hint)
-        if all(subject.sort != "unknown" for subject in self.opened):
-            self._unknown_name(node)
-        return UNKNOWN
-
-    def _unknown_name(self, node: tree.Name) -> None:
-        for name, variable in self.names.items():
-            if node.name in self._member_names(variable):
-                self.error(node, f"whose {node.name} is this?", f"Write {name}.{node.name}.")
-                return
-        known = [name for subject in (*self.opened, self.me) for name in self._member_names(subject)]
-        known += [name for holder, name in self.ontology.attributes if holder == "game"]
-        known += [*self.names, *self.context.helpers, *BUILT_IN_NAMES, *self.ontology.classes]
-        self.ontology.unknown(node.span, "attribute or name", node.name, known)
-
-    def _member(self, node: tree.Member) -> Term:
-        subject = self.term(node.subject)
-        if subject.sort == "unknown":
-            return UNKNOWN
-        if subject.sort not in REFERENCES:
-            return self.error(node.subject, f"this is {DESCRIPTIONS[subject.sort]}, which has no attributes")
-        if found := self.member(subject, node.name, node):
-            return found
-        self.ontology.unknown(node.span, f"{subject.sort} attribute", node.name, self._member_names(subject))
-        return UNKNOWN
-
-    def _member_names(self, subject: Term) -> list[str]:
-        return [
-            name
-            for (holder, name), attribute in self.ontology.attributes.items()
-            if holder == subject.sort == "player" or attribute.classes & subject.classes
-        ]
+        """Check an expression. `expressions` has the one implementation, which needs this module."""
 
     def member(self, subject: Term, name: str, node: tree.Node) -> Term | None:
         """An attribute, built in or declared for any class that the subject may have."""
         match subject.sort, name:
             case "piece", "cell":
                 self.board(node)
-                return Term("cell_of", "cell", (subject,), None, self.ontology.of_holder("cell"))
+                return op.CellOf(subject, self.ontology.of_holder("cell"))
             case "cell", "piece":
-                return Term("piece_at", "piece", (subject,), None, self.ontology.of_holder("piece"))
+                return op.PieceAt(subject, self.ontology.of_holder("piece"))
             case "piece" | "cell", "owner":
-                return Term("owner", "player", (subject,))
+                return op.Owner(subject)
             case "piece" | "cell", "class":
-                return Term("class_of", "class", (subject,), None, subject.classes)
+                return op.ClassOf(subject, subject.classes)
             case "piece" | "cell", "column" | "row":
-                return Term(name, "number", (self.convert(subject, "cell", node),))
+                return op.Coordinate(name, self.convert(subject, "cell", node))
             case "player", "number":
-                return Term("seat_number", "number", (subject,))
+                return op.SeatNumber(subject)
         holders: tuple[Holder, ...] = ("player",) if subject.sort == "player" else ("piece", "cell")
         for holder in holders:
             attribute = self.ontology.attributes.get((holder, name))
@@ -254,22 +167,13 @@ class Scope:
                 if lacking and holder != "player" and subject is self.names.get("self"):
                     hint = f"Give it one, or give them all a default: {name} = 0"
                     self.error(node, f"{lacking[0]} follows this rule, but has no '{name}'", hint)
-                operation = "starting" if subject.sort == "class" else "attribute"
-                return Term(operation, attribute.sort, (subject,), attribute)
+                return (op.Starting if subject.sort == "class" else op.Read)(attribute, subject)
         return None
-
-    def _lookup(self, node: tree.Lookup) -> Term:
-        keys = (self.expect(node.row, "class"), self.expect(node.column, "class"))
-        if table := self.ontology.attributes.get(("table", node.table)):
-            return Term("lookup", table.sort, keys, table)
-        tables = [name for holder, name in self.ontology.attributes if holder == "table"]
-        self.ontology.unknown(node.span, "table", node.table, tables)
-        return UNKNOWN
 
     def call(
         self, name: str, arguments: tuple[tree.Expression, ...], node: tree.Node
-    ) -> tuple["Scope", list[tuple[Term, Term]]] | None:
-        """The scope inside a helper, with each variable that it needs and its value."""
+    ) -> tuple["Scope", tuple[op.Let, ...]] | None:
+        """The scope inside a helper, and the statements that pass it its values."""
         helper, values = self.context.helpers[name], [self.term(argument) for argument in arguments]
         self.context.used_helpers.add(name)
         if name in self.calling:
@@ -278,21 +182,8 @@ class Scope:
             hint = f"It is defined on line {helper.span.line}."
             self.error(node, f"'{name}' takes {len(helper.parameters)} values, not {len(values)}", hint)
         else:
-            passed = [value if value.sort == "none" else self.fresh(value) for value in values]
-            names = dict(zip(helper.parameters, passed, strict=True))
+            bound = list(map(self.bind, values))
+            names = dict(zip(helper.parameters, (variable for variable, _ in bound), strict=True))
             inside = replace(self, names=names, opened=(), calling=(*self.calling, name))
-            return inside, [pair for pair in zip(passed, values, strict=True) if pair[1].sort != "none"]
+            return inside, tuple(let for _, lets in bound for let in lets)
         return None
-
-    def _expand(self, name: str, arguments: tuple[tree.Expression, ...], node: tree.Node) -> Term:
-        value, called = self.context.helpers[name].value, self.call(name, arguments, node)
-        if value is None:
-            return self.error(node, f"'{name}' has no value", f"Run it on a line of its own: do {name}")
-        if called is None:
-            return UNKNOWN
-        inside, passed = called
-        result = inside.term(value)
-        if not passed or result.sort in ("none", "unknown"):
-            return result
-        variables = tuple(variable.detail for variable, _ in passed)
-        return Term("with", result.sort, (*(value for _, value in passed), result), variables, result.classes)

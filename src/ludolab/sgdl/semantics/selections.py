@@ -1,35 +1,25 @@
 """Selections, and the expressions made of them. A selection is a domain to walk, and tests on its items."""
 
 import math
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
 from ludolab.sgdl import tree
+from ludolab.sgdl.semantics import operations as op
 from ludolab.sgdl.semantics.board import DIAGONALS, Offset
 from ludolab.sgdl.semantics.functions import counts_from_one
-from ludolab.sgdl.semantics.terms import (
-    CHANCY,
-    UNKNOWN,
-    Binding,
-    Sort,
-    Term,
-    conjuncts,
-    flag,
-    operations,
-    subterms,
-)
-
-if TYPE_CHECKING:
-    from ludolab.sgdl.semantics.scope import Scope
+from ludolab.sgdl.semantics.operations import UNKNOWN
+from ludolab.sgdl.semantics.scope import Scope
+from ludolab.sgdl.semantics.terms import Classes, Part, Sort, Term, find
 
 MOST_OFFSETS = 64
 _NOUNS: dict[str, Sort] = {"piece": "piece", "cell": "cell", "player": "player"}
 
 
-def select(scope: "Scope", node: tree.Selection) -> tuple[Term, "Scope"]:
-    """The `select` term, and the scope in which its item has a name."""
+def select(scope: Scope, node: tree.Selection) -> tuple[op.Select, Scope]:
+    """The selection, and the scope in which its item has a name."""
     with scope.context.entering(node):
-        domain = _domain(scope, node)
-        item = scope.fresh(domain)
+        domain, classes = _domain(scope, node)
+        item = scope.fresh(domain.sort, classes)
         tests = []
         if node.side and item.sort in ("number", "class"):
             scope.error(node, f"'{node.side}' does not apply to a {item.sort}")
@@ -39,75 +29,75 @@ def select(scope: "Scope", node: tree.Selection) -> tuple[Term, "Scope"]:
             domain, tests = _narrow(scope, node.place, domain, item, tests)
         elif node.place and item.sort != "unknown":
             scope.error(node.place, f"a {item.sort} has no place on the board")
-        if domain.operation == "pieces" and node.side:
+        if isinstance(domain, op.Pieces) and node.side:
             del tests[0]  # this domain walks only that side's pieces
         if item.sort in ("piece", "cell") and item.classes != scope.ontology.of_holder(item.sort):
             tests.insert(0, class_test(item, item.classes))
         inside = scope.naming(node.name, item)
         if node.where:
             where = inside.expect(node.where, "flag")
-            tests += conjuncts(where)
-            if node.name and not {item, UNKNOWN} & set(subterms([where])):
+            tests += op.conjuncts(where)
+            if node.name and not {item, UNKNOWN} & set(find(Term, where)):
                 hint = f"Its attributes are written {node.name}.something."
                 scope.warning(node.where, f"this never looks at '{node.name}'", hint)
-    binding = Binding(item.detail, node.span.line)
-    return Term("select", item.sort, (domain, *tests), binding, item.classes), inside
+    return op.Select(item.sort, domain, tuple(tests), item.number, node.span.line, classes), inside
 
 
-def _domain(scope: "Scope", node: tree.Selection) -> Term:
-    """Everything of the selection's sort, wherever it is."""
-    ontology, noun = scope.ontology, node.noun
+def _domain(scope: Scope, node: tree.Selection) -> tuple[Term, Classes]:
+    """Everything of the selection's sort, wherever it is, and the classes that the selection names."""
+    ontology, noun, classes = scope.ontology, node.noun, frozenset[int]()
     if node.last and not node.classes:
-        return Term("numbers", "number", (scope.expect(noun, "number"), scope.expect(node.last, "number")))
+        return op.Numbers(scope.expect(noun, "number"), scope.expect(node.last, "number")), classes
     if isinstance(noun, tree.ClassName) and not node.last:
         if not (kind := ontology.find(noun)):
-            return UNKNOWN
+            return UNKNOWN, classes
         classes = frozenset(kind.family)
         if node.classes:
-            return Term("classes", "class", (), tuple(k.index for k in ontology.concrete(classes)), classes)
+            return op.Kinds(tuple(one.index for one in ontology.concrete(classes))), classes
         sort: Sort = "cell" if kind.terrain else "piece"
     elif isinstance(noun, tree.Name) and noun.name in _NOUNS and not node.classes:
         sort = _NOUNS[noun.name]
         classes = ontology.of_holder(sort)
     else:
         hint = "Name a class, 'piece', 'cell' or 'player', or numbers such as 1..6."
-        return scope.error(node, "cannot tell what this selects", hint)
+        return scope.error(node, "cannot tell what this selects", hint), classes
     if sort == "player":
-        return Term("players", sort, (scope.me,))
+        return op.Players(scope.me), frozenset()
     if sort == "cell":
         scope.board(node)
-        return Term("cells", sort, (), None, classes)
-    return Term("pieces", sort, (scope.me,), node.side, classes)
+        return op.Cells(), classes
+    return op.Pieces(scope.me, node.side), classes
 
 
 def _narrow(
-    scope: "Scope", place: tree.Place, domain: Term, item: Term, tests: list[Term]
+    scope: Scope, place: tree.Place, domain: Term, item: Term, tests: list[Term]
 ) -> tuple[Term, list[Term]]:
     scope.board(place)
+    cells: op.Cells
     if place.relation in ("in row", "in column"):
         counts_from_one(scope, place.origin)
-        cells = Term(place.relation.replace(" ", "_"), "cell", (scope.expect(place.origin, "number"),))
+        cells = op.RowOrColumn(place.relation.removeprefix("in "), scope.expect(place.origin, "number"))
     elif place.relation == "within" and place.distance:
         origin, limit = scope.expect(place.origin, "cell"), scope.expect(place.distance, "number")
         if item.sort == "piece":  # there are fewer pieces than cells to look at
-            distance = Term("distance", "number", (scope.convert(item, "cell", place), origin))
-            return domain, [*tests, flag("compare", distance, limit, detail="<=")]
-        cells = Term("within", "cell", (origin, limit))
+            distance = op.Distance(scope.convert(item, "cell", place), origin)
+            return domain, [*tests, op.Compare("<=", distance, limit)]
+        cells = op.Within(origin, limit)
     elif place.distance:
         if item.sort == "piece":
             scope.error(place, "only empty cells are reached, so this selects no piece")
-        entered = scope.fresh(Term("cells", "cell", classes=scope.ontology.of_holder("cell")))
+        entered = scope.fresh("cell", scope.ontology.of_holder("cell"))
         cost = scope.naming(None, entered).expect(place.cost or tree.Literal(1), "number")
-        parts = (scope.expect(place.origin, "cell"), scope.expect(place.distance, "number"), cost, scope.me)
-        cells = Term("reach", "cell", parts, entered.detail)
+        origin, points = scope.expect(place.origin, "cell"), scope.expect(place.distance, "number")
+        cells = op.Reach(origin, points, cost, entered.number, scope.me)
     else:
         turned = any(isinstance(part, tuple) for part in place.pattern)
-        ends = (scope.expect(place.origin, "cell"), *[Term("seat_number", "number", (scope.me,))] * turned)
-        cells = Term("ray" if place.relation == "along" else "leap", "cell", ends, _offsets(scope, place))
-    return (Term("occupants", "piece", (cells,)) if item.sort == "piece" else cells), tests
+        origin, seat = scope.expect(place.origin, "cell"), op.SeatNumber(scope.me) if turned else None
+        cells = (op.Ray if place.relation == "along" else op.Leap)(origin, _offsets(scope, place), seat)
+    return (op.Occupants(cells) if item.sort == "piece" else cells), tests
 
 
-def _offsets(scope: "Scope", place: tree.Place) -> tuple[Offset, ...]:
+def _offsets(scope: Scope, place: tree.Place) -> tuple[Offset, ...]:
     """Written offsets count cells to the right and ahead, and ahead is up the map."""
     grid = scope.board(place)
     offsets: list[Offset] = []
@@ -123,39 +113,37 @@ def _offsets(scope: "Scope", place: tree.Place) -> tuple[Offset, ...]:
     return tuple(offsets)
 
 
-def _side_test(scope: "Scope", subject: Term, side: str) -> Term:
-    owner = subject if subject.sort == "player" else Term("owner", "player", (subject,))
-    return flag("side", owner, scope.me, detail=side)
+def _side_test(scope: Scope, subject: Term, side: str) -> Term:
+    return op.OnSide(side, subject if subject.sort == "player" else op.Owner(subject), scope.me)
 
 
-def class_test(subject: Term, classes: frozenset[int]) -> Term:
-    kind = subject if subject.sort == "class" else Term("class_of", "class", (subject,))
-    return flag("among", kind, detail=classes)
+def class_test(subject: Term, classes: Classes) -> Term:
+    return op.Among(subject if subject.sort == "class" else op.ClassOf(subject), classes)
 
 
-def membership(scope: "Scope", node: tree.Is) -> Term:
+def membership(scope: Scope, node: tree.Is) -> Term:
     """`x is own`, `x is not Tank` and the like. `none` is nothing at all."""
     value = scope.term(node.subject)
     kind = node.of_class and scope.ontology.find(node.of_class)
     allowed = {"piece", "cell", "unknown"} | ({"class"} if not node.side else set() if kind else {"player"})
     if value.sort == "none":
-        return flag("literal", detail=node.negated)
+        return op.literal(node.negated)
     if value.sort not in allowed:
         return scope.convert(value, "piece", node.subject)
     if kind and value.sort in ("piece", "cell") and kind.terrain != (value.sort == "cell"):
         hint = "Add '.cell' for the cell under it." if kind.terrain else "Add '.piece' for the piece on it."
         return scope.error(node.subject, f"a {value.sort} is never {kind.name}", hint)
-    subject = scope.fresh(value)
+    subject, lets = scope.bind(value)
     tests = [_side_test(scope, subject, node.side)] if node.side else []
     if kind:
         tests.append(class_test(subject, frozenset(kind.family)))
     elif node.side == "neutral" and value.sort != "player":
-        tests.append(flag("compare", subject, Term("none", value.sort), detail="!="))
-    test = flag("with", value, flag("and", *tests), detail=(subject.detail,))
-    return flag("not", test) if node.negated else test
+        tests.append(op.Compare("!=", subject, op.Missing(value.sort)))
+    test = op.With("flag", lets, op.Logic("and", tuple(tests)))
+    return op.Not(test) if node.negated else test
 
 
-def pick(scope: "Scope", node: tree.Pick) -> Term:
+def pick(scope: Scope, node: tree.Pick) -> Term:
     if (
         node.function == "random"
         and isinstance(node.selection.noun, tree.Literal)
@@ -168,26 +156,24 @@ def pick(scope: "Scope", node: tree.Pick) -> Term:
         if selection.sort not in ("piece", "cell", "unknown"):
             return scope.error(node, "'nearest' chooses among pieces or cells")
         origin = scope.expect(node.origin or tree.Name("self", span=node.span), "cell")
-        return Term("nearest", selection.sort, (selection, origin), None, selection.classes)
+        return op.Nearest(selection, origin)
     if node.origin:
         return scope.error(node.origin, f"'{node.function}' takes only a selection")
     if node.function in ("count", "any"):
-        return Term(node.function, "number" if node.function == "count" else "flag", (selection,))
-    return Term(node.function, selection.sort, (selection,), None, selection.classes)
+        return op.Count(selection) if node.function == "count" else op.Any(selection)
+    return op.Random(selection) if node.function == "random" else op.First(selection, node.function == "last")
 
 
-def fold(scope: "Scope", node: tree.Fold) -> Term:
+def fold(scope: Scope, node: tree.Fold) -> Term:
     selection, inside = select(scope, node.selection)
     if node.function == "all":
-        failing = (*selection.parts, flag("not", inside.expect(node.value, "flag")))
-        return flag("not", flag("any", selection._replace(parts=failing)))
+        failing = (*selection.tests, op.Not(inside.expect(node.value, "flag")))
+        return op.Not(op.Any(replace(selection, tests=failing)))
     if node.function not in ("sum", "min", "max"):
         return scope.error(node, f"'{node.function}' takes no 'for each'", "Use sum, min, max or all.")
     value = inside.numeric(node.value)
-    own_number = selection.sort == "number" and value == Term(
-        "variable", "number", (), selection.detail.variable
-    )
-    if own_number and node.function != "sum" and not operations(selection) & CHANCY:
+    own_number = value == op.Variable("number", selection.variable)
+    if own_number and node.function != "sum" and Part.CHANCE not in selection.reads:
         # Numbers come in order, so the loop can stop at its first.
-        return Term("first" if node.function == "min" else "last", "number", (selection,))
-    return Term("fold", value.sort, (selection, value), node.function)
+        return op.First(selection, node.function == "max")
+    return op.Fold(value.sort, node.function, selection, value)

@@ -1,22 +1,19 @@
-"""The checked form of a game: all that the compiler sees. It holds no constant that `--set` can change.
+"""What every term of the checked rules has: a sort, parts, and the parts of the state that it touches.
 
-Expressions, selections and statements are all `Term`s. Names are resolved, helpers are expanded and
-conversions are explicit, so each operation has one meaning: see `expressions`, `domains`, `selections` and
-`effects` in `compiler`.
+The terms themselves are in `operations`. Each declares once what it reads and writes, and every analysis
+works from those declarations, so a new operation cannot be forgotten by one of them.
 """
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from enum import Enum, auto
+from typing import Any, ClassVar, Literal, NamedTuple, TypeVar, dataclass_transform
 
-from ludolab.sgdl.semantics.board import Grid
 from ludolab.sgdl.tree import Number
 
 Sort = Literal["number", "fraction", "flag", "piece", "cell", "player", "class", "none", "nothing", "unknown"]
 Holder = Literal["piece", "cell", "player", "game", "table"]
-Actor = Literal["piece", "cell", "player"]
 Classes = frozenset[int]
-NO_RULE = -1
 
 DESCRIPTIONS: dict[Sort, str] = {
     "number": "a whole number",
@@ -38,142 +35,83 @@ def fits(value: Number, sort: Sort) -> bool:
     return sort_of(value) == sort or (sort_of(value), sort) == ("number", "fraction")
 
 
-class Term(NamedTuple):
-    operation: str
-    sort: Sort
-    parts: tuple["Term", ...] = ()
-    detail: Any = None
-    classes: frozenset[int] = frozenset()  # those that a piece, a cell or a class value may have
-
-
-UNKNOWN = Term("unknown", "unknown")  # stands where a mistake has been reported
-ME = Term("variable", "player", (), 0)  # the player for whom a rule runs
-SELF = 1  # the variable of the actor
-NOTHING = Term("sequence", "nothing")
-CHANCY = frozenset({"chance", "random"})
-
-
-def number(value: int) -> Term:
-    return Term("literal", "number", (), value)
-
-
-def flag(operation: str, *parts: Term, detail: Any = None) -> Term:
-    return Term(operation, "flag", parts, detail)
-
-
-def statement(operation: str, *parts: Term, detail: Any = None) -> Term:
-    return Term(operation, "nothing", parts, detail)
-
-
-def pieces_of(side: str | None) -> Term:
-    """The domain of the pieces on a side, as ME sees it, or of all pieces."""
-    return Term("pieces", "piece", (ME,), side)
-
-
-def subterms(roots: Iterable[Term]) -> Iterator[Term]:
-    """The terms and all their parts."""
-    waiting = list(roots)
-    while waiting:
-        term = waiting.pop()
-        yield term
-        waiting += term.parts
-
-
-def operations(*roots: Term) -> set[str]:
-    return {term.operation for term in subterms(roots)}
-
-
-def conjuncts(condition: Term) -> list[Term]:
-    if condition.operation != "and":
-        return [condition]
-    return [term for part in condition.parts for term in conjuncts(part)]
-
-
 class Attribute(NamedTuple):
-    """An attribute or table. Its starting values lie in the game's data, by class, from `slot` on."""
+    """An attribute or table. Its starting values lie in the game's data, from `slot` on."""
 
     name: str
     holder: Holder
     sort: Sort
     slot: int
-    classes: frozenset[int] = frozenset()  # those that have it
+    classes: Classes = frozenset()  # those that have it
     # Of a table: for each class, how far its row and its column lie from `slot`.
     rows: tuple[int, ...] = ()
     columns: tuple[int, ...] = ()
 
 
-class Binding(NamedTuple):
-    """The detail of a `select` term, whose parts are a domain and then the tests that an item must pass."""
+class Part(Enum):
+    """A part of the state, other than an attribute."""
 
-    variable: int
-    line: int
-
-
-@dataclass(frozen=True)
-class Verb:
-    """An action as declared once, for all the classes that have it."""
-
-    name: str
-    actor: Actor
-    classes: frozenset[int]
-    targets: tuple[Term, ...]  # selections
-    conditions: tuple[Term, ...]
-    naive: tuple[Term, ...]  # what the naive player asks besides
-    body: Term
-    rules: tuple[int, ...]  # for the event log: by the actor's class, or just one for a player
-    line: int
+    PIECES = auto()  # which pieces there are, with their classes and owners
+    PLACES = auto()  # where they are, and therefore their order
+    TERRAIN = auto()  # the classes and owners of cells
+    RESULTS = auto()  # who has won, lost or dropped out
+    SEATS = auto()  # which seat a player has
+    MATERIALS = auto()
+    TURN = auto()  # its number
+    MOVER = auto()  # who moves next
+    CHANCE = auto()
 
 
-@dataclass(frozen=True)
-class Program:
-    players: int
-    first_by_chance: bool
-    grid: Grid | None
-    classes: int
-    terrain: frozenset[int]
-    ground: int  # the terrain of a cell that the map leaves open
-    materials: tuple[tuple[int, ...], ...]
-    attributes: tuple[Attribute, ...]
-    sources: tuple[int, ...]  # for each slot of data, the parameter that fills it, or -1
-    layers: tuple[Attribute, ...]  # cell attributes that the map gives
-    legend: tuple[Term, ...]  # by symbol, what to put on the cell SELF
-    verbs: tuple[Verb, ...]
-    copies: int  # with no board, how many pieces of one class a player can have
-    turn_goes_on: Term | None
-    setup: Term
-    turn_start: Term
-    after_action: Term
-    turn_end: Term
-    removals: Term
-    endings: Term
-    limit: Term | None
-    limit_by_score: bool
-    score: Term
-    creation_rules: tuple[int, ...]  # by class
+Accesses = frozenset[Part | Attribute]
 
-    @property
-    def pieces(self) -> frozenset[int]:
-        """The classes that are not terrain."""
-        return frozenset(range(self.classes)) - self.terrain
 
-    @property
-    def places(self) -> int:
-        """Where pieces can be: the cells or, with no board, each owner's own row of places by class."""
-        return self.grid.size if self.grid else max(self.classes * self.copies, 1)
+@dataclass_transform()
+class Term:
+    """An expression, a selection or a statement. Subclasses are dataclasses, and are never changed."""
 
-    def stored(self) -> list[Attribute]:
-        """The attributes that a state must hold. The others never change, and stay in the game's data."""
-        assigned = {term.parts[0].detail for term in subterms(self.terms()) if term.operation == "assign"}
-        return [
-            attribute for attribute in self.attributes if attribute in assigned or attribute in self.layers
-        ]
+    sort: Sort
+    classes: Classes = frozenset()  # those that a piece, a cell or a class value may have
+    parts: tuple["Term", ...]
+    reads: Accesses  # with all that its parts read
+    writes: Accesses  # likewise
+    _declared: ClassVar[tuple[Accesses, Accesses]]
+    __match_args__: ClassVar[tuple[str, ...]]
 
-    def in_play(self) -> list[Term]:
-        """Every term that may run after the set-up."""
-        terms = [self.turn_start, self.after_action, self.turn_end, self.removals, self.endings, self.score]
-        for verb in self.verbs:
-            terms += [*verb.targets, *verb.conditions, *verb.naive, verb.body]
-        return [*terms, *filter(None, (self.turn_goes_on, self.limit))]
+    def __init_subclass__(cls, *, reads: Iterable[Part], writes: Iterable[Part] = ()) -> None:
+        cls._declared = frozenset(reads), frozenset(writes)
+        dataclass(cls, eq=False, repr=False)
 
-    def terms(self) -> list[Term]:
-        return [*self.legend, self.setup, *self.in_play()]
+    def __post_init__(self) -> None:
+        self._fields = fields = tuple(getattr(self, name) for name in self.__match_args__)
+        items = (item for field in fields for item in (field if type(field) is tuple else (field,)))
+        self.parts = tuple(item for item in items if isinstance(item, Term))
+        reads, writes = self._declared
+        self.reads = reads.union(*(part.reads for part in self.parts))
+        self.writes = writes.union(*(part.writes for part in self.parts))
+        self._hash = hash((type(self), fields))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: Any) -> bool:
+        return type(other) is type(self) and self._hash == other._hash and self._fields == other._fields
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}{self._fields}"
+
+
+T = TypeVar("T", bound=Term)
+
+
+def find(operation: type[T], *roots: Term) -> Iterator[T]:
+    """Every term of a type, among these terms and all their parts."""
+    waiting = list(roots)
+    while waiting:
+        term = waiting.pop()
+        if isinstance(term, operation):
+            yield term
+        waiting += term.parts
+
+
+def contains(operation: type[Term], *roots: Term) -> bool:
+    return any(find(operation, *roots))

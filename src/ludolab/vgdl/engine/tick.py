@@ -3,7 +3,7 @@
 import ctypes
 
 from ludolab.core.events import NO_KIND, log_event
-from ludolab.core.model import DRAW, LOSS, NOBODY, OVERFLOW, TIMED_OUT, WIN, Header
+from ludolab.core.model import HISTORY_FACTOR, LOSS, NOBODY, TIMED_OUT, WIN, Header
 from ludolab.core.native import entry, inlined, kernel
 from ludolab.core.pointers import address_of, call, copy_bytes, view
 from ludolab.vgdl.engine.contacts import collide
@@ -34,6 +34,7 @@ def start(game: Tables, state: State) -> None:
     copy_bytes(address_of(state) + _HEADER_BYTES, game.opening + _HEADER_BYTES, opening.size - _HEADER_BYTES)
     header = state.header
     header.size, header.tick, header.mover, header.ending = opening.size, 0, opening.mover, 0
+    header.fault = header.also_moving = header.history = 0
     for seat in range(len(header.results)):
         header.results[seat] = 0
     seed_generator(state)
@@ -82,11 +83,11 @@ def _rouse(game: Tables, state: State) -> None:
 
 
 @kernel
-def _end(game: Tables, state: State, ending: int, winners: int, others: int) -> None:
-    """End the game, given a bit for each seat that wins, and the result of the others."""
+def _end(game: Tables, state: State, ending: int, winners: int) -> None:
+    """End the game, given a bit for each seat that wins."""
     state.header.ending = ending
     for seat in range(game.players):
-        state.header.results[seat] = WIN if winners >> seat & 1 else others
+        state.header.results[seat] = WIN if winners >> seat & 1 else LOSS
 
 
 @inlined
@@ -97,7 +98,7 @@ def _judge(game: Tables, state: State) -> None:
         termination = view(game.terminations.items + offset, Termination)
         winners = call(termination.judge, (game, state, termination))
         if winners >= 0:
-            _end(game, state, termination.ending, winners, LOSS)
+            _end(game, state, termination.ending, winners)
             pay_everyone(state, termination.bonus)
             if state.header.log:
                 log_event(state.header, termination.number, NOBODY, NO_KIND, NO_KIND)
@@ -109,6 +110,7 @@ def step(game: Tables, state: State, actions: int) -> None:
     if state.header.ending:
         return
     state.work = state.at_edge = state.sleepers = state.shields.size = 0
+    state.header.history = (state.header.history ^ state.header.history >> 32 ^ actions + 1) * HISTORY_FACTOR
     _update(game, state, actions)
     _rouse(game, state)
     if state.timers:
@@ -118,10 +120,9 @@ def step(game: Tables, state: State, actions: int) -> None:
     collide(game, state)
     if state.doomed.size:
         remove_doomed(game, state)
-    if state.header.ending:
-        _end(game, state, OVERFLOW, 0, DRAW)
-    elif state.recount or state.header.tick >= game.judge_always_from:
+    # A game that has ended by now has too many sprites, and gets no results.
+    if not state.header.ending and (state.recount or state.header.tick >= game.judge_always_from):
         _judge(game, state)
     state.header.tick += 1
     if state.header.tick >= MAX_TICKS and not state.header.ending:
-        _end(game, state, TIMED_OUT, 0, LOSS)
+        _end(game, state, TIMED_OUT, 0)

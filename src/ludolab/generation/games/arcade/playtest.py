@@ -10,11 +10,12 @@ import polars as pl
 from ludolab.agents import PAPER_AGENTS, agent
 from ludolab.arena.episodes import lineup
 from ludolab.arena.tracing import recordings, trace
+from ludolab.core.faults import FaultError
 from ludolab.core.game import Ending, Game, Result
 from ludolab.core.player import Agent
 from ludolab.evaluation.conditions import Conditions
 from ludolab.evaluation.skill import Profile, challenge
-from ludolab.generation.candidates import Rejected, TrialResult
+from ludolab.generation.candidates import EXPLODES, Rejected, TrialResult
 from ludolab.generation.games.arcade.ablation import decisive_rules
 from ludolab.generation.games.arcade.draft import Draft
 from ludolab.generation.games.arcade.static_analysis import indirection, is_boundary_rule, mechanic
@@ -34,7 +35,6 @@ FIGURES = {  # each figure, and the value that counts as a descriptor of 1
     "walls": 0.4,
 }
 GREEDY = "one-step-score"
-EXPLODES = "explodes: too many sprites"
 
 _SHORTEST = 10  # ticks, as in the paper
 _MOST_FIRINGS = 200  # rule firings in a tick; a pile of colliding sprites would stall a search agent
@@ -53,8 +53,6 @@ def trials(
     random = agent("random")
     series = [one for player in agents for one in challenge(game, player, random, episodes, conditions.seed)]
     table = conditions.play("trial", [replace(one, first=first) for one in series], actions=True)
-    if (table["ending"] == Ending.OVERFLOW.value).any():
-        raise Rejected(EXPLODES)
     seats = [number % game.players for number in table["series"]]
     own = {
         column: [table.item(row, f"{column}_{seat}") for row, seat in enumerate(seats)]
@@ -69,8 +67,8 @@ def find_fault(game: Game, conditions: Conditions) -> str | None:
     for name, episodes in zip(BASELINES, (len(game.levels), max(len(game.levels), 2)), strict=True):
         try:
             played = trials(game, [agent(name)], episodes, conditions)
-        except Rejected as reason:
-            return str(reason)
+        except FaultError:
+            return EXPLODES
         [first] = recordings(game, played.head(1))
         if trace(first).fired.sum() > _MOST_FIRINGS * len(first.actions):
             return "crowded: too many collisions"

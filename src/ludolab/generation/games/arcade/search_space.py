@@ -11,7 +11,7 @@ from ludolab.core.player import Agent
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
 from ludolab.evaluation.conditions import Conditions
-from ludolab.generation.candidates import Rejected, TrialResult
+from ludolab.generation.candidates import EXPLODES, Rejected, TrialResult
 from ludolab.generation.games.arcade import naming, operators, playtest, static_analysis
 from ludolab.generation.games.arcade.ablation import without_idle_rules
 from ludolab.generation.games.arcade.draft import Draft
@@ -49,11 +49,11 @@ class ArcadeSpace(SearchSpace):
         printed = [Draft.of(origin).source(origin.name) for origin in origins]
         searchers = [one for one in agents if one.name not in (*BASELINES, playtest.GREEDY)]
         super().__init__(printed, searchers or [agent("planner")], budget, max_ticks)
-        conditions = Conditions(max_ticks=max_ticks)
+        conditions = Conditions(max_ticks=max_ticks, attempts=1)
         for spare in _SPARE_SPRITES:
             games = (build_limited(origin, spare // 2) for origin in printed)
             self.spare, faults = spare, {fault for game in games for fault in self.faults(game, conditions)}
-            if playtest.EXPLODES not in faults:
+            if EXPLODES not in faults:
                 break
         self.allowed_faults = faults | {found.message for origin in printed for found in check(origin)}
         drafts = [_draft_of(origin) for origin in printed]

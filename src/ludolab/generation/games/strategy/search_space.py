@@ -12,7 +12,7 @@ from ludolab.arena.building import build
 from ludolab.arena.episodes import CUT_SHORT, Series, lineup
 from ludolab.core.diagnostics import InputError, has_errors
 from ludolab.core.files import Text
-from ludolab.core.game import Ending, Game
+from ludolab.core.game import Game
 from ludolab.core.player import Agent
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
@@ -35,11 +35,6 @@ _SCALES = {"skill": 1, "balance": 1, "tension": 1, "draw_rate": 1, "lead_changes
 _SCREEN_EPISODES, _POLISH_EPISODES = 20, 200
 _ROUGH_SKILL_EPISODES, _THOROUGH_SKILL_EPISODES = 16, 40
 _FEWEST_TURNS = 4
-_BROKEN = {
-    Ending.FAULT.value: "a rule cannot be carried out",
-    Ending.OVERFLOW.value: "explodes: too many pieces",
-    CUT_SHORT: "may never end",
-}
 
 
 class StrategySpace(SearchSpace):
@@ -67,7 +62,7 @@ class StrategySpace(SearchSpace):
 
     def faults(self, game: Game, conditions: Conditions) -> list[str]:
         played = _quick_play(game, _SCREEN_EPISODES, conditions)
-        faults = [fault for ending, fault in _BROKEN.items() if ending in played["ending"]]
+        faults = ["may never end"] if CUT_SHORT in played["ending"] else []
         if played["ticks"].to_numpy().max() <= game.players:
             faults.append("over at once")
         if not (played.select(r"^result_\d$").to_numpy() == "win").any():

@@ -1,0 +1,61 @@
+"""Counts the episodes that end in a fault. They are left out of every figure, and others take their place."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ludolab.core.diagnostics import Diagnostic
+from ludolab.core.faults import FaultError, describe_fault, fault_text
+from ludolab.core.game import Game
+from ludolab.measures.estimates import Estimate, proportion
+from ludolab.measures.findings import Finding
+
+ATTEMPTS = 5  # at one episode: a line-up that fails so often in a row cannot be measured
+COMMON = 0.05  # a share of episodes. If surely more end in a fault, the rest are no fair sample of the game.
+
+
+@dataclass
+class FaultCount:
+    faulty: int = 0
+    completed: int = 0
+    first: Diagnostic | None = None
+
+    def add(self, game: Game, episodes: pl.DataFrame) -> None:
+        """Count a table that was played with `ATTEMPTS`. Raises `FaultError` if faults are common in it."""
+        faults, codes = episodes["faults"].to_numpy(), episodes["fault"].to_numpy()
+        own = FaultCount(int(faults.sum()), len(episodes))
+        self.faulty, self.completed = self.faulty + own.faulty, self.completed + own.completed
+        if own.faulty:
+            code = int(codes[faults > 0][0])
+            self.first = self.first or describe_fault(game.source.rules, code)
+            if own.share.low > COMMON:
+                raise FaultError([describe_fault(game.source.rules, code, f", in {own}")])
+
+    @property
+    def share(self) -> Estimate:
+        return proportion(np.arange(self.faulty + self.completed) < self.faulty)
+
+    def findings(self) -> list[Finding]:
+        if not self.first:
+            return []
+        note = f"That ended {self}, or {self.share:.1%}. They are left out of every figure."
+        return [fault_finding(self.first, note)]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"episodes": self.faulty, "share": self.share.to_json(), **fault_json(self.first)}
+
+    def __str__(self) -> str:
+        return f"{self.faulty:,} of {self.faulty + self.completed:,} episodes"
+
+
+def fault_finding(fault: Diagnostic, note: str) -> Finding:
+    """A fault with no line is an engine's, which has run out of room for sprites."""
+    headline = "A rule could not be carried out." if fault.span.line else "Sprites multiply without bound."
+    text = fault_text(fault)
+    return Finding("bad", headline, f"{text[0].upper()}{text[1:]}. {note} {fault.hint}")
+
+
+def fault_json(fault: Diagnostic | None) -> dict[str, Any]:
+    return {"line": fault and fault.span.line, "message": fault and fault.message}

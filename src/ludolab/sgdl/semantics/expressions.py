@@ -1,0 +1,131 @@
+"""Checks an expression, and gives its term."""
+
+from ludolab.sgdl import tree
+from ludolab.sgdl.semantics import operations as op
+from ludolab.sgdl.semantics.functions import binary, built_in_call
+from ludolab.sgdl.semantics.ontology import BUILT_IN_NAMES
+from ludolab.sgdl.semantics.operations import UNKNOWN, literal
+from ludolab.sgdl.semantics.scope import REFERENCES, Scope
+from ludolab.sgdl.semantics.selections import fold, membership, pick
+from ludolab.sgdl.semantics.terms import DESCRIPTIONS, Term
+
+
+class RuleScope(Scope):
+    def term(self, node: tree.Expression) -> Term:
+        with self.context.entering(node):
+            term = self._term(node)
+        self.context.sorts.append((node, term.sort))
+        return term
+
+    def _term(self, node: tree.Expression) -> Term:
+        match node:
+            case tree.Literal(value):
+                return literal(value)
+            case tree.Name():
+                return self._name(node)
+            case tree.ClassName():
+                kind = self.ontology.find(node)
+                return op.Literal("class", kind.index, frozenset({kind.index})) if kind else UNKNOWN
+            case tree.Member():
+                return self._member(node)
+            case tree.Lookup():
+                return self._lookup(node)
+            case tree.Call(function, arguments) if function in self.context.helpers:
+                return self._expand(function, arguments, node)
+            case tree.Call():
+                return built_in_call(self, node)
+            case tree.Unary("not", operand):
+                return op.Not(self.expect(operand, "flag"))
+            case tree.Unary(_, operand):
+                return binary(self, tree.Binary(tree.Literal(0), "-", operand, span=node.span))
+            case tree.Binary():
+                return binary(self, node)
+            case tree.Between(value, low, high):
+                nodes = [value, low, high]
+                return op.Between(*self.alike([self.numeric(part) for part in nodes], nodes))
+            case tree.Is():
+                return membership(self, node)
+            case tree.Choice(then, condition, otherwise):
+                yes, no = self.alike([self.term(then), self.term(otherwise)], [then, otherwise])
+                return op.Choose(yes.sort, self.expect(condition, "flag"), yes, no, yes.classes | no.classes)
+            case tree.Pick():
+                return pick(self, node)
+        assert isinstance(node, tree.Fold)
+        return fold(self, node)
+
+    def _name(self, node: tree.Name) -> Term:
+        name, grid = node.name, self.context.grid
+        if name in self.names:
+            return self.names[name]
+        for subject in (*self.opened, self.me):
+            if subject.sort != "unknown" and (found := self.member(subject, name, node)):
+                return found
+        if attribute := self.ontology.attributes.get(("game", name)):
+            return op.Read(attribute, literal(0))
+        if name in self.context.helpers:
+            return self._expand(name, (), node)
+        if name in ("columns", "rows"):
+            return literal(getattr(grid or self.board(node), name))
+        built_in = {
+            "player": self.me,
+            "opponent": op.NextPlayer(self.me),
+            "players": literal(self.context.players),
+            "turn": op.Turn(),
+            "none": op.Missing("none"),
+        }
+        if name in built_in:
+            return built_in[name]
+        if name in BUILT_IN_NAMES:
+            hint = "'self' is the actor of a class's action, and 'it' the item of a selection with no name."
+            return self.error(node, f"there is no '{name}' here", hint)
+        if all(subject.sort != "unknown" for subject in self.opened):
+            self._unknown_name(node)
+        return UNKNOWN
+
+    def _unknown_name(self, node: tree.Name) -> None:
+        for name, variable in self.names.items():
+            if node.name in self._member_names(variable):
+                self.error(node, f"whose {node.name} is this?", f"Write {name}.{node.name}.")
+                return
+        known = [name for subject in (*self.opened, self.me) for name in self._member_names(subject)]
+        known += [name for holder, name in self.ontology.attributes if holder == "game"]
+        known += [*self.names, *self.context.helpers, *BUILT_IN_NAMES, *self.ontology.classes]
+        self.ontology.unknown(node.span, "attribute or name", node.name, known)
+
+    def _member(self, node: tree.Member) -> Term:
+        subject = self.term(node.subject)
+        if subject.sort == "unknown":
+            return UNKNOWN
+        if subject.sort not in REFERENCES:
+            return self.error(node.subject, f"this is {DESCRIPTIONS[subject.sort]}, which has no attributes")
+        if found := self.member(subject, node.name, node):
+            return found
+        self.ontology.unknown(node.span, f"{subject.sort} attribute", node.name, self._member_names(subject))
+        return UNKNOWN
+
+    def _member_names(self, subject: Term) -> list[str]:
+        return [
+            name
+            for (holder, name), attribute in self.ontology.attributes.items()
+            if holder == subject.sort == "player" or attribute.classes & subject.classes
+        ]
+
+    def _lookup(self, node: tree.Lookup) -> Term:
+        keys = (self.expect(node.row, "class"), self.expect(node.column, "class"))
+        if table := self.ontology.attributes.get(("table", node.table)):
+            return op.Lookup(table, *keys)
+        tables = [name for holder, name in self.ontology.attributes if holder == "table"]
+        self.ontology.unknown(node.span, "table", node.table, tables)
+        return UNKNOWN
+
+    def _expand(self, name: str, arguments: tuple[tree.Expression, ...], node: tree.Node) -> Term:
+        value, called = self.context.helpers[name].value, self.call(name, arguments, node)
+        if value is None:
+            return self.error(node, f"'{name}' has no value", f"Run it on a line of its own: do {name}")
+        if called is None:
+            return UNKNOWN
+        inside, lets = called
+        result = inside.term(value)
+        if not lets or result.sort in ("none", "unknown"):
+            return result
+        return op.With(result.sort, lets, result, result.classes)
