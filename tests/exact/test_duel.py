@@ -123,9 +123,6 @@ def test_variants_enumerate_only_what_a_change_reshapes(monkeypatch):
 
 
 def test_a_stalemate_that_optimal_play_avoids_is_not_told_as_0_percent():
-    findings = ludolab.metagame(
-        "at turn start\n    n += 0\nn = 0\naction finish\n    when player.number == 2\n    draw\naction stall\n"
-    ).to_json()["findings"]
-    assert [(one["tone"], one["headline"]) for one in findings] == [
-        ("note", "A player could keep a game from ending.")
-    ]
+    rules = "action finish\n    when player.number == 2\n    draw\naction stall\n"
+    [finding] = ludolab.metagame(rules).to_json()["findings"]
+    assert (finding["tone"], finding["headline"]) == ("note", "A player could keep a game from ending.")
