@@ -6,7 +6,7 @@ import numpy as np
 
 from ludolab.core.chance import COMPUTED, happens
 from ludolab.core.game import Game, State
-from ludolab.core.model import EVERYONE, FINISHED, LOSS, NO_ACTION, WIN, Header, Model
+from ludolab.core.model import EVERYONE, FINISHED, LOSS, NO_ACTION, REAL_TIME, SEQUENTIAL, WIN, Header, Model
 from ludolab.core.native import entry
 from ludolab.core.player import Mind
 from ludolab.core.pointers import array_at, call, view
@@ -87,6 +87,8 @@ class Nim(Game):
     def __init__(self, pile, most=3, players=2, slip=0.0, together=False):
         self.facts = Rules(players, pile, most, slip, together)
         self.model = Model(self.facts.address, players, PILE_BYTES, most, most, NO_ACTION)
+        self.model.type.dynamics = REAL_TIME if together else SEQUENTIAL
+        self.model.type.general_sum = together
         self.model.start, self.model.legal, self.model.sample = start.address, legal.address, sample.address
         self.model.step, self.model.score = take.address, no_score.address
 

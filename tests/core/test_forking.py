@@ -25,7 +25,7 @@ def generate():
     return ludolab.generate_levels("labyrinth", count=1).to_json()
 
 def attempt(function):
-    faulthandler.dump_traceback_later(240, exit=True)  # so that a hang leaves no process behind
+    faulthandler.dump_traceback_later(120, exit=True)  # so that a hang leaves no process behind
     try:
         return function()
     except ludolab.UsageError as error:
@@ -33,7 +33,7 @@ def attempt(function):
 
 def in_child(function):
     with multiprocessing.get_context("fork").Pool(1) as pool:
-        return pool.apply_async(attempt, [function]).get(240)
+        return pool.apply_async(attempt, [function]).get(120)
 """
 
 

@@ -5,7 +5,7 @@ import pytest
 import ludolab
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.evaluation.conditions import Conditions
-from ludolab.evaluation.effort import EXPLOSION_BUDGET, EXPLOSION_SPRITES, affordable
+from ludolab.evaluation.effort import affordable_budget
 from ludolab.evaluation.verdict import MOST_DETAILED
 
 QUICK = {"agents": "do-nothing,random,mcts", "budget": 300, "max_ticks": 60}
@@ -102,17 +102,17 @@ def test_a_game_that_explodes_is_named_and_the_batch_goes_on(arcade, corridor):
     exploding, sound = ludolab.evaluate([game, corridor], "do-nothing,random", episodes=2).games
     assert exploding.findings[0].tone == "bad"
     assert "Sprites multiply without bound." in headlines(exploding)
-    assert set(exploding.episodes["ending"]) == {"too many objects"}
+    assert (len(exploding.episodes), exploding.agents) == (0, {})
     assert "too many objects" not in sound.episodes["ending"]
 
 
-def test_an_explosion_is_stopped_early_and_searched_lightly(arcade):
+def test_an_explosion_is_the_verdict_before_any_searcher_plays(arcade):
     game = arcade(
         "A b", sprites=["blob > Passive"], mapping=["b > blob blob"], rules=["blob blob > cloneSprite"]
     )
-    [verdict] = ludolab.evaluate(game, "random,mcts", episodes=2).games
-    assert (verdict.budget, verdict.flaws[0]) == (EXPLOSION_BUDGET, "sprites multiply without bound")
-    assert max(traced.things[-1] for traced in verdict.profile.traces) <= 3 + EXPLOSION_SPRITES
+    result = ludolab.evaluate(game, [lambda state: 1 / 0], episodes=2)
+    assert result.flaws == ("sprites multiply without bound",)
+    assert "cannot be judged" in result.html()
 
 
 def test_only_costly_ticks_lower_the_budget(arcade, corridor):
@@ -122,7 +122,9 @@ def test_only_costly_ticks_lower_the_budget(arcade, corridor):
         mapping=["b >" + " blob" * 40],
         rules=["blob blob > stepBack"],
     )
-    assert affordable(crowd, Conditions())[1] < DEFAULT_BUDGET == affordable(corridor, Conditions())[1]
+    assert (
+        affordable_budget(crowd, Conditions()) < DEFAULT_BUDGET == affordable_budget(corridor, Conditions())
+    )
 
 
 def test_many_games_get_a_row_each(corridor, tmp_path):

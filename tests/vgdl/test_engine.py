@@ -138,7 +138,7 @@ def test_a_sprite_that_spawns_its_own_type_doubles_in_each_tick_until_the_game_o
     game = load("mould > SpawnPoint stype=mould", level="Am")
     assert len(cells(play(game, 5), "mould")) == 32
     state = play(game, 15)
-    assert (state.ending, state.results) == (Ending.OVERFLOW, ("draw",))
+    assert (state.ending, state.results) == (Ending.OVERFLOW, ("ongoing",))
 
 
 @pytest.mark.parametrize(("limit", "ticks"), [(10_000, 11), (500, 7)])

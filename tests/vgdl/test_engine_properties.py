@@ -33,7 +33,7 @@ def course(state, seed, ticks=TICKS):
     choose, seen = random.Random(seed).randrange, []
     while not state.is_over and len(seen) < ticks:
         state.step(*(choose(6) for _ in range(state.game.players)))
-        seen.append((sorted(state.sprites()), state.scores, state.results, state.avatars))
+        seen.append((sorted(state.sprites()), state.scores, state.results, state.avatars, state.fault))
     return seen
 
 
@@ -99,7 +99,7 @@ def test_scenery_sleep_and_the_plans_for_crowds_change_nothing(monkeypatch, writ
     monkeypatch.setattr(build, "plan_crowds", lambda rules, facts, census: crowds.Crowds({}, facts.pooled))
     for (seed, game), expected in zip(wild_games(seeds, write), quick, strict=True):
         plain = course(game.start(seed), seed)
-        if "draw" not in (*expected[-1][2], *plain[-1][2]):  # the two outgrow their limits at different times
+        if not (expected[-1][-1] or plain[-1][-1]):  # the two outgrow their limits at different times
             assert plain == expected, seed
 
 

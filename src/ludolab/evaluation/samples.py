@@ -87,5 +87,4 @@ class Sampler:
 
 def _pilot(game: Game, player: Agent, episodes: int, conditions: Conditions) -> pl.DataFrame:
     series = Series(game, (player,) * game.players, episodes)
-    alone = Conditions(max_ticks=conditions.max_ticks, progress=conditions.progress.muted())
-    return alone.play("a pilot", [series], actions=True)
+    return conditions.play(f"a pilot by {player.name}", [series], actions=True)

@@ -3,12 +3,14 @@
 from ludolab.agents.lookahead import allocate
 from ludolab.agents.planner import chart, headings, lore, pilot, rollout, solver, strategy, turns
 from ludolab.core.game import Game
+from ludolab.core.model import NO_ACTION
 from ludolab.core.player import Mind, Player
 
 
 def player(game: Game, budget: int) -> Player:
     model = game.model
-    if not model.type.is_real_time or model.action_count > headings.MAX_ACTIONS:
+    if model.idle == NO_ACTION or model.action_count > headings.MAX_ACTIONS:
+        # Its plans wait by idling, and are tables by action.
         return turns.player(game, budget)
     steering, solving = rollout.Pilot(), solver.Solver()
     steering.lore.kinds, steering.lore.rules = len(game.kinds), len(game.rules)
