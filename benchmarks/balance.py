@@ -15,13 +15,13 @@ import ludolab
 from ludolab.api.balance import Balance
 from ludolab.api.results import text_table
 from ludolab.api.unit_sets import evolve_units
+from ludolab.balancing.evaluator import Trial
+from ludolab.balancing.goal import Figures
+from ludolab.balancing.parameters import Changes, Knob
+from ludolab.balancing.proposer import USUAL_CHANGES
 from ludolab.core.game import Game
 from ludolab.core.progress import Progress
-from ludolab.exact.limits import NotEnumerable
-from ludolab.search.balance.gauge import Trial
-from ludolab.search.balance.goal import Figures
-from ludolab.search.balance.knobs import Changes, Knob
-from ludolab.search.balance.proposer import USUAL_CHANGES
+from ludolab.solvers.limits import NotEnumerable
 
 SEEDS = range(10)
 EVALUATIONS = 150

@@ -18,9 +18,9 @@ from pathlib import Path
 
 import ludolab
 from ludolab.core.game import Game
-from ludolab.exact.chain import run_chain
-from ludolab.exact.matchups import enumerate_matchups
-from ludolab.exact.variants import Variants
+from ludolab.solvers.matchups import enumerate_matchups
+from ludolab.solvers.meta_chain import run_chain
+from ludolab.solvers.variants import Variants
 
 STORM = Path(__file__).parents[2] / "shared" / "duel" / "storm_baseline.py"
 CASES = {

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import ludolab
-from ludolab.evaluation import conditions
+from ludolab.evaluation import run_options
 
 QUICK = {"agents": "do-nothing,random,mcts", "budget": 20, "max_ticks": 20}
 
@@ -79,7 +79,7 @@ def test_what_a_game_without_a_score_cannot_show_has_no_value():
 
 def test_recording_only_the_first_episodes_changes_no_outcome(corridor, monkeypatch):
     whole = ludolab.evaluate(corridor, episodes=9, **QUICK)
-    monkeypatch.setattr(conditions, "MOST_RECORDED", 4)
+    monkeypatch.setattr(run_options, "MOST_RECORDED", 4)
     monkeypatch.setattr("ludolab.evaluation.skill.MOST_TRACED", 4)
     part = ludolab.evaluate(corridor, episodes=9, **QUICK)
     assert part.episodes.equals(whole.episodes)

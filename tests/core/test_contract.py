@@ -15,7 +15,7 @@ from ludolab.core.native import entry
 from ludolab.core.pointers import array_at
 from ludolab.core.records import I64, Record
 from ludolab.core.streams import Stream, below
-from ludolab.exact.limits import NotEnumerable, require_enumerable
+from ludolab.solvers.limits import NotEnumerable, require_enumerable
 
 
 class Coins(Record):

@@ -4,9 +4,9 @@ import pytest
 
 import ludolab
 from ludolab.core.player import DEFAULT_BUDGET
-from ludolab.evaluation.conditions import Conditions
 from ludolab.evaluation.effort import affordable_budget
-from ludolab.evaluation.verdict import MOST_DETAILED
+from ludolab.evaluation.game_evaluation import MOST_DETAILED
+from ludolab.evaluation.run_options import Conditions
 
 QUICK = {"agents": "do-nothing,random,mcts", "budget": 300, "max_ticks": 60}
 

@@ -7,8 +7,8 @@ import pytest
 
 import ludolab
 from ludolab.core.progress import Cancelled, Progress
-from ludolab.evaluation.conditions import Conditions
-from ludolab.search import batch
+from ludolab.evaluation import batch
+from ludolab.evaluation.run_options import Conditions
 
 QUICK = {"agents": "random,mcts", "episodes": 2, "budget": 20, "max_ticks": 30}
 

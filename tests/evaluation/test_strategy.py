@@ -3,8 +3,8 @@
 import pytest
 
 import ludolab
-from ludolab.evaluation.conditions import Conditions
-from ludolab.evaluation.samples import Sampler
+from ludolab.evaluation.run_options import Conditions
+from ludolab.evaluation.sample_sizes import Sampler
 from ludolab.measures.estimates import ERROR_RATE
 
 COIN_AT_THE_END = """

@@ -9,7 +9,7 @@ import ludolab
 from ludolab.api.bundled import new_game
 from ludolab.arena.workers import Workers
 from ludolab.core.progress import Cancelled, Progress
-from ludolab.evaluation.samples import Sample
+from ludolab.evaluation.sample_sizes import Sample
 from ludolab.studies import corpus, profiles, sgdl, siphon, unit_sets
 from ludolab.studies.lab import Lab
 

@@ -16,21 +16,21 @@ from ludolab.api.saving import Files, OutputFolder
 from ludolab.api.simulation import as_agents
 from ludolab.arena.episodes import require_between
 from ludolab.arena.workers import Workers
+from ludolab.balancing import findings as words
+from ludolab.balancing.configuration import DEFAULT, plan, target_name
+from ludolab.balancing.evaluator import Fitness, Gauge
+from ludolab.balancing.goal import Figures
+from ludolab.balancing.parameters import knobs_of, with_prices
+from ludolab.balancing.search import Fix, Repair, Repairer
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import Game
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
 from ludolab.core.source import Value
-from ludolab.evaluation.conditions import Conditions
+from ludolab.evaluation.run_options import Conditions
 from ludolab.measures.findings import Finding
 from ludolab.report.balance import alternative_table, balance_page, change_table, lever_table, target_table
 from ludolab.report.sheets import sheet_findings
-from ludolab.search.balance import findings as words
-from ludolab.search.balance.gauge import Fitness, Gauge
-from ludolab.search.balance.goal import Figures
-from ludolab.search.balance.knobs import knobs_of, with_prices
-from ludolab.search.balance.planning import DEFAULT, plan, target_name
-from ludolab.search.balance.repair import Fix, Repair, Repairer
 from ludolab.search.loop import Search
 from ludolab.sheets import notes
 

@@ -16,7 +16,7 @@ from ludolab.core.game import Game
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
 from ludolab.evaluation.comparison import Difference, differences
-from ludolab.evaluation.conditions import Conditions
+from ludolab.evaluation.run_options import Conditions
 from ludolab.measures.estimates import ERROR_RATE
 from ludolab.measures.findings import Finding
 from ludolab.report import page

@@ -34,11 +34,11 @@ from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
 from ludolab.core.sharing import files_of, shareable_data, shareable_diagnostic
 from ludolab.core.source import Source, Value
-from ludolab.evaluation.catalogue import MEASURES
-from ludolab.evaluation.conditions import Conditions
-from ludolab.evaluation.evidence import Jury
+from ludolab.evaluation.game_evaluation import MOST_DETAILED, Verdict, judge, ranked
+from ludolab.evaluation.metrics import MEASURES
+from ludolab.evaluation.playtest import Jury
 from ludolab.evaluation.requirements import Checked, Requirement
-from ludolab.evaluation.verdict import MOST_DETAILED, Verdict, judge, ranked
+from ludolab.evaluation.run_options import Conditions
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding
 from ludolab.measures.profile import PROFILE_COLUMNS, AgentProfile, pooled_profiles
@@ -238,7 +238,7 @@ def _judge_several(
     conditions: Conditions,
     folder: PathLike | None,
 ) -> tuple[list[Verdict], list[Diagnostic]]:
-    from ludolab.search.batch import judge_all
+    from ludolab.evaluation.batch import judge_all
 
     sources: list[Source] = []
     diagnostics: list[Diagnostic] = []

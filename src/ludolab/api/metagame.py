@@ -16,17 +16,7 @@ from ludolab.arena.workers import Workers
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
-from ludolab.evaluation.conditions import Conditions
-from ludolab.exact.arrays import Reals
-from ludolab.exact.chain import Chain
-from ludolab.exact.limits import MAX_STATES, MOST_LINKS, NotEnumerable, TooLarge
-from ludolab.exact.strategy import Strategy
-from ludolab.measures.estimates import Estimate
-from ludolab.measures.findings import Finding
-from ludolab.measures.outcomes import Material
-from ludolab.report.metagame import Table, choice_tables, matrix_table, metagame_page, seat_table
-from ludolab.report.sheets import sheet_findings
-from ludolab.search.metagame import (
+from ludolab.evaluation.metagame import (
     Analysis,
     Sampling,
     Share,
@@ -36,9 +26,19 @@ from ludolab.search.metagame import (
     play_out_metagame,
     solve_metagame,
 )
-from ludolab.search.metagame_findings import findings, method, verdict
-from ludolab.search.playouts import MOST_SOLVED_MATERIALS, MOST_SOLVED_POSITIONS, NotForced, Playouts
+from ludolab.evaluation.metagame_findings import findings, method, verdict
+from ludolab.evaluation.playouts import MOST_SOLVED_MATERIALS, MOST_SOLVED_POSITIONS, NotForced, Playouts
+from ludolab.evaluation.run_options import Conditions
+from ludolab.measures.estimates import Estimate
+from ludolab.measures.findings import Finding
+from ludolab.measures.outcomes import Material
+from ludolab.report.metagame import Table, choice_tables, matrix_table, metagame_page, seat_table
+from ludolab.report.sheets import sheet_findings
 from ludolab.sheets import MOST_JUDGED, notes
+from ludolab.solvers.arrays import Reals
+from ludolab.solvers.limits import MAX_STATES, MOST_LINKS, NotEnumerable, TooLarge
+from ludolab.solvers.meta_chain import Chain
+from ludolab.solvers.strategy import Strategy
 
 MAX_MATERIALS = MOST_JUDGED
 DEFAULT_AGENT = "mcts"

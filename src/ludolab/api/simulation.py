@@ -41,7 +41,7 @@ def distinct_agents(agents: AgentSpec | Sequence[AgentSpec]) -> tuple[Agent, ...
 
 def _as_agent(spec: AgentSpec) -> Agent:
     if isinstance(spec, str) and spec.lower() == "solved":
-        from ludolab.exact.optimal import Solved
+        from ludolab.solvers.optimal import Solved
 
         return Solved()
     return agent(spec)

@@ -13,25 +13,25 @@ from ludolab.api.results import Report, findings_text, paragraph, text_table
 from ludolab.api.saving import Files, OutputFolder
 from ludolab.api.simulation import as_agents
 from ludolab.arena.workers import Workers
+from ludolab.balancing.configuration import choose_agents
+from ludolab.balancing.evaluator import Fitness, Gauge
+from ludolab.balancing.findings import figure_text
+from ludolab.balancing.goal import Target
+from ludolab.balancing.parameters import knobs_of
+from ludolab.balancing.search import Fix
+from ludolab.balancing.unit_sets import Effort, evolve
 from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.core.game import Game
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
 from ludolab.core.source import Value
-from ludolab.evaluation.catalogue import measures_of
-from ludolab.evaluation.conditions import Conditions
-from ludolab.evaluation.samples import Sampler
+from ludolab.evaluation.metrics import measures_of
+from ludolab.evaluation.run_options import Conditions
+from ludolab.evaluation.sample_sizes import Sampler
 from ludolab.measures.findings import Finding
 from ludolab.measures.outcomes import mixed_battles
 from ludolab.report.balance import Table, set_table, stats_table, unit_sets_page
 from ludolab.report.sheets import sheet_findings
-from ludolab.search.balance.evolution import Effort, evolve
-from ludolab.search.balance.findings import figure_text
-from ludolab.search.balance.gauge import Fitness, Gauge
-from ludolab.search.balance.goal import Target
-from ludolab.search.balance.knobs import knobs_of
-from ludolab.search.balance.planning import choose_agents
-from ludolab.search.balance.repair import Fix
 from ludolab.sheets import notes
 from ludolab.sheets.formulas import DerivedStats
 

@@ -8,10 +8,10 @@ from ludolab.agents import agent
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import Game
 from ludolab.core.player import Agent
-from ludolab.evaluation.catalogue import Mean, Measure, measures_of
-from ludolab.evaluation.conditions import Conditions
-from ludolab.evaluation.contest import quick_agent
-from ludolab.evaluation.samples import Sampler, is_quick
+from ludolab.evaluation.metrics import Mean, Measure, measures_of
+from ludolab.evaluation.multiplayer import quick_agent
+from ludolab.evaluation.run_options import Conditions
+from ludolab.evaluation.sample_sizes import Sampler, is_quick
 from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.measures.estimates import ERROR_RATE, Estimate, paired_change
 

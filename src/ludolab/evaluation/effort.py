@@ -6,8 +6,8 @@ from ludolab.agents import agent
 from ludolab.arena.episodes import Series
 from ludolab.core.game import Game
 from ludolab.core.player import DEFAULT_BUDGET
-from ludolab.evaluation.conditions import Conditions
-from ludolab.evaluation.samples import LEAST_EPISODES
+from ludolab.evaluation.run_options import Conditions
+from ludolab.evaluation.sample_sizes import LEAST_EPISODES
 from ludolab.measures.profile import BASELINES
 
 _MICROSECONDS_A_SAMPLE = 80e6  # that a searcher's fewest episodes may cost

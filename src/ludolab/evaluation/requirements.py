@@ -7,8 +7,8 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from ludolab.core.diagnostics import UsageError, suggest
-from ludolab.evaluation.catalogue import MEASURES
-from ludolab.evaluation.verdict import Verdict
+from ludolab.evaluation.game_evaluation import Verdict
+from ludolab.evaluation.metrics import MEASURES
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.profile import AgentProfile
 

@@ -12,8 +12,8 @@ from ludolab.arena.tracing import Forecast, Recording, Trace, forecast, recordin
 from ludolab.core.game import Game, Result
 from ludolab.core.lazy import lazy
 from ludolab.core.player import Agent
-from ludolab.evaluation.conditions import MOST_RECORDED, Conditions
-from ludolab.evaluation.samples import FORECAST_MOMENTS, Sample
+from ludolab.evaluation.run_options import MOST_RECORDED, Conditions
+from ludolab.evaluation.sample_sizes import FORECAST_MOMENTS, Sample
 from ludolab.measures import course, outcomes
 from ludolab.measures.usage import Usage, usage
 

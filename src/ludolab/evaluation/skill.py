@@ -16,7 +16,7 @@ from ludolab.core.game import Game, Result
 from ludolab.core.lazy import lazy
 from ludolab.core.model import NO_ACTION
 from ludolab.core.player import Agent
-from ludolab.evaluation.conditions import Conditions
+from ludolab.evaluation.run_options import Conditions
 from ludolab.measures.estimates import Estimate, proportion
 from ludolab.measures.outcomes import has_result, mixed_armies, win_shares
 from ludolab.measures.profile import (

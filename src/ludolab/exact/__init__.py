@@ -1,1 +1,1 @@
-"""The exact solver: two-player, turn-based games with chance, enumerated through the forward model."""
+"""The name that release 0.1 documents for `ludolab.solvers`."""

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ludolab.balancing import findings as words
+from ludolab.balancing.evaluator import Gauge
+from ludolab.balancing.goal import Target
+from ludolab.balancing.search import Fix, Repair
 from ludolab.core.game import Game
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding
 from ludolab.report import charts, page
 from ludolab.report.sheets import sheet_section
-from ludolab.search.balance import findings as words
-from ludolab.search.balance.gauge import Gauge
-from ludolab.search.balance.goal import Target
-from ludolab.search.balance.repair import Fix, Repair
 
 _MOST_LEVERS = 12
 

@@ -8,15 +8,15 @@ from markupsafe import Markup
 
 from ludolab.core.diagnostics import Diagnostic
 from ludolab.core.game import Ending, Result
-from ludolab.evaluation.catalogue import MEASURES
-from ludolab.evaluation.contest import Contest
-from ludolab.evaluation.play_findings import level_name
+from ludolab.evaluation.game_evaluation import MOST_DETAILED, Verdict, ranked
+from ludolab.evaluation.metrics import MEASURES
+from ludolab.evaluation.multiplayer import Contest
+from ludolab.evaluation.profile_findings import level_name
 from ludolab.evaluation.skill import Profile
-from ludolab.evaluation.verdict import MOST_DETAILED, Verdict, ranked
 from ludolab.measures.profile import PROFILE_COLUMNS, AgentProfile
 from ludolab.report import charts, page
-from ludolab.report.contest import contest_sections
 from ludolab.report.film import replay_player
+from ludolab.report.multiplayer import contest_sections
 from ludolab.report.sheets import reading_section, split_findings
 from ludolab.report.traffic import traffic_map
 

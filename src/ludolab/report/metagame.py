@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from markupsafe import Markup
 
-from ludolab.exact.arrays import Reals
+from ludolab.evaluation.metagame import Analysis, Sampling, Share, Solving, central
+from ludolab.evaluation.metagame_findings import findings, method, verdict
 from ludolab.report import charts, page
 from ludolab.report.sheets import sheet_section
-from ludolab.search.metagame import Analysis, Sampling, Share, Solving, central
-from ludolab.search.metagame_findings import findings, method, verdict
+from ludolab.solvers.arrays import Reals
 
 _MOST_NODES = 30
 _MOST_LABELLED_METAS = 40

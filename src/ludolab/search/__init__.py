@@ -1,1 +1,1 @@
-"""The resumable search loop, and balancing and estimated metagames, which run on it."""
+"""The resumable loop that balancing, generation and the studies run their searches on."""

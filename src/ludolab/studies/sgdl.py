@@ -14,9 +14,9 @@ from ludolab.agents import agent
 from ludolab.core.game import Game
 from ludolab.core.progress import Progress
 from ludolab.core.streams import child_seed
-from ludolab.evaluation.catalogue import MEASURES
-from ludolab.evaluation.conditions import Conditions
-from ludolab.evaluation.samples import Sample
+from ludolab.evaluation.metrics import MEASURES
+from ludolab.evaluation.run_options import Conditions
+from ludolab.evaluation.sample_sizes import Sample
 from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.measures.estimates import Estimate, mean, proportion
 from ludolab.studies import unit_sets

@@ -12,8 +12,8 @@ import ludolab
 from ludolab.agents import agent
 from ludolab.core.progress import Progress
 from ludolab.core.streams import child_seed
-from ludolab.evaluation.conditions import Conditions
-from ludolab.evaluation.samples import PAPER_TRIALS, Sample
+from ludolab.evaluation.run_options import Conditions
+from ludolab.evaluation.sample_sizes import PAPER_TRIALS, Sample
 from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.measures.course import tension
 from ludolab.measures.estimates import Estimate, lowest_proportion, mean, proportion

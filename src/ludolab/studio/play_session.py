@@ -21,11 +21,11 @@ from ludolab.core.model import joint
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
-from ludolab.exact.limits import NotEnumerable
-from ludolab.exact.optimal import Solved
 from ludolab.report.film import Reel
 from ludolab.report.scene import View
 from ludolab.sgdl.state import SgdlState
+from ludolab.solvers.limits import NotEnumerable
+from ludolab.solvers.optimal import Solved
 from ludolab.studio.move_tree import move_tree
 
 HUMAN = "human"

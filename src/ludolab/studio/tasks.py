@@ -17,8 +17,8 @@ from ludolab.arena.workers import Workers
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
-from ludolab.evaluation.conditions import Conditions
-from ludolab.evaluation.play_findings import skill_finding
+from ludolab.evaluation.profile_findings import skill_finding
+from ludolab.evaluation.run_options import Conditions
 from ludolab.evaluation.skill import Profile
 from ludolab.generation.results import Method
 from ludolab.measures.findings import Finding

@@ -9,7 +9,7 @@ import pytest
 import ludolab
 from ludolab.agents import agent
 from ludolab.core.progress import Cancelled, Progress
-from ludolab.evaluation.conditions import Conditions
+from ludolab.evaluation.run_options import Conditions
 from ludolab.generation.candidates import Candidate, Rejected
 from ludolab.generation.games.arcade.playtest import EXPLODES, Playtest, find_fault
 from ludolab.generation.games.objective import Objective

@@ -10,7 +10,7 @@ from ludolab.core.game import Game
 from ludolab.core.player import Agent
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
-from ludolab.evaluation.conditions import Conditions
+from ludolab.evaluation.run_options import Conditions
 from ludolab.generation.candidates import Rejected, TrialResult
 from ludolab.generation.screening import build_checked
 

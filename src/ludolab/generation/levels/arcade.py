@@ -8,7 +8,7 @@ from ludolab.arena.episodes import MAX_TICKS, Series
 from ludolab.core.diagnostics import InputError
 from ludolab.core.game import Game, Result
 from ludolab.core.source import Source
-from ludolab.evaluation.conditions import Conditions
+from ludolab.evaluation.run_options import Conditions
 from ludolab.generation.candidates import Rejected, TrialResult
 from ludolab.generation.levels import arcade_layouts as layouts
 from ludolab.generation.levels.arcade_style import Style

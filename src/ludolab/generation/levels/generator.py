@@ -7,7 +7,7 @@ from random import Random
 from ludolab.core.game import Game
 from ludolab.core.player import Agent
 from ludolab.core.source import Source
-from ludolab.evaluation.conditions import Conditions
+from ludolab.evaluation.run_options import Conditions
 from ludolab.generation.candidates import TrialResult
 from ludolab.generation.levels.grid import Codes
 

@@ -10,7 +10,7 @@ from ludolab.arena.episodes import Series
 from ludolab.core.diagnostics import InputError, Reporter, Span, UsageError, has_errors
 from ludolab.core.game import Game
 from ludolab.core.source import Source
-from ludolab.evaluation.conditions import Conditions
+from ludolab.evaluation.run_options import Conditions
 from ludolab.generation.candidates import TrialResult
 from ludolab.generation.levels.generator import LevelGenerator
 from ludolab.generation.levels.grid import Codes, Grid, Shape, to_codes

@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass, replace
 
 from ludolab.core.progress import Progress
-from ludolab.evaluation.conditions import Conditions
+from ludolab.evaluation.run_options import Conditions
 from ludolab.generation.candidates import Candidate, TrialResult, passed, run_trials, short_seed
 from ludolab.generation.levels.generator import NOT_WON, QUICK_SHARE, LevelGenerator
 from ludolab.generation.levels.proposals import Proposer, level_text

@@ -8,9 +8,9 @@ from ludolab.agents import agent
 from ludolab.arena.episodes import Series
 from ludolab.core.game import Game, Result
 from ludolab.core.player import Agent
-from ludolab.evaluation.catalogue import MEASURES
-from ludolab.evaluation.conditions import Conditions
-from ludolab.evaluation.samples import Sample
+from ludolab.evaluation.metrics import MEASURES
+from ludolab.evaluation.run_options import Conditions
+from ludolab.evaluation.sample_sizes import Sample
 from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.measures import outcomes
 from ludolab.measures.estimates import Estimate, proportion

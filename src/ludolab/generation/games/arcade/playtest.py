@@ -13,7 +13,7 @@ from ludolab.arena.tracing import recordings, trace
 from ludolab.core.faults import FaultError
 from ludolab.core.game import Ending, Game, Result
 from ludolab.core.player import Agent
-from ludolab.evaluation.conditions import Conditions
+from ludolab.evaluation.run_options import Conditions
 from ludolab.evaluation.skill import Profile, challenge
 from ludolab.generation.candidates import EXPLODES, Rejected, TrialResult
 from ludolab.generation.games.arcade.ablation import decisive_rules

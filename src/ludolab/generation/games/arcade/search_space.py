@@ -10,7 +10,7 @@ from ludolab.core.lazy import lazy
 from ludolab.core.player import Agent
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
-from ludolab.evaluation.conditions import Conditions
+from ludolab.evaluation.run_options import Conditions
 from ludolab.generation.candidates import EXPLODES, Rejected, TrialResult
 from ludolab.generation.games.arcade import naming, operators, playtest, static_analysis
 from ludolab.generation.games.arcade.ablation import without_idle_rules

@@ -16,10 +16,10 @@ from ludolab.core.game import Game
 from ludolab.core.player import Agent
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
-from ludolab.evaluation.catalogue import MEASURES
-from ludolab.evaluation.conditions import Conditions
-from ludolab.evaluation.contest import quick_agent
-from ludolab.evaluation.samples import Sample, Sampler
+from ludolab.evaluation.metrics import MEASURES
+from ludolab.evaluation.multiplayer import quick_agent
+from ludolab.evaluation.run_options import Conditions
+from ludolab.evaluation.sample_sizes import Sample, Sampler
 from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.evaluation.skill import Profile
 from ludolab.generation.candidates import Rejected, TrialResult

@@ -1,0 +1,249 @@
+"""Measuring a variant of a game: exactly where that can be done, and else by play."""
+
+import inspect
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtri
+
+from ludolab.agents import agent
+from ludolab.arena.episodes import Series
+from ludolab.balancing.default_goal import (
+    SOLVABLE,
+    STALEMATES,
+    UNDECIDED,
+    classes_of,
+    family_of,
+)
+from ludolab.balancing.parameters import Changes, Reals
+from ludolab.balancing.unit_costs import SHUNNING, Shop
+from ludolab.core.game import Game
+from ludolab.core.player import Agent
+from ludolab.core.progress import Progress
+from ludolab.evaluation.metagame import measured_materials, measured_rates
+from ludolab.evaluation.metrics import measures_of
+from ludolab.evaluation.playouts import Counts, Playouts, wilson
+from ludolab.evaluation.run_options import Conditions
+from ludolab.evaluation.sample_sizes import Sample
+from ludolab.evaluation.selfplay import SelfPlay
+from ludolab.evaluation.skill import Profile
+from ludolab.measures import outcomes
+from ludolab.measures.estimates import ERROR_RATE, Estimate, lowest_proportion, proportion
+from ludolab.sheets.formulas import DerivedStats
+from ludolab.solvers.optimal import over_seats
+from ludolab.solvers.variants import Variants
+
+Fitness = Callable[..., float | Estimate]
+Readings = Iterator[tuple[str, Estimate]]
+
+_ROOM = 500_000  # positions that one matchup of a variant may always have
+_SHOPPING = 2  # times the episodes: each one tells of only as many classes as there are seats
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One request to a gauge. Trials with the same seed meet the same luck."""
+
+    changes: Changes
+    seed: int = 0
+    effort: int = 1  # times the usual sample
+    second_opinion: bool = False
+    shunning: bool = False  # asks for nothing but how each side does without each unit
+
+
+@dataclass
+class Gauge:
+    """A function from a trial to its figures, which threads may share and a cluster may be sent."""
+
+    game: Game
+    figures: Sequence[str]
+    agents: Sequence[Agent]  # the one that plays, and any that gives a second opinion
+    samples: Sequence[Sample]  # for each of them
+    budget: int
+    max_ticks: int | None = None
+    positions: int = 0  # of the game as it is, if it is to be solved exactly
+    shop: Shop | None = None
+    functions: Mapping[str, Fitness] = field(default_factory=dict)
+    playouts: Playouts | None = None  # in place of solving, where the players have nothing to choose
+    playout_episodes: int = 0  # of each matchup
+    derived: DerivedStats = field(default_factory=DerivedStats)
+
+    def __post_init__(self) -> None:
+        most = max(2 * self.positions, _ROOM)  # a search must not stall on one huge candidate
+        self._variants = Variants(self.game, max_states=most) if self.positions else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), tuple(value for name, value in vars(self).items() if name != "_variants")
+
+    def is_solved(self, figure: str) -> bool:
+        """Whether it comes from the matchups alone, with no agent."""
+        return bool(self.positions or self.playouts) and family_of(figure) in SOLVABLE
+
+    @property
+    def plays(self) -> bool:
+        """Whether any figure depends on who plays."""
+        return not all(self.is_solved(figure) or figure in self.functions for figure in self.figures)
+
+    def with_derived(self, changes: Changes) -> Changes:
+        """The changes, and those that a sheet's formulas make of them."""
+        return self.derived(changes, self.game.source.settings) if changes else changes
+
+    def variant(self, changes: Changes) -> Game:
+        return self.game.with_values(self.with_derived(changes))
+
+    def solve_start(self, workers: int | None, progress: Progress) -> None:
+        """Solve the game as it is, if it is to be solved. Raises `Stalemate` if that would take long."""
+        if self._variants:
+            self._variants.outlook({}, workers=workers, progress=progress)
+
+    def __call__(self, trial: Trial, progress: Progress) -> dict[str, Estimate]:
+        trial = replace(trial, changes=self.with_derived(trial.changes))
+        game, usual = self.game.with_values(trial.changes), self.samples[trial.second_opinion]
+        sample = replace(
+            usual,
+            episodes=usual.episodes * trial.effort,
+            trials=usual.trials * trial.effort,
+            forecasts=usual.forecasts * trial.effort,
+        )
+        conditions = Conditions(trial.seed, self.budget, self.max_ticks, progress=progress)
+        played = SelfPlay(game, self.agents[trial.second_opinion], sample, conditions)
+        if trial.shunning:
+            return dict(self._worth({**trial.changes, **SHUNNING}, played))
+        found: dict[str, Estimate] = {}
+        if any(map(self.is_solved, self.figures)):
+            found.update(
+                self._played_out(trial, progress) if self.playouts else self._solved(trial.changes, progress)
+            )
+        for figure in self.figures:
+            if figure not in found:
+                found.update(self._sampled(figure, trial, played))
+        return {figure: found[figure] for figure in self.figures}
+
+    def _solved(self, changes: Changes, progress: Progress) -> Readings:
+        assert self._variants
+        by_seat, undecided = self._variants.outlook(changes, workers=1, progress=progress)
+        values, materials = {"seat.1": by_seat.mean(), STALEMATES.figure: undecided}, self.game.materials
+        if len(materials) > 1:
+            matrix = over_seats(by_seat)
+            values |= {f"rate.{name}": rate for name, rate in measured_rates(self.game, matrix).items()}
+            for index, row in enumerate(matrix):
+                others = np.delete(row, index)
+                values |= {f"side.{index + 1}": others.mean(), f"floor.{index + 1}": others.min()}
+            battles = outcomes.mixed_battles(materials, 2)
+            for number, battle in enumerate(battles, 1):
+                values[f"battle.{number}"] = (
+                    by_seat[battle] if battle[0] == battles[0][0] else 1 - by_seat[battle]
+                )
+        return ((name, Estimate.exactly(value)) for name, value in values.items())
+
+    def _played_out(self, trial: Trial, progress: Progress) -> Readings:
+        assert self.playouts
+        tally = self.playouts.tally(
+            trial.changes, self.playout_episodes * trial.effort, trial.seed, 1, progress
+        )
+        yield "seat.1", tally.first_seat
+        yield STALEMATES.figure, tally.undecided
+        kept = measured_materials(self.game)
+        shares, episodes = tally.shares[np.ix_(kept, kept)], tally.episodes[np.ix_(kept, kept)]
+        is_other = ~np.eye(len(kept), dtype=bool)
+        for name in classes_of(self.game):
+            holds = np.array([name in self.game.materials[index] for index in kept])
+            weights = np.outer(holds, np.ones(len(kept))) / holds.sum() / len(kept)
+            yield f"rate.{name}", _weighted(shares, episodes, weights)
+        for place, index in enumerate(kept):
+            if (side := f"side.{index + 1}") in self.figures:
+                own = np.outer(~is_other[place], is_other[place])
+                yield side, _weighted(shares, episodes, own / own.sum())
+            others = np.delete(np.arange(tally.materials), index)
+            worst = others[tally.shares[index, others].argmin()]
+            yield f"floor.{index + 1}", wilson(tally.shares[index, worst], tally.episodes[index, worst])
+
+    def _sampled(self, figure: str, trial: Trial, played: SelfPlay) -> Readings:
+        """The figure, and any others that come with it."""
+        family, game, measures = family_of(figure), played.game, measures_of(played.game)
+        if figure in self.functions:
+            yield figure, _asked(self.functions[figure], game, trial.seed)
+        elif figure in measures:
+            yield figure, measures[figure].estimate(played)
+        elif figure == "skill":
+            players = [agent("random"), played.agent]
+            skill = Profile.play(game, players, played.sample.episodes, played.conditions).skill
+            yield figure, skill or Estimate(0, -math.inf, math.inf, 0)
+        elif figure == UNDECIDED.figure:
+            yield figure, proportion(np.ptp(outcomes.win_shares(played.episodes), axis=1) == 0)
+        elif family == "worth":
+            yield from self._worth(trial.changes, played)
+        elif family == "seat":
+            yield from _numbered("seat", outcomes.seat_shares(played.episodes))
+        elif family == "battle":
+            wins = outcomes.mixed_wins(played.balance_episodes, played.battles)
+            yield from _numbered("battle", [proportion(won) for won in wins])
+        elif family == "side":
+            won = outcomes.material_shares(played.material_episodes, len(game.materials))
+            yield from _numbered("side", list(map(proportion, won)))
+        elif family in ("rate", "floor"):
+            yield from (_class_rates if family == "rate" else _floors)(played)
+        else:
+            yield figure, measures[figure.partition(".")[2]].estimate(replace(played, agent=agent(family)))
+
+    def _worth(self, changes: Changes, played: SelfPlay) -> Readings:
+        assert self.shop
+        game, conditions = self.shop.trial.with_values(changes), played.conditions
+        materials = (played.battles[0][0],) * 2 if played.battles else None
+        episodes = played.sample.episodes * _SHOPPING
+        series = Series(game, (played.agent,) * game.players, episodes, conditions.seed, materials)
+        worth = self.shop.worth(game, conditions.play("shopping", [series]))
+        return ((f"worth.{name}", estimate) for name, estimate in worth.items())
+
+
+def _weighted(shares: Reals, episodes: Counts, weights: Reals) -> Estimate:
+    """A weighted mean of matchups. Each counts one more win and loss, so that none passes for certain."""
+    softened = (shares * episodes + 1) / (episodes + 2)
+    variances = np.triu((weights - weights.T) ** 2 * softened * (1 - softened) / (episodes + 2), 1)
+    value, margin = float((weights * shares).sum()), float(ndtri(1 - ERROR_RATE / 2) * variances.sum() ** 0.5)
+    return Estimate(value, value - margin, value + margin, int(episodes[weights > 0].sum())).clipped(0, 1)
+
+
+def _matchups(played: SelfPlay) -> tuple[NDArray[np.intp], Reals]:
+    """[episode, seat]: the material, and its share of the win."""
+    episodes = played.material_episodes
+    fielded, shares = outcomes.by_seat(episodes, "material").to_numpy(), outcomes.win_shares(episodes)
+    shares[fielded[:, 0] == fielded[:, 1]] = 0.5  # as a mirror match is, over both seats
+    return fielded, shares
+
+
+def _class_rates(played: SelfPlay) -> Readings:
+    materials, (fielded, shares) = played.game.materials, _matchups(played)
+    for name in classes_of(played.game):
+        holds = np.array([name in material for material in materials])
+        yield f"rate.{name}", proportion(shares[holds[fielded]])
+
+
+def _floors(played: SelfPlay) -> Readings:
+    fielded, shares = _matchups(played)
+    for index in range(len(played.game.materials)):
+        own = fielded == index
+        won, rivals = shares[own], fielded[:, ::-1][own]
+        matchups = [won[rivals == rival] for rival in np.unique(rivals) if rival != index]
+        yield f"floor.{index + 1}", lowest_proportion(matchups or [[]])
+
+
+def _numbered(family: str, estimates: Sequence[Estimate]) -> Readings:
+    return ((f"{family}.{number}", estimate) for number, estimate in enumerate(estimates, 1))
+
+
+def _asked(function: Fitness, game: Game, seed: int) -> Estimate:
+    answer = function(game, seed=seed) if "seed" in inspect.signature(function).parameters else function(game)
+    estimate = answer if isinstance(answer, Estimate) else Estimate.exactly(answer)
+    if not math.isfinite(estimate.value):
+        raise ValueError(f"the function returned {estimate.value}")
+    return estimate
+
+
+def figures_from(stored: Mapping[str, Mapping[str, Any]]) -> dict[str, Estimate]:
+    """A gauge's answer, back from the JSON in which a search keeps it."""
+    return {name: Estimate.from_json(parts) for name, parts in stored.items()}

@@ -1,0 +1,91 @@
+"""Evaluates many games in parallel. Each result is stored as it comes, and a failure stops only its game."""
+
+import contextlib
+import functools
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from ludolab.arena.release import release_digest
+from ludolab.arena.workers import ONE_THREAD, Workers
+from ludolab.core.diagnostics import InputError, LudolabError, UsageError, file_error
+from ludolab.core.progress import Cancelled, Progress
+from ludolab.core.source import Source
+from ludolab.evaluation.game_evaluation import Verdict, judge, recall
+from ludolab.evaluation.playtest import Jury
+from ludolab.evaluation.run_options import Conditions
+from ludolab.search.identity import digest_of, place_of
+from ludolab.search.journal import Journal
+
+_GAMES_A_TEAM = 4  # at least, or one slow game would leave the other teams idle for much of the time
+_MOST_CLUSTER_TEAMS = 32  # each is a thread of ours
+
+Failure = InputError | UsageError
+
+
+def judge_all(
+    sources: Sequence[Source], jury: Jury, conditions: Conditions, folder: str | os.PathLike[str] | None
+) -> list[Verdict | Failure]:
+    """Each game's verdict, or why it has none. A verdict that `folder` holds is not worked out again."""
+    keys, progress = list(map(digest_of, sources)), conditions.progress
+    alone = replace(conditions, workers=ONE_THREAD, progress=Progress())
+    # Each release has places of its own: evidence is rebuilt from recorded play by the code that made it.
+    identity = ["evaluate", release_digest(), jury, conditions.seed, conditions.max_ticks]
+    with contextlib.closing(Journal(place_of(folder, identity))) as journal:
+        found: dict[int, Verdict | Failure] = {
+            index: recall(json.loads(record), sources[index], jury, alone)
+            for index, key in enumerate(keys)
+            for *_, record, _ in journal.entries(key)
+        }
+        waiting = [index for index in range(len(sources)) if index not in found]
+        progress.begin("Judging games", len(sources))
+        progress.advance(len(found))
+
+        def store(position: int, outcome: dict[str, Any] | Failure) -> None:
+            index = waiting[position]
+            if isinstance(outcome, dict):
+                name = json.dumps(sources[index].name)
+                journal.add(keys[index], (0, "verdict", name, json.dumps(outcome), None))
+                found[index] = recall(outcome, sources[index], jury, alone)
+            else:
+                found[index] = outcome
+            progress.advance()
+
+        teams, team = _divided(conditions.workers, len(waiting))
+        work = functools.partial(_attempt, jury, conditions.seed, conditions.max_ticks, team)
+        one_by_one = len(waiting) < 2 * _GAMES_A_TEAM  # then each game shows its own stages
+        teams.map(
+            work, [sources[index] for index in waiting], progress if one_by_one else progress.muted(), store
+        )
+    return [found[index] for index in range(len(sources))]
+
+
+def _divided(workers: Workers, games: int) -> tuple[Workers, Workers]:
+    """The workers that share out the games, and those that play one game. With many games, each has one."""
+    width = workers.width
+    size = width // max(games // _GAMES_A_TEAM, 1)
+    if size <= 1:
+        return workers, ONE_THREAD
+    if workers.cluster is None:
+        return Workers(width // size), Workers(size)
+    return Workers(min(width // size, _MOST_CLUSTER_TEAMS)), workers
+
+
+def _attempt(
+    jury: Jury, seed: int, max_ticks: int | None, workers: Workers, source: Source, progress: Progress
+) -> dict[str, Any] | Failure:
+    """A verdict's record. A failure is made anew, since a traceback would keep its game in memory."""
+    conditions = Conditions(seed, max_ticks=max_ticks, workers=workers, progress=progress, played={})
+    try:
+        return judge(source, jury, conditions).record()
+    except Cancelled:
+        raise
+    except InputError as error:
+        return InputError(error.diagnostics)
+    except UsageError as error:
+        return UsageError(str(error))
+    except Exception as error:
+        why = error if isinstance(error, LudolabError) else f"{type(error).__name__}: {error}"
+        return file_error(source.rules.file, f"this game could not be judged: {why}")

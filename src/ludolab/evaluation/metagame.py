@@ -1,0 +1,254 @@
+"""A game's metagame: solved exactly or, where that cannot be done, estimated by simulation."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+
+import numpy as np
+
+from ludolab.agents import agent as agent_named
+from ludolab.arena.episodes import CUT_SHORT, Series
+from ludolab.core.game import Game, Result
+from ludolab.core.player import Agent
+from ludolab.core.progress import Progress
+from ludolab.core.streams import child_seed
+from ludolab.evaluation.playouts import Counts, Playouts, wilson
+from ludolab.evaluation.run_options import Conditions
+from ludolab.measures.estimates import ERROR_RATE, Estimate, proportion
+from ludolab.measures.findings import Finding
+from ludolab.measures.outcomes import Material, has_result, seat_shares, win_shares
+from ludolab.sheets import unmeasured
+from ludolab.solvers.arrays import Reals
+from ludolab.solvers.matchups import enumerate_matchups
+from ludolab.solvers.matrix_games import class_rates, dominant, dominated, nash_mixture
+from ludolab.solvers.meta_chain import Chain, cross_table, run_chain
+from ludolab.solvers.optimal import Optimum, optimum, over_seats
+
+Share = float | Estimate
+
+_EPISODES = 600  # by default, shared among the pairs of materials,
+_STEPS = 200_000_000  # unless the agent would spend more than this on them
+_FEWEST_EPISODES, _MOST_EPISODES = 20, 200  # for one pair
+_PLAYOUT_STEPS = 300_000_000  # likewise, where the players have nothing to choose
+_FEWEST_PLAYOUTS, _MOST_PLAYOUTS = 10, 10_000
+_REDRAWS = 200
+_FIRST_CANDIDATES = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Solving:
+    """What only the exact solver knows."""
+
+    positions: int
+    optimum: Optimum
+    chain: Chain | None  # where there is a choice of material
+    chain_class_rates: dict[str, float]  # when the chain's final strategies meet
+
+    @property
+    def error(self) -> float:
+        """No value of optimal play or of the chain is further than this from the truth."""
+        return max(self.optimum.error, self.chain.error if self.chain else 0.0)
+
+
+@dataclass(frozen=True)
+class Sampling:
+    agent: str | None  # None where the players have nothing to choose
+    episodes: int  # for each pair of materials
+    reason: str  # why the game was not solved
+
+
+@dataclass(frozen=True)
+class Choice:
+    """How materials compare. Lists follow `Game.materials`, and all is empty if there is no choice."""
+
+    matrix: Sequence[Sequence[Share]] = ()  # the row against the column
+    nash: Sequence[Share] = ()
+    losses: Sequence[Share] = ()  # how far below a half each material falls against the Nash mixture
+    class_rates: Mapping[str, Share] = field(default_factory=dict)
+    dominant: int | None = None  # in a simulation, only if it is beyond noise
+    dominated: Mapping[int, int] = field(default_factory=dict)  # likewise: material -> a better one
+
+    @property
+    def central_matrix(self) -> Reals:
+        return np.array([[central(cell) for cell in row] for row in self.matrix])
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """Figures are shares of wins, in which a draw counts half."""
+
+    game: Game
+    method: Solving | Sampling
+    choice: Choice
+    seats: Sequence[Share]  # over all matchups, as are the next two
+    drawn: Share
+    endless: Share  # in a simulation, cut short
+    faults: Sequence[Finding] = ()  # on the episodes that a simulation left out
+
+    @property
+    def materials(self) -> tuple[Material, ...]:
+        return self.game.materials if self.choice.matrix else ()
+
+    @property
+    def names(self) -> list[str]:
+        return [" + ".join(material) for material in self.materials]
+
+    @property
+    def picks_a_class(self) -> bool:
+        """Whether each material is one class, and is better called so."""
+        return all(len(material) == 1 for material in self.materials)
+
+    @property
+    def noun(self) -> str:
+        return "class" if self.picks_a_class else "material"
+
+    @property
+    def nouns(self) -> str:
+        return "classes" if self.picks_a_class else "materials"
+
+    @property
+    def chain(self) -> Chain | None:
+        return self.method.chain if isinstance(self.method, Solving) else None
+
+
+def central(share: Share) -> float:
+    return share.value if isinstance(share, Estimate) else share
+
+
+def measured_materials(game: Game) -> list[int]:
+    """All but those with a class whose worth the game cannot measure."""
+    unknown = unmeasured(game.source).keys()
+    return [index for index, material in enumerate(game.materials) if unknown.isdisjoint(material)]
+
+
+def measured_rates(game: Game, matrix: Reals) -> dict[str, float]:
+    """Each class's share of wins. Those against a class that cannot be measured would only flatter it."""
+    kept = measured_materials(game)
+    among_measured = class_rates([game.materials[index] for index in kept], matrix[np.ix_(kept, kept)])
+    return class_rates(game.materials, matrix) | among_measured
+
+
+def solve_metagame(game: Game, max_states: int, workers: int | None, progress: Progress) -> Analysis:
+    """Raises `NotEnumerable` if the game is not for the exact solver."""
+    matchups = enumerate_matchups(game, max_states=max_states, workers=workers, progress=progress)
+    best = optimum(matchups, workers=workers, progress=progress)
+    choice, chain, final_rates = Choice(), None, {}
+    if len(game.materials) > 1:
+        matrix = over_seats(best.values)
+        nash, losses = _equilibrium(matrix).tolist()
+        rates = measured_rates(game, matrix)
+        choice = Choice(matrix.tolist(), nash, losses, rates, dominant(matrix), dominated(matrix))
+        chain = run_chain(matchups, workers=workers, progress=progress)
+        finals = cross_table(matchups, chain.strategy, workers=workers, progress=progress)
+        final_rates = measured_rates(game, finals)
+    graphs = matchups.graphs.values()
+    solving = Solving(sum(graph.positions for graph in graphs), best, chain, final_rates)
+    first_seat, drawn, endless = (float(matrix.mean()) for matrix in (best.values, best.drawn, best.endless))
+    return Analysis(game, solving, choice, [first_seat, 1 - first_seat], drawn, endless)
+
+
+def estimate_metagame(
+    game: Game, agent: Agent, episodes: int | None, conditions: Conditions, reason: str
+) -> Analysis:
+    """An agent plays itself with each pair of materials, which take alternate seats and then swap."""
+    pairs = list(combinations(range(len(game.materials)), 2)) or [(0, 0)]
+    affordable = _affordable(game, conditions)  # its random games also find a common fault at once
+    episodes = episodes or min(max(affordable // len(pairs), _FEWEST_EPISODES), _MOST_EPISODES)
+    half = (episodes + 1) // 2
+    series = [
+        Series(
+            game,
+            (agent,) * game.players,
+            half,
+            child_seed(conditions.seed, "metagame", *pair, swap),
+            tuple(pair[(seat + swap) % 2] for seat in range(game.players)),
+        )
+        for pair in pairs
+        for swap in (0, 1)
+    ]
+    table, choice = conditions.play("estimating by simulation", series), Choice()
+    if len(game.materials) > 1:
+        shares = win_shares(table).reshape(len(pairs), 2, half, game.players)
+        first_wins = np.hstack([shares[:, swap, :, swap::2].sum(axis=2) for swap in (0, 1)])
+        lead = np.zeros((len(game.materials),) * 2)
+        lead[np.triu_indices(len(lead), 1)] = first_wins.mean(axis=1) - 0.5
+        choice = _sampled_choice(game, 0.5 + lead - lead.T, np.full(lead.shape, 2 * half), conditions)
+    cut_short = (table["ending"] == CUT_SHORT).to_numpy()
+    drawn = proportion(~has_result(table, Result.WIN).any(axis=1) & ~cut_short)
+    sampling = Sampling(agent.name, 2 * half, reason)
+    return Analysis(
+        game, sampling, choice, seat_shares(table), drawn, proportion(cut_short), conditions.faults.findings()
+    )
+
+
+def play_out_metagame(
+    playouts: Playouts, episodes: int | None, conditions: Conditions, reason: str
+) -> Analysis:
+    """An estimate for a game in which the players have nothing to choose. Raises `NotForced` if they have."""
+    episodes = episodes or playouts.afforded(_PLAYOUT_STEPS, _FEWEST_PLAYOUTS, _MOST_PLAYOUTS)
+    conditions.progress.begin("Playing every matchup", len(playouts.pairs))
+    tally = playouts.tally({}, episodes, conditions.seed, conditions.workers.count, conditions.progress)
+    choice = _sampled_choice(playouts.game, tally.shares, tally.episodes, conditions)
+    first_seat, sampling = tally.first_seat, Sampling(None, episodes + episodes % 2, reason)
+    seats = [first_seat, first_seat.scaled(-1, 1)]
+    return Analysis(playouts.game, sampling, choice, seats, tally.drawn, tally.cut_short)
+
+
+def _affordable(game: Game, conditions: Conditions) -> int:
+    """How many episodes to play in all, judging their length by random play."""
+    trial = Series(game, (agent_named("random"),) * game.players, _FEWEST_EPISODES, conditions.seed)
+    ticks = float(conditions.play("timing random games", [trial])["ticks"].to_numpy().mean())
+    return min(_EPISODES, int(_STEPS / max(ticks * conditions.budget, 1)))
+
+
+def _sampled_choice(game: Game, matrix: Reals, episodes: Counts, conditions: Conditions) -> Choice:
+    """From the row's share of wins against the column, and the episodes that it rests on."""
+    count = len(game.materials)
+    cells = [list(map(wilson, *row)) for row in zip(matrix.tolist(), episodes.tolist(), strict=True)]
+    for index in range(count):
+        cells[index][index] = Estimate(0.5, 0.5, 0.5, 0)
+    low, high = np.transpose([[(one.low, one.high) for one in row] for row in cells], (2, 0, 1))
+
+    def derived(plausible: Reals) -> list[float]:
+        conditions.progress.check()
+        return [*_equilibrium(plausible).ravel().tolist(), *measured_rates(game, plausible).values()]
+
+    figures = _with_intervals(derived, matrix, episodes, conditions.seed)
+    rates = dict(zip(measured_rates(game, matrix), figures[2 * count :], strict=True))
+    outclassed = {
+        row: better for row, better in dominated(matrix).items() if (low[better] >= high[row]).all()
+    }
+    return Choice(cells, figures[:count], figures[count : 2 * count], rates, dominant(low), outclassed)
+
+
+def _equilibrium(matrix: Reals) -> Reals:
+    """Two rows: the Nash mixture, and each material's loss against it."""
+    nash = _nash_mixture(matrix)
+    return np.stack([nash, np.where(nash > 0, 0, np.maximum(0.5 - matrix @ nash, 0))])
+
+
+def _nash_mixture(matrix: Reals) -> Reals:
+    """Of many materials, few are worth picking. So begin with the best, and add any that hold their own."""
+    kept = np.argsort(-matrix.mean(axis=1), kind="stable")[:_FIRST_CANDIDATES]
+    while True:
+        kept, nash = np.sort(kept), np.zeros(len(matrix))
+        nash[kept] = nash_mixture(matrix[np.ix_(kept, kept)])
+        rivals = np.setdiff1d(np.flatnonzero(matrix @ nash > 0.5 - 1e-7), kept)
+        if not len(rivals):
+            return nash
+        kept = np.concatenate([kept, rivals])
+
+
+def _with_intervals(
+    derive: Callable[[Reals], list[float]], matrix: Reals, episodes: Counts, seed: int
+) -> list[Estimate]:
+    """Derive figures again from matrices that fit the samples, drawn from each cell's Jeffreys posterior."""
+    generator, redrawn = np.random.default_rng(child_seed(seed, "intervals")), []
+    for _ in range(_REDRAWS):
+        lead = np.triu(generator.beta(episodes * matrix + 0.5, episodes * (1 - matrix) + 0.5) - 0.5, 1)
+        redrawn.append(derive(0.5 + lead - lead.T))
+    lows, highs = np.quantile(redrawn, [ERROR_RATE / 2, 1 - ERROR_RATE / 2], axis=0).tolist()
+    ends = zip(derive(matrix), lows, highs, strict=True)
+    return [
+        Estimate(value, min(low, value), max(high, value), int(episodes.max())) for value, low, high in ends
+    ]

@@ -1,0 +1,90 @@
+"""How much to play. Sizes follow from counts of steps, never from the clock, so a seed fixes them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from ludolab.agents import agent
+from ludolab.arena.episodes import Series
+from ludolab.arena.tracing import recordings, trace
+from ludolab.core.game import Game
+from ludolab.core.player import Agent
+from ludolab.evaluation.run_options import Conditions
+
+PAPER_TRIALS = 200
+PAPER_ROLLOUTS = 1000
+FORECAST_MOMENTS = 40  # at most, evenly spaced over an episode's turns
+LEAST_EPISODES = 10
+_STEPS_A_SAMPLE = 4_000_000
+_PILOT_EPISODES = 10
+_LIGHT_EPISODES, _LIGHT_SHARE = 4, 16  # of a searcher's pilot, and what its budget is divided by
+_LEAST_FORECASTS, _LEAST_ROLLOUTS = 5, 30
+_QUICK_AGENTS = ("do-nothing", "random", "one-step-score", "one-step-heuristic", "aggressive")
+
+
+@dataclass(frozen=True)
+class Sample:
+    episodes: int
+    trials: int = PAPER_TRIALS  # of each battle that balance needs
+    forecasts: int = LEAST_EPISODES  # episodes whose tension is measured
+    rollouts: int = PAPER_ROLLOUTS  # from each moment of those
+
+
+def is_quick(player: Agent) -> bool:
+    return player.name in _QUICK_AGENTS
+
+
+@dataclass(frozen=True)
+class Sampler:
+    """Sizes samples for one game, from how long and how wide its random play is."""
+
+    steps: float
+    branching: float
+    budget: int
+    episodes: int | None  # the user's own choice, which overrides ours
+    searches: float = 0.0  # moves chosen in a searcher's episode, if that is known
+    step_cost: float = 1.0
+
+    @classmethod
+    def of(cls, game: Game, conditions: Conditions, episodes: int | None = None) -> "Sampler":
+        pilot = _pilot(game, agent("random"), _PILOT_EPISODES, conditions)
+        choices = np.concatenate([trace(recording).choices for recording in recordings(game, pilot)])
+        steps = max(len(choices), 1)
+        return cls(steps / _PILOT_EPISODES, max(choices.sum() / steps, 1), conditions.budget, episodes)
+
+    def weighed(self, game: Game, conditions: Conditions) -> "Sampler":
+        """Allow for costly steps, and for searchers that outlast random players."""
+        searches = 0.0
+        if not self.episodes:
+            light = agent(f"mcts@{max(self.budget // _LIGHT_SHARE, 1)}")
+            ticks = _pilot(game, light, _LIGHT_EPISODES, conditions)["ticks"].to_numpy().mean()
+            searches = float(ticks) * (game.players if game.type.is_real_time else 1)
+        return replace(self, searches=searches, step_cost=max(game.step_cost, 1))
+
+    def searching(self) -> int:
+        """Episodes for a line-up with an agent that spends its whole budget."""
+        return self.episodes or self._afford(
+            max(self.steps, self.searches) * self.budget, LEAST_EPISODES, 100
+        )
+
+    def sample(self, player: Agent) -> Sample:
+        quick = is_quick(player)
+        many = self._afford(self.steps * self.branching, 100, 2000)
+        episodes = self.episodes or (many if quick else self.searching())
+        trials = self.episodes or (PAPER_TRIALS if quick else max(episodes // 6, 2))
+        steps_a_rollout = min(self.steps, FORECAST_MOMENTS) * self.steps / 2  # one from every moment
+        fewest = self._afford(steps_a_rollout * _LEAST_ROLLOUTS, _LEAST_FORECASTS, LEAST_EPISODES)
+        forecasts = min(self._afford(steps_a_rollout * PAPER_ROLLOUTS, fewest, 50), episodes)
+        most_rollouts = min(max(self.budget // 2, _LEAST_ROLLOUTS), PAPER_ROLLOUTS)
+        rollouts = self._afford(steps_a_rollout * forecasts, _LEAST_ROLLOUTS, most_rollouts)
+        return Sample(episodes, trials, forecasts, rollouts)
+
+    def _afford(self, steps_each: float, least: int, most: int) -> int:
+        """As many tens as one sample's steps pay for, within bounds."""
+        return min(max(int(_STEPS_A_SAMPLE / (steps_each * self.step_cost)) // 10 * 10, least), most)
+
+
+def _pilot(game: Game, player: Agent, episodes: int, conditions: Conditions) -> pl.DataFrame:
+    series = Series(game, (player,) * game.players, episodes)
+    return conditions.play(f"a pilot by {player.name}", [series], actions=True)

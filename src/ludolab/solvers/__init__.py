@@ -1,0 +1,1 @@
+"""Exact solvers for two-player, turn-based games with chance. They enumerate through the forward model."""
