@@ -16,8 +16,8 @@ from ludolab.api.balance import Balance
 from ludolab.api.results import text_table
 from ludolab.api.unit_sets import evolve_units
 from ludolab.balancing.evaluator import Trial
-from ludolab.balancing.goal import Figures
-from ludolab.balancing.parameters import Changes, Knob
+from ludolab.balancing.goal import Estimates
+from ludolab.balancing.parameters import Changes, Tunable
 from ludolab.balancing.proposer import USUAL_CHANGES
 from ludolab.core.game import Game
 from ludolab.core.progress import Progress
@@ -39,30 +39,34 @@ def unseen_duel(seed: int) -> Game:
     return ludolab.load("duel", set=values)
 
 
-def as_changes(knobs: list[Knob], shifts: list[float]) -> Changes:
-    """The six largest of a shift for each knob, on their steps."""
-    largest = sorted(zip(knobs, shifts, strict=True), key=lambda pair: -abs(pair[1]))[:USUAL_CHANGES]
-    new = ((knob, knob.choices[abs(knob.shifts(knob.choices) - shift).argmin()]) for knob, shift in largest)
-    return {knob.name: value for knob, value in new if value != knob.value}
+def as_changes(params: list[Tunable], shifts: list[float]) -> Changes:
+    """The six largest of a shift for each parameter, on their steps."""
+    largest = sorted(zip(params, shifts, strict=True), key=lambda pair: -abs(pair[1]))[:USUAL_CHANGES]
+    new = (
+        (param, param.choices[abs(param.shifts(param.choices) - shift).argmin()]) for param, shift in largest
+    )
+    return {param.name: value for param, value in new if value != param.value}
 
 
-def farthest(figures: Figures) -> float:
-    return max(abs(figures[f"rate.{name}"].value - 0.5) for name in CLASSES)
+def farthest(estimates: Estimates) -> float:
+    return max(abs(estimates[f"rate.{name}"].value - 0.5) for name in CLASSES)
 
 
 def peer(ours: Balance, sampler: optuna.samplers.BaseSampler) -> tuple[bool, float]:
     """Whether it met the goal, and its best balance. It need not care how large its changes are."""
-    goal, found = ours.repair.goal, [ours.repair.before.figures]
-    knobs = [Knob(one.name, one.value, one.choices) for one in ours.gauge.game.parameters if one.choices]
+    goal, found = ours.result.goal, [ours.result.before.estimates]
+    params = [
+        Tunable(one.name, one.value, one.choices) for one in ours.evaluator.game.parameters if one.choices
+    ]
 
     def imbalance(trial: optuna.Trial) -> float:
         # Cubing makes most shifts small, as good changes are.
-        shifts = [REACH * trial.suggest_float(knob.name, -1, 1) ** 3 for knob in knobs]
-        found.append(ours.gauge(Trial(as_changes(knobs, shifts)), Progress()))
+        shifts = [REACH * trial.suggest_float(param.name, -1, 1) ** 3 for param in params]
+        found.append(ours.evaluator(Trial(as_changes(params, shifts)), Progress()))
         return float(goal.imbalance(goal.values(found[-1])))
 
     optuna.create_study(sampler=sampler).optimize(imbalance, EVALUATIONS, catch=NotEnumerable)
-    return any(not goal.missed(figures) for figures in found), min(map(farthest, found))
+    return any(not goal.missed(estimates) for estimates in found), min(map(farthest, found))
 
 
 def against_peers() -> None:
@@ -70,8 +74,8 @@ def against_peers() -> None:
     runs: dict[str, list[tuple[bool, float]]] = {"ludolab": [], "random search": [], "Optuna TPE": []}
     for seed in SEEDS:
         ours = ludolab.balance(unseen_duel(seed), evaluations=EVALUATIONS, workers=1)
-        fixes = (ours.repair.best, *ours.repair.alternatives)
-        runs["ludolab"].append((ours.met, min(farthest(fix.figures) for fix in fixes)))
+        fixes = (ours.result.best, *ours.result.alternatives)
+        runs["ludolab"].append((ours.met, min(farthest(fix.estimates) for fix in fixes)))
         runs["random search"].append(peer(ours, optuna.samplers.RandomSampler(seed)))
         runs["Optuna TPE"].append(peer(ours, optuna.samplers.TPESampler(seed=seed)))
     rows = [

@@ -6,9 +6,9 @@ import pytest
 
 import ludolab
 from ludolab.api.unit_sets import evolve_units
-from ludolab.balancing.evaluator import Gauge, Trial
+from ludolab.balancing.evaluator import Evaluator, Trial
 from ludolab.balancing.goal import Target
-from ludolab.balancing.parameters import Knob, knobs_of
+from ludolab.balancing.parameters import Tunable, tunable_parameters
 from ludolab.core.progress import Cancelled, Progress
 from ludolab.solvers.variants import Stalemate
 
@@ -86,8 +86,8 @@ def test_every_class_of_a_long_roster_can_be_priced(write):
 
 
 def test_moderate_and_round_changes_are_preferred(write):
-    knobs = knobs_of(ludolab.load(write("a.csv", "name,hp,atk\nA,40,9\nB,55,7\nC,70,8\n")))
-    health, attack = knobs[:2]
+    params = tunable_parameters(ludolab.load(write("a.csv", "name,hp,atk\nA,40,9\nB,55,7\nC,70,8\n")))
+    health, attack = params[:2]
     assert health.costs(45) < health.costs(43)
     assert attack.costs(8) < attack.costs(7)
     assert 2 * health.costs(25) < health.costs(15)
@@ -96,11 +96,15 @@ def test_moderate_and_round_changes_are_preferred(write):
 def test_no_single_change_beats_the_one_that_is_found(units):
     game = ludolab.load(units)
     found = ludolab.balance(game, max_changes=1, lock=["accuracy"])
-    goal = found.repair.goal
-    every = [{knob.name: value} for knob in knobs_of(game, lock=["accuracy"]) for value in knob.options()]
-    best = min(goal.imbalance(goal.values(found.gauge(Trial(one), Progress()))) for one in every)
-    shown = [found.repair.best, *found.repair.alternatives]
-    assert min(goal.imbalance(goal.values(fix.figures)) for fix in shown) == pytest.approx(best, rel=0.02)
+    goal = found.result.goal
+    every = [
+        {param.name: value}
+        for param in tunable_parameters(game, lock=["accuracy"])
+        for value in param.options()
+    ]
+    best = min(goal.imbalance(goal.values(found.evaluator(Trial(one), Progress()))) for one in every)
+    shown = [found.result.best, *found.result.alternatives]
+    assert min(goal.imbalance(goal.values(fix.estimates)) for fix in shown) == pytest.approx(best, rel=0.02)
     assert not found.met
     assert "The goal was not met" in found.summary()
 
@@ -125,18 +129,18 @@ def test_the_command_writes_a_sheet_that_is_balanced_and_replaces_nothing(run, u
 
 
 def test_an_interrupted_search_resumes_and_ends_as_an_unbroken_one(write, tmp_path, monkeypatch):
-    race, measured, measure = write("race.sgdl", RACE), [], Gauge.__call__
+    race, measured, measure = write("race.sgdl", RACE), [], Evaluator.__call__
 
     def search(stop_at=None, **options):
-        def counted(gauge, trial, progress):
-            figures = measure(gauge, trial, progress)
+        def counted(evaluator, trial, progress):
+            estimates = measure(evaluator, trial, progress)
             measured.append(trial)
             if len(measured) == stop_at:
                 progress.cancel()
                 progress.check()
-            return figures
+            return estimates
 
-        monkeypatch.setattr(Gauge, "__call__", counted)
+        monkeypatch.setattr(Evaluator, "__call__", counted)
         return ludolab.balance(race, "length>4", goal=distance, episodes=30, evaluations=30, **options)
 
     whole = search(workers=2)
@@ -155,11 +159,11 @@ def test_seats_are_evened_out_exactly_and_by_play(write):
     assert solved.to_json()["exact"]
     for seed in range(2):
         played = ludolab.balance(race, tolerance=0.06, exact=False, evaluations=24, episodes=100, seed=seed)
-        truth = solved.gauge(Trial(played.changes), Progress())["seat.1"].value
+        truth = solved.evaluator(Trial(played.changes), Progress())["seat.1"].value
         assert truth == pytest.approx(0.5, abs=0.06 + 2 * 0.018)  # the tolerance, and two standard errors
-        assert played.repair.best.figures["seat.1"].value == pytest.approx(truth, abs=0.06)
-        assert played.repair.best.second_opinion
-    assert pickle.loads(pickle.dumps(played.gauge))(Trial({}), Progress()) == played.gauge(
+        assert played.result.best.estimates["seat.1"].value == pytest.approx(truth, abs=0.06)
+        assert played.result.best.second_opinion
+    assert pickle.loads(pickle.dumps(played.evaluator))(Trial({}), Progress()) == played.evaluator(
         Trial({}), Progress()
     )
 
@@ -186,7 +190,7 @@ def test_values_beyond_one_that_is_too_large_to_solve_are_not_tried(write, monke
     monkeypatch.setattr("ludolab.balancing.evaluator._ROOM", 0)
     rules = RACE.replace("6 in 2..12", "6 in 2..40").replace("0 in 0..6", "0")
     found = ludolab.balance(write("race.sgdl", rules))
-    assert 0 < len(found.repair.failures) < 5  # of some thirty
+    assert 0 < len(found.result.failures) < 5  # of some thirty
     assert "could not be measured" in found.summary()
 
 
@@ -248,7 +252,7 @@ def test_evolved_sets_form_a_front(write):
 def test_a_crps_set_is_evolved_from_scratch():
     found = evolve_units("crps", evaluations=240, agents="aggressive,random", episodes=50)
     assert len(found.changes) == 21
-    assert found.sets[0].figures["balance"].value > 0.4
+    assert found.sets[0].estimates["balance"].value > 0.4
 
 
 @pytest.mark.parametrize(
@@ -265,8 +269,8 @@ def test_targets_are_read(text, band):
 
 
 def test_options_stay_on_their_steps():
-    knob = Knob("health", 500, tuple(range(0, 5001, 5)))
-    assert {495, 505, 0, 5000} <= set(knob.options()) <= set(knob.choices) - {500}
+    param = Tunable("health", 500, tuple(range(0, 5001, 5)))
+    assert {495, 505, 0, 5000} <= set(param.options()) <= set(param.choices) - {500}
 
 
 @pytest.mark.parametrize(

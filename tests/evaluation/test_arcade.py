@@ -6,7 +6,7 @@ import ludolab
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.evaluation.effort import affordable_budget
 from ludolab.evaluation.game_evaluation import MOST_DETAILED
-from ludolab.evaluation.run_options import Conditions
+from ludolab.evaluation.run_options import RunOptions
 
 QUICK = {"agents": "do-nothing,random,mcts", "budget": 300, "max_ticks": 60}
 
@@ -71,7 +71,7 @@ def test_opponents_that_kill_themselves_do_not_hide_skill():
     [verdict] = ludolab.evaluate(game, episodes=10, **QUICK).games
     assert (verdict.profile.opponent, verdict.flaws) == ("do-nothing", ())
     assert verdict.skill.value > 0.6
-    assert verdict.contest.head_to_head.shares["mcts", "do-nothing"].value == 1
+    assert verdict.multiplayer.head_to_head.shares["mcts", "do-nothing"].value == 1
     assert len(verdict.episodes.filter(purpose="head to head")) == 10  # the profile holds the other two pairs
 
 
@@ -123,7 +123,7 @@ def test_only_costly_ticks_lower_the_budget(arcade, corridor):
         rules=["blob blob > stepBack"],
     )
     assert (
-        affordable_budget(crowd, Conditions()) < DEFAULT_BUDGET == affordable_budget(corridor, Conditions())
+        affordable_budget(crowd, RunOptions()) < DEFAULT_BUDGET == affordable_budget(corridor, RunOptions())
     )
 
 

@@ -8,7 +8,7 @@ import pytest
 import ludolab
 from ludolab.core.progress import Cancelled, Progress
 from ludolab.evaluation import batch
-from ludolab.evaluation.run_options import Conditions
+from ludolab.evaluation.run_options import RunOptions
 
 QUICK = {"agents": "random,mcts", "episodes": 2, "budget": 20, "max_ticks": 30}
 
@@ -26,8 +26,10 @@ def folder(corridor, tmp_path):
 @pytest.fixture
 def judged(monkeypatch):
     """The names of the games that are judged, rather than recalled."""
-    names, judge = [], batch.judge
-    monkeypatch.setattr(batch, "judge", lambda game, *rest: names.append(game.name) or judge(game, *rest))
+    names, judge = [], batch.evaluate_game
+    monkeypatch.setattr(
+        batch, "evaluate_game", lambda game, *rest: names.append(game.name) or judge(game, *rest)
+    )
     return names
 
 
@@ -72,9 +74,9 @@ def test_a_game_is_judged_alike_in_a_batch_and_its_details_need_no_play(game, co
     together = ludolab.evaluate([game, corridor], **QUICK)
     assert together.games[0] == alone.games[0]
     assert together.games[0].episodes.equals(alone.episodes)
-    monkeypatch.delattr(Conditions, "_play")
+    monkeypatch.delattr(RunOptions, "_play")
     monkeypatch.delattr("ludolab.evaluation.selfplay.forecast")
-    assert together.games[0].contest.measures == alone.games[0].contest.measures
+    assert together.games[0].multiplayer.measures == alone.games[0].multiplayer.measures
 
 
 def test_files_with_errors_are_reported_and_the_rest_judged(run, folder, tmp_path):

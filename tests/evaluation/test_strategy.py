@@ -3,8 +3,8 @@
 import pytest
 
 import ludolab
-from ludolab.evaluation.run_options import Conditions
-from ludolab.evaluation.sample_sizes import Sampler
+from ludolab.evaluation.run_options import RunOptions
+from ludolab.evaluation.sample_sizes import SampleSizer
 from ludolab.measures.estimates import ERROR_RATE
 
 COIN_AT_THE_END = """
@@ -112,14 +112,14 @@ def test_a_turn_limit_is_a_drawn_time_out(judge):
 def test_balance_is_the_mixed_armys_worst_battle(judge):
     verdict = judge(ARMIES, episodes=1000)
     assert covers(verdict.measures["balance"], 0.3)  # strength 3 against 4
-    assert covers(verdict.contest.matchups[1][2], 0.9)  # 4 against 2
-    assert verdict.contest.solution.balance == pytest.approx(0.3)
+    assert covers(verdict.multiplayer.matchups[1][2], 0.9)  # 4 against 2
+    assert verdict.multiplayer.perfect_play.balance == pytest.approx(0.3)
     assert "Mixing classes does not always pay." in headlines(verdict)
 
 
 def test_worthless_and_unused_classes_are_named(judge):
     verdict = judge(SHOP)
-    uses = {one.rule.text: one.uses for one in verdict.contest.judges[0].usage}
+    uses = {one.rule.text: one.uses for one in verdict.multiplayer.self_plays[0].usage}
     assert covers(uses["create Gold"], 1.5)
     assert "Lead is not worth building." in headlines(verdict)
     [unused] = [finding.detail for finding in verdict.findings if "ever used" in finding.headline]
@@ -187,7 +187,9 @@ def test_every_action_of_the_bundled_arena_comes_into_play():
 def test_samples_shrink_where_steps_are_costly_or_searchers_last():
     def episodes(*lines):
         game = ludolab.load("\n".join(["limit 400 turns", "n = 0", "action quit", "    lose", *lines]))
-        return Sampler.of(game, Conditions(budget=160)).weighed(game, Conditions()).searching()
+        return (
+            SampleSizer.of(game, RunOptions(budget=160)).adjusted_for_search(game, RunOptions()).searching()
+        )
 
     assert episodes() == 100
     assert episodes("action go_on") < 100

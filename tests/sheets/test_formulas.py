@@ -64,7 +64,7 @@ def test_balance_judges_each_change_with_what_follows_from_it(with_damage, tmp_p
     assert all(after[f"{name}.damage"] == after[f"{name}.health"] / 2 for name, *_ in UNITS)
     rates = ludolab.metagame(fix.save(tmp_path / "out")[1]).minimax_class_rates
     assert rates == pytest.approx(
-        {name: fix.repair.best.figures[f"rate.{name}"].value for name in rates}, abs=1e-5
+        {name: fix.result.best.estimates[f"rate.{name}"].value for name in rates}, abs=1e-5
     )
 
 

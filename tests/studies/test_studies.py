@@ -9,11 +9,11 @@ import ludolab
 from ludolab.api.bundled import new_game
 from ludolab.arena.workers import Workers
 from ludolab.core.progress import Cancelled, Progress
-from ludolab.evaluation.sample_sizes import Sample
+from ludolab.evaluation.sample_sizes import SampleSize
 from ludolab.studies import corpus, profiles, sgdl, siphon, unit_sets
 from ludolab.studies.lab import Lab
 
-ONCE = Sample(episodes=1, trials=1, forecasts=1, rollouts=4)
+ONCE = SampleSize(episodes=1, trials=1, forecasts=1, rollouts=4)
 TINY = {
     "profiles": profiles.Effort(
         mutants=4, randoms=8, designed_plays=2, generated_plays=1, budget=20, max_ticks=60

@@ -16,20 +16,26 @@ from ludolab.api.saving import Files, OutputFolder
 from ludolab.api.simulation import as_agents
 from ludolab.arena.episodes import require_between
 from ludolab.arena.workers import Workers
-from ludolab.balancing import findings as words
-from ludolab.balancing.configuration import DEFAULT, plan, target_name
-from ludolab.balancing.evaluator import Fitness, Gauge
-from ludolab.balancing.goal import Figures
-from ludolab.balancing.parameters import knobs_of, with_prices
-from ludolab.balancing.search import Fix, Repair, Repairer
+from ludolab.balancing import findings as wording
+from ludolab.balancing.configuration import DEFAULT, configure, target_name
+from ludolab.balancing.evaluator import Evaluator, Fitness
+from ludolab.balancing.goal import Estimates
+from ludolab.balancing.parameters import tunable_parameters, with_prices
+from ludolab.balancing.search import BalanceResult, BalanceSearch, Fix
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import Game
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
 from ludolab.core.source import Value
-from ludolab.evaluation.run_options import Conditions
+from ludolab.evaluation.run_options import RunOptions
 from ludolab.measures.findings import Finding
-from ludolab.report.balance import alternative_table, balance_page, change_table, lever_table, target_table
+from ludolab.report.balance import (
+    alternative_table,
+    balance_page,
+    change_table,
+    sensitivity_table,
+    target_table,
+)
 from ludolab.report.sheets import sheet_findings
 from ludolab.search.loop import Search
 from ludolab.sheets import notes
@@ -40,25 +46,25 @@ _LEVERS_SHOWN = 5
 
 @dataclass(frozen=True)
 class Balance(Report):
-    repair: Repair
-    gauge: Gauge
+    result: BalanceResult
+    evaluator: Evaluator
     evaluations: int
     patched: Files  # the changed rule file, then any sheets and levels, by name
 
     @property
     def changes(self) -> dict[str, Value]:
         """The new value of each constant, as in `{"Archer.health": 7}`."""
-        return dict(self.repair.best.changes)
+        return dict(self.result.best.changes)
 
     @property
     def met(self) -> bool:
-        """Whether the confirmed figures meet every target."""
-        return not self.repair.goal.missed(self.repair.best.figures)
+        """Whether the confirmed metrics meet every target."""
+        return not self.result.goal.missed(self.result.best.estimates)
 
     @property
     def game(self) -> Game:
         """The game with the changes made."""
-        return self.gauge.variant(self.changes)
+        return self.evaluator.variant(self.changes)
 
     @property
     def text(self) -> str:
@@ -67,88 +73,88 @@ class Balance(Report):
 
     @property
     def diff(self) -> str:
-        return rule_diff(self.gauge.game, self.game)
+        return rule_diff(self.evaluator.game, self.game)
 
     @property
     def verdict(self) -> Finding:
-        return words.verdict(self.gauge.game, self.repair)
+        return wording.verdict(self.evaluator.game, self.result)
 
     def to_json(self) -> dict[str, Any]:
-        repair, gauge = self.repair, self.gauge
+        result, evaluator = self.result, self.evaluator
         return {
             **super().to_json(),
-            "game": gauge.game.name,
+            "game": evaluator.game.name,
             "verdict": str(self.verdict),
-            **self._fix_json(repair.best),
-            "was": {one.name: one.value for one in gauge.game.parameters if one.name in self.changes},
-            "before": figures_json(repair.before.figures),
+            **self._fix_json(result.best),
+            "was": {one.name: one.value for one in evaluator.game.parameters if one.name in self.changes},
+            "before": estimates_json(result.before.estimates),
             "targets": [
-                {"figure": one.figure, "title": one.title, "low": _finite(one.low), "high": _finite(one.high)}
-                for one in repair.goal.targets
+                {"figure": one.metric, "title": one.title, "low": _finite(one.low), "high": _finite(one.high)}
+                for one in result.goal.targets
             ],
-            "alternatives": [self._fix_json(fix) for fix in repair.alternatives],
+            "alternatives": [self._fix_json(fix) for fix in result.alternatives],
             "levers": [
                 {
                     "name": one.name,
                     "value": one.value,
-                    "figure": one.target.figure,
+                    "figure": one.target.metric,
                     "shift": one.shift.to_json(),
                 }
-                for one in repair.levers
+                for one in result.sensitivities
             ],
-            "spared": [name for name, _ in repair.spared],
-            "derived": words.derived_changes(gauge, self.changes),
-            "exact": not gauge.plays and not gauge.playouts,
-            "agents": [player.name for player in gauge.agents] if gauge.plays else [],
+            "spared": [name for name, _ in result.spared],
+            "derived": wording.derived_changes(evaluator, self.changes),
+            "exact": not evaluator.plays and not evaluator.playouts,
+            "agents": [player.name for player in evaluator.agents] if evaluator.plays else [],
             "evaluations": self.evaluations,
-            "notes": notes(gauge.game.source),
+            "notes": notes(evaluator.game.source),
         }
 
     def summary(self) -> str:
-        repair, game = self.repair, self.gauge.game
+        result, game = self.result, self.evaluator.game
         parts = [
             findings_text(sheet_findings(game)),
             paragraph(self.verdict),
-            text_table(*change_table(game, repair)) if len(self.changes) > words.MOST_LISTED else "",
-            findings_text(words.findings(self.gauge, repair)),
-            text_table(*target_table(self.gauge, repair)),
+            text_table(*change_table(game, result)) if len(self.changes) > wording.MOST_LISTED else "",
+            findings_text(wording.findings(self.evaluator, result)),
+            text_table(*target_table(self.evaluator, result)),
         ]
-        if rows := alternative_table(game, repair).rows:
+        if rows := alternative_table(game, result).rows:
             told = (
-                Finding("good" if met == "yes" else "bad", f"{count}: {what}.", f"Farthest: {figure}.")
-                for count, met, figure, what in rows
+                Finding("good" if met == "yes" else "bad", f"{count}: {what}.", f"Farthest: {metric}.")
+                for count, met, metric, what in rows
             )
             parts.append(
                 f"The best balance for each number of changes (+ meets the goal):\n{findings_text(told)}"
             )
-        if repair.levers:
-            parts.append(text_table(*lever_table(game, repair, _LEVERS_SHOWN)))
-        parts.append(paragraph(words.method(self.gauge, self.evaluations)))
+        if result.sensitivities:
+            parts.append(text_table(*sensitivity_table(game, result, _LEVERS_SHOWN)))
+        parts.append(paragraph(wording.method(self.evaluator, self.evaluations)))
         return "\n\n".join(filter(None, parts))
 
     def html(self) -> str:
-        method = words.method(self.gauge, self.evaluations)
-        return balance_page(self.gauge, self.repair, method, self.diff)
+        method = wording.method(self.evaluator, self.evaluations)
+        return balance_page(self.evaluator, self.result, method, self.diff)
 
     def files_for(self, folder: OutputFolder) -> Files:
         """The changed game's files come first. They go into `balanced`, unless others are there."""
         return {**folder.in_subfolder("balanced", self.patched), **self.files()}
 
     def _fix_json(self, fix: Fix) -> dict[str, Any]:
-        return {"met": not self.repair.goal.missed(fix.figures), **fix_json(fix)}
+        return {"met": not self.result.goal.missed(fix.estimates), **fix_json(fix)}
 
 
 def fix_json(fix: Fix) -> dict[str, Any]:
-    second = fix.second_opinion and figures_json(fix.second_opinion)
-    return {"changes": dict(fix.changes), "figures": figures_json(fix.figures), "second_opinion": second}
+    second = fix.second_opinion and estimates_json(fix.second_opinion)
+    return {"changes": dict(fix.changes), "figures": estimates_json(fix.estimates), "second_opinion": second}
 
 
-def figures_json(figures: Figures) -> dict[str, Any]:
-    return {name: estimate.to_json() for name, estimate in figures.items()}
+def estimates_json(estimates: Estimates) -> dict[str, Any]:
+    return {name: estimate.to_json() for name, estimate in estimates.items()}
 
 
 def named_functions(names: Sequence[str]) -> dict[str, Fitness]:
-    """The figures that are a user's own, written `module:name`."""
+    """The metrics that are a user's own, written `module:name`."""
     return {
         name: import_callable(name, Path.cwd())
         for name in names
@@ -157,26 +163,32 @@ def named_functions(names: Sequence[str]) -> dict[str, Fitness]:
 
 
 def open_search(
-    gauge: Gauge, asked: Mapping[str, Any], folder: PathLike | None, conditions: Conditions, **budget: Any
+    evaluator: Evaluator,
+    asked: Mapping[str, Any],
+    folder: PathLike | None,
+    options: RunOptions,
+    **budget: Any,
 ) -> Search:
-    source = gauge.game.source
+    source = evaluator.game.source
     identity = {
         **asked,
         "game": [source.rules.content, [level.content for level in source.levels], source.settings],
         "measuring": [
-            gauge.figures,
-            gauge.agents,
-            gauge.samples,
-            gauge.budget,
-            gauge.max_ticks,
-            gauge.positions,
+            evaluator.metrics,
+            evaluator.agents,
+            evaluator.samples,
+            evaluator.budget,
+            evaluator.max_ticks,
+            evaluator.positions,
         ],
-        "functions": gauge.functions,
-        "seed": conditions.seed,
+        "functions": evaluator.functions,
+        "seed": options.seed,
     }
-    if gauge.playouts or gauge.derived.sheets:  # other searches keep the identity that they were stored with
-        identity["sheets"] = [gauge.playout_episodes, gauge.derived.digests]
-    return Search(identity, folder, workers=conditions.workers, progress=conditions.progress, **budget)
+    if (
+        evaluator.playouts or evaluator.derived.sheets
+    ):  # other searches keep the identity that they were stored with
+        identity["sheets"] = [evaluator.playout_episodes, evaluator.derived.digests]
+    return Search(identity, folder, workers=options.workers, progress=options.progress, **budget)
 
 
 def _finite(bound: float) -> float | None:
@@ -230,9 +242,9 @@ def balance(
         functions["goal"] = import_callable(goal, Path.cwd()) if isinstance(goal, str) else goal
         texts.append("goal<=0")
     seed, budget = checked_seed(seed), checked_budget(budget)
-    knobs = knobs_of(game, vary, lock)
-    conditions = Conditions(seed, budget, max_ticks, Workers(workers, cluster), progress or Progress())
-    planned = plan(
+    params = tunable_parameters(game, vary, lock)
+    options = RunOptions(seed, budget, max_ticks, Workers(workers, cluster), progress or Progress())
+    setup = configure(
         game,
         texts or [DEFAULT],
         functions,
@@ -240,14 +252,14 @@ def balance(
         exact=exact,
         agents=as_agents(agents),
         episodes=None if episodes is None else checked_episodes(episodes),
-        conditions=conditions,
+        options=options,
     )
-    gauge, patient = planned.gauge, evaluations is not None or seconds is not None
-    knobs = with_prices(knobs, gauge.shop.prices if gauge.shop else ())
-    asked = {"job": "balance", "targets": planned.goal.targets, "knobs": knobs, "max_changes": max_changes}
-    most = evaluations if patient else planned.evaluations
-    with open_search(gauge, asked, folder, conditions, evaluations=most, seconds=seconds) as search:
-        repair = Repairer(search, gauge, planned.goal, seed).repair(
-            knobs, max_changes, most or planned.evaluations, patient
+    evaluator, spend_all = setup.evaluator, evaluations is not None or seconds is not None
+    params = with_prices(params, evaluator.experiment.prices if evaluator.experiment else ())
+    asked = {"job": "balance", "targets": setup.goal.targets, "knobs": params, "max_changes": max_changes}
+    most = evaluations if spend_all else setup.evaluations
+    with open_search(evaluator, asked, folder, options, evaluations=most, seconds=seconds) as search:
+        result = BalanceSearch(search, evaluator, setup.goal, seed).run(
+            params, max_changes, most or setup.evaluations, spend_all
         )
-    return Balance(repair, gauge, search.evaluated, game_files(gauge.variant(repair.best.changes)))
+    return Balance(result, evaluator, search.evaluated, game_files(evaluator.variant(result.best.changes)))

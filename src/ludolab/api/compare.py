@@ -16,7 +16,7 @@ from ludolab.core.game import Game
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
 from ludolab.evaluation.comparison import Difference, differences
-from ludolab.evaluation.run_options import Conditions
+from ludolab.evaluation.run_options import RunOptions
 from ludolab.measures.estimates import ERROR_RATE
 from ludolab.measures.findings import Finding
 from ludolab.report import page
@@ -155,7 +155,7 @@ def compare(
     episodes = None if episodes is None else checked_episodes(episodes)
     seed, budget = checked_seed(seed), checked_budget(budget)
     new_seed = seed if new_seed is None else checked_seed(new_seed)
-    conditions = Conditions(seed, budget, max_ticks, Workers(workers, cluster), progress or Progress())
+    options = RunOptions(seed, budget, max_ticks, Workers(workers, cluster), progress or Progress())
     players = None if agents is None else distinct_agents(agents)
-    found = differences(before, after, players, episodes, conditions, new_seed)
-    return Comparison(before, after, tuple(found), tuple(conditions.faults.findings()))
+    found = differences(before, after, players, episodes, options, new_seed)
+    return Comparison(before, after, tuple(found), tuple(options.faults.findings()))

@@ -34,11 +34,11 @@ from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
 from ludolab.core.sharing import files_of, shareable_data, shareable_diagnostic
 from ludolab.core.source import Source, Value
-from ludolab.evaluation.game_evaluation import MOST_DETAILED, Verdict, judge, ranked
-from ludolab.evaluation.metrics import MEASURES
-from ludolab.evaluation.playtest import Jury
+from ludolab.evaluation.game_evaluation import MOST_DETAILED, GameEvaluation, evaluate_game, ranked
+from ludolab.evaluation.metrics import METRICS
+from ludolab.evaluation.playtest import EvaluationSettings
 from ludolab.evaluation.requirements import Checked, Requirement
-from ludolab.evaluation.run_options import Conditions
+from ludolab.evaluation.run_options import RunOptions
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding
 from ludolab.measures.profile import PROFILE_COLUMNS, AgentProfile, pooled_profiles
@@ -53,7 +53,7 @@ _MOST_TOLD = 10  # games in a summary, beyond which each gets only its row of th
 class Evaluation(Report):
     """A verdict on each game. With one game, `agents`, `measures`, `findings` and `flaws` are its."""
 
-    games: tuple[Verdict, ...]
+    games: tuple[GameEvaluation, ...]
     seed: int
     budget: int
     requirements: tuple[Checked, ...] = ()
@@ -63,7 +63,7 @@ class Evaluation(Report):
     @lazy
     def agents(self) -> dict[str, AgentProfile]:
         """Each agent's profile. Over several games, its mean, with an interval over games."""
-        profiles = [verdict.agents for verdict in self.games]
+        profiles = [evaluation.agents for evaluation in self.games]
         return profiles[0] if len(profiles) == 1 else pooled_profiles(profiles)
 
     @property
@@ -80,7 +80,7 @@ class Evaluation(Report):
 
     @property
     def episodes(self) -> pl.DataFrame:
-        return pl.concat([verdict.episodes for verdict in self.games], how="diagonal")
+        return pl.concat([evaluation.episodes for evaluation in self.games], how="diagonal")
 
     @property
     def table(self) -> pl.DataFrame:
@@ -98,7 +98,7 @@ class Evaluation(Report):
             "seed": self.seed,
             "budget": self.budget,
             "games": [one.to_json() | {"file": _file_as_given(one.source)} for one in self.games],
-            "ranking": [verdict.name for verdict in ranked(self.games)],
+            "ranking": [evaluation.name for evaluation in ranked(self.games)],
             "agents": {name: profile.to_json() for name, profile in self.agents.items()},
             "requirements": [checked.to_json() for checked in self.requirements],
             "diagnostics": [diagnostic.to_json() for diagnostic in self.diagnostics],
@@ -113,12 +113,12 @@ class Evaluation(Report):
         }
 
     def inputs(self) -> list[str]:
-        files = [file for verdict in self.games for file in files_of(verdict.source)]
+        files = [file for evaluation in self.games for file in files_of(evaluation.source)]
         return list(dict.fromkeys([*files, *(one.file for one in self.diagnostics)]))
 
     def summary(self) -> str:
         told = self.games if len(self.games) <= _MOST_TOLD else ()
-        parts = [part for verdict in told for part in _verdict_text(verdict)]
+        parts = [part for evaluation in told for part in _game_text(evaluation)]
         if len(self.games) > 1:
             rows = [(one.name, one.skill or "-", "; ".join(one.flaws)) for one in ranked(self.games)]
             parts += [
@@ -150,16 +150,16 @@ class Evaluation(Report):
         if len(self.games) > 1:
             files[f"games.{self.table_format}"] = table_file(self.table, self.table_format)
         leading = set(map(id, ranked(self.games)[:MOST_DETAILED]))
-        for number, verdict in enumerate(self.games, 1):
-            if id(verdict) in leading and verdict.has_figures:
-                name = "best" if len(self.games) == 1 else f"{number}-{verdict.name}"
-                files[f"{name}.replay.json"] = next(replays(verdict.game, verdict.profile.best)).text()
+        for number, evaluation in enumerate(self.games, 1):
+            if id(evaluation) in leading and evaluation.has_figures:
+                name = "best" if len(self.games) == 1 else f"{number}-{evaluation.name}"
+                files[f"{name}.replay.json"] = next(replays(evaluation.game, evaluation.profile.best)).text()
         return files
 
     def _shareable_diagnostics(self) -> list[Diagnostic]:
         return list(map(shareable_diagnostic, self.diagnostics))
 
-    def _only(self) -> Verdict:
+    def _only(self) -> GameEvaluation:
         if len(self.games) > 1:
             raise UsageError("this evaluation has several games: ask one of `.games`")
         return self.games[0]
@@ -205,40 +205,40 @@ def evaluate(
     if (level is not None or set or lenient or dialect) and any(isinstance(game, Game) for game in given):
         raise UsageError("level, set, lenient and dialect cannot change a loaded game: give them to `load`")
     read = functools.partial(read_source, level=level, set=set, lenient=lenient, dialect=dialect)
-    jury = Jury(
+    settings = EvaluationSettings(
         None if agents is None else distinct_agents(agents),
         None if episodes is None else checked_episodes(episodes),
         None if budget is None else checked_budget(budget),
     )
     seed = checked_seed(seed)
     max_ticks = None if max_ticks is None else require_between("max_ticks", max_ticks, 1, MAX_TICKS)
-    conditions = Conditions(
-        seed, DEFAULT_BUDGET, max_ticks, Workers(workers, cluster), progress or Progress()
-    )
+    options = RunOptions(seed, DEFAULT_BUDGET, max_ticks, Workers(workers, cluster), progress or Progress())
     requirements = [Requirement.parse(text) for text in ([require] if isinstance(require, str) else require)]
 
     only = None
     if len(given) == 1:
         only = given[0] if isinstance(given[0], Game) else build(read(given[0]))
     for requirement in requirements:
-        requirement.check_figure(only is None or only.players > 1, jury.names(only))
+        requirement.check_figure(only is None or only.players > 1, settings.names(only))
     if only is None:
-        verdicts, diagnostics = _judge_several(given, read, jury, conditions, folder)
+        evaluations, diagnostics = _evaluate_several(given, read, settings, options, folder)
     else:
-        verdicts, diagnostics = [judge(only, jury, conditions)], []
-    checked = tuple(requirement.check(verdict) for verdict in verdicts for requirement in requirements)
-    most = max(verdict.budget for verdict in verdicts)
-    return Evaluation(tuple(verdicts), seed, most, checked, tuple(diagnostics))
+        evaluations, diagnostics = [evaluate_game(only, settings, options)], []
+    checked = tuple(
+        requirement.check(evaluation) for evaluation in evaluations for requirement in requirements
+    )
+    most = max(evaluation.budget for evaluation in evaluations)
+    return Evaluation(tuple(evaluations), seed, most, checked, tuple(diagnostics))
 
 
-def _judge_several(
+def _evaluate_several(
     games: Sequence[GameLike | Text],
     read: Callable[[PathLike | Text], Source],
-    jury: Jury,
-    conditions: Conditions,
+    settings: EvaluationSettings,
+    options: RunOptions,
     folder: PathLike | None,
-) -> tuple[list[Verdict], list[Diagnostic]]:
-    from ludolab.evaluation.batch import judge_all
+) -> tuple[list[GameEvaluation], list[Diagnostic]]:
+    from ludolab.evaluation.batch import evaluate_all
 
     sources: list[Source] = []
     diagnostics: list[Diagnostic] = []
@@ -247,19 +247,19 @@ def _judge_several(
             sources.append(game.source if isinstance(game, Game) else read(game))
         except InputError as error:
             diagnostics += error.diagnostics
-    outcomes = judge_all(named_apart(sources), jury, conditions, folder)
-    verdicts = [outcome for outcome in outcomes if isinstance(outcome, Verdict)]
+    outcomes = evaluate_all(named_apart(sources), settings, options, folder)
+    evaluations = [outcome for outcome in outcomes if isinstance(outcome, GameEvaluation)]
     for source, outcome in zip(sources, outcomes, strict=True):
         if isinstance(outcome, InputError):
             diagnostics += outcome.diagnostics
         elif isinstance(outcome, UsageError):
-            if not verdicts:
+            if not evaluations:
                 raise outcome
             diagnostics.append(Diagnostic("error", str(outcome), source.rules.file))
     diagnostics.sort(key=lambda one: one.file)
-    if not verdicts:
+    if not evaluations:
         raise InputError(diagnostics)
-    return verdicts, diagnostics
+    return evaluations, diagnostics
 
 
 def _file_as_given(source: Source) -> str:
@@ -268,34 +268,39 @@ def _file_as_given(source: Source) -> str:
     return path.name if bundled_games().get(path.stem) == path else source.rules.file
 
 
-def _game_row(verdict: Verdict) -> dict[str, Any]:
-    row: dict[str, Any] = {"game": verdict.name, "flaws": "; ".join(verdict.flaws)}
-    for name, figure in verdict.measures.items():
-        ends = figure.to_json() if figure.is_known else {}
+def _game_row(evaluation: GameEvaluation) -> dict[str, Any]:
+    row: dict[str, Any] = {"game": evaluation.name, "flaws": "; ".join(evaluation.flaws)}
+    for name, estimate in evaluation.measures.items():
+        ends = estimate.to_json() if estimate.is_known else {}
         row |= {name: ends.get("value"), f"{name}_low": ends.get("low"), f"{name}_high": ends.get("high")}
-    return row | {f"{name}.win_rate": one.win_rate.value for name, one in verdict.agents.items()}
+    return row | {f"{name}.win_rate": one.win_rate.value for name, one in evaluation.agents.items()}
 
 
-def _verdict_text(verdict: Verdict) -> Iterator[str]:
-    reading, findings = split_findings(verdict.findings, verdict.source)
-    if reading:
-        yield findings_text(reading)
-    yield paragraph(verdict.headline)
+def _game_text(evaluation: GameEvaluation) -> Iterator[str]:
+    sheet_notes, findings = split_findings(evaluation.findings, evaluation.source)
+    if sheet_notes:
+        yield findings_text(sheet_notes)
+    yield paragraph(evaluation.headline)
     if findings:
         yield findings_text(findings)
-    if contest := verdict.contest:
-        judges = [f"{one.agent.name} ({len(one.episodes)})" for one in contest.judges]
+    if multiplayer := evaluation.multiplayer:
+        self_plays = [f"{one.agent.name} ({len(one.episodes)})" for one in multiplayer.self_plays]
         rows = [
-            [name, *(format(one, MEASURES[name].spec) for one in readings.values())]
-            for name, readings in contest.measures.items()
+            [name, *(format(one, METRICS[name].spec) for one in estimates.values())]
+            for name, estimates in multiplayer.measures.items()
         ]
-        yield text_table(["self-play (episodes)", *judges], rows)
-        for title, bouts in (("ladder", contest.ladder), ("agent against agent", contest.head_to_head)):
-            if bouts:
-                shares = [(" v ".join(pair), f"{share:.0%}") for pair, share in bouts.shares.items()]
+        yield text_table(["self-play (episodes)", *self_plays], rows)
+        for title, matches in (
+            ("ladder", multiplayer.ladder),
+            ("agent against agent", multiplayer.head_to_head),
+        ):
+            if matches:
+                shares = [(" v ".join(pair), f"{share:.0%}") for pair, share in matches.shares.items()]
                 yield text_table((title, "share of wins"), shares)
-    if verdict.has_figures:
-        yield _profile_text(verdict.agents, f"against {verdict.profile.opponent}" if contest else "agent")
+    if evaluation.has_figures:
+        yield _profile_text(
+            evaluation.agents, f"against {evaluation.profile.opponent}" if multiplayer else "agent"
+        )
 
 
 def _profile_text(profiles: Mapping[str, AgentProfile], corner: str = "agent") -> str:

@@ -28,7 +28,7 @@ from ludolab.evaluation.metagame import (
 )
 from ludolab.evaluation.metagame_findings import findings, method, verdict
 from ludolab.evaluation.playouts import MOST_SOLVED_MATERIALS, MOST_SOLVED_POSITIONS, NotForced, Playouts
-from ludolab.evaluation.run_options import Conditions
+from ludolab.evaluation.run_options import RunOptions
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding
 from ludolab.measures.outcomes import Material
@@ -245,8 +245,8 @@ def metagame(
                     ", or raise --max-states if you have the memory" if isinstance(refusal, TooLarge) else ""
                 )
                 raise type(refusal)(f"{reason}. Leave out --exact for an estimate{more}.") from None
-    conditions = Conditions(seed, budget, max_ticks, Workers(workers, cluster), progress)
+    options = RunOptions(seed, budget, max_ticks, Workers(workers, cluster), progress)
     if playouts:
         with contextlib.suppress(NotForced):
-            return Metagame(play_out_metagame(playouts, episodes, conditions, reason))
-    return Metagame(estimate_metagame(game, players[0], episodes, conditions, reason))
+            return Metagame(play_out_metagame(playouts, episodes, options, reason))
+    return Metagame(estimate_metagame(game, players[0], episodes, options, reason))

@@ -6,7 +6,7 @@ from typing import Any
 
 from ludolab.agents import AgentSpec
 from ludolab.api.arguments import checked_budget, checked_episodes, checked_seed
-from ludolab.api.balance import figures_json, fix_json, named_functions, open_search
+from ludolab.api.balance import estimates_json, fix_json, named_functions, open_search
 from ludolab.api.loading import GameLike, PathLike, as_game
 from ludolab.api.patching import game_files
 from ludolab.api.results import Report, findings_text, paragraph, text_table
@@ -14,10 +14,10 @@ from ludolab.api.saving import Files, OutputFolder
 from ludolab.api.simulation import as_agents
 from ludolab.arena.workers import Workers
 from ludolab.balancing.configuration import choose_agents
-from ludolab.balancing.evaluator import Fitness, Gauge
-from ludolab.balancing.findings import figure_text
+from ludolab.balancing.evaluator import Evaluator, Fitness
+from ludolab.balancing.findings import estimate_text
 from ludolab.balancing.goal import Target
-from ludolab.balancing.parameters import knobs_of
+from ludolab.balancing.parameters import tunable_parameters
 from ludolab.balancing.search import Fix
 from ludolab.balancing.unit_sets import Effort, evolve
 from ludolab.core.diagnostics import UsageError, suggest
@@ -25,9 +25,9 @@ from ludolab.core.game import Game
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
 from ludolab.core.source import Value
-from ludolab.evaluation.metrics import measures_of
-from ludolab.evaluation.run_options import Conditions
-from ludolab.evaluation.sample_sizes import Sampler
+from ludolab.evaluation.metrics import metrics_of
+from ludolab.evaluation.run_options import RunOptions
+from ludolab.evaluation.sample_sizes import SampleSizer
 from ludolab.measures.findings import Finding
 from ludolab.measures.outcomes import mixed_battles
 from ludolab.report.balance import Table, set_table, stats_table, unit_sets_page
@@ -40,12 +40,12 @@ _FEWEST_TRIALS = 20
 
 @dataclass(frozen=True)
 class UnitSets(Report):
-    """Figures are confirmed: they come from games that had no part in choosing the sets."""
+    """Estimates are confirmed: they come from games that had no part in choosing the sets."""
 
-    aims: tuple[Target, ...]
+    objectives: tuple[Target, ...]
     before: Fix
-    sets: tuple[Fix, ...]  # for several aims, a front, from the best on the first aim
-    gauge: Gauge
+    sets: tuple[Fix, ...]  # for several objectives, a front, from the best on the first objective
+    evaluator: Evaluator
     evaluations: int
 
     @property
@@ -55,37 +55,37 @@ class UnitSets(Report):
 
     @property
     def games(self) -> list[Game]:
-        return [self.gauge.variant(one.changes) for one in self.sets]
+        return [self.evaluator.variant(one.changes) for one in self.sets]
 
     @property
     def verdict(self) -> Finding:
-        aim = self.aims[0]
-        new, old = (fix.figures[aim.figure] for fix in (self.sets[0], self.before))
+        objective = self.objectives[0]
+        new, old = (fix.estimates[objective.metric] for fix in (self.sets[0], self.before))
         found = "A unit set" if len(self.sets) == 1 else f"The first of {len(self.sets)} unit sets"
         return Finding(
             "good" if (new - old).low > 0 else "warning",
-            f"{found} has {aim.title.lower()} {figure_text(new, aim.spec)}.",
-            f"The game as written has {figure_text(old, aim.spec)}. Both were measured on fresh seeds, "
-            f"after {self.evaluations:,} evaluations.",
+            f"{found} has {objective.title.lower()} {estimate_text(new, objective.spec)}.",
+            f"The game as written has {estimate_text(old, objective.spec)}. "
+            f"Both were measured on fresh seeds, after {self.evaluations:,} evaluations.",
         )
 
     def to_json(self) -> dict[str, Any]:
         return {
             **super().to_json(),
-            "game": self.gauge.game.name,
+            "game": self.evaluator.game.name,
             "verdict": str(self.verdict),
             **fix_json(self.sets[0]),
-            "before": figures_json(self.before.figures),
+            "before": estimates_json(self.before.estimates),
             "sets": [fix_json(one) for one in self.sets],
-            "agents": [player.name for player in self.gauge.agents],
+            "agents": [player.name for player in self.evaluator.agents],
             "evaluations": self.evaluations,
-            "notes": notes(self.gauge.game.source),
+            "notes": notes(self.evaluator.game.source),
         }
 
     def summary(self) -> str:
         stats = f"Set 1:\n{text_table(*stats_table(self.sets[0]))}"
         parts = [
-            findings_text(sheet_findings(self.gauge.game)),
+            findings_text(sheet_findings(self.evaluator.game)),
             paragraph(self.verdict),
             text_table(*self._table()),
             stats,
@@ -93,7 +93,9 @@ class UnitSets(Report):
         return "\n\n".join(filter(None, parts))
 
     def html(self) -> str:
-        return unit_sets_page(self.gauge, self.verdict, self.aims, self._table(), (self.before, *self.sets))
+        return unit_sets_page(
+            self.evaluator, self.verdict, self.objectives, self._table(), (self.before, *self.sets)
+        )
 
     def files_for(self, folder: OutputFolder) -> Files:
         """Each set's game goes into a folder of its own, and its files come first."""
@@ -103,7 +105,7 @@ class UnitSets(Report):
         return files | self.files()
 
     def _table(self) -> Table:
-        return set_table(self.gauge, self.aims, self.before, self.sets)
+        return set_table(self.evaluator, self.objectives, self.before, self.sets)
 
 
 def evolve_units(
@@ -143,36 +145,35 @@ def evolve_units(
         name: one for name, one in zip(names, asked, strict=False) if callable(one)
     }
     known = {
-        name: Target(name, measure.title, spec=measure.spec) for name, measure in measures_of(game).items()
+        name: Target(name, measure.title, spec=measure.spec) for name, measure in metrics_of(game).items()
     }
     known |= {name: Target(name, name, spec=".3g") for name in functions}
     for name in names:
         if name not in known:
             raise UsageError(f"this game has no measure {name!r}. {suggest(name, known)}")
-    aims, knobs = list(dict.fromkeys(names)), knobs_of(game, vary, lock)
+    objectives, params = list(dict.fromkeys(names)), tunable_parameters(game, vary, lock)
     seed, budget = checked_seed(seed), checked_budget(budget)
-    conditions = Conditions(seed, budget, max_ticks, Workers(workers, cluster), progress or Progress())
-    sampler = Sampler.of(game, conditions, None if episodes is None else checked_episodes(episodes))
-    players = choose_agents(game, as_agents(agents), sampler)
-    battles = mixed_battles(game.materials, game.players) if "balance" in aims else ()
-    figures = [*aims, *(f"battle.{number}" for number in range(1, len(battles) + 1))]
-    judge = Gauge(
+    options = RunOptions(seed, budget, max_ticks, Workers(workers, cluster), progress or Progress())
+    sizer = SampleSizer.of(game, options, None if episodes is None else checked_episodes(episodes))
+    players = choose_agents(game, as_agents(agents), sizer)
+    battles = mixed_battles(game.materials, game.players) if "balance" in objectives else ()
+    estimates = [*objectives, *(f"battle.{number}" for number in range(1, len(battles) + 1))]
+    evaluator = Evaluator(
         game,
-        figures,
+        estimates,
         players,
-        [
-            replace(sample, trials=max(sample.trials, _FEWEST_TRIALS))
-            for sample in map(sampler.sample, players)
-        ],
+        [replace(sample, trials=max(sample.trials, _FEWEST_TRIALS)) for sample in map(sizer.sample, players)],
         budget,
         max_ticks,
         functions=functions,
         derived=DerivedStats.of(game.source),
     )
-    effort = Effort.afforded(sampler)
+    effort = Effort.affordable(sizer)
     most = effort.evaluations if evaluations is None and seconds is None else evaluations
     with open_search(
-        judge, {"job": "unit sets", "knobs": knobs}, folder, conditions, evaluations=most, seconds=seconds
+        evaluator, {"job": "unit sets", "knobs": params}, folder, options, evaluations=most, seconds=seconds
     ) as search:
-        before, sets = evolve(search, judge, aims, knobs, effort, seed)
-    return UnitSets(tuple(known[aim] for aim in aims), before, tuple(sets), judge, search.evaluated)
+        before, sets = evolve(search, evaluator, objectives, params, effort, seed)
+    return UnitSets(
+        tuple(known[objective] for objective in objectives), before, tuple(sets), evaluator, search.evaluated
+    )

@@ -1,4 +1,4 @@
-"""From what a user asks to a goal, a gauge and a budget that suit the game."""
+"""From what a user asks to a goal, a evaluator and a budget that suit the game."""
 
 import functools
 import re
@@ -11,20 +11,20 @@ from ludolab.balancing.default_goal import (
     STALEMATES,
     UNDECIDED,
     classes_of,
-    even_targets,
+    default_targets,
     family_of,
     known_figures,
 )
-from ludolab.balancing.evaluator import Fitness, Gauge
+from ludolab.balancing.evaluator import Evaluator, Fitness
 from ludolab.balancing.goal import Goal, Target
-from ludolab.balancing.unit_costs import Shop
+from ludolab.balancing.unit_costs import UnitCostExperiment
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import Game
 from ludolab.core.player import Agent
 from ludolab.evaluation.multiplayer import quick_agent
 from ludolab.evaluation.playouts import MOST_SOLVED_MATERIALS, MOST_SOLVED_POSITIONS, Playouts
-from ludolab.evaluation.run_options import Conditions
-from ludolab.evaluation.sample_sizes import Sample, Sampler
+from ludolab.evaluation.run_options import RunOptions
+from ludolab.evaluation.sample_sizes import SampleSize, SampleSizer
 from ludolab.measures.outcomes import mixed_battles
 from ludolab.sheets.formulas import DerivedStats
 from ludolab.solvers.limits import NotEnumerable
@@ -45,13 +45,13 @@ _FEW_EPISODES = 150  # a game that is afforded fewer than this is slow to play
 
 
 @dataclass(frozen=True)
-class Plan:
+class Configuration:
     goal: Goal
-    gauge: Gauge
+    evaluator: Evaluator
     evaluations: int  # unless the user gives a budget
 
 
-def plan(
+def configure(
     game: Game,
     targets: Sequence[str],
     functions: Mapping[str, Fitness],
@@ -60,115 +60,118 @@ def plan(
     exact: bool | None,
     agents: Sequence[Agent],
     episodes: int | None,
-    conditions: Conditions,
-) -> Plan:
+    options: RunOptions,
+) -> Configuration:
     families = {family_of(target_name(text)) for text in targets}
     may_solve = exact is None and not agents and not families.isdisjoint((DEFAULT, *SOLVABLE))
     # Where the players have nothing to choose, playing is quick, and only small games are worth solving.
     may_play_out = may_solve or (exact is False and not agents)
     may_play_out = may_play_out and not mixed_battles(game.materials, game.players)
-    playouts = Playouts.of(game, conditions.max_ticks, conditions.progress) if may_play_out else None
+    playouts = Playouts.of(game, options.max_ticks, options.progress) if may_play_out else None
     may_solve = may_solve and not (playouts and len(game.materials) > MOST_SOLVED_MATERIALS)
     most = MOST_SOLVED_POSITIONS // 4 if playouts else EXACT_POSITIONS
-    positions = _positions(game, most, bool(exact), conditions) if exact or may_solve else 0
+    positions = _positions(game, most, bool(exact), options) if exact or may_solve else 0
     fitted = functools.partial(
-        _plan, game, targets, functions, tolerance, agents, episodes, conditions, playouts
+        _configure, game, targets, functions, tolerance, agents, episodes, options, playouts
     )
     try:
-        planned = fitted(positions)
-        planned.gauge.solve_start(conditions.workers.count, conditions.progress)
+        setup = fitted(positions)
+        setup.evaluator.solve_start(options.workers.count, options.progress)
     except Stalemate:
         if exact:
             raise
         return fitted(0)
-    return planned
+    return setup
 
 
-def _plan(
+def _configure(
     game: Game,
     targets: Sequence[str],
     functions: Mapping[str, Fitness],
     tolerance: float | None,
     agents: Sequence[Agent],
     episodes: int | None,
-    conditions: Conditions,
+    options: RunOptions,
     playouts: Playouts | None,
     positions: int,
-) -> Plan:
+) -> Configuration:
     families = {family_of(target_name(text)) for text in targets}
-    solved, shop = bool(positions), Shop.of(game) if families & {DEFAULT, "worth"} else None
-    known = known_figures(game, shop, solved, list(filter(_is_agent, families)))
+    solved, experiment = (
+        bool(positions),
+        UnitCostExperiment.of(game) if families & {DEFAULT, "worth"} else None,
+    )
+    known = known_figures(game, experiment, solved, list(filter(_is_agent, families)))
     known |= {name: Target(name, name, tolerance=0, spec=".3g") for name in functions}
-    even = even_targets(game, shop, tolerance, solved) if DEFAULT in targets else ()
-    chosen = {target.figure: target for target in (*even, *_own_targets(targets, known))}
+    even = default_targets(game, experiment, tolerance, solved) if DEFAULT in targets else ()
+    chosen = {target.metric: target for target in (*even, *_own_targets(targets, known))}
     if not chosen:
         raise UsageError(
             f"{game.name} has no pick or seat to even out. Name a target, such as 'length=20..30'."
         )
 
-    sampler = Sampler.of(game, conditions, episodes)
-    players = choose_agents(game, agents, sampler)
-    samples = _search_samples(game, shop, sampler, players)
-    limits = conditions.budget, conditions.max_ticks
-    gauge = Gauge(game, list(chosen), players, samples, *limits, positions, shop, functions)
-    gauge = replace(gauge, derived=DerivedStats.of(game.source))
+    sizer = SampleSizer.of(game, options, episodes)
+    players = choose_agents(game, agents, sizer)
+    samples = _search_samples(game, experiment, sizer, players)
+    limits = options.budget, options.max_ticks
+    evaluator = Evaluator(game, list(chosen), players, samples, *limits, positions, experiment, functions)
+    evaluator = replace(evaluator, derived=DerivedStats.of(game.source))
     if playouts and not solved:
-        each = episodes or playouts.afforded(_PLAYOUT_STEPS, _FEWEST_PLAYOUTS, _MOST_PLAYOUTS)
-        gauge = replace(gauge, playouts=playouts, playout_episodes=each)
+        each = episodes or playouts.affordable(_PLAYOUT_STEPS, _FEWEST_PLAYOUTS, _MOST_PLAYOUTS)
+        evaluator = replace(evaluator, playouts=playouts, playout_episodes=each)
     if game.players > 1 and chosen.keys().isdisjoint(("draw_rate", "timeout_rate")):
-        guards = {UNDECIDED: gauge.plays, STALEMATES: any(map(gauge.is_solved, chosen))}
-        chosen |= {guard.figure: guard for guard, applies in guards.items() if applies}
-        gauge = replace(gauge, figures=list(chosen))
-    evaluations = max(_evaluations(gauge), _EVALUATIONS_A_CLASS * len(classes_of(game)))
-    return Plan(Goal(list(chosen.values())), gauge, evaluations)
+        guards = {UNDECIDED: evaluator.plays, STALEMATES: any(map(evaluator.is_solved, chosen))}
+        chosen |= {guard.metric: guard for guard, applies in guards.items() if applies}
+        evaluator = replace(evaluator, metrics=list(chosen))
+    evaluations = max(_evaluations(evaluator), _EVALUATIONS_A_CLASS * len(classes_of(game)))
+    return Configuration(Goal(list(chosen.values())), evaluator, evaluations)
 
 
-def _evaluations(gauge: Gauge) -> int:
-    if gauge.plays:
-        return 72 if gauge.samples[0].episodes < _FEW_EPISODES else 150
-    return min(max(_SOLVING_WORK // gauge.positions, 160), 800) if gauge.positions else 300
+def _evaluations(evaluator: Evaluator) -> int:
+    if evaluator.plays:
+        return 72 if evaluator.samples[0].episodes < _FEW_EPISODES else 150
+    return min(max(_SOLVING_WORK // evaluator.positions, 160), 800) if evaluator.positions else 300
 
 
 def target_name(text: str) -> str:
     return re.split(r"[<>]|=(?=[^=]*\.\.)", text)[0].strip()
 
 
-def choose_agents(game: Game, asked: Sequence[Agent], sampler: Sampler) -> list[Agent]:
+def choose_agents(game: Game, asked: Sequence[Agent], sizer: SampleSizer) -> list[Agent]:
     """The one that the search plays with, and another that checks its answer."""
     if len(asked) > 2:
         raise UsageError("give one agent to search with, and at most one more to check the answer")
     light, alone = agent(f"mcts@{_LIGHT_BUDGET}"), game.players == 1
-    affordable = sampler.steps * _LIGHT_BUDGET * _FEWEST_EPISODES <= _OPINION_STEPS
+    affordable = sizer.steps * _LIGHT_BUDGET * _FEWEST_EPISODES <= _OPINION_STEPS
     usual = [light, agent(f"ga@{_LIGHT_BUDGET}")] if alone else [quick_agent(game), *[light] * affordable]
     every = {one.name: one for one in (*asked, *usual, agent("one-step-score"), agent("one-step-heuristic"))}
     return list(every.values())[:2]
 
 
 def _own_targets(texts: Sequence[str], known: Mapping[str, Target]) -> list[Target]:
-    """Several on one figure make one band."""
+    """Several on one metric make one band."""
     found: dict[str, Target] = {}
     for target in (Target.parse(text, known) for text in texts if text != DEFAULT):
-        earlier = found.get(target.figure, target)
+        earlier = found.get(target.metric, target)
         low, high = max(earlier.low, target.low), min(earlier.high, target.high)
         if low >= high:
-            raise UsageError(f"the targets on {target.figure} contradict each other")
+            raise UsageError(f"the targets on {target.metric} contradict each other")
         tolerance = min(earlier.tolerance, target.tolerance, (high - low) / 2)
-        found[target.figure] = replace(target, low=low, high=high, tolerance=tolerance)
+        found[target.metric] = replace(target, low=low, high=high, tolerance=tolerance)
     return list(found.values())
 
 
 def _search_samples(
-    game: Game, shop: Shop | None, sampler: Sampler, players: Sequence[Agent]
-) -> list[Sample]:
+    game: Game, experiment: UnitCostExperiment | None, sizer: SampleSizer, players: Sequence[Agent]
+) -> list[SampleSize]:
     """What one candidate gets from each agent. A budget of steps, never the clock, decides."""
     enough = _EPISODES_A_CLASS * max(len(classes_of(game)), 4)
-    first, second = (min(sampler.sample(player).episodes // 2, enough) for player in players)
-    first = sampler.episodes or max(
-        first, _FEWEST_EPISODES, _EPISODES_A_GOOD * len(shop.goods) if shop else 0
+    first, second = (min(sizer.sample(player).episodes // 2, enough) for player in players)
+    first = sizer.episodes or max(
+        first, _FEWEST_EPISODES, _EPISODES_A_GOOD * len(experiment.units) if experiment else 0
     )
     second = min(max(second // 4, _FEWEST_EPISODES), first)
     return [
-        Sample(size, min(size, sampler.episodes or 50), min(size, 4), rollouts=100)
+        SampleSize(size, min(size, sizer.episodes or 50), min(size, 4), rollouts=100)
         for size in (first, second)
     ]
 
@@ -180,11 +183,11 @@ def _is_agent(name: str) -> bool:
         return False
 
 
-def _positions(game: Game, most: int, insist: bool, conditions: Conditions) -> int:
+def _positions(game: Game, most: int, insist: bool, options: RunOptions) -> int:
     """How many the game has, or 0 if it is not for the exact solver."""
     try:
         matchups = enumerate_matchups(
-            game, max_states=most, workers=conditions.workers.count, progress=conditions.progress
+            game, max_states=most, workers=options.workers.count, progress=options.progress
         )
     except NotEnumerable:
         if insist:

@@ -1,14 +1,14 @@
-"""The figures that a target may name, and the goal that holds when the user names none."""
+"""The metrics that a target may name, and the goal that holds when the user names none."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
 from ludolab.balancing.goal import Target
-from ludolab.balancing.unit_costs import Shop, members
+from ludolab.balancing.unit_costs import UnitCostExperiment, members
 from ludolab.core.game import Game
 from ludolab.evaluation.metagame import measured_materials
-from ludolab.evaluation.metrics import measures_of
+from ludolab.evaluation.metrics import metrics_of
 from ludolab.measures.outcomes import mixed_battles
 
 EXACT_TOLERANCE = 0.015
@@ -19,12 +19,12 @@ _MOST_FLOORS = 60  # materials; of more, none is likely to beat all the others
 
 # A game that nobody wins is perfectly even, so a fix may not make such games much commoner.
 UNDECIDED = Target("undecided", "Games that nobody wins", tolerance=0.05, is_guard=True, is_veto=True)
-STALEMATES = replace(UNDECIDED, figure="stalemates", title="Games that nobody wins under optimal play")
+STALEMATES = replace(UNDECIDED, metric="stalemates", title="Games that nobody wins under optimal play")
 MORE_UNDECIDED = 0.1
 
 
-def family_of(figure: str) -> str:
-    return figure.partition(".")[0]
+def family_of(metric: str) -> str:
+    return metric.partition(".")[0]
 
 
 def classes_of(game: Game) -> list[str]:
@@ -32,7 +32,9 @@ def classes_of(game: Game) -> list[str]:
     return list(dict.fromkeys(chain(*(game.materials[index] for index in measured_materials(game)))))
 
 
-def even_targets(game: Game, shop: Shop | None, tolerance: float | None, exact: bool) -> Iterator[Target]:
+def default_targets(
+    game: Game, experiment: UnitCostExperiment | None, tolerance: float | None, exact: bool
+) -> Iterator[Target]:
     """The default goal: no pick, seat or purchase is clearly better than another."""
     even, loose = 1 / game.players, tolerance or WORTH_TOLERANCE
     if game.players == 1:
@@ -42,20 +44,20 @@ def even_targets(game: Game, shop: Shop | None, tolerance: float | None, exact: 
     if len(game.materials) > 1:
         yield from _material_targets(game, near, exact)
     for seat in () if game.seats_alike else range(1, 2 if game.players == 2 else game.players + 1):
-        faults = f"Player {seat} is at a disadvantage", f"Player {seat} has the advantage"
-        yield _share(f"seat.{seat}", f"Player {seat}'s wins", even, near, faults)
-    for name in shop.goods if shop else ():
-        faults = f"{name} is not worth its cost", f"{name} is too cheap"
-        yield _share(f"worth.{name}", f"Wins when favouring {name}", even, loose, faults, (name,))
+        problems = f"Player {seat} is at a disadvantage", f"Player {seat} has the advantage"
+        yield _share(f"seat.{seat}", f"Player {seat}'s wins", even, near, problems)
+    for name in experiment.units if experiment else ():
+        problems = f"{name} is not worth its cost", f"{name} is too cheap"
+        yield _share(f"worth.{name}", f"Wins when favouring {name}", even, loose, problems, (name,))
 
 
 def _material_targets(game: Game, near: float, exact: bool) -> Iterator[Target]:
     names = [" + ".join(material) for material in game.materials]
     armies = [tuple(members(game, material)) for material in game.materials]
 
-    def pick(figure: str, name: str, about: Sequence[str]) -> Target:
-        faults = f"{name} is too weak", f"{name} is too strong"
-        return _share(figure, f"Wins with {name}", 1 / game.players, near, faults, about)
+    def pick(metric: str, name: str, about: Sequence[str]) -> Target:
+        problems = f"{name} is too weak", f"{name} is too strong"
+        return _share(metric, f"Wins with {name}", 1 / game.players, near, problems, about)
 
     if battles := mixed_battles(game.materials, game.players):
         mixed = battles[0][0]
@@ -80,30 +82,32 @@ def _material_targets(game: Game, near: float, exact: bool) -> Iterator[Target]:
                 high=0.5 if exact else 0.5 + near,
                 tolerance=near,
                 about=armies[index],
-                faults=("", f"{name} beats every other pick"),
+                problems=("", f"{name} beats every other pick"),
                 is_guard=True,
                 is_wins=True,
             )
 
 
 def _share(
-    figure: str, title: str, even: float, near: float, faults: tuple[str, str], about: Sequence[str] = ()
+    metric: str, title: str, even: float, near: float, problems: tuple[str, str], about: Sequence[str] = ()
 ) -> Target:
     return Target(
-        figure, title, even - near, even + near, near, about=tuple(about), faults=faults, is_wins=True
+        metric, title, even - near, even + near, near, about=tuple(about), problems=problems, is_wins=True
     )
 
 
-def known_figures(game: Game, shop: Shop | None, exact: bool, agents: list[str]) -> dict[str, Target]:
+def known_figures(
+    game: Game, experiment: UnitCostExperiment | None, exact: bool, agents: list[str]
+) -> dict[str, Target]:
     """Each as a target with no bounds yet."""
     known = {
         name: Target(name, measure.title, tolerance=0.02 * ("%" in measure.spec), spec=measure.spec)
-        for name, measure in measures_of(game).items()
+        for name, measure in metrics_of(game).items()
     }
     known |= {
-        f"{agent}.{name}": replace(target, figure=f"{agent}.{name}", title=f"{target.title} of {agent}")
+        f"{agent}.{name}": replace(target, metric=f"{agent}.{name}", title=f"{target.title} of {agent}")
         for agent in agents
         for name, target in known.items()
     }
     known["skill"] = Target("skill", "Skill", tolerance=0.05, spec=".2f")
-    return known | {target.figure: target for target in even_targets(game, shop, None, exact)}
+    return known | {target.metric: target for target in default_targets(game, experiment, None, exact)}

@@ -20,15 +20,15 @@ from ludolab.balancing.default_goal import (
     family_of,
 )
 from ludolab.balancing.parameters import Changes, Reals
-from ludolab.balancing.unit_costs import SHUNNING, Shop
+from ludolab.balancing.unit_costs import EXCLUDING, UnitCostExperiment
 from ludolab.core.game import Game
 from ludolab.core.player import Agent
 from ludolab.core.progress import Progress
 from ludolab.evaluation.metagame import measured_materials, measured_rates
-from ludolab.evaluation.metrics import measures_of
+from ludolab.evaluation.metrics import metrics_of
 from ludolab.evaluation.playouts import Counts, Playouts, wilson
-from ludolab.evaluation.run_options import Conditions
-from ludolab.evaluation.sample_sizes import Sample
+from ludolab.evaluation.run_options import RunOptions
+from ludolab.evaluation.sample_sizes import SampleSize
 from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.evaluation.skill import Profile
 from ludolab.measures import outcomes
@@ -46,27 +46,27 @@ _SHOPPING = 2  # times the episodes: each one tells of only as many classes as t
 
 @dataclass(frozen=True)
 class Trial:
-    """One request to a gauge. Trials with the same seed meet the same luck."""
+    """One request to a evaluator. Trials with the same seed meet the same luck."""
 
     changes: Changes
     seed: int = 0
     effort: int = 1  # times the usual sample
     second_opinion: bool = False
-    shunning: bool = False  # asks for nothing but how each side does without each unit
+    excluding: bool = False  # asks for nothing but how each side does without each unit
 
 
 @dataclass
-class Gauge:
-    """A function from a trial to its figures, which threads may share and a cluster may be sent."""
+class Evaluator:
+    """A function from a trial to its metrics, which threads may share and a cluster may be sent."""
 
     game: Game
-    figures: Sequence[str]
+    metrics: Sequence[str]
     agents: Sequence[Agent]  # the one that plays, and any that gives a second opinion
-    samples: Sequence[Sample]  # for each of them
+    samples: Sequence[SampleSize]  # for each of them
     budget: int
     max_ticks: int | None = None
     positions: int = 0  # of the game as it is, if it is to be solved exactly
-    shop: Shop | None = None
+    experiment: UnitCostExperiment | None = None
     functions: Mapping[str, Fitness] = field(default_factory=dict)
     playouts: Playouts | None = None  # in place of solving, where the players have nothing to choose
     playout_episodes: int = 0  # of each matchup
@@ -79,14 +79,14 @@ class Gauge:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), tuple(value for name, value in vars(self).items() if name != "_variants")
 
-    def is_solved(self, figure: str) -> bool:
+    def is_solved(self, metric: str) -> bool:
         """Whether it comes from the matchups alone, with no agent."""
-        return bool(self.positions or self.playouts) and family_of(figure) in SOLVABLE
+        return bool(self.positions or self.playouts) and family_of(metric) in SOLVABLE
 
     @property
     def plays(self) -> bool:
-        """Whether any figure depends on who plays."""
-        return not all(self.is_solved(figure) or figure in self.functions for figure in self.figures)
+        """Whether any metric depends on who plays."""
+        return not all(self.is_solved(metric) or metric in self.functions for metric in self.metrics)
 
     def with_derived(self, changes: Changes) -> Changes:
         """The changes, and those that a sheet's formulas make of them."""
@@ -109,24 +109,24 @@ class Gauge:
             trials=usual.trials * trial.effort,
             forecasts=usual.forecasts * trial.effort,
         )
-        conditions = Conditions(trial.seed, self.budget, self.max_ticks, progress=progress)
-        played = SelfPlay(game, self.agents[trial.second_opinion], sample, conditions)
-        if trial.shunning:
-            return dict(self._worth({**trial.changes, **SHUNNING}, played))
+        options = RunOptions(trial.seed, self.budget, self.max_ticks, progress=progress)
+        played = SelfPlay(game, self.agents[trial.second_opinion], sample, options)
+        if trial.excluding:
+            return dict(self._worth({**trial.changes, **EXCLUDING}, played))
         found: dict[str, Estimate] = {}
-        if any(map(self.is_solved, self.figures)):
+        if any(map(self.is_solved, self.metrics)):
             found.update(
                 self._played_out(trial, progress) if self.playouts else self._solved(trial.changes, progress)
             )
-        for figure in self.figures:
-            if figure not in found:
-                found.update(self._sampled(figure, trial, played))
-        return {figure: found[figure] for figure in self.figures}
+        for metric in self.metrics:
+            if metric not in found:
+                found.update(self._sampled(metric, trial, played))
+        return {metric: found[metric] for metric in self.metrics}
 
     def _solved(self, changes: Changes, progress: Progress) -> Readings:
         assert self._variants
         by_seat, undecided = self._variants.outlook(changes, workers=1, progress=progress)
-        values, materials = {"seat.1": by_seat.mean(), STALEMATES.figure: undecided}, self.game.materials
+        values, materials = {"seat.1": by_seat.mean(), STALEMATES.metric: undecided}, self.game.materials
         if len(materials) > 1:
             matrix = over_seats(by_seat)
             values |= {f"rate.{name}": rate for name, rate in measured_rates(self.game, matrix).items()}
@@ -146,7 +146,7 @@ class Gauge:
             trial.changes, self.playout_episodes * trial.effort, trial.seed, 1, progress
         )
         yield "seat.1", tally.first_seat
-        yield STALEMATES.figure, tally.undecided
+        yield STALEMATES.metric, tally.undecided
         kept = measured_materials(self.game)
         shares, episodes = tally.shares[np.ix_(kept, kept)], tally.episodes[np.ix_(kept, kept)]
         is_other = ~np.eye(len(kept), dtype=bool)
@@ -155,26 +155,26 @@ class Gauge:
             weights = np.outer(holds, np.ones(len(kept))) / holds.sum() / len(kept)
             yield f"rate.{name}", _weighted(shares, episodes, weights)
         for place, index in enumerate(kept):
-            if (side := f"side.{index + 1}") in self.figures:
+            if (side := f"side.{index + 1}") in self.metrics:
                 own = np.outer(~is_other[place], is_other[place])
                 yield side, _weighted(shares, episodes, own / own.sum())
             others = np.delete(np.arange(tally.materials), index)
             worst = others[tally.shares[index, others].argmin()]
             yield f"floor.{index + 1}", wilson(tally.shares[index, worst], tally.episodes[index, worst])
 
-    def _sampled(self, figure: str, trial: Trial, played: SelfPlay) -> Readings:
-        """The figure, and any others that come with it."""
-        family, game, measures = family_of(figure), played.game, measures_of(played.game)
-        if figure in self.functions:
-            yield figure, _asked(self.functions[figure], game, trial.seed)
-        elif figure in measures:
-            yield figure, measures[figure].estimate(played)
-        elif figure == "skill":
+    def _sampled(self, metric: str, trial: Trial, played: SelfPlay) -> Readings:
+        """The metric, and any others that come with it."""
+        family, game, measures = family_of(metric), played.game, metrics_of(played.game)
+        if metric in self.functions:
+            yield metric, _asked(self.functions[metric], game, trial.seed)
+        elif metric in measures:
+            yield metric, measures[metric].estimate(played)
+        elif metric == "skill":
             players = [agent("random"), played.agent]
-            skill = Profile.play(game, players, played.sample.episodes, played.conditions).skill
-            yield figure, skill or Estimate(0, -math.inf, math.inf, 0)
-        elif figure == UNDECIDED.figure:
-            yield figure, proportion(np.ptp(outcomes.win_shares(played.episodes), axis=1) == 0)
+            skill = Profile.play(game, players, played.sample.episodes, played.options).skill
+            yield metric, skill or Estimate(0, -math.inf, math.inf, 0)
+        elif metric == UNDECIDED.metric:
+            yield metric, proportion(np.ptp(outcomes.win_shares(played.episodes), axis=1) == 0)
         elif family == "worth":
             yield from self._worth(trial.changes, played)
         elif family == "seat":
@@ -188,15 +188,15 @@ class Gauge:
         elif family in ("rate", "floor"):
             yield from (_class_rates if family == "rate" else _floors)(played)
         else:
-            yield figure, measures[figure.partition(".")[2]].estimate(replace(played, agent=agent(family)))
+            yield metric, measures[metric.partition(".")[2]].estimate(replace(played, agent=agent(family)))
 
     def _worth(self, changes: Changes, played: SelfPlay) -> Readings:
-        assert self.shop
-        game, conditions = self.shop.trial.with_values(changes), played.conditions
+        assert self.experiment
+        game, options = self.experiment.trial.with_values(changes), played.options
         materials = (played.battles[0][0],) * 2 if played.battles else None
         episodes = played.sample.episodes * _SHOPPING
-        series = Series(game, (played.agent,) * game.players, episodes, conditions.seed, materials)
-        worth = self.shop.worth(game, conditions.play("shopping", [series]))
+        series = Series(game, (played.agent,) * game.players, episodes, options.seed, materials)
+        worth = self.experiment.worth(game, options.play("shopping", [series]))
         return ((f"worth.{name}", estimate) for name, estimate in worth.items())
 
 
@@ -244,6 +244,6 @@ def _asked(function: Fitness, game: Game, seed: int) -> Estimate:
     return estimate
 
 
-def figures_from(stored: Mapping[str, Mapping[str, Any]]) -> dict[str, Estimate]:
-    """A gauge's answer, back from the JSON in which a search keeps it."""
+def estimates_from(stored: Mapping[str, Mapping[str, Any]]) -> dict[str, Estimate]:
+    """A evaluator's answer, back from the JSON in which a search keeps it."""
     return {name: Estimate.from_json(parts) for name, parts in stored.items()}

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from ludolab.balancing.evaluator import Gauge
-from ludolab.balancing.goal import Figures, Goal, Target
+from ludolab.balancing.evaluator import Evaluator
+from ludolab.balancing.goal import Estimates, Goal, Target
 from ludolab.balancing.parameters import Changes
 from ludolab.balancing.proposer import CONFIRMING_EFFORT
-from ludolab.balancing.search import Repair
+from ludolab.balancing.search import BalanceResult
 from ludolab.core.game import Game
 from ludolab.core.source import Value
 from ludolab.measures.estimates import Estimate
@@ -30,37 +30,37 @@ def change_rows(game: Game, changes: Changes) -> list[list[str]]:
     return [[name, value_text(old[name]), value_text(new)] for name, new in changes.items()]
 
 
-def derived_changes(gauge: Gauge, changes: Changes) -> dict[str, Value]:
+def derived_changes(evaluator: Evaluator, changes: Changes) -> dict[str, Value]:
     """The constants that a sheet's formulas change along with these."""
-    return {name: value for name, value in gauge.with_derived(changes).items() if name not in changes}
+    return {name: value for name, value in evaluator.with_derived(changes).items() if name not in changes}
 
 
-def figure_text(estimate: Estimate, spec: str) -> str:
+def estimate_text(estimate: Estimate, spec: str) -> str:
     """With its interval, unless it is exact."""
     return format(estimate, spec) if estimate.low < estimate.high else format(estimate.value, f"z{spec}")
 
 
-def shown_targets(repair: Repair) -> list[Target]:
+def shown_targets(result: BalanceResult) -> list[Target]:
     """All but the guards, and those of them that are broken before or after."""
-    broken = [*repair.goal.missed(repair.before.figures), *repair.goal.missed(repair.best.figures)]
-    return [target for target in repair.goal.targets if not target.is_guard or target in broken]
+    broken = [*result.goal.missed(result.before.estimates), *result.goal.missed(result.best.estimates)]
+    return [target for target in result.goal.targets if not target.is_guard or target in broken]
 
 
-def farthest(goal: Goal, figures: Figures) -> Target:
+def farthest(goal: Goal, estimates: Estimates) -> Target:
     """The target that a game is farthest from. A guard counts only if it is broken."""
-    gaps = dict(zip(goal.targets, goal.gaps(goal.values(figures)), strict=True))
+    gaps = dict(zip(goal.targets, goal.gaps(goal.values(estimates)), strict=True))
     return max(gaps, key=lambda target: (gaps[target] > 0 or not target.is_guard, gaps[target]))
 
 
-def verdict(game: Game, repair: Repair) -> Finding:
-    best, missed = repair.best, repair.goal.missed(repair.best.figures)
+def verdict(game: Game, result: BalanceResult) -> Finding:
+    best, missed = result.best, result.goal.missed(result.best.estimates)
     count = f"{len(best.changes)} change{'s' * (len(best.changes) != 1)}"
     listed = f"{changes_text(game, best.changes)}." if 0 < len(best.changes) <= MOST_LISTED else ""
     if not missed:
         headline = f"{count} will do." if best.changes else f"{game.name} meets the goal as it is."
         return Finding("good", headline, listed)
-    left = f"Still off. {_quoted(missed, best.figures)}."
-    if not any(target.excludes(best.figures[target.figure]) for target in missed):
+    left = f"Still off. {_quoted(missed, best.estimates)}."
+    if not any(target.excludes(best.estimates[target.metric]) for target in missed):
         state = f"With {count}, the goal" if best.changes else "The goal"
         return Finding("warning", f"{state} is missed by no more than noise.", f"{listed} {left}".strip())
     if not best.changes:
@@ -68,55 +68,57 @@ def verdict(game: Game, repair: Repair) -> Finding:
     return Finding("bad", f"The goal was not met. The best found is {count}.", f"{listed} {left}".strip())
 
 
-def findings(gauge: Gauge, repair: Repair) -> Iterator[Finding]:
-    goal, before, best = repair.goal, repair.before, repair.best
-    gaps = dict(zip(goal.targets, goal.gaps(goal.values(before.figures)), strict=True))
-    for target in sorted(goal.missed(before.figures), key=lambda target: -gaps[target])[:_MOST_NAMED]:
-        figure = before.figures[target.figure]
-        if (fault := target.faults[figure.value > target.high]) and target.excludes(figure):
-            yield Finding("warning", f"{fault}.", f"{_quoted([target], before.figures)} before any change.")
-    if derived := derived_changes(gauge, best.changes):
-        yield Finding("note", "The sheet's formulas follow:", f"{changes_text(gauge.game, derived)}.")
-    for name, without in repair.spared:
+def findings(evaluator: Evaluator, result: BalanceResult) -> Iterator[Finding]:
+    goal, before, best = result.goal, result.before, result.best
+    gaps = dict(zip(goal.targets, goal.gaps(goal.values(before.estimates)), strict=True))
+    for target in sorted(goal.missed(before.estimates), key=lambda target: -gaps[target])[:_MOST_NAMED]:
+        metric = before.estimates[target.metric]
+        if (problem := target.problems[metric.value > target.high]) and target.excludes(metric):
+            yield Finding(
+                "warning", f"{problem}.", f"{_quoted([target], before.estimates)} before any change."
+            )
+    if derived := derived_changes(evaluator, best.changes):
+        yield Finding("note", "The sheet's formulas follow:", f"{changes_text(evaluator.game, derived)}.")
+    for name, without in result.spared:
         yield Finding(
             "note",
             f"{name} is needed, so it is left alone.",
             f"A side that never buys it wins {without:.0%}.",
         )
     if best.second_opinion:
-        second = gauge.agents[1].name
-        if off := [target for target in goal.targets if target.excludes(best.second_opinion[target.figure])]:
+        second = evaluator.agents[1].name
+        if off := [target for target in goal.targets if target.excludes(best.second_opinion[target.metric])]:
             headline = f"With {second} playing, the goal is missed, so the answer depends on who plays."
             yield Finding("warning", headline, f"{_quoted(off, best.second_opinion)}.")
         else:
             yield Finding("good", f"With {second} playing, no target is missed by more than noise.")
-    if repair.failures:
-        headline = f"{len(repair.failures)} of the candidates could not be measured."
-        yield Finding("note", headline, f"With the first, {repair.failures[0]}.")
-    if any(target.excludes(best.figures[target.figure]) for target in goal.targets):
+    if result.failures:
+        headline = f"{len(result.failures)} of the candidates could not be measured."
+        yield Finding("note", headline, f"With the first, {result.failures[0]}.")
+    if any(target.excludes(best.estimates[target.metric]) for target in goal.targets):
         yield Finding("note", "To get closer,", "allow more changes, wider ranges or more evaluations.")
 
 
-def method(gauge: Gauge, evaluations: int) -> str:
+def method(evaluator: Evaluator, evaluations: int) -> str:
     told = [f"{evaluations:,} measurements."]
-    if gauge.playouts and any(map(gauge.is_solved, gauge.figures)):
+    if evaluator.playouts and any(map(evaluator.is_solved, evaluator.metrics)):
         told.append(
-            f"Each matchup was played up to {gauge.playout_episodes * CONFIRMING_EFFORT:,} times to confirm. "
-            "The players had nothing to choose, so luck is the only error. Intervals are 95%."
+            f"Each matchup was played up to {evaluator.playout_episodes * CONFIRMING_EFFORT:,} times "
+            "to confirm. The players had nothing to choose, so luck is the only error. Intervals are 95%."
         )
-    elif any(map(gauge.is_solved, gauge.figures)):
+    elif any(map(evaluator.is_solved, evaluator.metrics)):
         told.append("Figures without an interval are exact, for optimal play by both sides.")
-    if gauge.plays:
+    if evaluator.plays:
         told.append(
-            f"{gauge.agents[0].name} played. The figures after the changes come from games that had no "
+            f"{evaluator.agents[0].name} played. The figures after the changes come from games that had no "
             "part in choosing them, with 95% intervals."
         )
     return " ".join(told)
 
 
-def _quoted(targets: Sequence[Target], figures: Figures) -> str:
+def _quoted(targets: Sequence[Target], estimates: Estimates) -> str:
     told = [
-        f"{target.title}: {figure_text(figures[target.figure], target.spec)}"
+        f"{target.title}: {estimate_text(estimates[target.metric], target.spec)}"
         for target in targets[:_MOST_NAMED]
     ]
     return "; ".join(told + [f"and {len(targets) - _MOST_NAMED} more"] * (len(targets) > _MOST_NAMED))

@@ -1,4 +1,4 @@
-"""What a balanced game means: a band for each of some figures."""
+"""What a balanced game means: a band for each of some metrics."""
 
 import math
 import re
@@ -14,30 +14,30 @@ from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.evaluation.requirements import Requirement
 from ludolab.measures.estimates import Estimate
 
-Figures = Mapping[str, Estimate]
+Estimates = Mapping[str, Estimate]
 
-_SLACK = 1e-9  # rounding must not put a figure outside its band
+_SLACK = 1e-9  # rounding must not put a metric outside its band
 _WIDTH = 3.92  # of a 95% interval, in standard errors
 _ROOM = 0.1  # of a lone bound: the distance beyond it that counts as one tolerance
 
 
 @dataclass(frozen=True)
 class Target:
-    figure: str
+    metric: str
     title: str
     low: float = -math.inf
     high: float = math.inf
-    tolerance: float = 1.0  # the unit in which misses of unlike figures are compared
+    tolerance: float = 1.0  # the unit in which misses of unlike metrics are compared
     spec: str = ".1%"
     about: tuple[str, ...] = ()  # the classes that it speaks of
-    faults: tuple[str, str] = ("", "")  # what it means for the figure to be too low, and too high
+    problems: tuple[str, str] = ("", "")  # what it means for the metric to be too low, and too high
     is_guard: bool = False  # one of many that are worth showing only when broken
     is_veto: bool = False  # a change that breaks it is no answer, however well it meets the others
     is_wins: bool = False  # a share of wins, which is harder to move the nearer it is to 0 or 1
 
     @classmethod
     def parse(cls, text: str, known: Mapping[str, "Target"]) -> "Target":
-        """Read `name<0.05`, `name>=50%` or `name=20..30`. `known` gives each figure's title and format."""
+        """Read `name<0.05`, `name>=50%` or `name=20..30`. `known` gives each metric's title and format."""
         band = re.fullmatch(r"([^<>]+)=(.+)\.\.(.+)", text)
         try:
             parts = [f"x>={band[2]}", f"x<={band[3]}"] if band else [re.sub(r"^[^<>]+", "x", text)]
@@ -58,7 +58,7 @@ class Target:
         return self.low - _SLACK <= value <= self.high + _SLACK
 
     def excludes(self, estimate: Estimate) -> bool:
-        """Whether the figure misses its band by more than noise."""
+        """Whether the metric misses its band by more than noise."""
         return not self.met_by(min(max(self.low, estimate.low), estimate.high))
 
     @property
@@ -70,31 +70,31 @@ class Target:
 
 
 class Goal:
-    """Targets, as functions of arrays [..., target] of their figures."""
+    """Targets, as functions of arrays [..., target] of their metrics."""
 
     def __init__(self, targets: Sequence[Target]) -> None:
         self.targets = tuple(targets)
         self._low, self._high, self.tolerances = np.transpose([(t.low, t.high, t.tolerance) for t in targets])
         self._vetoes = np.array([target.is_veto for target in targets])
 
-    def values(self, figures: Figures) -> Reals:
-        return np.array([figures[target.figure].value for target in self.targets])
+    def values(self, estimates: Estimates) -> Reals:
+        return np.array([estimates[target.metric].value for target in self.targets])
 
-    def errors(self, figures: Figures) -> Reals:
-        """Standard errors, which are 0 for exact figures."""
-        widths = np.array([figures[t.figure].high - figures[t.figure].low for t in self.targets])
+    def errors(self, estimates: Estimates) -> Reals:
+        """Standard errors, which are 0 for exact metrics."""
+        widths = np.array([estimates[t.metric].high - estimates[t.metric].low for t in self.targets])
         return np.asarray(np.where(np.isfinite(widths), widths / _WIDTH, self.tolerances))
 
-    def missed(self, figures: Figures) -> list[Target]:
-        return [target for target in self.targets if not target.met_by(figures[target.figure].value)]
+    def missed(self, estimates: Estimates) -> list[Target]:
+        return [target for target in self.targets if not target.met_by(estimates[target.metric].value)]
 
     def gaps(self, values: Reals) -> Reals:
-        """How many tolerances outside its band each figure lies, from -1 in the middle of the band."""
+        """How many tolerances outside its band each metric lies, from -1 in the middle of the band."""
         outside = np.maximum(self._low - values, values - self._high) - _SLACK
         return np.asarray(np.maximum(outside / self.tolerances, -1))
 
     def plainly_missed(self, values: Reals, errors: Reals) -> NDArray[np.bool_]:
-        """Whether any figure misses by over a standard error. A fix for less would change with the seed."""
+        """Whether any metric misses by over a standard error. A fix for less would change with the seed."""
         return np.asarray((self.gaps(values) * self.tolerances > errors).any(axis=-1))
 
     def vetoed(self, values: Reals) -> NDArray[np.bool_]:
@@ -105,7 +105,7 @@ class Goal:
         return np.asarray(np.square(np.square(self.gaps(values) + 1)).sum(axis=-1) ** 0.25)
 
     def risk(self, values: Reals, errors: Reals) -> tuple[Reals, Reals]:
-        """If the figures are measured again: the chance that any misses, and the sum of expected gaps."""
+        """If the metrics are measured again: the chance that any misses, and the sum of expected gaps."""
         gaps = self.gaps(values)
         if not errors.any():
             return (gaps > 0).any(axis=-1).astype(float), np.maximum(gaps, 0).sum(axis=-1)

@@ -27,12 +27,12 @@ _MOST_OPTIONS = 100
 
 
 @dataclass(frozen=True)
-class Knob:
+class Tunable:
     name: str
     value: Value
     choices: tuple[Value, ...]
     is_price: bool = False
-    grain: float = 0.0  # if not 0, all the classes have multiples of it, as with 40, 55 and 70
+    round_step: float = 0.0  # if not 0, all the classes have multiples of it, as with 40, 55 and 70
 
     @property
     def parts(self) -> list[str]:
@@ -59,7 +59,7 @@ class Knob:
         size = abs(self.shifts(values))
         costs = 1 + (_PRICE_WEIGHT * size if self.is_price else _SIZE_WEIGHT * size * (1 + size))
         return np.asarray(
-            costs + _UNROUND_COST * ~_are_multiples(values, self.grain) if self.grain else costs
+            costs + _UNROUND_COST * ~_are_multiples(values, self.round_step) if self.round_step else costs
         )
 
     def options(self) -> list[Value]:
@@ -84,64 +84,68 @@ class Knob:
         return found
 
 
-def knobs_of(game: Game, vary: Sequence[str] = (), lock: Sequence[str] = ()) -> list[Knob]:
+def tunable_parameters(game: Game, vary: Sequence[str] = (), lock: Sequence[str] = ()) -> list[Tunable]:
     """The parameters that have a range, match a pattern of `vary` if there is any, and none of `lock`.
 
     Those of one class stand together.
     """
     unknown = unmeasured(game.source)  # the worth of these lies outside the game
     every = (
-        Knob(one.name, one.value, one.choices)
+        Tunable(one.name, one.value, one.choices)
         for one in game.parameters
         if one.name.rpartition(".")[0] not in unknown
     )
-    knobs = [knob for knob in every if any(choice != knob.value for choice in knob.choices)]
-    if not knobs:
+    params = [param for param in every if any(choice != param.value for choice in param.choices)]
+    if not params:
         example = "health = 9 in 6..12" if game.source.language == "sgdl" else "SPEED > values=1:1:5"
         raise UsageError(f"{game.name} has no constant that may change. Give some a range, as in: {example}")
-    free = _matching(knobs, vary or ["*"]) - _matching(knobs, lock)
+    free = _matching(params, vary or ["*"]) - _matching(params, lock)
     if not free:
         raise UsageError("every constant is locked, so there is nothing to search")
     columns: dict[str, list[Value]] = defaultdict(list)
-    for knob in knobs:
-        columns[knob.parts[-1]].append(knob.value)
-    owners = list(dict.fromkeys(knob.parts[0] for knob in knobs))
-    knobs.sort(key=lambda knob: owners.index(knob.parts[0]))
-    return [replace(knob, grain=_grain(knob, columns[knob.parts[-1]])) for knob in knobs if knob.name in free]
-
-
-def with_prices(knobs: Sequence[Knob], paid: Collection[str]) -> list[Knob]:
-    """Mark the attributes that purchases pay, and those of classes that are called a price."""
+    for param in params:
+        columns[param.parts[-1]].append(param.value)
+    owners = list(dict.fromkeys(param.parts[0] for param in params))
+    params.sort(key=lambda param: owners.index(param.parts[0]))
     return [
-        replace(knob, is_price=name in paid or (is_price(name) and owner not in ("", "player")))
-        for knob in knobs
-        for owner, _, name in [knob.name.rpartition(".")]
+        replace(param, round_step=_round_step(param, columns[param.parts[-1]]))
+        for param in params
+        if param.name in free
     ]
 
 
-def _grain(knob: Knob, column: Sequence[Value]) -> float:
-    if len(knob.choices) < 2 or len({*column}) < 3:
+def with_prices(params: Sequence[Tunable], paid: Collection[str]) -> list[Tunable]:
+    """Mark the attributes that purchases pay, and those of classes that are called a price."""
+    return [
+        replace(param, is_price=name in paid or (is_price(name) and owner not in ("", "player")))
+        for param in params
+        for owner, _, name in [param.name.rpartition(".")]
+    ]
+
+
+def _round_step(param: Tunable, column: Sequence[Value]) -> float:
+    if len(param.choices) < 2 or len({*column}) < 3:
         return 0.0
-    grain = _ROUND_STEPS * (float(knob.choices[1]) - float(knob.choices[0]))
-    return grain if _are_multiples(column, grain).all() else 0.0
+    round_step = _ROUND_STEPS * (float(param.choices[1]) - float(param.choices[0]))
+    return round_step if _are_multiples(column, round_step).all() else 0.0
 
 
-def _are_multiples(values: ArrayLike, grain: float) -> NDArray[np.bool_]:
-    counts = np.asarray(values, float) / grain
+def _are_multiples(values: ArrayLike, round_step: float) -> NDArray[np.bool_]:
+    counts = np.asarray(values, float) / round_step
     return np.asarray(np.isclose(counts, counts.round()))
 
 
-def _matching(knobs: Sequence[Knob], patterns: Sequence[str]) -> set[str]:
+def _matching(params: Sequence[Tunable], patterns: Sequence[str]) -> set[str]:
     """A pattern names a whole constant or one part of it: `Tank.cost`, `Tank`, `cost` or `damage.Tank.*`."""
     found: set[str] = set()
     for pattern in patterns:
         matches = {
-            knob.name
-            for knob in knobs
-            if any(fnmatch.fnmatchcase(part.lower(), pattern.lower()) for part in (knob.name, *knob.parts))
+            param.name
+            for param in params
+            if any(fnmatch.fnmatchcase(part.lower(), pattern.lower()) for part in (param.name, *param.parts))
         }
         if not matches:
-            names = [knob.name for knob in knobs]
+            names = [param.name for param in params]
             raise UsageError(f"no constant with a range matches {pattern!r}. {suggest(pattern, names)}")
         found |= matches
     return found

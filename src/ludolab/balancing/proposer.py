@@ -6,10 +6,10 @@ from itertools import chain, islice, zip_longest
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from ludolab.balancing.change_space import NOTHING, Menu, Plans
-from ludolab.balancing.goal import Figures, Goal
+from ludolab.balancing.change_space import NOTHING, ChangeSpace, Plans
+from ludolab.balancing.goal import Estimates, Goal
 from ludolab.balancing.local_search import descent, mutants
-from ludolab.balancing.parameters import Changes, Knob, Reals
+from ludolab.balancing.parameters import Changes, Reals, Tunable
 from ludolab.balancing.surrogate import Surrogate
 
 CONFIRMING_EFFORT = 8
@@ -17,70 +17,70 @@ USUAL_CHANGES = 6
 # The costs of plainly missing the goal, and of each tolerance outside a band. A change costs about 2.
 _EXACT_PENALTIES = 100.0, 10.0
 _SAMPLED_PENALTIES = 10.0, 4.0  # much higher, and noise alone pays for needless changes
-_RISK_COST = 3.0  # times the chance that the confirmed figures miss
+_RISK_COST = 3.0  # times the chance that the confirmed metrics miss
 _COSTS_A_TOLERANCE = 10.0  # among plans of as many changes: how much gentler one must be, to be less even
-_DESCENTS = (0.3, 1.0, 3.0, 10.0, 10.0), (10.0, 10.0)  # one picks its knobs anew, and one only mends
+_DESCENTS = (0.3, 1.0, 3.0, 10.0, 10.0), (10.0, 10.0)  # one picks its parameters anew, and one only mends
 _GENERATIONS = 12
 _CHILDREN = 1200
-_KEPT = 24  # for each aim
-_ALIKE = 3  # of those, how many may turn the same knobs
+_KEPT = 24  # for each objective
+_ALIKE = 3  # of those, how many may turn the same parameters
 _BLAS = ThreadpoolController()  # on matrices this small, its threads wait for longer than they work
 
 
 class Proposer:
-    """Ask and tell. It pursues several aims at once: the cheapest plan that meets the goal, and the best
-    balance for each number of changes. It draws on no seed, so exact advice is the same for every seed."""
+    """An ask-and-tell optimiser. It looks for the cheapest plan that meets the goal, and for the best balance
+    with each number of changes. It does not use the user's seed, so exact answers are the same for all."""
 
-    def __init__(self, knobs: Sequence[Knob], goal: Goal, most_changes: int, errors: Reals) -> None:
-        """`errors` are the standard errors of the figures at an effort of 1."""
+    def __init__(self, params: Sequence[Tunable], goal: Goal, most_changes: int, errors: Reals) -> None:
+        """`errors` are the standard errors of the metrics at an effort of 1."""
         self.goal, self.errors = goal, errors
-        self._menu, self._slots = Menu(knobs), min(most_changes, len(knobs))
+        self._space, self._slots = ChangeSpace(params), min(most_changes, len(params))
         self._counts = range(1, min(self._slots, USUAL_CHANGES) + 1)
-        self._surrogate = Surrogate(self._menu, goal.targets)
-        self._measured: dict[tuple[int, ...], tuple[int, Reals]] = {}  # the effort, and the mean figures
+        self._surrogate = Surrogate(self._space, goal.targets)
+        self._measured: dict[tuple[int, ...], tuple[int, Reals]] = {}  # the effort, and the mean metrics
         self._tried: set[tuple[int, ...]] = set()
-        self._barred = np.zeros(len(self._menu.knob), bool)  # [option]
+        self._banned = np.zeros(len(self._space.param), bool)  # [option]
         self._fitted = False
         self._generator = np.random.default_rng(0)
 
-    def tell(self, changes: Changes, figures: Figures | None, effort: int = 1) -> None:
+    def tell(self, changes: Changes, estimates: Estimates | None, effort: int = 1) -> None:
         """Note a measurement, or its failure. The first must be of no changes."""
-        plan = self._menu.plan(changes, self._slots)
+        plan = self._space.plan(changes, self._slots)
         self._tried.add(plan)
-        if figures:
+        if estimates:
             spent, mean = self._measured.get(plan, (0, np.zeros(1)))
-            pooled = (spent * mean + effort * self.goal.values(figures)) / (spent + effort)
+            pooled = (spent * mean + effort * self.goal.values(estimates)) / (spent + effort)
             self._measured[plan], self._fitted = (spent + effort, pooled), False
 
-    def bar(self, change: Changes) -> None:
+    def ban(self, change: Changes) -> None:
         """Never ask for this single change again, nor for one that goes further the same way."""
-        menu, [option] = self._menu, self._menu.plan(change, 1)
-        self._barred |= (menu.knob == menu.knob[option]) & (menu.shift / menu.shift[option] >= 1)
+        space, [option] = self._space, self._space.plan(change, 1)
+        self._banned |= (space.param == space.param[option]) & (space.shift / space.shift[option] >= 1)
 
     def ask(self, count: int) -> list[Changes]:
         """Fewer than `count` only if it finds no more that are untried."""
         with _BLAS.limit(limits=1):
-            plans, values = self._bred()
+            plans, values = self._breed()
         untried = np.array([plan not in self._tried for plan in map(tuple, plans.tolist())])
         plans, values = plans[untried], values[untried]
         cheapest, *by_count = self._rankings(plans, values, alike=1)
         order = _in_turn(cheapest, _in_turn(*reversed(by_count)))
-        asked = [self._menu.changes(plans[index]) for index in islice(dict.fromkeys(order), count)]
+        asked = [self._space.changes(plans[index]) for index in islice(dict.fromkeys(order), count)]
         is_stuck = not asked or (self.goal.gaps(values[cheapest[0]]) > 0).any()
-        if is_stuck and (leap := self._leap()) and leap not in asked:
+        if is_stuck and (leap := self._most_novel()) and leap not in asked:
             asked[count - 1 :] = [leap]
         return asked
 
     def leaders(self, least_effort: int = 1) -> list[list[Changes]]:
-        """For each aim, the best of the plans that have been measured with some effort."""
+        """For each objective, the best of the plans that have been measured with some effort."""
         plans = np.array([plan for plan, (effort, _) in self._measured.items() if effort >= least_effort])
-        rankings = self._rankings(plans, self._believed(plans))
-        return [[self._menu.changes(plans[index]) for index in best] for best in rankings]
+        rankings = self._rankings(plans, self._denoised(plans))
+        return [[self._space.changes(plans[index]) for index in best] for best in rankings]
 
-    def standing(self, changes: Changes) -> tuple[float, bool]:
+    def loss_of(self, changes: Changes) -> tuple[float, bool]:
         """Of changes that have been measured: their loss, and whether they seem to meet the goal."""
-        plans = np.array([self._menu.plan(changes, self._slots)])
-        values = self._believed(plans)
+        plans = np.array([self._space.plan(changes, self._slots)])
+        values = self._denoised(plans)
         return float(self._losses(plans, values)[0]), bool((self.goal.gaps(values) <= 0).all())
 
     def prunings(self, changes: Changes) -> list[Changes]:
@@ -89,35 +89,35 @@ class Proposer:
         found: list[Changes] = []
         while len(changes) > 1:
             fewer = [{name: value for name, value in changes.items() if name != gone} for gone in changes]
-            plans = np.array([self._menu.plan(one, self._slots) for one in fewer])
+            plans = np.array([self._space.plan(one, self._slots) for one in fewer])
             found.append(changes := fewer[int(self.goal.imbalance(self._surrogate.predict(plans)).argmin())])
         return found
 
-    def _bred(self) -> tuple[Plans, Reals]:
-        """Plans that promise much, and their expected figures: bred from those that have been measured."""
+    def _breed(self) -> tuple[Plans, Reals]:
+        """Plans that promise much, and their expected metrics: bred from those that have been measured."""
         self._fit()
         plans = np.array(list(self._measured))
         values = self._surrogate.predict(plans)
         best = plans[self._rankings(plans, values)[0][0]]
-        paths = (descent(self._menu, self._surrogate, self.goal, best, costs) for costs in _DESCENTS)
+        paths = (descent(self._space, self._surrogate, self.goal, best, costs) for costs in _DESCENTS)
         plans, values = self._joined(plans, values, np.array([best, *chain.from_iterable(paths)]))
         for _ in range(_GENERATIONS):
             kept = np.unique(np.concatenate(self._rankings(plans, values)))
-            children = mutants(self._menu, plans[kept], _CHILDREN, self._generator)
+            children = mutants(self._space, plans[kept], _CHILDREN, self._generator)
             plans, values = self._joined(plans[kept], values[kept], children)
         return plans, values
 
-    def _leap(self) -> Changes:
-        """The change that is least like any tried. Where figures are flat, the surrogate sees no way on."""
-        menu, tried = self._menu, np.unique(list(self._tried))
+    def _most_novel(self) -> Changes:
+        """The change that is least like any tried. Where metrics are flat, the surrogate sees no way on."""
+        space, tried = self._space, np.unique(list(self._tried))
         apart = np.where(
-            menu.knob[:, None] == menu.knob[tried], abs(menu.shift[:, None] - menu.shift[tried]), np.inf
+            space.param[:, None] == space.param[tried], abs(space.shift[:, None] - space.shift[tried]), np.inf
         )
-        novelty = np.minimum(apart.min(axis=1), abs(menu.shift))
-        return menu.changes([int(np.where(self._barred, 0, novelty).argmax())])
+        novelty = np.minimum(apart.min(axis=1), abs(space.shift))
+        return space.changes([int(np.where(self._banned, 0, novelty).argmax())])
 
-    def _believed(self, plans: Plans) -> Reals:
-        """The figures of measured plans. In play their neighbours tell of them too, and take luck out."""
+    def _denoised(self, plans: Plans) -> Reals:
+        """The metrics of measured plans. In play their neighbours tell of them too, and take luck out."""
         values = np.array([self._measured[plan][1] for plan in map(tuple, plans.tolist())])
         if not self.errors.any():
             return values
@@ -132,9 +132,9 @@ class Proposer:
             self._fitted = True
 
     def _joined(self, plans: Plans, values: Reals, more: Plans) -> tuple[Plans, Reals]:
-        """Plans and their expected figures, with those of `more` that are new."""
+        """Plans and their expected metrics, with those of `more` that are new."""
         hashes, firsts = np.unique(_hashes(more), return_index=True)
-        new = more[firsts[~np.isin(hashes, _hashes(plans)) & ~self._barred[more[firsts]].any(axis=1)]]
+        new = more[firsts[~np.isin(hashes, _hashes(plans)) & ~self._banned[more[firsts]].any(axis=1)]]
         return np.vstack([plans, new]), np.vstack([values, self._surrogate.predict(new)])
 
     def _losses(self, plans: Plans, values: Reals) -> Reals:
@@ -143,16 +143,18 @@ class Proposer:
         (chance, gaps), misses = self.goal.risk(values, errors), self.goal.plainly_missed(values, errors)
         miss_cost, gap_cost = _SAMPLED_PENALTIES if self.errors.any() else _EXACT_PENALTIES
         penalties = gap_cost * gaps + miss_cost * misses + _RISK_COST * chance
-        return np.asarray(self._menu.cost[plans].sum(axis=1) + penalties)
+        return np.asarray(self._space.cost[plans].sum(axis=1) + penalties)
 
     def _rankings(self, plans: Plans, values: Reals, alike: int = _ALIKE) -> list[Plans]:
         """The best plans' indices: by what they cost, then by balance for each number of changes."""
-        counts, supports = (plans != NOTHING).sum(axis=1), _hashes(self._menu.knob[plans])
-        imbalance = self.goal.imbalance(values) + self._menu.cost[plans].sum(axis=1) / _COSTS_A_TOLERANCE
+        counts, supports = (plans != NOTHING).sum(axis=1), _hashes(self._space.param[plans])
+        imbalance = self.goal.imbalance(values) + self._space.cost[plans].sum(axis=1) / _COSTS_A_TOLERANCE
         allowed = ~self.goal.vetoed(values) | (counts == 0)
-        aims = [(self._losses(plans, values), allowed)]
-        aims += [(imbalance, allowed & (counts == count)) for count in self._counts]
-        ranked = (np.flatnonzero(among)[np.argsort(losses[among], kind="stable")] for losses, among in aims)
+        objectives = [(self._losses(plans, values), allowed)]
+        objectives += [(imbalance, allowed & (counts == count)) for count in self._counts]
+        ranked = (
+            np.flatnonzero(among)[np.argsort(losses[among], kind="stable")] for losses, among in objectives
+        )
         return [_varied(order, supports, alike) for order in ranked]
 
 
@@ -161,7 +163,7 @@ def _hashes(rows: Plans) -> Plans:
 
 
 def _varied(ranked: Plans, supports: Plans, alike: int) -> Plans:
-    """The first few, of which only some turn the same knobs."""
+    """The first few, of which only some turn the same parameters."""
     kept: list[int] = []
     seen: dict[int, int] = {}
     for index, support in zip(ranked.tolist(), supports[ranked].tolist(), strict=True):

@@ -7,11 +7,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from ludolab.balancing.default_goal import MORE_UNDECIDED, STALEMATES, UNDECIDED
-from ludolab.balancing.evaluator import Gauge, Trial, figures_from
-from ludolab.balancing.goal import Figures, Goal, Target
-from ludolab.balancing.parameters import Changes, Knob
+from ludolab.balancing.evaluator import Evaluator, Trial, estimates_from
+from ludolab.balancing.goal import Estimates, Goal, Target
+from ludolab.balancing.parameters import Changes, Tunable
 from ludolab.balancing.proposer import CONFIRMING_EFFORT, USUAL_CHANGES, Proposer
-from ludolab.balancing.sensitivity import Lever, Measured, levers, probing
+from ludolab.balancing.sensitivity import Measured, Sensitivity, choose_probes, sensitivities
 from ludolab.core.diagnostics import LudolabError
 from ludolab.core.source import Value
 from ludolab.core.streams import child_seed
@@ -20,12 +20,12 @@ from ludolab.search.loop import Search
 from ludolab.solvers.limits import TooLarge
 
 
-class _Pace(NamedTuple):
+class _Schedule(NamedTuple):
     batch: int
     patience: int  # batches without a better answer once the goal is met, and twice as many before
 
 
-_EXACT_PACE, _SAMPLED_PACE = _Pace(16, 8), _Pace(6, 3)
+_EXACT_SCHEDULE, _SAMPLED_SCHEDULE = _Schedule(16, 8), _Schedule(6, 3)
 _LEAST_GAIN = 0.02  # of its loss, for an answer to count as better
 _MOST_MEASURED = 1500  # by one search: the surrogate's cost grows with the cube
 _RACE = ((2, 6), (4, 3))  # effort, and places
@@ -34,96 +34,96 @@ _ALTERNATIVE_EFFORT = 4
 
 @dataclass(frozen=True)
 class Fix:
-    """Changes, and figures that had no part in choosing them (or that are exact)."""
+    """Changes, and metrics that had no part in choosing them (or that are exact)."""
 
     changes: Changes
-    figures: Figures
-    second_opinion: Figures | None = None
+    estimates: Estimates
+    second_opinion: Estimates | None = None
 
 
 @dataclass(frozen=True)
-class Repair:
+class BalanceResult:
     goal: Goal
     before: Fix
     best: Fix
     alternatives: tuple[Fix, ...] = ()  # each has more changes than the last, and better balance
-    levers: tuple[Lever, ...] = ()
+    sensitivities: tuple[Sensitivity, ...] = ()
     spared: tuple[tuple[str, Estimate], ...] = ()  # units, and a side's wins without each
     failures: tuple[str, ...] = ()  # why, for each candidate that could not be measured
 
 
-class Repairer:
-    def __init__(self, search: Search, gauge: Gauge, goal: Goal, seed: int) -> None:
-        self._search, self._gauge, self._goal, self._seed = search, gauge, goal, seed
+class BalanceSearch:
+    def __init__(self, search: Search, evaluator: Evaluator, goal: Goal, seed: int) -> None:
+        self._search, self._evaluator, self._goal, self._seed = search, evaluator, goal, seed
         self._failures: list[str] = []
 
-    def repair(
-        self, knobs: Sequence[Knob], most_changes: int | None, evaluations: int, patient: bool
-    ) -> Repair:
-        """With `patient`, it spends the whole budget even when the answer has settled."""
-        start, spared = self._survey()
+    def run(
+        self, params: Sequence[Tunable], most_changes: int | None, evaluations: int, spend_all: bool
+    ) -> BalanceResult:
+        """With `spend_all`, it spends the whole budget even when the answer has settled."""
+        start, spared = self._measure_start()
         goal, errors = self._goal, self._goal.errors(start) * CONFIRMING_EFFORT**0.5
         if not goal.plainly_missed(goal.values(start), goal.errors(start)):
             return replace(self._confirmed({}, [], start), spared=spared)
-        free = [knob for knob in knobs if all(name not in knob.parts for name, _ in spared)]
-        knobs, probes = probing(free or knobs, goal, start, evaluations)
-        # Beyond a few, changes disturb each other's figures, and it takes more to meet them all.
+        free = [param for param in params if all(name not in param.parts for name, _ in spared)]
+        params, probes = choose_probes(free or params, goal, start, evaluations)
+        # Beyond a few, changes disturb each other's metrics, and it takes more to meet them all.
         missed = sum(not target.is_guard for target in goal.missed(start))
         proposer = Proposer(
-            knobs, goal, most_changes or max(2 * missed - USUAL_CHANGES, USUAL_CHANGES), errors
+            params, goal, most_changes or max(2 * missed - USUAL_CHANGES, USUAL_CHANGES), errors
         )
         proposer.tell({}, start, CONFIRMING_EFFORT)
 
-        measured = self._explore(proposer, probes, patient)
+        measured = self._explore(proposer, probes, spend_all)
         best = self._race(proposer) if errors.any() else proposer.leaders()[0][0]
         others = [leaders[0] for leaders in proposer.leaders()[1:] if leaders]
-        strongest = levers(goal, start, [one for one in measured if one[0] in probes])
-        repair = self._confirmed(best, others, start)
-        return replace(repair, levers=strongest, spared=spared, failures=tuple(self._failures))
+        strongest = sensitivities(goal, start, [one for one in measured if one[0] in probes])
+        result = self._confirmed(best, others, start)
+        return replace(result, sensitivities=strongest, spared=spared, failures=tuple(self._failures))
 
-    def _measure(self, stage: str, trials: Sequence[Trial]) -> list[Figures]:
+    def _measure(self, stage: str, trials: Sequence[Trial]) -> list[Estimates]:
         """Trials that there is no answer without."""
-        outcomes = self._search.evaluate(stage, self._gauge, trials)
+        outcomes = self._search.evaluate(stage, self._evaluator, trials)
         if failure := next((outcome.failure for outcome in outcomes if outcome.failure), None):
-            raise LudolabError(f"{self._gauge.game.name} could not be measured: {failure}")
-        return [figures_from(outcome.value) for outcome in outcomes]
+            raise LudolabError(f"{self._evaluator.game.name} could not be measured: {failure}")
+        return [estimates_from(outcome.value) for outcome in outcomes]
 
     def _try(self, proposer: Proposer, stage: str, trials: Sequence[Trial]) -> list[Measured]:
         """Measure candidates and tell the proposer. Those that fail are left out."""
         measured: list[Measured] = []
-        for outcome in self._search.evaluate(stage, self._gauge, trials):
-            trial, figures = outcome.candidate, None if outcome.failure else figures_from(outcome.value)
-            proposer.tell(trial.changes, figures, trial.effort)
-            if figures:
-                measured.append((trial.changes, figures))
+        for outcome in self._search.evaluate(stage, self._evaluator, trials):
+            trial, estimates = outcome.candidate, None if outcome.failure else estimates_from(outcome.value)
+            proposer.tell(trial.changes, estimates, trial.effort)
+            if estimates:
+                measured.append((trial.changes, estimates))
                 continue
             kind, _, reason = str(outcome.failure).partition(": ")
             self._failures.append(reason or kind)
             if kind == TooLarge.__name__ and len(trial.changes) == 1:
-                proposer.bar(trial.changes)
+                proposer.ban(trial.changes)
         return measured
 
     def _trial(self, changes: Changes, stage: str, effort: int = 1) -> Trial:
         return Trial(changes, child_seed(self._seed, "balance", stage), effort)
 
-    def _survey(self) -> tuple[Figures, tuple[tuple[str, Estimate], ...]]:
+    def _measure_start(self) -> tuple[Estimates, tuple[tuple[str, Estimate], ...]]:
         """Measure the game as it is, and find the units that are needed rather than strong.
 
         Favouring a bargain gains more than going without it loses. For a needed unit it is the other way.
         """
         trial = self._trial({}, "search", CONFIRMING_EFFORT)
-        priced = [target for target in self._goal.targets if target.figure.startswith("worth.")]
-        trials = [trial, replace(trial, shunning=True)] if priced else [trial]
+        priced = [target for target in self._goal.targets if target.metric.startswith("worth.")]
+        trials = [trial, replace(trial, excluding=True)] if priced else [trial]
         start, *rest = self._measure("Measuring the game", trials)
-        even = 1 / self._gauge.game.players
+        even = 1 / self._evaluator.game.players
         needed = {
             target: without
             for target in priced
-            if (without := rest[0][target.figure]).high < even
-            and even - without.value > max(target.tolerance / 2, start[target.figure].value - even)
+            if (without := rest[0][target.metric]).high < even
+            and even - without.value > max(target.tolerance / 2, start[target.metric].value - even)
         }
         kept = [target for target in self._goal.targets if target not in needed]
-        self._goal = Goal([self._fitted(target, start[target.figure].value) for target in kept])
+        self._goal = Goal([self._fitted(target, start[target.metric].value) for target in kept])
         return start, tuple((target.about[0], without) for target, without in needed.items())
 
     def _fitted(self, target: Target, value: float) -> Target:
@@ -131,27 +131,27 @@ class Repairer:
         if target in (UNDECIDED, STALEMATES):
             return replace(target, high=value + MORE_UNDECIDED)
         miss = max(target.low - value, value - target.high)
-        if target.figure in self._gauge.functions and miss > 0 and math.isinf(target.high - target.low):
+        if target.metric in self._evaluator.functions and miss > 0 and math.isinf(target.high - target.low):
             return replace(target, tolerance=miss / 10)
         return target
 
-    def _explore(self, proposer: Proposer, probes: Sequence[Changes], patient: bool) -> list[Measured]:
+    def _explore(self, proposer: Proposer, probes: Sequence[Changes], spend_all: bool) -> list[Measured]:
         """Measure the probes, and then what the proposer asks for."""
-        pace = _SAMPLED_PACE if proposer.errors.any() else _EXACT_PACE
+        schedule = _SAMPLED_SCHEDULE if proposer.errors.any() else _EXACT_SCHEDULE
         measured: list[Measured] = []
         waiting, answer, idle = iter(probes), dict[str, Value](), 0
-        for size in self._search.batches("Searching", min(pace.batch, len(probes))):
-            probing = list(islice(waiting, size))
-            asked = probing or proposer.ask(size)
-            stage = "search" if probing else f"search {len(measured)}"  # so that no one seed's luck is fitted
+        for size in self._search.batches("Searching", min(schedule.batch, len(probes))):
+            pending = list(islice(waiting, size))
+            asked = pending or proposer.ask(size)
+            stage = "search" if pending else f"search {len(measured)}"  # so that no one seed's luck is fitted
             measured += self._try(proposer, "search", [self._trial(changes, stage) for changes in asked])
-            if probing:
+            if pending:
                 continue
             leader = proposer.leaders()[0][0]
-            (loss, is_met), idle = proposer.standing(leader), idle + 1
-            if loss < (1 - _LEAST_GAIN) * proposer.standing(answer)[0]:
+            (loss, is_met), idle = proposer.loss_of(leader), idle + 1
+            if loss < (1 - _LEAST_GAIN) * proposer.loss_of(answer)[0]:
                 answer, idle = dict(leader), 0
-            settled = not patient and idle >= pace.patience * (1 if is_met else 2)
+            settled = not spend_all and idle >= schedule.patience * (1 if is_met else 2)
             if not asked or settled or len(measured) >= _MOST_MEASURED:
                 break
         return measured
@@ -160,33 +160,33 @@ class Repairer:
         """Give more episodes, on new seeds, to fewer and fewer of the candidates. Returns the winner."""
         leader, *others = proposer.leaders()[0]
         pruned = proposer.prunings(leader)  # noise makes needless changes look useful, so try doing without
-        runners = [leader, *pruned[-1:], *pruned[:2], *others]
+        finalists = [leader, *pruned[-1:], *pruned[:2], *others]
         for effort, places in _RACE:
-            distinct = list({str(changes): changes for changes in runners}.values())
+            distinct = list({str(changes): changes for changes in finalists}.values())
             trials = [self._trial(changes, f"race {effort}", effort) for changes in distinct[:places]]
             self._try(proposer, "Racing", trials)
-            runners = proposer.leaders(effort)[0]
-        return runners[0]
+            finalists = proposer.leaders(effort)[0]
+        return finalists[0]
 
-    def _confirmed(self, best: Changes, others: Sequence[Changes], start: Figures) -> Repair:
+    def _confirmed(self, best: Changes, others: Sequence[Changes], start: Estimates) -> BalanceResult:
         """`others` come in rising order of their number of changes."""
         goal, others = self._goal, [changes for changes in others if changes != best]
         if goal.errors(start).any():  # each costs episodes, so only those with one and three changes fewer
             others = [changes for changes in others if len(best) - len(changes) in (1, 3)]
         trial = self._trial(best, "confirm", CONFIRMING_EFFORT)
         trials = [trial, *(self._trial(changes, "confirm", _ALTERNATIVE_EFFORT) for changes in others)]
-        if self._gauge.plays and len(self._gauge.agents) > 1:
+        if self._evaluator.plays and len(self._evaluator.agents) > 1:
             trials.append(replace(trial, second_opinion=True))
-        figures, *rest = self._measure("Confirming", trials)
-        fix = Fix(best, figures, *rest[len(others) :])
+        estimates, *rest = self._measure("Confirming", trials)
+        fix = Fix(best, estimates, *rest[len(others) :])
         before = Fix({}, start) if best else fix
         rivals = list(map(Fix, others, rest))
-        return Repair(goal, before, fix, tuple(_front(goal, before, rivals)))
+        return BalanceResult(goal, before, fix, tuple(_front(goal, before, rivals)))
 
 
 def _front(goal: Goal, before: Fix, rivals: Sequence[Fix]) -> Iterator[Fix]:
-    least = goal.imbalance(goal.values(before.figures))
+    least = goal.imbalance(goal.values(before.estimates))
     for fix in rivals:
-        if (imbalance := goal.imbalance(goal.values(fix.figures))) < least:
+        if (imbalance := goal.imbalance(goal.values(fix.estimates))) < least:
             least = imbalance
             yield fix

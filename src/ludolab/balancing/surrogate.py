@@ -1,6 +1,6 @@
-"""A cheap stand-in for the gauge: a Gaussian process over sparse changes.
+"""A cheap stand-in for the evaluator: a Gaussian process over sparse changes.
 
-A figure is taken to be the sum of each change's own effect, which grows with the change's size but may bend
+A metric is taken to be the sum of each change's own effect, which grows with the change's size but may bend
 anywhere, and of smaller effects of pairs of changes. So a few probes of each constant predict any
 combination fairly well, and each measured combination mends the prediction around it.
 """
@@ -12,13 +12,13 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.sparse import csr_array
 
-from ludolab.balancing.change_space import NOTHING, Menu, Plans
+from ludolab.balancing.change_space import NOTHING, ChangeSpace, Plans
 from ludolab.balancing.goal import Target
 from ludolab.balancing.parameters import Reals
 
 _BENDING = 0.15  # against 1 for a straight line
 _PAIRS = 0.03
-_BYSTANDER = 0.1  # how much less a constant is expected to move the figures of other classes
+_BYSTANDER = 0.1  # how much less a constant is expected to move the metrics of other classes
 _OFFSET = 10.0
 _JITTER = 1e-6
 _AMPLITUDES = (1.0, 5.0, 25.0, 125.0)  # variances of an effect, in squared tolerances
@@ -27,31 +27,31 @@ _SATURATION = 0.95  # at 1, a share of 0 or 1 would lie infinitely far from even
 
 class Surrogate:
     """Effects add up as *levels*. The level of a share of wins is about its log-odds, scaled so that the two
-    agree around a half. Any other figure is its own level."""
+    agree around a half. Any other metric is its own level."""
 
-    def __init__(self, menu: Menu, targets: Sequence[Target]) -> None:
-        self._menu = menu
+    def __init__(self, space: ChangeSpace, targets: Sequence[Target]) -> None:
+        self._space = space
         self._tolerances = [target.tolerance for target in targets]
         self._wins = np.array([target.is_wins for target in targets])
-        bears = [
-            [not t.about or not {*knob.parts}.isdisjoint(t.about) for t in targets] for knob in menu.knobs
+        relevant = [
+            [not t.about or not {*param.parts}.isdisjoint(t.about) for t in targets] for param in space.params
         ]
-        self._bearings = np.where(bears, 1, _BYSTANDER)[menu.knob]  # [option, target]
+        self._relevance = np.where(relevant, 1, _BYSTANDER)[space.param]  # [option, target]
 
     def fit(self, plans: Plans, values: Reals, variances: Reals) -> None:
         """From measured values [plan, target], and the variances of their noise."""
         leads = np.where(self._wins, _SATURATION * (2 * np.clip(values, 0, 1) - 1), 0)
         levels = np.where(self._wins, 0.5 + np.arctanh(leads) / (2 * _SATURATION), values)
         variances = variances / (1 - leads**2)
-        self._links, chosen = self._covariances(plans), _incidence(plans, len(self._bearings))
+        self._links, chosen = self._covariances(plans), _incidence(plans, len(self._relevance))
         shared = _OFFSET + _PAIRS * (chosen @ self._links) ** 2
         weights = np.empty_like(levels)
         for target, tolerance in enumerate(self._tolerances):
-            covariance = shared + (chosen * self._bearings[:, target]) @ self._links
+            covariance = shared + (chosen * self._relevance[:, target]) @ self._links
             gains = levels[:, target] - levels[0, target]
             weights[:, target] = _weights(covariance, gains, variances[:, target], tolerance)
         self._base, self._pairs = levels[0] + _OFFSET * weights.sum(axis=0), _PAIRS * weights
-        self.effects: Reals = self._bearings * (self._links @ weights)  # [option, target]: on the level
+        self.effects: Reals = self._relevance * (self._links @ weights)  # [option, target]: on the level
 
     def predict(self, plans: Plans) -> Reals:
         return self.values(self.levels(plans))
@@ -66,12 +66,12 @@ class Surrogate:
         return np.where(self._wins, shares, levels)
 
     def _covariances(self, plans: Plans) -> Reals:
-        """[option, plan]: of an option's effect, with that of the plan's change to the same knob."""
-        menu, found = self._menu, np.zeros((len(self._menu.knob), len(plans)))
-        knobs, shifts = menu.knob[plans], menu.shift[plans]
-        for knob, (first, end) in enumerate(pairwise(menu.first)):
-            turning, slots = np.nonzero(knobs == knob)
-            own, theirs = menu.shift[first:end, None], shifts[turning, slots]
+        """[option, plan]: of an option's effect, with that of the plan's change to the same parameter."""
+        space, found = self._space, np.zeros((len(self._space.param), len(plans)))
+        params, shifts = space.param[plans], space.shift[plans]
+        for param, (first, end) in enumerate(pairwise(space.first)):
+            turning, slots = np.nonzero(params == param)
+            own, theirs = space.shift[first:end, None], shifts[turning, slots]
             straight = own * theirs
             bent = np.minimum(abs(own), abs(theirs)) * (straight > 0)
             found[first:end, turning] = straight + _BENDING * bent

@@ -21,7 +21,7 @@ from ludolab.sgdl import parser, printer, tree
 from ludolab.sgdl.game import SgdlGame
 from ludolab.sgdl.traversal import rewrite, walk
 
-SHUNNING = {"trial_shuns": True}  # the values that give the second form
+EXCLUDING = {"trial_shuns": True}  # the values that give the second form
 
 # An order lapses after a few turns, in case it can never be afforded.
 _RULES = """
@@ -49,9 +49,9 @@ at turn start
 
 
 @dataclass(frozen=True)
-class Shop:
+class UnitCostExperiment:
     trial: SgdlGame
-    goods: tuple[str, ...]
+    units: tuple[str, ...]
     prices: frozenset[str]  # the attributes that purchases read
 
     @classmethod
@@ -61,13 +61,13 @@ class Shop:
             return None
         rules = game.analysis.rules
         sales = {node: sold for node in walk(rules) if (sold := _sold(node))}
-        goods = tuple(dict.fromkeys(name for sale in sales.items() for name in _classes(game, *sale)))
-        if len(goods) < 2:
+        units = tuple(dict.fromkeys(name for sale in sales.items() for name in _classes(game, *sale)))
+        if len(units) < 2:
             return None
         paid = [part for action in sales for payment in _payments(action) for part in walk(payment)]
         prices = frozenset(part.name for part in paid if isinstance(part, tree.Member))
-        text = Text(game.source.rules.file, printer.to_text(_trial_rules(game, sales, goods)))
-        return cls(SgdlGame(replace(game.source, rules=text)), goods, prices)
+        text = Text(game.source.rules.file, printer.to_text(_trial_rules(game, sales, units)))
+        return cls(SgdlGame(replace(game.source, rules=text)), units, prices)
 
     def worth(self, trial: SgdlGame, episodes: pl.DataFrame) -> dict[str, Estimate]:
         """Each class's share of wins as the favourite, less whatever its seat and material bring."""
@@ -84,7 +84,7 @@ class Shop:
         for material in np.unique(fielded):
             edges[fielded == material] -= edges[fielded == material].mean()
         found = {}
-        for lot, name in enumerate(self.goods, 1):
+        for lot, name in enumerate(self.units, 1):
             raw, edge = proportion(shares[lots == lot]), edges[lots == lot]
             found[name] = raw.scaled(1, 1 / trial.players + float(edge.sum()) / max(len(edge), 1) - raw.value)
         return found
@@ -120,7 +120,7 @@ def _classes(game: SgdlGame, action: tree.Node, sold: tree.Expression) -> list[s
 
 
 def _trial_rules(
-    game: SgdlGame, sales: dict[tree.Node, tree.Expression], goods: tuple[str, ...]
+    game: SgdlGame, sales: dict[tree.Node, tree.Expression], units: tuple[str, ...]
 ) -> tree.Rules:
     def order_only(node: tree.Node) -> tree.Node:
         if not isinstance(node, tree.Action) or node not in sales:
@@ -139,7 +139,7 @@ def _trial_rules(
     added = parser.parse(Text("trial", _RULES.format(offered=offered))).declarations
     lots = tuple(
         tree.Row(tree.ClassName(name), (tree.Literal(lot), tree.Literal(name in drafted)))
-        for lot, name in enumerate(goods, 1)
+        for lot, name in enumerate(units, 1)
     )
     numbering = tree.Stats(None, None, (tree.Name("trial_lot"), tree.Name("trial_drafted")), lots)
     own = map(adopted, rewrite(game.analysis.rules, order_only).declarations)

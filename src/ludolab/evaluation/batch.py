@@ -13,9 +13,9 @@ from ludolab.arena.workers import ONE_THREAD, Workers
 from ludolab.core.diagnostics import InputError, LudolabError, UsageError, file_error
 from ludolab.core.progress import Cancelled, Progress
 from ludolab.core.source import Source
-from ludolab.evaluation.game_evaluation import Verdict, judge, recall
-from ludolab.evaluation.playtest import Jury
-from ludolab.evaluation.run_options import Conditions
+from ludolab.evaluation.game_evaluation import GameEvaluation, evaluate_game, from_record
+from ludolab.evaluation.playtest import EvaluationSettings
+from ludolab.evaluation.run_options import RunOptions
 from ludolab.search.identity import digest_of, place_of
 from ludolab.search.journal import Journal
 
@@ -25,17 +25,20 @@ _MOST_CLUSTER_TEAMS = 32  # each is a thread of ours
 Failure = InputError | UsageError
 
 
-def judge_all(
-    sources: Sequence[Source], jury: Jury, conditions: Conditions, folder: str | os.PathLike[str] | None
-) -> list[Verdict | Failure]:
+def evaluate_all(
+    sources: Sequence[Source],
+    settings: EvaluationSettings,
+    options: RunOptions,
+    folder: str | os.PathLike[str] | None,
+) -> list[GameEvaluation | Failure]:
     """Each game's verdict, or why it has none. A verdict that `folder` holds is not worked out again."""
-    keys, progress = list(map(digest_of, sources)), conditions.progress
-    alone = replace(conditions, workers=ONE_THREAD, progress=Progress())
+    keys, progress = list(map(digest_of, sources)), options.progress
+    alone = replace(options, workers=ONE_THREAD, progress=Progress())
     # Each release has places of its own: evidence is rebuilt from recorded play by the code that made it.
-    identity = ["evaluate", release_digest(), jury, conditions.seed, conditions.max_ticks]
+    identity = ["evaluate", release_digest(), settings, options.seed, options.max_ticks]
     with contextlib.closing(Journal(place_of(folder, identity))) as journal:
-        found: dict[int, Verdict | Failure] = {
-            index: recall(json.loads(record), sources[index], jury, alone)
+        found: dict[int, GameEvaluation | Failure] = {
+            index: from_record(json.loads(record), sources[index], settings, alone)
             for index, key in enumerate(keys)
             for *_, record, _ in journal.entries(key)
         }
@@ -48,13 +51,13 @@ def judge_all(
             if isinstance(outcome, dict):
                 name = json.dumps(sources[index].name)
                 journal.add(keys[index], (0, "verdict", name, json.dumps(outcome), None))
-                found[index] = recall(outcome, sources[index], jury, alone)
+                found[index] = from_record(outcome, sources[index], settings, alone)
             else:
                 found[index] = outcome
             progress.advance()
 
-        teams, team = _divided(conditions.workers, len(waiting))
-        work = functools.partial(_attempt, jury, conditions.seed, conditions.max_ticks, team)
+        teams, team = _divided(options.workers, len(waiting))
+        work = functools.partial(_attempt, settings, options.seed, options.max_ticks, team)
         one_by_one = len(waiting) < 2 * _GAMES_A_TEAM  # then each game shows its own stages
         teams.map(
             work, [sources[index] for index in waiting], progress if one_by_one else progress.muted(), store
@@ -74,12 +77,17 @@ def _divided(workers: Workers, games: int) -> tuple[Workers, Workers]:
 
 
 def _attempt(
-    jury: Jury, seed: int, max_ticks: int | None, workers: Workers, source: Source, progress: Progress
+    settings: EvaluationSettings,
+    seed: int,
+    max_ticks: int | None,
+    workers: Workers,
+    source: Source,
+    progress: Progress,
 ) -> dict[str, Any] | Failure:
     """A verdict's record. A failure is made anew, since a traceback would keep its game in memory."""
-    conditions = Conditions(seed, max_ticks=max_ticks, workers=workers, progress=progress, played={})
+    options = RunOptions(seed, max_ticks=max_ticks, workers=workers, progress=progress, played={})
     try:
-        return judge(source, jury, conditions).record()
+        return evaluate_game(source, settings, options).record()
     except Cancelled:
         raise
     except InputError as error:

@@ -8,10 +8,10 @@ from ludolab.agents import agent
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import Game
 from ludolab.core.player import Agent
-from ludolab.evaluation.metrics import Mean, Measure, measures_of
+from ludolab.evaluation.metrics import Mean, Measure, metrics_of
 from ludolab.evaluation.multiplayer import quick_agent
-from ludolab.evaluation.run_options import Conditions
-from ludolab.evaluation.sample_sizes import Sampler, is_quick
+from ludolab.evaluation.run_options import RunOptions
+from ludolab.evaluation.sample_sizes import SampleSizer, is_quick
 from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.measures.estimates import ERROR_RATE, Estimate, paired_change
 
@@ -32,8 +32,8 @@ class Difference:
         return self.change.low > 0 or self.change.high < 0
 
     def to_json(self) -> dict[str, Any]:
-        figures = {"old": self.old.to_json(), "new": self.new.to_json(), "change": self.change.to_json()}
-        return {"measure": self.name, "agent": self.agent, **figures, "significant": self.significant}
+        estimates = {"old": self.old.to_json(), "new": self.new.to_json(), "change": self.change.to_json()}
+        return {"measure": self.name, "agent": self.agent, **estimates, "significant": self.significant}
 
 
 def differences(
@@ -41,7 +41,7 @@ def differences(
     new: Game,
     agents: Sequence[Agent] | None,
     episodes: int | None,
-    conditions: Conditions,
+    options: RunOptions,
     new_seed: int,
 ) -> list[Difference]:
     """Each measure that both games have, by each agent.
@@ -54,20 +54,20 @@ def differences(
             f"{old.name} has {old.players} player(s) and {new.name} has {new.players}: they share no measure"
         )
     agents = agents or [agent("random") if old.players == 1 else quick_agent(old), agent("mcts")]
-    of_new = measures_of(new)
-    measures = {name: measure for name, measure in measures_of(old).items() if name in of_new}
+    of_new = metrics_of(new)
+    measures = {name: measure for name, measure in metrics_of(old).items() if name in of_new}
     error_rate = ERROR_RATE / (len(measures) * len(agents))
-    sampler = Sampler.of(old, conditions, episodes)
+    sizer = SampleSizer.of(old, options, episodes)
     if not all(map(is_quick, agents)):
-        sampler = sampler.weighed(old, conditions)
+        sizer = sizer.adjusted_for_search(old, options)
 
     found = []
     for player in agents:
-        sample = sampler.sample(player)
+        sample = sizer.sample(player)
         if old.players == 1 and not episodes:
             sample = replace(sample, episodes=max(sample.episodes, SOLO_EPISODES))
-        before = SelfPlay(old, player, sample, conditions)
-        after = SelfPlay(new, player, sample, replace(conditions, seed=new_seed))
+        before = SelfPlay(old, player, sample, options)
+        after = SelfPlay(new, player, sample, replace(options, seed=new_seed))
         for name, measure in measures.items():
             if isinstance(measure, Mean):
                 change = paired_change(

@@ -13,7 +13,7 @@ from ludolab.core.player import Agent
 from ludolab.core.progress import Progress
 from ludolab.core.streams import child_seed
 from ludolab.evaluation.playouts import Counts, Playouts, wilson
-from ludolab.evaluation.run_options import Conditions
+from ludolab.evaluation.run_options import RunOptions
 from ludolab.measures.estimates import ERROR_RATE, Estimate, proportion
 from ludolab.measures.findings import Finding
 from ludolab.measures.outcomes import Material, has_result, seat_shares, win_shares
@@ -148,11 +148,11 @@ def solve_metagame(game: Game, max_states: int, workers: int | None, progress: P
 
 
 def estimate_metagame(
-    game: Game, agent: Agent, episodes: int | None, conditions: Conditions, reason: str
+    game: Game, agent: Agent, episodes: int | None, options: RunOptions, reason: str
 ) -> Analysis:
     """An agent plays itself with each pair of materials, which take alternate seats and then swap."""
     pairs = list(combinations(range(len(game.materials)), 2)) or [(0, 0)]
-    affordable = _affordable(game, conditions)  # its random games also find a common fault at once
+    affordable = _affordable(game, options)  # its random games also find a common fault at once
     episodes = episodes or min(max(affordable // len(pairs), _FEWEST_EPISODES), _MOST_EPISODES)
     half = (episodes + 1) // 2
     series = [
@@ -160,48 +160,46 @@ def estimate_metagame(
             game,
             (agent,) * game.players,
             half,
-            child_seed(conditions.seed, "metagame", *pair, swap),
+            child_seed(options.seed, "metagame", *pair, swap),
             tuple(pair[(seat + swap) % 2] for seat in range(game.players)),
         )
         for pair in pairs
         for swap in (0, 1)
     ]
-    table, choice = conditions.play("estimating by simulation", series), Choice()
+    table, choice = options.play("estimating by simulation", series), Choice()
     if len(game.materials) > 1:
         shares = win_shares(table).reshape(len(pairs), 2, half, game.players)
         first_wins = np.hstack([shares[:, swap, :, swap::2].sum(axis=2) for swap in (0, 1)])
         lead = np.zeros((len(game.materials),) * 2)
         lead[np.triu_indices(len(lead), 1)] = first_wins.mean(axis=1) - 0.5
-        choice = _sampled_choice(game, 0.5 + lead - lead.T, np.full(lead.shape, 2 * half), conditions)
+        choice = _sampled_choice(game, 0.5 + lead - lead.T, np.full(lead.shape, 2 * half), options)
     cut_short = (table["ending"] == CUT_SHORT).to_numpy()
     drawn = proportion(~has_result(table, Result.WIN).any(axis=1) & ~cut_short)
     sampling = Sampling(agent.name, 2 * half, reason)
     return Analysis(
-        game, sampling, choice, seat_shares(table), drawn, proportion(cut_short), conditions.faults.findings()
+        game, sampling, choice, seat_shares(table), drawn, proportion(cut_short), options.faults.findings()
     )
 
 
-def play_out_metagame(
-    playouts: Playouts, episodes: int | None, conditions: Conditions, reason: str
-) -> Analysis:
+def play_out_metagame(playouts: Playouts, episodes: int | None, options: RunOptions, reason: str) -> Analysis:
     """An estimate for a game in which the players have nothing to choose. Raises `NotForced` if they have."""
-    episodes = episodes or playouts.afforded(_PLAYOUT_STEPS, _FEWEST_PLAYOUTS, _MOST_PLAYOUTS)
-    conditions.progress.begin("Playing every matchup", len(playouts.pairs))
-    tally = playouts.tally({}, episodes, conditions.seed, conditions.workers.count, conditions.progress)
-    choice = _sampled_choice(playouts.game, tally.shares, tally.episodes, conditions)
+    episodes = episodes or playouts.affordable(_PLAYOUT_STEPS, _FEWEST_PLAYOUTS, _MOST_PLAYOUTS)
+    options.progress.begin("Playing every matchup", len(playouts.pairs))
+    tally = playouts.tally({}, episodes, options.seed, options.workers.count, options.progress)
+    choice = _sampled_choice(playouts.game, tally.shares, tally.episodes, options)
     first_seat, sampling = tally.first_seat, Sampling(None, episodes + episodes % 2, reason)
     seats = [first_seat, first_seat.scaled(-1, 1)]
     return Analysis(playouts.game, sampling, choice, seats, tally.drawn, tally.cut_short)
 
 
-def _affordable(game: Game, conditions: Conditions) -> int:
+def _affordable(game: Game, options: RunOptions) -> int:
     """How many episodes to play in all, judging their length by random play."""
-    trial = Series(game, (agent_named("random"),) * game.players, _FEWEST_EPISODES, conditions.seed)
-    ticks = float(conditions.play("timing random games", [trial])["ticks"].to_numpy().mean())
-    return min(_EPISODES, int(_STEPS / max(ticks * conditions.budget, 1)))
+    trial = Series(game, (agent_named("random"),) * game.players, _FEWEST_EPISODES, options.seed)
+    ticks = float(options.play("timing random games", [trial])["ticks"].to_numpy().mean())
+    return min(_EPISODES, int(_STEPS / max(ticks * options.budget, 1)))
 
 
-def _sampled_choice(game: Game, matrix: Reals, episodes: Counts, conditions: Conditions) -> Choice:
+def _sampled_choice(game: Game, matrix: Reals, episodes: Counts, options: RunOptions) -> Choice:
     """From the row's share of wins against the column, and the episodes that it rests on."""
     count = len(game.materials)
     cells = [list(map(wilson, *row)) for row in zip(matrix.tolist(), episodes.tolist(), strict=True)]
@@ -210,15 +208,15 @@ def _sampled_choice(game: Game, matrix: Reals, episodes: Counts, conditions: Con
     low, high = np.transpose([[(one.low, one.high) for one in row] for row in cells], (2, 0, 1))
 
     def derived(plausible: Reals) -> list[float]:
-        conditions.progress.check()
+        options.progress.check()
         return [*_equilibrium(plausible).ravel().tolist(), *measured_rates(game, plausible).values()]
 
-    figures = _with_intervals(derived, matrix, episodes, conditions.seed)
-    rates = dict(zip(measured_rates(game, matrix), figures[2 * count :], strict=True))
+    estimates = _with_intervals(derived, matrix, episodes, options.seed)
+    rates = dict(zip(measured_rates(game, matrix), estimates[2 * count :], strict=True))
     outclassed = {
         row: better for row, better in dominated(matrix).items() if (low[better] >= high[row]).all()
     }
-    return Choice(cells, figures[:count], figures[count : 2 * count], rates, dominant(low), outclassed)
+    return Choice(cells, estimates[:count], estimates[count : 2 * count], rates, dominant(low), outclassed)
 
 
 def _equilibrium(matrix: Reals) -> Reals:

@@ -56,7 +56,7 @@ def _drawn(played: SelfPlay) -> NDArray[np.bool_]:
 
 _UNBOUNDED = (0, np.inf)
 
-MEASURES: dict[str, Measure] = {
+METRICS: dict[str, Measure] = {
     "balance": Extreme(
         "Balance",
         ".2f",
@@ -93,7 +93,7 @@ SOLO_MEASURES: dict[str, Measure] = {
 }
 
 
-def measures_of(game: Game) -> dict[str, Measure]:
+def metrics_of(game: Game) -> dict[str, Measure]:
     """All that self-play can say of a game, with the share of wins of each seat and each class on offer."""
     if game.players == 1:
         return SOLO_MEASURES
@@ -104,7 +104,7 @@ def measures_of(game: Game) -> dict[str, Measure]:
     for name in dict.fromkeys(name for material in game.materials for name in material):
         of_class = functools.partial(_class_share, name)
         shares[f"share.{name}"] = Mean(f"Wins with {name}", ".1%", of_class, is_rate=True)
-    return MEASURES | shares
+    return METRICS | shares
 
 
 def _seat_share(seat: int, played: SelfPlay) -> ArrayLike:

@@ -9,15 +9,15 @@ from ludolab.agents import agent
 from ludolab.core.game import Game
 from ludolab.core.lazy import lazy
 from ludolab.core.player import Agent
-from ludolab.evaluation.metrics import MEASURES
-from ludolab.evaluation.perfect_play import Solution
-from ludolab.evaluation.run_options import Conditions
-from ludolab.evaluation.sample_sizes import Sampler
+from ludolab.evaluation.metrics import METRICS
+from ludolab.evaluation.perfect_play import PerfectPlay
+from ludolab.evaluation.run_options import RunOptions
+from ludolab.evaluation.sample_sizes import SampleSizer
 from ludolab.evaluation.selfplay import SelfPlay
-from ludolab.evaluation.skill import Bouts, Profile, every_pair, ladder_pairs
+from ludolab.evaluation.skill import MatchResults, Profile, every_pair, ladder_pairs
 from ludolab.measures import outcomes
 from ludolab.measures.estimates import Estimate, proportion
-from ludolab.measures.findings import Readings
+from ludolab.measures.findings import ByAgent
 
 MOST_CHARTED_MATERIALS = 60
 
@@ -27,7 +27,7 @@ def quick_agent(game: Game) -> Agent:
     return agent("one-step-score" if game.type.is_real_time else "aggressive")
 
 
-def choose_judges(game: Game, asked: Sequence[Agent] | None, budget: int) -> list[Agent]:
+def self_play_agents(game: Game, asked: Sequence[Agent] | None, budget: int) -> list[Agent]:
     """The agents whose self-play is measured. The first gives the headline figures; the others check them."""
     quick = quick_agent(game)
     if asked is None:
@@ -37,70 +37,70 @@ def choose_judges(game: Game, asked: Sequence[Agent] | None, budget: int) -> lis
 
 
 @dataclass(frozen=True)
-class Contest:
-    judges: tuple[SelfPlay, ...]
-    measures: dict[str, Readings]
+class MultiplayerResults:
+    self_plays: tuple[SelfPlay, ...]
+    measures: dict[str, ByAgent]
     matchups: list[list[Estimate]] | None  # [row][column] of materials, by the first judge
-    ladder: Bouts | None
-    head_to_head: Bouts | None
-    solution: Solution | None
+    ladder: MatchResults | None
+    head_to_head: MatchResults | None
+    perfect_play: PerfectPlay | None
 
     @classmethod
     def play(
-        cls, profile: Profile, asked: Sequence[Agent] | None, sampler: Sampler, conditions: Conditions
-    ) -> "Contest":
+        cls, profile: Profile, asked: Sequence[Agent] | None, sizer: SampleSizer, options: RunOptions
+    ) -> "MultiplayerResults":
         game = profile.game
-        players = choose_judges(game, asked, conditions.budget)
-        judges = tuple(SelfPlay(game, one, sampler.sample(one), conditions) for one in players)
+        players = self_play_agents(game, asked, options.budget)
+        self_plays = tuple(SelfPlay(game, one, sizer.sample(one), options) for one in players)
         measures = {
-            name: {one.agent.name: measure.estimate(one) for one in judges}
-            for name, measure in MEASURES.items()
+            name: {one.agent.name: measure.estimate(one) for one in self_plays}
+            for name, measure in METRICS.items()
         }
         matchups = None
         if game.players == 2 and 1 < len(game.materials) <= MOST_CHARTED_MATERIALS:
-            matchups = outcomes.matchup_matrix(judges[0].material_episodes, len(game.materials))
+            matchups = outcomes.matchup_matrix(self_plays[0].material_episodes, len(game.materials))
 
-        def bouts(stage: str, pairs: list[tuple[Agent, Agent]]) -> Bouts | None:
-            return Bouts.play(stage, pairs, profile, sampler.searching(), conditions) if pairs else None
+        def matches(stage: str, pairs: list[tuple[Agent, Agent]]) -> MatchResults | None:
+            return MatchResults.play(stage, pairs, profile, sizer.searching(), options) if pairs else None
 
         has_mcts = any(one.name == "mcts" for one in players)
-        ladder = bouts("ladder", ladder_pairs(conditions.budget) if has_mcts else [])
-        head_to_head = bouts("agent against agent", every_pair(asked or [agent("random"), *players[:2]]))
+        ladder = matches("ladder", ladder_pairs(options.budget) if has_mcts else [])
+        head_to_head = matches("agent against agent", every_pair(asked or [agent("random"), *players[:2]]))
         return cls(
-            judges, dict(measures), matchups, ladder, head_to_head, Solution.of(game, conditions.progress)
+            self_plays, dict(measures), matchups, ladder, head_to_head, PerfectPlay.of(game, options.progress)
         )
 
     @lazy
-    def seat_shares(self) -> list[Readings]:
-        return self._by_judge([outcomes.seat_shares(judge.episodes) for judge in self.judges])
+    def seat_shares(self) -> list[ByAgent]:
+        return self._by_agent([outcomes.seat_shares(played.episodes) for played in self.self_plays])
 
     @lazy
-    def material_shares(self) -> list[Readings]:
+    def material_shares(self) -> list[ByAgent]:
         """Each material's share of wins against the others. Empty where balance is judged by battles."""
-        game = self.judges[0].game
-        if not game.materials or self.judges[0].battles:
+        game = self.self_plays[0].game
+        if not game.materials or self.self_plays[0].battles:
             return []
-        won = [outcomes.material_shares(judge.episodes, len(game.materials)) for judge in self.judges]
-        return self._by_judge([list(map(proportion, materials)) for materials in won])
+        won = [outcomes.material_shares(played.episodes, len(game.materials)) for played in self.self_plays]
+        return self._by_agent([list(map(proportion, materials)) for materials in won])
 
     @lazy
-    def uses(self) -> list[Readings]:
+    def uses(self) -> list[ByAgent]:
         """For each entry of a judge's `usage`."""
-        return self._by_judge([[one.uses for one in judge.usage] for judge in self.judges])
+        return self._by_agent([[one.uses for one in played.usage] for played in self.self_plays])
 
     @lazy
-    def values(self) -> list[Readings]:
-        return self._by_judge([[one.value for one in judge.usage] for judge in self.judges])
+    def values(self) -> list[ByAgent]:
+        return self._by_agent([[one.value for one in played.usage] for played in self.self_plays])
 
     def tables(self) -> list[tuple[str, pl.DataFrame]]:
         """Every episode that was played, by its purpose."""
-        tables = [("self-play", judge.episodes) for judge in self.judges]
-        tables += [("balance", judge.balance_episodes) for judge in self.judges if judge.battles]
-        if self.matchups and self.judges[0].battles:
-            tables.append(("matchups", self.judges[0].material_episodes))
-        bouts = {"ladder": self.ladder, "head to head": self.head_to_head}
-        return tables + [(purpose, table) for purpose, one in bouts.items() if one for table in one.played]
+        tables = [("self-play", played.episodes) for played in self.self_plays]
+        tables += [("balance", played.balance_episodes) for played in self.self_plays if played.battles]
+        if self.matchups and self.self_plays[0].battles:
+            tables.append(("matchups", self.self_plays[0].material_episodes))
+        matches = {"ladder": self.ladder, "head to head": self.head_to_head}
+        return tables + [(purpose, table) for purpose, one in matches.items() if one for table in one.played]
 
-    def _by_judge(self, figures: Sequence[Sequence[Estimate]]) -> list[Readings]:
-        names = [judge.agent.name for judge in self.judges]
-        return [dict(zip(names, readings, strict=True)) for readings in zip(*figures, strict=True)]
+    def _by_agent(self, estimates: Sequence[Sequence[Estimate]]) -> list[ByAgent]:
+        names = [played.agent.name for played in self.self_plays]
+        return [dict(zip(names, estimates, strict=True)) for estimates in zip(*estimates, strict=True)]

@@ -13,12 +13,12 @@ MOST_POSITIONS = 50_000
 
 
 @dataclass(frozen=True)
-class Solution:
+class PerfectPlay:
     first_seat: float  # its share of wins
     balance: float  # as the measure of that name, except that in a battle a draw is half a win
 
     @classmethod
-    def of(cls, game: Game, progress: Progress) -> "Solution | None":
+    def of(cls, game: Game, progress: Progress) -> "PerfectPlay | None":
         if game.players != 2 or game.type.is_real_time:
             return None
         from ludolab.solvers.limits import NotEnumerable

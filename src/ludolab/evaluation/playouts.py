@@ -119,7 +119,7 @@ class Playouts:
         playouts.steps = max(float(counts[:, STEPS].sum() / counts[:, EPISODES].sum()), 1)
         return playouts
 
-    def afforded(self, steps: int, least: int, most: int) -> int:
+    def affordable(self, steps: int, least: int, most: int) -> int:
         """How many episodes of each pair some steps pay for."""
         return min(max(int(steps / self.steps / len(self.pairs)) // 10 * 10, least), most)
 

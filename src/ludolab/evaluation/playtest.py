@@ -12,9 +12,9 @@ from ludolab.core.lazy import lazy
 from ludolab.core.player import Agent
 from ludolab.core.source import Source
 from ludolab.evaluation.effort import affordable_budget
-from ludolab.evaluation.multiplayer import Contest
-from ludolab.evaluation.run_options import Conditions
-from ludolab.evaluation.sample_sizes import LEAST_EPISODES, Sampler, is_quick
+from ludolab.evaluation.multiplayer import MultiplayerResults
+from ludolab.evaluation.run_options import RunOptions
+from ludolab.evaluation.sample_sizes import LEAST_EPISODES, SampleSizer, is_quick
 from ludolab.evaluation.skill import Profile
 
 ARCADE_AGENTS = (*PAPER_AGENTS, "planner")
@@ -22,7 +22,7 @@ STRATEGY_AGENTS = ("do-nothing", "random", "aggressive", "alpha-beta", "mcts", "
 
 
 @dataclass(frozen=True)
-class Jury:
+class EvaluationSettings:
     """Who plays, and how much. None stands for a default that suits the game."""
 
     agents: tuple[Agent, ...] | None
@@ -39,12 +39,12 @@ class Jury:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Playtest:
     """Nothing is built or played until it is asked for."""
 
     given: Game | Source
-    jury: Jury
-    conditions: Conditions
+    settings: EvaluationSettings
+    options: RunOptions
 
     @lazy
     def game(self) -> Game:
@@ -55,7 +55,7 @@ class Evidence:
         return self._gathered[0]
 
     @property
-    def contest(self) -> Contest | None:
+    def multiplayer(self) -> MultiplayerResults | None:
         return self._gathered[1]
 
     @property
@@ -63,7 +63,7 @@ class Evidence:
         return self._gathered[2]
 
     def episodes(self) -> pl.DataFrame:
-        tables = [("profile", self.profile.trials), *(self.contest.tables() if self.contest else ())]
+        tables = [("profile", self.profile.trials), *(self.multiplayer.tables() if self.multiplayer else ())]
         name = pl.lit(self.given.name).alias("game")
         labelled = [
             table.select(name, pl.lit(purpose).alias("purpose"), pl.all()) for purpose, table in tables
@@ -71,17 +71,17 @@ class Evidence:
         return pl.concat(labelled, how="diagonal").drop("series", "actions")
 
     @lazy
-    def _gathered(self) -> tuple[Profile, Contest | None, int]:
-        game, jury = self.game, self.jury
-        players = jury.agents or tuple(map(agent, jury.names(game)))
+    def _gathered(self) -> tuple[Profile, MultiplayerResults | None, int]:
+        game, settings = self.game, self.settings
+        players = settings.agents or tuple(map(agent, settings.names(game)))
         searching = not all(map(is_quick, players))
-        affordable = affordable_budget(game, self.conditions) if searching else self.conditions.budget
-        conditions = replace(self.conditions, budget=jury.budget or affordable)
+        affordable = affordable_budget(game, self.options) if searching else self.options.budget
+        options = replace(self.options, budget=settings.budget or affordable)
         if game.players == 1:
             each_level_alike = -(-LEAST_EPISODES // len(game.levels)) * len(game.levels)
-            profile = Profile.play(game, players, jury.episodes or each_level_alike, conditions)
-            return profile, None, conditions.budget
-        sampler = Sampler.of(game, conditions, jury.episodes)
-        sampler = sampler.weighed(game, conditions) if searching else sampler
-        profile = Profile.play(game, players, sampler.searching(), conditions)
-        return profile, Contest.play(profile, jury.agents, sampler, conditions), conditions.budget
+            profile = Profile.play(game, players, settings.episodes or each_level_alike, options)
+            return profile, None, options.budget
+        sizer = SampleSizer.of(game, options, settings.episodes)
+        sizer = sizer.adjusted_for_search(game, options) if searching else sizer
+        profile = Profile.play(game, players, sizer.searching(), options)
+        return profile, MultiplayerResults.play(profile, settings.agents, sizer, options), options.budget

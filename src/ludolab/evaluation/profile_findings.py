@@ -57,7 +57,7 @@ def skill_finding(profile: Profile) -> Finding:
     return Finding("good", "rewards skill", f"{detail}.")
 
 
-def play_findings(profile: Profile, other_traces: Iterable[Trace] = ()) -> Iterator[Finding]:
+def profile_findings(profile: Profile, other_traces: Iterable[Trace] = ()) -> Iterator[Finding]:
     """The bad ones are the game's flaws. Causes come before their effects."""
     yield from _how_episodes_end(profile)
     yield from _idling(profile)

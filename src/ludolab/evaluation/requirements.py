@@ -1,4 +1,4 @@
-"""Conditions on a game's figures, such as `seat_advantage<0.05`."""
+"""RunOptions on a game's figures, such as `seat_advantage<0.05`."""
 
 import operator
 import re
@@ -7,8 +7,8 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from ludolab.core.diagnostics import UsageError, suggest
-from ludolab.evaluation.game_evaluation import Verdict
-from ludolab.evaluation.metrics import MEASURES
+from ludolab.evaluation.game_evaluation import GameEvaluation
+from ludolab.evaluation.metrics import METRICS
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.profile import AgentProfile
 
@@ -18,7 +18,7 @@ _FORM = re.compile(r"\s*([^<>\s]+)\s*([<>]=?)\s*([-+]?(?:\d+[.,]?\d*|[.,]\d+))\s
 
 @dataclass(frozen=True)
 class Requirement:
-    figure: str  # a measure, or an agent's own figure, as in `mcts.win_rate`
+    estimate: str  # a measure, or an agent's own figure, as in `mcts.win_rate`
     relation: str
     bound: float
 
@@ -28,28 +28,32 @@ class Requirement:
             raise UsageError(
                 f"a requirement reads like 'seat_advantage<0.05' or 'mcts.win_rate>=50%', not {text!r}"
             )
-        figure, relation, number, percent = parts.groups()
-        return cls(figure, relation, float(number.replace(",", ".")) / (100 if percent else 1))
+        estimate, relation, number, percent = parts.groups()
+        return cls(estimate, relation, float(number.replace(",", ".")) / (100 if percent else 1))
 
     def check_figure(self, is_contest: bool, agents: Collection[str]) -> None:
         """Refuse a figure that the evaluation will not give, before any time is spent on it."""
-        known = ["skill", "flaws", *(MEASURES if is_contest else ())]
+        known = ["skill", "flaws", *(METRICS if is_contest else ())]
         known += [f"{agent}.{field.name}" for agent in agents for field in fields(AgentProfile)]
-        if self.figure not in known:
-            raise UsageError(f"this evaluation has no figure {self.figure!r}. {suggest(self.figure, known)}")
+        if self.estimate not in known:
+            raise UsageError(
+                f"this evaluation has no figure {self.estimate!r}. {suggest(self.estimate, known)}"
+            )
 
-    def check(self, verdict: Verdict) -> "Checked":
-        if self.figure == "flaws":
-            return Checked(verdict.name, self, Estimate.exactly(len(verdict.flaws)), verdict.flaws)
-        agent, _, field = self.figure.rpartition(".")
-        found = getattr(verdict.agents.get(agent), field, None) if agent else verdict.measures.get(field)
-        return Checked(verdict.name, self, found if found and found.samples else None)
+    def check(self, evaluation: GameEvaluation) -> "Checked":
+        if self.estimate == "flaws":
+            return Checked(evaluation.name, self, Estimate.exactly(len(evaluation.flaws)), evaluation.flaws)
+        agent, _, field = self.estimate.rpartition(".")
+        found = (
+            getattr(evaluation.agents.get(agent), field, None) if agent else evaluation.measures.get(field)
+        )
+        return Checked(evaluation.name, self, found if found and found.samples else None)
 
     def met_by(self, value: float) -> bool:
         return bool(_RELATIONS[self.relation](value, self.bound))
 
     def __str__(self) -> str:
-        return f"{self.figure} {self.relation} {self.bound:g}"
+        return f"{self.estimate} {self.relation} {self.bound:g}"
 
 
 @dataclass(frozen=True)
@@ -64,8 +68,8 @@ class Checked:
         return self.estimate is not None and self.requirement.met_by(self.estimate.value)
 
     def to_json(self) -> dict[str, Any]:
-        figure = self.estimate.to_json() if self.estimate else {}
-        return {"game": self.game, "require": str(self.requirement), "met": self.met, **figure}
+        estimate = self.estimate.to_json() if self.estimate else {}
+        return {"game": self.game, "require": str(self.requirement), "met": self.met, **estimate}
 
     def __str__(self) -> str:
         found = f"it is {self.estimate:.3f}" if self.estimate else "it could not be measured"

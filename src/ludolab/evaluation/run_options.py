@@ -18,7 +18,7 @@ MOST_RECORDED = 400  # episodes of a series
 
 
 @dataclass(frozen=True)
-class Conditions:
+class RunOptions:
     seed: int = 0
     budget: int = DEFAULT_BUDGET
     max_ticks: int | None = None

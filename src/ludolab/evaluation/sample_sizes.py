@@ -10,7 +10,7 @@ from ludolab.arena.episodes import Series
 from ludolab.arena.tracing import recordings, trace
 from ludolab.core.game import Game
 from ludolab.core.player import Agent
-from ludolab.evaluation.run_options import Conditions
+from ludolab.evaluation.run_options import RunOptions
 
 PAPER_TRIALS = 200
 PAPER_ROLLOUTS = 1000
@@ -24,7 +24,7 @@ _QUICK_AGENTS = ("do-nothing", "random", "one-step-score", "one-step-heuristic",
 
 
 @dataclass(frozen=True)
-class Sample:
+class SampleSize:
     episodes: int
     trials: int = PAPER_TRIALS  # of each battle that balance needs
     forecasts: int = LEAST_EPISODES  # episodes whose tension is measured
@@ -36,7 +36,7 @@ def is_quick(player: Agent) -> bool:
 
 
 @dataclass(frozen=True)
-class Sampler:
+class SampleSizer:
     """Sizes samples for one game, from how long and how wide its random play is."""
 
     steps: float
@@ -47,44 +47,44 @@ class Sampler:
     step_cost: float = 1.0
 
     @classmethod
-    def of(cls, game: Game, conditions: Conditions, episodes: int | None = None) -> "Sampler":
-        pilot = _pilot(game, agent("random"), _PILOT_EPISODES, conditions)
+    def of(cls, game: Game, options: RunOptions, episodes: int | None = None) -> "SampleSizer":
+        pilot = _pilot(game, agent("random"), _PILOT_EPISODES, options)
         choices = np.concatenate([trace(recording).choices for recording in recordings(game, pilot)])
         steps = max(len(choices), 1)
-        return cls(steps / _PILOT_EPISODES, max(choices.sum() / steps, 1), conditions.budget, episodes)
+        return cls(steps / _PILOT_EPISODES, max(choices.sum() / steps, 1), options.budget, episodes)
 
-    def weighed(self, game: Game, conditions: Conditions) -> "Sampler":
+    def adjusted_for_search(self, game: Game, options: RunOptions) -> "SampleSizer":
         """Allow for costly steps, and for searchers that outlast random players."""
         searches = 0.0
         if not self.episodes:
             light = agent(f"mcts@{max(self.budget // _LIGHT_SHARE, 1)}")
-            ticks = _pilot(game, light, _LIGHT_EPISODES, conditions)["ticks"].to_numpy().mean()
+            ticks = _pilot(game, light, _LIGHT_EPISODES, options)["ticks"].to_numpy().mean()
             searches = float(ticks) * (game.players if game.type.is_real_time else 1)
         return replace(self, searches=searches, step_cost=max(game.step_cost, 1))
 
     def searching(self) -> int:
         """Episodes for a line-up with an agent that spends its whole budget."""
-        return self.episodes or self._afford(
+        return self.episodes or self._affordable(
             max(self.steps, self.searches) * self.budget, LEAST_EPISODES, 100
         )
 
-    def sample(self, player: Agent) -> Sample:
+    def sample(self, player: Agent) -> SampleSize:
         quick = is_quick(player)
-        many = self._afford(self.steps * self.branching, 100, 2000)
+        many = self._affordable(self.steps * self.branching, 100, 2000)
         episodes = self.episodes or (many if quick else self.searching())
         trials = self.episodes or (PAPER_TRIALS if quick else max(episodes // 6, 2))
         steps_a_rollout = min(self.steps, FORECAST_MOMENTS) * self.steps / 2  # one from every moment
-        fewest = self._afford(steps_a_rollout * _LEAST_ROLLOUTS, _LEAST_FORECASTS, LEAST_EPISODES)
-        forecasts = min(self._afford(steps_a_rollout * PAPER_ROLLOUTS, fewest, 50), episodes)
+        fewest = self._affordable(steps_a_rollout * _LEAST_ROLLOUTS, _LEAST_FORECASTS, LEAST_EPISODES)
+        forecasts = min(self._affordable(steps_a_rollout * PAPER_ROLLOUTS, fewest, 50), episodes)
         most_rollouts = min(max(self.budget // 2, _LEAST_ROLLOUTS), PAPER_ROLLOUTS)
-        rollouts = self._afford(steps_a_rollout * forecasts, _LEAST_ROLLOUTS, most_rollouts)
-        return Sample(episodes, trials, forecasts, rollouts)
+        rollouts = self._affordable(steps_a_rollout * forecasts, _LEAST_ROLLOUTS, most_rollouts)
+        return SampleSize(episodes, trials, forecasts, rollouts)
 
-    def _afford(self, steps_each: float, least: int, most: int) -> int:
+    def _affordable(self, steps_each: float, least: int, most: int) -> int:
         """As many tens as one sample's steps pay for, within bounds."""
         return min(max(int(_STEPS_A_SAMPLE / (steps_each * self.step_cost)) // 10 * 10, least), most)
 
 
-def _pilot(game: Game, player: Agent, episodes: int, conditions: Conditions) -> pl.DataFrame:
+def _pilot(game: Game, player: Agent, episodes: int, options: RunOptions) -> pl.DataFrame:
     series = Series(game, (player,) * game.players, episodes)
-    return conditions.play(f"a pilot by {player.name}", [series], actions=True)
+    return options.play(f"a pilot by {player.name}", [series], actions=True)

@@ -12,8 +12,8 @@ from ludolab.arena.tracing import Forecast, Recording, Trace, forecast, recordin
 from ludolab.core.game import Game, Result
 from ludolab.core.lazy import lazy
 from ludolab.core.player import Agent
-from ludolab.evaluation.run_options import MOST_RECORDED, Conditions
-from ludolab.evaluation.sample_sizes import FORECAST_MOMENTS, Sample
+from ludolab.evaluation.run_options import MOST_RECORDED, RunOptions
+from ludolab.evaluation.sample_sizes import FORECAST_MOMENTS, SampleSize
 from ludolab.measures import course, outcomes
 from ludolab.measures.usage import Usage, usage
 
@@ -24,8 +24,8 @@ class SelfPlay:
 
     game: Game
     agent: Agent
-    sample: Sample
-    conditions: Conditions
+    sample: SampleSize
+    options: RunOptions
 
     @lazy
     def battles(self) -> list[tuple[int, int]]:
@@ -36,21 +36,21 @@ class SelfPlay:
         """Mixed armies on both sides, where the game has such a thing; otherwise materials at random."""
         mixed = outcomes.mixed_armies(self.game.materials, self.game.players)
         series = [self._series(self.sample.episodes, mixed)]
-        return self.conditions.record(f"{self.agent.name} against itself", series)
+        return self.options.record(f"{self.agent.name} against itself", series)
 
     @lazy
     def balance_episodes(self) -> pl.DataFrame:
         if not self.battles:
             return self.episodes
         series = [self._series(self.sample.trials, battle) for battle in self.battles]
-        return self.conditions.play(f"mixed against pure armies, by {self.agent.name}", series)
+        return self.options.play(f"mixed against pure armies, by {self.agent.name}", series)
 
     @lazy
     def material_episodes(self) -> pl.DataFrame:
         """Every material against every other."""
         if not self.battles:
             return self.episodes
-        return self.conditions.play(f"matchups, by {self.agent.name}", [self._series(self.sample.episodes)])
+        return self.options.play(f"matchups, by {self.agent.name}", [self._series(self.sample.episodes)])
 
     @lazy
     def recordings(self) -> list[Recording]:
@@ -68,19 +68,19 @@ class SelfPlay:
     @lazy
     def uncertainties(self) -> list[NDArray[np.float64]]:
         """For each of the first few episodes, the outcome's entropy at evenly spaced turns."""
-        curves = self.conditions.once(f"tension, by {self.agent.name}", self._forecast)["uncertainty"]
+        curves = self.options.once(f"tension, by {self.agent.name}", self._forecast)["uncertainty"]
         return [curve.to_numpy() for curve in curves]
 
     def _forecast(self) -> pl.DataFrame:
-        limit = self.conditions.max_ticks or default_max_ticks(self.game)
+        limit = self.options.max_ticks or default_max_ticks(self.game)
         requests = []
         for recording, traced in zip(self.recordings[: self.sample.forecasts], self.traces, strict=False):
             turns = traced.turns
             spaced = np.linspace(0, len(turns) - 1, min(len(turns), FORECAST_MOMENTS)).round().astype(int)
             requests.append(Forecast(recording, turns[spaced], self.sample.rollouts, limit))
-        progress = self.conditions.progress
+        progress = self.options.progress
         progress.begin(f"{self.game.name}: tension, by {self.agent.name}", len(requests))
-        counted = self.conditions.workers.map(forecast, requests, progress)
+        counted = self.options.workers.map(forecast, requests, progress)
         return pl.DataFrame({"uncertainty": [course.uncertainty(counts).tolist() for counts in counted]})
 
     @lazy
@@ -100,4 +100,4 @@ class SelfPlay:
         ]
 
     def _series(self, episodes: int, materials: tuple[int, ...] | None = None) -> Series:
-        return Series(self.game, (self.agent,) * self.game.players, episodes, self.conditions.seed, materials)
+        return Series(self.game, (self.agent,) * self.game.players, episodes, self.options.seed, materials)

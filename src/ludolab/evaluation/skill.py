@@ -16,7 +16,7 @@ from ludolab.core.game import Game, Result
 from ludolab.core.lazy import lazy
 from ludolab.core.model import NO_ACTION
 from ludolab.core.player import Agent
-from ludolab.evaluation.run_options import Conditions
+from ludolab.evaluation.run_options import RunOptions
 from ludolab.measures.estimates import Estimate, proportion
 from ludolab.measures.outcomes import has_result, mixed_armies, win_shares
 from ludolab.measures.profile import (
@@ -32,13 +32,13 @@ MOST_TRACED = 50  # episodes an agent, for the map and for which rules fired
 _PROBING_EPISODES = 40
 
 
-def challenge(game: Game, challenger: Agent, holder: Agent, episodes: int, seed: int) -> list[Series]:
+def challenge(game: Game, challenger: Agent, opponent: Agent, episodes: int, seed: int) -> list[Series]:
     """The challenger in each seat in turn, with the holder in the others, on the same seeds.
 
     All seats field the same material, so that an uneven matchup does not drown a difference in skill.
     """
     seats, armies = range(game.players), mixed_armies(game.materials, game.players)
-    lineups = [tuple(challenger if other == seat else holder for other in seats) for seat in seats]
+    lineups = [tuple(challenger if other == seat else opponent for other in seats) for seat in seats]
     return [
         Series(game, lineup, -(-episodes // len(seats)), seed, armies, mirrored=True) for lineup in lineups
     ]
@@ -48,15 +48,15 @@ def can_idle(game: Game) -> bool:
     return game.model.idle != NO_ACTION or game.pass_action is not None
 
 
-def _idling_against_random(game: Game, agents: Sequence[Agent], conditions: Conditions) -> Estimate | None:
+def _idling_against_random(game: Game, agents: Sequence[Agent], options: RunOptions) -> Estimate | None:
     """How often do-nothing wins against random players, if that is surely more than an even share.
 
     Where it cannot idle, that matters only if it plays: as a baseline, it would leave searchers no room.
     """
     if game.players == 1 or not (can_idle(game) or any(one.name == "do-nothing" for one in agents)):
         return None
-    series = challenge(game, agent("do-nothing"), agent("random"), _PROBING_EPISODES, conditions.seed)
-    table = conditions.play("do-nothing against random", series)
+    series = challenge(game, agent("do-nothing"), agent("random"), _PROBING_EPISODES, options.seed)
+    table = options.play("do-nothing against random", series)
     won = proportion(has_result(table, Result.WIN)[range(len(table)), table["series"]])
     return won if won.low > 1 / game.players else None
 
@@ -80,13 +80,13 @@ class Profile:
     idling: Estimate | None = None  # do-nothing's win rate against random, where that made it the opponent
 
     @classmethod
-    def play(cls, game: Game, agents: Sequence[Agent], episodes: int, conditions: Conditions) -> "Profile":
-        idling = _idling_against_random(game, agents, conditions)
-        holder = agent("do-nothing" if idling else "random")
+    def play(cls, game: Game, agents: Sequence[Agent], episodes: int, options: RunOptions) -> "Profile":
+        idling = _idling_against_random(game, agents, options)
+        opponent = agent("do-nothing" if idling else "random")
         series = [
-            one for player in agents for one in challenge(game, player, holder, episodes, conditions.seed)
+            one for player in agents for one in challenge(game, player, opponent, episodes, options.seed)
         ]
-        table = conditions.record("skill", series).with_columns(seat=pl.col("series") % game.players)
+        table = options.record("skill", series).with_columns(seat=pl.col("series") % game.players)
         own = {
             column: pl.coalesce(pl.when(seat=seat).then(f"{column}_{seat}") for seat in range(game.players))
             for column in ("agent", "result", "score")
@@ -161,7 +161,7 @@ class Profile:
 
 
 @dataclass(frozen=True)
-class Bouts:
+class MatchResults:
     """Pairs of agents, and the first one's share of wins with the seats taken in turn."""
 
     shares: dict[tuple[str, str], Estimate]
@@ -174,14 +174,14 @@ class Bouts:
         pairs: Sequence[tuple[Agent, Agent]],
         profile: Profile,
         episodes: int,
-        conditions: Conditions,
-    ) -> "Bouts":
+        options: RunOptions,
+    ) -> "MatchResults":
         """`episodes` is the number that the profile was played with."""
         game, names = profile.game, [(one.name, other.name) for one, other in pairs]
         rows = {(name, profile.opponent): profile.trials.filter(agent=name) for name in profile.agents}
         fresh = {name: pair for name, pair in zip(names, pairs, strict=True) if name not in rows}
-        series = [one for pair in fresh.values() for one in challenge(game, *pair, episodes, conditions.seed)]
-        played = [conditions.play(stage, series)] if series else []
+        series = [one for pair in fresh.values() for one in challenge(game, *pair, episodes, options.seed)]
+        played = [options.play(stage, series)] if series else []
         for number, name in enumerate(fresh):
             rows[name] = played[0].filter(pl.col("series") // game.players == number)
 

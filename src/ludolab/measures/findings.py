@@ -8,7 +8,7 @@ from typing import Literal
 from ludolab.measures.estimates import Estimate
 
 Tone = Literal["good", "warning", "bad", "note"]
-Readings = Mapping[str, Estimate]  # one figure as each agent gives it, the main agent first
+ByAgent = Mapping[str, Estimate]  # one figure as each agent gives it, the main agent first
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,22 +27,24 @@ class Support(Enum):
     AGREED = "one agent shows it, and the others point the same way"
 
 
-def above(readings: Readings, threshold: float, margin: float = 0.0) -> Support:
+def above(estimates: ByAgent, threshold: float, margin: float = 0.0) -> Support:
     """Whether a figure lies above a threshold, by a margin that makes it worth saying."""
-    sampled = [reading for reading in readings.values() if reading.samples]
-    surest = max((reading.low for reading in sampled), default=threshold)
+    sampled = [estimate for estimate in estimates.values() if estimate.samples]
+    surest = max((estimate.low for estimate in sampled), default=threshold)
     if not surest > threshold + margin:
         return Support.NONE
     # An agent that surely reads lower than the surest one must clear the margin by itself.
-    agreed = all(reading.value > threshold + (margin if reading.high < surest else 0) for reading in sampled)
+    agreed = all(
+        estimate.value > threshold + (margin if estimate.high < surest else 0) for estimate in sampled
+    )
     return Support.AGREED if agreed else Support.SPLIT
 
 
-def below(readings: Readings, threshold: float, margin: float = 0.0) -> Support:
-    return above({agent: reading.scaled(-1) for agent, reading in readings.items()}, -threshold, margin)
+def below(estimates: ByAgent, threshold: float, margin: float = 0.0) -> Support:
+    return above({agent: estimate.scaled(-1) for agent, estimate in estimates.items()}, -threshold, margin)
 
 
-def quoted(readings: Readings, spec: str = ".0%") -> str:
+def quoted(estimates: ByAgent, spec: str = ".0%") -> str:
     return "; ".join(
-        f"{reading:{spec}} with {agent}" for agent, reading in readings.items() if reading.samples
+        f"{estimate:{spec}} with {agent}" for agent, estimate in estimates.items() if estimate.samples
     )

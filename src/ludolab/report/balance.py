@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ludolab.balancing import findings as words
-from ludolab.balancing.evaluator import Gauge
+from ludolab.balancing import findings as wording
+from ludolab.balancing.evaluator import Evaluator
 from ludolab.balancing.goal import Target
-from ludolab.balancing.search import Fix, Repair
+from ludolab.balancing.search import BalanceResult, Fix
 from ludolab.core.game import Game
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding
@@ -21,111 +21,121 @@ class Table(NamedTuple):
     rows: list[list[str]]
 
 
-def change_table(game: Game, repair: Repair) -> Table:
-    return Table(["Constant", "Now", "Change to"], words.change_rows(game, repair.best.changes))
+def change_table(game: Game, result: BalanceResult) -> Table:
+    return Table(["Constant", "Now", "Change to"], wording.change_rows(game, result.best.changes))
 
 
-def target_table(gauge: Gauge, repair: Repair) -> Table:
-    before, best = repair.before, repair.best
-    columns = {"Before": before.figures, "After": best.figures} if best.changes else {"Now": best.figures}
+def target_table(evaluator: Evaluator, result: BalanceResult) -> Table:
+    before, best = result.before, result.best
+    columns = (
+        {"Before": before.estimates, "After": best.estimates} if best.changes else {"Now": best.estimates}
+    )
     if best.second_opinion:
-        columns[f"{'After, with' if best.changes else 'With'} {gauge.agents[1].name}"] = best.second_opinion
+        columns[f"{'After, with' if best.changes else 'With'} {evaluator.agents[1].name}"] = (
+            best.second_opinion
+        )
     rows = [
         [
             target.title,
             target.band,
-            *(words.figure_text(one[target.figure], target.spec) for one in columns.values()),
+            *(wording.estimate_text(one[target.metric], target.spec) for one in columns.values()),
         ]
-        for target in words.shown_targets(repair)
+        for target in wording.shown_targets(result)
     ]
     return Table(["Figure", "Target", *columns], rows)
 
 
-def alternative_table(game: Game, repair: Repair) -> Table:
+def alternative_table(game: Game, result: BalanceResult) -> Table:
     rows = []
-    for fix in repair.alternatives:
-        worst = words.farthest(repair.goal, fix.figures)
-        figure = f"{worst.title} {words.figure_text(fix.figures[worst.figure], worst.spec)}"
-        met = "no" if repair.goal.missed(fix.figures) else "yes"
-        rows.append([str(len(fix.changes)), met, figure, words.changes_text(game, fix.changes)])
+    for fix in result.alternatives:
+        worst = wording.farthest(result.goal, fix.estimates)
+        metric = f"{worst.title} {wording.estimate_text(fix.estimates[worst.metric], worst.spec)}"
+        met = "no" if result.goal.missed(fix.estimates) else "yes"
+        rows.append([str(len(fix.changes)), met, metric, wording.changes_text(game, fix.changes)])
     return Table(["Changes", "Meets the goal", "Farthest figure", "What to change"], rows)
 
 
-def lever_table(game: Game, repair: Repair, count: int = _MOST_LEVERS) -> Table:
+def sensitivity_table(game: Game, result: BalanceResult, count: int = _MOST_LEVERS) -> Table:
     rows = [
         [
-            words.changes_text(game, {one.name: one.value}),
+            wording.changes_text(game, {one.name: one.value}),
             one.target.title,
-            words.figure_text(one.shift, one.target.spec),
+            wording.estimate_text(one.shift, one.target.spec),
         ]
-        for one in repair.levers[:count]
+        for one in result.sensitivities[:count]
     ]
     return Table(["This alone", "moves", "by"], rows)
 
 
-def balance_page(gauge: Gauge, repair: Repair, method: str, diff: str) -> str:
-    game, changes = gauge.game, repair.best.changes
+def balance_page(evaluator: Evaluator, result: BalanceResult, method: str, diff: str) -> str:
+    game, changes = evaluator.game, result.best.changes
     sections = [
         sheet_section(game),
         page.section(
             "The fix" if changes else "Findings",
-            page.table(*change_table(game, repair)) if changes else None,
-            page.findings(words.findings(gauge, repair)),
+            page.table(*change_table(game, result)) if changes else None,
+            page.findings(wording.findings(evaluator, result)),
             page.folded("As a diff", page.listing(diff, diff=True)) if diff else None,
         ),
         page.section(
-            "Before and after", _share_chart(repair), page.table(*target_table(gauge, repair), method)
+            "Before and after", _share_chart(result), page.table(*target_table(evaluator, result), method)
         ),
         page.section(
             "Alternatives",
-            page.table(*alternative_table(game, repair), "The best balance found for each number of changes.")
-            if repair.alternatives
+            page.table(*alternative_table(game, result), "The best balance found for each number of changes.")
+            if result.alternatives
             else None,
         ),
-        page.section("What matters most", _lever_chart(game, repair)),
+        page.section("What matters most", _sensitivity_chart(game, result)),
     ]
-    return page.page(f"Balancing {game.name}", sections, verdict=words.verdict(game, repair))
+    return page.page(f"Balancing {game.name}", sections, verdict=wording.verdict(game, result))
 
 
-def _share_chart(repair: Repair) -> str | None:
-    shares = [target for target in words.shown_targets(repair) if "%" in target.spec]
-    fixes = {"Before": repair.before, "After": repair.best} if repair.best.changes else {"Now": repair.best}
-    series = {name: [fix.figures[target.figure] for target in shares] for name, fix in fixes.items()}
+def _share_chart(result: BalanceResult) -> str | None:
+    shares = [target for target in wording.shown_targets(result) if "%" in target.spec]
+    fixes = {"Before": result.before, "After": result.best} if result.best.changes else {"Now": result.best}
+    series = {name: [fix.estimates[target.metric] for target in shares] for name, fix in fixes.items()}
     centres = {round((target.low + target.high) / 2, 6) for target in shares if target.high - target.low < 1}
     reference = centres.pop() if len(centres) == 1 else None
     titles = [target.title for target in shares]
     return charts.bars("Shares", titles, series, spec=".1%", reference=reference) if shares else None
 
 
-def _lever_chart(game: Game, repair: Repair) -> str | None:
-    levers = repair.levers[:_MOST_LEVERS]
-    if not levers:
+def _sensitivity_chart(game: Game, result: BalanceResult) -> str | None:
+    sensitivities = result.sensitivities[:_MOST_LEVERS]
+    if not sensitivities:
         return None
-    sizes = [one.shift.scaled((1 if one.shift.value > 0 else -1) / one.target.tolerance) for one in levers]
+    sizes = [
+        one.shift.scaled((1 if one.shift.value > 0 else -1) / one.target.tolerance) for one in sensitivities
+    ]
     chart = charts.bars(
         "The largest effect of one change",
-        [one.name for one in levers],
+        [one.name for one in sensitivities],
         {"Effect": sizes},
         spec=".1f",
         caption="In tolerances: 1 is the distance from the middle of a target's band to its edge.",
     )
-    return page.side_by_side(chart, page.table(*lever_table(game, repair)))
+    return page.side_by_side(chart, page.table(*sensitivity_table(game, result)))
 
 
-def set_table(gauge: Gauge, figures: Sequence[Target], before: Fix, sets: Sequence[Fix]) -> Table:
+def set_table(evaluator: Evaluator, estimates: Sequence[Target], before: Fix, sets: Sequence[Fix]) -> Table:
     rows = []
     for name, fix in {"As written": before, **{f"Set {n}": fix for n, fix in enumerate(sets, 1)}}.items():
-        for player, found in zip(gauge.agents, (fix.figures, fix.second_opinion), strict=False):
+        for player, found in zip(evaluator.agents, (fix.estimates, fix.second_opinion), strict=False):
             if found:
                 rows.append(
-                    [name, player.name, *(words.figure_text(found[one.figure], one.spec) for one in figures)]
+                    [
+                        name,
+                        player.name,
+                        *(wording.estimate_text(found[one.metric], one.spec) for one in estimates),
+                    ]
                 )
-    return Table(["Unit set", "Played by", *(one.title for one in figures)], rows)
+    return Table(["Unit set", "Played by", *(one.title for one in estimates)], rows)
 
 
 def stats_table(fix: Fix) -> Table:
     """A row for each class, and a column for each attribute."""
-    cells = {name.rpartition(".")[::2]: words.value_text(value) for name, value in fix.changes.items()}
+    cells = {name.rpartition(".")[::2]: wording.value_text(value) for name, value in fix.changes.items()}
     owners, attributes = (list(dict.fromkeys(part)) for part in zip(*cells, strict=True))
     rows = [
         [owner or "game", *(cells.get((owner, attribute), "") for attribute in attributes)]
@@ -135,23 +145,26 @@ def stats_table(fix: Fix) -> Table:
 
 
 def unit_sets_page(
-    gauge: Gauge,
+    evaluator: Evaluator,
     verdict: Finding,
-    aims: Sequence[Target],
+    objectives: Sequence[Target],
     table: Table,
     fixes: Sequence[Fix],
 ) -> str:
     """`fixes` are the game as written, and then each set."""
     names = ["As written", *(f"Set {number}" for number in range(1, len(fixes)))]
-    bars = [charts.bars(aim.title, names, {aim.title: _column(fixes, aim)}, spec=aim.spec) for aim in aims]
+    bars = [
+        charts.bars(objective.title, names, {objective.title: _column(fixes, objective)}, spec=objective.spec)
+        for objective in objectives
+    ]
     stats = [page.table(*stats_table(fix), name) for name, fix in zip(names[1:], fixes[1:], strict=True)]
     sections = [
-        sheet_section(gauge.game),
+        sheet_section(evaluator.game),
         page.section("Confirmed figures", page.side_by_side(*bars), page.table(*table)),
         page.section("The units", *stats),
     ]
-    return page.page(f"Unit sets for {gauge.game.name}", sections, verdict=verdict)
+    return page.page(f"Unit sets for {evaluator.game.name}", sections, verdict=verdict)
 
 
-def _column(fixes: Sequence[Fix], aim: Target) -> list[Estimate]:
-    return [fix.figures[aim.figure] for fix in fixes]
+def _column(fixes: Sequence[Fix], objective: Target) -> list[Estimate]:
+    return [fix.estimates[objective.metric] for fix in fixes]

@@ -8,15 +8,15 @@ from markupsafe import Markup
 
 from ludolab.core.diagnostics import Diagnostic
 from ludolab.core.game import Ending, Result
-from ludolab.evaluation.game_evaluation import MOST_DETAILED, Verdict, ranked
-from ludolab.evaluation.metrics import MEASURES
-from ludolab.evaluation.multiplayer import Contest
+from ludolab.evaluation.game_evaluation import MOST_DETAILED, GameEvaluation, ranked
+from ludolab.evaluation.metrics import METRICS
+from ludolab.evaluation.multiplayer import MultiplayerResults
 from ludolab.evaluation.profile_findings import level_name
 from ludolab.evaluation.skill import Profile
 from ludolab.measures.profile import PROFILE_COLUMNS, AgentProfile
 from ludolab.report import charts, page
 from ludolab.report.film import replay_player
-from ludolab.report.multiplayer import contest_sections
+from ludolab.report.multiplayer import multiplayer_sections
 from ludolab.report.sheets import reading_section, split_findings
 from ludolab.report.traffic import traffic_map
 
@@ -26,29 +26,29 @@ _HEADLINE_MEASURES = ("balance", "tension", "lead_changes", "seat_advantage")
 
 
 def evaluation_page(
-    verdicts: Sequence[Verdict],
+    evaluations: Sequence[GameEvaluation],
     pooled: Mapping[str, AgentProfile],
     diagnostics: Sequence[Diagnostic],
     subtitle: str,
 ) -> str:
-    if len(verdicts) == 1:
-        [verdict] = verdicts
-        parts = [_unjudged(diagnostics), *_sections(verdict)]
-        return page.page(verdict.name, parts, subtitle=subtitle, verdict=verdict.headline)
-    order = ranked(verdicts)
+    if len(evaluations) == 1:
+        [evaluation] = evaluations
+        parts = [_unjudged(diagnostics), *_sections(evaluation)]
+        return page.page(evaluation.name, parts, subtitle=subtitle, verdict=evaluation.headline)
+    order = ranked(evaluations)
     sections = [
         page.section("Ranking", *_ranking(order)),
         _unjudged(diagnostics),
         page.section("The profile over all games", *_profile_blocks(pooled), "Intervals are over games."),
     ]
     leading = order[:MOST_DETAILED]
-    for verdict in leading:
-        details = page.folded("Details", *_under_subheadings(_sections(verdict, len(leading))))
-        sections.append(page.section(verdict.name, page.findings([verdict.headline]), details))
-    return page.page(f"{len(verdicts):,} games", sections, subtitle=subtitle)
+    for evaluation in leading:
+        details = page.folded("Details", *_under_subheadings(_sections(evaluation, len(leading))))
+        sections.append(page.section(evaluation.name, page.findings([evaluation.headline]), details))
+    return page.page(f"{len(evaluations):,} games", sections, subtitle=subtitle)
 
 
-def _ranking(order: Sequence[Verdict]) -> Iterator[Markup]:
+def _ranking(order: Sequence[GameEvaluation]) -> Iterator[Markup]:
     leading = order[:MOST_DETAILED]
     if any(skills := [one.skill for one in leading]):
         names = [one.name for one in leading]
@@ -78,40 +78,40 @@ def _under_subheadings(sections: Iterable[page.Section]) -> Iterator[Markup]:
         yield from part.blocks
 
 
-def _sections(verdict: Verdict, one_of: int = 1) -> Iterator[page.Section]:
-    reading, findings = split_findings(verdict.findings, verdict.source)
-    yield reading_section(reading)
-    if verdict.has_figures:
-        yield page.section("", page.cards(_cards(verdict.profile, verdict.contest)))
+def _sections(evaluation: GameEvaluation, one_of: int = 1) -> Iterator[page.Section]:
+    sheet_notes, findings = split_findings(evaluation.findings, evaluation.source)
+    yield reading_section(sheet_notes)
+    if evaluation.has_figures:
+        yield page.section("", page.cards(_cards(evaluation.profile, evaluation.multiplayer)))
     yield page.section("Findings", page.findings(findings) if findings else "Nothing stands out.")
-    if verdict.has_figures:
-        yield from _play_sections(verdict, one_of)
-    yield page.section("", page.folded("The rules", page.listing(verdict.source.rules.content)))
+    if evaluation.has_figures:
+        yield from _play_sections(evaluation, one_of)
+    yield page.section("", page.folded("The rules", page.listing(evaluation.source.rules.content)))
 
 
-def _play_sections(verdict: Verdict, one_of: int) -> Iterator[page.Section]:
-    profile, contest = verdict.profile, verdict.contest
-    if contest:
-        yield from contest_sections(contest)
-    against = f"Each agent takes every seat in turn, against {profile.opponent}." if contest else None
-    yield page.section("The performance profile", against, *_profile_blocks(verdict.agents))
+def _play_sections(evaluation: GameEvaluation, one_of: int) -> Iterator[page.Section]:
+    profile, multiplayer = evaluation.profile, evaluation.multiplayer
+    if multiplayer:
+        yield from multiplayer_sections(multiplayer)
+    against = f"Each agent takes every seat in turn, against {profile.opponent}." if multiplayer else None
+    yield page.section("The performance profile", against, *_profile_blocks(evaluation.agents))
     best = profile.best.row(0, named=True)
     outcome = best["ending"] if best["result"] == Result.ONGOING else best["result"]
     caption = f"{best['agent']}: {outcome}, with a score of {best['score']:g} after {best['ticks']:,} ticks."
     yield page.section(
         "The best episode", replay_player(profile.best_recording, caption=caption, one_of=one_of)
     )
-    maps = page.side_by_side(*_maps(profile)) if verdict.game.model.place else None
+    maps = page.side_by_side(*_maps(profile)) if evaluation.game.model.place else None
     yield page.section("Where agents go and die", maps)
 
 
-def _cards(profile: Profile, contest: Contest | None) -> Iterator[page.Card]:
+def _cards(profile: Profile, multiplayer: MultiplayerResults | None) -> Iterator[page.Card]:
     if profile.skill:
         yield page.Card("Skill differentiation", profile.skill, ".2f", f"with {profile.best_searcher}")
-    if contest:
+    if multiplayer:
         for name in _HEADLINE_MEASURES:
-            agent, figure = next(iter(contest.measures[name].items()))
-            yield page.Card(MEASURES[name].title, figure, MEASURES[name].spec, f"with {agent}")
+            agent, estimate = next(iter(multiplayer.measures[name].items()))
+            yield page.Card(METRICS[name].title, estimate, METRICS[name].spec, f"with {agent}")
         return
     for player in (profile.best_searcher, "random", "do-nothing"):
         if player and (played := profile.agents.get(player)):
@@ -123,8 +123,8 @@ def _cards(profile: Profile, contest: Contest | None) -> Iterator[page.Card]:
 def _profile_blocks(profiles: Mapping[str, AgentProfile]) -> Iterator[Markup]:
     def chart(field: str) -> Markup:
         title, spec = PROFILE_COLUMNS[field]
-        figures = [getattr(one, field) for one in profiles.values()]
-        return charts.bars(title, list(profiles), {title: figures}, spec=spec, span=(0, 1.02))
+        estimates = [getattr(one, field) for one in profiles.values()]
+        return charts.bars(title, list(profiles), {title: estimates}, spec=spec, span=(0, 1.02))
 
     yield page.side_by_side(chart("win_rate"), chart("normalised_score"))
     columns = [page.Column("Agent"), *(page.Column(*column) for column in PROFILE_COLUMNS.values())]

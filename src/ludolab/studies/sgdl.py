@@ -14,9 +14,9 @@ from ludolab.agents import agent
 from ludolab.core.game import Game
 from ludolab.core.progress import Progress
 from ludolab.core.streams import child_seed
-from ludolab.evaluation.metrics import MEASURES
-from ludolab.evaluation.run_options import Conditions
-from ludolab.evaluation.sample_sizes import Sample
+from ludolab.evaluation.metrics import METRICS
+from ludolab.evaluation.run_options import RunOptions
+from ludolab.evaluation.sample_sizes import SampleSize
 from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.measures.estimates import Estimate, mean, proportion
 from ludolab.studies import unit_sets
@@ -49,7 +49,7 @@ class Survey:
     """How many random configurations, and how much each is played."""
 
     configurations: int
-    sample: Sample
+    sample: SampleSize
     budget: int = 2000  # forward-model steps a move
 
 
@@ -59,23 +59,23 @@ class Effort:
     unit_sets: unit_sets.Effort
 
 
-_PAPER_SAMPLE = Sample(episodes=200, trials=200, forecasts=10, rollouts=1000)
+_PAPER_SAMPLE = SampleSize(episodes=200, trials=200, forecasts=10, rollouts=1000)
 EFFORTS = {
     "quick": Effort(
         (
-            Survey(200, Sample(episodes=4, trials=2, forecasts=1, rollouts=30)),
-            Survey(60, Sample(episodes=2, trials=1, forecasts=1, rollouts=30), budget=500),
-            Survey(30, Sample(episodes=1, trials=1, forecasts=1, rollouts=10)),
-            Survey(10, Sample(episodes=1, trials=1, forecasts=1, rollouts=10), budget=100),
+            Survey(200, SampleSize(episodes=4, trials=2, forecasts=1, rollouts=30)),
+            Survey(60, SampleSize(episodes=2, trials=1, forecasts=1, rollouts=30), budget=500),
+            Survey(30, SampleSize(episodes=1, trials=1, forecasts=1, rollouts=10)),
+            Survey(10, SampleSize(episodes=1, trials=1, forecasts=1, rollouts=10), budget=100),
         ),
         unit_sets.Effort(searcher_trials=5, episodes=3, rollouts=30),
     ),
     "default": Effort(
         (
-            Survey(7000, Sample(episodes=4, trials=3, forecasts=2, rollouts=20)),
-            Survey(900, Sample(episodes=3, trials=2, forecasts=2, rollouts=20), budget=1000),
-            Survey(675, Sample(episodes=2, trials=2, forecasts=1, rollouts=10)),
-            Survey(60, Sample(episodes=1, trials=1, forecasts=1, rollouts=10), budget=300),
+            Survey(7000, SampleSize(episodes=4, trials=3, forecasts=2, rollouts=20)),
+            Survey(900, SampleSize(episodes=3, trials=2, forecasts=2, rollouts=20), budget=1000),
+            Survey(675, SampleSize(episodes=2, trials=2, forecasts=1, rollouts=10)),
+            Survey(60, SampleSize(episodes=1, trials=1, forecasts=1, rollouts=10), budget=300),
         ),
         unit_sets.Effort(searcher_trials=40, episodes=10, rollouts=100),
     ),
@@ -94,9 +94,9 @@ def configuration(game: Game, seed: int) -> Game:
 
 def measure(game: Game, player: str, survey: Survey, seed: int, progress: Progress) -> dict[str, float]:
     """Four of the figures that `ludolab.evaluate` gives, with none of the play that its others need."""
-    conditions = Conditions(seed, survey.budget, progress=progress)
+    conditions = RunOptions(seed, survey.budget, progress=progress)
     played = SelfPlay(configuration(game, seed), agent(player), survey.sample, conditions)
-    return {name: MEASURES[name].estimate(played).value for name in FIGURES}
+    return {name: METRICS[name].estimate(played).value for name in FIGURES}
 
 
 def run(effort: Effort, lab: Lab) -> Study:

@@ -12,8 +12,8 @@ import ludolab
 from ludolab.agents import agent
 from ludolab.core.progress import Progress
 from ludolab.core.streams import child_seed
-from ludolab.evaluation.run_options import Conditions
-from ludolab.evaluation.sample_sizes import PAPER_TRIALS, Sample
+from ludolab.evaluation.run_options import RunOptions
+from ludolab.evaluation.sample_sizes import PAPER_TRIALS, SampleSize
 from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.measures.course import tension
 from ludolab.measures.estimates import Estimate, lowest_proportion, mean, proportion
@@ -55,9 +55,9 @@ def battles(effort: Effort, seed: int, trial: tuple[str, str], progress: Progres
 def uncertainties(effort: Effort, seed: int, trial: tuple[str, str], progress: Progress) -> list[Any]:
     """The entropy of the outcome through each episode of rock-wars."""
     unit_set, player = trial
-    sample = Sample(effort.episodes, forecasts=effort.episodes, rollouts=effort.rollouts)
+    sample = SampleSize(effort.episodes, forecasts=effort.episodes, rollouts=effort.rollouts)
     game = ludolab.load("rock-wars", set={"stats": STATS[unit_set]})
-    return SelfPlay(game, agent(player), sample, Conditions(seed, progress=progress)).uncertainties
+    return SelfPlay(game, agent(player), sample, RunOptions(seed, progress=progress)).uncertainties
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from ludolab.core.diagnostics import UsageError
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
 from ludolab.evaluation.profile_findings import skill_finding
-from ludolab.evaluation.run_options import Conditions
+from ludolab.evaluation.run_options import RunOptions
 from ludolab.evaluation.skill import Profile
 from ludolab.generation.results import Method
 from ludolab.measures.findings import Finding
@@ -70,8 +70,8 @@ def _evaluate(request: JobRequest, source: Source, progress: Progress) -> Iterat
     game = build(source)
     searcher = "planner" if game.source.language == "vgdl" else "mcts"
     agents = [agent("do-nothing"), agent("random"), agent(searcher)]
-    conditions = Conditions(request.seed, _GLANCE_BUDGET, None, Workers(), progress)
-    skill = skill_finding(Profile.play(game, agents, _GLANCE_EPISODES, conditions))
+    options = RunOptions(request.seed, _GLANCE_BUDGET, None, Workers(), progress)
+    skill = skill_finding(Profile.play(game, agents, _GLANCE_EPISODES, options))
     glance = Finding(skill.tone, f"{game.name} {skill.headline}.", skill.detail)
     yield JobResult({"verdict": asdict(glance), "stage": "First glance"})
 

@@ -9,7 +9,7 @@ import pytest
 import ludolab
 from ludolab.agents import agent
 from ludolab.core.progress import Cancelled, Progress
-from ludolab.evaluation.run_options import Conditions
+from ludolab.evaluation.run_options import RunOptions
 from ludolab.generation.candidates import Candidate, Rejected
 from ludolab.generation.games.arcade.playtest import EXPLODES, Playtest, find_fault
 from ludolab.generation.games.objective import Objective
@@ -163,7 +163,7 @@ def test_an_explosion_is_a_label(arcade):
         mapping=["b > bug"],
         rules=["bug TIME > cloneSprite timer=1 repeating=True"],
     )
-    assert find_fault(build_limited(game.source), Conditions()) == EXPLODES
+    assert find_fault(build_limited(game.source), RunOptions()) == EXPLODES
 
 
 def test_a_pile_that_would_stall_a_searcher_is_a_label(arcade):
@@ -171,7 +171,7 @@ def test_a_pile_that_would_stall_a_searcher_is_a_label(arcade):
     game = arcade(
         "wwww\nwAnw\nwwww", sprites=sprites, mapping=["n > nest"], rules=["bug bug > flipDirection"]
     )
-    assert find_fault(game, Conditions(max_ticks=80)).startswith("crowded")
+    assert find_fault(game, RunOptions(max_ticks=80)).startswith("crowded")
 
 
 def test_a_game_too_slow_to_search_is_a_label_unless_its_origin_is_as_slow(arcade, corridor):
@@ -222,7 +222,7 @@ def test_games_that_exploit_the_measure_are_rejected(arcade, level, rule, reason
     )
     with pytest.raises(Rejected, match=reason):
         Playtest(
-            game, [agent("planner")], Conditions(budget=300, max_ticks=200), None, 3, reject_trivial=True
+            game, [agent("planner")], RunOptions(budget=300, max_ticks=200), None, 3, reject_trivial=True
         ).result()
 
 

@@ -10,7 +10,7 @@ from ludolab.core.game import Game
 from ludolab.core.player import Agent
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
-from ludolab.evaluation.run_options import Conditions
+from ludolab.evaluation.run_options import RunOptions
 from ludolab.generation.candidates import Rejected, TrialResult
 from ludolab.generation.screening import build_checked
 
@@ -50,7 +50,7 @@ class SearchSpace(ABC):
     def cross(self, parent: Source, donor: Source, rng: Random, /) -> Source: ...
 
     @abstractmethod
-    def faults(self, game: Game, conditions: Conditions) -> list[str]:
+    def faults(self, game: Game, options: RunOptions) -> list[str]:
         """The reasons why a few cheap episodes show the game to be unplayable."""
 
     @abstractmethod
@@ -66,7 +66,7 @@ class SearchSpace(ABC):
     def screen(self, source: Source, seed: int, progress: Progress) -> Game:
         """Build the game. Raises `Rejected` if it fails the checker or cannot be played."""
         game = build_checked(source, self.allowed_faults, self.spare)
-        for fault in self.faults(game, self.conditions(seed, progress)):
+        for fault in self.faults(game, self.options(seed, progress)):
             if fault not in self.allowed_faults:
                 raise Rejected(fault)
         return game
@@ -86,9 +86,9 @@ class SearchSpace(ABC):
         levels = (Text(f"{name}_lvl{n}.txt", level.content) for n, level in enumerate(source.levels))
         return replace(source, name=name, rules=rules, levels=tuple(levels))
 
-    def conditions(self, seed: int, progress: Progress, thorough: bool = False) -> Conditions:
+    def options(self, seed: int, progress: Progress, thorough: bool = False) -> RunOptions:
         budget = self.budget if thorough else max(self.budget // _BUDGET_DIVISOR, 1)
-        return Conditions(seed, budget, self.max_ticks, progress=progress, attempts=1)
+        return RunOptions(seed, budget, self.max_ticks, progress=progress, attempts=1)
 
 
 def _lines(game: Source) -> set[str]:

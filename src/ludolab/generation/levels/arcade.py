@@ -8,7 +8,7 @@ from ludolab.arena.episodes import MAX_TICKS, Series
 from ludolab.core.diagnostics import InputError
 from ludolab.core.game import Game, Result
 from ludolab.core.source import Source
-from ludolab.evaluation.run_options import Conditions
+from ludolab.evaluation.run_options import RunOptions
 from ludolab.generation.candidates import Rejected, TrialResult
 from ludolab.generation.levels import arcade_layouts as layouts
 from ludolab.generation.levels.arcade_style import Style
@@ -81,29 +81,28 @@ class ArcadeLevelGenerator(LevelGenerator):
         """Limit the number of sprites, because an explosion of them would stall the planner."""
         return build_checked(source, self._allowed_warnings, _SPARE_SPRITES + len(source.levels[0].content))
 
-    def prove(self, game: Game, conditions: Conditions, full_budget: bool) -> tuple[TrialResult, bool]:
-        budget = conditions.budget if full_budget else max(conditions.budget // QUICK_SHARE, 1)
-        conditions = replace(conditions, seed=conditions.seed + full_budget, budget=budget)
-        wins = _wins(game, {PROVER: 1}, conditions)
+    def prove(self, game: Game, options: RunOptions, full_budget: bool) -> tuple[TrialResult, bool]:
+        budget = options.budget if full_budget else max(options.budget // QUICK_SHARE, 1)
+        options = replace(options, seed=options.seed + full_budget, budget=budget)
+        wins = _wins(game, {PROVER: 1}, options)
         if not wins:
             raise Rejected(NOT_WON)
         script = without_initial_wait(game, wins[0])
         crossing = min(game.model.columns + game.model.rows, game.tick_limit or MAX_TICKS)
         is_short = len(script.actions) < crossing / 3
         is_challenge = not is_short and (
-            game.players > 1 or len(_wins(game, {"do-nothing": 1, "random": 3}, conditions)) < 2
+            game.players > 1 or len(_wins(game, {"do-nothing": 1, "random": 3}, options)) < 2
         )
         figures = {"ticks": Estimate.exactly(len(script.actions)), "moves": Estimate.exactly(script.moves)}
         return TrialResult(figures=figures, script=script, agents=(PROVER,) * game.players), is_challenge
 
 
-def _wins(game: Game, episodes: dict[str, int], conditions: Conditions) -> list[ActionScript]:
+def _wins(game: Game, episodes: dict[str, int], options: RunOptions) -> list[ActionScript]:
     """Play a number of episodes with each agent, and return those that are won."""
     series = [
-        Series(game, (agent(name),) * game.players, count, conditions.seed)
-        for name, count in episodes.items()
+        Series(game, (agent(name),) * game.players, count, options.seed) for name, count in episodes.items()
     ]
-    rows = conditions.play("proof", series, actions=True).iter_rows(named=True)
+    rows = options.play("proof", series, actions=True).iter_rows(named=True)
     seats = range(game.players)
     return [
         ActionScript.of(row) for row in rows if any(row[f"result_{seat}"] == Result.WIN for seat in seats)

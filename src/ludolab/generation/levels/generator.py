@@ -7,7 +7,7 @@ from random import Random
 from ludolab.core.game import Game
 from ludolab.core.player import Agent
 from ludolab.core.source import Source
-from ludolab.evaluation.run_options import Conditions
+from ludolab.evaluation.run_options import RunOptions
 from ludolab.generation.candidates import TrialResult
 from ludolab.generation.levels.grid import Codes
 
@@ -42,7 +42,7 @@ class LevelGenerator(ABC):
         """Build the game on a new level. Raises `Rejected` if the checker finds a problem."""
 
     @abstractmethod
-    def prove(self, game: Game, conditions: Conditions, full_budget: bool) -> tuple[TrialResult, bool]:
+    def prove(self, game: Game, options: RunOptions, full_budget: bool) -> tuple[TrialResult, bool]:
         """Find an episode that shows that the level works, and say if it is a challenge. May raise
         `Rejected`.
         """

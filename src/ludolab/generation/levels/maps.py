@@ -10,7 +10,7 @@ from ludolab.arena.episodes import Series
 from ludolab.core.diagnostics import InputError, Reporter, Span, UsageError, has_errors
 from ludolab.core.game import Game
 from ludolab.core.source import Source
-from ludolab.evaluation.run_options import Conditions
+from ludolab.evaluation.run_options import RunOptions
 from ludolab.generation.candidates import TrialResult
 from ludolab.generation.levels.generator import LevelGenerator
 from ludolab.generation.levels.grid import Codes, Grid, Shape, to_codes
@@ -67,10 +67,10 @@ class MapGenerator(LevelGenerator):
     def build(self, source: Source) -> Game:
         return build_checked(source, self._allowed_warnings)
 
-    def prove(self, game: Game, conditions: Conditions, full_budget: bool) -> tuple[TrialResult, bool]:
+    def prove(self, game: Game, options: RunOptions, full_budget: bool) -> tuple[TrialResult, bool]:
         """A map cannot be won as a level is. It must only set up, and give games that do not end at once."""
-        series = Series(game, (self.default_agent,) * game.players, _PROOF_EPISODES, conditions.seed)
-        played = conditions.play("proof", [series], actions=True)
+        series = Series(game, (self.default_agent,) * game.players, _PROOF_EPISODES, options.seed)
+        played = options.play("proof", [series], actions=True)
         typical = played.sort("ticks", maintain_order=True).row(_PROOF_EPISODES // 2, named=True)
         proof = TrialResult(script=ActionScript.of(typical), agents=[self.default_agent.name] * game.players)
         return proof, typical["ticks"] > 2 * game.players

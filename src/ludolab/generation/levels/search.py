@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass, replace
 
 from ludolab.core.progress import Progress
-from ludolab.evaluation.run_options import Conditions
+from ludolab.evaluation.run_options import RunOptions
 from ludolab.generation.candidates import Candidate, TrialResult, passed, run_trials, short_seed
 from ludolab.generation.levels.generator import NOT_WON, QUICK_SHARE, LevelGenerator
 from ludolab.generation.levels.proposals import Proposer, level_text
@@ -34,17 +34,17 @@ class LevelEvaluator:
 
     def attempt(self, candidate: Candidate, progress: Progress, full_budget: bool) -> TrialResult:
         game = self.generator.build(candidate.source)
-        conditions = Conditions(candidate.seed, self.budget, self.max_ticks, progress=progress, attempts=1)
-        proof, is_challenge = self.generator.prove(game, conditions, full_budget)
+        options = RunOptions(candidate.seed, self.budget, self.max_ticks, progress=progress, attempts=1)
+        proof, is_challenge = self.generator.prove(game, options, full_budget)
         miss, figures = 0.0 if is_challenge or self.target.allows_trivial else _NO_CHALLENGE, proof.figures
         if self.target.tolerance is not None:
-            figures = figures | self.target.measure(game, conditions, thorough=False)
+            figures = figures | self.target.measure(game, options, thorough=False)
             miss += self.target.miss(figures)
         return replace(proof, fitness=-miss, figures=figures)
 
     def confirm(self, candidate: Candidate, progress: Progress) -> TrialResult:
-        conditions = Conditions(candidate.seed, self.budget, self.max_ticks, progress=progress, attempts=1)
-        figures = self.target.measure(self.generator.build(candidate.source), conditions, thorough=True)
+        options = RunOptions(candidate.seed, self.budget, self.max_ticks, progress=progress, attempts=1)
+        figures = self.target.measure(self.generator.build(candidate.source), options, thorough=True)
         return TrialResult(None, -self.target.miss(figures), figures)
 
 

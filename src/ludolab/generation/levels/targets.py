@@ -8,9 +8,9 @@ from ludolab.agents import agent
 from ludolab.arena.episodes import Series
 from ludolab.core.game import Game, Result
 from ludolab.core.player import Agent
-from ludolab.evaluation.metrics import MEASURES
-from ludolab.evaluation.run_options import Conditions
-from ludolab.evaluation.sample_sizes import Sample
+from ludolab.evaluation.metrics import METRICS
+from ludolab.evaluation.run_options import RunOptions
+from ludolab.evaluation.sample_sizes import SampleSize
 from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.measures import outcomes
 from ludolab.measures.estimates import Estimate, proportion
@@ -45,11 +45,11 @@ class Difficulty:
         """Whether a level that is won without trying can meet the target."""
         return self.wanted is not None and self.wanted < 0.2
 
-    def measure(self, game: Game, conditions: Conditions, thorough: bool) -> Figures:
+    def measure(self, game: Game, options: RunOptions, thorough: bool) -> Figures:
         few = 2 if self.wanted is None or not thorough else 8
         episodes = (self.episodes if thorough else None) or few
-        series = [Series(game, (one,) * game.players, episodes, conditions.seed) for one in self.agents]
-        won = outcomes.has_result(conditions.play("difficulty", series), Result.WIN).any(axis=1)
+        series = [Series(game, (one,) * game.players, episodes, options.seed) for one in self.agents]
+        won = outcomes.has_result(options.play("difficulty", series), Result.WIN).any(axis=1)
         return {self.figure: proportion(~won)}
 
     def miss(self, figures: Figures) -> float:
@@ -68,10 +68,10 @@ class Fairness:
     allows_trivial = False
     aim = "a seat advantage of at most 3 points, with most games decided"
 
-    def measure(self, game: Game, conditions: Conditions, thorough: bool) -> Figures:
-        sample = Sample(self.episodes if thorough else -(-self.episodes // _ROUGH_SHARE))
-        plays = [SelfPlay(game, player, sample, conditions) for player in self.agents]
-        advantages = [MEASURES[self.figure].estimate(played) for played in plays]
+    def measure(self, game: Game, options: RunOptions, thorough: bool) -> Figures:
+        sample = SampleSize(self.episodes if thorough else -(-self.episodes // _ROUGH_SHARE))
+        plays = [SelfPlay(game, player, sample, options) for player in self.agents]
+        advantages = [METRICS[self.figure].estimate(played) for played in plays]
         undecided = [
             proportion(np.ptp(outcomes.win_shares(played.episodes), axis=1) == 0) for played in plays
         ]

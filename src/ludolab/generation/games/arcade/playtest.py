@@ -13,7 +13,7 @@ from ludolab.arena.tracing import recordings, trace
 from ludolab.core.faults import FaultError
 from ludolab.core.game import Ending, Game, Result
 from ludolab.core.player import Agent
-from ludolab.evaluation.run_options import Conditions
+from ludolab.evaluation.run_options import RunOptions
 from ludolab.evaluation.skill import Profile, challenge
 from ludolab.generation.candidates import EXPLODES, Rejected, TrialResult
 from ludolab.generation.games.arcade.ablation import decisive_rules
@@ -47,12 +47,12 @@ _DIED = (pl.col("result") == Result.LOSS.value) & (pl.col("ending") == Ending.FI
 
 
 def trials(
-    game: Game, agents: Sequence[Agent], episodes: int, conditions: Conditions, first: int = 0
+    game: Game, agents: Sequence[Agent], episodes: int, options: RunOptions, first: int = 0
 ) -> pl.DataFrame:
     """Play episodes. The rows are like those of `Profile.trials`, without the normalised scores."""
     random = agent("random")
-    series = [one for player in agents for one in challenge(game, player, random, episodes, conditions.seed)]
-    table = conditions.play("trial", [replace(one, first=first) for one in series], actions=True)
+    series = [one for player in agents for one in challenge(game, player, random, episodes, options.seed)]
+    table = options.play("trial", [replace(one, first=first) for one in series], actions=True)
     seats = [number % game.players for number in table["series"]]
     own = {
         column: [table.item(row, f"{column}_{seat}") for row, seat in enumerate(seats)]
@@ -61,12 +61,12 @@ def trials(
     return table.hstack(pl.DataFrame({"seat": seats, **own}))
 
 
-def find_fault(game: Game, conditions: Conditions) -> str | None:
+def find_fault(game: Game, options: RunOptions) -> str | None:
     """Why do-nothing and random find the game unplayable, or None. The limit of ticks is the paper's."""
     longest = 0
     for name, episodes in zip(BASELINES, (len(game.levels), max(len(game.levels), 2)), strict=True):
         try:
-            played = trials(game, [agent(name)], episodes, conditions)
+            played = trials(game, [agent(name)], episodes, options)
         except FaultError:
             return EXPLODES
         [first] = recordings(game, played.head(1))
@@ -80,7 +80,7 @@ def find_fault(game: Game, conditions: Conditions) -> str | None:
 class Playtest:
     game: Game
     searchers: Sequence[Agent]
-    conditions: Conditions
+    options: RunOptions
     searcher_ticks: int | None  # an earlier tick limit for the searchers' episodes
     episodes: int  # for each searcher; the cheap agents play twice as many
     reject_trivial: bool
@@ -114,7 +114,7 @@ class Playtest:
     def _cheap_trials(self) -> pl.DataFrame:
         game, played = self.game, []
         for name in (*BASELINES, GREEDY):
-            played.append(trials(game, [agent(name)], 2 * self.episodes, self.conditions))
+            played.append(trials(game, [agent(name)], 2 * self.episodes, self.options))
             if (
                 self.reject_trivial
                 and name != GREEDY
@@ -128,18 +128,18 @@ class Playtest:
             for action in game.start().legal_actions()[:-1]:
                 if (
                     Result.WIN
-                    in play_back(game, ActionScript(0, self.conditions.seed, (), (action,) * ticks)).results
+                    in play_back(game, ActionScript(0, self.options.seed, (), (action,) * ticks)).results
                 ):
                     raise Rejected("no contest: holding one key wins")
         return pl.concat(played)
 
     def _searcher_trials(self) -> pl.DataFrame:
         """Most games are rejected here, so the other episodes are played only if the first is promising."""
-        conditions = replace(self.conditions, max_ticks=self.searcher_ticks or self.conditions.max_ticks)
-        first = trials(self.game, self.searchers, 1, conditions)
+        options = replace(self.options, max_ticks=self.searcher_ticks or self.options.max_ticks)
+        first = trials(self.game, self.searchers, 1, options)
         if self.reject_trivial and self.searcher_ticks and not first.filter(_WON).height:
             raise Rejected("no contest: no searcher wins")
-        return pl.concat([first, trials(self.game, self.searchers, self.episodes - 1, conditions, first=1)])
+        return pl.concat([first, trials(self.game, self.searchers, self.episodes - 1, options, first=1)])
 
     def _refuse_exploits(self, wins: list[ActionScript]) -> None:
         if np.median([script.moves for script in wins]) < _FEWEST_MOVES:

@@ -10,7 +10,7 @@ from ludolab.core.lazy import lazy
 from ludolab.core.player import Agent
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
-from ludolab.evaluation.run_options import Conditions
+from ludolab.evaluation.run_options import RunOptions
 from ludolab.generation.candidates import EXPLODES, Rejected, TrialResult
 from ludolab.generation.games.arcade import naming, operators, playtest, static_analysis
 from ludolab.generation.games.arcade.ablation import without_idle_rules
@@ -49,10 +49,10 @@ class ArcadeSpace(SearchSpace):
         printed = [Draft.of(origin).source(origin.name) for origin in origins]
         searchers = [one for one in agents if one.name not in (*BASELINES, playtest.GREEDY)]
         super().__init__(printed, searchers or [agent("planner")], budget, max_ticks)
-        conditions = Conditions(max_ticks=max_ticks, attempts=1)
+        options = RunOptions(max_ticks=max_ticks, attempts=1)
         for spare in _SPARE_SPRITES:
             games = (build_limited(origin, spare // 2) for origin in printed)
-            self.spare, faults = spare, {fault for game in games for fault in self.faults(game, conditions)}
+            self.spare, faults = spare, {fault for game in games for fault in self.faults(game, options)}
             if EXPLODES not in faults:
                 break
         self.allowed_faults = faults | {found.message for origin in printed for found in check(origin)}
@@ -99,24 +99,24 @@ class ArcadeSpace(SearchSpace):
         scored = draft if self.origins else static_analysis.with_sensible_scores(draft)
         return static_analysis.pruned(scored, self._original_sprites)
 
-    def faults(self, game: Game, conditions: Conditions) -> list[str]:
-        return [fault] if (fault := playtest.find_fault(game, conditions)) else []
+    def faults(self, game: Game, options: RunOptions) -> list[str]:
+        return [fault] if (fault := playtest.find_fault(game, options)) else []
 
     def playtest(
         self, game: Game, seed: int, progress: Progress, *, thorough: bool, reject_trivial: bool
     ) -> TrialResult:
         if game.step_cost > _MAX_STEP_COST and game.step_cost > _MAX_COST_RATIO * self._origins_step_cost:
             raise Rejected("too slow to search")
-        conditions = self.conditions(seed, progress, thorough)
+        options = self.options(seed, progress, thorough)
         episodes = _THOROUGH_EPISODES if thorough else _ROUGH_EPISODES
         ticks = None if thorough or self.origins or self.max_ticks else game.tick_limit or _ROUGH_TICKS
-        return playtest.Playtest(game, self.searchers, conditions, ticks, episodes, reject_trivial).result()
+        return playtest.Playtest(game, self.searchers, options, ticks, episodes, reject_trivial).result()
 
     def polish(self, source: Source, seed: int, progress: Progress) -> Source:
-        game, conditions = build_limited(source, self.spare), self.conditions(seed, progress)
+        game, options = build_limited(source, self.spare), self.options(seed, progress)
         tables = (
-            playtest.trials(game, self.searchers, 2 * _ROUGH_EPISODES, conditions),
-            playtest.trials(game, [agent("random"), agent(playtest.GREEDY)], 20, conditions),
+            playtest.trials(game, self.searchers, 2 * _ROUGH_EPISODES, options),
+            playtest.trials(game, [agent("random"), agent(playtest.GREEDY)], 20, options),
         )
         scripts = [script for table in tables for script in ActionScript.all_of(table)]
         draft = self._tidy(without_idle_rules(game, scripts, self._original_rules))

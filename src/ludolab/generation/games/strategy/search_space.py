@@ -16,10 +16,10 @@ from ludolab.core.game import Game
 from ludolab.core.player import Agent
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
-from ludolab.evaluation.metrics import MEASURES
+from ludolab.evaluation.metrics import METRICS
 from ludolab.evaluation.multiplayer import quick_agent
-from ludolab.evaluation.run_options import Conditions
-from ludolab.evaluation.sample_sizes import Sample, Sampler
+from ludolab.evaluation.run_options import RunOptions
+from ludolab.evaluation.sample_sizes import SampleSize, SampleSizer
 from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.evaluation.skill import Profile
 from ludolab.generation.candidates import Rejected, TrialResult
@@ -47,12 +47,12 @@ class StrategySpace(SearchSpace):
         self, origins: Sequence[Source], agents: Sequence[Agent], budget: int, max_ticks: int | None
     ) -> None:
         super().__init__(map(_normalised, origins), agents or [agent("mcts")], budget, max_ticks)
-        games, conditions = [build(origin) for origin in self.origins], Conditions(max_ticks=max_ticks)
+        games, options = [build(origin) for origin in self.origins], RunOptions(max_ticks=max_ticks)
         self.allowed_faults = {found.message for origin in self.origins for found in check(origin)}
-        self.allowed_faults.update(fault for game in games for fault in self.faults(game, conditions))
-        samples = [SelfPlay(game, quick_agent(game), Sample(_SCREEN_EPISODES), conditions) for game in games]
+        self.allowed_faults.update(fault for game in games for fault in self.faults(game, options))
+        samples = [SelfPlay(game, quick_agent(game), SampleSize(_SCREEN_EPISODES), options) for game in games]
         self.figures = _SCALES | {  # scaled so that an origin lies in the middle of the archive
-            name: max(2 * MEASURES[name].estimate(one).value for one in samples) or 1
+            name: max(2 * METRICS[name].estimate(one).value for one in samples) or 1
             for name in ("length", "branching")
         }
 
@@ -60,8 +60,8 @@ class StrategySpace(SearchSpace):
         mutant = vary(origin or self.origins[0], rng)[0]
         return self.sample(mutant, rng) if rng.random() < 0.5 else mutant
 
-    def faults(self, game: Game, conditions: Conditions) -> list[str]:
-        played = _quick_play(game, _SCREEN_EPISODES, conditions)
+    def faults(self, game: Game, options: RunOptions) -> list[str]:
+        played = _quick_play(game, _SCREEN_EPISODES, options)
         faults = ["may never end"] if CUT_SHORT in played["ending"] else []
         if played["ticks"].to_numpy().max() <= game.players:
             faults.append("over at once")
@@ -72,13 +72,13 @@ class StrategySpace(SearchSpace):
     def playtest(
         self, game: Game, seed: int, progress: Progress, *, thorough: bool, reject_trivial: bool
     ) -> TrialResult:
-        conditions, quick = self.conditions(seed, progress, thorough), quick_agent(game)
-        sample = Sampler.of(game, conditions).sample(quick)
+        options, quick = self.options(seed, progress, thorough), quick_agent(game)
+        sample = SampleSizer.of(game, options).sample(quick)
         if not thorough:
-            sample = Sample(max(sample.episodes // 10, 60), 30, 4, max(sample.rollouts // 8, 12))
-        played = SelfPlay(game, quick, sample, conditions)
+            sample = SampleSize(max(sample.episodes // 10, 60), 30, 4, max(sample.rollouts // 8, 12))
+        played = SelfPlay(game, quick, sample, options)
         figures = {
-            name: MEASURES[name].estimate(played) for name in ("length", "branching", "draw_rate", "balance")
+            name: METRICS[name].estimate(played) for name in ("length", "branching", "draw_rate", "balance")
         }
         if reject_trivial and figures["length"].value < _FEWEST_TURNS:
             raise Rejected("no contest: over in a few turns")
@@ -86,21 +86,21 @@ class StrategySpace(SearchSpace):
             raise Rejected("no contest: nearly always drawn")
         episodes = _THOROUGH_SKILL_EPISODES if thorough else _ROUGH_SKILL_EPISODES
         by_name = {one.name: one for one in (agent("random"), quick, *self.searchers)}
-        profile = Profile.play(game, list(by_name.values()), episodes, conditions)
+        profile = Profile.play(game, list(by_name.values()), episodes, options)
         assert profile.skill
         figures["skill"] = profile.skill
-        figures = {name: figures.get(name) or MEASURES[name].estimate(played) for name in self.figures}
+        figures = {name: figures.get(name) or METRICS[name].estimate(played) for name in self.figures}
         fitness = _fitness(figures, game.players, bool(played.battles))
         best = profile.best.row(0, named=True)
         return TrialResult(None, fitness, figures, script=ActionScript.of(best), agents=lineup(profile.best))
 
     def polish(self, source: Source, seed: int, progress: Progress) -> Source:
         """Remove each new statement that does not change any episode of quick play."""
-        conditions = self.conditions(seed, progress)
+        options = self.options(seed, progress)
         inherited = {one for origin in self.origins for one in CheckedGame.of(origin).nodes(tree.Statement)}
 
         def play(version: Source) -> pl.DataFrame:
-            return _quick_play(build(version), _POLISH_EPISODES, conditions)
+            return _quick_play(build(version), _POLISH_EPISODES, options)
 
         played = play(source)
         for block_number in reversed(range(len(CheckedGame.of(source).blocks()))):
@@ -136,8 +136,8 @@ def _normalised(source: Source) -> Source:
     return replace(with_rules(source, rules), settings={})
 
 
-def _quick_play(game: Game, episodes: int, conditions: Conditions) -> pl.DataFrame:
+def _quick_play(game: Game, episodes: int, options: RunOptions) -> pl.DataFrame:
     seatings = ((player,) * game.players for player in (agent("random"), quick_agent(game)))
-    return conditions.play(
-        "quick play", [Series(game, seated, episodes // 2, conditions.seed) for seated in seatings]
+    return options.play(
+        "quick play", [Series(game, seated, episodes // 2, options.seed) for seated in seatings]
     )
