@@ -1,7 +1,7 @@
-"""How the solver tells positions apart: by the words of their keys, less those that change by themselves.
+"""Hashes states for the puzzle search, ignoring the parts that change by themselves.
 
-Missiles and patrols would make every tick a new position. So a word that came or went while the avatar
-stood still is ambient, and all such words together count only as one of a few phases.
+Missiles and patrols would make every tick a new state. So a word of the state's key that appeared or vanished
+while the avatar stood still is *background*. All background words together count only as one of a few phases.
 """
 
 from typing import Annotated
@@ -13,27 +13,27 @@ from ludolab.core.native import kernel
 from ludolab.core.pointers import array_at
 from ludolab.core.records import F64, I32, I64, Address, Bool, Record
 
-AMBIENT_BITS = 15
-AMBIENT_SLOTS = 1 << AMBIENT_BITS
-MOST_AMBIENT = AMBIENT_SLOTS * 3 // 4
+BACKGROUND_BITS = 15
+BACKGROUND_SLOTS = 1 << BACKGROUND_BITS
+MAX_BACKGROUND = BACKGROUND_SLOTS * 3 // 4
 PHASE_BITS = 3
 
 
-class Sighting(Record):
+class WordCount(Record):
     word: I64
     ticks: I32  # in which it was seen
-    last: I32  # of those
+    last: I32  # the last of those ticks
 
 
-class Ambience(Record):
-    ticks: I64  # watched
+class Background(Record):
+    ticks: I64  # how many were watched
     words: I64
-    stirs: Bool  # something changed meanwhile
-    sightings: Annotated[list[Sighting], AMBIENT_SLOTS]
+    changes: Bool  # something changed meanwhile
+    counts: Annotated[list[WordCount], BACKGROUND_SLOTS]
 
 
-class Glance(Record):
-    """A position without its ambient words."""
+class StateHash(Record):
+    """A position without its background words."""
 
     words: Address
     count: I64
@@ -43,35 +43,35 @@ class Glance(Record):
 
 
 @kernel
-def scramble(word: int) -> int:
+def mix_bits(word: int) -> int:
     word = (word ^ (word >> 32)) * 0x2545F4914F6CDD1D
     return (word ^ (word >> 29)) * 0x5851F42D4C957F2D
 
 
 @kernel
 def slot(hashed: int, bits: int) -> int:
-    """The top so many bits of a hash."""
+    """The highest `bits` bits of a hash."""
     return (hashed >> (64 - bits)) & ((1 << bits) - 1)
 
 
 @kernel
-def _sighting(ambience: Ambience, word: int) -> Sighting:
+def _word_count(background: Background, word: int) -> WordCount:
     """A word's entry in the table, or the blank one where it belongs."""
-    index = slot(word, AMBIENT_BITS)
-    while ambience.sightings[index].ticks and ambience.sightings[index].word != word:
-        index = (index + 1) % AMBIENT_SLOTS
-    return ambience.sightings[index]
+    index = slot(word, BACKGROUND_BITS)
+    while background.counts[index].ticks and background.counts[index].word != word:
+        index = (index + 1) % BACKGROUND_SLOTS
+    return background.counts[index]
 
 
 @kernel
-def glance(model: Model, state: Header, ambience: Ambience, out: Glance) -> None:
+def hash_state(model: Model, state: Header, background: Background, out: StateHash) -> None:
     tick, state.tick = state.tick, 0  # a key has the clock in it if the game has a time-out
     words = array_at(out.words, position_key(model, state, EVERYONE, out.words), np.int64)
     state.tick = tick
     count = digest = phase = 0
     for word in words:
-        hashed = scramble(word)
-        if ambience.stirs and 0 < _sighting(ambience, hashed).ticks < ambience.ticks:
+        hashed = mix_bits(word)
+        if background.changes and 0 < _word_count(background, hashed).ticks < background.ticks:
             phase += hashed
         else:
             words[count] = hashed
@@ -82,19 +82,19 @@ def glance(model: Model, state: Header, ambience: Ambience, out: Glance) -> None
 
 
 @kernel
-def watch(ambience: Ambience, seen: Glance) -> None:
+def record_background(background: Background, seen: StateHash) -> None:
     """Note the words of one more tick of standing still."""
-    ambience.ticks += 1
+    background.ticks += 1
     for hashed in array_at(seen.words, seen.count, np.int64):
-        sighting = _sighting(ambience, hashed)
-        if sighting.last != ambience.ticks and ambience.words < MOST_AMBIENT:
-            ambience.words += sighting.ticks == 0
-            sighting.word, sighting.last = hashed, ambience.ticks
-            sighting.ticks += 1
+        seen_word = _word_count(background, hashed)
+        if seen_word.last != background.ticks and background.words < MAX_BACKGROUND:
+            background.words += seen_word.ticks == 0
+            seen_word.word, seen_word.last = hashed, background.ticks
+            seen_word.ticks += 1
 
 
 @kernel
-def only_walked(before: Glance, after: Glance) -> bool:
+def only_walked(before: StateHash, after: StateHash) -> bool:
     """Whether at most one word changed, which as a rule is the avatar's."""
     if before.count != after.count or before.points != after.points:
         return False

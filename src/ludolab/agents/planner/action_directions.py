@@ -1,4 +1,4 @@
-"""Which way each action moves the avatar, learned by watching it."""
+"""Learns in which direction each action moves the avatar."""
 
 from typing import Annotated
 
@@ -7,20 +7,20 @@ from ludolab.core.native import kernel
 from ludolab.core.records import I64, Record
 
 MAX_ACTIONS = 16
-WAYS = 4
+DIRECTIONS = 4
 LEAST_LIFT = 0.02  # the share of its tries in which an action must move the avatar, beyond any drift
 DRIFT_MARGIN = 1.5
 
 
-class Tally(Record):
-    """Of one action."""
+class MoveCounts(Record):
+    """How often one action was tried, and how often it moved the avatar in each direction."""
 
     tries: I64
-    moves: Annotated[list[I64], WAYS]
+    moves: Annotated[list[I64], DIRECTIONS]
 
 
-class Headings(Record):
-    tallies: Annotated[list[Tally], MAX_ACTIONS]
+class ActionDirections(Record):
+    counts: Annotated[list[MoveCounts], MAX_ACTIONS]
 
 
 @kernel
@@ -29,19 +29,19 @@ def _offset(model: Model, way: int) -> int:
 
 
 @kernel
-def note_move(headings: Headings, model: Model, action: int, moved: int) -> None:
-    tally = headings.tallies[action]
-    tally.tries += 1
-    for way in range(WAYS):
-        tally.moves[way] += moved == _offset(model, way)
+def note_move(directions: ActionDirections, model: Model, action: int, moved: int) -> None:
+    counts = directions.counts[action]
+    counts.tries += 1
+    for way in range(DIRECTIONS):
+        counts.moves[way] += moved == _offset(model, way)
 
 
 @kernel
-def heading(headings: Headings, model: Model, action: int) -> int:
+def direction(directions: ActionDirections, model: Model, action: int) -> int:
     """What an action adds to the avatar's cell, or 0 if it moves it no more than idling does."""
-    own, drift = headings.tallies[action], headings.tallies[model.idle]
+    own, drift = directions.counts[action], directions.counts[model.idle]
     offset, most = 0, LEAST_LIFT
-    for way in range(WAYS):
+    for way in range(DIRECTIONS):
         lift = own.moves[way] / (own.tries + 1) - DRIFT_MARGIN * drift.moves[way] / (drift.tries + 1)
         if lift > most:
             offset, most = _offset(model, way), lift
