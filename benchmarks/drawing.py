@@ -10,9 +10,9 @@ import ludolab
 from ludolab.api.results import text_table
 from ludolab.arena.replay import make_replay, moments
 from ludolab.core.game import Game
-from ludolab.report.film import replay_player
 from ludolab.report.gif import gif
 from ludolab.report.picture import Painter
+from ludolab.report.replay_player import replay_player
 from ludolab.report.scene import Scenery
 
 TICKS = 300

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFont
 import ludolab
 from ludolab.api.loading import bundled_games
 from ludolab.arena.replay import moments
-from ludolab.report.looks import BLACK, Look, draw
+from ludolab.report.appearance import BLACK, Look, draw
 from ludolab.report.picture import Painter, cell_to_fit, stamp
 from ludolab.report.scene import Scenery
 from ludolab.report.shapes import shapes

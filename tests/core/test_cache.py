@@ -136,11 +136,14 @@ def test_each_kind_of_cpu_has_its_own_folder(folder):
 
 def test_folders_are_pruned_when_unused_for_a_month(folder):
     run(folder)
-    used, unused = stored(folder)[0].parent, folder / "cache/kernels/unused"
-    unused.mkdir()
-    os.utime(unused, (0, 0))
+    used, unused = stored(folder)[0].parent, folder / f"cache/kernels/old-cpu-{'0f' * 10}"
+    foreign = folder / "cache/kernels/python3"
+    for old in (unused, foreign):
+        old.mkdir()
+        os.utime(old, (0, 0))
     aged = used.stat().st_mtime - 20 * 24 * 3600
     os.utime(used, (aged, aged))
     assert run(folder) == (ANSWER, False)
     assert not unused.exists()
+    assert foreign.exists()
     assert used.stat().st_mtime > aged + 1

@@ -7,13 +7,13 @@ from PIL import Image, ImageSequence
 import ludolab
 from ludolab.api.replay import record
 from ludolab.arena.replay import moments
-from ludolab.report import film, gif
-from ludolab.report.boxes import CELL
-from ludolab.report.looks import BOARD
+from ludolab.report import gif, replay_player
+from ludolab.report.appearance import BOARD
+from ludolab.report.draw_list import CELL
 from ludolab.report.page import page, section
 from ludolab.report.picture import Painter, stamp
 from ludolab.report.scene import Scenery, View
-from ludolab.report.traffic import traffic_map
+from ludolab.report.visit_map import visit_map
 
 RULES = """BasicGame
     SpriteSet
@@ -57,7 +57,7 @@ def test_edits_turn_any_boxes_into_any_others():
         old, new = (rng.integers(-1, 2, (rng.integers(12), 5), np.int32) for _ in range(2))
         mixed = np.concatenate((old[2:] + np.int32([0, 1, 0, 0, 0]), new[:2], old[:5]))
         for wanted in (new, mixed):
-            assert apply(old, film.edits(old, wanted)) == wanted.tolist()
+            assert apply(old, replay_player.edits(old, wanted)) == wanted.tolist()
 
 
 def test_edits_grow_with_what_changed_and_not_with_the_level():
@@ -65,7 +65,7 @@ def test_edits_grow_with_what_changed_and_not_with_the_level():
     old[:, 1] = CELL * np.arange(1000)
     new = np.delete(old, 10, axis=0)
     new[899:, 2] += 25
-    assert film.edits(old, new) == [[0, 10], [11, 889], [900, 100, 0, 25]]
+    assert replay_player.edits(old, new) == [[0, 10], [11, 889], [900, 100, 0, 25]]
 
 
 def pasted_by_pillow(painter, state):
@@ -120,12 +120,12 @@ def test_a_large_level_is_followed_up_to_its_edge(tmp_path):
 
 def test_a_game_with_no_board_is_shown_as_cards():
     recording = recording_of("duel", 3)
-    assert not traffic_map(recording.game, [], [])
+    assert not visit_map(recording.game, [], [])
     assert Image.open(io.BytesIO(gif.gif(recording))).n_frames == 4
 
 
 def test_the_traffic_map_names_its_scale(tmp_path):
-    block = traffic_map(corridor(tmp_path, "A sc"), [1200, 3, 0, 0], [0, 1, 0, 0])
+    block = visit_map(corridor(tmp_path, "A sc"), [1200, 3, 0, 0], [0, 1, 0, 0])
     assert "1,200 ticks" in block
     assert "1 defeat<" in block
 
@@ -133,16 +133,16 @@ def test_the_traffic_map_names_its_scale(tmp_path):
 def test_a_long_episode_is_thinned_for_a_gif_and_cut_short_for_a_page(tmp_path, monkeypatch):
     recording = record(corridor(tmp_path, "A" + " " * 28 + "c"), walk_right).replay.recording
     monkeypatch.setattr(gif, "MOST_FRAMES", 10)
-    monkeypatch.setattr(film, "MOST_FILM_BYTES", 0)
+    monkeypatch.setattr(replay_player, "MAX_REPLAY_BYTES", 0)
     assert len(ImageSequence.all_frames(Image.open(io.BytesIO(gif.gif(recording))))) <= 11
-    assert "The first 0 of 29 ticks" in film.replay_player(recording)
+    assert "The first 0 of 29 ticks" in replay_player.replay_player(recording)
 
 
 def test_the_browser_rebuilds_every_scene_in_any_order(open_page):
     recording = recording_of("space-invaders", 130)
     scenery = Scenery(recording.game)
     scenes = [scenery.boxes(state).tolist() for state, _ in moments(recording)]
-    player = open_page(page("t", [section("", film.replay_player(recording))])).locator(".film")
+    player = open_page(page("t", [section("", replay_player.replay_player(recording))])).locator(".film")
     for tick in (len(scenes) - 1, 3, 51, 50, 49, 0):
         shown = player.evaluate(f"film => {{ film.player.seek({tick}); return film.player.scene.boxes }}")
         assert shown == scenes[tick]

@@ -222,3 +222,13 @@ def test_drawing_cards_is_not_mistaken_for_a_tie(source_of, line):
     [error] = check(source_of(f"action go\n    {line}"))
     assert "ends the game in a tie" in error.hint
     assert "cards += 2" in error.hint
+
+
+@pytest.mark.parametrize("name", ["Рыцарь", "Ίππος", "Łucznik", "Écuyer"])
+def test_a_class_may_start_with_a_capital_of_any_alphabet(source_of, name):
+    attribute = name.lower()
+    source = source_of(BASE.replace("Unit", name).replace("health", attribute))
+    assert not [found for found in check(source) if found.severity == "error"]
+    assert f"class {name}\n    {attribute} = 3" in to_text(parse(source.rules))
+    [refusal, *_] = check(source_of(BASE, f"class {attribute}"))
+    assert "starts with a capital" in refusal.hint

@@ -11,7 +11,7 @@ from ludolab.arena.workers import Workers
 from ludolab.core.progress import Cancelled, Progress
 from ludolab.evaluation.sample_sizes import SampleSize
 from ludolab.studies import corpus, profiles, sgdl, siphon, unit_sets
-from ludolab.studies.lab import Lab
+from ludolab.studies.trials import TrialRunner
 
 ONCE = SampleSize(episodes=1, trials=1, forecasts=1, rollouts=4)
 TINY = {
@@ -75,14 +75,20 @@ def test_an_interrupted_stage_goes_on_where_it_stopped(tmp_path):
         return number**2
 
     with pytest.raises(Cancelled):
-        Lab(0, tmp_path, Workers(1), Progress()).map("Squaring", square, range(5))
-    assert Lab(0, tmp_path, Workers(1), Progress()).map("Squaring", square, range(5)) == [0, 1, 4, 9, 16]
+        TrialRunner(0, tmp_path, Workers(1), Progress()).map("Squaring", square, range(5))
+    assert TrialRunner(0, tmp_path, Workers(1), Progress()).map("Squaring", square, range(5)) == [
+        0,
+        1,
+        4,
+        9,
+        16,
+    ]
     assert done == [0, 1, 2, 3, 3, 4]
 
 
 def test_a_failed_trial_is_an_error_and_not_a_smaller_sample():
     with pytest.raises(ludolab.LudolabError, match="ZeroDivisionError"):
-        Lab(0, None, Workers(1), Progress()).map("Dividing", lambda number, _: 1 / number, [1, 0])
+        TrialRunner(0, None, Workers(1), Progress()).map("Dividing", lambda number, _: 1 / number, [1, 0])
 
 
 def test_csg_comes_near_table_2(run, tmp_path, monkeypatch):
@@ -133,7 +139,7 @@ def test_a_win_without_points_keeps_a_game():
 
 def test_each_designed_game_is_mutated_in_turn(two_games):
     designed, _ = corpus.designed_games(two_games)
-    mutants = [game for game in corpus.entrants(designed, 4, 0, seed=0) if game.group == "mutated"]
+    mutants = [game for game in corpus.build_corpus(designed, 4, 0, seed=0) if game.group == "mutated"]
     assert [game.family for game in mutants] == ["missile-command", "space-invaders"] * 2
     assert len({game.source.rules.content for game in mutants}) == 4
 
@@ -159,5 +165,5 @@ def test_a_game_with_slow_ticks_is_excluded_though_it_never_overflows(arcade, pi
         rules=["rock rock > flipDirection"],
         endings=["Timeout limit=20 win=False"],
     )
-    entrant = corpus.Entrant("random", game.name, game.source)
-    assert profiles.profile(TINY["profiles"], 0, entrant, Progress()) == [{"excluded": reason}]
+    entry = corpus.CorpusGame("random", game.name, game.source)
+    assert profiles.profile(TINY["profiles"], 0, entry, Progress()) == [{"excluded": reason}]

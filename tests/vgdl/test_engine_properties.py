@@ -14,7 +14,7 @@ from vgdl.writing import source
 
 from ludolab.core.diagnostics import InputError
 from ludolab.vgdl import vocabulary
-from ludolab.vgdl.engine import build, catalogue, crowds, layout
+from ludolab.vgdl.engine import build, catalogue, collision_plan, layout
 from ludolab.vgdl.game import VgdlGame
 
 TICKS = 40
@@ -96,7 +96,9 @@ def test_scenery_sleep_and_the_plans_for_crowds_change_nothing(monkeypatch, writ
         return facts._replace(scenery=0, pooled=(1 << len(facts.families)) - 1, restful=0)
 
     monkeypatch.setattr(build, "analyse", plainly)
-    monkeypatch.setattr(build, "plan_crowds", lambda rules, facts, census: crowds.Crowds({}, facts.pooled))
+    monkeypatch.setattr(
+        build, "plan_collisions", lambda rules, facts, census: collision_plan.CollisionPlan({}, facts.pooled)
+    )
     for (seed, game), expected in zip(wild_games(seeds, write), quick, strict=True):
         plain = course(game.start(seed), seed)
         if not (expected[-1][-1] or plain[-1][-1]):  # the two outgrow their limits at different times

@@ -5,7 +5,7 @@ from vgdl.writing import LEVEL, game, game_files, kind, rule_set, source
 
 from ludolab.core.diagnostics import InputError
 from ludolab.core.files import read_text
-from ludolab.vgdl import checker, dialects, layout, vocabulary
+from ludolab.vgdl import checker, dialects, sections, vocabulary
 from ludolab.vgdl.description import Description, Interaction, Setting, Sprite, Symbol, Termination, Variable
 from ludolab.vgdl.parser import parse
 from ludolab.vgdl.printer import to_text
@@ -32,7 +32,7 @@ def random_description(rng):
         return Interaction(rng.choice(NAMES), seconds, rng.choice(list(vocabulary.EFFECTS)), settings())
 
     return Description(
-        rng.choice(layout.GAME_HEADERS),
+        rng.choice(sections.GAME_HEADERS),
         settings(),
         several(sprite, 6),
         several(lambda: Symbol(rng.choice("g>=(,'A."), several(lambda: rng.choice(NAMES)))),
@@ -57,7 +57,7 @@ def test_printing_then_parsing_gives_every_gvgai_game_back(shared):
 
 
 def damaged(text, rng):
-    scraps = [*"\n\t #>=,()'\0٣²", '"""', "```\n", "BasicGame", *layout.SECTIONS, *VALUES, "ftype=addTimer"]
+    scraps = [*"\n\t #>=,()'\0٣²", '"""', "```\n", "BasicGame", *sections.SECTIONS, *VALUES, "ftype=addTimer"]
     for _ in range(rng.randrange(6)):
         start = rng.randrange(len(text) + 1)
         text = text[:start] + rng.choice(["", *scraps]) + text[start + rng.choice([0, 0, 1, 8, 60]) :]

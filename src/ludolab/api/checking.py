@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ludolab.api.loading import Level, PathLike, listed_games, read_source
-from ludolab.arena.release import json_header
+from ludolab.arena.provenance import json_header
 from ludolab.core.diagnostics import Diagnostic, InputError, has_errors
 from ludolab.core.files import Text
 from ludolab.core.source import Source, Value
+from ludolab.languages import language
 
 
 @dataclass(frozen=True)
@@ -108,14 +109,10 @@ def check(
 
 def check_source(source: Source) -> GameCheck:
     """Check a game that has been read already."""
-    file, levels = source.rules.file, len(source.levels)
-    if source.language == "sgdl":
-        from ludolab.sgdl import checker as sgdl
-
-        return GameCheck(file, tuple(sgdl.check(source)), "sgdl", None, levels)
-    from ludolab.vgdl import checker as vgdl
-
-    return GameCheck(file, vgdl.check(source), "vgdl", vgdl.dialect_of(source), levels)
+    own = language(source.language)
+    return GameCheck(
+        source.rules.file, own.check(source), source.language, own.dialect_of(source), len(source.levels)
+    )
 
 
 def _count(number: int, noun: str) -> str:

@@ -27,6 +27,7 @@ from ludolab.generation.levels.generator import LevelGenerator
 from ludolab.generation.levels.search import LevelEvaluator, LevelSearch
 from ludolab.generation.levels.targets import Difficulty, Fairness, Target
 from ludolab.generation.results import LevelResults, NewLevel
+from ludolab.languages import language
 from ludolab.report import gallery
 from ludolab.search.loop import Search
 
@@ -75,7 +76,7 @@ class NewLevels(LevelResults, generated.Playable):
 
 
 def _has_default_level(source: Source) -> bool:
-    return source.language == "sgdl" or bool(generated.as_source(source.rules.file).levels)
+    return not language(source.language).NEEDS_LEVEL or bool(generated.as_source(source.rules.file).levels)
 
 
 def game_copy(source: Source, folder: PathLike) -> dict[str, str]:

@@ -28,7 +28,7 @@ Given = TypeVar("Given", bound=GameLike | Text)
 STANDARD_INPUT, _UNNAMED = "<stdin>", "<game>"  # what stands for the file of a text that has none
 _PACKAGE = Path(__file__).parents[1]
 _RULE_FILE = re.compile(r"[^.].*\.(txt|vgdl|sgdl)", re.IGNORECASE)
-_SGDL_LINE = re.compile(r"^[ \t]*+(action \w|class [A-Z]|players \d|board (square|hex))", re.MULTILINE)
+_SGDL_LINE = re.compile(r"^[ \t]*+(action \w|class [^\W\da-z_]|players \d|board (square|hex))", re.MULTILINE)
 
 
 @functools.cache

@@ -8,18 +8,16 @@ from pathlib import Path, PurePath
 
 from ludolab.core.files import write_file
 from ludolab.core.game import Game
+from ludolab.languages import language
 from ludolab.sgdl.game import SgdlGame
 from ludolab.sheets.writing import patched_files
-from ludolab.vgdl.tuning import rewrite
 
 Files = Mapping[str, str | bytes]
 
 
 def rule_text(game: Game) -> str:
     """The rules with the game's settings written in, and their comments and layout kept."""
-    if isinstance(game, SgdlGame):
-        return game.text()
-    return rewrite(game.source.rules, game.source.settings, getattr(game, "dialect", None))
+    return language(game.source.language).rule_text(game.source)
 
 
 def game_files(game: Game) -> dict[str, str | bytes]:
@@ -27,7 +25,7 @@ def game_files(game: Game) -> dict[str, str | bytes]:
     levels = {
         f"{game.name}_lvl{number}.txt": level.content for number, level in enumerate(game.source.levels)
     }
-    if isinstance(game, SgdlGame):
+    if isinstance(game, SgdlGame):  # only its rules can read sheets
         return {**patched_files(game), **levels}
     return {PurePath(game.source.rules.file).name: rule_text(game), **levels}
 

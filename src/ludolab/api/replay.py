@@ -14,9 +14,9 @@ from ludolab.core.forking import require_polars_threads
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
 from ludolab.core.sharing import shareable_source
-from ludolab.report.film import replay_player
 from ludolab.report.gif import gif
 from ludolab.report.page import folded, listing, page, section, table
+from ludolab.report.replay_player import replay_player
 from ludolab.report.scene import View
 
 _COLUMNS = ("Player", "Agent", "Result", "Score")

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from ludolab.arena.cancelling import POLL_SECONDS, stopped_when
-from ludolab.arena.release import release_digest
+from ludolab.arena.provenance import release_digest
 from ludolab.core.diagnostics import LudolabError, UsageError
 from ludolab.core.progress import Progress
 

@@ -17,7 +17,7 @@ import cloudpickle
 
 from ludolab.agents.catalogue import Imported
 from ludolab.agents.own import NumbaAgent, PythonAgent
-from ludolab.arena.release import is_library
+from ludolab.arena.provenance import is_library
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import Game
 from ludolab.core.native import kernel

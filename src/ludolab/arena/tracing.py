@@ -1,6 +1,6 @@
 """What happened inside recorded episodes, found by playing their actions again.
 
-That costs one step a tick, next to an agent's thousands, so the loop that plays records nothing else.
+That costs one step for each tick, where an agent uses thousands. So the playing loop records only actions.
 """
 
 import contextlib
@@ -42,8 +42,8 @@ class Trace:
         return np.append(np.flatnonzero(begins), len(self.movers))
 
 
-class _Desk(Record):
-    """Room to play an episode again."""
+class _Workspace(Record):
+    """The buffers in which an episode is played again."""
 
     model: Model
     episode: Episode
@@ -57,7 +57,7 @@ class _Desk(Record):
 
 
 class Recording(NamedTuple):
-    """All that it takes to play an episode again."""
+    """Everything needed to play an episode again."""
 
     game: Game  # on the episode's level
     seed: int
@@ -65,12 +65,14 @@ class Recording(NamedTuple):
     actions: NDArray[np.int32]
 
     @contextlib.contextmanager
-    def desk(self) -> Iterator[_Desk]:
+    def workspace(self) -> Iterator[_Workspace]:
         model = self.game.model
         listing = max(4 * model.most_actions, dtype_of(Thing).itemsize * model.most_things)
         memory = [Buffer(size) for size in (model.capacity, model.capacity, listing)]
-        desk = _Desk(model, Episode(self.seed, self.materials), *(buffer.address for buffer in memory))
-        yield desk
+        workspace = _Workspace(
+            model, Episode(self.seed, self.materials), *(buffer.address for buffer in memory)
+        )
+        yield workspace
 
 
 def recordings(game: Game, episodes: pl.DataFrame) -> list[Recording]:
@@ -92,10 +94,10 @@ def trace(recording: Recording) -> Trace:
         fired=np.zeros((len(game.rules), TALLY_COLUMNS), np.int32),
         things=np.zeros(3, np.int64),
     )
-    with recording.desk() as desk:
-        desk.log.tally = found.fired.ctypes.data
+    with recording.workspace() as workspace:
+        workspace.log.tally = found.fired.ctypes.data
         _retrace(
-            desk.address,
+            workspace.address,
             recording.actions,
             found.movers,
             found.choices,
@@ -108,7 +110,7 @@ def trace(recording: Recording) -> Trace:
 
 @routine
 def _retrace(
-    desk_address: int,
+    address: int,
     actions: NDArray[np.int32],
     movers: NDArray[np.int8],
     choices: NDArray[np.int32],
@@ -116,20 +118,20 @@ def _retrace(
     places: NDArray[np.int32],
     things: NDArray[np.int64],
 ) -> None:
-    desk = view(desk_address, _Desk)
-    model, state, last = desk.model, view(desk.state, Header), len(actions)
-    state.log = address_of(desk.log)
-    begin(model, state, desk.episode)
+    workspace = view(address, _Workspace)
+    model, state, last = workspace.model, view(workspace.state, Header), len(actions)
+    state.log = address_of(workspace.log)
+    begin(model, state, workspace.episode)
     for moment in range(last + 1):
         for seat in range(model.players):
             scores[moment, seat] = forward.score(model, state, seat)
             places[moment, seat] = forward.place(model, state, seat)
         for stage in range(3):
             if moment == last * stage // 2:
-                things[stage] = forward.list_things(model, state, desk.listing)
+                things[stage] = forward.list_things(model, state, workspace.listing)
         if moment < last:
             movers[moment] = state.mover
-            choices[moment] = forward.legal_actions(model, state, max(state.mover, 0), desk.listing)
+            choices[moment] = forward.legal_actions(model, state, max(state.mover, 0), workspace.listing)
             forward.step(model, state, actions[moment])
 
 
@@ -146,35 +148,35 @@ def forecast(request: Forecast, progress: Progress) -> NDArray[np.int32]:
     """Counts [moment, outcome] of roll-outs: each seat's sole wins, then the rest."""
     recording = request.recording
     outcomes = np.zeros((len(request.moments), recording.game.players + 1), np.int32)
-    with recording.desk() as desk:
-        desk.stream.state = child_seed(recording.seed, "forecast")
-        desk.max_ticks, desk.stop = request.max_ticks, progress.stop.address
-        _forecast(desk.address, recording.actions, request.moments, request.rollouts, outcomes)
+    with recording.workspace() as workspace:
+        workspace.stream.state = child_seed(recording.seed, "forecast")
+        workspace.max_ticks, workspace.stop = request.max_ticks, progress.stop.address
+        _forecast(workspace.address, recording.actions, request.moments, request.rollouts, outcomes)
     progress.advance()
     return outcomes
 
 
 @routine
 def _forecast(
-    desk_address: int,
+    address: int,
     actions: NDArray[np.int32],
     moments: NDArray[np.intp],
     rollouts: int,
     outcomes: NDArray[np.int32],
 ) -> None:
-    desk = view(desk_address, _Desk)
-    model, state, future = desk.model, view(desk.state, Header), view(desk.spare, Header)
+    workspace = view(address, _Workspace)
+    model, state, future = workspace.model, view(workspace.state, Header), view(workspace.spare, Header)
     state.log = 0
-    begin(model, state, desk.episode)
+    begin(model, state, workspace.episode)
     for index in range(len(moments)):
         while state.tick < moments[index]:
             forward.step(model, state, actions[state.tick])
         for _ in range(rollouts):
-            if peek(desk.stop):
+            if peek(workspace.stop):
                 return
-            forward.fork_state(state, desk.stream, future)
-            while not future.ending and future.tick < desk.max_ticks:
-                forward.step(model, future, forward.random_move(model, future, desk.stream))
+            forward.fork_state(state, workspace.stream, future)
+            while not future.ending and future.tick < workspace.max_ticks:
+                forward.step(model, future, forward.random_move(model, future, workspace.stream))
             outcomes[index, _outcome(model, future)] += not forward.has_fault(future)
 
 

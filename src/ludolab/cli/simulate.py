@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ludolab.arena.release import json_header
+from ludolab.arena.provenance import json_header
 from ludolab.cli import options
 from ludolab.cli.destination import Destination
 from ludolab.cli.output import progress_bar

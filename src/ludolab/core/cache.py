@@ -34,6 +34,7 @@ from ludolab.core.folders import cache_folder
 
 _KEEP_SECONDS = 30 * 24 * 3600
 _IMPORT = re.compile(rb"^(?:from|import) (ludolab[\w.]*)", re.MULTILINE)
+_OWN_FOLDER = re.compile(r"[\w.+-]*-[0-9a-f]{20}")  # as `_Cache._path` names them
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 _STARTED = time.time()
 
@@ -117,11 +118,11 @@ def _report_once(message: str) -> None:
 
 @functools.cache
 def _root() -> Path:
-    """The folder of all kernels. The first call deletes the folders that have long been unused."""
+    """The folder of all kernels. The first call deletes those of our folders that have long been unused."""
     root = cache_folder() / "kernels"
     with contextlib.suppress(OSError):
         for folder in root.iterdir():
-            if folder.stat().st_mtime < time.time() - _KEEP_SECONDS:
+            if _OWN_FOLDER.fullmatch(folder.name) and folder.stat().st_mtime < time.time() - _KEEP_SECONDS:
                 shutil.rmtree(folder, ignore_errors=True)  # another process may be pruning too
     return root
 

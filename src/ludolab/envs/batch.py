@@ -13,7 +13,7 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from ludolab.arena.episodes import CUT_SHORT, MAX_TICKS, require_between
-from ludolab.arena.release import release_digest
+from ludolab.arena.provenance import release_digest
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import ENDINGS, RESULTS, State
 from ludolab.core.lazy import lazy
@@ -47,7 +47,7 @@ def _observer(task: Task) -> PixelObserver | PlaneObserver | None:
     """The observer that the native loop calls. An SGDL environment reads its symbolic features itself."""
     if task.pixels:
         return PixelObserver(task)
-    if isinstance(task.game, VgdlGame):
+    if task.game.type.is_real_time:
         return PlaneObserver(cast(Sequence[VgdlGame], task.levels), task.shape)
     return None
 

@@ -10,7 +10,7 @@ from ludolab.core.native import entry
 from ludolab.core.pointers import call, copy_bytes, view
 from ludolab.core.records import I64, Address, Buffer, Record
 from ludolab.envs.task import Task
-from ludolab.report.boxes import BOX_BYTES, THING_BYTES, arrange
+from ludolab.report.draw_list import BOX_BYTES, THING_BYTES, arrange
 from ludolab.report.picture import Painter, Stamps
 from ludolab.report.raster import Canvas, paint
 from ludolab.report.scene import Scenery, View, extent

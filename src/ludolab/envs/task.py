@@ -129,7 +129,7 @@ def _load_levels(path: PathLike, options: Options) -> tuple[Games, Games]:
 
 
 def _require_environment(game: Game, environment: str) -> None:
-    if game.source.language == "sgdl":
+    if not game.type.is_real_time:
         sort, fitting = "an SGDL game", "SgdlEnv"
     elif game.players == 1:
         sort, fitting = "a one-player VGDL game", "VgdlEnv"

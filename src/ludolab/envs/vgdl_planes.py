@@ -9,10 +9,10 @@ from gymnasium import spaces
 from ludolab.core.native import entry, inlined
 from ludolab.core.pointers import address_of, array_at, copy_bytes, view
 from ludolab.core.records import I64, Address, Record, dtype_of
+from ludolab.vgdl.engine.accessors import amount, pooled, roster_of, type_of
+from ludolab.vgdl.engine.intrinsics import Byte
 from ludolab.vgdl.engine.layout import DISABLED, GONE, Sprite, State, Tables
-from ludolab.vgdl.engine.machine import Byte
 from ludolab.vgdl.engine.queries import centre
-from ludolab.vgdl.engine.store import amount, pooled, roster_of, type_of
 from ludolab.vgdl.game import VgdlGame
 
 _FLAGS = ("position", "facing up", "facing left", "facing down", "facing right")

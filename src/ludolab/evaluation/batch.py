@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from ludolab.arena.release import release_digest
+from ludolab.arena.provenance import release_digest
 from ludolab.arena.workers import ONE_THREAD, Workers
 from ludolab.core.diagnostics import InputError, LudolabError, UsageError, file_error
 from ludolab.core.progress import Cancelled, Progress

@@ -15,10 +15,10 @@ from ludolab.evaluation.profile_findings import level_name
 from ludolab.evaluation.skill import Profile
 from ludolab.measures.profile import PROFILE_COLUMNS, AgentProfile
 from ludolab.report import charts, page
-from ludolab.report.film import replay_player
 from ludolab.report.multiplayer import multiplayer_sections
+from ludolab.report.replay_player import replay_player
 from ludolab.report.sheets import reading_section, split_findings
-from ludolab.report.traffic import traffic_map
+from ludolab.report.visit_map import visit_map
 
 _MOST_MAPS = 6
 _MOST_ROWS = 1000  # so that a browser opens the page at once; the data files hold the rest
@@ -146,4 +146,4 @@ def _maps(profile: Profile) -> Iterator[Markup]:
                 np.add.at(visits, alive, 1)
                 deaths[alive[-1]] += result == Result.LOSS and ending == Ending.FINISHED
         if visits.any():
-            yield traffic_map(level, visits, deaths, level_name(profile.game, index))
+            yield visit_map(level, visits, deaths, level_name(profile.game, index))

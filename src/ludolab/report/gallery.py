@@ -13,8 +13,8 @@ from ludolab.generation.results import Content, GameResults, LevelResults, Searc
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding
 from ludolab.report.charts import lines
-from ludolab.report.film import replay_player
 from ludolab.report.page import Column, Section, folded, listing, page, section, side_by_side, table
+from ludolab.report.replay_player import replay_player
 from ludolab.report.text import counted, paragraph, text_table
 
 _MOST_GAMES, _MOST_LEVELS = 10, 20  # on a page

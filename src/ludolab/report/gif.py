@@ -14,7 +14,7 @@ from ludolab.arena.replay import moments
 from ludolab.arena.tracing import Recording
 from ludolab.core.game import State
 from ludolab.core.progress import Progress
-from ludolab.report.looks import BLACK, WHITE
+from ludolab.report.appearance import BLACK, WHITE
 from ludolab.report.picture import Painter, cell_to_fit, stamp
 from ludolab.report.scene import Scenery, View, caption_cards, status, step_milliseconds
 

@@ -1,4 +1,4 @@
-"""States as pixels."""
+"""Paints states as images."""
 
 import math
 
@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from ludolab.core.game import State
-from ludolab.report.looks import BOARD, Glyph
+from ludolab.report.appearance import BOARD, Glyph
 from ludolab.report.raster import Canvas, Stamp, paint
 from ludolab.report.scene import Scenery
 

@@ -9,7 +9,7 @@ import numpy as np
 from ludolab.core.native import entry, kernel
 from ludolab.core.pointers import array_at, view
 from ludolab.core.records import I64, Address, Record
-from ludolab.report.boxes import BOX_BYTES, CELL, Box
+from ludolab.report.draw_list import BOX_BYTES, CELL, Box
 
 _HASH_MULTIPLIER = 0x2545F4914F6CDD1D
 

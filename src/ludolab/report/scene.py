@@ -1,4 +1,4 @@
-"""A state as boxes to fill with glyphs. Both renderers, `picture` and the browser's, start from this."""
+"""Lays out a state as boxes to fill with glyphs. `picture` and the browser both draw from this."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,7 +11,8 @@ from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import Game, Kind, Result, State
 from ludolab.core.model import NOBODY, Thing
 from ludolab.core.records import dtype_of
-from ludolab.report.boxes import (
+from ludolab.report.appearance import Glyph, Look, choose_looks, draw, empty_cell, owner_mark, piece
+from ludolab.report.draw_list import (
     ABOVE,
     FACINGS,
     GROUND,
@@ -23,7 +24,6 @@ from ludolab.report.boxes import (
     Style,
     arrange,
 )
-from ludolab.report.looks import Glyph, Look, choose_looks, draw, empty_cell, owner_mark, piece
 
 Boxes = NDArray[np.int32]  # from back to front, each a glyph or a pose, then left, top, width and height
 

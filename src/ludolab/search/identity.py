@@ -22,7 +22,7 @@ from types import CellType, CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
 from ludolab.agents.catalogue import Imported
-from ludolab.arena.release import is_library
+from ludolab.arena.provenance import is_library
 from ludolab.core.game import Game
 from ludolab.core.native import Entry
 

@@ -8,10 +8,10 @@ from decimal import Decimal
 from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.core.source import Source, Value
 from ludolab.sgdl import tree
+from ludolab.sgdl.line_parser import LARGEST_NUMBER
 from ludolab.sgdl.printer import literal_text, to_text
 from ludolab.sgdl.semantics.ontology import Constant, Ontology
 from ludolab.sgdl.semantics.terms import DESCRIPTIONS, fits
-from ludolab.sgdl.syntax import LARGEST_NUMBER
 
 STATS = "stats"  # the setting that chooses among the named tables of stats
 

@@ -7,7 +7,7 @@ from typing import Any
 from ludolab.core.diagnostics import InputError, Reporter, Span
 from ludolab.core.files import Text
 from ludolab.sgdl import advice, tree
-from ludolab.sgdl.syntax import Else, LineError, parse_line
+from ludolab.sgdl.line_parser import Else, LineError, parse_line
 from ludolab.sgdl.traversal import children
 
 MOST_LINES = 5000

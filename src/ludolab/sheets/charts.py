@@ -6,6 +6,7 @@ from typing import Self
 
 from ludolab.sheets.headings import identifier, words_of
 from ludolab.sheets.numbers import Amount
+from ludolab.sheets.rows import read_rows
 from ludolab.sheets.tables import Table
 
 MOST_TYPES = 60
@@ -40,7 +41,7 @@ class Chart:
         striker, target, is_transposed = max(pairs, key=lambda pair: fit(*pair[:2]))
         corner = words_of(table.text(table.head.get(table.key)))[:1]
         is_transposed = is_transposed or (rows == columns and bool({*corner} & _DEFENDING))
-        return cls(table.read_rows(choosing=False), stats, striker, target, is_transposed)
+        return cls(read_rows(table, choosing=False), stats, striker, target, is_transposed)
 
     @property
     def name(self) -> str:

@@ -24,6 +24,7 @@ from ludolab.sheets.odds import Odds
 from ludolab.sheets.options import Sheet, as_link, names_in
 from ludolab.sheets.questions import SheetQuestions, answered
 from ludolab.sheets.ranges import Range, declared_range, usual_range
+from ludolab.sheets.rows import read_rows
 from ludolab.sheets.tables import Table, find_tables, listed, table_called
 
 LINK = re.compile(
@@ -183,7 +184,7 @@ class _Linker:
         if not stats and not charts:
             hint = "It needs a row of headings that the rules use as attributes, and a row for each class."
             raise file_error(path, "found no stats here", hint)
-        used = [table.read_rows(choosing=table is stats) for table in (stats, *charts) if table]
+        used = [read_rows(table, choosing=table is stats) for table in (stats, *charts) if table]
         if stats:
             self._check_cells(stats)
             if sheet.skip:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from ludolab.sgdl.syntax import LARGEST_NUMBER
+from ludolab.sgdl.line_parser import LARGEST_NUMBER
 from ludolab.sgdl.tree import Number
 from ludolab.sheets.numbers import literal
 

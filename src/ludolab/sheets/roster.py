@@ -18,9 +18,9 @@ from ludolab.sheets.formulas import inputs_of
 from ludolab.sheets.headings import meaning_of, words_of
 from ludolab.sheets.options import Option, Sheet, names_in
 from ludolab.sheets.questions import SKIP_ROW, Answer, Question, SheetQuestions, answered, leave_out
-from ludolab.sheets.rows import LIMITS
+from ludolab.sheets.rows import read_rows
 from ludolab.sheets.scales import Scales
-from ludolab.sheets.tables import Table, find_tables, listed, table_called
+from ludolab.sheets.tables import LIMITS, Table, find_tables, listed, table_called
 
 _MOST_MULTIPLIER = 5  # a chart with larger numbers holds extra damage, or percentages
 _MOST_GROUPS = 30
@@ -144,7 +144,7 @@ class Roster:
         known += [table.name_of(line) for table in self.tables for line in table.lines if sheet.ignore]
         known += [*self.book.tabs, *(table.text(cell) for table in self.tables for cell in table.aside)]
         self._ignored = {name.casefold(): name for name in names_in(sheet.ignore, known)}
-        self.stats = stats = self._table_of_classes().read_rows(choosing=True)
+        self.stats = stats = read_rows(self._table_of_classes(), choosing=True)
         lower = {name.casefold() for name in known}
         for option, names in (
             ("ignore", self._ignored.values()),

@@ -6,21 +6,16 @@ import operator
 import re
 import statistics
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.sheets import numbers
 from ludolab.sheets.blocks import is_word, number_of
 from ludolab.sheets.book import Address, Row, letters
 from ludolab.sheets.headings import words_of
-from ludolab.sheets.options import names_in
+from ludolab.sheets.options import Sheet, names_in
 from ludolab.sheets.questions import SKIP_ROW, Answer, leave_out
+from ludolab.sheets.tables import LIMITS, Table
 
-if TYPE_CHECKING:
-    from ludolab.sheets.tables import Table
-
-LIMITS = {"min": "min", "minimum": "min", "max": "max", "maximum": "max", "step": "step"}
-LIMITS |= {"lock": "lock", "locked": "lock"}
 _TOTALS = {"total", "totals", "subtotal"}
 _SUMMARIES = {*_TOTALS, "sum", "average", "averages", "avg", "mean", "median", "stdev", "std", "variance"}
 _SUMMARY = re.compile("|".join(_SUMMARIES), re.IGNORECASE)
@@ -34,7 +29,17 @@ _ORDER |= {">": operator.gt, ">=": operator.ge}
 _ROUNDING = 0.006  # of an average that was typed in, as a share of it
 
 
-def sort_rows(table: "Table", lines: Sequence[Row]) -> None:
+def read_rows(table: Table, *, choosing: bool) -> Table:
+    """Sort the rows. Only in the table of classes do `only` and `where` choose among them."""
+    if not table.every_name:
+        if not choosing:
+            table.sheet = Sheet(table.sheet.path, take=table.sheet.take, row=table.sheet.row)
+        _sort_rows(table, table.lines)
+        table.asked_about_rows = len(table.questions)
+    return table
+
+
+def _sort_rows(table: Table, lines: Sequence[Row]) -> None:
     """Fill in a table's `rows`, `limits` and `skipped`, and ask about the rows that are in doubt."""
     sheet, named = table.sheet, [(table.name_of(line), line) for line in lines]
     told = {name.casefold(): meaning for name, meaning in sheet.meanings("row").items()}
@@ -79,12 +84,12 @@ def sort_rows(table: "Table", lines: Sequence[Row]) -> None:
     _keep(table, list(_chosen(table, classes)))
 
 
-def _is_comment(table: "Table", line: Row) -> bool:
+def _is_comment(table: Table, line: Row) -> bool:
     first = line[min(line)].content
     return isinstance(first, str) and first.startswith(("#", "//", ";", "--")) and not first[1:].isdigit()
 
 
-def _plainly_no_class(table: "Table", line: Row, marks_comments: bool) -> str:
+def _plainly_no_class(table: Table, line: Row, marks_comments: bool) -> str:
     """The reason, if there is one."""
     address = Address(table.tab, number_of(line), table.key)
     if address[:2] in table.book.hidden_rows:
@@ -99,7 +104,7 @@ def _plainly_no_class(table: "Table", line: Row, marks_comments: bool) -> str:
     return ""
 
 
-def _sums_up_its_column(table: "Table", line: Row) -> bool:
+def _sums_up_its_column(table: Table, line: Row) -> bool:
     """Whether all of a row's numbers are formulas such as =SUM(B2:B9) in column B."""
     cells = (line[column] for column in table.numeric if column in line)
     return all(
@@ -109,7 +114,7 @@ def _sums_up_its_column(table: "Table", line: Row) -> bool:
 
 
 def _limit_or_class(
-    table: "Table", name: str, line: Row, is_inside: bool, rows: Sequence[tuple[str, Row]]
+    table: Table, name: str, line: Row, is_inside: bool, rows: Sequence[tuple[str, Row]]
 ) -> str | None:
     """For a row called Min, Max, Step or Lock."""
     others = [row for other, row in rows if other.casefold() not in LIMITS]
@@ -150,7 +155,7 @@ def _limit_or_class(
 
 
 def _total_or_class(
-    table: "Table", name: str, line: Row, above: Sequence[tuple[str, Row]], section: int, is_last: bool
+    table: Table, name: str, line: Row, above: Sequence[tuple[str, Row]], section: int, is_last: bool
 ) -> str | None:
     """A total shows in its name and in its numbers. With only one of the two, it may be a class."""
     words = {*words_of(name)}
@@ -174,7 +179,7 @@ def _total_or_class(
 
 
 def _summarises(
-    table: "Table", line: Row, rows: Sequence[tuple[str, Row]], way: Callable[[list[float]], float]
+    table: Table, line: Row, rows: Sequence[tuple[str, Row]], way: Callable[[list[float]], float]
 ) -> bool:
     own = {column: value for column in table.numeric if (value := table.number(line.get(column))) is not None}
     return (len(rows) > 1 and bool(own)) and all(
@@ -183,7 +188,7 @@ def _summarises(
     )
 
 
-def _chosen(table: "Table", classes: Sequence[tuple[str, Row]]) -> Iterator[tuple[str, Row]]:
+def _chosen(table: Table, classes: Sequence[tuple[str, Row]]) -> Iterator[tuple[str, Row]]:
     """Those that `only` and `where` let through."""
     names = [name for name, _ in classes]
     wanted = set(names) if not table.sheet.only else set()
@@ -196,7 +201,7 @@ def _chosen(table: "Table", classes: Sequence[tuple[str, Row]]) -> Iterator[tupl
     return ((name, line) for name, line in classes if name in wanted and all(test(line) for test in tests))
 
 
-def _test(table: "Table", text: str, lines: Sequence[Row]) -> Callable[[Row], bool]:
+def _test(table: Table, text: str, lines: Sequence[Row]) -> Callable[[Row], bool]:
     if not (parts := _TEST.fullmatch(text.strip())):
         raise UsageError(f'--where takes a test such as "Tier=1" or "Cost<=200", not {text!r}')
     heading, relation, wanted = parts.groups()
@@ -236,7 +241,7 @@ def _as_number(text: str) -> float | None:
     return amount.value if amount else None
 
 
-def _keep(table: "Table", classes: Sequence[tuple[str, Row]]) -> None:
+def _keep(table: Table, classes: Sequence[tuple[str, Row]]) -> None:
     table.unchosen = len(table.every_class) - len(classes)
     seen: set[str] = set()
     for name, line in classes:
@@ -258,7 +263,7 @@ def _keep(table: "Table", classes: Sequence[tuple[str, Row]]) -> None:
             table.ask(*mistake, SKIP_ROW)
 
 
-def _is_too_long(table: "Table", line: Row) -> bool:
+def _is_too_long(table: Table, line: Row) -> bool:
     """In a text file, a separator inside a cell pushes the rest of its row to the right."""
     widths, own = table.book.widths, number_of(line)
     if not widths:

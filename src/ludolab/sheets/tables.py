@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from ludolab.core.diagnostics import UsageError, file_error, suggest
+from ludolab.sgdl.line_parser import LARGEST_NUMBER
 from ludolab.sgdl.semantics.ontology import BUILT_IN_MEMBERS, BUILT_IN_NAMES, MOST_CHOICES
-from ludolab.sgdl.syntax import LARGEST_NUMBER
 from ludolab.sheets import numbers
 from ludolab.sheets.blocks import blocks, has_number, is_word, number_of
 from ludolab.sheets.book import MOST_CELLS, Address, Book, Cell, Row, letters
@@ -20,8 +20,9 @@ from ludolab.sheets.numbers import Amount
 from ludolab.sheets.options import Sheet
 from ludolab.sheets.questions import SKIP_ROW, Answer, Question
 from ludolab.sheets.ranges import Range
-from ludolab.sheets.rows import LIMITS, sort_rows
 
+LIMITS = {"min": "min", "minimum": "min", "max": "max", "maximum": "max", "step": "step"}
+LIMITS |= {"lock": "lock", "locked": "lock"}
 MOST_ROWS, MOST_COLUMNS, MOST_TABLES = 10_000, 1000, 100
 _NAME_HEADINGS = ("name", "unitname", "unit", "class", "character", "hero", "champion", "monster", "enemy")
 _SAMPLE = 40  # cells that tell whether a column holds numbers
@@ -51,7 +52,7 @@ class Table:
         self.tested: set[int] = set()  # by looking at these columns
         self.limits: dict[str, Row] = {}  # the rows called min, max, step and locked
         self.skipped: dict[str, list[str]] = defaultdict(list)  # rows, by the reason
-        self._asked_about_rows = 0
+        self.asked_about_rows = 0
         self._amounts: dict[int, dict[str, Amount | None]] = {}
 
         filled = sorted(set().union(*lines))
@@ -80,15 +81,6 @@ class Table:
         # The columns that may hold stats, and the attribute that each would give.
         stats = [column for column in filled if column != self.key and column not in self.own_limits.values()]
         self.names = _attribute_names({column: self.headings[column] for column in stats})
-
-    def read_rows(self, *, choosing: bool) -> "Table":
-        """Sort the rows. Only in the table of classes do `only` and `where` choose among them."""
-        if not self.every_name:
-            if not choosing:
-                self.sheet = Sheet(self.sheet.path, take=self.sheet.take, row=self.sheet.row)
-            sort_rows(self, self.lines)
-            self._asked_about_rows = len(self.questions)
-        return self
 
     def address(self, name: str, column: int) -> Address:
         return Address(self.tab, number_of(self.rows[name]), column)
@@ -169,7 +161,7 @@ class Table:
         for name in dict.fromkeys(names):
             self.skip(name, self.rows.pop(name), "with a mistake")
         self._amounts.clear()
-        del self.questions[self._asked_about_rows :]
+        del self.questions[self.asked_about_rows :]
 
     def notes(self) -> Iterator[str]:
         """What was skipped."""

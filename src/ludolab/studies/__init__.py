@@ -11,8 +11,8 @@ from ludolab.api.loading import PathLike
 from ludolab.arena.workers import Workers
 from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.core.progress import Progress
-from ludolab.studies.lab import Lab
 from ludolab.studies.results import Study
+from ludolab.studies.trials import TrialRunner
 
 NAMES = ("profiles", "sgdl", "csg", "siphon")
 
@@ -45,6 +45,6 @@ def study(
         if effort not in [*module.EFFORTS]:
             raise UsageError(f"there is no effort {effort!r}. {suggest(str(effort), module.EFFORTS)}")
         effort = module.EFFORTS[effort]
-    lab = Lab(seed, folder, Workers(workers, cluster), progress or Progress())
-    result: Study = module.run(effort, lab) if games is None else module.run(effort, lab, games)
+    runner = TrialRunner(seed, folder, Workers(workers, cluster), progress or Progress())
+    result: Study = module.run(effort, runner) if games is None else module.run(effort, runner, games)
     return result

@@ -19,7 +19,7 @@ PAPER_GAMES = (
 )
 
 
-class Entrant(NamedTuple):
+class CorpusGame(NamedTuple):
     group: str  # "designed", "mutated" or "random"
     family: str  # a designed game shares one with its mutants
     source: Source
@@ -55,17 +55,17 @@ def _games_in(folder: Path) -> tuple[list[Path], str]:
     return [file for file in files if file.parent == folder], "from the folder that was given"
 
 
-def entrants(designed: list[Source], mutants: int, randoms: int, seed: int) -> list[Entrant]:
+def build_corpus(designed: list[Source], mutants: int, randoms: int, seed: int) -> list[CorpusGame]:
     """The designed games, mutants of each in turn, and random games."""
-    games = [Entrant("designed", source.name, source) for source in designed]
+    games = [CorpusGame("designed", source.name, source) for source in designed]
     drafts = [Draft.of(source) for source in designed]
     for number in range(mutants):
         turn, parent = divmod(number, len(designed))
         family, options = designed[parent].name, designed[parent].options
         mutant = mutate(drafts[parent], Random(child_seed(seed, "mutant", number)))
         source = replace(mutant.source(f"{family}-mutant-{turn + 1}"), options=options)
-        games.append(Entrant("mutated", family, source))
+        games.append(CorpusGame("mutated", family, source))
     for number in range(randoms):
         source = random_game(Random(child_seed(seed, "random", number))).source(f"random-{number + 1}")
-        games.append(Entrant("random", source.name, source))
+        games.append(CorpusGame("random", source.name, source))
     return games

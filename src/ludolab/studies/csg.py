@@ -12,8 +12,8 @@ import ludolab
 from ludolab.core.progress import Progress
 from ludolab.report.charts import bars
 from ludolab.report.metagame import chain_chart
-from ludolab.studies.lab import Lab
 from ludolab.studies.results import Block, Cell, Claim, Study, Table
+from ludolab.studies.trials import TrialRunner
 
 PAPER = (
     "Kavanagh and Miller (2019), Chained Strategy Generation: A Technique for Balancing Multiplayer Games "
@@ -44,8 +44,8 @@ def solve(changes: dict[str, float], progress: Progress) -> Any:
     return ludolab.metagame(ludolab.load("duel", set=changes), exact=True, workers=1, progress=progress)
 
 
-def run(effort: Effort, lab: Lab) -> Study:
-    metagames = lab.map("Solving the duel", solve, list(CONFIGURATIONS.values()))
+def run(effort: Effort, runner: TrialRunner) -> Study:
+    metagames = runner.map("Solving the duel", solve, list(CONFIGURATIONS.values()))
     solved = dict(zip(CONFIGURATIONS, metagames, strict=True))
     method = "Every figure is exact: all positions of the duel are solved, and nothing is sampled."
     sections: dict[str, list[Block]] = {
@@ -58,7 +58,7 @@ def run(effort: Effort, lab: Lab) -> Study:
         for number, values in enumerate(one["chain"]["values"])
         for pair, value in zip(one["materials"], values, strict=True)
     )
-    return Study("csg", PAPER, method, effort, lab.seed, _claims(solved), sections, counters)
+    return Study("csg", PAPER, method, effort, runner.seed, _claims(solved), sections, counters)
 
 
 def _claims(solved: Mapping[str, Solved]) -> list[Claim]:

@@ -14,10 +14,10 @@ from ludolab.core.progress import Progress
 from ludolab.evaluation.skill import Profile
 from ludolab.generation.screening import build_limited
 from ludolab.measures.profile import BASELINES
-from ludolab.studies.corpus import MONOTONOUS, Entrant, designed_games, entrants
-from ludolab.studies.lab import Lab
+from ludolab.studies.corpus import MONOTONOUS, CorpusGame, build_corpus, designed_games
 from ludolab.studies.profile_tables import compare_with_paper
 from ludolab.studies.results import Study
+from ludolab.studies.trials import TrialRunner
 
 PAPER = (
     "Nielsen, Barros, Togelius and Nelson (2015), General Video Game Evaluation Using Relative Algorithm "
@@ -52,12 +52,12 @@ EFFORTS = {
 }
 
 
-def profile(effort: Effort, seed: int, entrant: Entrant, progress: Progress) -> list[dict[str, Any]]:
+def profile(effort: Effort, seed: int, entry: CorpusGame, progress: Progress) -> list[dict[str, Any]]:
     """A row for each agent or, if the game is excluded, one row that says why."""
-    if entrant.group == "designed" and entrant.source.name in MONOTONOUS:
+    if entry.group == "designed" and entry.source.name in MONOTONOUS:
         return [{"excluded": "by name"}]
-    game = build_limited(entrant.source)
-    plays = effort.designed_plays if entrant.group == "designed" else effort.generated_plays
+    game = build_limited(entry.source)
+    plays = effort.designed_plays if entry.group == "designed" else effort.generated_plays
     evaluate = functools.partial(
         ludolab.evaluate,
         game,
@@ -104,10 +104,10 @@ def exclusion(episodes: pl.DataFrame) -> str | None:
     return next((reason for reason, applies in rules.items() if applies), None)
 
 
-def run(effort: Effort, lab: Lab, folder: PathLike | None = None) -> Study:
+def run(effort: Effort, runner: TrialRunner, folder: PathLike | None = None) -> Study:
     designed, about = designed_games(folder)
-    games = entrants(designed, effort.mutants, effort.randoms, lab.seed)
-    played = lab.map("Playing games", functools.partial(profile, effort, lab.seed), games)
+    games = build_corpus(designed, effort.mutants, effort.randoms, runner.seed)
+    played = runner.map("Playing games", functools.partial(profile, effort, runner.seed), games)
     rows = [
         {"group": game.group, "family": game.family, "game": game.source.name, **row}
         for game, of_game in zip(games, played, strict=True)
@@ -120,7 +120,7 @@ def run(effort: Effort, lab: Lab, folder: PathLike | None = None) -> Study:
         f"other {_times(effort.generated_plays)}, for up to {effort.max_ticks} ticks at {effort.budget:,} "
         "steps a tick. The paper has 25 times, 800 ticks, and 50 ms a tick, which is some 2,500 steps."
     )
-    return Study("profiles", PAPER, method, effort, lab.seed, *compare_with_paper(trials), trials)
+    return Study("profiles", PAPER, method, effort, runner.seed, *compare_with_paper(trials), trials)
 
 
 def _times(count: int) -> str:

@@ -20,9 +20,9 @@ from ludolab.evaluation.sample_sizes import SampleSize
 from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.measures.estimates import Estimate, mean, proportion
 from ludolab.studies import unit_sets
-from ludolab.studies.lab import Lab
 from ludolab.studies.results import Block, Cell, Claim, Study, Table, shown
 from ludolab.studies.statistics import correlation
+from ludolab.studies.trials import TrialRunner
 
 PAPER = (
     "Mahlmann, Togelius and Yannakakis (2011), Modelling and evaluation of complex scenarios with the "
@@ -99,14 +99,14 @@ def measure(game: Game, player: str, survey: Survey, seed: int, progress: Progre
     return {name: METRICS[name].estimate(played).value for name in FIGURES}
 
 
-def run(effort: Effort, lab: Lab) -> Study:
+def run(effort: Effort, runner: TrialRunner) -> Study:
     surveyed, sizes = {}, []
     for (title, (name, player)), survey in zip(SURVEYS.items(), effort.surveys, strict=True):
-        seeds = [child_seed(lab.seed, name, number) for number in range(survey.configurations)]
+        seeds = [child_seed(runner.seed, name, number) for number in range(survey.configurations)]
         trial = functools.partial(measure, ludolab.load(name), player, survey)
-        surveyed[title] = pl.DataFrame(lab.map(f"Sampling {title}", trial, seeds))
+        surveyed[title] = pl.DataFrame(runner.map(f"Sampling {title}", trial, seeds))
         sizes.append(f"{survey.configurations:,} ({title})")
-    sets = unit_sets.UnitSets.play(effort.unit_sets, lab)
+    sets = unit_sets.UnitSets.play(effort.unit_sets, runner)
     method = (
         f"The correlations are over random configurations: {', '.join(sizes)}. Each is played as much as the "
         "table of effort says. The heuristic is the agent named aggressive."
@@ -124,7 +124,7 @@ def run(effort: Effort, lab: Lab) -> Study:
         rows.select(pl.lit(title).alias("survey"), pl.all()) for title, rows in surveyed.items()
     )
     return Study(
-        "sgdl", PAPER, method, effort, lab.seed, [*sets.claims(), *_claims(surveyed)], sections, trials
+        "sgdl", PAPER, method, effort, runner.seed, [*sets.claims(), *_claims(surveyed)], sections, trials
     )
 
 

@@ -14,8 +14,8 @@ from ludolab.core.progress import Progress
 from ludolab.core.streams import child_seed
 from ludolab.measures.estimates import Estimate, mean
 from ludolab.report.charts import bars, lines
-from ludolab.studies.lab import Lab
 from ludolab.studies.results import Block, Cell, Claim, Study, Table
+from ludolab.studies.trials import TrialRunner
 
 PAPER = "Nielsen and Scirea, Balanced Map Generation using Genetic Algorithms in the Siphon Board-game."
 TABLE_1 = {100: 1.72, 150: 1.755, 200: 1.75, 400: 1.655, 800: 1.58}  # best fitness by population
@@ -54,10 +54,10 @@ def evolve(generations: int, trial: tuple[Setting, int], progress: Progress) -> 
     return made.to_json()["boards"][0]
 
 
-def run(effort: Effort, lab: Lab) -> Study:
+def run(effort: Effort, runner: TrialRunner) -> Study:
     settings = [*map(Setting, TABLE_1), *(Setting(without=name) for name in HEURISTICS)]
-    orders = [(one, child_seed(lab.seed, str(one), n)) for one in settings for n in range(effort.runs)]
-    boards = iter(lab.map("Evolving boards", functools.partial(evolve, effort.generations), orders))
+    orders = [(one, child_seed(runner.seed, str(one), n)) for one in settings for n in range(effort.runs)]
+    boards = iter(runner.map("Evolving boards", functools.partial(evolve, effort.generations), orders))
     runs = {one: [next(boards) for _ in range(effort.runs)] for one in settings}
     method = (
         f"Each setting is run {effort.runs} times for {effort.generations:,} generations (the paper: 8,000). "
@@ -73,7 +73,7 @@ def run(effort: Effort, lab: Lab) -> Study:
         [{**one._asdict(), "fitness": run["fitness"], **run["scores"]} for one in runs for run in runs[one]],
         infer_schema_length=None,
     )
-    return Study("siphon", PAPER, method, effort, lab.seed, _claims(runs), sections, trials)
+    return Study("siphon", PAPER, method, effort, runner.seed, _claims(runs), sections, trials)
 
 
 def _fitness(runs: Runs, setting: Setting) -> Estimate:

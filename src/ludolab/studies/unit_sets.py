@@ -19,8 +19,8 @@ from ludolab.measures.course import tension
 from ludolab.measures.estimates import Estimate, lowest_proportion, mean, proportion
 from ludolab.measures.outcomes import mixed_battles, win_shares
 from ludolab.report.charts import lines
-from ludolab.studies.lab import Lab
 from ludolab.studies.results import Block, Cell, Claim, Table, shown
+from ludolab.studies.trials import TrialRunner
 
 STATS = {"Table I": "table1", "Table II": "table2", "Table III": "table3"}
 BALANCE = {"Table I": 0.0, "Table II": 0.24, "Table III": 0.57}
@@ -69,12 +69,14 @@ class UnitSets:
     curves: Mapping[tuple[str, str], list[list[float]]]  # from `uncertainties`
 
     @classmethod
-    def play(cls, effort: Effort, lab: Lab) -> Self:
+    def play(cls, effort: Effort, runner: TrialRunner) -> Self:
         fought = list(itertools.product(STATS, (HEURISTIC, "mcts", "alpha-beta")))
         watched = list(itertools.product(STATS, (HEURISTIC, "mcts")))
-        shares = lab.map("Mixed against pure armies", functools.partial(battles, effort, lab.seed), fought)
-        curves = lab.map(
-            "Uncertainty in rock-wars", functools.partial(uncertainties, effort, lab.seed), watched
+        shares = runner.map(
+            "Mixed against pure armies", functools.partial(battles, effort, runner.seed), fought
+        )
+        curves = runner.map(
+            "Uncertainty in rock-wars", functools.partial(uncertainties, effort, runner.seed), watched
         )
         return cls(effort, dict(zip(fought, shares, strict=True)), dict(zip(watched, curves, strict=True)))
 

@@ -12,7 +12,7 @@ from ludolab.studio.digests import game_digest, rules_digest
 from ludolab.studio.drafts import Draft
 from ludolab.studio.folder import Folder
 from ludolab.vgdl import vocabulary
-from ludolab.vgdl.layout import GAME_HEADERS, SECTIONS
+from ludolab.vgdl.sections import GAME_HEADERS, SECTIONS
 
 MOST_DIAGNOSTICS = 200
 _SUGGESTION = re.compile(r"Did you mean '([^']+)'\?")

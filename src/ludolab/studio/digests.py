@@ -7,8 +7,7 @@ import hashlib
 import json
 
 from ludolab.core.source import Source
-from ludolab.sgdl import tree
-from ludolab.sgdl.semantics.analysis import analyse
+from ludolab.languages import language
 from ludolab.studio.sheets import links
 
 
@@ -20,12 +19,9 @@ def game_digest(source: Source) -> str:
 
 def rules_digest(source: Source) -> str:
     """Ignores levels, maps and lines of comment. A generated level stays valid when only those change."""
-    lines = dict(enumerate(source.rules.content.split("\n"), 1))
-    if source.language == "sgdl":
-        for own_map in analyse(source.rules, next(iter(source.levels), None)).rules.all(tree.Map):
-            for node in (own_map, *own_map.lines):
-                lines.pop(node.span.line, None)
-    return _digest(source, [line for line in lines.values() if line.strip()[:1] not in ("", "#")])
+    maps = language(source.language).map_lines(source)
+    lines = (line for number, line in enumerate(source.rules.content.split("\n"), 1) if number not in maps)
+    return _digest(source, [line for line in lines if line.strip()[:1] not in ("", "#")])
 
 
 def _digest(source: Source, *parts: list[str]) -> str:

@@ -8,6 +8,7 @@ from typing import Self
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.files import Text
 from ludolab.core.source import Source, Value
+from ludolab.languages import language, language_by_suffix
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Draft:
     @classmethod
     def copy_of(cls, source: Source) -> Self:
         """A game that is not in the folder, under the names that saving it would give its files."""
-        rules = File(source.name + (".sgdl" if source.language == "sgdl" else ".txt"), source.rules.content)
+        rules = File(source.name + language(source.language).SUFFIX, source.rules.content)
         levels = [File(f"{source.name}_lvl{n}.txt", level.content) for n, level in enumerate(source.levels)]
         options = source.options
         return cls([rules, *levels], dict(source.settings), "lenient" in options, options.get("dialect"))
@@ -40,11 +41,9 @@ class Draft:
             raise UsageError("a game needs a rule file")
         rules, *levels = (Text(file.name, file.text) for file in self.files)
         path = PurePosixPath(rules.file)
-        if path.suffix.lower() == ".sgdl":
-            return Source("sgdl", path.stem, rules, tuple(levels), self.settings)
         options = {"lenient": self.lenient, "dialect": self.dialect}
         given = {name: value for name, value in options.items() if value}
-        return Source("vgdl", path.stem, rules, tuple(levels), self.settings, given)
+        return Source(language_by_suffix(path.suffix), path.stem, rules, tuple(levels), self.settings, given)
 
 
 def diff(old: str, new: str) -> list[str]:

@@ -10,8 +10,9 @@ from pathlib import Path, PurePosixPath
 
 from ludolab.core.diagnostics import LudolabError, UsageError
 from ludolab.core.files import read_text, write_file
-from ludolab.core.levels import level_files, without_levels
+from ludolab.core.levels import without_levels
 from ludolab.core.source import Source
+from ludolab.languages import language, language_by_suffix
 from ludolab.sheets import MOST_JUDGED
 from ludolab.sheets import SUFFIXES as SHEET_SUFFIXES
 from ludolab.sheets.combat import combat_source
@@ -19,7 +20,6 @@ from ludolab.sheets.linking import linked
 from ludolab.sheets.options import Option, Sheet
 from ludolab.studio.drafts import Draft, File
 from ludolab.studio.sheets import SheetCopy, own_text
-from ludolab.vgdl.loading import levels_beside
 
 GAME_SUFFIXES = (".txt", ".vgdl", ".sgdl")
 REPLAY_SUFFIX = "replay.json"
@@ -72,8 +72,7 @@ class Folder:
         if not os.path.exists(self.path(name)):  # noqa: PTH110
             raise Missing(f"There is no file {name} in {self.root}.")
         rules = self.root / name
-        is_sgdl = rules.suffix.lower() == ".sgdl"
-        levels = level_files(rules.parent, rules.stem) if is_sgdl else levels_beside(rules)
+        levels = language(language_by_suffix(rules.suffix)).levels_beside(rules)
         names = [name, *(str(PurePosixPath(name).with_name(level.name)) for level in levels.values())]
         texts = {name: read_text(self.path(name)).content for name in names}
         return Draft([File(name, text, text) for name, text in texts.items()])

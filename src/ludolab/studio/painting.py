@@ -8,7 +8,7 @@ from ludolab.core.files import Text
 from ludolab.core.game import Game
 from ludolab.core.model import NOBODY
 from ludolab.core.source import Source
-from ludolab.report.film import Reel, flat_glyph
+from ludolab.report.replay_player import FrameEncoder, flat_glyph
 from ludolab.report.scene import View
 from ludolab.sgdl import tree
 from ludolab.sgdl.game import SgdlGame
@@ -32,26 +32,22 @@ def canvas(source: Source) -> dict[str, Any]:
 
     The symbols in the cells are not sent. The page reads them from the draft, and paints into the draft.
     """
-    game: Game
-    if source.language == "sgdl":
-        game, (columns, rows), brushes = _strategy(source)
-    else:
-        game, (columns, rows), brushes = _arcade(source)
+    game, (columns, rows), brushes = {"vgdl": _arcade, "sgdl": _strategy}[source.language](source)
     if columns * rows > MOST_CELLS:
         raise UsageError(f"The painter takes up to {MOST_CELLS:,} cells. Edit this level as text.")
-    reel = Reel(game, View(zoom=1))
-    scenery = reel.scenery
+    encoder = FrameEncoder(game, View(zoom=1))
+    scenery = encoder.scenery
     palette = [
         {
             "symbol": brush.symbol,
             "label": brush.label,
             "boxes": scenery.stack(brush.contents).tolist(),
-            "onCell": source.language == "sgdl" and brush.symbol != HOLE,
+            "onCell": not game.type.is_real_time and brush.symbol != HOLE,
         }
         for brush in brushes
     ]
     return {
-        "header": reel.header(),
+        "header": encoder.header(),
         "glyphs": list(map(flat_glyph, scenery.glyphs)),
         "cells": scenery.cells().tolist(),
         "palette": palette,

@@ -4,25 +4,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ludolab.arena.building import build
 from ludolab.core.diagnostics import UsageError
-from ludolab.core.game import Game, Parameter
 from ludolab.core.source import Source, Value
+from ludolab.languages import language
 from ludolab.sgdl import tree
-from ludolab.sgdl.game import SgdlGame
 from ludolab.sgdl.printer import literal_text
 from ludolab.studio.sheets import links, own_text
-from ludolab.vgdl import checker, tuning
 
 
 def list_parameters(source: Source) -> list[dict[str, Any]]:
     """Each parameter's name, value and range, and the sheet that holds it, if any."""
-    if source.language == "sgdl":
-        game = build(source)
-        found, percentages = game.parameters, _percentages(game)
-    else:  # it is not built, since a game with no level yet has parameters too
-        found = tuple(Parameter(*tunable) for tunable in checker.analyse(source).rules.tunables)
-        percentages = set()
+    own = language(source.language)
+    found, percentages = own.parameters(source), own.percentages(source)
     sheets = {name: Path(link["path"]).name for link in links(source) for name in link["cells"]}
 
     def shown(name: str, value: Value) -> Value:
@@ -46,15 +39,10 @@ def with_value(source: Source, name: str, value: str) -> str:
     """
     if source.settings:
         raise UsageError("this game was opened with --set. Open it without, to change its parameters here.")
-    if source.language == "sgdl":
-        game = SgdlGame(source)
-        if name in _percentages(game) and value[-1:] in set("0123456789."):
-            value += "%"
-        return own_text(source, game.with_values({name: value}).text())
-    checker.analyse(replace(source, settings={name: value}))
-    return tuning.rewrite(source.rules, {name: value}, source.options.get("dialect"))
-
-
-def _percentages(game: Game) -> set[str]:
-    assert isinstance(game, SgdlGame)
-    return {name for name, constant in game.analysis.ontology.constants.items() if constant.literal.percent}
+    own = language(source.language)
+    own.parameters(source)  # raises if the rules have a mistake
+    if name in own.percentages(source) and value[-1:] in set("0123456789."):
+        value += "%"
+    changed = replace(source, settings={name: value})
+    own.parameters(changed)  # raises if the value is wrong
+    return own_text(source, own.rule_text(changed))

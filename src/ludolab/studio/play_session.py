@@ -11,9 +11,9 @@ import numpy as np
 
 from ludolab.agents import NAMES
 from ludolab.api.simulation import as_agents
-from ludolab.arena.asking import SeatedAgent
 from ludolab.arena.building import build
 from ludolab.arena.replay import make_replay
+from ludolab.arena.seated_agent import SeatedAgent
 from ludolab.arena.tracing import Recording
 from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.core.game import Game, Result
@@ -21,7 +21,7 @@ from ludolab.core.model import joint
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
-from ludolab.report.film import Reel
+from ludolab.report.replay_player import FrameEncoder
 from ludolab.report.scene import View
 from ludolab.sgdl.state import SgdlState
 from ludolab.solvers.limits import NotEnumerable
@@ -66,8 +66,8 @@ class PlaySession:
         self._state = game.start(self.seed, materials if game.materials else None)
         self._people = [seat for seat, name in enumerate(self.players) if name == HUMAN]
         view = View(zoom=1) if len(self._people) > 1 else View(follow=min(self._people, default=0))
-        self._reel = Reel(game, view)
-        self._state.header.log = self._reel.log.address
+        self._encoder = FrameEncoder(game, view)
+        self._state.header.log = self._encoder.log.address
         self._agents: dict[int, SeatedAgent] = {}
         self._moves: list[int] = []
         self._lock = threading.Lock()
@@ -81,8 +81,8 @@ class PlaySession:
         """What the page needs to show the game, with a frame for each move that was resumed."""
         turn_based = self.game.start(self.seed).mover is not None
         return {
-            "header": self._reel.header(),
-            "cells": self._reel.scenery.cells().tolist() if turn_based and self.game.tiling else [],
+            "header": self._encoder.header(),
+            "cells": self._encoder.scenery.cells().tolist() if turn_based and self.game.tiling else [],
             "turnBased": turn_based,
             "players": self.players,
             "candidates": [name for name in PLAYER_NAMES if name != Solved.name or turn_based],
@@ -138,7 +138,7 @@ class PlaySession:
     def _position(self, caption: str) -> dict[str, Any]:
         state = self._state
         return {
-            "frame": self._reel.frame(state, caption),
+            "frame": self._encoder.frame(state, caption),
             "over": state.is_over,
             "winners": [seat for seat, result in enumerate(state.results) if result is Result.WIN],
             "mover": state.mover,

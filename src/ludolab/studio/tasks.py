@@ -68,7 +68,7 @@ def warm_up(progress: Progress) -> Iterator[JobResult]:
 def _evaluate(request: JobRequest, source: Source, progress: Progress) -> Iterator[JobResult]:
     """A glance at skill alone, then a rough evaluation, then the one that `ludolab evaluate` makes."""
     game = build(source)
-    searcher = "planner" if game.source.language == "vgdl" else "mcts"
+    searcher = "planner" if game.type.is_real_time else "mcts"
     agents = [agent("do-nothing"), agent("random"), agent(searcher)]
     options = RunOptions(request.seed, _GLANCE_BUDGET, None, Workers(), progress)
     skill = skill_finding(Profile.play(game, agents, _GLANCE_EPISODES, options))

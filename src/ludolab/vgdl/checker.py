@@ -7,14 +7,14 @@ from ludolab.core.diagnostics import Diagnostic, InputError, has_errors
 from ludolab.core.source import Source
 from ludolab.vgdl import parser
 from ludolab.vgdl.description import Description
-from ludolab.vgdl.findings import Findings
-from ludolab.vgdl.habits import without_habits
-from ludolab.vgdl.hints import where_levels_go
+from ludolab.vgdl.foreign_syntax import without_foreign_syntax
 from ludolab.vgdl.levels import Level, check_level, read_level
-from ludolab.vgdl.outlook import warn_of_outlook
-from ludolab.vgdl.quirks import warn_of_quirks
+from ludolab.vgdl.misleading_lines import warn_of_misleading_lines
+from ludolab.vgdl.reachability import warn_of_unreachable_endings
+from ludolab.vgdl.reporter import WordReporter
 from ludolab.vgdl.resolve import resolve
 from ludolab.vgdl.ruleset import RuleSet
+from ludolab.vgdl.suggestions import where_levels_go
 from ludolab.vgdl.tuning import with_values
 
 
@@ -37,7 +37,7 @@ def check(source: Source) -> tuple[Diagnostic, ...]:
 
 def dialect_of(source: Source) -> str | None:
     """The dialect in which a game is read, mistakes or not; None if it is no game."""
-    description = parser.read(source.rules.content, Findings(source.rules), source.options.get("dialect"))
+    description = parser.read(source.rules.content, WordReporter(source.rules), source.options.get("dialect"))
     return description.dialect if description else None
 
 
@@ -62,53 +62,53 @@ def analyse(source: Source) -> Checked:
         return _analyse(source)
     except InputError as error:
         # Only now, so that no file that GVGAI plays is refused for looking like another language.
-        raise InputError(_blaming_habits(source) or error.diagnostics) from None
+        raise InputError(_foreign_syntax_errors(source) or error.diagnostics) from None
 
 
-def _blaming_habits(source: Source) -> list[Diagnostic]:
-    """The habits from other languages in a game, and what would be wrong without them; or else nothing."""
+def _foreign_syntax_errors(source: Source) -> list[Diagnostic]:
+    """Errors for syntax from other languages, and what would be wrong without it. Empty if there is none."""
     if source.options.get("lenient") or dialect_of(source) is None:
         return []
-    findings = Findings(source.rules)
-    meant = replace(source.rules, content=without_habits(source.rules.content, source.name, findings))
-    if not findings.diagnostics:
+    reporter = WordReporter(source.rules)
+    meant = replace(source.rules, content=without_foreign_syntax(source.rules.content, source.name, reporter))
+    if not reporter.diagnostics:
         return []
     try:
         others = _analyse(replace(source, rules=meant)).warnings
     except InputError as error:
         others = error.diagnostics
     for other in others:
-        if other.file == meant.file:  # told again, so that it quotes the line as it was written
-            tell = findings.error if other.severity == "error" else findings.warning
+        if other.file == meant.file:  # reported again, so that it quotes the line as it was written
+            tell = reporter.error if other.severity == "error" else reporter.warning
             tell(other.span, other.message, other.hint)
-    return [*_in_file_order(findings), *(other for other in others if other.file != meant.file)]
+    return [*_in_file_order(reporter), *(other for other in others if other.file != meant.file)]
 
 
-def _in_file_order(findings: Findings) -> list[Diagnostic]:
-    return sorted(findings.diagnostics, key=lambda found: (found.span.line, found.span.column))
+def _in_file_order(reporter: WordReporter) -> list[Diagnostic]:
+    return sorted(reporter.diagnostics, key=lambda found: (found.span.line, found.span.column))
 
 
 def _analyse(source: Source) -> Checked:
     lenient = bool(source.options.get("lenient"))
-    findings = Findings(source.rules, lenient)
-    description = parser.read(source.rules.content, findings, source.options.get("dialect"))
+    reporter = WordReporter(source.rules, lenient)
+    description = parser.read(source.rules.content, reporter, source.options.get("dialect"))
     if description is not None:
         description = with_values(description, source.settings)
-    rules = resolve(description, findings) if description else None
+    rules = resolve(description, reporter) if description else None
     if description is None or rules is None:
-        raise InputError(findings.diagnostics)
-    reports = [Findings(text, lenient) for text in source.levels]
+        raise InputError(reporter.diagnostics)
+    reports = [WordReporter(text, lenient) for text in source.levels]
     levels = [read_level(text, rules, report) for text, report in zip(source.levels, reports, strict=True)]
-    warn_of_quirks(rules, findings)
+    warn_of_misleading_lines(rules, reporter)
     placed = [(level, report) for level, report in zip(levels, reports, strict=True) if level]
     for level, report in placed:
-        check_level(level, description, rules, report, findings)
-    # With a mistake anywhere, some rule or sprite is missing, and the outlook would mislead.
-    if not any(has_errors(report.diagnostics) for report in (findings, *reports)):
-        warn_of_outlook(
-            rules, [(level, report.file) for level, report in placed], description.header, findings
+        check_level(level, description, rules, report, reporter)
+    # With a mistake anywhere, some rule or sprite is missing, so this analysis would mislead.
+    if not any(has_errors(report.diagnostics) for report in (reporter, *reports)):
+        warn_of_unreachable_endings(
+            rules, [(level, report.file) for level, report in placed], description.header, reporter
         )
-    diagnostics = tuple(found for report in (findings, *reports) for found in _in_file_order(report))
+    diagnostics = tuple(found for report in (reporter, *reports) for found in _in_file_order(report))
     if has_errors(diagnostics):
         raise InputError(diagnostics)
     return Checked(description, rules, tuple(filter(None, levels)), diagnostics)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.vgdl.description import Description, Setting, Settings, in_place_of, walk
-from ludolab.vgdl.findings import Findings
+from ludolab.vgdl.reporter import WordReporter
 from ludolab.vgdl.vocabulary import AVATARS, CLASSES, EFFECTS, Entry
 from ludolab.vgdl.vocabulary.constants import NIL, RIGHT
 
@@ -188,7 +188,7 @@ def named(name: str) -> Dialect:
     return DIALECTS[name]
 
 
-def choose(game: Description, asked: str | None, in_python: bool, findings: Findings) -> Dialect:
+def choose(game: Description, asked: str | None, in_python: bool, reporter: WordReporter) -> Dialect:
     """The dialect that the caller asks for, else the one that the game line states, else the likeliest."""
     if asked is not None:
         return named(asked)
@@ -196,7 +196,7 @@ def choose(game: Description, asked: str | None, in_python: bool, findings: Find
         if key == "dialect":
             if value in DIALECTS:
                 return DIALECTS[value]
-            findings.mistake(value, f"there is no dialect '{value}'", suggest(value, DIALECTS))
+            reporter.mistake(value, f"there is no dialect '{value}'", suggest(value, DIALECTS))
     return detect(game, in_python)
 
 

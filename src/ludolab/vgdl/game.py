@@ -19,9 +19,9 @@ from ludolab.core.records import dtype_of
 from ludolab.core.source import Source
 from ludolab.vgdl import checker, ruleset
 from ludolab.vgdl.engine import layout, queries, tick
+from ludolab.vgdl.engine.accessors import SPRITE_BYTES
 from ludolab.vgdl.engine.behaviours.avatars import Steering
 from ludolab.vgdl.engine.build import MAX_LEVEL_SPRITES, SPRITE_LIMIT, Build, TooLarge
-from ludolab.vgdl.engine.store import SPRITE_BYTES
 from ludolab.vgdl.levels import Level
 
 Position = tuple[str, int, int]

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 from ludolab.vgdl.description import Setting, Settings, Sprite, span_of
 from ludolab.vgdl.dialects import Dialect, entry_for
-from ludolab.vgdl.findings import Findings
-from ludolab.vgdl.hints import class_hint
+from ludolab.vgdl.reporter import WordReporter
 from ludolab.vgdl.ruleset import AVATAR, WALL
+from ludolab.vgdl.suggestions import class_hint
 from ludolab.vgdl.vocabulary import AVATARS, CLASSES
 
 IMPLICIT = (  # every game has these, unless it declares its own
@@ -28,8 +28,8 @@ class Definition:
 
 
 class Hierarchy:
-    def __init__(self, sprites: tuple[Sprite, ...], dialect: Dialect, findings: Findings) -> None:
-        self._dialect, self._findings = dialect, findings
+    def __init__(self, sprites: tuple[Sprite, ...], dialect: Dialect, reporter: WordReporter) -> None:
+        self._dialect, self._findings = dialect, reporter
         self.ids = {sprite.name: n for n, sprite in enumerate(IMPLICIT)}
         # By id. A name that is defined twice has its later definition.
         self.definitions = [

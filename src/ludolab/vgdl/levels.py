@@ -8,9 +8,9 @@ from ludolab.core.diagnostics import has_errors
 from ludolab.core.files import Text
 from ludolab.vgdl import dialects
 from ludolab.vgdl.description import Description, span_of, word
-from ludolab.vgdl.findings import Findings
-from ludolab.vgdl.hints import sprite_hint
+from ludolab.vgdl.reporter import WordReporter
 from ludolab.vgdl.ruleset import AVATAR, RuleSet
+from ludolab.vgdl.suggestions import sprite_hint
 
 MAX_SIDE = 1000  # cells
 _MOST_UNMAPPED = 20  # characters reported for a level
@@ -51,65 +51,65 @@ class Level(NamedTuple):
         return word(character, line, row.index(character) + 1)
 
 
-def read_level(text: Text, rules: RuleSet, findings: Findings) -> Level | None:
+def read_level(text: Text, rules: RuleSet, reporter: WordReporter) -> Level | None:
     """As in GVGAI, the first row sets the width, and an empty line after it is a row."""
     python = dialects.named(rules.dialect).python
     numbered = _without_wrapping(
-        list(enumerate(text.content.removesuffix("\n").split("\n"), 1)), rules, findings
+        list(enumerate(text.content.removesuffix("\n").split("\n"), 1)), rules, reporter
     )
     first = next((index for index, (_, row) in enumerate(numbered) if row), None)
     if first is None or not any(row.strip() for _, row in numbered):
-        findings.refuse(
+        reporter.refuse(
             word("", 1, 1), "this level is empty", "Draw it with the characters of the LevelMapping."
         )
         return None
     if (heading := numbered[first][1].strip()) == "LevelMapping":  # as GVGAI's level generators write
         hint = "Move its mapping into the game, and keep only the rows after 'LevelDescription'."
-        findings.refuse(word(heading, first + 1, 1), "a level cannot have a LevelMapping of its own", hint)
+        reporter.refuse(word(heading, first + 1, 1), "a level cannot have a LevelMapping of its own", hint)
         return None
     numbered = [(line, row) for line, row in numbered[first:] if row or not python]
     width = max(len(row) for _, row in numbered) if python else len(numbered[0][1])
     if max(width, len(numbered)) > MAX_SIDE:
-        findings.refuse(word("", first + 1, 1), f"a level may be at most {MAX_SIDE} cells wide and high")
+        reporter.refuse(word("", first + 1, 1), f"a level may be at most {MAX_SIDE} cells wide and high")
         return None
-    _warn_of_rows(numbered, width, findings)
+    _warn_of_rows(numbered, width, reporter)
     rows = tuple(row[:width].ljust(width) for _, row in numbered)
     level = Level(rows, _block(rules, width, len(rows)), tuple(line for line, _ in numbered))
-    _warn_of_margins(level, numbered[-1][1], rules, findings)
+    _warn_of_margins(level, numbered[-1][1], rules, reporter)
     return level
 
 
-def _without_wrapping(numbered: _Rows, rules: RuleSet, findings: Findings) -> _Rows:
+def _without_wrapping(numbered: _Rows, rules: RuleSet, reporter: WordReporter) -> _Rows:
     """Drop a Markdown fence and refuse a title. Either would set the width, and cut the level short."""
     if "`" not in rules.symbols:
         numbered = [(line, row) for line, row in numbered if not row.startswith("```")]
     line, first = next(((line, row) for line, row in numbered if row), (0, ""))
     if _TITLE.match(first) and set(first) - {*rules.symbols, " "}:
-        findings.mistake(word(first, line, 1), "this title is read as a row of the level", "Delete the line.")
-        return numbered if findings.lenient else [row for row in numbered if row[0] != line]
+        reporter.mistake(word(first, line, 1), "this title is read as a row of the level", "Delete the line.")
+        return numbered if reporter.lenient else [row for row in numbered if row[0] != line]
     return numbered
 
 
-def _warn_of_rows(numbered: _Rows, width: int, findings: Findings) -> None:
+def _warn_of_rows(numbered: _Rows, width: int, reporter: WordReporter) -> None:
     first_line, first = numbered[0]
     walled = set(first) == {"w"}
     for line, row in numbered:
         if cut := row[width:].rstrip():
             message = f"this row is longer than the first, which has {width} cells, so its end is cut off"
-            findings.warn(word(cut, line, width + 1), message, "Make all rows equally long.")
+            reporter.warn(word(cut, line, width + 1), message, "Make all rows equally long.")
         elif walled and len(row) < width and row.endswith("w"):
             message = f"this row is shorter than the first, which has {width} cells, so the wall has a gap"
-            findings.warn(word("w", line, len(row)), message, "Make all rows equally long.")
+            reporter.warn(word("w", line, len(row)), message, "Make all rows equally long.")
     if first.startswith("w w w") and not any(row[1::2].strip() for _, row in numbered):
         message = "every second column of this level is empty, because each space is a cell"
-        findings.warn(word(" ", first_line, 2), message, "Write the characters with no spaces between.")
+        reporter.warn(word(" ", first_line, 2), message, "Write the characters with no spaces between.")
 
 
 def _block(rules: RuleSet, width: int, height: int) -> int:
     return rules.square_size or max(2, _SCREEN // max(width, height, 1))
 
 
-def _warn_of_margins(level: Level, last_line: str, rules: RuleSet, findings: Findings) -> None:
+def _warn_of_margins(level: Level, last_line: str, rules: RuleSet, reporter: WordReporter) -> None:
     """Stray blanks after a level move the edge of the screen, and can change the size of a cell."""
     drawn = [row.rstrip() for row in level.rows]
     while drawn and not drawn[-1]:
@@ -119,36 +119,36 @@ def _warn_of_margins(level: Level, last_line: str, rules: RuleSet, findings: Fin
         return
     if height < level.height and len(last_line) < level.width:
         message = "as in GVGAI, the blank lines from here on are rows of the level"
-        findings.warn(word("", level.lines[height], 1), message, "Delete them, or fill them with spaces.")
+        reporter.warn(word("", level.lines[height], 1), message, "Delete them, or fill them with spaces.")
     if width < level.width and all(len(row) == width for row in drawn):
         message = "as in GVGAI, the spaces at the end of this row widen the level"
-        findings.warn(word(level.rows[0][width:], level.lines[0], width + 1), message, "Delete them.")
+        reporter.warn(word(level.rows[0][width:], level.lines[0], width + 1), message, "Delete them.")
 
 
 def check_level(
-    level: Level, game: Description, rules: RuleSet, findings: Findings, in_game: Findings
+    level: Level, game: Description, rules: RuleSet, reporter: WordReporter, in_game: WordReporter
 ) -> None:
     """Report what is wrong between a level and its game, in the file where it can be mended."""
     used = set("".join(level.rows))
     for character in sorted(used - rules.symbols.keys() - {" "})[:_MOST_UNMAPPED]:
         if character == "#":
-            _refuse_hash(level, findings, in_game)
+            _refuse_hash(level, reporter, in_game)
         else:
             message = f"{character!r} is not in the LevelMapping, so its cells are empty"
             hint = f"Add a line '{character} > sprite', or use a space."
-            findings.warn(level.find(character), message, hint if character.strip() else "Use a space.")
+            reporter.warn(level.find(character), message, hint if character.strip() else "Use a space.")
     declared = {kind.name for kind in rules.types}
     for character, names in dict(game.symbols).items():
         for name in names:
             if character in used and name not in declared:
                 message = f"'{character}' stands for '{name}', which is not declared"
-                findings.mistake(level.find(character), message, sprite_hint(name, sorted(declared)))
+                reporter.mistake(level.find(character), message, sprite_hint(name, sorted(declared)))
 
-    _check_avatars(level, rules, findings, in_game)
+    _check_avatars(level, rules, reporter, in_game)
     _warn_of_slow_sprites(level, rules, in_game)
 
 
-def _check_avatars(level: Level, rules: RuleSet, findings: Findings, in_game: Findings) -> None:
+def _check_avatars(level: Level, rules: RuleSet, reporter: WordReporter, in_game: WordReporter) -> None:
     census = level.census(rules)
     avatars = sum(count for type_id, count in census.items() if rules.types[type_id].entry.role == "avatar")
     start = word(level.rows[0], level.lines[0], 1)
@@ -159,12 +159,12 @@ def _check_avatars(level: Level, rules: RuleSet, findings: Findings, in_game: Fi
             if any(rules.types[n].entry.role == "avatar" for n in made)
         ]
         hint = f"Place '{keys[-1]}' in it." if keys else "Map a character to a sprite of an avatar class."
-        findings.mistake(start, f"this level has {avatars} avatar(s) for {rules.players} player(s)", hint)
+        reporter.mistake(start, f"this level has {avatars} avatar(s) for {rules.players} player(s)", hint)
     elif avatars > rules.players:
         message = (
             f"this level has {avatars} avatars for {rules.players} player(s), so the later ones are left out"
         )
-        findings.warn(start, message, "Remove them, or put no_players=2 on the game line.")
+        reporter.warn(start, message, "Remove them, or put no_players=2 on the game line.")
     elif AVATAR in census and not span_of(rules.types[AVATAR].written.name).line:
         mapped = {n for made in rules.symbols.values() for n in made}
         own = [n for n, kind in enumerate(rules.types) if kind.entry.role == "avatar" and n != AVATAR]
@@ -174,7 +174,7 @@ def _check_avatars(level: Level, rules: RuleSet, findings: Findings, in_game: Fi
             in_game.warn(name, message, f"Add 'A > {name}' to the LevelMapping.")
 
 
-def _warn_of_slow_sprites(level: Level, rules: RuleSet, in_game: Findings) -> None:
+def _warn_of_slow_sprites(level: Level, rules: RuleSet, in_game: WordReporter) -> None:
     for kind in rules.types:
         if kind.values["physicstype"] == "GRID" and 0 < kind.values["speed"] * level.block < 1:
             message = (
@@ -187,7 +187,7 @@ def _warn_of_slow_sprites(level: Level, rules: RuleSet, in_game: Findings) -> No
             )
 
 
-def _refuse_hash(level: Level, findings: Findings, in_game: Findings) -> None:
+def _refuse_hash(level: Level, reporter: WordReporter, in_game: WordReporter) -> None:
     hint = "Use another character, such as 'w' for walls, in the level and in the LevelMapping."
     message = "'#' cannot be a level character, because it starts a comment in the game"
     for number, line in enumerate(in_game.lines, 1):
@@ -196,4 +196,4 @@ def _refuse_hash(level: Level, findings: Findings, in_game: Findings) -> None:
             attempt = word("#", number, line.index("#") + 1)
             in_game.mistake(attempt, "this line is a comment, so it does not map '#'", hint)
             break
-    findings.mistake(level.find("#"), message, hint)
+    reporter.mistake(level.find("#"), message, hint)

@@ -7,7 +7,7 @@ from ludolab.core.files import Text, read_text
 from ludolab.core.levels import VARIANT, LevelChoice, PathLike, chosen_levels, level_files
 from ludolab.core.source import Source, Value
 from ludolab.vgdl import dialects
-from ludolab.vgdl.embedded import embedded_levels
+from ludolab.vgdl.embedded_games import embedded_levels
 
 
 def read_source(

@@ -7,9 +7,8 @@ from typing import Any
 from ludolab.vgdl import dialects
 from ludolab.vgdl.description import Description, Interaction, Settings, Termination, span_of, walk
 from ludolab.vgdl.dialects import entry_for
-from ludolab.vgdl.findings import Findings
 from ludolab.vgdl.hierarchy import Hierarchy
-from ludolab.vgdl.hints import effect_hint, sprite_hint, termination_hint
+from ludolab.vgdl.reporter import WordReporter
 from ludolab.vgdl.ruleset import (
     AVATAR,
     WALL,
@@ -21,6 +20,7 @@ from ludolab.vgdl.ruleset import (
     Trigger,
 )
 from ludolab.vgdl.sprite_types import check_complete, sprite_types
+from ludolab.vgdl.suggestions import effect_hint, sprite_hint, termination_hint
 from ludolab.vgdl.tuning import tunables
 from ludolab.vgdl.values import ValueReader, for_each, literal
 from ludolab.vgdl.vocabulary import ABSENT, EFFECTS, GAME, TERMINATIONS, TIMER, Entry
@@ -31,14 +31,14 @@ _UNDECLARED_LIMIT = 2  # of a resource in the Python dialects
 _TIMED = {name: effect.derive(name, effect.doc, *TIMER.fields.values()) for name, effect in EFFECTS.items()}
 
 
-def resolve(game: Description, findings: Findings) -> RuleSet | None:
+def resolve(game: Description, reporter: WordReporter) -> RuleSet | None:
     """The rule set, which is playable only if no error was reported; None for a game past the limits."""
     if len({sprite.name for sprite in walk(game.sprites)}) > MAX_TYPES:
-        findings.refuse(game.header, f"a game may have at most {MAX_TYPES} sprite types")
+        reporter.refuse(game.header, f"a game may have at most {MAX_TYPES} sprite types")
         return None
-    rules = _Resolver(game, findings).rule_set()
-    if findings.abandoned_at is not None:
-        return _Resolver(_before(game, findings.abandoned_at), findings).rule_set()
+    rules = _Resolver(game, reporter).rule_set()
+    if reporter.abandoned_at is not None:
+        return _Resolver(_before(game, reporter.abandoned_at), reporter).rule_set()
     return rules
 
 
@@ -52,15 +52,15 @@ def _before(game: Description, line: int) -> Description:
 
 
 class _Resolver:
-    def __init__(self, game: Description, findings: Findings) -> None:
-        self.game, self.findings = game, findings
+    def __init__(self, game: Description, reporter: WordReporter) -> None:
+        self.game, self.reporter = game, reporter
         self.dialect = dialects.named(game.dialect)
-        self.hierarchy = Hierarchy(game.sprites, self.dialect, findings)
+        self.hierarchy = Hierarchy(game.sprites, self.dialect, reporter)
         self.ids = self.hierarchy.ids
-        self.tunables = tunables(game, findings)
+        self.tunables = tunables(game, reporter)
         declared = {variable.name for variable in game.variables}
         variables = {name: value for name, value, _ in self.tunables if name in declared}
-        self.reader = ValueReader(self.ids, variables, self.dialect, findings)
+        self.reader = ValueReader(self.ids, variables, self.dialect, reporter)
         self.settings = self._values(game.header, GAME, game.settings)
         self.players, self.counters = self.settings["no_players"], self.settings["no_counters"]
         self.keyboard_seat = self.hierarchy.keyboard_seat()
@@ -87,7 +87,7 @@ class _Resolver:
         turns = self._edge_turns(edges)
         runs = sum(max(1, effects[rule.effect].values["repeat"]) for rule in collisions)
         if runs + len(timers) + sum(map(len, turns)) > MAX_RULES:
-            self.findings.refuse(self.game.header, f"a game may run at most {MAX_RULES:,} rules in a tick")
+            self.reporter.refuse(self.game.header, f"a game may run at most {MAX_RULES:,} rules in a tick")
             return None
         enabled = [effect.values["enabled"] for effect in effects]
         endings = tuple(filter(None, map(self._ending, self.game.terminations)))
@@ -112,7 +112,7 @@ class _Resolver:
             endings=endings,
             tunables=self.tunables,
         )
-        check_complete(self.hierarchy, rules, self.findings)
+        check_complete(self.hierarchy, rules, self.reporter)
         return rules
 
     def _running_order(self, collisions: list[Collision]) -> Iterable[Collision]:
@@ -139,11 +139,11 @@ class _Resolver:
         """The values of the game line, a rule or a termination. The line may `also` set another entry's."""
         translated = dialects.translate(name, entry, settings, self.dialect)
         self.reader.warn_of_keys(name, translated, {**entry.fields, **also.fields} if also else entry.fields)
-        values = self.reader.read(entry, translated, self.findings.abandon)
+        values = self.reader.read(entry, translated, self.reporter.abandon)
         given = {key for key, value in translated}
         for field in entry.required:
             if field.name not in given:
-                self.findings.abandon(
+                self.reporter.abandon(
                     name, f"{name} needs {field.name}=, {field.doc}", f"Add {field.name}=NAME."
                 )
         return values
@@ -165,7 +165,7 @@ class _Resolver:
                 elif isinstance(second, int) and first is not None:
                     pairs.append((second, first))
                 elif first and second:
-                    self.findings.warn(name, "this rule names no sprite, so it never runs", "Name one.")
+                    self.reporter.warn(name, "this rule names no sprite, so it never runs", "Name one.")
         return pairs
 
     def _party(self, name: str) -> int | str | None:
@@ -174,13 +174,13 @@ class _Resolver:
         if name.upper() in ("EOS", "TIME"):
             return name.upper()
         message = f"no sprite '{name}' is declared, so this rule never runs for it"
-        self.findings.warn(name, message, sprite_hint(name, [*self.ids, "EOS", "TIME"]))
+        self.reporter.warn(name, message, sprite_hint(name, [*self.ids, "EOS", "TIME"]))
         return None
 
     def _effect(self, rule: Interaction, pairs: list[tuple[int, int | str]]) -> Effect | None:
         entry = entry_for(rule.effect, EFFECTS)
         if entry is None:
-            self.findings.abandon(
+            self.reporter.abandon(
                 rule.effect, f"there is no effect '{rule.effect}'", effect_hint(rule.effect)
             )
             return None
@@ -195,7 +195,7 @@ class _Resolver:
         if entry.name != "addTimer":
             return Effect(entry, values, rule)
         if later is entry:
-            self.findings.mistake(rule.effect, "a timer cannot add a timer", "Use repeating=True instead.")
+            self.reporter.mistake(rule.effect, "a timer cannot add a timer", "Use repeating=True instead.")
         if later is None or later is entry:
             return None
         delayed = self._effect_values(rule.effect, later, rule, entry)
@@ -208,7 +208,7 @@ class _Resolver:
         for key, text in rule.settings:
             if key in ("counter", "counterElse") and isinstance(literal(text), int):
                 message = f"{key}={text} is ignored, as in GVGAI, because it is not a list"
-                self.findings.warn(text, message, f"Write {key}={text},0.")
+                self.reporter.warn(text, message, f"Write {key}={text},0.")
                 values[key] = (0,)
         for key in ("scoreChange", "scoreChangeIfKilled"):
             if key in values:
@@ -216,7 +216,7 @@ class _Resolver:
         for key in ("counter", "counterElse"):
             values[key] = for_each(self.counters, values[key])
         if values.get("repeating") and values["timer"] < 1:
-            self.findings.warn(
+            self.reporter.warn(
                 name, "this timer has no period, so it fires in every tick", "Give it timer=1 or more."
             )
             values["timer"] = 1
@@ -225,12 +225,12 @@ class _Resolver:
     def _ending(self, line: Termination) -> Ending | None:
         entry = TERMINATIONS.get(line.name)
         if line.name in self.dialect.ignored:
-            self.findings.warn(
+            self.reporter.warn(
                 line.name, f"{line.name} serves a learning agent, not the game, so it is ignored"
             )
             return None
         if entry is None:
-            self.findings.abandon(
+            self.reporter.abandon(
                 line.name, f"there is no termination '{line.name}'", termination_hint(line.name)
             )
             return None
@@ -256,6 +256,6 @@ class _Resolver:
             for name in names:
                 if name not in self.ids:
                     message = f"no sprite '{name}' is declared, so no level can use '{character}'"
-                    self.findings.warn(name, message, sprite_hint(name, self.ids))
+                    self.reporter.warn(name, message, sprite_hint(name, self.ids))
             symbols[str(character)] = tuple(self.ids[name] for name in names if name in self.ids)
         return symbols

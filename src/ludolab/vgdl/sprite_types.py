@@ -2,8 +2,8 @@
 
 from ludolab.vgdl import dialects
 from ludolab.vgdl.dialects import entry_for
-from ludolab.vgdl.findings import Findings
 from ludolab.vgdl.hierarchy import Definition, Hierarchy
+from ludolab.vgdl.reporter import WordReporter
 from ludolab.vgdl.ruleset import AVATAR, WALL, RuleSet, SpriteType, made_by, named_by
 from ludolab.vgdl.values import ValueReader, for_each
 from ludolab.vgdl.vocabulary import ABSENT, CLASSES, DIRECTIONS, Field
@@ -19,7 +19,7 @@ def _type(type_id: int, definition: Definition, reader: ValueReader, players: in
     name, cls = definition.line.name, definition.cls or ""
     entry = entry_for(cls, CLASSES) or CLASSES["MovingAvatar" if type_id == AVATAR else "Immovable"]
     settings = dialects.translate(cls, entry, definition.settings, reader.dialect)
-    values = reader.read(entry, settings, reader.findings.mistake)
+    values = reader.read(entry, settings, reader.reporter.mistake)
 
     values["cooldown"] = max(1, values["cooldown"])
     values["is_oriented"] |= values["orientation"] != DIRECTIONS["NONE"]
@@ -67,25 +67,25 @@ def _check_keys(definition: Definition, reader: ValueReader) -> None:
     reader.warn_of_keys(definition.cls or f"'{definition.line.name}'", unknown, known)
 
 
-def check_complete(hierarchy: Hierarchy, rules: RuleSet, findings: Findings) -> None:
+def check_complete(hierarchy: Hierarchy, rules: RuleSet, reporter: WordReporter) -> None:
     """Report types that can be created yet lack something. A group may leave it to its children."""
     created = {n for made in rules.symbols.values() for n in made}
     created.update(n for maker in rules.types for n in made_by(maker, rules.types))
     created.update(n for maker in rules.effects for n in made_by(maker, rules.types))
     # The Python engines let a shooter go unarmed, and a chaser wander.
-    report = findings.warn if dialects.named(rules.dialect).python else findings.mistake
+    report = reporter.warn if dialects.named(rules.dialect).python else reporter.mistake
     for type_id in sorted(created):
         kind, definition = rules.types[type_id], hierarchy.definitions[type_id]
         if type_id == AVATAR and definition.below:  # 'A' is mapped even where only its children are placed
             continue
         if definition.cls is None and type_id != AVATAR:
             message = f"'{kind.name}' can be created but has no class, so it is an Immovable"
-            findings.warn(
+            reporter.warn(
                 kind.written.name, message, "Give it a class, or create one of its children instead."
             )
         elif type_id not in rules.z_order and not kind.values["is_static"] and kind.entry.role != "avatar":
             message = f"'{kind.name}' has children, so as in GVGAI its own sprites never move or act"
-            findings.warn(kind.written.name, message, "Give it one more child, and create that instead.")
+            reporter.warn(kind.written.name, message, "Give it one more child, and create that instead.")
         for field in kind.entry.required:
             if not named_by(kind.values, field) and not any(
                 key == field.name for key, _ in definition.settings

@@ -18,9 +18,9 @@ from ludolab.vgdl.description import (
     walk,
     word,
 )
-from ludolab.vgdl.findings import Findings
 from ludolab.vgdl.hierarchy import IMPLICIT
 from ludolab.vgdl.printer import sprite_text, to_text
+from ludolab.vgdl.reporter import WordReporter
 from ludolab.vgdl.ruleset import Tunable
 from ludolab.vgdl.values import literal
 from ludolab.vgdl.vocabulary import Type
@@ -28,8 +28,8 @@ from ludolab.vgdl.vocabulary import Type
 MAX_CHOICES = 100_000
 
 
-def tunables(game: Description, findings: Findings) -> tuple[Tunable, ...]:
-    variables = [tunable for variable in game.variables if (tunable := _variable(variable, findings))]
+def tunables(game: Description, reporter: WordReporter) -> tuple[Tunable, ...]:
+    variables = [tunable for variable in game.variables if (tunable := _variable(variable, reporter))]
     numbers = {
         f"{sprite.name}.{key}": value
         for sprite in walk(game.sprites)
@@ -39,16 +39,16 @@ def tunables(game: Description, findings: Findings) -> tuple[Tunable, ...]:
     return (*variables, *(Tunable(name, value) for name, value in numbers.items()))
 
 
-def _variable(variable: Variable, findings: Findings) -> Tunable | None:
+def _variable(variable: Variable, reporter: WordReporter) -> Tunable | None:
     """A variable's choices, and its `value` or else the first of True:False, or the middle of a range."""
     given = dict(variable.settings)
     choices = _choices(given.get("values", ""))
     value = literal(given["value"]) if "value" in given else None
     if "value" in given and value is None:
-        findings.mistake(given["value"], f"'{given['value']}' is not a number, True or False")
+        reporter.mistake(given["value"], f"'{given['value']}' is not a number, True or False")
     if not choices and ("values" in given or value is None):
         hint = f"Write values=True:False, or values=min:step:max with up to {MAX_CHOICES:,} points."
-        findings.mistake(
+        reporter.mistake(
             given.get("values", variable.name), f"'{variable.name}' has no range of values", hint
         )
     if value is None and choices:
@@ -82,10 +82,10 @@ def with_values(game: Description, values: Mapping[str, Value]) -> Description:
 
 def rewrite(text: Text, values: Mapping[str, Value], dialect: str | None = None) -> str:
     """A game's text with some parameters changed, and all its comments and layout kept."""
-    findings = Findings(text, lenient=True)
-    before = parser.read(text.content, findings, dialect)
+    reporter = WordReporter(text, lenient=True)
+    before = parser.read(text.content, reporter, dialect)
     if before is None:
-        raise InputError(findings.diagnostics)
+        raise InputError(reporter.diagnostics)
     after = with_values(before, values)
     lines = text.content.split("\n")
     added = after.sprites[: len(after.sprites) - len(before.sprites)]
@@ -143,7 +143,7 @@ def _declaring(game: Description, owner: str, name: str) -> tuple[Sprite, ...]:
     for sprite in IMPLICIT:
         if sprite.name == owner:
             return (sprite, *game.sprites)
-    known = [tunable.name for tunable in tunables(game, Findings(Text("", "")))]
+    known = [tunable.name for tunable in tunables(game, WordReporter(Text("", "")))]
     hint = suggest(name, known) or "Name one as sprite.parameter, such as avatar.speed."
     raise UsageError(f"this game has no parameter '{name}'. {hint}")
 

@@ -10,11 +10,11 @@ from ludolab.core.diagnostics import suggest
 from ludolab.core.source import Value
 from ludolab.vgdl.description import Setting, in_place_of
 from ludolab.vgdl.dialects import Dialect
-from ludolab.vgdl.findings import Findings
-from ludolab.vgdl.hints import key_hint, sprite_hint
+from ludolab.vgdl.reporter import WordReporter
+from ludolab.vgdl.suggestions import key_hint, sprite_hint
 from ludolab.vgdl.vocabulary import ABSENT, COLOURS, DIRECTIONS, EFFECTS, Entry, Field, Type
 
-Report = Callable[[str, str, str], None]  # a method of `Findings`
+Report = Callable[[str, str, str], None]  # a method of `WordReporter`
 
 _DECIMAL = r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
 _NUMBER = re.compile(rf"({_DECIMAL})(?:[fd]|/({_DECIMAL}))?")  # Java's `0.5f`, Python's `1./3`
@@ -44,12 +44,12 @@ class ValueReader:
         type_ids: Mapping[str, int],
         variables: Mapping[str, Value],
         dialect: Dialect,
-        findings: Findings,
+        reporter: WordReporter,
     ) -> None:
         self.type_ids = type_ids
         self.variables = variables
         self.dialect = dialect
-        self.findings = findings
+        self.reporter = reporter
         self.resources: dict[str, int] = {}  # numbered as they are met
         self._faultless: dict[
             tuple[int, str], Any
@@ -71,20 +71,20 @@ class ValueReader:
         for key, _ in settings:
             if key not in known:
                 message = f"{owner} has no parameter '{key}', so it is ignored"
-                self.findings.warn(key, message, key_hint(key, known))
+                self.reporter.warn(key, message, key_hint(key, known))
 
     def resource(self, name: str) -> int:
         return self.resources.setdefault(str(name), len(self.resources))
 
     def _value(self, field: Field, text: str, undeclared: Report) -> Any:
-        told = self.findings.told
+        reported = self.reporter.reported
         if field.many:
             value = _without_gaps(
                 field, tuple(self._one(field, piece, undeclared) for piece in _pieces(text))
             )
         else:
             value = self._one(field, text, undeclared)
-        if self.findings.told == told:
+        if self.reporter.reported == reported:
             self._faultless[id(field), text] = value
         return value
 
@@ -128,7 +128,7 @@ class ValueReader:
             return self._misfit(field, text, hint)
         low, high = field.bounds
         if not low <= value <= high:
-            self.findings.mistake(
+            self.reporter.mistake(
                 text, f"{field.name}={text} is out of range", f"Keep it from {low:,g} to {high:,.0f}."
             )
             return _UNREAD
@@ -138,7 +138,7 @@ class ValueReader:
         )
         if whole and isinstance(value, float) and not self.dialect.python:
             message = f"{field.name}={text} is ignored, as in GVGAI, because it is not a whole number"
-            self.findings.warn(text, message, f"Write {field.name}={round(value)}.")
+            self.reporter.warn(text, message, f"Write {field.name}={round(value)}.")
             return _UNREAD
         return round(value) if field.type is Type.INTEGER else float(value)
 
@@ -149,7 +149,7 @@ class ValueReader:
         if len(channels) == 3 and all(0 <= channel <= 255 for channel in channels):
             return "#" + "".join(f"{int(channel):02x}" for channel in channels)
         if text.upper() not in COLOURS:
-            self.findings.warn(text, f"there is no colour '{text}'", suggest(text, COLOURS))
+            self.reporter.warn(text, f"there is no colour '{text}'", suggest(text, COLOURS))
         return COLOURS.get(text.upper())
 
     def _direction(self, field: Field, text: str) -> Any:
@@ -160,7 +160,7 @@ class ValueReader:
         return self._misfit(field, text, suggest(text, DIRECTIONS))
 
     def _misfit(self, field: Field, text: str, hint: str) -> Any:
-        report = self.findings.warn if field.cosmetic else self.findings.mistake
+        report = self.reporter.warn if field.cosmetic else self.reporter.mistake
         report(text, f"'{text}' is not {field.type.value}, which {field.name} must be", hint)
         return _UNREAD
 

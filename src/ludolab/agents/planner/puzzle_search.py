@@ -96,7 +96,7 @@ def tables(model: Model) -> dict[str, NDArray[Any]]:
         "seen": np.empty(1 << SEEN_BITS, np.int32),
         "novelty": np.empty(1 << NOVELTY_BITS, np.int32),
         "walks.start": raw_memory(WALK_BYTES),
-        "deeds.start": raw_memory(INTERACTION_BYTES),
+        "interactions.start": raw_memory(INTERACTION_BYTES),
         "before.words": np.empty(model.key_words, np.int64),
         "after.words": np.empty(model.key_words, np.int64),
     }

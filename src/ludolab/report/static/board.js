@@ -1,4 +1,4 @@
-// Draws the frames that report/film.py makes, recorded or live. It knows polygons and boxes, and no game.
+// Draws the frames that report/replay_player.py makes, recorded or live. It knows polygons and boxes, and no game.
 //
 //   const board = new Board(element, header);
 //   board.learn(frame);                    once for each frame, in order

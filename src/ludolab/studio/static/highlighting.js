@@ -29,7 +29,7 @@ export function registerLanguages(monaco, words) {
     vgdl: [[/\w+(?==)/, "attribute"]],
     sgdl: [
       [/"[^"]*"/, "string"],
-      [/[A-Z]\w*/, "type"],
+      [/\p{Lu}[\p{L}\w]*/u, "type"],
     ],
   };
   for (const [id, lists] of Object.entries(words)) {
@@ -45,9 +45,9 @@ export function registerLanguages(monaco, words) {
       [/#.*/, "comment"],
       ...ownRules[id],
       [/\d+(\.\d+)?%?/, "number"],
-      [/\w+/, { cases: { ...known, "@default": "" } }],
+      [/[\p{L}\w]+/u, { cases: { ...known, "@default": "" } }],
     ];
-    monaco.languages.setMonarchTokensProvider(id, { ...lists, tokenizer: { root } });
+    monaco.languages.setMonarchTokensProvider(id, { ...lists, unicode: true, tokenizer: { root } });
     monaco.languages.registerCompletionItemProvider(id, {
       provideCompletionItems(model) {
         const all = new Set([...Object.values(lists).flat(), ...(model.getValue().match(/[A-Za-z]\w{2,}/g) ?? [])]);

@@ -37,7 +37,7 @@ class Facts(NamedTuple):
     pooled: int  # some sprite of it is, or may come to be, in the pool
     at_edge: int  # those with an EOS rule
     steady: int  # missiles that take the same step in every tick, if they are left alone
-    restful: int  # those of them that nothing would miss if they slept (see `resting`)
+    restful: int  # those of them that nothing would miss if they slept (see `sleeping`)
 
 
 def set_of(numbers: Iterable[int]) -> int:

@@ -1,4 +1,4 @@
-"""From a rule set and a level to the tables that the engine plays."""
+"""Builds the engine's tables from a rule set and a level."""
 
 import ctypes
 import math
@@ -10,16 +10,16 @@ import numpy as np
 
 from ludolab.core.model import EVERYONE
 from ludolab.core.records import Buffer, dtype_of
-from ludolab.vgdl.engine import filling, resting, timers
+from ludolab.vgdl.engine import rule_tables, sleeping, timers
+from ludolab.vgdl.engine.accessors import ROSTER_BYTES, SPRITE_BYTES, STATE_BYTES
 from ludolab.vgdl.engine.analysis import analyse, members, set_of, size_of
 from ludolab.vgdl.engine.catalogue import CLASSES
-from ludolab.vgdl.engine.crowds import plan_crowds
-from ludolab.vgdl.engine.grid import BUCKET_BYTES, axis
+from ludolab.vgdl.engine.collision_plan import plan_collisions
+from ludolab.vgdl.engine.initial_state import Plan, lay_out
 from ludolab.vgdl.engine.layout import NONE, Pairing, Run, Sprite, SpriteType, State, Table, Tables
-from ludolab.vgdl.engine.opening import Plan, lay_out
 from ludolab.vgdl.engine.paths import BLOCKED, LARGEST_EXACT_SIDE, Paths
 from ludolab.vgdl.engine.queues import ENTRY_BYTES
-from ludolab.vgdl.engine.store import ROSTER_BYTES, SPRITE_BYTES, STATE_BYTES
+from ludolab.vgdl.engine.spatial_grid import BUCKET_BYTES, axis
 from ludolab.vgdl.engine.tick import MAX_TICKS
 from ludolab.vgdl.levels import Level
 from ludolab.vgdl.ruleset import RuleSet
@@ -45,7 +45,7 @@ class Build:
     def __init__(self, rules: RuleSet, level: Level, sprite_limit: int = SPRITE_LIMIT) -> None:
         self._rules, self._level = rules, level
         self._kept: list[Any] = []
-        self._numbers = filling.Numbers()
+        self._numbers = rule_tables.Numbers()
         self._text = "".join(level.rows)
         cells = Counter(self._text)
         self._tiles = {character: rules.symbols.get(character, ()) for character in cells}
@@ -56,7 +56,7 @@ class Build:
         if self._counts.total() > MAX_LEVEL_SPRITES:
             raise TooLarge
         self._facts = analyse(rules, level.block, self._tiles.values())
-        self._crowds = plan_crowds(rules, self._facts, self._counts)
+        self._collision_plan = plan_collisions(rules, self._facts, self._counts)
 
         self.tables = Tables(players=rules.players, counters=rules.counters, nobody=Sprite(type=NONE))
         self._fill_geometry()
@@ -86,9 +86,9 @@ class Build:
         sizes = [size_of(self._rules.types[number], level.block) for number in members(self._facts.pooled)]
         reach_x, reach_y = map(max, zip((level.block, level.block), *sizes, strict=True))
         buckets = max(_FEW_BUCKETS, 4 * self._count(~self._facts.scenery))
-        # Small buckets make searches cheap, and large ones moves. If only the watchful search, moves prevail.
-        seekers = self._facts.pooled & ~self._crowds.watchful
-        sought = seekers & (self._facts.created | ~set_of(self._crowds.room_in_commons))
+        # Small buckets make searches cheap, and large ones make moves cheap. With few searches, go large.
+        seekers = self._facts.pooled & ~self._collision_plan.always_probes
+        sought = seekers & (self._facts.created | ~set_of(self._collision_plan.shared_limit))
         many_search = any(self._facts.partners[number] & sought for number in members(seekers))
         side = level.block * max(1 if many_search else 3, math.isqrt(len(self._text) // buckets) + 1)
         tables.fine_grid = side == level.block
@@ -101,8 +101,8 @@ class Build:
 
     def _fill_types(self) -> None:
         tables, rules, facts, numbers = self.tables, self._rules, self._facts, self._numbers
-        count, piles = len(rules.types), filling.piles_of(facts)
-        tables.holdings = SPRITE_BYTES + max(map(filling.memory_bytes, rules.types))
+        count, piles = len(rules.types), rule_tables.piles_of(facts)
+        tables.holdings = SPRITE_BYTES + max(map(rule_tables.memory_bytes, rules.types))
         tables.sprite_bytes = _aligned(tables.holdings + 4 * len(rules.resources))
         templates = self._table(np.zeros((count, tables.sprite_bytes), np.uint8)).items
         records = (SpriteType * count)()
@@ -116,11 +116,11 @@ class Build:
             record.template = templates + number * tables.sprite_bytes
             template = Sprite.from_address(record.template)
             template.pile = piles.pool.get(number, 0)
-            filling.fill_template(template, number, rules.types[number], tables.block)
-            filling.fill_class(record, number, rules, numbers)
-            filling.fill_part(record, number, rules, facts, self._crowds, piles)
+            rule_tables.fill_template(template, number, rules.types[number], tables.block)
+            rule_tables.fill_class(record, number, rules, numbers)
+            rule_tables.fill_relations(record, number, rules, facts, self._collision_plan, piles)
             if record.rests:
-                resting.allow_strides(tables, template, any_way=bool(facts.created >> number & 1))
+                sleeping.allow_strides(tables, template, any_way=bool(facts.created >> number & 1))
         for turn, number in enumerate(reversed(rules.z_order)):
             records[number].turn, records[number].in_z_order = turn, True
         tables.types, tables.ranks = self._table(records), self._table(ranks.ravel())
@@ -134,7 +134,7 @@ class Build:
 
     def _fill_rules(self) -> None:
         tables, rules, facts = self.tables, self._rules, self._facts
-        records = self._rule_records = filling.rule_records(rules, self._numbers)
+        records = self._rule_records = rule_tables.rule_records(rules, self._numbers)
         tables.rules = self._table(records)
 
         def pairings(pairs: Iterable[tuple[int, int, int]]) -> Table:
@@ -143,8 +143,8 @@ class Build:
                     records[index].address,
                     first,
                     second,
-                    filling.mask_of(facts.families[first]),
-                    filling.shield_of(rules.effects[index].entry.name, second) + first,
+                    rule_tables.mask_of(facts.families[first]),
+                    rule_tables.shield_of(rules.effects[index].entry.name, second) + first,
                 )
                 for first, second, index in pairs
             ]
@@ -166,7 +166,7 @@ class Build:
         packed = b"".join(role.to_bytes(8 * words, "little") for both in roles for role in both)
         tables.roles = self._table(np.frombuffer(packed, "<i8").astype(np.int64))
 
-        tables.terminations = self._table(filling.termination_records(rules, self._numbers))
+        tables.terminations = self._table(rule_tables.termination_records(rules, self._numbers))
         timeouts = [ending.values for ending in rules.endings if ending.entry.name == "Timeout"]
         starts = [0 if values["tickBonus"] else values["limit"] for values in timeouts]
         tables.judge_always_from = min(starts, default=MAX_TICKS)

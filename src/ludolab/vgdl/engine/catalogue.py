@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from ludolab.core.native import Entry, entry
 from ludolab.core.records import Record
 from ludolab.vgdl.engine import terminations
+from ludolab.vgdl.engine.accessors import pooled
 from ludolab.vgdl.engine.behaviours import avatars, chasers, simple
-from ludolab.vgdl.engine.effects import bouncing, creating, keeping, killing, moving
+from ludolab.vgdl.engine.effects import bouncing, counters, creating, killing, moving
 from ludolab.vgdl.engine.layout import Roster, Sprite, SpriteType, State, Tables
 from ludolab.vgdl.engine.pool import prepare
-from ludolab.vgdl.engine.store import pooled
 
 Update = Callable[[Tables, State, Sprite, SpriteType], None]
 
@@ -135,16 +135,16 @@ EFFECTS: dict[str, Effect] = {
     "transformToRandomChild": Effect(creating.transform_to_random_child),
     "transformIfCount": Effect(creating.transform_if_count),
     "transformToSingleton": Effect(creating.transform_to_singleton, _STYPE),
-    "collectResource": Effect(keeping.collect_resource, _SECOND),
-    "collectResourceIfHeld": Effect(keeping.collect_resource_if_held, _SECOND),
-    "changeResource": Effect(keeping.change_resource, _FIRST),
-    "addHealthPoints": Effect(keeping.add_health_points, _FIRST),
-    "addHealthPointsToMax": Effect(keeping.add_health_points_to_max, _FIRST),
-    "subtractHealthPoints": Effect(keeping.subtract_health_points, _FIRST + _STYPE),
-    "removeScore": Effect(keeping.remove_score),
-    "shieldFrom": Effect(keeping.shield_from),
-    "addTimer": Effect(keeping.add_timer),
-    "nothing": Effect(keeping.nothing),
+    "collectResource": Effect(counters.collect_resource, _SECOND),
+    "collectResourceIfHeld": Effect(counters.collect_resource_if_held, _SECOND),
+    "changeResource": Effect(counters.change_resource, _FIRST),
+    "addHealthPoints": Effect(counters.add_health_points, _FIRST),
+    "addHealthPointsToMax": Effect(counters.add_health_points_to_max, _FIRST),
+    "subtractHealthPoints": Effect(counters.subtract_health_points, _FIRST + _STYPE),
+    "removeScore": Effect(counters.remove_score),
+    "shieldFrom": Effect(counters.shield_from),
+    "addTimer": Effect(counters.add_timer),
+    "nothing": Effect(counters.nothing),
 }
 
 TERMINATIONS: dict[str, Entry[..., int]] = {

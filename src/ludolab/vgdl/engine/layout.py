@@ -23,7 +23,7 @@ GONE = 4  # removed
 UPDATING, BEFORE_COLLISIONS = -2, -1  # the values of `State.phase` that precede the collisions' numbers
 NEVER = 2**15 - 1  # the number of no collision
 
-AWAKE, ASLEEP, WAKING = range(3)  # see `resting`
+AWAKE, ASLEEP, WAKING = range(3)  # see `sleeping`
 STIRRED = 1  # as `Sprite.blocker`: no handle is 1
 
 
@@ -73,11 +73,11 @@ class Sprite(Record):
     below: I32  # in its pile
     link: I32  # the ref of the field or bucket that names it
     next_restless: I32
-    contact: I32  # the one sprite that its booked turns concern, 0 for none, or `contacts.SEVERAL`
+    contact: I32  # the one sprite that its booked turns concern, 0 for none, or `collisions.SEVERAL`
     age: I32  # updates so far
     health: I32
     pulled: I32  # the `Rule.memory` bits of the rules that have pulled it in this tick
-    blocker: I32  # the handle of what has sent it back, 0 for none, or STIRRED if anything else befell it
+    blocker: I32  # the handle of what has sent it back, 0 for none, or STIRRED after any other change
     blocked_in: I16  # the collision in which it was sent back,
     stride_x: I8  # and from how far
     stride_y: I8
@@ -89,8 +89,8 @@ class SpriteType(Record):
     bit: I64  # stands for the type in masks. Types share bits past 64, so a mask only narrows a search.
     partners: I64  # a bit for each pile of the pool that it collides with, on either side of a rule
     scenery_partners: I64  # likewise, for the piles of scenery
-    sought: I64  # the partners that it looks for itself, before the collisions: those not watchful
-    watchful: Bool  # it looks for its partners in every tick, which spares them looking for it
+    sought: I64  # the partners that it searches for before the collisions: those that do not probe
+    always_probes: Bool  # it searches for its partners in every tick, so they need not
     rests: Bool  # it may fall asleep
     inert: Bool  # its update would do nothing but prepare it
     is_scenery: Bool  # the level's sprites of this type are; any made later are in the pool
@@ -108,11 +108,11 @@ class SpriteType(Record):
     retargetable: Bool  # updateSpawnType can change what it spawns
     draws_type: Bool  # it spawns one of its types at a time
     exit: I32  # the type that teleportToExit leads to from it, or NONE
-    room_in_commons: I32  # once there are more of it than this, they are filed by place
+    shared_limit: I32  # once it has more sprites than this, they are indexed by place
     last_collision: I32  # of those that it takes part in, or -1
     turn: I32  # its place in the order of updates
     behaviour: Address
-    first_scenery: I32  # a handle (see `store.sprite_at`), or 0
+    first_scenery: I32  # a handle (see `accessors.sprite_at`), or 0
     accepts: I32  # a bit for each of its `actions`
     actions: Run
     family: Run
@@ -354,8 +354,8 @@ class State(Record):
     restless: I32  # the first of the sprites that need a look in the next tick even if they stand still
     timers: I32  # the earliest
     unscored: I32  # the `Rule.memory` bits of the collectResource rules that last collected nothing
-    commons: Bucket  # for sprites that are not filed by place
-    gridded: I32  # the piles that are filed by place instead
+    shared: Bucket  # the bucket of the sprites that are not indexed by place
+    gridded: I32  # the piles that are indexed by place instead
     too_wide: I32  # the piles in which some sprite may stick out of its bucket, to the right
     too_high: I32  # and below
     recount: Bool  # something has changed that a termination may read

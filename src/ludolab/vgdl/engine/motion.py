@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from ludolab.core.native import inlined, kernel
+from ludolab.vgdl.engine.accessors import type_of
+from ludolab.vgdl.engine.intrinsics import next_int, trunc
 from ludolab.vgdl.engine.layout import DOWN, LEFT, RIGHT, UP, Sprite, SpriteType, State, Tables
-from ludolab.vgdl.engine.machine import next_int, trunc
 from ludolab.vgdl.engine.pool import move_to
-from ludolab.vgdl.engine.store import type_of
 
 _GRAVITY_AFLOAT = 0.2
 _JUMP_PIXELS = 5

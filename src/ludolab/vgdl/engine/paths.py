@@ -8,8 +8,8 @@ so that all who chase one target share it.
 from ludolab.core.native import inlined, kernel
 from ludolab.core.pointers import address_of, copy_bytes, view
 from ludolab.core.records import I32, I64, Address, Bool, Record
+from ludolab.vgdl.engine.intrinsics import Byte, Int, checked, trunc
 from ludolab.vgdl.engine.layout import DOWN, LEFT, NIL, RIGHT, UP, State, Table, Tables
-from ludolab.vgdl.engine.machine import Byte, Int, checked, trunc
 from ludolab.vgdl.engine.queues import dequeue, enqueue
 
 LARGEST_EXACT_SIDE = 100

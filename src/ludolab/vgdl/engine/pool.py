@@ -3,16 +3,19 @@
 from ludolab.core.model import OVERFLOW
 from ludolab.core.native import inlined, kernel
 from ludolab.core.pointers import address_of, copy_bytes
-from ludolab.vgdl.engine.geometry import box_of, copy_rect, same_rect
-from ludolab.vgdl.engine.grid import (
-    enter,
-    follow,
-    in_commons,
-    is_at_edge,
-    leave,
-    leave_commons,
-    may_touch_scenery,
+from ludolab.vgdl.engine.accessors import (
+    count_all,
+    in_pool,
+    item,
+    member,
+    pooled,
+    push,
+    roster_of,
+    status_of,
+    type_at,
+    type_of,
 )
+from ludolab.vgdl.engine.geometry import box_of, copy_rect, same_rect
 from ludolab.vgdl.engine.layout import (
     BEFORE_COLLISIONS,
     DISABLED,
@@ -28,17 +31,14 @@ from ludolab.vgdl.engine.layout import (
     State,
     Tables,
 )
-from ludolab.vgdl.engine.store import (
-    count_all,
-    in_pool,
-    item,
-    member,
-    pooled,
-    push,
-    roster_of,
-    status_of,
-    type_at,
-    type_of,
+from ludolab.vgdl.engine.spatial_grid import (
+    enter,
+    follow,
+    is_at_edge,
+    is_shared,
+    leave,
+    leave_shared,
+    may_touch_scenery,
 )
 
 
@@ -59,13 +59,13 @@ def make_pending(state: State, sprite: Sprite) -> None:
 
 @inlined
 def piles_sought(state: State, kind: SpriteType) -> int:
-    """Before the collisions begin, the watchful do their own seeking."""
+    """Before the collisions begin, the types that always probe do their own searching."""
     return kind.sought if state.phase <= BEFORE_COLLISIONS else kind.partners
 
 
 @inlined
 def notice(game: Tables, state: State, sprite: Sprite, kind: SpriteType) -> None:
-    """See to it that the rules take account of where a sprite now is."""
+    """Make sure that the collision rules see where a sprite now is."""
     area = box_of(sprite.rect)
     state.undone_by = NONE
     if kind.has_edge_rule and is_at_edge(game, area):
@@ -75,8 +75,8 @@ def notice(game: Tables, state: State, sprite: Sprite, kind: SpriteType) -> None
     if state.phase > kind.last_collision:
         make_restless(state, sprite)
     elif (
-        kind.watchful
-        or piles_sought(state, kind) & (state.gridded | state.commons.piles)
+        kind.always_probes
+        or piles_sought(state, kind) & (state.gridded | state.shared.piles)
         or (kind.scenery_partners and may_touch_scenery(game, area, kind.scenery_partners))
     ):
         make_pending(state, sprite)
@@ -158,10 +158,10 @@ def create_anyway(game: Tables, state: State, number: int, x: int, y: int) -> Sp
         sprite.last.width = sprite.last.height = game.block
     if kind.inert and state.phase == UPDATING and kind.turn < state.turn:
         sprite.lastmove = -1  # inert sprites are prepared after all updates, but this one has missed its turn
-    enter(game, state, sprite, kind.room_in_commons > 0)
-    if roster.count > kind.room_in_commons and in_commons(sprite):
-        leave_commons(game, state, roster)
-    if kind.inert or kind.watchful:
+    enter(game, state, sprite, kind.shared_limit > 0)
+    if roster.count > kind.shared_limit and is_shared(sprite):
+        leave_shared(game, state, roster)
+    if kind.inert or kind.always_probes:
         make_restless(state, sprite)
     notice(game, state, sprite, kind)
     return sprite

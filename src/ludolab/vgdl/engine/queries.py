@@ -1,4 +1,4 @@
-"""What agents and pictures ask of a state. None of it changes how the state plays on."""
+"""The queries that agents and pictures make of a state. None of them changes how it plays on."""
 
 import ctypes
 import math
@@ -9,11 +9,7 @@ from ludolab.core.model import NOBODY, Surroundings, Thing
 from ludolab.core.native import entry, inlined, kernel
 from ludolab.core.pointers import address_of, array_at, view
 from ludolab.core.streams import Stream, below
-from ludolab.vgdl.engine.grid import cell_along
-from ludolab.vgdl.engine.layout import DISABLED, NIL, Sprite, State, Tables
-from ludolab.vgdl.engine.machine import Int, Word, checked, lowest_bit, trunc
-from ludolab.vgdl.engine.pool import is_played
-from ludolab.vgdl.engine.store import (
+from ludolab.vgdl.engine.accessors import (
     SPRITE_BYTES,
     choose_exact,
     chosen,
@@ -24,6 +20,10 @@ from ludolab.vgdl.engine.store import (
     type_at,
     type_of,
 )
+from ludolab.vgdl.engine.intrinsics import Int, Word, checked, lowest_bit, trunc
+from ludolab.vgdl.engine.layout import DISABLED, NIL, Sprite, State, Tables
+from ludolab.vgdl.engine.pool import is_played
+from ludolab.vgdl.engine.spatial_grid import cell_along
 from ludolab.vgdl.engine.timers import timer_at
 
 _THING_BYTES = ctypes.sizeof(Thing)
@@ -163,7 +163,7 @@ def _emit(out: int, count: int, subject: int, one: int, other: int) -> int:
 
 @inlined
 def _details(game: Tables, sprite: Sprite) -> int:
-    """A hash of all but its place that bears on a sprite's future: 0 for most plain sprites."""
+    """A hash of everything that affects a sprite's future except its place: 0 for most plain sprites."""
     kind = type_of(game, sprite)
     new = view(kind.template, Sprite)
     word = _mix(0, min(sprite.lastmove, kind.cooldown - 1))

@@ -7,8 +7,8 @@ from ludolab.core.model import OVERFLOW
 from ludolab.core.native import inlined
 from ludolab.core.pointers import address_of, view
 from ludolab.core.records import I64, Record
+from ludolab.vgdl.engine.intrinsics import checked
 from ludolab.vgdl.engine.layout import Stack, State
-from ludolab.vgdl.engine.machine import checked
 
 ENTRY_BYTES = 16
 

@@ -4,8 +4,8 @@ from ludolab.core.events import NO_KIND, log_event
 from ludolab.core.model import NOBODY
 from ludolab.core.native import inlined, kernel
 from ludolab.core.pointers import call
+from ludolab.vgdl.engine.accessors import exists, item, pooled, type_of
 from ludolab.vgdl.engine.layout import Rule, Sprite, State, Tables
-from ludolab.vgdl.engine.store import exists, item, pooled, type_of
 
 # An effect is an entry (game, state, rule, first, second) that returns a sum of these:
 SCORES = 1  # the rule's scoreChange is paid

@@ -1,9 +1,9 @@
 """Each termination returns a bit for each seat that wins, or GOES_ON."""
 
 from ludolab.core.native import entry, inlined, kernel
+from ludolab.vgdl.engine.accessors import amount, count_kinds, count_live, item, pooled
 from ludolab.vgdl.engine.layout import NONE, State, Tables, Termination
 from ludolab.vgdl.engine.rules import pay_everyone
-from ludolab.vgdl.engine.store import amount, count_kinds, count_live, item, pooled
 
 GOES_ON = -1
 

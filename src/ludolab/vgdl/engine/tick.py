@@ -6,7 +6,9 @@ from ludolab.core.events import NO_KIND, log_event
 from ludolab.core.model import HISTORY_FACTOR, LOSS, NOBODY, TIMED_OUT, WIN, Header
 from ludolab.core.native import entry, inlined, kernel
 from ludolab.core.pointers import address_of, call, copy_bytes, view
-from ludolab.vgdl.engine.contacts import collide
+from ludolab.vgdl.engine.accessors import item, pooled, roster_of, type_at, type_of
+from ludolab.vgdl.engine.collisions import collide
+from ludolab.vgdl.engine.intrinsics import checked, seed_generator
 from ludolab.vgdl.engine.layout import (
     ASLEEP,
     BEFORE_COLLISIONS,
@@ -18,10 +20,8 @@ from ludolab.vgdl.engine.layout import (
     Tables,
     Termination,
 )
-from ludolab.vgdl.engine.machine import checked, seed_generator
 from ludolab.vgdl.engine.pool import free_slot, make_restless, notice, prepare, remove_doomed
 from ludolab.vgdl.engine.rules import pay_everyone
-from ludolab.vgdl.engine.store import item, pooled, roster_of, type_at, type_of
 
 MAX_TICKS = 2001
 _HEADER_BYTES = ctypes.sizeof(Header)
@@ -62,7 +62,7 @@ def _update(game: Tables, state: State, actions: int) -> None:
 
 @inlined
 def _rouse(game: Tables, state: State) -> None:
-    """Look at the sprites that the last tick left restless. Most calm down, unless they touch something."""
+    """Check the sprites that the last tick marked. Most lose the mark, unless they touch something."""
     state.phase = BEFORE_COLLISIONS
     ref, state.restless = state.restless, 0
     while ref:
@@ -75,7 +75,7 @@ def _rouse(game: Tables, state: State) -> None:
             sprite.restless, sprite.pulled = False, 0
             if kind.inert:
                 prepare(sprite)
-            if kind.watchful or (kind.inert and sprite.lastmove < kind.cooldown):
+            if kind.always_probes or (kind.inert and sprite.lastmove < kind.cooldown):
                 make_restless(state, sprite)
             if sprite.sleep != ASLEEP:
                 notice(game, state, sprite, kind)

@@ -5,13 +5,22 @@ import ctypes
 from ludolab.core.native import entry, inlined, kernel
 from ludolab.core.pointers import address_of, view
 from ludolab.core.records import I32, Record
+from ludolab.vgdl.engine.accessors import (
+    gather,
+    is_alive,
+    item,
+    member,
+    pairing_at,
+    roster_of,
+    spend,
+    type_at,
+)
 from ludolab.vgdl.engine.geometry import box_of
-from ludolab.vgdl.engine.grid import is_at_edge
+from ludolab.vgdl.engine.intrinsics import checked
 from ludolab.vgdl.engine.layout import NONE, Rule, State, Tables
-from ludolab.vgdl.engine.machine import checked
 from ludolab.vgdl.engine.pool import free_slot, take_slot
 from ludolab.vgdl.engine.rules import apply_alone
-from ludolab.vgdl.engine.store import gather, is_alive, item, member, pairing_at, roster_of, spend, type_at
+from ludolab.vgdl.engine.spatial_grid import is_at_edge
 
 _RULE_BYTES = ctypes.sizeof(Rule)
 

@@ -10,8 +10,8 @@ from ludolab.core.source import Source
 from ludolab.vgdl import dialects, printer
 from ludolab.vgdl.checker import analyse
 from ludolab.vgdl.description import Description, Setting, Settings, Sprite, walk
-from ludolab.vgdl.findings import Findings
 from ludolab.vgdl.hierarchy import Hierarchy
+from ludolab.vgdl.reporter import WordReporter
 from ludolab.vgdl.vocabulary import CLASSES, Entry
 
 PRESET_SYMBOLS = {"w": ("wall",), "A": ("avatar",)}
@@ -70,7 +70,7 @@ class SpriteIndex:
     """The sprites of a game with their classes and roles, in the order of the file."""
 
     def __init__(self, rules: Description, placed: Iterable[str] = ()) -> None:
-        hierarchy = Hierarchy(rules.sprites, dialects.named(rules.dialect), Findings(Text("", "")))
+        hierarchy = Hierarchy(rules.sprites, dialects.named(rules.dialect), WordReporter(Text("", "")))
         present = {sprite.name for sprite in walk(rules.sprites)}.union(placed)
         lines = {name: hierarchy.definitions[n] for name, n in hierarchy.ids.items() if name in present}
         self.names = list(lines)

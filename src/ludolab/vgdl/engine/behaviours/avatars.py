@@ -5,9 +5,10 @@ import math
 from ludolab.core.native import entry, inlined, kernel
 from ludolab.core.pointers import view
 from ludolab.core.records import I32, Bool, Record
+from ludolab.vgdl.engine.accessors import exists, holding, item, memory_of, roster_of
 from ludolab.vgdl.engine.geometry import overlap
+from ludolab.vgdl.engine.intrinsics import next_double, trunc
 from ludolab.vgdl.engine.layout import DOWN, LEFT, NONE, RIGHT, UP, USE, Sprite, SpriteType, State, Tables
-from ludolab.vgdl.engine.machine import next_double, trunc
 from ludolab.vgdl.engine.motion import (
     coast,
     displacement,
@@ -20,7 +21,6 @@ from ludolab.vgdl.engine.motion import (
     vector,
 )
 from ludolab.vgdl.engine.pool import create
-from ludolab.vgdl.engine.store import exists, holding, item, memory_of, roster_of
 
 _UPRIGHT = 1.5 * math.pi
 _TICKS_BETWEEN_SPELLS = 5

@@ -5,8 +5,24 @@ import math
 from ludolab.core.native import inlined, kernel
 from ludolab.core.pointers import address_of, view
 from ludolab.core.records import I32, Bool, Record
+from ludolab.vgdl.engine.accessors import (
+    choose_exact,
+    chosen,
+    count_all,
+    gather,
+    gather_family,
+    handle_of,
+    item,
+    member,
+    memory_of,
+    push,
+    sprite_at,
+    stacked,
+    status_of,
+)
 from ludolab.vgdl.engine.behaviours.simple import Wandering, wander
 from ludolab.vgdl.engine.geometry import copy_rect
+from ludolab.vgdl.engine.intrinsics import lowest_bit, next_double, next_int
 from ludolab.vgdl.engine.layout import (
     DOWN,
     GONE,
@@ -22,24 +38,8 @@ from ludolab.vgdl.engine.layout import (
     State,
     Tables,
 )
-from ludolab.vgdl.engine.machine import lowest_bit, next_double, next_int
 from ludolab.vgdl.engine.motion import go, passive, random_direction
 from ludolab.vgdl.engine.paths import first_step
-from ludolab.vgdl.engine.store import (
-    choose_exact,
-    chosen,
-    count_all,
-    gather,
-    gather_family,
-    handle_of,
-    item,
-    member,
-    memory_of,
-    push,
-    sprite_at,
-    stacked,
-    status_of,
-)
 
 
 class Pursuit(Record):

@@ -5,11 +5,11 @@ import ctypes
 from ludolab.core.native import inlined, kernel
 from ludolab.core.pointers import view
 from ludolab.core.records import I32, Bool, Record
+from ludolab.vgdl.engine.accessors import exists, item, memory_of
+from ludolab.vgdl.engine.intrinsics import Int, checked, next_double, next_float, next_int, trunc
 from ludolab.vgdl.engine.layout import RIGHT, UP, Sprite, SpriteType, State, Tables
-from ludolab.vgdl.engine.machine import Int, checked, next_double, next_float, next_int, trunc
 from ludolab.vgdl.engine.motion import coast, face, faces, go, jump, passive, random_direction, thrust, vector
 from ludolab.vgdl.engine.pool import create, doom
-from ludolab.vgdl.engine.store import exists, item, memory_of
 
 
 class Wandering(Record):

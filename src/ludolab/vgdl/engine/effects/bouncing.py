@@ -3,11 +3,11 @@
 import math
 
 from ludolab.core.native import entry, inlined, kernel
+from ludolab.vgdl.engine.accessors import member, type_of
 from ludolab.vgdl.engine.effects.moving import abut, go_back
 from ludolab.vgdl.engine.layout import Rect, Rule, Sprite, State, Tables
 from ludolab.vgdl.engine.motion import face, gravity_of, unit
 from ludolab.vgdl.engine.rules import DONE, TWICE
-from ludolab.vgdl.engine.store import member, type_of
 
 _CORNER, _VERTICAL, _HORIZONTAL = range(3)  # the ways to hit something
 

@@ -1,14 +1,7 @@
 """Effects that create sprites, or turn one into another."""
 
 from ludolab.core.native import entry, inlined, kernel
-from ludolab.vgdl.engine.behaviours.simple import replacement, spawned_type
-from ludolab.vgdl.engine.geometry import copy_rect, overlap
-from ludolab.vgdl.engine.layout import DISABLED, NONE, Rule, Sprite, State, Tables
-from ludolab.vgdl.engine.machine import next_double, next_int
-from ludolab.vgdl.engine.motion import face, faces
-from ludolab.vgdl.engine.pool import create, create_anyway, doom, kill
-from ludolab.vgdl.engine.rules import CHANGED, DONE, NO_ELSE, SCORES, UNCOUNTED, UNMET, outcome_of
-from ludolab.vgdl.engine.store import (
+from ludolab.vgdl.engine.accessors import (
     amount,
     choose_exact,
     choose_family,
@@ -23,6 +16,13 @@ from ludolab.vgdl.engine.store import (
     type_at,
     type_of,
 )
+from ludolab.vgdl.engine.behaviours.simple import replacement, spawned_type
+from ludolab.vgdl.engine.geometry import copy_rect, overlap
+from ludolab.vgdl.engine.intrinsics import next_double, next_int
+from ludolab.vgdl.engine.layout import DISABLED, NONE, Rule, Sprite, State, Tables
+from ludolab.vgdl.engine.motion import face, faces
+from ludolab.vgdl.engine.pool import create, create_anyway, doom, kill
+from ludolab.vgdl.engine.rules import CHANGED, DONE, NO_ELSE, SCORES, UNCOUNTED, UNMET, outcome_of
 
 
 @inlined

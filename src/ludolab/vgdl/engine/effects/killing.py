@@ -3,11 +3,11 @@
 import math
 
 from ludolab.core.native import entry, inlined
+from ludolab.vgdl.engine.accessors import amount, choose_exact, chosen, holding, in_pool, is_doomed, type_of
 from ludolab.vgdl.engine.layout import Rule, Sprite, State, Tables
 from ludolab.vgdl.engine.motion import displacement
 from ludolab.vgdl.engine.pool import kill
 from ludolab.vgdl.engine.rules import DONE, SCORES, UNMET, holder, outcome_of
-from ludolab.vgdl.engine.store import amount, choose_exact, chosen, holding, in_pool, is_doomed, type_of
 
 _UPRIGHT_FROM, _UPRIGHT_TO = 4.4, 5.0  # radians
 

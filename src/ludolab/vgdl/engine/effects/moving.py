@@ -1,24 +1,7 @@
 """Effects that move sprites, turn them, or change their speed."""
 
 from ludolab.core.native import entry, inlined, kernel
-from ludolab.vgdl.engine.behaviours.simple import present_type
-from ludolab.vgdl.engine.layout import DOWN, Rule, Sprite, State, Tables
-from ludolab.vgdl.engine.machine import next_double, next_int, trunc
-from ludolab.vgdl.engine.motion import (
-    displacement,
-    face,
-    faces,
-    go,
-    random_direction,
-    shove,
-    thrust,
-    unit,
-    vector,
-)
-from ludolab.vgdl.engine.pool import kill, make_restless, put, take_rect
-from ludolab.vgdl.engine.resting import note_block
-from ludolab.vgdl.engine.rules import DONE, SCORES, outcome_of
-from ludolab.vgdl.engine.store import (
+from ludolab.vgdl.engine.accessors import (
     choose_exact,
     choose_family,
     chosen,
@@ -31,6 +14,23 @@ from ludolab.vgdl.engine.store import (
     type_at,
     type_of,
 )
+from ludolab.vgdl.engine.behaviours.simple import present_type
+from ludolab.vgdl.engine.intrinsics import next_double, next_int, trunc
+from ludolab.vgdl.engine.layout import DOWN, Rule, Sprite, State, Tables
+from ludolab.vgdl.engine.motion import (
+    displacement,
+    face,
+    faces,
+    go,
+    random_direction,
+    shove,
+    thrust,
+    unit,
+    vector,
+)
+from ludolab.vgdl.engine.pool import kill, make_restless, put, take_rect
+from ludolab.vgdl.engine.rules import DONE, SCORES, outcome_of
+from ludolab.vgdl.engine.sleeping import note_block
 
 _CONTINUOUS_BLOCK = 10  # what GVGAI takes for a cell's size when it pulls a sprite with continuous physics
 

@@ -1,24 +1,24 @@
-"""Collects what is wrong with a game file, strictly or leniently."""
+"""Collects the errors and warnings of a game file, in strict or lenient mode."""
 
 from ludolab.core.diagnostics import InputError, Reporter, UsageError
 from ludolab.core.files import Text
 from ludolab.vgdl.description import GIVEN, span_of
 
-MAX_FINDINGS = 2000
+MAX_DIAGNOSTICS = 2000
 
 
-class Findings(Reporter):
-    """A reporter that is told the offending word, and says nothing twice."""
+class WordReporter(Reporter):
+    """A reporter that takes the position from the offending word, and drops repeated messages."""
 
     def __init__(self, text: Text, lenient: bool = False) -> None:
         super().__init__(text.file, text.content)
         self.lenient = lenient
         self.abandoned_at: int | None = None  # the line from which GVGAI would read no further
-        self.told = 0  # findings so far, repeats included
-        self._said: set[tuple[object, str]] = set()
+        self.reported = 0  # diagnostics so far, repeats included
+        self._seen: set[tuple[object, str]] = set()
 
     def refuse(self, word: str, message: str, hint: str = "") -> None:
-        """Something from which there is no recovering."""
+        """An error, even in lenient mode."""
         if self._is_new(word, message, hint):
             self.error(span_of(word), message, hint)
 
@@ -41,10 +41,10 @@ class Findings(Reporter):
     def _is_new(self, word: str, message: str, hint: str) -> bool:
         if span_of(word).line == GIVEN:
             raise UsageError(f"cannot set that: {message.removesuffix(', so it is ignored')}. {hint}")
-        self.told += 1
-        known = len(self._said)
-        if known == MAX_FINDINGS:
-            self.error(span_of(word), f"stopped here, after {MAX_FINDINGS:,} errors and warnings")
+        self.reported += 1
+        known = len(self._seen)
+        if known == MAX_DIAGNOSTICS:
+            self.error(span_of(word), f"stopped here, after {MAX_DIAGNOSTICS:,} errors and warnings")
             raise InputError(self.diagnostics)
-        self._said.add((span_of(word), message))
-        return len(self._said) > known
+        self._seen.add((span_of(word), message))
+        return len(self._seen) > known

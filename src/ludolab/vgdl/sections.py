@@ -1,4 +1,4 @@
-"""The shape of a game file: its lines, their sections, and how its sprites nest."""
+"""Splits a game file into lines and sections, and nests its sprites by their indentation."""
 
 import difflib
 import re
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ludolab.core.diagnostics import suggest
 from ludolab.vgdl.description import Sprite, Word, word
-from ludolab.vgdl.findings import Findings
+from ludolab.vgdl.reporter import WordReporter
 
 GAME_HEADERS = ("BasicGame", "GameSpace")
 SECTIONS = ("SpriteSet", "LevelMapping", "InteractionSet", "TerminationSet", "ParameterSet")
@@ -38,7 +38,7 @@ class Section(NamedTuple):
     lines: list[Line]
 
 
-def read_lines(content: str, findings: Findings) -> list[Line]:
+def read_lines(content: str, reporter: WordReporter) -> list[Line]:
     """The lines that say something, or none if they are no game or past the limits."""
     lines: list[Line] = []
     for number, raw in enumerate(content.split("\n"), 1):
@@ -47,16 +47,16 @@ def read_lines(content: str, findings: Findings) -> list[Line]:
             line = Line(number, code[: len(code) - len(text)], text)
             if len(lines) == MAX_LINES or len(code) > MAX_LINE_LENGTH:
                 limits = f"{MAX_LINES:,} lines of {MAX_LINE_LENGTH:,} characters"
-                findings.refuse(line.word(0, 1), f"a game may have at most {limits}")
+                reporter.refuse(line.word(0, 1), f"a game may have at most {limits}")
                 return []
             lines.append(line)
     if not any(line.text.startswith((*GAME_HEADERS, "SpriteSet")) for line in lines):
         first = lines[0].word() if lines else word("", 1, 1)
-        findings.refuse(first, "this is not a VGDL game", _what_it_may_be(lines, findings.file))
+        reporter.refuse(first, "this is not a VGDL game", _what_it_may_be(lines, reporter.file))
         return []
     if len(lines) == 1 and (escape := lines[0].text.find("\\n")) >= 0:
         message = "this game is all on one line, with '\\n' where its lines should end"
-        findings.refuse(lines[0].word(escape, escape + 2), message, "Decode the string before saving it.")
+        reporter.refuse(lines[0].word(escape, escape + 2), message, "Decode the string before saving it.")
         return []
     return lines
 
@@ -69,35 +69,35 @@ def _what_it_may_be(lines: list[Line], file: str) -> str:
     return "A game starts with a 'BasicGame' line, followed by a 'SpriteSet'."
 
 
-def into_sections(lines: list[Line], findings: Findings) -> list[Section]:
+def into_sections(lines: list[Line], reporter: WordReporter) -> list[Section]:
     """Group lines by header. A header is known by its name, however it is indented."""
     sections: list[Section] = []
     for line in lines:
-        if name := line.text if line.text in SECTIONS else _misspelt_header(line, findings):
+        if name := line.text if line.text in SECTIONS else _misspelt_header(line, reporter):
             sections.append(Section(name, line, []))
         elif line.text.startswith(GAME_HEADERS) and ">" not in line.text:
-            findings.mistake(line.word(), "a second game starts here", "Keep one game in a file.")
+            reporter.mistake(line.word(), "a second game starts here", "Keep one game in a file.")
             break
         elif sections:
             sections[-1].lines.append(line)
         else:
-            findings.mistake(line.word(), "this line is in no section", "Put 'SpriteSet' on a line above it.")
+            reporter.mistake(line.word(), "this line is in no section", "Put 'SpriteSet' on a line above it.")
             sections.append(Section("SpriteSet", line, [line]))
     for name, header, body in sections:
         if name not in SECTIONS:
-            report = findings.mistake if body else findings.warn
+            report = reporter.mistake if body else reporter.warn
             report(header.word(), f"there is no section '{name}'", f"Choose from: {', '.join(SECTIONS)}.")
     return sections
 
 
-def _misspelt_header(line: Line, findings: Findings) -> str | None:
+def _misspelt_header(line: Line, reporter: WordReporter) -> str | None:
     if ">" in line.text or "=" in line.text or len(line.text) > 40:
         return None
     if line.text.rstrip(": ") in SECTIONS:
         return line.text.rstrip(": ")
     by_lower_case = {name.lower(): name for name in SECTIONS}
     if close := difflib.get_close_matches(line.text.lower(), by_lower_case, n=1, cutoff=0.8):
-        findings.mistake(line.word(), f"there is no section '{line.text}'", suggest(line.text, SECTIONS))
+        reporter.mistake(line.word(), f"there is no section '{line.text}'", suggest(line.text, SECTIONS))
         return by_lower_case[close[0]]
     return line.text if line.text.isalpha() and line.text.endswith("Set") else None
 
@@ -118,7 +118,7 @@ def tab_width(sections: list[Section], widths: tuple[int, ...]) -> int:
     return min(widths, key=misplaced) if has_tabs else widths[0]
 
 
-def nest(lines: list[tuple[int, Sprite]], findings: Findings) -> tuple[Sprite, ...]:
+def nest(lines: list[tuple[int, Sprite]], reporter: WordReporter) -> tuple[Sprite, ...]:
     """Give each sprite to the nearest earlier one that is indented less."""
     pending = lines[::-1]
 
@@ -130,7 +130,7 @@ def nest(lines: list[tuple[int, Sprite]], findings: Findings) -> tuple[Sprite, .
                 if depth < MAX_NESTING:
                     sprite = sprite._replace(children=children(indent, depth + 1))
                 else:
-                    findings.refuse(pending[-1][1].name, f"sprites may nest at most {MAX_NESTING} deep")
+                    reporter.refuse(pending[-1][1].name, f"sprites may nest at most {MAX_NESTING} deep")
                     pending.clear()
             found.append(sprite)
         return tuple(found)

@@ -1,12 +1,7 @@
-"""Effects on what is kept count of: resources, health, scores, shields and timers."""
+"""Effects that change resources, health, scores, shields and timers."""
 
 from ludolab.core.native import entry, inlined
-from ludolab.vgdl.engine.contacts import is_shielded
-from ludolab.vgdl.engine.layout import NONE, Rule, Sprite, State, Tables
-from ludolab.vgdl.engine.machine import trunc
-from ludolab.vgdl.engine.pool import doom, is_played, kill
-from ludolab.vgdl.engine.rules import CHANGED, DONE, KILLED, SCORES, UNMET, holder, outcome_of
-from ludolab.vgdl.engine.store import (
+from ludolab.vgdl.engine.accessors import (
     amount,
     choose_exact,
     chosen,
@@ -17,6 +12,11 @@ from ludolab.vgdl.engine.store import (
     type_at,
     type_of,
 )
+from ludolab.vgdl.engine.collisions import is_shielded
+from ludolab.vgdl.engine.intrinsics import trunc
+from ludolab.vgdl.engine.layout import NONE, Rule, Sprite, State, Tables
+from ludolab.vgdl.engine.pool import doom, is_played, kill
+from ludolab.vgdl.engine.rules import CHANGED, DONE, KILLED, SCORES, UNMET, holder, outcome_of
 from ludolab.vgdl.engine.timers import schedule
 
 

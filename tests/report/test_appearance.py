@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from ludolab.core.game import Kind
-from ludolab.report.looks import DIRECTIONS, NO_FACING, choose_looks, draw, piece
+from ludolab.report.appearance import DIRECTIONS, NO_FACING, choose_looks, draw, piece
 from ludolab.report.picture import stamp
 from ludolab.report.shapes import shapes
 

@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ludolab.vgdl.findings import Findings
 from ludolab.vgdl.levels import Level
+from ludolab.vgdl.reporter import WordReporter
 from ludolab.vgdl.ruleset import LAST_TICK, Effect, Ending, RuleSet, SpriteType, made_by, named_by
 from ludolab.vgdl.vocabulary import Trait
 
@@ -24,12 +24,12 @@ class _Changes(NamedTuple):
     lost: set[int]
 
 
-def warn_of_outlook(
-    rules: RuleSet, levels: Sequence[tuple[Level, str]], header: str, findings: Findings
+def warn_of_unreachable_endings(
+    rules: RuleSet, levels: Sequence[tuple[Level, str]], header: str, reporter: WordReporter
 ) -> None:
     if not rules.endings:
         hint = "Add a TerminationSet, with a line such as: SpriteCounter stype=goal limit=0 win=True"
-        findings.warn(
+        reporter.warn(
             header,
             f"this game has no termination, so it cannot end until it is lost at tick {LAST_TICK}",
             hint,
@@ -37,11 +37,11 @@ def warn_of_outlook(
         return
     winning = [ending for ending in rules.endings if _can_be_a_win(ending)]
     if not winning:
-        findings.warn(
+        reporter.warn(
             rules.endings[0].written.name, "this game cannot be won", "Give a termination win=True."
         )
     elif not levels:
-        _warn_on_any_level(rules, winning, findings)
+        _warn_on_any_level(rules, winning, reporter)
     by_types: dict[frozenset[int], _Changes] = {}
     verdicts: dict[tuple[int, str, str], list[str]] = {}
     for level, file in levels:
@@ -54,10 +54,10 @@ def warn_of_outlook(
             verdicts.setdefault(verdict, []).append(file)
     for (index, message, hint), files in verdicts.items():
         where = f" on {', '.join(files[:3])}{' and more' * (len(files) > 3)}" * (len(files) < len(levels))
-        findings.warn(rules.endings[index].written.name, message.replace("{where}", where), hint)
+        reporter.warn(rules.endings[index].written.name, message.replace("{where}", where), hint)
 
 
-def _warn_on_any_level(rules: RuleSet, winning: list[Ending], findings: Findings) -> None:
+def _warn_on_any_level(rules: RuleSet, winning: list[Ending], reporter: WordReporter) -> None:
     """Warn if each way to win waits for a number to fall that never does, whatever a level holds."""
     lost = _changes(rules, frozenset(n for made in rules.symbols.values() for n in made)).lost
     for ending in winning:
@@ -65,7 +65,7 @@ def _warn_on_any_level(rules: RuleSet, winning: list[Ending], findings: Findings
         if not waits_to_fall or any(not lost.isdisjoint(rules.types[n].family) for n in ending.types):
             return
     message = "this game cannot be won by playing: no rule removes what this termination counts"
-    findings.warn(winning[0].written.name, message, "Add a rule that does, or change the termination.")
+    reporter.warn(winning[0].written.name, message, "Add a rule that does, or change the termination.")
 
 
 def _can_be_a_win(ending: Ending) -> bool:

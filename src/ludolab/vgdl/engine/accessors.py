@@ -1,10 +1,11 @@
-"""Finding things in a game's tables and in a state."""
+"""Accessors for the records in a game's tables and in a state."""
 
 import ctypes
 
 from ludolab.core.model import OVERFLOW
 from ludolab.core.native import inlined, kernel
 from ludolab.core.pointers import address_of, view
+from ludolab.vgdl.engine.intrinsics import Byte, Int, Word, checked
 from ludolab.vgdl.engine.layout import (
     DISABLED,
     DOOMED,
@@ -20,7 +21,6 @@ from ludolab.vgdl.engine.layout import (
     Table,
     Tables,
 )
-from ludolab.vgdl.engine.machine import Byte, Int, Word, checked
 
 SPRITE_BYTES = ctypes.sizeof(Sprite)
 STATE_BYTES = ctypes.sizeof(State)
@@ -152,7 +152,7 @@ def member(state: State, stack: Stack, index: int) -> Sprite:
 
 @inlined
 def spend(game: Tables, state: State, work: int) -> bool:
-    """Count work against the tick's limit. False once the game has outgrown any limit."""
+    """Count work against the tick's limit. Returns False once the game has passed any limit."""
     state.work += work
     if state.work > game.work_limit:
         state.header.ending = OVERFLOW

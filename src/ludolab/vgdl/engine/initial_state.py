@@ -1,14 +1,14 @@
-"""Laying out a level: its scenery in the game's tables, and the rest in the state before the first tick."""
+"""Builds a level's initial state. Scenery goes in the game's tables, and all other sprites in the state."""
 
 import ctypes
 
 from ludolab.core.native import entry, kernel
 from ludolab.core.pointers import address_of, copy_bytes, view
 from ludolab.core.records import Record
-from ludolab.vgdl.engine.grid import first_scenery_in, mask_at
+from ludolab.vgdl.engine.accessors import SPRITE_BYTES, exists, item, pooled, roster_of, scenery_at, type_at
 from ludolab.vgdl.engine.layout import NEVER, Run, Sprite, State, Table, Tables
 from ludolab.vgdl.engine.pool import create, doom, remove_doomed
-from ludolab.vgdl.engine.store import SPRITE_BYTES, exists, item, pooled, roster_of, scenery_at, type_at
+from ludolab.vgdl.engine.spatial_grid import first_scenery_in, mask_at
 from ludolab.vgdl.engine.timers import schedule
 
 _RUN_BYTES = ctypes.sizeof(Run)

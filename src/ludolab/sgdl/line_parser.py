@@ -164,13 +164,18 @@ class _Nodes(lark.Transformer[Token, Any]):
     placement = _makes(lambda kind, owner, span: tree.Create(kind, None, owner, span=span))
 
 
+def _by_first_letter(token: Token) -> Token:
+    """A word that starts with a capital, of any alphabet, names a class. `re` has no pattern for that."""
+    token.type = "CLASS" if token[0] == '"' or token[0].istitle() else "NAME"
+    return token
+
+
 @functools.cache
 def _parser() -> lark.Lark:
     starts = ["declaration", "member", "statement", "legend_entry", "heading", "row"]
     tables = str(cache_folder() / "sgdl-parser")  # Lark checks that they are this grammar's
-    return lark.Lark.open(
-        "grammar.lark", __file__, parser="lalr", start=starts, transformer=_Nodes(), cache=tables
-    )
+    options = {"transformer": _Nodes(), "lexer_callbacks": dict.fromkeys(("CLASS", "NAME"), _by_first_letter)}
+    return lark.Lark.open("grammar.lark", __file__, parser="lalr", start=starts, cache=tables, **options)
 
 
 def _describe(terminals: set[str]) -> list[str]:

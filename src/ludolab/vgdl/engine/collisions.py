@@ -9,24 +9,7 @@ again before the next turn, so a turn that is not booked would have found nothin
 
 from ludolab.core.native import inlined, kernel
 from ludolab.core.pointers import address_of, call, view
-from ludolab.vgdl.engine.geometry import overlap
-from ludolab.vgdl.engine.grid import find_near
-from ludolab.vgdl.engine.layout import (
-    ASLEEP,
-    NEVER,
-    NONE,
-    STIRRED,
-    Pairing,
-    Rule,
-    Sprite,
-    State,
-    Tables,
-)
-from ludolab.vgdl.engine.machine import Word, checked, lowest_bit
-from ludolab.vgdl.engine.pool import make_restless, piles_sought
-from ludolab.vgdl.engine.queues import dequeue, enqueue
-from ludolab.vgdl.engine.rules import apply
-from ludolab.vgdl.engine.store import (
+from ludolab.vgdl.engine.accessors import (
     handle_of,
     in_pool,
     is_doomed,
@@ -40,6 +23,23 @@ from ludolab.vgdl.engine.store import (
     stacked,
     type_of,
 )
+from ludolab.vgdl.engine.geometry import overlap
+from ludolab.vgdl.engine.intrinsics import Word, checked, lowest_bit
+from ludolab.vgdl.engine.layout import (
+    ASLEEP,
+    NEVER,
+    NONE,
+    STIRRED,
+    Pairing,
+    Rule,
+    Sprite,
+    State,
+    Tables,
+)
+from ludolab.vgdl.engine.pool import make_restless, piles_sought
+from ludolab.vgdl.engine.queues import dequeue, enqueue
+from ludolab.vgdl.engine.rules import apply
+from ludolab.vgdl.engine.spatial_grid import find_near
 
 SEVERAL = 1  # as `Sprite.contact`: no handle is 1
 _COLLISION_SHIFT = 48  # in a turn's key, past the bits of `order_in`

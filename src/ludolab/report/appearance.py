@@ -1,4 +1,4 @@
-"""What each kind of thing looks like: as its rule file says, or else as its name and role suggest."""
+"""Chooses the shape and colour of each kind of thing: from its rule file, or else from its name and role."""
 
 import cmath
 import functools
@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ludolab.core.game import Kind
-from ludolab.report.boxes import DIRECTIONS, NO_FACING
+from ludolab.report.draw_list import DIRECTIONS, NO_FACING
 from ludolab.report.shapes import Polygon, Shape, parts, shapes
 
 Glyph = list[tuple[str, Polygon]]  # from back to front, each a colour and what it fills

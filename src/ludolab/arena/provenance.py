@@ -1,4 +1,4 @@
-"""Whose code this is: which ludolab, and what is the user's own rather than a library's."""
+"""Identifies this release of ludolab, and tells a user's own modules from libraries."""
 
 import functools
 import hashlib

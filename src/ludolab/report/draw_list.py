@@ -1,4 +1,4 @@
-"""Native code that turns a state's things into boxes, each to be filled with a picture."""
+"""Native code that turns a state's things into a draw list: boxes, each to be filled with a picture."""
 
 import ctypes
 import math

@@ -1,4 +1,4 @@
-"""Where a study's trials run and are kept."""
+"""Runs a study's trials, and stores their results so that the study can be resumed."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Lab:
+class TrialRunner:
     seed: int
     folder: PathLike | None
     workers: Workers

@@ -1,4 +1,4 @@
-"""Filling the records of sprite types, rules and terminations from a rule set."""
+"""Fills the engine's records of sprite types, rules and terminations from a rule set."""
 
 import ctypes
 import functools
@@ -16,9 +16,9 @@ from ludolab.vgdl.engine import layout
 from ludolab.vgdl.engine.analysis import Facts, listed, members, only_sends_back, set_of, size_of
 from ludolab.vgdl.engine.behaviours import simple
 from ludolab.vgdl.engine.catalogue import CLASSES, EFFECTS, TERMINATIONS, for_each_sprite
-from ludolab.vgdl.engine.crowds import Crowds
+from ludolab.vgdl.engine.collision_plan import CollisionPlan
 from ludolab.vgdl.engine.layout import NEVER, NONE, STIRRED, Rule, Run, Sprite, SpriteType, Termination
-from ludolab.vgdl.engine.resting import resting_missile
+from ludolab.vgdl.engine.sleeping import resting_missile
 from ludolab.vgdl.ruleset import RuleSet
 from ludolab.vgdl.vocabulary import ABSENT, Trait
 
@@ -78,7 +78,7 @@ def fill_template(sprite: Sprite, number: int, kind: ruleset.SpriteType, block: 
 
 
 def fill_class(record: SpriteType, number: int, rules: RuleSet, numbers: Numbers) -> None:
-    """What a type's own line says."""
+    """Fill in the values that the type's own line gives."""
     kind = rules.types[number]
     values, name, cls = kind.values, kind.entry.name, CLASSES[kind.entry.name]
     _copy_parameters(record, values, numbers)
@@ -119,23 +119,23 @@ def piles_of(facts: Facts) -> Piles:
     return Piles(deal(facts.pooled, _POOL_PILES), deal(facts.scenery, _SCENERY_PILES))
 
 
-def fill_part(
-    record: SpriteType, number: int, rules: RuleSet, facts: Facts, crowds: Crowds, piles: Piles
+def fill_relations(
+    record: SpriteType, number: int, rules: RuleSet, facts: Facts, plan: CollisionPlan, piles: Piles
 ) -> None:
-    """What part a type plays among the others."""
+    """Fill in how a type relates to the others: its collision partners, and what rules can do to it."""
     bit, partners = 1 << number, facts.partners[number]
     record.bit = mask_of(bit)
     record.scenery_pile = piles.scenery.get(number, 0)
     record.scenery_partners = set_of(piles.scenery[other] for other in members(partners & facts.scenery))
-    record.watchful = bool(crowds.watchful & bit)
-    record.room_in_commons = crowds.room_in_commons.get(number, 0)
-    sought = partners if record.watchful else partners & ~crowds.watchful
+    record.always_probes = bool(plan.always_probes & bit)
+    record.shared_limit = plan.shared_limit.get(number, 0)
+    sought = partners if record.always_probes else partners & ~plan.always_probes
     record.partners = set_of(piles.pool[other] for other in members(partners & facts.pooled))
     record.sought = set_of(piles.pool[other] for other in members(sought & facts.pooled))
     record.last_collision = (facts.as_first[number] | facts.as_second[number]).bit_length() - 1
     record.is_scenery, record.mortal = bool(facts.scenery & bit), bool(facts.mortal & bit)
     record.inert, record.has_edge_rule = bool(facts.inert & bit), bool(facts.at_edge & bit)
-    record.rests = bool(facts.restful & facts.pooled & ~crowds.watchful & bit)
+    record.rests = bool(facts.restful & facts.pooled & ~plan.always_probes & bit)
     if bit & (facts.avatars | facts.acting) & facts.pooled:  # nothing is compiled for what cannot appear
         code = resting_missile if record.rests else CLASSES[rules.types[number].entry.name].code
         record.behaviour = (code if isinstance(code, Entry) else for_each_sprite(code)).address

@@ -1,4 +1,4 @@
-"""What an unknown name may have meant. Invented names tend to be synonyms, which spelling does not find."""
+"""Suggests what an unknown name may have meant, by synonyms as well as by spelling."""
 
 import difflib
 import re

@@ -1,23 +1,23 @@
-"""Who is near whom: scenery by the level's cells, and the pool by a coarser grid of buckets.
+"""Spatial indexes that find a sprite's neighbours: scenery by cell, and the pool by coarser buckets.
 
 Most searches find nothing, so both grids keep masks that say so without a branch that is hard to predict.
-Sprites that are quicker to look through than to file by place, being few or sought by few, all share one more
-bucket, the *commons*.
+A type with few sprites, or that few others search for, is quicker to scan than to index by place. All such
+types are kept in one *shared* bucket.
 """
 
 import ctypes
 
 from ludolab.core.native import inlined, kernel
 from ludolab.core.pointers import address_of, view
+from ludolab.vgdl.engine.accessors import in_pool, pooled, push, scenery_at, status_of
 from ludolab.vgdl.engine.geometry import Box, box, box_of, boxes_overlap
+from ludolab.vgdl.engine.intrinsics import Int, Short, checked
 from ludolab.vgdl.engine.layout import GONE, Axis, Bucket, Roster, Sprite, SpriteType, State, Tables
-from ludolab.vgdl.engine.machine import Int, Short, checked
-from ludolab.vgdl.engine.store import in_pool, pooled, push, scenery_at, status_of
 
 BUCKET_BYTES = ctypes.sizeof(Bucket)
 _BESIDE, _BELOW = (vars(Sprite)[field].offset for field in ("beside", "below"))
-_COMMONS: int = vars(State)["commons"].offset  # its ref, which is below those of the grid
-_FREE_LOOKS = 64  # in the commons, which count as work only when there is a crowd in it
+_SHARED: int = vars(State)["shared"].offset  # its ref, which is below those of the grid
+_FREE_LOOKS = 64  # sprites in the shared bucket, which count as work only when there are more than this
 _MARGIN = 2  # buckets before the screen: one to step into, and one for all that has flown off
 
 
@@ -97,12 +97,12 @@ def enter(game: Tables, state: State, sprite: Sprite, may_share: bool) -> None:
     if sprite.pile:
         gridded = not may_share or state.gridded >> sprite.pile & 1 != 0
         state.gridded |= gridded << sprite.pile
-        _enter(state, sprite, _locate(game, state, sprite) if gridded else _COMMONS)
+        _enter(state, sprite, _locate(game, state, sprite) if gridded else _SHARED)
 
 
 @inlined
-def in_commons(sprite: Sprite) -> bool:
-    return sprite.bucket == _COMMONS
+def is_shared(sprite: Sprite) -> bool:
+    return sprite.bucket == _SHARED
 
 
 @inlined
@@ -119,8 +119,8 @@ def leave(state: State, sprite: Sprite) -> None:
 
 
 @kernel
-def leave_commons(game: Tables, state: State, roster: Roster) -> None:
-    """File a type by place from now on, as it has outgrown the commons."""
+def leave_shared(game: Tables, state: State, roster: Roster) -> None:
+    """Index a type by place from now on, as it has too many sprites for the shared bucket."""
     ref = roster.first
     while ref:
         sprite = pooled(state, ref)
@@ -132,7 +132,7 @@ def leave_commons(game: Tables, state: State, roster: Roster) -> None:
 @inlined
 def follow(game: Tables, state: State, sprite: Sprite) -> None:
     """Keep a sprite that has moved in the right bucket."""
-    if sprite.bucket > _COMMONS:
+    if sprite.bucket > _SHARED:
         bucket = _locate(game, state, sprite)
         if bucket != sprite.bucket:
             leave(state, sprite)
@@ -223,8 +223,8 @@ def _search_grid(game: Tables, state: State, sprite: Sprite, area: Box, wanted: 
 @inlined
 def find_pooled(game: Tables, state: State, sprite: Sprite, area: Box, piles: int) -> None:
     """Add to `State.near` the other sprites of some piles that overlap an area."""
-    if piles & state.commons.piles:
-        looks = _search_bucket(state, state.commons, sprite, area, piles)
+    if piles & state.shared.piles:
+        looks = _search_bucket(state, state.shared, sprite, area, piles)
         state.work += max(looks - _FREE_LOOKS, 0)
     if piles & state.gridded:
         _search_grid(game, state, sprite, area, piles & state.gridded)

@@ -1,4 +1,4 @@
-"""States as compact frames for `static/board.js`, and the block that plays them."""
+"""Encodes states as compact frames for `static/board.js`, and makes the HTML block that plays them."""
 
 import json
 from typing import Any
@@ -10,22 +10,22 @@ from ludolab.arena.replay import moments
 from ludolab.arena.tracing import Recording
 from ludolab.core.events import TALLY_COLUMNS, EventLog
 from ludolab.core.game import Game, State
-from ludolab.report.boxes import CELL
-from ludolab.report.looks import BOARD, Glyph
+from ludolab.report.appearance import BOARD, Glyph
+from ludolab.report.draw_list import CELL
 from ludolab.report.page import render
 from ludolab.report.scene import Boxes, Scenery, View, caption_cards, status, step_milliseconds
 
-MOST_FILM_BYTES = 4 * 2**20
+MAX_REPLAY_BYTES = 4 * 2**20
 _GLYPH_UNITS = 200
 _MIXERS = np.array(
     [0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9, 0x27D4EB2F165667C5, 1], np.uint64
 )
 
 
-class Reel:
+class FrameEncoder:
     """Turns one game's states into frames, each holding only what changed since the one before.
 
-    To have frames say which rules fired, set the state's `header.log` to `reel.log.address`.
+    To have frames say which rules fired, set the state's `header.log` to `encoder.log.address`.
     """
 
     def __init__(self, game: Game, view: View | None = None) -> None:
@@ -125,11 +125,13 @@ def replay_player(
     Args:
         one_of: how many such blocks share the page's room.
     """
-    reel, frames, size = Reel(recording.game, view), [], 0
-    for state, move in moments(recording, reel.log.address):
-        frames.append(reel.frame(state, " / ".join(move)))
+    encoder, frames, size = FrameEncoder(recording.game, view), [], 0
+    for state, move in moments(recording, encoder.log.address):
+        frames.append(encoder.frame(state, " / ".join(move)))
         size += len(json.dumps(frames[-1], separators=(",", ":")))
-        if size * one_of > MOST_FILM_BYTES and state.tick < len(recording.actions):
+        if size * one_of > MAX_REPLAY_BYTES and state.tick < len(recording.actions):
             caption += f" The first {state.tick:,} of {len(recording.actions):,} ticks are shown."
             break
-    return render("film.html", title=title, caption=caption, film={"header": reel.header(), "frames": frames})
+    return render(
+        "film.html", title=title, caption=caption, film={"header": encoder.header(), "frames": frames}
+    )

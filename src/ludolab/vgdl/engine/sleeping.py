@@ -10,13 +10,13 @@ would be at that moment of the tick, and probes in turn, which wakes those that 
 import math
 
 from ludolab.core.native import entry, inlined
-from ludolab.vgdl.engine.contacts import turn_key
+from ludolab.vgdl.engine.accessors import handle_of, in_pool, member, sprite_at, status_of
+from ludolab.vgdl.engine.collisions import turn_key
 from ludolab.vgdl.engine.geometry import Box, box, box_of, boxes_overlap, same_rect
-from ludolab.vgdl.engine.grid import find_pooled
 from ludolab.vgdl.engine.layout import ASLEEP, AWAKE, GONE, STIRRED, WAKING, Sprite, SpriteType, State, Tables
 from ludolab.vgdl.engine.motion import passive
 from ludolab.vgdl.engine.pool import make_pending, put
-from ludolab.vgdl.engine.store import handle_of, in_pool, member, sprite_at, status_of
+from ludolab.vgdl.engine.spatial_grid import find_pooled
 
 _LONGEST_STRIDE = 127  # pixels, as `Sprite.stride_x` holds them
 

@@ -1,4 +1,4 @@
-"""Where agents go and die, drawn over the level."""
+"""A heat map of where agents go and die, drawn over the level."""
 
 import base64
 import io
@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from ludolab.core.game import Game
-from ludolab.report.boxes import CELL
-from ludolab.report.looks import BLACK, BOARD, Glyph, mix
+from ludolab.report.appearance import BLACK, BOARD, Glyph, mix
+from ludolab.report.draw_list import CELL
 from ludolab.report.page import render
 from ludolab.report.picture import Painter, cell_to_fit, stamp
 from ludolab.report.scene import Scenery, View
@@ -21,7 +21,7 @@ _FADE = 0.45  # of the level, so that the marks stand out
 _ICON = 40
 
 
-def traffic_map(
+def visit_map(
     game: Game,
     visits: ArrayLike,
     deaths: ArrayLike,

@@ -1,6 +1,6 @@
-"""Who should look for whom, by a guess at how many sprites of each type there will be.
+"""Plans which sprite types search for collisions, from an estimate of how many sprites each will have.
 
-A wrong guess costs time, and changes nothing else.
+A wrong estimate costs time, and never changes a result.
 """
 
 from collections import Counter, defaultdict
@@ -12,19 +12,21 @@ from ludolab.vgdl.ruleset import RuleSet, made_by
 _FLIGHT = 10  # cells that a spawned sprite is taken to cover before it goes,
 _LIFETIME = 20  # or ticks that it lasts, if it stands still
 _FEWEST_MADE = 2  # of a type that is made during play
-_HANDFUL = 6  # sprites of one type that the commons holds,
+_HANDFUL = 6  # sprites of one type that the shared bucket holds,
 _HANDFULS = 2  # and about how many times that in all
 _ANY_NUMBER = 2**31 - 1
-_MOST_SCANS = 2  # types of lone sprite that can each look through all movers in less time than filing takes
-_MOVERS_A_WATCHER = 5  # for watching to pay
+_MOST_SCANS = 2  # single sprites that can each scan all moving ones faster than a grid can be kept
+_MOVERS_A_WATCHER = 5  # the moving sprites needed for each one that always probes, for that to save time
 
 
-class Crowds(NamedTuple):
-    room_in_commons: dict[int, int]  # by type (see `grid`)
-    watchful: int  # the types that look for their partners in every tick, so that these need not
+class CollisionPlan(NamedTuple):
+    shared_limit: dict[int, int]  # by type (see `spatial_grid`)
+    always_probes: (
+        int  # the types that search for their partners in every tick, so that the partners need not
+    )
 
 
-def plan_crowds(rules: RuleSet, facts: Facts, census: Counter[int]) -> Crowds:
+def plan_collisions(rules: RuleSet, facts: Facts, census: Counter[int]) -> CollisionPlan:
     expected, unforeseen = _forecast(rules, facts, census)
     lone = (facts.avatars | facts.singletons) & facts.pooled
     others = [number for number in members(facts.pooled & ~lone) if facts.partners[number]]
@@ -38,15 +40,17 @@ def plan_crowds(rules: RuleSet, facts: Facts, census: Counter[int]) -> Crowds:
         elif expected[number] <= _HANDFUL and total <= _HANDFULS * _HANDFUL:
             rooms[number] = _HANDFUL
 
-    watchful = facts.walkers | set_of(n for n in members(lone) if facts.partners[n] & facts.acting & ~lone)
+    always_probes = facts.walkers | set_of(
+        n for n in members(lone) if facts.partners[n] & facts.acting & ~lone
+    )
     movers: dict[int, float] = defaultdict(float)  # how many have each set of partners
     for number in others:
         if facts.acting >> number & 1:
             movers[facts.partners[number] & facts.pooled & ~lone] += expected[number]
     for partners, crowd in movers.items():
         if not partners & unforeseen and _MOVERS_A_WATCHER * _sum(expected, partners) <= crowd:
-            watchful |= partners
-    return Crowds(rooms, watchful)
+            always_probes |= partners
+    return CollisionPlan(rooms, always_probes)
 
 
 def _sum(expected: list[float], types: int) -> float:
@@ -54,7 +58,7 @@ def _sum(expected: list[float], types: int) -> float:
 
 
 def _forecast(rules: RuleSet, facts: Facts, census: Counter[int]) -> tuple[list[float], int]:
-    """How many of each type there will be at a time, and the types of which there may well be more."""
+    """The expected number of sprites of each type, and the types that may well exceed it."""
     expected = [float(census[number]) for number in range(len(rules.types))]
     unforeseen = 0
     for maker, kind in enumerate(rules.types):
