@@ -31,6 +31,13 @@ def test_the_examples_of_the_reference_make_one_game(write):
     }
 
 
+def test_the_opening_example_of_the_reference(write, run):
+    (_, rules), (_, session) = blocks("sgdl.md")[:2]
+    status, printed, *_ = run("simulate", write("stones.sgdl", rules), *session.split("\n")[0].split()[4:])
+    assert status == 0
+    assert session.partition("\n")[2] in printed
+
+
 def test_the_python_of_the_reference(capsys):
     [code] = [text for language, text in blocks("sgdl.md") if language == "python"]
     exec(code, {})
@@ -52,7 +59,7 @@ def test_the_tutorial(tmp_path, monkeypatch, run):
             file.write_text(rules.replace("target.health", "target.helth"))
             assert text in run("check", file)[1]
             file.write_text(rules)
-        else:
+        elif language == "python":
             exec(text, {})
     assert "Healer.heal" in Path("report/report.html").read_text(encoding="utf-8")
 
