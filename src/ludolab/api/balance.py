@@ -17,7 +17,7 @@ from ludolab.api.simulation import as_agents
 from ludolab.arena.episodes import require_between
 from ludolab.arena.workers import Workers
 from ludolab.balancing import findings as wording
-from ludolab.balancing.configuration import DEFAULT, configure, target_name
+from ludolab.balancing.configuration import DEFAULT, configure, default_evaluations, target_name
 from ludolab.balancing.evaluator import Evaluator, Fitness
 from ludolab.balancing.goal import Estimates
 from ludolab.balancing.parameters import tunable_parameters, with_prices
@@ -244,7 +244,7 @@ def balance(
     seed, budget = checked_seed(seed), checked_budget(budget)
     params = tunable_parameters(game, vary, lock)
     options = RunOptions(seed, budget, max_ticks, Workers(workers, cluster), progress or Progress())
-    setup = configure(
+    chosen, evaluator = configure(
         game,
         texts or [DEFAULT],
         functions,
@@ -254,12 +254,12 @@ def balance(
         episodes=None if episodes is None else checked_episodes(episodes),
         options=options,
     )
-    evaluator, spend_all = setup.evaluator, evaluations is not None or seconds is not None
+    usual, spend_all = default_evaluations(evaluator), evaluations is not None or seconds is not None
     params = with_prices(params, evaluator.experiment.prices if evaluator.experiment else ())
-    asked = {"job": "balance", "targets": setup.goal.targets, "knobs": params, "max_changes": max_changes}
-    most = evaluations if spend_all else setup.evaluations
+    asked = {"job": "balance", "targets": chosen.targets, "knobs": params, "max_changes": max_changes}
+    most = evaluations if spend_all else usual
     with open_search(evaluator, asked, folder, options, evaluations=most, seconds=seconds) as search:
-        result = BalanceSearch(search, evaluator, setup.goal, seed).run(
-            params, max_changes, most or setup.evaluations, spend_all
+        result = BalanceSearch(search, evaluator, chosen, seed).run(
+            params, max_changes, most or usual, spend_all
         )
     return Balance(result, evaluator, search.evaluated, game_files(evaluator.variant(result.best.changes)))

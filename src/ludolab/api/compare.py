@@ -95,9 +95,9 @@ class Comparison(Report):
     def _rows(self) -> list[list[str]]:
         return [
             [
-                one.measure.title,
+                one.metric.title,
                 one.agent,
-                *(format(figure, one.measure.spec) for figure in (one.old, one.new, one.change)),
+                *(format(figure, one.metric.spec) for figure in (one.old, one.new, one.change)),
                 "yes" if one.significant else "",
             ]
             for one in sorted(self.differences, key=lambda one: (not one.significant, _is_general(one)))
@@ -116,8 +116,8 @@ def _prominence(difference: Difference) -> tuple[bool, float]:
 
 def _sentence(difference: Difference) -> str:
     way = "rose" if difference.change.value > 0 else "fell"
-    old, new = (format(figure.value, difference.measure.spec) for figure in (difference.old, difference.new))
-    return f"{difference.measure.title} {way} from {old} to {new} with {difference.agent}."
+    old, new = (format(figure.value, difference.metric.spec) for figure in (difference.old, difference.new))
+    return f"{difference.metric.title} {way} from {old} to {new} with {difference.agent}."
 
 
 def _as_lines(game: Game) -> list[str]:

@@ -37,7 +37,7 @@ from ludolab.core.source import Source, Value
 from ludolab.evaluation.game_evaluation import MOST_DETAILED, GameEvaluation, evaluate_game, ranked
 from ludolab.evaluation.metrics import METRICS
 from ludolab.evaluation.playtest import EvaluationSettings
-from ludolab.evaluation.requirements import Checked, Requirement
+from ludolab.evaluation.requirements import Requirement, RequirementResult
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding
@@ -56,7 +56,7 @@ class Evaluation(Report):
     games: tuple[GameEvaluation, ...]
     seed: int
     budget: int
-    requirements: tuple[Checked, ...] = ()
+    requirements: tuple[RequirementResult, ...] = ()
     diagnostics: tuple[Diagnostic, ...] = ()  # of the games that could not be judged
     table_format: TableFormat = "csv"
 
@@ -213,13 +213,14 @@ def evaluate(
     seed = checked_seed(seed)
     max_ticks = None if max_ticks is None else require_between("max_ticks", max_ticks, 1, MAX_TICKS)
     options = RunOptions(seed, DEFAULT_BUDGET, max_ticks, Workers(workers, cluster), progress or Progress())
-    requirements = [Requirement.parse(text) for text in ([require] if isinstance(require, str) else require)]
+    texts = [require] if isinstance(require, str) else require
+    requirements = [one for text in texts for one in Requirement.parse(text)]
 
     only = None
     if len(given) == 1:
         only = given[0] if isinstance(given[0], Game) else build(read(given[0]))
     for requirement in requirements:
-        requirement.check_figure(only is None or only.players > 1, settings.names(only))
+        requirement.check_name(only, settings.names(only))
     if only is None:
         evaluations, diagnostics = _evaluate_several(given, read, settings, options, folder)
     else:

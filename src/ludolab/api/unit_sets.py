@@ -13,7 +13,7 @@ from ludolab.api.results import Report, findings_text, paragraph, text_table
 from ludolab.api.saving import Files, OutputFolder
 from ludolab.api.simulation import as_agents
 from ludolab.arena.workers import Workers
-from ludolab.balancing.configuration import choose_agents
+from ludolab.balancing.configuration import choose_agents, known_targets
 from ludolab.balancing.evaluator import Evaluator, Fitness
 from ludolab.balancing.findings import estimate_text
 from ludolab.balancing.goal import Target
@@ -25,7 +25,6 @@ from ludolab.core.game import Game
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
 from ludolab.core.source import Value
-from ludolab.evaluation.metrics import metrics_of
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.evaluation.sample_sizes import SampleSizer
 from ludolab.measures.findings import Finding
@@ -144,23 +143,20 @@ def evolve_units(
     functions = named_functions(names) | {
         name: one for name, one in zip(names, asked, strict=False) if callable(one)
     }
-    known = {
-        name: Target(name, measure.title, spec=measure.spec) for name, measure in metrics_of(game).items()
-    }
-    known |= {name: Target(name, name, spec=".3g") for name in functions}
+    known = known_targets(game, names, functions)
     for name in names:
         if name not in known:
-            raise UsageError(f"this game has no measure {name!r}. {suggest(name, known)}")
+            raise UsageError(f"this game has no metric {name!r}. {suggest(name, known)}")
     objectives, params = list(dict.fromkeys(names)), tunable_parameters(game, vary, lock)
     seed, budget = checked_seed(seed), checked_budget(budget)
     options = RunOptions(seed, budget, max_ticks, Workers(workers, cluster), progress or Progress())
     sizer = SampleSizer.of(game, options, None if episodes is None else checked_episodes(episodes))
     players = choose_agents(game, as_agents(agents), sizer)
     battles = mixed_battles(game.materials, game.players) if "balance" in objectives else ()
-    estimates = [*objectives, *(f"battle.{number}" for number in range(1, len(battles) + 1))]
+    metrics = [*objectives, *(f"battle.{number}" for number in range(1, len(battles) + 1))]
     evaluator = Evaluator(
         game,
-        estimates,
+        metrics,
         players,
         [replace(sample, trials=max(sample.trials, _FEWEST_TRIALS)) for sample in map(sizer.sample, players)],
         budget,

@@ -1,26 +1,18 @@
 """From what a user asks to a goal, a evaluator and a budget that suit the game."""
 
-import functools
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from ludolab.agents import agent
-from ludolab.balancing.default_goal import (
-    SOLVABLE,
-    STALEMATES,
-    UNDECIDED,
-    classes_of,
-    default_targets,
-    family_of,
-    known_figures,
-)
-from ludolab.balancing.evaluator import Evaluator, Fitness
+from ludolab.balancing.default_goal import STALEMATES, UNDECIDED, default_targets
+from ludolab.balancing.evaluator import SOLVABLE, Evaluator, Fitness, agents_named_in
 from ludolab.balancing.goal import Goal, Target
 from ludolab.balancing.unit_costs import UnitCostExperiment
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import Game
 from ludolab.core.player import Agent
+from ludolab.evaluation.metrics import family_of, measured_classes, metrics_of
 from ludolab.evaluation.multiplayer import quick_agent
 from ludolab.evaluation.playouts import MOST_SOLVED_MATERIALS, MOST_SOLVED_POSITIONS, Playouts
 from ludolab.evaluation.run_options import RunOptions
@@ -37,18 +29,11 @@ _SOLVING_WORK = 400_000_000  # positions, over a whole search
 _LIGHT_BUDGET = 200  # steps a move: a search plays too many games for the usual 2,000
 _OPINION_STEPS = 1_250_000  # of one sample of a second agent
 _FEWEST_EPISODES = 30
-_EPISODES_A_CLASS, _EPISODES_A_GOOD = 250, 8  # the most that are of use, and the least
+_EPISODES_A_CLASS, _EPISODES_A_UNIT = 250, 8  # the most that are of use, and the least
 _EVALUATIONS_A_CLASS = 16  # at least: enough to probe three of its stats
 _PLAYOUT_STEPS = 1_500_000  # for one candidate
 _FEWEST_PLAYOUTS, _MOST_PLAYOUTS = 2, 4000  # of each matchup
 _FEW_EPISODES = 150  # a game that is afforded fewer than this is slow to play
-
-
-@dataclass(frozen=True)
-class Configuration:
-    goal: Goal
-    evaluator: Evaluator
-    evaluations: int  # unless the user gives a budget
 
 
 def configure(
@@ -61,7 +46,7 @@ def configure(
     agents: Sequence[Agent],
     episodes: int | None,
     options: RunOptions,
-) -> Configuration:
+) -> tuple[Goal, Evaluator]:
     families = {family_of(target_name(text)) for text in targets}
     may_solve = exact is None and not agents and not families.isdisjoint((DEFAULT, *SOLVABLE))
     # Where the players have nothing to choose, playing is quick, and only small games are worth solving.
@@ -71,65 +56,59 @@ def configure(
     may_solve = may_solve and not (playouts and len(game.materials) > MOST_SOLVED_MATERIALS)
     most = MOST_SOLVED_POSITIONS // 4 if playouts else EXACT_POSITIONS
     positions = _positions(game, most, bool(exact), options) if exact or may_solve else 0
-    fitted = functools.partial(
-        _configure, game, targets, functions, tolerance, agents, episodes, options, playouts
-    )
+    experiment = UnitCostExperiment.of(game) if families & {DEFAULT, "worth"} else None
+    units = experiment.units if experiment else ()
+    known = known_targets(game, list(map(target_name, targets)), functions)
+
+    def configured(positions: int) -> tuple[Goal, Evaluator]:
+        solved = bool(positions)
+        defaults = {target.metric: target for target in default_targets(game, units, None, solved)}
+        even = default_targets(game, units, tolerance, solved) if DEFAULT in targets else ()
+        chosen = {target.metric: target for target in (*even, *_own_targets(targets, known | defaults))}
+        if not chosen:
+            hint = "Name a target, such as 'length=20..30'."
+            raise UsageError(f"{game.name} has no pick or seat to even out. {hint}")
+        sizer = SampleSizer.of(game, options, episodes)
+        players = choose_agents(game, agents, sizer)
+        samples = _search_samples(game, len(units), sizer, players)
+        limits = options.budget, options.max_ticks
+        evaluator = Evaluator(game, list(chosen), players, samples, *limits, positions, experiment, functions)
+        if playouts and not solved:
+            each = episodes or playouts.affordable(_PLAYOUT_STEPS, _FEWEST_PLAYOUTS, _MOST_PLAYOUTS)
+            evaluator = replace(evaluator, playouts=playouts, playout_episodes=each)
+        if game.players > 1 and chosen.keys().isdisjoint(("draw_rate", "timeout_rate", "undecided")):
+            guards = {UNDECIDED: evaluator.plays, STALEMATES: any(map(evaluator.is_solved, chosen))}
+            chosen |= {guard.metric: guard for guard, applies in guards.items() if applies}
+        evaluator = replace(evaluator, metrics=list(chosen), derived=DerivedStats.of(game.source))
+        evaluator.solve_start(options.workers.count, options.progress)
+        return Goal(list(chosen.values())), evaluator
+
     try:
-        setup = fitted(positions)
-        setup.evaluator.solve_start(options.workers.count, options.progress)
+        return configured(positions)
     except Stalemate:
         if exact:
             raise
-        return fitted(0)
-    return setup
+        return configured(0)
 
 
-def _configure(
-    game: Game,
-    targets: Sequence[str],
-    functions: Mapping[str, Fitness],
-    tolerance: float | None,
-    agents: Sequence[Agent],
-    episodes: int | None,
-    options: RunOptions,
-    playouts: Playouts | None,
-    positions: int,
-) -> Configuration:
-    families = {family_of(target_name(text)) for text in targets}
-    solved, experiment = (
-        bool(positions),
-        UnitCostExperiment.of(game) if families & {DEFAULT, "worth"} else None,
-    )
-    known = known_figures(game, experiment, solved, list(filter(_is_agent, families)))
-    known |= {name: Target(name, name, tolerance=0, spec=".3g") for name in functions}
-    even = default_targets(game, experiment, tolerance, solved) if DEFAULT in targets else ()
-    chosen = {target.metric: target for target in (*even, *_own_targets(targets, known))}
-    if not chosen:
-        raise UsageError(
-            f"{game.name} has no pick or seat to even out. Name a target, such as 'length=20..30'."
+def known_targets(game: Game, asked: Sequence[str], functions: Iterable[str]) -> dict[str, Target]:
+    """Each metric and each of the user's functions, as a target that has no bounds yet."""
+    known = {
+        name: Target(
+            name, one.title, tolerance=0.05 if name == "skill" else 0.02 * ("%" in one.spec), spec=one.spec
         )
-
-    sizer = SampleSizer.of(game, options, episodes)
-    players = choose_agents(game, agents, sizer)
-    samples = _search_samples(game, experiment, sizer, players)
-    limits = options.budget, options.max_ticks
-    evaluator = Evaluator(game, list(chosen), players, samples, *limits, positions, experiment, functions)
-    evaluator = replace(evaluator, derived=DerivedStats.of(game.source))
-    if playouts and not solved:
-        each = episodes or playouts.affordable(_PLAYOUT_STEPS, _FEWEST_PLAYOUTS, _MOST_PLAYOUTS)
-        evaluator = replace(evaluator, playouts=playouts, playout_episodes=each)
-    if game.players > 1 and chosen.keys().isdisjoint(("draw_rate", "timeout_rate")):
-        guards = {UNDECIDED: evaluator.plays, STALEMATES: any(map(evaluator.is_solved, chosen))}
-        chosen |= {guard.metric: guard for guard, applies in guards.items() if applies}
-        evaluator = replace(evaluator, metrics=list(chosen))
-    evaluations = max(_evaluations(evaluator), _EVALUATIONS_A_CLASS * len(classes_of(game)))
-    return Configuration(Goal(list(chosen.values())), evaluator, evaluations)
+        for name, one in metrics_of(game, agents_named_in(asked)).items()
+    }
+    return known | {name: Target(name, name, tolerance=0, spec=".3g") for name in functions}
 
 
-def _evaluations(evaluator: Evaluator) -> int:
+def default_evaluations(evaluator: Evaluator) -> int:
+    """The budget of a search, unless the user gives one."""
     if evaluator.plays:
-        return 72 if evaluator.samples[0].episodes < _FEW_EPISODES else 150
-    return min(max(_SOLVING_WORK // evaluator.positions, 160), 800) if evaluator.positions else 300
+        usual = 72 if evaluator.samples[0].episodes < _FEW_EPISODES else 150
+    else:
+        usual = min(max(_SOLVING_WORK // evaluator.positions, 160), 800) if evaluator.positions else 300
+    return max(usual, _EVALUATIONS_A_CLASS * len(measured_classes(evaluator.game)))
 
 
 def target_name(text: str) -> str:
@@ -160,27 +139,16 @@ def _own_targets(texts: Sequence[str], known: Mapping[str, Target]) -> list[Targ
     return list(found.values())
 
 
-def _search_samples(
-    game: Game, experiment: UnitCostExperiment | None, sizer: SampleSizer, players: Sequence[Agent]
-) -> list[SampleSize]:
+def _search_samples(game: Game, units: int, sizer: SampleSizer, players: Sequence[Agent]) -> list[SampleSize]:
     """What one candidate gets from each agent. A budget of steps, never the clock, decides."""
-    enough = _EPISODES_A_CLASS * max(len(classes_of(game)), 4)
+    enough = _EPISODES_A_CLASS * max(len(measured_classes(game)), 4)
     first, second = (min(sizer.sample(player).episodes // 2, enough) for player in players)
-    first = sizer.episodes or max(
-        first, _FEWEST_EPISODES, _EPISODES_A_GOOD * len(experiment.units) if experiment else 0
-    )
+    first = sizer.episodes or max(first, _FEWEST_EPISODES, _EPISODES_A_UNIT * units)
     second = min(max(second // 4, _FEWEST_EPISODES), first)
     return [
         SampleSize(size, min(size, sizer.episodes or 50), min(size, 4), rollouts=100)
         for size in (first, second)
     ]
-
-
-def _is_agent(name: str) -> bool:
-    try:
-        return ":" not in name and bool(agent(name))
-    except UsageError:
-        return False
 
 
 def _positions(game: Game, most: int, insist: bool, options: RunOptions) -> int:

@@ -1,113 +1,70 @@
-"""The metrics that a target may name, and the goal that holds when the user names none."""
+"""The goal of a balancing search when the user names no target."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
 from ludolab.balancing.goal import Target
-from ludolab.balancing.unit_costs import UnitCostExperiment, members
+from ludolab.balancing.unit_costs import members
 from ludolab.core.game import Game
-from ludolab.evaluation.metagame import measured_materials
-from ludolab.evaluation.metrics import metrics_of
+from ludolab.evaluation import metrics
 from ludolab.measures.outcomes import mixed_battles
 
 EXACT_TOLERANCE = 0.015
 SAMPLED_TOLERANCE = 0.05
 WORTH_TOLERANCE = 0.10
-SOLVABLE = ("rate", "side", "floor", "seat", "battle", "stalemates")  # the families that the solver can give
-_MOST_FLOORS = 60  # materials; of more, none is likely to beat all the others
+_MOST_FLOORS = 60  # materials; with more, none is likely to beat all the others
 
-# A game that nobody wins is perfectly even, so a fix may not make such games much commoner.
-UNDECIDED = Target("undecided", "Games that nobody wins", tolerance=0.05, is_guard=True, is_veto=True)
-STALEMATES = replace(UNDECIDED, metric="stalemates", title="Games that nobody wins under optimal play")
+# A game that nobody wins is perfectly even, so a fix may not make such games much more common.
+UNDECIDED = Target("undecided", metrics.UNDECIDED.title, tolerance=0.05, is_guard=True, is_veto=True)
+STALEMATES = replace(UNDECIDED, metric="stalemates", title=f"{UNDECIDED.title} under optimal play")
 MORE_UNDECIDED = 0.1
 
 
-def family_of(metric: str) -> str:
-    return metric.partition(".")[0]
-
-
-def classes_of(game: Game) -> list[str]:
-    """Those that players pick, and whose worth can be measured."""
-    return list(dict.fromkeys(chain(*(game.materials[index] for index in measured_materials(game)))))
-
-
 def default_targets(
-    game: Game, experiment: UnitCostExperiment | None, tolerance: float | None, exact: bool
+    game: Game, units: Sequence[str], tolerance: float | None, exact: bool
 ) -> Iterator[Target]:
-    """The default goal: no pick, seat or purchase is clearly better than another."""
-    even, loose = 1 / game.players, tolerance or WORTH_TOLERANCE
-    if game.players == 1:
-        yield _share("win_rate", "Win rate", 0.5, loose, ("The game is too hard", "The game is too easy"))
-        return
-    near = tolerance or (EXACT_TOLERANCE if exact else SAMPLED_TOLERANCE)
-    if len(game.materials) > 1:
-        yield from _material_targets(game, near, exact)
-    for seat in () if game.seats_alike else range(1, 2 if game.players == 2 else game.players + 1):
-        problems = f"Player {seat} is at a disadvantage", f"Player {seat} has the advantage"
-        yield _share(f"seat.{seat}", f"Player {seat}'s wins", even, near, problems)
-    for name in experiment.units if experiment else ():
-        problems = f"{name} is not worth its cost", f"{name} is too cheap"
-        yield _share(f"worth.{name}", f"Wins when favouring {name}", even, loose, problems, (name,))
-
-
-def _material_targets(game: Game, near: float, exact: bool) -> Iterator[Target]:
+    """No pick, seat or purchase of one of `units` may be clearly better than another."""
+    titles = {name: metric.title for name, metric in metrics.metrics_of(game).items()}
+    titles |= {f"worth.{name}": f"Wins when favouring {name}" for name in units}
+    near, loose = tolerance or (EXACT_TOLERANCE if exact else SAMPLED_TOLERANCE), tolerance or WORTH_TOLERANCE
     names = [" + ".join(material) for material in game.materials]
     armies = [tuple(members(game, material)) for material in game.materials]
 
-    def pick(metric: str, name: str, about: Sequence[str]) -> Target:
-        problems = f"{name} is too weak", f"{name} is too strong"
-        return _share(metric, f"Wins with {name}", 1 / game.players, near, problems, about)
+    def even(metric: str, margin: float, problems: tuple[str, str], about: Sequence[str] = ()) -> Target:
+        share = 1 / max(game.players, 2)
+        band = share - margin, share + margin
+        return Target(
+            metric, titles[metric], *band, margin, about=tuple(about), problems=problems, is_wins=True
+        )
 
+    def pick(metric: str, name: str, about: Sequence[str]) -> Target:
+        return even(metric, near, (f"{name} is too weak", f"{name} is too strong"), about)
+
+    if game.players == 1:
+        yield even("win_rate", loose, ("The game is too hard", "The game is too easy"))
+        return
     if battles := mixed_battles(game.materials, game.players):
-        mixed = battles[0][0]
-        for number, battle in enumerate(battles, 1):
-            seat = battle.index(mixed)
-            title = f"{names[mixed]} as player {seat + 1} against {names[battle[1 - seat]]}"
+        for name in (f"battle.{index + 1}" for index in range(len(battles))):
             yield Target(
-                f"battle.{number}", title, low=0.5, tolerance=2 * near, about=armies[mixed], is_wins=True
+                name, titles[name], 0.5, tolerance=2 * near, about=armies[battles[0][0]], is_wins=True
             )
     elif game.players == len(names) == 2:
         yield pick("side.1", names[0], armies[0] + armies[1])
-    elif game.players == 2 and sum(map(len, armies)) == len({*chain(*armies)}) > len(armies):  # factions
+    elif game.players == 2 and sum(map(len, armies)) == len({*chain(*armies)}) > len(armies) > 1:  # factions
         yield from (pick(f"side.{index + 1}", name, armies[index]) for index, name in enumerate(names))
-    else:
-        for name in classes_of(game):
+    elif len(names) > 1:
+        for name in metrics.measured_classes(game):
             yield pick(f"{'rate' if game.players == 2 else 'share'}.{name}", name, members(game, [name]))
-        for index in measured_materials(game) if game.players == 2 and len(names) <= _MOST_FLOORS else ():
-            name = names[index]
-            yield Target(
-                f"floor.{index + 1}",
-                f"{name} in its worst matchup",
-                high=0.5 if exact else 0.5 + near,
-                tolerance=near,
-                about=armies[index],
-                problems=("", f"{name} beats every other pick"),
-                is_guard=True,
-                is_wins=True,
+        has_floors = game.players == 2 and len(names) <= _MOST_FLOORS
+        for index in metrics.measured_materials(game) if has_floors else ():
+            floor = even(
+                f"floor.{index + 1}", near, ("", f"{names[index]} beats every other pick"), armies[index]
             )
-
-
-def _share(
-    metric: str, title: str, even: float, near: float, problems: tuple[str, str], about: Sequence[str] = ()
-) -> Target:
-    return Target(
-        metric, title, even - near, even + near, near, about=tuple(about), problems=problems, is_wins=True
-    )
-
-
-def known_figures(
-    game: Game, experiment: UnitCostExperiment | None, exact: bool, agents: list[str]
-) -> dict[str, Target]:
-    """Each as a target with no bounds yet."""
-    known = {
-        name: Target(name, measure.title, tolerance=0.02 * ("%" in measure.spec), spec=measure.spec)
-        for name, measure in metrics_of(game).items()
-    }
-    known |= {
-        f"{agent}.{name}": replace(target, metric=f"{agent}.{name}", title=f"{target.title} of {agent}")
-        for agent in agents
-        for name, target in known.items()
-    }
-    known["skill"] = Target("skill", "Skill", tolerance=0.05, spec=".2f")
-    return known | {target.metric: target for target in default_targets(game, experiment, None, exact)}
+            yield replace(floor, low=-math.inf, high=0.5 if exact else floor.high, is_guard=True)
+    for seat in () if game.seats_alike else range(1, 2 if game.players == 2 else game.players + 1):
+        problems = f"Player {seat} is at a disadvantage", f"Player {seat} has the advantage"
+        yield even(f"seat.{seat}", near, problems)
+    for name in units:
+        yield even(f"worth.{name}", loose, (f"{name} is not worth its cost", f"{name} is too cheap"), [name])

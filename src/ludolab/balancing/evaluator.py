@@ -1,47 +1,43 @@
 """Measuring a variant of a game: exactly where that can be done, and else by play."""
 
+import contextlib
 import inspect
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from ludolab.agents import agent
 from ludolab.arena.episodes import Series
-from ludolab.balancing.default_goal import (
-    SOLVABLE,
-    STALEMATES,
-    UNDECIDED,
-    classes_of,
-    family_of,
-)
+from ludolab.balancing.default_goal import STALEMATES
 from ludolab.balancing.parameters import Changes, Reals
 from ludolab.balancing.unit_costs import EXCLUDING, UnitCostExperiment
+from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import Game
+from ludolab.core.lazy import lazy
 from ludolab.core.player import Agent
 from ludolab.core.progress import Progress
-from ludolab.evaluation.metagame import measured_materials, measured_rates
-from ludolab.evaluation.metrics import metrics_of
+from ludolab.evaluation.metagame import measured_rates
+from ludolab.evaluation.metrics import Metric, family_of, measured_classes, measured_materials, metrics_of
 from ludolab.evaluation.playouts import Counts, Playouts, wilson
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.evaluation.sample_sizes import SampleSize
 from ludolab.evaluation.selfplay import SelfPlay
-from ludolab.evaluation.skill import Profile
 from ludolab.measures import outcomes
-from ludolab.measures.estimates import ERROR_RATE, Estimate, lowest_proportion, proportion
+from ludolab.measures.estimates import ERROR_RATE, Estimate
 from ludolab.sheets.formulas import DerivedStats
 from ludolab.solvers.optimal import over_seats
 from ludolab.solvers.variants import Variants
 
 Fitness = Callable[..., float | Estimate]
-Readings = Iterator[tuple[str, Estimate]]
+NamedEstimates = Iterator[tuple[str, Estimate]]
 
+SOLVABLE = ("rate", "side", "floor", "seat", "battle", "stalemates")  # the families that the solver can give
 _ROOM = 500_000  # positions that one matchup of a variant may always have
-_SHOPPING = 2  # times the episodes: each one tells of only as many classes as there are seats
+_UNIT_COST_EPISODES = 2  # times the usual number, since an episode tests only one class for each seat
 
 
 @dataclass(frozen=True)
@@ -72,12 +68,17 @@ class Evaluator:
     playout_episodes: int = 0  # of each matchup
     derived: DerivedStats = field(default_factory=DerivedStats)
 
-    def __post_init__(self) -> None:
-        most = max(2 * self.positions, _ROOM)  # a search must not stall on one huge candidate
-        self._variants = Variants(self.game, max_states=most) if self.positions else None
+    @lazy
+    def _variants(self) -> Variants:
+        most = max(2 * self.positions, _ROOM)  # so that one huge candidate cannot stall the search
+        return Variants(self.game, max_states=most)
+
+    @lazy
+    def _registry(self) -> dict[str, Metric]:
+        return metrics_of(self.game, agents_named_in(self.metrics))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), tuple(value for name, value in vars(self).items() if name != "_variants")
+        return type(self), tuple(getattr(self, one.name) for one in fields(self))
 
     def is_solved(self, metric: str) -> bool:
         """Whether it comes from the matchups alone, with no agent."""
@@ -97,7 +98,7 @@ class Evaluator:
 
     def solve_start(self, workers: int | None, progress: Progress) -> None:
         """Solve the game as it is, if it is to be solved. Raises `Stalemate` if that would take long."""
-        if self._variants:
+        if self.positions:
             self._variants.outlook({}, workers=workers, progress=progress)
 
     def __call__(self, trial: Trial, progress: Progress) -> dict[str, Estimate]:
@@ -118,13 +119,13 @@ class Evaluator:
             found.update(
                 self._played_out(trial, progress) if self.playouts else self._solved(trial.changes, progress)
             )
-        for metric in self.metrics:
-            if metric not in found:
-                found.update(self._sampled(metric, trial, played))
-        return {metric: found[metric] for metric in self.metrics}
+            found["seat.2"] = found["seat.1"].scaled(-1, 1)
+        if any(family_of(name) == "worth" for name in self.metrics if name not in self.functions):
+            found.update(self._worth(trial.changes, played))
+        found |= {name: _call(function, game, trial.seed) for name, function in self.functions.items()}
+        return {name: found.get(name) or self._registry[name].estimate(played) for name in self.metrics}
 
-    def _solved(self, changes: Changes, progress: Progress) -> Readings:
-        assert self._variants
+    def _solved(self, changes: Changes, progress: Progress) -> NamedEstimates:
         by_seat, undecided = self._variants.outlook(changes, workers=1, progress=progress)
         values, materials = {"seat.1": by_seat.mean(), STALEMATES.metric: undecided}, self.game.materials
         if len(materials) > 1:
@@ -140,7 +141,7 @@ class Evaluator:
                 )
         return ((name, Estimate.exactly(value)) for name, value in values.items())
 
-    def _played_out(self, trial: Trial, progress: Progress) -> Readings:
+    def _played_out(self, trial: Trial, progress: Progress) -> NamedEstimates:
         assert self.playouts
         tally = self.playouts.tally(
             trial.changes, self.playout_episodes * trial.effort, trial.seed, 1, progress
@@ -150,7 +151,7 @@ class Evaluator:
         kept = measured_materials(self.game)
         shares, episodes = tally.shares[np.ix_(kept, kept)], tally.episodes[np.ix_(kept, kept)]
         is_other = ~np.eye(len(kept), dtype=bool)
-        for name in classes_of(self.game):
+        for name in measured_classes(self.game):
             holds = np.array([name in self.game.materials[index] for index in kept])
             weights = np.outer(holds, np.ones(len(kept))) / holds.sum() / len(kept)
             yield f"rate.{name}", _weighted(shares, episodes, weights)
@@ -162,42 +163,22 @@ class Evaluator:
             worst = others[tally.shares[index, others].argmin()]
             yield f"floor.{index + 1}", wilson(tally.shares[index, worst], tally.episodes[index, worst])
 
-    def _sampled(self, metric: str, trial: Trial, played: SelfPlay) -> Readings:
-        """The metric, and any others that come with it."""
-        family, game, measures = family_of(metric), played.game, metrics_of(played.game)
-        if metric in self.functions:
-            yield metric, _asked(self.functions[metric], game, trial.seed)
-        elif metric in measures:
-            yield metric, measures[metric].estimate(played)
-        elif metric == "skill":
-            players = [agent("random"), played.agent]
-            skill = Profile.play(game, players, played.sample.episodes, played.options).skill
-            yield metric, skill or Estimate(0, -math.inf, math.inf, 0)
-        elif metric == UNDECIDED.metric:
-            yield metric, proportion(np.ptp(outcomes.win_shares(played.episodes), axis=1) == 0)
-        elif family == "worth":
-            yield from self._worth(trial.changes, played)
-        elif family == "seat":
-            yield from _numbered("seat", outcomes.seat_shares(played.episodes))
-        elif family == "battle":
-            wins = outcomes.mixed_wins(played.balance_episodes, played.battles)
-            yield from _numbered("battle", [proportion(won) for won in wins])
-        elif family == "side":
-            won = outcomes.material_shares(played.material_episodes, len(game.materials))
-            yield from _numbered("side", list(map(proportion, won)))
-        elif family in ("rate", "floor"):
-            yield from (_class_rates if family == "rate" else _floors)(played)
-        else:
-            yield metric, measures[metric.partition(".")[2]].estimate(replace(played, agent=agent(family)))
-
-    def _worth(self, changes: Changes, played: SelfPlay) -> Readings:
+    def _worth(self, changes: Changes, played: SelfPlay) -> NamedEstimates:
         assert self.experiment
         game, options = self.experiment.trial.with_values(changes), played.options
         materials = (played.battles[0][0],) * 2 if played.battles else None
-        episodes = played.sample.episodes * _SHOPPING
+        episodes = played.sample.episodes * _UNIT_COST_EPISODES
         series = Series(game, (played.agent,) * game.players, episodes, options.seed, materials)
-        worth = self.experiment.worth(game, options.play("shopping", [series]))
+        worth = self.experiment.worth(game, options.play("unit costs", [series]))
         return ((f"worth.{name}", estimate) for name, estimate in worth.items())
+
+
+def agents_named_in(metrics: Iterable[str]) -> Iterator[str]:
+    """The agents of names such as `mcts.win_rate`."""
+    for family in dict.fromkeys(map(family_of, metrics)):
+        with contextlib.suppress(UsageError):
+            if ":" not in family and agent(family):
+                yield family
 
 
 def _weighted(shares: Reals, episodes: Counts, weights: Reals) -> Estimate:
@@ -208,35 +189,7 @@ def _weighted(shares: Reals, episodes: Counts, weights: Reals) -> Estimate:
     return Estimate(value, value - margin, value + margin, int(episodes[weights > 0].sum())).clipped(0, 1)
 
 
-def _matchups(played: SelfPlay) -> tuple[NDArray[np.intp], Reals]:
-    """[episode, seat]: the material, and its share of the win."""
-    episodes = played.material_episodes
-    fielded, shares = outcomes.by_seat(episodes, "material").to_numpy(), outcomes.win_shares(episodes)
-    shares[fielded[:, 0] == fielded[:, 1]] = 0.5  # as a mirror match is, over both seats
-    return fielded, shares
-
-
-def _class_rates(played: SelfPlay) -> Readings:
-    materials, (fielded, shares) = played.game.materials, _matchups(played)
-    for name in classes_of(played.game):
-        holds = np.array([name in material for material in materials])
-        yield f"rate.{name}", proportion(shares[holds[fielded]])
-
-
-def _floors(played: SelfPlay) -> Readings:
-    fielded, shares = _matchups(played)
-    for index in range(len(played.game.materials)):
-        own = fielded == index
-        won, rivals = shares[own], fielded[:, ::-1][own]
-        matchups = [won[rivals == rival] for rival in np.unique(rivals) if rival != index]
-        yield f"floor.{index + 1}", lowest_proportion(matchups or [[]])
-
-
-def _numbered(family: str, estimates: Sequence[Estimate]) -> Readings:
-    return ((f"{family}.{number}", estimate) for number, estimate in enumerate(estimates, 1))
-
-
-def _asked(function: Fitness, game: Game, seed: int) -> Estimate:
+def _call(function: Fitness, game: Game, seed: int) -> Estimate:
     answer = function(game, seed=seed) if "seed" in inspect.signature(function).parameters else function(game)
     estimate = answer if isinstance(answer, Estimate) else Estimate.exactly(answer)
     if not math.isfinite(estimate.value):

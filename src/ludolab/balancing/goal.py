@@ -1,7 +1,6 @@
 """What a balanced game means: a band for each of some metrics."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -38,21 +37,13 @@ class Target:
     @classmethod
     def parse(cls, text: str, known: Mapping[str, "Target"]) -> "Target":
         """Read `name<0.05`, `name>=50%` or `name=20..30`. `known` gives each metric's title and format."""
-        band = re.fullmatch(r"([^<>]+)=(.+)\.\.(.+)", text)
-        try:
-            parts = [f"x>={band[2]}", f"x<={band[3]}"] if band else [re.sub(r"^[^<>]+", "x", text)]
-            bounds = {one.relation[0]: one.bound for one in map(Requirement.parse, parts)}
-        except UsageError:
-            bounds = {}
+        first, *_ = parts = Requirement.parse(text, "target")
+        if first.metric not in known:
+            raise UsageError(f"this game has no metric {first.metric!r}. {suggest(first.metric, known)}")
+        bounds, plain = {one.relation[0]: one.bound for one in parts}, known[first.metric]
         low, high = bounds.get(">", -math.inf), bounds.get("<", math.inf)
-        if not bounds or low >= high:
-            raise UsageError(f"a target reads like 'seat_advantage<0.05' or 'length=20..30', not {text!r}")
-        name = (band[1] if band else re.split("[<>]", text)[0]).strip()
-        if name not in known and ":" not in name:
-            raise UsageError(f"this game has no figure {name!r}. {suggest(name, known)}")
-        plain = known.get(name) or cls(name, name, spec=".3g", tolerance=0)
-        room = max(abs(next(iter(bounds.values()))) * _ROOM, plain.tolerance) or 1.0
-        return replace(plain, low=low, high=high, tolerance=(high - low) / 2 if band else room)
+        room = max(abs(first.bound) * _ROOM, plain.tolerance) or 1.0
+        return replace(plain, low=low, high=high, tolerance=(high - low) / 2 if len(parts) > 1 else room)
 
     def met_by(self, value: float) -> bool:
         return self.low - _SLACK <= value <= self.high + _SLACK

@@ -8,12 +8,12 @@ from ludolab.agents import agent
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import Game
 from ludolab.core.player import Agent
-from ludolab.evaluation.metrics import Mean, Measure, metrics_of
+from ludolab.evaluation.metrics import METRICS, SOLO_METRICS, Metric, family_of, metrics_of
 from ludolab.evaluation.multiplayer import quick_agent
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.evaluation.sample_sizes import SampleSizer, is_quick
 from ludolab.evaluation.selfplay import SelfPlay
-from ludolab.measures.estimates import ERROR_RATE, Estimate, paired_change
+from ludolab.measures.estimates import ERROR_RATE, Estimate
 
 SOLO_EPISODES = 30  # for a searcher: ten pairs could show only the grossest change
 
@@ -21,7 +21,7 @@ SOLO_EPISODES = 30  # for a searcher: ten pairs could show only the grossest cha
 @dataclass(frozen=True)
 class Difference:
     name: str
-    measure: Measure
+    metric: Metric
     agent: str
     old: Estimate
     new: Estimate
@@ -54,9 +54,13 @@ def differences(
             f"{old.name} has {old.players} player(s) and {new.name} has {new.players}: they share no measure"
         )
     agents = agents or [agent("random") if old.players == 1 else quick_agent(old), agent("mcts")]
-    of_new = metrics_of(new)
-    measures = {name: measure for name, measure in metrics_of(old).items() if name in of_new}
-    error_rate = ERROR_RATE / (len(measures) * len(agents))
+    in_both = metrics_of(new).keys()
+    metrics = {
+        name: metric
+        for name, metric in metrics_of(old).items()
+        if name in in_both and (name in METRICS | SOLO_METRICS or family_of(name) == "share")
+    }
+    error_rate = ERROR_RATE / (len(metrics) * len(agents))
     sizer = SampleSizer.of(old, options, episodes)
     if not all(map(is_quick, agents)):
         sizer = sizer.adjusted_for_search(old, options)
@@ -68,17 +72,8 @@ def differences(
             sample = replace(sample, episodes=max(sample.episodes, SOLO_EPISODES))
         before = SelfPlay(old, player, sample, options)
         after = SelfPlay(new, player, sample, replace(options, seed=new_seed))
-        for name, measure in measures.items():
-            if isinstance(measure, Mean):
-                change = paired_change(
-                    measure.values(before), measure.values(after), error_rate, of_rate=measure.is_rate
-                )
-            else:
-                change = measure.estimate(after, error_rate) - measure.estimate(before, error_rate)
-            if change.samples:
-                found.append(
-                    Difference(
-                        name, measure, player.name, measure.estimate(before), measure.estimate(after), change
-                    )
-                )
+        for name, metric in metrics.items():
+            if (change := metric.change(before, after, error_rate)).samples:
+                estimates = metric.estimate(before), metric.estimate(after)
+                found.append(Difference(name, metric, player.name, *estimates, change))
     return found

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, astuple, dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 
@@ -12,6 +12,7 @@ from ludolab.core.game import Game
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.source import Source
 from ludolab.evaluation.faults import FaultCount, fault_finding, fault_json
+from ludolab.evaluation.metrics import metrics_of
 from ludolab.evaluation.multiplayer import MultiplayerResults
 from ludolab.evaluation.multiplayer_findings import describe, multiplayer_findings
 from ludolab.evaluation.playtest import EvaluationSettings, Playtest
@@ -20,7 +21,7 @@ from ludolab.evaluation.run_options import RunOptions, packed, unpacked
 from ludolab.evaluation.skill import MatchResults, Profile
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import ByAgent, Finding
-from ludolab.measures.profile import AgentProfile
+from ludolab.measures.profile import PROFILE_COLUMNS, AgentProfile
 from ludolab.sheets import notes
 
 MOST_DETAILED = 20  # of many games, those whose details and replays are kept: the first of the ranking
@@ -40,12 +41,11 @@ class GameEvaluation:
     headline: Finding
     findings: tuple[Finding, ...]
     flaws: tuple[str, ...]  # such as "idling wins": what makes it no game at all
-    agents: dict[str, AgentProfile]
-    estimates: dict[str, ByAgent]
-    multiplayer_json: dict[str, Any]
-    faults_json: dict[str, Any]
-    episodes: pl.DataFrame = field(compare=False)
     playtest: Playtest = field(compare=False, repr=False)
+    details: dict[str, Any]  # the rest of `to_json`
+    agents: dict[str, AgentProfile] = field(default_factory=dict)
+    estimates: dict[str, ByAgent] = field(default_factory=dict)
+    episodes: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema={"game": str}), compare=False)
 
     @property
     def name(self) -> str:
@@ -77,6 +77,16 @@ class GameEvaluation:
     def skill(self) -> Estimate | None:
         return self.measures.get("skill")
 
+    def estimate(self, name: str) -> Estimate | None:
+        """A column of an agent's profile, such as `mcts.win_rate`, or any metric of the main self-play."""
+        player, _, column = name.rpartition(".")
+        if player in self.agents and column in PROFILE_COLUMNS:
+            return cast(Estimate, getattr(self.agents[player], column))
+        if name == "skill" or name in self.estimates or self.players == 1 or not self.multiplayer:
+            return self.measures.get(name)
+        metric = metrics_of(self.game).get(name)
+        return metric.estimate(self.multiplayer.main) if metric else None
+
     def to_json(self) -> dict[str, Any]:
         return {
             "name": self.name,
@@ -89,8 +99,7 @@ class GameEvaluation:
             "findings": [asdict(finding) for finding in self.findings],
             "agents": {name: profile.to_json() for name, profile in self.agents.items()},
             "measures": {name: _by_agent_json(estimates) for name, estimates in self.estimates.items()},
-            "faults": self.faults_json,
-            **self.multiplayer_json,
+            **self.details,
         }
 
     def record(self) -> dict[str, Any]:
@@ -101,9 +110,8 @@ class GameEvaluation:
             "findings": list(map(astuple, (self.headline, *self.findings))),
             "flaws": self.flaws,
             "agents": {name: _flattened(vars(profile)) for name, profile in self.agents.items()},
-            "readings": {name: _flattened(estimates) for name, estimates in self.estimates.items()},
-            "contest": self.multiplayer_json,
-            "faults": self.faults_json,
+            "estimates": {name: _flattened(estimates) for name, estimates in self.estimates.items()},
+            "details": self.details,
             "episodes": packed(self.episodes),
             "played": self.playtest.options.played,
         }
@@ -124,11 +132,7 @@ def evaluate_game(game: Game | Source, settings: EvaluationSettings, options: Ru
             headline=Finding("bad", f"{game.name} cannot be judged: {flaw}."),
             findings=(finding,),
             flaws=(flaw,),
-            agents={},
-            estimates={},
-            multiplayer_json={},
-            faults_json={"episodes": None, "share": None, **fault_json(fault)},
-            episodes=pl.DataFrame(schema={"game": pl.String}),
+            details={"faults": {"episodes": None, "share": None, **fault_json(fault)}},
             playtest=playtest,
         )
 
@@ -157,8 +161,10 @@ def _measured(playtest: Playtest) -> GameEvaluation:
         flaws=flaws,
         agents=profile.agents,
         estimates=estimates | (multiplayer.measures if multiplayer else {}),
-        multiplayer_json=_multiplayer_json(profile, multiplayer) if multiplayer else {},
-        faults_json=faults.to_json(),
+        details={
+            "faults": faults.to_json(),
+            **(_multiplayer_json(profile, multiplayer) if multiplayer else {}),
+        },
         episodes=episodes,
         playtest=playtest,
     )
@@ -177,9 +183,8 @@ def from_record(
         findings=tuple(findings),
         flaws=tuple(record["flaws"]),
         agents={name: AgentProfile(**_estimates(estimates)) for name, estimates in record["agents"].items()},
-        estimates={name: _estimates(estimates) for name, estimates in record["readings"].items()},
-        multiplayer_json=record["contest"],
-        faults_json=record["faults"],
+        estimates={name: _estimates(estimates) for name, estimates in record["estimates"].items()},
+        details=record["details"],
         episodes=unpacked(record["episodes"]),
         playtest=Playtest(source, settings, replace(options, played=record["played"])),
     )

@@ -12,12 +12,12 @@ from ludolab.core.game import Game, Result
 from ludolab.core.player import Agent
 from ludolab.core.progress import Progress
 from ludolab.core.streams import child_seed
+from ludolab.evaluation.metrics import measured_materials
 from ludolab.evaluation.playouts import Counts, Playouts, wilson
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.measures.estimates import ERROR_RATE, Estimate, proportion
 from ludolab.measures.findings import Finding
 from ludolab.measures.outcomes import Material, has_result, seat_shares, win_shares
-from ludolab.sheets import unmeasured
 from ludolab.solvers.arrays import Reals
 from ludolab.solvers.matchups import enumerate_matchups
 from ludolab.solvers.matrix_games import class_rates, dominant, dominated, nash_mixture
@@ -113,12 +113,6 @@ class Analysis:
 
 def central(share: Share) -> float:
     return share.value if isinstance(share, Estimate) else share
-
-
-def measured_materials(game: Game) -> list[int]:
-    """All but those with a class whose worth the game cannot measure."""
-    unknown = unmeasured(game.source).keys()
-    return [index for index, material in enumerate(game.materials) if unknown.isdisjoint(material)]
 
 
 def measured_rates(game: Game, matrix: Reals) -> dict[str, float]:

@@ -1,6 +1,6 @@
 """What is measured when a game has several players."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -70,37 +70,25 @@ class MultiplayerResults:
             self_plays, dict(measures), matchups, ladder, head_to_head, PerfectPlay.of(game, options.progress)
         )
 
+    @property
+    def main(self) -> SelfPlay:
+        return self.self_plays[0]
+
+    def by_agent(self, estimates_of: Callable[[SelfPlay], Iterable[Estimate]]) -> list[ByAgent]:
+        """Ask each agent's self-play for a list of estimates, and group them by their place in the list."""
+        names = [played.agent.name for played in self.self_plays]
+        groups = zip(*map(estimates_of, self.self_plays), strict=True)
+        return [dict(zip(names, group, strict=True)) for group in groups]
+
     @lazy
     def seat_shares(self) -> list[ByAgent]:
-        return self._by_agent([outcomes.seat_shares(played.episodes) for played in self.self_plays])
-
-    @lazy
-    def material_shares(self) -> list[ByAgent]:
-        """Each material's share of wins against the others. Empty where balance is judged by battles."""
-        game = self.self_plays[0].game
-        if not game.materials or self.self_plays[0].battles:
-            return []
-        won = [outcomes.material_shares(played.episodes, len(game.materials)) for played in self.self_plays]
-        return self._by_agent([list(map(proportion, materials)) for materials in won])
-
-    @lazy
-    def uses(self) -> list[ByAgent]:
-        """For each entry of a judge's `usage`."""
-        return self._by_agent([[one.uses for one in played.usage] for played in self.self_plays])
-
-    @lazy
-    def values(self) -> list[ByAgent]:
-        return self._by_agent([[one.value for one in played.usage] for played in self.self_plays])
+        return self.by_agent(lambda played: map(proportion, played.shares.T))
 
     def tables(self) -> list[tuple[str, pl.DataFrame]]:
         """Every episode that was played, by its purpose."""
         tables = [("self-play", played.episodes) for played in self.self_plays]
         tables += [("balance", played.balance_episodes) for played in self.self_plays if played.battles]
-        if self.matchups and self.self_plays[0].battles:
-            tables.append(("matchups", self.self_plays[0].material_episodes))
+        if self.matchups and self.main.battles:
+            tables.append(("matchups", self.main.material_episodes))
         matches = {"ladder": self.ladder, "head to head": self.head_to_head}
         return tables + [(purpose, table) for purpose, one in matches.items() if one for table in one.played]
-
-    def _by_agent(self, estimates: Sequence[Sequence[Estimate]]) -> list[ByAgent]:
-        names = [played.agent.name for played in self.self_plays]
-        return [dict(zip(names, estimates, strict=True)) for estimates in zip(*estimates, strict=True)]

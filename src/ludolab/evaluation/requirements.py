@@ -1,71 +1,72 @@
-"""RunOptions on a game's figures, such as `seat_advantage<0.05`."""
+"""Bounds on a game's metrics, such as `seat_advantage<0.05`, for `--require` and `--target`."""
 
 import operator
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 from ludolab.core.diagnostics import UsageError, suggest
+from ludolab.core.game import Game
 from ludolab.evaluation.game_evaluation import GameEvaluation
-from ludolab.evaluation.metrics import METRICS
+from ludolab.evaluation.metrics import FAMILIES, METRICS, family_of, metrics_of
 from ludolab.measures.estimates import Estimate
-from ludolab.measures.profile import AgentProfile
+from ludolab.measures.profile import PROFILE_COLUMNS
 
 _RELATIONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_FORM = re.compile(r"\s*([^<>\s]+)\s*([<>]=?)\s*([-+]?(?:\d+[.,]?\d*|[.,]\d+))\s*(%?)\s*")
+_FORM = re.compile(r"([^<>]+)([<>]=?)\s*([-+]?(?:\d+[.,]?\d*|[.,]\d+))\s*(%?)\s*")
 
 
 @dataclass(frozen=True)
 class Requirement:
-    estimate: str  # a measure, or an agent's own figure, as in `mcts.win_rate`
+    metric: str
     relation: str
     bound: float
 
     @classmethod
-    def parse(cls, text: str) -> "Requirement":
-        if not (parts := _FORM.fullmatch(text)):
-            raise UsageError(
-                f"a requirement reads like 'seat_advantage<0.05' or 'mcts.win_rate>=50%', not {text!r}"
-            )
-        estimate, relation, number, percent = parts.groups()
-        return cls(estimate, relation, float(number.replace(",", ".")) / (100 if percent else 1))
+    def parse(cls, text: str, noun: str = "requirement") -> list["Requirement"]:
+        """One bound from `name<0.05` or `name>=50%`, or two from the range `name=20..30`."""
+        band = re.fullmatch(r"([^<>]+)=(.+)\.\.(.+)", text)
+        forms = [f"{band[1]}>={band[2]}", f"{band[1]}<={band[3]}"] if band else [text]
+        found = [
+            cls(parts[1].strip(), parts[2], float(parts[3].replace(",", ".")) / (100 if parts[4] else 1))
+            for parts in filter(None, map(_FORM.fullmatch, forms))
+        ]
+        if len(found) < len(forms) or (band and found[0].bound >= found[1].bound):
+            examples = "'seat_advantage<0.05', 'mcts.win_rate>=50%' or 'length=20..30'"
+            raise UsageError(f"a {noun} reads like {examples}, not {text!r}")
+        return found
 
-    def check_figure(self, is_contest: bool, agents: Collection[str]) -> None:
-        """Refuse a figure that the evaluation will not give, before any time is spent on it."""
-        known = ["skill", "flaws", *(METRICS if is_contest else ())]
-        known += [f"{agent}.{field.name}" for agent in agents for field in fields(AgentProfile)]
-        if self.estimate not in known:
-            raise UsageError(
-                f"this evaluation has no figure {self.estimate!r}. {suggest(self.estimate, known)}"
-            )
+    def check_name(self, game: Game | None, agents: Collection[str]) -> None:
+        """Refuse an unknown metric before anything is played. With several games, `game` is None."""
+        known = ["skill", "flaws", *(f"{agent}.{column}" for agent in agents for column in PROFILE_COLUMNS)]
+        if game is None or game.players > 1:
+            known += metrics_of(game) if game else [*METRICS, "undecided"]
+        if self.metric not in known and (game or family_of(self.metric) not in FAMILIES):
+            raise UsageError(f"this evaluation has no metric {self.metric!r}. {suggest(self.metric, known)}")
 
-    def check(self, evaluation: GameEvaluation) -> "Checked":
-        if self.estimate == "flaws":
-            return Checked(evaluation.name, self, Estimate.exactly(len(evaluation.flaws)), evaluation.flaws)
-        agent, _, field = self.estimate.rpartition(".")
-        found = (
-            getattr(evaluation.agents.get(agent), field, None) if agent else evaluation.measures.get(field)
-        )
-        return Checked(evaluation.name, self, found if found and found.samples else None)
-
-    def met_by(self, value: float) -> bool:
-        return bool(_RELATIONS[self.relation](value, self.bound))
+    def check(self, evaluation: GameEvaluation) -> "RequirementResult":
+        if self.metric == "flaws":
+            flaws = evaluation.flaws
+            return RequirementResult(evaluation.name, self, Estimate.exactly(len(flaws)), flaws)
+        found = evaluation.estimate(self.metric)
+        return RequirementResult(evaluation.name, self, found if found and found.samples else None)
 
     def __str__(self) -> str:
-        return f"{self.estimate} {self.relation} {self.bound:g}"
+        return f"{self.metric} {self.relation} {self.bound:g}"
 
 
 @dataclass(frozen=True)
-class Checked:
+class RequirementResult:
     game: str
     requirement: Requirement
-    estimate: Estimate | None  # None if the figure could not be measured, which fails
-    counted: tuple[str, ...] | None = None  # the flaws, if they are the figure
+    estimate: Estimate | None  # None if the metric could not be measured; the requirement then fails
+    flaws: tuple[str, ...] | None = None  # if the requirement is on their number
 
     @property
     def met(self) -> bool:
-        return self.estimate is not None and self.requirement.met_by(self.estimate.value)
+        holds = _RELATIONS[self.requirement.relation]
+        return bool(self.estimate and holds(self.estimate.value, self.requirement.bound))
 
     def to_json(self) -> dict[str, Any]:
         estimate = self.estimate.to_json() if self.estimate else {}
@@ -73,6 +74,6 @@ class Checked:
 
     def __str__(self) -> str:
         found = f"it is {self.estimate:.3f}" if self.estimate else "it could not be measured"
-        if self.counted is not None:
-            found = "; ".join(self.counted) or "it has none"
+        if self.flaws is not None:
+            found = "; ".join(self.flaws) or "it has none"
         return f"{'met' if self.met else 'NOT MET'}: {self.requirement} in {self.game}: {found}"

@@ -53,6 +53,27 @@ class SelfPlay:
         return self.options.play(f"matchups, by {self.agent.name}", [self._series(self.sample.episodes)])
 
     @lazy
+    def shares(self) -> NDArray[np.float64]:
+        """[episode, seat]: the share of the win."""
+        return outcomes.win_shares(self.episodes)
+
+    @lazy
+    def battle_wins(self) -> list[NDArray[np.bool_]]:
+        return outcomes.mixed_wins(self.balance_episodes, self.battles)
+
+    @lazy
+    def material_shares(self) -> list[NDArray[np.float64]]:
+        return outcomes.material_shares(self.material_episodes, len(self.game.materials))
+
+    @lazy
+    def matchups(self) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+        """For two players, by [episode, seat]: the material, and its share of the win."""
+        episodes = self.material_episodes
+        fielded, shares = outcomes.by_seat(episodes, "material").to_numpy(), outcomes.win_shares(episodes)
+        shares[fielded[:, 0] == fielded[:, 1]] = 0.5  # over both seats, a mirror match is even
+        return fielded, shares
+
+    @lazy
     def recordings(self) -> list[Recording]:
         return recordings(self.game, self.episodes.head(MOST_RECORDED))
 
@@ -86,7 +107,7 @@ class SelfPlay:
     @lazy
     def usage(self) -> list[Usage]:
         fired = np.stack([traced.fired[:, 1 : 1 + self.game.players] for traced in self.traces])
-        return usage(self.game.rules, fired, outcomes.win_shares(self.episodes)[: len(fired)])
+        return usage(self.game.rules, fired, self.shares[: len(fired)])
 
     def of_winners(self, measure: Callable[[NDArray[np.float64], int], float]) -> list[float]:
         """A measure of the scores and the winning seat, for each traced episode.

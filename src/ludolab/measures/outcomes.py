@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ludolab.core.game import Result
-from ludolab.measures.estimates import ERROR_RATE, Estimate, highest_proportion, lowest_proportion, proportion
+from ludolab.measures.estimates import ERROR_RATE, Estimate, highest_proportion, proportion
 
 Material = tuple[str, ...]
 
@@ -42,6 +42,8 @@ def seat_advantage(episodes: pl.DataFrame, error_rate: float = ERROR_RATE) -> Es
 
 def material_shares(episodes: pl.DataFrame, count: int) -> list[NDArray[np.float64]]:
     """For each material, the shares that it won when no other seat fielded it too."""
+    if not count:
+        return []
     materials, shares = by_seat(episodes, "material").to_numpy(), win_shares(episodes)
     alone = (materials[:, :, None] == materials[:, None, :]).sum(axis=2) == 1
     return [shares[alone & (materials == material)] for material in range(count)]
@@ -86,15 +88,3 @@ def mixed_wins(episodes: pl.DataFrame, battles: Sequence[tuple[int, int]]) -> li
     materials, won = by_seat(episodes, "material").to_numpy(), has_result(episodes, Result.WIN)
     mixed = battles[0][0]
     return [won[(materials == battle).all(axis=1), battle.index(mixed)] for battle in battles]
-
-
-def balance(
-    episodes: pl.DataFrame, materials: Sequence[Material], error_rate: float = ERROR_RATE
-) -> Estimate:
-    """The mixed army's win rate in its worst battle or, in games that have no such battles, the share of
-    wins of the weakest material, or else of the weakest seat."""
-    shares = win_shares(episodes)
-    if battles := mixed_battles(materials, shares.shape[1]):
-        return lowest_proportion(mixed_wins(episodes, battles), error_rate)
-    fielded = [won for won in material_shares(episodes, len(materials)) if len(won)] if materials else []
-    return lowest_proportion(fielded or list(shares.T), error_rate)

@@ -15,24 +15,24 @@ from ludolab.report import charts, page
 _PROGRESS = np.linspace(0, 1, 41)
 
 
-def multiplayer_sections(multiplayer: MultiplayerResults) -> Iterator[page.Section]:
-    yield page.section("Matchups", _matchups(multiplayer))
-    yield page.section("How a game unfolds", page.side_by_side(_uncertainty(multiplayer), _lead(multiplayer)))
-    yield page.section("Measures, by who plays", _measures(multiplayer))
-    yield page.section("Classes and actions", _usage(multiplayer))
+def multiplayer_sections(results: MultiplayerResults) -> Iterator[page.Section]:
+    yield page.section("Matchups", _matchups(results))
+    yield page.section("How a game unfolds", page.side_by_side(_uncertainty(results), _lead(results)))
+    yield page.section("Measures, by who plays", _measures(results))
+    yield page.section("Classes and actions", _usage(results))
     matches = [
-        _matches("The ladder of budgets", multiplayer.ladder, multiplayer),
-        _matches("Agent against agent", multiplayer.head_to_head, multiplayer),
+        _matches("The ladder of budgets", results.ladder, results),
+        _matches("Agent against agent", results.head_to_head, results),
     ]
     yield page.section("Agents against each other", page.side_by_side(*matches) if any(matches) else None)
 
 
-def _matchups(multiplayer: MultiplayerResults) -> Markup | None:
-    if not multiplayer.matchups:
+def _matchups(results: MultiplayerResults) -> Markup | None:
+    if not results.matchups:
         return None
-    played = multiplayer.self_plays[0]
+    played = results.main
     names = [" + ".join(material) for material in played.game.materials]
-    cells = [[cell if cell.samples else None for cell in row] for row in multiplayer.matchups]
+    cells = [[cell if cell.samples else None for cell in row] for row in results.matchups]
     caption = (
         f"Played by {played.agent.name} from both seats, with draws split. Point at a cell for its interval."
     )
@@ -41,9 +41,9 @@ def _matchups(multiplayer: MultiplayerResults) -> Markup | None:
     )
 
 
-def _uncertainty(multiplayer: MultiplayerResults) -> Markup:
+def _uncertainty(results: MultiplayerResults) -> Markup:
     series = {}
-    for played in multiplayer.self_plays:
+    for played in results.self_plays:
         curves = [
             np.interp(_PROGRESS, np.linspace(0, 1, len(curve)), curve) for curve in played.uncertainties
         ]
@@ -60,8 +60,8 @@ def _uncertainty(multiplayer: MultiplayerResults) -> Markup:
     )
 
 
-def _lead(multiplayer: MultiplayerResults) -> Markup | None:
-    played = multiplayer.self_plays[0]
+def _lead(results: MultiplayerResults) -> Markup | None:
+    played = results.main
     if not any(np.ptp(scores) for scores in played.turn_scores):
         return None
     by_length = sorted((scores for scores in played.turn_scores if np.ptp(scores)), key=len)
@@ -82,26 +82,26 @@ def _lead(multiplayer: MultiplayerResults) -> Markup | None:
     )
 
 
-def _measures(multiplayer: MultiplayerResults) -> Markup:
+def _measures(results: MultiplayerResults) -> Markup:
     estimates = [
-        (METRICS[name].title, METRICS[name].spec, by_agent) for name, by_agent in multiplayer.measures.items()
+        (METRICS[name].title, METRICS[name].spec, by_agent) for name, by_agent in results.measures.items()
     ]
     estimates += [
-        (f"Player {seat + 1}'s wins", ".0%", shares) for seat, shares in enumerate(multiplayer.seat_shares)
+        (f"Player {seat + 1}'s wins", ".0%", shares) for seat, shares in enumerate(results.seat_shares)
     ]
     rows = [[title, *(format(one, spec) for one in by_agent.values())] for title, spec, by_agent in estimates]
     samples = "; ".join(
         f"{played.agent.name}: {len(played.episodes):,} episodes"
         + (f", {played.sample.trials} trials of each battle" if played.battles else "")
         + f", tension from {len(played.uncertainties)} with {played.sample.rollouts:,} roll-outs a turn"
-        for played in multiplayer.self_plays
+        for played in results.self_plays
     )
     caption = f"Each agent plays itself, and sees everything. {samples}."
-    return page.table(["Measure", *(played.agent.name for played in multiplayer.self_plays)], rows, caption)
+    return page.table(["Measure", *(played.agent.name for played in results.self_plays)], rows, caption)
 
 
-def _usage(multiplayer: MultiplayerResults) -> Markup | None:
-    self_plays = multiplayer.self_plays[:2]
+def _usage(results: MultiplayerResults) -> Markup | None:
+    self_plays = results.self_plays[:2]
     if not self_plays[0].usage:
         return None
     columns = [page.Column("Class or action")]
@@ -120,10 +120,10 @@ def _usage(multiplayer: MultiplayerResults) -> Markup | None:
     return page.table(columns, rows, caption)
 
 
-def _matches(title: str, matches: MatchResults | None, multiplayer: MultiplayerResults) -> Markup | None:
+def _matches(title: str, matches: MatchResults | None, results: MultiplayerResults) -> Markup | None:
     if not matches:
         return None
     pairs, shares = [" v ".join(pair) for pair in matches.shares], {"wins": list(matches.shares.values())}
-    even = 1 / multiplayer.self_plays[0].game.players
+    even = 1 / results.main.game.players
     caption = "The first agent's share of wins, taking each seat in turn."
     return charts.bars(title, pairs, shares, spec=".0%", span=(0, 1.02), reference=even, caption=caption)

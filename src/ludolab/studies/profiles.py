@@ -71,7 +71,7 @@ def profile(effort: Effort, seed: int, entry: CorpusGame, progress: Progress) ->
     for agents in (BASELINES, PAPER_AGENTS):  # the quick ones first, before a searcher spends an hour on it
         result = evaluate(agents)
         [verdict] = result.games
-        if verdict.faults_json["message"] or (agents is BASELINES and _is_crowded(verdict.profile)):
+        if verdict.details["faults"]["message"] or (agents is BASELINES and _is_crowded(verdict.profile)):
             return [{"excluded": "too many sprites"}]
     episodes = result.episodes
     if reason := exclusion(episodes):

@@ -8,14 +8,21 @@ from pathlib import Path
 from typing import Self, SupportsFloat
 
 from ludolab.agents.importing import import_callable
+from ludolab.arena.building import build
 from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.core.game import Game
 from ludolab.core.progress import Progress
+from ludolab.evaluation.metrics import SOLO_METRICS, metrics_of
+from ludolab.evaluation.multiplayer import quick_agent
+from ludolab.evaluation.sample_sizes import SampleSize
+from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.generation.candidates import Candidate, TrialResult
 from ludolab.generation.games.search_space import SearchSpace
 
 Criterion = str | Callable[..., float]  # a figure's name, `module:name`, or a function
 MOST_DESCRIPTORS = 6
+# For a metric of the registry that the search space's own playtest does not measure.
+_ROUGH_SAMPLE, _THOROUGH_SAMPLE = SampleSize(20, 10, 4, 30), SampleSize(100, 50, 10, 100)
 
 
 @dataclass(frozen=True)
@@ -38,9 +45,21 @@ class Objective:
         space, seed = self.space, candidate.seed
         game = space.screen(candidate.source, seed, progress)
         result = space.playtest(game, seed, progress, thorough=thorough, reject_trivial=not self.fitness)
+        asked = [one for one in (self.fitness, *self.descriptors) if isinstance(one, str)]
+        if missing := [name for name in asked if name not in result.figures]:
+            player = quick_agent(game) if game.players > 1 else space.searchers[0]
+            sample = _THOROUGH_SAMPLE if thorough else _ROUGH_SAMPLE
+            played, metrics = (
+                SelfPlay(game, player, sample, space.options(seed, progress, thorough)),
+                metrics_of(game),
+            )
+            more = {name: metrics[name].estimate(played) for name in missing}
+            result = replace(result, figures={**result.figures, **more})
         figures = {name: figure.value for name, figure in result.figures.items()}
         place = [
-            figures[axis] / space.figures[axis] if isinstance(axis, str) else _call(axis, game, figures)
+            figures[axis] / space.figures.get(axis, 1)
+            if isinstance(axis, str)
+            else _call(axis, game, figures)
             for axis in self.descriptors
         ]
         if own := self.fitness:
@@ -52,9 +71,10 @@ class Objective:
 
 def _resolved(given: Criterion, space: SearchSpace) -> Criterion:
     if isinstance(given, str) and ":" not in given:
-        if given not in space.figures:
-            hint = f"{suggest(given, space.figures)} Give a function of your own as module:name."
-            raise UsageError(f"there is no figure '{given}'. {hint}")
+        known = [*space.figures, *(metrics_of(build(space.origins[0])) if space.origins else SOLO_METRICS)]
+        if given not in known:
+            hint = f"{suggest(given, known)} Give a function of your own as module:name."
+            raise UsageError(f"there is no metric '{given}'. {hint}")
         return given
     function = import_callable(given, Path.cwd()) if isinstance(given, str) else given
     if not (_takes(function, 2) or _takes(function, 1)):

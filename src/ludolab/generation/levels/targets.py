@@ -2,13 +2,11 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from ludolab.agents import agent
 from ludolab.arena.episodes import Series
 from ludolab.core.game import Game, Result
 from ludolab.core.player import Agent
-from ludolab.evaluation.metrics import METRICS
+from ludolab.evaluation.metrics import METRICS, UNDECIDED
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.evaluation.sample_sizes import SampleSize
 from ludolab.evaluation.selfplay import SelfPlay
@@ -72,9 +70,7 @@ class Fairness:
         sample = SampleSize(self.episodes if thorough else -(-self.episodes // _ROUGH_SHARE))
         plays = [SelfPlay(game, player, sample, options) for player in self.agents]
         advantages = [METRICS[self.figure].estimate(played) for played in plays]
-        undecided = [
-            proportion(np.ptp(outcomes.win_shares(played.episodes), axis=1) == 0) for played in plays
-        ]
+        undecided = [UNDECIDED.estimate(played) for played in plays]
         return {
             self.figure: max(advantages, key=lambda one: one.value),
             "undecided": min(undecided, key=lambda one: one.value),
