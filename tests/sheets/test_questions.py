@@ -160,6 +160,14 @@ def test_questions_are_data_that_can_cross_processes(sheet):
         ("Armour", ("0.5", "1", "0"), "a share or an amount"),
         ("DPS", ("4", "", "3"), "Archer's DPS must be a number above 0"),
         ("Flying", ("yes", "no", "no"), "Flying"),
+        ("Flying", ("✓", "", "✓"), "no rule for these columns"),
+        ("Shield", ("1.2M", "0.8M", "2M"), "'1.2M' is not a number"),
+        ("Shield", ("1.2m", "", ""), "Knight's Shield must be a number"),
+        ("Attack Speed", ("+20%", "+5%", "+10%"), "holds bonuses"),
+        ("Crit %,Crit Damage", ("20,+150%", "5,+100%", "10,+200%"), "holds bonuses"),
+        ("Crit %,Crit Damage", ("20,8", "5,4", "10,6"), "does not look like a multiplier"),
+        ("Attack Speed,Heal", ("1,0", ",0", "2,1"), "Archer's Attack Speed must be a number above 0"),
+        ("Range,Min Range", ("1,0", "5,6", "2,0"), "Archer's Min Range is above its Range"),
         ("Shield", ("1.200", "800", "950"), "about 1 thousand"),
     ],
 )
@@ -168,6 +176,22 @@ def test_a_guess_that_could_change_the_answer_is_a_question(sheet, columns, rows
     asked = questions(sheet("".join(f"{line},{more}\n" for line, more in lines)))
     assert words in str(asked)
     assert asked.way_on
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells", "words"),
+    [
+        ("Min Damage,Max Damage,Heal", "3,,0", "B's Min Damage is above its Max Damage"),
+        ("Damage,DPS,Heal", "0,5,8", "B has a DPS above 0, but its hits do no damage"),
+    ],
+)
+def test_cells_that_contradict_each_other_are_refused(sheet, columns, cells, words):
+    assert words in str(questions(sheet(f"Name,HP,{columns}\nA,30,4,8,0\nB,30,{cells}\n")))
+
+
+def test_a_healer_is_told_by_one_hit_and_not_by_its_dps(sheet):
+    path = sheet("Name,HP,Damage,DPS,Heal\nAxe,30,4,8,0\nMedic,30,2,7,8\n")
+    assert "is a healer: Medic" in " ".join(notes(read_source(path)))
 
 
 def test_a_comma_in_a_number_is_noticed_even_where_the_row_still_fits(sheet):

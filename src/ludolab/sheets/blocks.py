@@ -7,7 +7,8 @@ from ludolab.sheets.book import Cell, Row
 from ludolab.sheets.headings import meaning_of
 
 _HEADING_ROWS = 30  # that are searched for the headings
-_NOT_WORDS = ("true", "false", "yes", "no", "melee", *numbers.BLANKS)
+# A single letter may be a class's name, or a tier.
+_NOT_WORDS = {"melee", *numbers.BLANKS, *numbers.FLAGS} - {*"xyn"}
 
 
 def blocks(lines: Sequence[Row]) -> Iterator[tuple[Sequence[Row], Row, Sequence[Row]]]:

@@ -56,6 +56,10 @@ class Columns:
     def __contains__(self, role: str) -> bool:
         return role in self.uses
 
+    def __getitem__(self, role: str) -> Use:
+        """The first column with a role."""
+        return self.uses[role][0]
+
     def of(self, *roles: str) -> list[Use]:
         return [use for role in roles for use in self.uses.get(role, ())]
 
@@ -69,7 +73,13 @@ class Columns:
 
     def hit(self, name: str) -> float:
         """A class's average damage with one hit."""
-        return self.value(name, "damage", "magic", "dps") + self.value(name, "min_damage", "max_damage") / 2
+        whole = self.value(name, "damage", "magic") + (0 if self.times_by_dps else self.value(name, "dps"))
+        return whole + self.value(name, "min_damage", "max_damage") / 2
+
+    @property
+    def times_by_dps(self) -> bool:
+        """Whether DPS gives the rate, because other columns give the damage."""
+        return "dps" in self and len(self.of(*DAMAGE)) > 1
 
     def answer(self, column: int, meaning: str, label: str) -> Answer:
         return Answer(label, ("column", f"{self.table.headings[column]}={meaning.replace('_', '-')}"))

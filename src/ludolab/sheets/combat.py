@@ -71,11 +71,7 @@ class Fight:
         if not columns.of(*DAMAGE):
             self.healers = []
         self.has_squads = bool(self.healers or columns.of("cost", "splash", "size"))
-        self.has_clock = bool(columns.of("rate", "cooldown", "range")) or self._times_by_dps
-
-    @property
-    def _times_by_dps(self) -> bool:
-        return "dps" in self.columns and len(self.columns.of(*DAMAGE)) > 1
+        self.has_clock = bool(columns.of("rate", "cooldown", "range")) or self.columns.times_by_dps
 
     def rules(self, link_to: Callable[[Path], str]) -> str:
         """`link_to` gives the name by which the rules find a file."""
@@ -136,7 +132,7 @@ class Fight:
             yield f"Two classes fight as squads of {_SQUAD}. The living all strike, until one has fallen."
         else:
             yield "Two classes fight, one against one, until one has fallen."
-        if self._times_by_dps:
+        if self.columns.times_by_dps:
             yield f"A class strikes as often as it must to reach its {heading('dps')}."
         elif timing := columns.of("rate", "cooldown"):
             meaning = "the strikes a second" if "rate" in columns else "the time between strikes"
@@ -282,7 +278,9 @@ class Fight:
 
     def _average_hit(self) -> str:
         roles = [
-            role for role in DAMAGE if role in self.columns and not (role == "dps" and self._times_by_dps)
+            role
+            for role in DAMAGE
+            if role in self.columns and not (role == "dps" and self.columns.times_by_dps)
         ]
         return " + ".join(
             self._term(role, "one", rolled=False) + " / 2" * role.endswith("_damage") for role in roles
@@ -293,7 +291,7 @@ class Fight:
             return self._term("cooldown", "one")
         if "rate" in self.columns:
             return f"1 / ({self._term('rate', 'one')})"
-        if not self._times_by_dps:
+        if not self.columns.times_by_dps:
             return "1"
         strikes = f" * {self._term('attacks', 'one', rolled=False)}" if "attacks" in self.columns else ""
         dps = self._term("dps", "one")
@@ -326,7 +324,7 @@ class Fight:
         elif "min_damage" in columns:
             low, high = term("min_damage", "striker"), term("max_damage", "striker")
             physical.insert(0, f"{low} + ({high} - {low}) * random(0..4) / 4")
-        elif "dps" in columns and not self._times_by_dps:
+        elif "dps" in columns and not self.columns.times_by_dps:
             strikes = f" / {term('attacks', 'striker', rolled=False)}" if "attacks" in columns else ""
             physical.insert(0, term("dps", "striker") + " * reload_of(striker)" * self.has_clock + strikes)
 

@@ -11,6 +11,7 @@ from ludolab.sgdl.tree import Literal, Number
 
 BLANKS = ("-", "–", "—", "--", "n/a", "na", "none", "null")
 FLAGS = {"true": True, "yes": True, "y": True, "x": True, "false": False, "no": False, "n": False}
+FLAGS |= dict.fromkeys("✓✔✅☑", True) | dict.fromkeys("✗✘❌☐", False)
 _DIGITS = r"[-+−]?(?:\d[\d.,'\s]{0,30}\d|\d|[.,]\d{1,30})(?:e[-+]?\d{1,2})?"
 _NUMBER = re.compile(
     rf"'?([$€£¥x×]?) ?({_DIGITS})\s?([%$€£¥×]|[a-z]{{1,9}}(?:/[a-z]{{1,6}})?)?\.?", re.IGNORECASE
@@ -19,7 +20,8 @@ _EITHER_WAY = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 _DICE = re.compile(r"(?:\d+\()?(\d{0,3})d([1-9]\d{0,3})([-+]\d{1,6})?\)?")
 _SPAN = re.compile(r"(\d[\d.,]{0,20}?) ?(?:[-–—~]|\.\.|to) ?(\d[\d.,]{0,20})")
 _STARTS_AS_A_NUMBER = re.compile(r"(?!\d{4}-\d\d-\d\d)[^\w#]{0,3}[xd×]? ?\d", re.IGNORECASE)
-_ABBREVIATIONS = ("k", "d", "e")  # after a number, these are no unit
+# After a number, these are no unit. A capital M stands for millions, and a small one for metres.
+_NO_UNIT = re.compile(r"\d\s?(?:[MBT]|(?i:[kde]|bn|mil|mio|thousand|[mb]illions?))\.?$")
 
 
 class Amount(NamedTuple):
@@ -84,7 +86,7 @@ def parse(text: str, mark: str | None, take: str | None = None) -> Amount | None
             raise ValueError(f"{text!r} does not go from low to high")
         sides = int(high - low + 1) if isinstance(low + high, int) else 0
         return Amount(plain((low + high) / 2), False, int(sides > 0), sides, (low, high))
-    if (number := _NUMBER.fullmatch(word)) and number[3] not in _ABBREVIATIONS:
+    if (number := _NUMBER.fullmatch(word)) and not _NO_UNIT.search(text):
         before, digits, after = number.groups("")
         exact = _decimal(digits, mark) / (100 if after == "%" else 1)
         unit = (

@@ -12,12 +12,13 @@ from ludolab.sheets.questions import Answer, leave_out
 
 CHANCES = ("accuracy", "evasion", "crit")
 ROLLED = ("health", "damage", "magic", "heal", "attacks")  # these may be dice or spans
-_ABOVE_ZERO = ("health", "rate", "cooldown", "size")
+_LENGTHS = ("range", "min_range", "speed", "splash")
 _MAY_BE_NEGATIVE = ("armour", "resistance", "initiative")
 _MOST_ATTACKS, _MOST_SPLASH, _MOST_PRICE_RATIO = 1000, 10, 10**6
 _LARGEST_DIE = 20
 _MOST_IN_SECONDS = 20  # a usual rate or cooldown above this is in some other unit
 _MOST_FREE_STRIKES = 50
+_MOST_CRIT_MULTIPLIER = 4  # a larger plain number may be the damage of a critical hit
 
 
 class Scales:
@@ -37,6 +38,7 @@ class Scales:
             elif use.scale is None and amounts:
                 self._other(use, list(amounts.values()))
         if len(self.table.questions) == asked:
+            self._contradictions()
             self._closing_speed()
             self._prices()
 
@@ -55,25 +57,18 @@ class Scales:
             if name not in fighters and not (role in CHANCES and amounts[name]):  # chances share one scale
                 continue
             amount, what = amounts[name], f"{name}'s {table.headings[use.column]}"
-            is_needed = role in _ABOVE_ZERO and len(self.columns.of(role)) == 1
-            is_needed = is_needed and (
-                role in ("health", "size") or "heal" not in self.columns or bool(amount)
-            )
-            is_needed = is_needed or (
-                role == "dps" and self.columns.hit(name) > self.columns.value(name, "dps") == 0
-            )
-            if is_needed and not (amount and amount.value > 0):
+            if self._must_be_above_zero(role, name, amount) and not (amount and amount.value > 0):
                 table.mistake(name, use.column, f"{what} must be a number above 0")
             elif not amount:
                 if role == "accuracy" or (role == "speed" and use.column not in table.rows[name]):
                     table.mistake(name, use.column, f"{what} is missing", "Write a number.")
-            elif isinstance(amount.value, bool) and role != "splash":
-                table.mistake(name, use.column, f"{what} must be a number")
+            elif (isinstance(amount.value, bool) and role != "splash") or (
+                amount.unit in ("melee", "m") and role not in _LENGTHS
+            ):
+                table.mistake(name, use.column, f"{what} must be a number", "Write it in digits alone.")
             elif amount.value < 0 and role not in _MAY_BE_NEGATIVE:
                 hint = "For healing, add a column called Heal." if role in DAMAGE else ""
                 table.mistake(name, use.column, f"{what} cannot be below 0", hint)
-            elif amount.unit == "melee" and role != "range":
-                table.mistake(name, use.column, f"{what} must be a number")
             elif (amount.sides or amount.ends) and role not in (*ROLLED, *["range"] * bool(amount.ends)):
                 hint = f"Write the average, {amount.value:g}."
                 table.mistake(name, use.column, f"{what} must be one number", hint)
@@ -82,6 +77,26 @@ class Scales:
             else:
                 found[name] = amount
         return found
+
+    def _must_be_above_zero(self, role: str, name: str, amount: Amount | None) -> bool:
+        columns = self.columns
+        if role in ("rate", "cooldown"):  # a class that only heals may leave these empty
+            return bool(amount or columns.hit(name) or not columns.value(name, "heal"))
+        if role == "dps":
+            return columns.times_by_dps and columns.hit(name) > 0
+        return role in ("health", "size") and len(columns.of(role)) == 1
+
+    def _contradictions(self) -> None:
+        """Cells that are each fine, and that cannot both be true."""
+        columns, heading = self.columns, self.columns.heading
+        for name in self.fighters:
+            for least, most in (("min_damage", "max_damage"), ("min_range", "range")):
+                if columns.value(name, least) > columns.value(name, most):
+                    message = f"{name}'s {heading(least)} is above its {heading(most)}"
+                    self.table.mistake(name, columns[least].column, message)
+            if columns.value(name, "dps") and not columns.hit(name):
+                message = f"{name} has a {heading('dps')} above 0, but its hits do no damage"
+                self.table.mistake(name, columns["dps"].column, message)
 
     def _is_percent(self, use: Use) -> bool:
         return unit_of(self.table.headings[use.column]) == "%"
@@ -176,6 +191,10 @@ class Scales:
         unit = unit_of(self.table.headings[use.column]) or unit_of(amounts[0].unit)
         is_marked = any(one.percent for one in amounts)
         is_timed = "range" in self.columns or "regeneration" in self.columns
+        if role in ("rate", "cooldown", "crit_multiplier") and any(one.unit == "+" for one in amounts):
+            message = "holds bonuses, and the fight needs the whole amount"
+            self._ask(use, message, (f"{role}/1", "take the numbers as they are"), ignoring_first=True)
+            return
         if role == "initiative" and not use.is_told and self._could_be_a_rate(use, values):
             meanings = [("rate", "strikes a second"), ("cooldown", "seconds between strikes")]
             self._ask(
@@ -228,15 +247,10 @@ class Scales:
                 (f"{role}/1", "take the numbers as they are"),
                 ignoring_first=True,
             )
-        if role == "crit_multiplier" and any(
-            0 < one * (use.scale or 1) < 1 or one * (use.scale or 1) > 10 for one in values
-        ):
-            self._ask(
-                use,
-                "does not look like a multiplier such as 1.5 or 200%",
-                ("crit_multiplier/1", "it is one"),
-                ignoring_first=True,
-            )
+        plain = (one.value * (use.scale or 1) for one in amounts if one.value and one.unit != "x")
+        if role == "crit_multiplier" and not all(1 <= one <= _MOST_CRIT_MULTIPLIER for one in plain):
+            message = "does not look like a multiplier such as 1.5 or 200%"
+            self._ask(use, message, (f"{role}/{1 / (use.scale or 1):g}", "it is one"), ignoring_first=True)
 
     def _could_be_a_rate(self, use: Use, values: Sequence[float]) -> bool:
         """A plain "Speed" with fractions, where nothing else says how often a class strikes."""
