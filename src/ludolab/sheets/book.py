@@ -166,11 +166,8 @@ def _work_out_text(book: Book) -> None:
 
     def typed(cell: Cell) -> str | Number:
         if cell.formula:  # where the decimal mark is a comma, arguments are separated by semicolons
-            return (
-                cell.formula.translate({44: ".", 59: ","})
-                if mark == "," or ";" in cell.formula
-                else cell.formula
-            )
+            has_commas = mark == "," or ";" in cell.formula
+            return cell.formula.replace(",", ".").replace(";", ",") if has_commas else cell.formula
         with contextlib.suppress(ValueError):
             amount = numbers.parse(str(cell.content), mark)
             if amount and not amount.sides and not isinstance(amount.value, bool):
@@ -236,14 +233,15 @@ def _read_workbook(path: Path) -> Book:
                 del line[cell.column]
         if line:
             book.tabs[tabs[tab]][row] = line
-    _fill_merged(book, [(tabs[tab], area) for tab, area in saved["merged"]], MOST_CELLS)
+    _fill_merged(book, [(tabs[tab], area) for tab, area in saved["merged"]])
     return book
 
 
-def _fill_merged(book: Book, areas: list[tuple[str, dict[str, int]]], room: int) -> None:
+def _fill_merged(book: Book, areas: list[tuple[str, dict[str, int]]]) -> None:
     """Give a merged area's value to each of its cells, as far as the tab has anything in it."""
     bottoms = {tab: max(rows, default=0) for tab, rows in book.tabs.items()}
     edges = {tab: max(map(max, rows.values()), default=0) for tab, rows in book.tabs.items()}
+    room = MOST_CELLS
     for tab, area in areas:
         rows, top, left = book.tabs[tab], area["row"], area["column"]
         if not (cell := rows.get(top, {}).get(left)):

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from typing import Self
 
 from ludolab.sheets.headings import identifier, words_of
-from ludolab.sheets.numbers import Amount
+from ludolab.sheets.numbers import BLANKS, Amount
+from ludolab.sheets.questions import Answer
 from ludolab.sheets.rows import read_rows
 from ludolab.sheets.tables import Table
 
 MOST_TYPES = 60
-_ATTACKING = {"damage", "dmg", "attack", "atk", "attacker", "attacking", "weapon"}
-_DEFENDING = {"armour", "armor", "defence", "defense", "def", "defender", "defending", "target"}
+MOST_MULTIPLIER = 5  # a chart with larger numbers holds extra damage, or percentages
+ATTACKING = {"damage", "dmg", "attack", "atk", "attacker", "attacking", "weapon"}
+DEFENDING = {"armour", "armor", "defence", "defense", "def", "defender", "defending", "target"}
 
 
 @dataclass
@@ -34,13 +36,13 @@ class Chart:
 
         def fit(striker: int, target: int) -> int:
             attacks, defends = ({*words_of(stats.headings[column])} for column in (striker, target))
-            return bool(attacks & _ATTACKING) + bool(defends & _DEFENDING)
+            return bool(attacks & ATTACKING) + bool(defends & DEFENDING)
 
         pairs = [(row, column, False) for row in rows for column in columns]
         pairs += [(column, row, True) for row in rows for column in columns]
         striker, target, is_transposed = max(pairs, key=lambda pair: fit(*pair[:2]))
         corner = words_of(table.text(table.head.get(table.key)))[:1]
-        is_transposed = is_transposed or (rows == columns and bool({*corner} & _DEFENDING))
+        is_transposed = is_transposed or (rows == columns and bool({*corner} & DEFENDING))
         return cls(read_rows(table, choosing=False), stats, striker, target, is_transposed)
 
     @property
@@ -53,9 +55,10 @@ class Chart:
         """Whether it can be a plain SGDL `table`."""
         return self.striker == self.target == self.stats.key and not self.is_transposed
 
-    def kinds(self, column: int) -> dict[str, str]:
-        """Each class's name or type, in lower case."""
-        return {name: self.stats.text(row.get(column)).lower() for name, row in self.stats.rows.items()}
+    @property
+    def sides(self) -> list[dict[str, str]]:
+        """Each class's name or type as a striker, and then as a target."""
+        return [self.stats.kinds(self.striker), self.stats.kinds(self.target)]
 
     def cells(self) -> dict[tuple[str, str], Amount | None]:
         """By the striker's kind and the target's."""
@@ -67,25 +70,38 @@ class Chart:
         }
         return {pair[::-1]: amount for pair, amount in cells.items()} if self.is_transposed else cells
 
+    def likely_effect(self) -> str:
+        """Whether the numbers multiply a hit or add to it. If they could do either, that is asked."""
+        table, amounts = self.table, [amount for amount in self.cells().values() if amount]
+        values = [amount.value for amount in amounts] or [1]
+        is_whole = all(isinstance(value, int) for value in values)
+        if any(amount.percent or amount.unit == "x" for amount in amounts):
+            return "multiplier"
+        if "bonus" in words_of(table.label) and is_whole:
+            return "bonus"
+        effect = "bonus" if max(values) > MOST_MULTIPLIER else "multiplier"
+        meanings, added = {}, {"bonus": "they are added to the damage"}
+        if 100 in values:
+            meanings = {"multiplier/100": "they are percentages of it"} | added
+        elif effect == "multiplier" and is_whole and 2 * values.count(0) > len(values):
+            meanings = added | {"multiplier": "they multiply it"}
+        if answers := [Answer(label, ("column", f"{table.label}={one}")) for one, label in meanings.items()]:
+            table.ask_about(table.key, f"what do the numbers of '{table.label}' do to the damage?", *answers)
+        return effect
+
     def check_is_complete(self) -> None:
         """A gap in a chart of multipliers must not be taken for 0 or for 1."""
         table, stats = self.table, self.stats
-        edges = [
-            {name.lower() for name in table.rows},
-            {table.headings[one].lower() for one in table.numeric},
-        ]
-        kinds = [self.kinds(self.striker), self.kinds(self.target)]
-        if self.is_transposed:
-            kinds.reverse()
-        columns = (self.striker, self.target)[:: -1 if self.is_transposed else 1]
-        for column, own, edge in zip(columns, kinds, edges, strict=True):
-            for name in (name for name, kind in own.items() if kind not in edge and stats.has(name, column)):
+        side, top = (self.target, self.striker) if self.is_transposed else (self.striker, self.target)
+        for column, labels in ((side, table.rows), (top, map(table.headings.get, table.numeric))):
+            known = {"", *BLANKS, *(str(label).lower() for label in labels)}
+            for name in (name for name, kind in stats.kinds(column).items() if kind not in known):
                 word = stats.text(stats.rows[name][column])
                 stats.mistake(name, column, f"{word} is not in the chart '{table.label}'", "Add it there.")
-        strikers, targets = ({*own.values()} for own in kinds)
-        for column in sorted(one for one in table.numeric if table.headings[one].lower() in targets):
+        down, across = ({*stats.kinds(column).values()} for column in (side, top))
+        for column in sorted(one for one in table.numeric if table.headings[one].lower() in across):
             for row, amount in table.amounts(column).items():
-                if row.lower() in strikers and (not amount or amount.value < 0):
+                if row.lower() in down and (not amount or amount.value < 0):
                     at, message = table.address(row, column), f"{row} has no multiplier here"
                     table.questions.append(table.book.question(at, message, "Write 1 for no effect, or 0."))
 

@@ -6,8 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from ludolab.core.diagnostics import UsageError, file_error, suggest
-from ludolab.sheets import numbers
+from ludolab.core.diagnostics import UsageError, file_error
 from ludolab.sheets.headings import ROLES, VAGUE, is_resource, likely_roles, meaning_of, unit_of
 from ludolab.sheets.questions import NO_RULE, Answer, Question, leave_out
 from ludolab.sheets.tables import Table
@@ -63,6 +62,15 @@ class Columns:
     def of(self, *roles: str) -> list[Use]:
         return [use for role in roles for use in self.uses.get(role, ())]
 
+    @property
+    def every_use(self) -> list[Use]:
+        """From left to right."""
+        return sorted(self.of(*self.uses), key=lambda use: use.column)
+
+    @property
+    def used(self) -> set[int]:
+        return {use.column for use in self.every_use}
+
     def heading(self, *roles: str) -> str:
         return " + ".join(self.table.headings[use.column] for use in self.of(*roles))
 
@@ -73,13 +81,17 @@ class Columns:
 
     def hit(self, name: str) -> float:
         """A class's average damage with one hit."""
-        whole = self.value(name, "damage", "magic") + (0 if self.times_by_dps else self.value(name, "dps"))
-        return whole + self.value(name, "min_damage", "max_damage") / 2
+        return sum(self.value(name, role) / (2 if role.endswith("_damage") else 1) for role in self.hit_roles)
+
+    @property
+    def hit_roles(self) -> list[str]:
+        """The roles that make up a hit. DPS is one only if there is no other."""
+        roles = [role for role in DAMAGE if role in self]
+        return [role for role in roles if role != "dps"] or roles
 
     @property
     def times_by_dps(self) -> bool:
-        """Whether DPS gives the rate, because other columns give the damage."""
-        return "dps" in self and len(self.of(*DAMAGE)) > 1
+        return "dps" in self and "dps" not in self.hit_roles
 
     def answer(self, column: int, meaning: str, label: str) -> Answer:
         return Answer(label, ("column", f"{self.table.headings[column]}={meaning.replace('_', '-')}"))
@@ -87,9 +99,13 @@ class Columns:
     def drop(self, role: str, doubt: str) -> None:
         self._doubts |= {use.column: doubt for use in self.uses.pop(role, ())}
 
+    def change_role(self, use: Use, role: str, scale: float | None = None) -> None:
+        self.uses[role] = self.uses.pop(use.role)
+        use.role, use.scale = role, scale or use.scale
+
     def account_for_the_rest(self, charted: Collection[int], inputs: Collection[int]) -> None:
         """Ask about every column that has no role and might be a stat."""
-        table, used, unknown = self.table, {use.column for use in self.of(*self.uses)}, []
+        table, used, unknown = self.table, self.used, []
         for column in table.names:
             if column in used or column in charted or column in self.left_out:
                 continue
@@ -115,8 +131,8 @@ class Columns:
 
     def ask_for(self, roles: list[str]) -> bool:
         """There is no column for some roles that the fight needs. Returns whether each has a likely one."""
-        table, used = self.table, {use.column for use in self.of(*self.uses)}
-        free = [column for column in table.names if column in table.numeric - used]
+        table = self.table
+        free = sorted(table.numeric - self.used)
         asked: list[Question] = []
         for role in roles:
             if any(meaning_of(name) for name in table.rows if role in likely_roles(name)):
@@ -193,9 +209,8 @@ class Columns:
         for own, other in (("min_damage", "max_damage"), ("max_damage", "min_damage")):
             if own in self and "damage" in self:
                 self.drop(own, f"{self.heading('damage')} is the damage already")
-            elif own in self and other not in self and not self._doubts.keys() & {self.of(own)[0].column}:
-                [use] = self.uses.pop(own)
-                self.uses["damage"], use.role = [use], "damage"
+            elif own in self and other not in self:
+                self.change_role(self[own], "damage")
         if "rate" in self and "cooldown" in self:
             kept, spare = sorted(self.of("rate", "cooldown"), key=lambda use: not use.is_told)
             self.drop(spare.role, f"{self.heading(kept.role)} says how often a class strikes")
@@ -214,8 +229,7 @@ class Columns:
             power = 1 if role == "rate" else -1
             powers = {one.column: 1 for one in (*hits, *self.of("attacks"))} | {use.column: power}
             if self._is_copy(dps.column, powers, scale**power):
-                self.uses[role] = self.uses.pop(use.role)
-                use.role, use.scale = role, scale
+                self.change_role(use, role, scale)
                 return
 
     def _drop_what_has_no_effect(self) -> None:
@@ -223,16 +237,14 @@ class Columns:
             self.drop("crit_multiplier", "no column gives the chance of a critical hit")
         if "range" not in self:
             self.drop("min_range", "no column gives the greatest range")
-        has_gap = any(self.table.differs(use.column) for use in self.of("range"))
-        if not has_gap:
-            self.drop("range", "")
-            self.drop("min_range", "the ranges are all alike")
-        if "speed" in self and not has_gap:
-            if "initiative" in self:
-                self.drop("speed", "with no difference in range, nobody needs to move")
-            else:
-                [use] = self.uses["initiative"] = self.uses.pop("speed")
-                use.role = "initiative"
+        elif self.table.differs(self["range"].column):
+            return
+        self.drop("range", "")
+        self.drop("min_range", "the ranges are all alike")
+        if "initiative" in self:
+            self.drop("speed", "with no difference in range, nobody needs to move")
+        elif "speed" in self:
+            self.change_role(self["speed"], "initiative")
 
     def _question(self, column: int, advice: str) -> Question:
         table, heading = self.table, self.table.headings[column]
@@ -248,20 +260,6 @@ class Columns:
         heading, role = next(iter(likely), ("HEADING", "damage"))
         example = f"{heading}={role.replace('_', '-')}"
         tiers = [one for one in headings if one.lower() in TIERS]
-        return "".join(
-            f'To judge one at a time, give a value, as in --where "{one}=1".\n    ' for one in tiers[:1]
-        ) + (
-            f'Leave each out with --ignore, or say what it is, as in --column "{example}".\n    '
-            f"The roles are: {', '.join(ROLES).replace('_', '-')}."
-        )
-
-
-def blank_word(table: Table, name: str, column: int) -> bool:
-    """Whether a cell says outright that there is no value, as `n/a` does."""
-    return table.text(table.rows[name].get(column)).lower() in numbers.BLANKS
-
-
-def unknown_name(option: str, name: str, known: Iterable[str]) -> UsageError:
-    if name == "HEADING":
-        return UsageError("--column: write one of the sheet's headings in place of HEADING")
-    return UsageError(f"--{option}: the sheet has nothing called {name!r}. {suggest(name, known)}")
+        lines = [f'To judge one at a time, give a value, as in --where "{one}=1".' for one in tiers[:1]]
+        lines.append(f'Leave each out with --ignore, or say what it is, as in --column "{example}".')
+        return "\n    ".join([*lines, f"The roles are: {', '.join(ROLES).replace('_', '-')}."])

@@ -3,7 +3,7 @@
 import itertools
 import os
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
@@ -38,12 +38,14 @@ _DEFENCES = {
 def combat_source(sheet: str | os.PathLike[str]) -> Source:
     fight = Fight(read_roster(sheet))
     roster, path = fight.roster, fight.roster.book.path
-    books = {book.path.name.replace('"', "'"): book for book in fight.books}
+    books = {book.path.name.replace('"', "'"): book for book in roster.books}
     rules = Text(str(path), fight.rules(lambda file: file.name))
-    source = linked(Source("sgdl", path.stem, rules), lambda name: books[name].path, fight.books)
+    source = linked(Source("sgdl", path.stem, rules), lambda name: books[name].path, roster.books)
     unmeasured = roster.idle | roster.supports()
     notes = [*roster.notes(), *(f"Assumed: {rule}" for rule in fight.assumptions())]
-    notes += [f"Not measured: {names} ({why})." for why, names in _by_reason(unmeasured)]
+    for why in dict.fromkeys(unmeasured.values()):
+        names = listed(name for name, own in unmeasured.items() if own == why)
+        notes.append(f"Not measured: {names} ({why}).")
     record = source.options["sheets"]
     ranges = record["ranges"] | dict.fromkeys(fight.locked() & record["ranges"].keys())
     added = {"notes": notes, "ranges": ranges, "unmeasured": unmeasured, "copies": list(fight.copies())}
@@ -55,23 +57,17 @@ def combat_rules(sheet: str | os.PathLike[str], folder: Path) -> str:
     return Fight(read_roster(sheet)).rules(lambda file: Path(os.path.relpath(file, folder)).as_posix())
 
 
-def _by_reason(reasons: dict[str, str]) -> Iterator[tuple[str, str]]:
-    for why in dict.fromkeys(reasons.values()):
-        yield why, listed(name for name, own in reasons.items() if own == why)
-
-
 class Fight:
     """The rules that a roster calls for: as SGDL, and in plain words."""
 
     def __init__(self, roster: Roster) -> None:
-        self.roster, self.books = roster, roster.books
+        self.roster, self.stats = roster, roster.stats
         self.columns = columns = roster.columns
-        self.stats = roster.stats
         self.healers = [name for name in roster.fighters if columns.value(name, "heal") > columns.hit(name)]
         if not columns.of(*DAMAGE):
             self.healers = []
         self.has_squads = bool(self.healers or columns.of("cost", "splash", "size"))
-        self.has_clock = bool(columns.of("rate", "cooldown", "range")) or self.columns.times_by_dps
+        self.has_clock = bool(columns.of("rate", "cooldown", "range")) or columns.times_by_dps
 
     def rules(self, link_to: Callable[[Path], str]) -> str:
         """`link_to` gives the name by which the rules find a file."""
@@ -81,7 +77,7 @@ class Fight:
         parents = ("Fighter" + "_" * count for count in itertools.count())
         unit = next(name for name in parents if name.lower() not in map(str.lower, self.stats.rows))
         names = (printer.expression_text(tree.ClassName(name)).replace(" ", "\0") for name in roster.fighters)
-        own, *others = (link_to(book.path).replace('"', "'") for book in self.books)
+        own, *others = (link_to(book.path).replace('"', "'") for book in roster.books)
         marks = as_link(option for option in roster.sheet.options() if option[0] in ("decimal", "take"))
         context = {
             "of": self._term,
@@ -106,9 +102,8 @@ class Fight:
             "reload": self._reload(),
             "factor": self._factor(),
             "harm": self._harm(),
-            "splash": self._splash(),
             "defences": {
-                role: _DEFENCES[columns.of(role)[0].style][0].format(self._term(role, "target"))
+                role: _DEFENCES[columns[role].style][0].format(self._term(role, "target"))
                 for role in ("armour", "resistance")
                 if role in columns
             },
@@ -121,9 +116,8 @@ class Fight:
     def assumptions(self) -> Iterator[str]:
         columns, heading, constants = self.columns, self.columns.heading, self._constants()
         if "cost" in columns:
-            added = ", which count alike" * (
-                len(columns.of("cost")) > 1 and not any(use.scale for use in columns.of("cost"))
-            )
+            costs = columns.of("cost")
+            added = ", which count alike" * (len(costs) > 1 and not any(use.scale for use in costs))
             yield (
                 f"Two classes fight as squads of the same total {heading('cost')}{added}: {_SQUAD} of the "
                 "dearer class. The living all strike, until one squad has fallen."
@@ -132,7 +126,7 @@ class Fight:
             yield f"Two classes fight as squads of {_SQUAD}. The living all strike, until one has fallen."
         else:
             yield "Two classes fight, one against one, until one has fallen."
-        if self.columns.times_by_dps:
+        if columns.times_by_dps:
             yield f"A class strikes as often as it must to reach its {heading('dps')}."
         elif timing := columns.of("rate", "cooldown"):
             meaning = "the strikes a second" if "rate" in columns else "the time between strikes"
@@ -144,12 +138,12 @@ class Fight:
         if "range" in columns:
             time = "second" if columns.of("rate", "cooldown", "dps") else "turn"
             speed = (
-                f"at its {self._scaled(columns.of('speed')[0])}"
+                f"at its {self._scaled(columns['speed'])}"
                 if "speed" in columns
                 else f"at {constants['closing_speed']} a {time} (closing_speed)"
             )
             least = " Nothing can strike an enemy that is inside its least range." * bool(self._least_range())
-            is_melee = any(one and one.unit == "melee" for one in self._amounts(columns.of("range")[0]))
+            is_melee = any(one.unit == "melee" for one in self._amounts(columns["range"]))
             yield (
                 f"The class with less {heading('range')} is struck while it closes the gap, {speed}.{least}"
                 + " Melee is a range of 1." * is_melee
@@ -158,12 +152,9 @@ class Fight:
             yield "A strike hits 80% of the time, since no column gives an accuracy."
         if "crit" in columns and "crit_multiplier" not in columns:
             yield "A critical hit counts double."
+        has_magic = "magic" in columns or "resistance" in columns
         for use in columns.of("armour", "resistance"):
-            sort = (
-                "magic"
-                if use.role == "resistance"
-                else "physical" * ("magic" in columns or "resistance" in columns)
-            )
+            sort = "magic" if use.role == "resistance" else "physical" * has_magic
             yield " ".join(f"{self._scaled(use)} {_DEFENCES[use.style][1].format(sort)}.".split())
         sentences = {
             "magic": "A hit does its {} too.",
@@ -173,11 +164,8 @@ class Fight:
             "size": "The price buys as many members as {}.",
             "heal": "A hit restores the striker by its {}.",
         }
-        yield from (
-            text.format(self._scaled(columns.of(role)[0]))
-            for role, text in sentences.items()
-            if role in columns
-        )
+        for role in (role for role in sentences if role in columns):
+            yield sentences[role].format(self._scaled(columns[role]))
         if self.healers:
             yield (
                 f"A class that heals more than it harms is a healer: {listed(self.healers)}. Its side spends "
@@ -216,11 +204,14 @@ class Fight:
                     }
                     yield stats.address(name, column), value, inputs
 
-    def _amounts(self, use: Use) -> Iterator[numbers.Amount | None]:
-        return iter(self.stats.amounts(use.column).values())
+    def _amounts(self, use: Use) -> Collection[numbers.Amount]:
+        return self.stats.filled(use.column).values()
 
     def _is_rolled(self, use: Use) -> bool:
-        return use.role in ROLLED and any(one and one.sides for one in self._amounts(use))
+        return use.role in ROLLED and any(one.sides for one in self._amounts(use))
+
+    def _is_flag(self, use: Use) -> bool:
+        return any(isinstance(one.value, bool) for one in self._amounts(use))
 
     def _scaled(self, use: Use) -> str:
         return self.stats.headings[use.column] + _scale_text(use.scale)
@@ -230,7 +221,9 @@ class Fight:
         terms = []
         for use in self.columns.of(role):
             term = f"{who}.{self.stats.names[use.column]}"
-            if rolled and self._is_rolled(use):
+            if self._is_flag(use):
+                term = f"(1 if {term} else 0)"
+            elif rolled and self._is_rolled(use):
                 term = f"max({term} + luck_of({term}_dice, {term}_sides), {int(role == 'health')})"
             is_large = max(self.stats.values(use.column), default=0) > _LARGE
             terms.append(term + (_scale_text(use.scale) or " * 1.0" * is_large))
@@ -245,23 +238,21 @@ class Fight:
         if self.healers:
             constants["healer_share"] = "25%  # of what a healer's side spends"
         if "range" in columns and "speed" not in columns:
-            longest = max(self.stats.values(columns.of("range")[0].column)) * (
-                columns.of("range")[0].scale or 1
-            )
+            longest = max(columns.value(name, "range") for name in self.stats.rows)
             constants["closing_speed"] = _number_text(max(3.0, round(longest / 10, 0)))
         return constants
 
     def _defaults(self) -> Iterator[tuple[str, str]]:
         """Each attribute that the sheet fills, and what an empty cell means."""
-        for use in sorted(self.columns.of(*self.columns.uses), key=lambda use: use.column):
-            name, amounts = self.stats.names[use.column], [one for one in self._amounts(use) if one]
+        for use in self.columns.every_use:
+            name, amounts = self.stats.names[use.column], self._amounts(use)
             empty = _EMPTY.get(use.role, 0) / (use.scale or 1)
             is_derived = any(row[use.column].formula for row in self.stats.rows.values() if use.column in row)
-            if any(isinstance(one.value, bool) for one in amounts):
+            if self._is_flag(use):
                 yield name, "false"
             else:
                 yield name, _number_text(float(empty) if is_derived else numbers.plain(empty))
-            if use.role != "range" and any(one.sides or one.ends for one in amounts):
+            if use.role != "range" and any(one.varies for one in amounts):
                 yield from ((f"{name}_dice", "0"), (f"{name}_sides", "0"))
             elif any(one.ends for one in amounts):
                 yield f"{name}_least", "0"
@@ -272,16 +263,12 @@ class Fight:
         if "min_range" in self.columns:
             return self._term("min_range", "fighter")
         for use in self.columns.of("range"):
-            if any(one and one.ends for one in self._amounts(use)):
+            if any(one.ends for one in self._amounts(use)):
                 return f"fighter.{self.stats.names[use.column]}_least{_scale_text(use.scale)}"
         return ""
 
     def _average_hit(self) -> str:
-        roles = [
-            role
-            for role in DAMAGE
-            if role in self.columns and not (role == "dps" and self.columns.times_by_dps)
-        ]
+        roles = self.columns.hit_roles
         return " + ".join(
             self._term(role, "one", rolled=False) + " / 2" * role.endswith("_damage") for role in roles
         )
@@ -324,18 +311,15 @@ class Fight:
         elif "min_damage" in columns:
             low, high = term("min_damage", "striker"), term("max_damage", "striker")
             physical.insert(0, f"{low} + ({high} - {low}) * random(0..4) / 4")
-        elif "dps" in columns and not self.columns.times_by_dps:
+        elif "dps" in columns.hit_roles:
             strikes = f" / {term('attacks', 'striker', rolled=False)}" if "attacks" in columns else ""
             physical.insert(0, term("dps", "striker") + " * reload_of(striker)" * self.has_clock + strikes)
 
         def lessened(force: str, role: str) -> str:
             return f"after_{role}({force} * factor, target)" if role in columns else f"{force} * factor"
 
-        force = (
-            f"max({' + '.join(physical)}, 0)"
-            if len(physical) > 1 or " + " in "".join(physical)
-            else "".join(physical)
-        )
+        if " + " in (force := " + ".join(physical)):
+            force = f"max({force}, 0)"
         if self.roster.magic_type:
             is_magic = f"striker.{self.stats.names[self.roster.magic_type]}_is_magic"
             magic, plain = lessened(force, "resistance"), lessened(force, "armour")
@@ -343,13 +327,6 @@ class Fight:
         parts = [lessened(force, "armour")] * bool(force)
         parts += [lessened(term("magic", "striker"), "resistance")] if "magic" in columns else []
         return " +\n    ".join(parts)
-
-    def _splash(self) -> str:
-        if "splash" not in self.columns:
-            return ""
-        [use], term = self.columns.of("splash"), self._term("splash", "striker")
-        is_flag = any(one and isinstance(one.value, bool) for one in self._amounts(use))
-        return f"(1 if {term} else 0)" if is_flag else term
 
 
 def _number_text(value: float) -> str:

@@ -120,9 +120,8 @@ class DerivedStats:
     def _results(
         sheet: _Sheet, changes: Mapping[str, Value], fixed: Mapping[str, Value] | None = None
     ) -> dict[str, float]:
-        given = {name: value for name, value in changes.items() if name not in sheet.derived} | dict(
-            fixed or {}
-        )
+        given = {name: value for name, value in changes.items() if name not in sheet.derived}
+        given |= fixed or {}
         values = {sheet.cells[name]: _number(value) for name, value in given.items() if name in sheet.cells}
         wanted = {name: sheet.cells[name] for name in sheet.derived if name not in given}
         results = sheet.calculator.results(values, wanted.values())

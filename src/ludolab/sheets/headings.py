@@ -78,19 +78,7 @@ ROLES = {
 }
 _RANKS = {word: (role, rank) for role, (_, words) in ROLES.items() for rank, word in enumerate(words.split())}
 VAGUE = ("at", "power", "strength", "str")  # these give the damage in some games only
-_FILLERS = (
-    "base",
-    "max",
-    "maximum",
-    "unit",
-    "stat",
-    "stats",
-    "starting",
-    "initial",
-    "average",
-    "avg",
-    "value",
-)
+_FILLERS = "(?:maximum|starting|initial|average|value|stats|stat|base|unit|max|avg)+"  # longer words first
 _UNITS = {
     **dict.fromkeys(("%", "percent", "pct", "percentage"), "%"),
     **dict.fromkeys(("ms", "msec", "milliseconds"), "ms"),
@@ -135,13 +123,9 @@ def is_resource(heading: str) -> bool:
 
 def total_price(text: str) -> float | None:
     """Of a cell that lists several resources, as in `60 gold, 20 wood` or `50F 20G`."""
-    parts = re.findall(r"\d+(?:\.\d+)?|[^\W\d_]+", text.lower())
-    amounts, words = (
-        [float(one) for one in parts if one[0].isdigit()],
-        [one for one in parts if one.isalpha()],
-    )
+    amounts, words = re.findall(r"\d+(?:\.\d+)?", text), re.findall(r"[^\W\d_]+", text.lower())
     is_list = len(amounts) == len(words) > 0 and all(one in (*RESOURCES.split(), *"fwgs") for one in words)
-    return sum(amounts) if is_list else None
+    return sum(map(float, amounts)) if is_list else None
 
 
 def is_price(name: str) -> bool:
@@ -179,8 +163,7 @@ def _matched(words: list[str]) -> Meaning | None:
         role = f"{end[1] or end[4]}_{_RANKS.get(end[2] or end[3], ('',))[0]}"
         if role in ROLES:
             return Meaning(role, 0)
-    fillers = "|".join(sorted(_FILLERS, key=len, reverse=True))
-    bare = re.sub(f"^(?:{fillers})+|(?:{fillers})+$", "", joined)
+    bare = re.sub(f"^{_FILLERS}|{_FILLERS}$", "", joined)
     role, rank = _RANKS.get(joined) or _RANKS.get(bare) or ("", 0)
     return Meaning(role, rank + 1) if role else None
 

@@ -16,7 +16,7 @@ from ludolab.sgdl.semantics.analysis import Analysis, analyse
 from ludolab.sgdl.semantics.ontology import BUILT_IN_MEMBERS, BUILT_IN_NAMES
 from ludolab.sgdl.traversal import walk
 from ludolab.sheets.book import Book, read_book
-from ludolab.sheets.charts import Chart, chart_name
+from ludolab.sheets.charts import MOST_MULTIPLIER, Chart, chart_name
 from ludolab.sheets.formulas import inputs_of
 from ludolab.sheets.headings import identifier, is_price
 from ludolab.sheets.numbers import Amount, literal
@@ -167,7 +167,7 @@ class _Linker:
         """Dice move by whole numbers, and the end of a span stays above its beginning."""
         table, row, column, _ = self._origins[name]
         amount = table.amounts(column).get(row)
-        if not usual or not amount or not (amount.sides or amount.ends):
+        if not usual or not amount or not amount.varies:
             return usual
         if name in self._spans and amount.ends:
             return usual._replace(min=max(usual.min, amount.ends[0])).through(amount.ends[1])
@@ -201,31 +201,23 @@ class _Linker:
     def _check_cells(self, table: Table) -> None:
         """Dice and spans are read only by rules that have a use for their parts."""
         for column, name in self._columns(table).items():
-            for row, amount in table.amounts(column).items():
-                if (
-                    not amount
-                    or not (amount.sides or amount.ends)
-                    or f"{name}_dice".lower() in self._attributes
-                ):
-                    continue
-                if not (amount.ends and f"{name}_least".lower() in self._attributes):
+            has_dice, has_least = (f"{name}_{part}".lower() in self._attributes for part in ("dice", "least"))
+            for row, amount in table.filled(column).items():
+                if amount.varies and not has_dice and not (amount.ends and has_least):
                     message = f"the rules take one number for {name}"
                     hint = f"Write the average, {amount.value:g}, or use {name}_dice and {name}_sides."
                     table.mistake(row, column, message, hint)
 
     def _relocated(self, mistake: Diagnostic) -> Diagnostic:
-        table, row = self._rows[
-            min((n for n in self._rows if n >= mistake.span.line), default=max(self._rows))
-        ]
+        below = (line for line in self._rows if line >= mistake.span.line)
+        table, row = self._rows[min(below, default=max(self._rows))]
         line = table.address(row, table.key).row
         return file_error(table.book.path, mistake.message, mistake.hint, line).diagnostics[0]
 
     def _columns(self, table: Table) -> dict[int, str]:
         """Those that the rules use, and the attribute that each gives."""
         found: dict[int, str] = {}
-        ignored = {
-            table.column_called(name) for name in names_in(table.sheet.ignore, table.headings.values())
-        }
+        ignored = {*map(table.column_called, names_in(table.sheet.ignore, table.headings.values()))}
         for column in (column for column in table.names if column not in ignored):
             name = next(filter(None, map(self._attributes.get, table.spellings(column))), None)
             if name and (column in table.numeric or column in table.ids):
@@ -239,9 +231,7 @@ class _Linker:
 
     def _add_stats(self, table: Table, parent: str) -> None:
         used, block = self._columns(table), dict[str, Cells]()
-        inputs = (
-            inputs_of(table.book, ((table.tab, column) for column in used)) if table.book.model else set()
-        )
+        inputs = inputs_of(table.book, ((table.tab, column) for column in used if table.book.model))
         for column in sorted(table.numeric - used.keys()):  # search may change what a formula reads
             is_plain = len(amounts := list(table.peek(column))) == len(table.rows) and all(
                 not one or one == Amount(one.value + 0, one.percent) for one in amounts
@@ -260,8 +250,7 @@ class _Linker:
 
     def _attributes_from(self, table: Table, column: int, name: str) -> dict[str, Cells]:
         """A column's values and, as further attributes, the parts of its dice or spans."""
-        amounts = {row: amount for row, amount in table.amounts(column).items() if amount}
-        block: dict[str, Cells] = {}
+        amounts, block = table.filled(column), dict[str, Cells]()
         if least := self._attributes.get(f"{name}_least".lower()):
             spans = {row: amount.ends for row, amount in amounts.items() if amount.ends}
             block[least] = {row: literal(ends[0]) for row, ends in spans.items()}
@@ -306,15 +295,13 @@ class _Linker:
         if not (stats := self._stats) or not (chart := Chart.match(table, stats)):
             hint = "Its first column and its headings must each hold the words of one column of the classes."
             raise file_error(table.book.path, f"the table '{table.label}' is not a chart of types", hint)
-        cells, sides = (
-            chart.cells(),
-            [("striker", chart.kinds(chart.striker)), ("target", chart.kinds(chart.target))],
-        )
+        cells, sides = chart.cells(), list(zip(("striker", "target"), chart.sides, strict=True))
         if is_turned := len({*sides[1][1].values()}) > len({*sides[0][1].values()}):
             sides.reverse()
         (holder, own), (other, theirs) = sides
         values = [amount.value for amount in cells.values() if amount]
-        neutral = 100 if 100 in values else 0 if max(values, default=0) > 5 or len(values) < len(cells) else 1
+        is_bonus = max(values, default=0) > MOST_MULTIPLIER or len(values) < len(cells)
+        neutral = 100 if 100 in values else 0 if is_bonus else 1
         types = {kind: number for number, kind in enumerate(dict.fromkeys(theirs.values()), 1)}
         block: dict[str, Cells] = {
             f"{name}_type": {row: literal(types[kind]) for row, kind in theirs.items()}
@@ -324,14 +311,9 @@ class _Linker:
             attribute = f"{name}_{number}_{identifier(kind)}".rstrip("_")
             amounts = {row: cells.get((kind, one) if is_turned else (one, kind)) for row, one in own.items()}
             block[attribute] = {row: literal(one.value if one else neutral) for row, one in amounts.items()}
-            choices.append(f"{holder}.{attribute}) if {other}.{name}_type == {number} else (")
+            choices.append(f"    {holder}.{attribute}) if {other}.{name}_type == {number} else (")
         self._append_stats(stats, block, "")
-        self.lines += [
-            "",
-            f"define {name}(striker, target) = (",
-            *(f"    {one}" for one in choices),
-            "    0)",
-        ]
+        self.lines += ["", f"define {name}(striker, target) = (", *choices, "    0)"]
 
     def _tree_rows(self, rows: Iterable[str], block: Mapping[str, Cells]) -> tuple[tree.Row, ...]:
         return tuple(

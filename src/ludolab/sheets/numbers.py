@@ -34,6 +34,11 @@ class Amount(NamedTuple):
     ends: tuple[Number, Number] | None = None  # of a span
     unit: str = ""  # as in `1.5s`. It is `x` for `x2`, and `+` for `+2`.
 
+    @property
+    def varies(self) -> bool:
+        """Whether it is dice or a span."""
+        return bool(self.sides or self.ends)
+
 
 class EitherWay(ValueError):
     """The number depends on which mark is the decimal one."""
@@ -89,15 +94,11 @@ def parse(text: str, mark: str | None, take: str | None = None) -> Amount | None
     if (number := _NUMBER.fullmatch(word)) and not _NO_UNIT.search(text):
         before, digits, after = number.groups("")
         exact = _decimal(digits, mark) / (100 if after == "%" else 1)
-        unit = (
-            "x" if {before, after} & {"x", "×"} else after if after[:1].isalpha() else "+" * (word[0] == "+")
-        )
+        unit = after if after[:1].isalpha() else "+" * (word[0] == "+")
+        unit = "x" if {before, after} & {"x", "×"} else unit
         return Amount(plain(float(exact), after == "%"), after == "%", unit=unit)
-    if (
-        "/" in text
-        and text[0] != "#"
-        and any(map(starts_as_a_number, parts := [part.strip() for part in text.split("/")]))
-    ):
+    parts = [part.strip() for part in text.split("/")]
+    if len(parts) > 1 and text[0] != "#" and any(map(starts_as_a_number, parts)):
         if take:
             return parse(parts[0 if take == "first" else -1], mark)
         raise SeveralNumbers(f"{text[:60]!r} holds several numbers")

@@ -35,14 +35,8 @@ def usual_range(column: Sequence[Number], cap: float = math.inf, *, is_price: bo
 
     Prices stay as round as they are, and above 0.
     """
-    if is_price and (column := [value for value in column if value > 0] or column):
-        for grain in (grain for grain, least in _ROUND_PRICES.items() if min(column) >= least * grain):
-            if (
-                not any(value % grain for value in column)
-                and (usual := usual_range(column))
-                and usual.step < grain
-            ):
-                return Range(math.ceil(usual.min / grain) * grain, usual.max, grain)
+    if is_price:
+        column = [value for value in column if value > 0] or column
     if any(isinstance(value, bool) for value in column):
         return None
     low, high = min(min(column) / 2, min(column) * 2), max(max(column) / 2, max(column) * 2)
@@ -53,6 +47,9 @@ def usual_range(column: Sequence[Number], cap: float = math.inf, *, is_price: bo
         places, cap = max(places, 2), 1  # a share or a chance
     high = max(min(high, cap, LARGEST_NUMBER), *column)
     step = Decimal(10) ** -min(places, 4 - math.ceil(math.log10(max(high - low, 1))))
+    if is_price:
+        grains = (grain for grain, least in _ROUND_PRICES.items() if min(column) >= least * grain)
+        step = max([step, *(Decimal(grain) for grain in grains if not any(one % grain for one in column))])
     return Range(_plain(math.ceil(_exact(low) / step) * step), literal(high).value, _plain(step))
 
 

@@ -4,25 +4,24 @@ import functools
 import os
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import compress
 from pathlib import Path
 
-from ludolab.core.diagnostics import UsageError, file_error
+from ludolab.core.diagnostics import UsageError, file_error, suggest
 from ludolab.sgdl.semantics.ontology import MOST_CLASSES
 from ludolab.sheets.book import Book, read_book
-from ludolab.sheets.charts import MOST_TYPES, Chart
-from ludolab.sheets.columns import DAMAGE, TIERS, Columns, Use, blank_word, parse_meaning, unknown_name
+from ludolab.sheets.charts import ATTACKING, DEFENDING, MOST_TYPES, Chart
+from ludolab.sheets.columns import DAMAGE, TIERS, Columns, Use, parse_meaning
 from ludolab.sheets.formulas import inputs_of
 from ludolab.sheets.headings import meaning_of, words_of
+from ludolab.sheets.numbers import BLANKS
 from ludolab.sheets.options import Option, Sheet, names_in
 from ludolab.sheets.questions import SKIP_ROW, Answer, Question, SheetQuestions, answered, leave_out
 from ludolab.sheets.rows import read_rows
 from ludolab.sheets.scales import Scales
 from ludolab.sheets.tables import LIMITS, Table, find_tables, listed, table_called
 
-_MOST_MULTIPLIER = 5  # a chart with larger numbers holds extra damage, or percentages
 _MOST_GROUPS = 30
 _SUPPORT = "healer cleric priest priestess medic monk support worker peasant peon villager builder transport"
 
@@ -84,38 +83,26 @@ class Roster:
         """What a rule file must say to read the same classes."""
         rows = {name.casefold() for name in self.stats.every_name}
         ignored = [name for name in names_in(self.sheet.ignore, rows) if name.casefold() in rows]
-        stats, used = self.stats, {use.column for use in self.columns.of(*self.columns.uses)}
+        stats, used = self.stats, self.columns.used
         taken = {stats.names[column] for column in used}
         namesakes = [
             stats.headings[one] for one in stats.names if one not in used and taken & {*stats.spellings(one)}
         ]
         options = [("ignore", name) for name in (*ignored, *self.dropped, *namesakes)]
         options += [("row", f"{name}=class") for name in stats.rows if name.casefold() in LIMITS]
-        options += [
-            ("column", f"{name}=name")
-            for name, role in self.sheet.meanings("column").items()
-            if role == "name"
-        ]
-        options += [
-            (name, value)
-            for name, value in self.sheet.options()
-            if name not in ("ignore", "column", "chart", "tab")
-        ]
+        roles = self.sheet.meanings("column")
+        options += [("column", f"{name}=name") for name, role in roles.items() if role == "name"]
+        options += [one for one in self.sheet.options() if one[0] not in ("ignore", "column", "chart", "tab")]
         options += [("unmeasured", name) for name in (*self.idle, *self.supports())]
         return [("tab", self.stats.label)] * (len(self.tables) > 1) + options
 
     def notes(self) -> Iterator[str]:
         stats, columns, file = self.stats, self.columns, self.book.path.name
-        uses = sorted(columns.of(*columns.uses), key=lambda use: use.column)
-        roles = list(map(self._described, uses))
+        roles = list(map(self._described, columns.every_use))
         charted = (one for chart in self.charts for one in (chart.striker, chart.target) if one != stats.key)
         roles += [stats.headings[column] for column in dict.fromkeys([*charted, self.magic_type]) if column]
         roles += [f"the chart '{chart.table.label}'" for chart in self.charts]
-        count = (
-            f"{len(stats.rows):,} of the {len(stats.every_class):,}"
-            if stats.unchosen
-            else f"{len(stats.rows):,}"
-        )
+        count = f"{len(stats.rows):,}" + f" of the {len(stats.every_class):,}" * bool(stats.unchosen)
         noun = "class" if len(stats.every_class) == 1 else "classes"
         yield f"Read {count} {noun} from {file}, with {', '.join(roles)}."
         reasons = defaultdict(list)
@@ -129,13 +116,7 @@ class Roster:
 
     def _described(self, use: Use) -> str:
         heading, role = self.stats.headings[use.column], use.role.replace("_", " ")
-        scale = (
-            " in percent"
-            if use.scale == 0.01
-            else f" times {use.scale:g}"
-            if use.scale not in (None, 1)
-            else ""
-        )
+        scale = {1: "", 0.01: " in percent"}.get(factor := use.scale or 1, f" times {factor:g}")
         return heading + f" as {role}" * (heading.lower() != role) + scale
 
     def _read(self) -> None:
@@ -145,21 +126,18 @@ class Roster:
         known += [*self.book.tabs, *(table.text(cell) for table in self.tables for cell in table.aside)]
         self._ignored = {name.casefold(): name for name in names_in(sheet.ignore, known)}
         self.stats = stats = read_rows(self._table_of_classes(), choosing=True)
-        lower = {name.casefold() for name in known}
-        for option, names in (
-            ("ignore", self._ignored.values()),
-            ("column", sheet.meanings("column")),
-            ("row", sheet.meanings("row")),
-        ):
-            for name in names:
-                if name.casefold() not in lower | {
-                    one.casefold() for one in stats.every_name
-                } and not stats.column_called(name):
-                    raise unknown_name(option, name, known)
+        lower = {name.casefold() for name in (*known, *stats.every_name)}
+        named = [("ignore", name) for name in self._ignored.values()]
+        named += [(option, name) for option in ("column", "row") for name in sheet.meanings(option)]
+        for option, name in named:
+            if name.casefold() in lower or stats.column_called(name):
+                continue
+            if name == "HEADING":
+                raise UsageError("--column: write one of the sheet's headings in place of HEADING")
+            raise UsageError(f"--{option}: the sheet has nothing called {name!r}. {suggest(name, known)}")
         if not stats.rows and not stats.questions:
-            raise file_error(
-                self.book.path, "no row is left that is a class", "Check --only, --where and --ignore."
-            )
+            hint = "Check --only, --where and --ignore."
+            raise file_error(self.book.path, "no row is left that is a class", hint)
         self._check_size()
         self._read_columns()
 
@@ -192,7 +170,7 @@ class Roster:
         answers = []
         tiers = [column for column in stats.names if stats.headings[column].lower() in TIERS]
         for column in dict.fromkeys([*tiers, *sorted(stats.names.keys() - stats.numeric)]):
-            groups = Counter(stats.text(row.get(column)).casefold() for row in stats.rows.values())
+            groups = Counter(stats.kinds(column).values())
             fitting = [(value, size) for value, size in groups.items() if value and 2 < size <= most]
             if len(groups) <= _MOST_GROUPS and 2 * len(fitting) > len(groups):
                 value, size = fitting[0]
@@ -209,22 +187,16 @@ class Roster:
         told = {column: role for name, role in meanings.items() if (column := stats.column_called(name))}
         self.columns = columns = Columns(stats, (ignored - told.keys()) & stats.names.keys(), told)
         self._questions.clear()
-        used = [(stats.tab, use.column) for use in columns.of(*columns.uses)]
-        inputs = inputs_of(self.book, used)
-        self.charts = list(
-            self._charts({tab for tab, _ in inputs}, {k.casefold(): v for k, v in meanings.items()})
-        )
+        inputs = inputs_of(self.book, ((stats.tab, column) for column in columns.used))
+        self.charts = list(self._charts({tab for tab, _ in inputs}))
+        effects = {chart.effect for chart in self.charts}
         self.magic_type = self._magic_type()
         if "magic" not in columns and not self.magic_type:
             columns.drop("resistance", "no class does magic damage")
-        if columns.of(*DAMAGE) == columns.of("magic") != [] and all(
-            one.effect == "multiplier" for one in self.charts
-        ):
+        if columns.of(*DAMAGE) == columns.of("magic") != [] and effects <= {"multiplier"}:
             columns.drop("armour", "all the damage is magic")
         missing = ["health"] * ("health" not in columns)
-        missing += ["damage"] * (
-            not columns.of(*DAMAGE) and not any(one.effect == "damage" for one in self.charts)
-        )
+        missing += ["damage"] * (not columns.of(*DAMAGE) and "damage" not in effects)
         if missing and columns.ask_for(missing):  # the rest is asked once that column has its role
             return
         self.idle = dict(self._idle())
@@ -237,22 +209,19 @@ class Roster:
     def _spare_the_rows(self) -> None:
         """Where many cells of a column are wrong, going on without it is better than without their rows."""
         stats, needed = self.stats, {use.column for use in self.columns.of("health", *DAMAGE)}
-        is_skipped = [one.answers[:1] == (SKIP_ROW,) and bool(one.row) for one in stats.questions]
-        counts = Counter(one.cell_column for one in compress(stats.questions, is_skipped))
-        for index in compress(range(len(is_skipped)), is_skipped):
-            column = (question := stats.questions[index]).cell_column
-            if column not in needed and counts[column] > max(len(stats.rows) / 3, 1):
-                stats.questions[index] = replace(
-                    question, answers=(leave_out(stats.headings[column]), SKIP_ROW)
-                )
+        mistakes = {one for one in stats.questions if one.row and one.answers[:1] == (SKIP_ROW,)}
+        counts = Counter(one.cell_column for one in mistakes if one.cell_column not in needed)
+        for index, question in enumerate(stats.questions):
+            if question in mistakes and counts[question.cell_column] > max(len(stats.rows) / 3, 1):
+                answers = leave_out(stats.headings[question.cell_column]), SKIP_ROW
+                stats.questions[index] = replace(question, answers=answers)
 
     def _magic_type(self) -> int:
         """The column that says whose damage is magic, if no column gives magic damage of its own."""
         stats = self.stats
         if "resistance" in self.columns and "magic" not in self.columns:
             for column in sorted(stats.names.keys() - stats.numeric - self.columns.left_out.keys()):
-                words = {*words_of(stats.headings[column])}
-                if "type" in words and words & {"damage", "dmg", "attack"} and stats.magic_rows(column):
+                if _is_type(stats.headings[column], ATTACKING) and stats.magic_rows(column):
                     return column
         return 0
 
@@ -274,18 +243,17 @@ class Roster:
                     yield name, why
             for use in columns.of("attacks"):
                 amount = stats.amounts(use.column).get(name)
-                if (amount and not amount.value) or blank_word(stats, name, use.column):
+                if (amount and not amount.value) or stats.text(row.get(use.column)).lower() in BLANKS:
                     yield name, "it never strikes"
 
-    def _charts(self, read_by_formulas: set[str], told: Mapping[str, str]) -> Iterator[Chart]:
+    def _charts(self, read_by_formulas: set[str]) -> Iterator[Chart]:
         """Also accounts for the tabs that are no chart."""
-        self.left_out = dict.fromkeys(
-            self.book.tabs.keys() - {one.tab for one in self.tables}, "no table of numbers"
-        )
+        told = {name.casefold(): meaning for name, meaning in self.sheet.meanings("column").items()}
         self.left_out = {
-            tab: self.left_out[tab] for tab in self.book.tabs if tab in self.left_out and self.book.tabs[tab]
+            tab: "it counts through formulas" if tab in read_by_formulas else "no table of numbers"
+            for tab, rows in self.book.tabs.items()
+            if rows and all(table.tab != tab for table in self.tables)
         }
-        self.left_out |= dict.fromkeys(self.left_out.keys() & read_by_formulas, "it counts through formulas")
         for table in (table for table in self.tables if table is not self.stats):
             if {table.label.casefold(), table.tab.casefold()} & self._ignored.keys():
                 self.left_out[table.label] = "as you asked"
@@ -308,46 +276,20 @@ class Roster:
                 )
 
     def _with_effect(self, chart: Chart, told: str | None) -> Chart:
-        table, amounts = chart.table, [amount for amount in chart.cells().values() if amount]
-        values = [amount.value for amount in amounts] or [1]
+        table = chart.table
         if told:
-            effect, scale = parse_meaning(told, ("multiplier", "bonus"))
-            chart = replace(chart, effect=effect, scale=scale or 1)
-        elif not self.columns.of(*DAMAGE):
-            chart.effect = "damage"
-        elif any(amount.percent or amount.unit == "x" for amount in amounts):
-            chart.effect = "multiplier"
-        elif "bonus" in words_of(table.label) and all(isinstance(value, int) for value in values):
-            chart.effect = "bonus"
+            chart.effect, scale = parse_meaning(told, ("multiplier", "bonus"))
+            chart.scale = scale or 1
         else:
-            chart.effect = "bonus" if max(values) > _MOST_MULTIPLIER else "multiplier"
-            is_whole = all(isinstance(value, int) for value in values)
-            if 100 in values or (
-                chart.effect == "multiplier" and is_whole and 2 * values.count(0) > len(values)
-            ):
-                meanings = [("bonus", "they are added to the damage")]
-                meanings.insert(
-                    100 not in values,
-                    ("multiplier/100", "they are percentages of it")
-                    if 100 in values
-                    else ("multiplier", "they multiply it"),
-                )
-                answers = (
-                    Answer(label, ("column", f"{table.label}={meaning}")) for meaning, label in meanings
-                )
-                table.ask_about(
-                    table.key, f"what do the numbers of '{table.label}' do to the damage?", *answers
-                )
-        if chart.effect != "bonus" and (chart.effect == "multiplier" or not chart.is_by_class):
+            chart.effect = chart.likely_effect() if self.columns.of(*DAMAGE) else "damage"
+        if chart.effect == "multiplier" or (chart.effect == "damage" and not chart.is_by_class):
             chart.check_is_complete()
-        if (
-            not chart.is_by_class
-            and min(len({*chart.kinds(one).values()}) for one in (chart.striker, chart.target)) > MOST_TYPES
-        ):
+        if not chart.is_by_class and min(len({*kinds.values()}) for kinds in chart.sides) > MOST_TYPES:
             table.ask_about(table.key, f"a chart may have {MOST_TYPES} types", leave_out(table.label))
         return chart
 
 
-def _is_type(heading: str) -> bool:
+def _is_type(heading: str, kinds: set[str] = ATTACKING | DEFENDING) -> bool:
+    """Whether a heading is one such as Damage Type."""
     words = {*words_of(heading)}
-    return "type" in words and bool(words & {"damage", "dmg", "attack", "armour", "armor"})
+    return "type" in words and bool(words & kinds)

@@ -117,20 +117,16 @@ def _limit_or_class(
     table: Table, name: str, line: Row, is_inside: bool, rows: Sequence[tuple[str, Row]]
 ) -> str | None:
     """For a row called Min, Max, Step or Lock."""
-    others = [row for other, row in rows if other.casefold() not in LIMITS]
-    stats = [column for column in table.numeric if all(column in row for row in others)]
+    others = [(other, row) for other, row in rows if other.casefold() not in LIMITS]
+    stats = [column for column in table.numeric if all(column in row for _, row in others)]
     values = {column: table.number(line.get(column)) for column in stats}
     is_lock = LIMITS[name.casefold()] == "lock" and {*values.values()} <= {None, 0, 1}
-    if is_lock or (
-        name.islower() and not any(other.islower() for other, _ in rows if other.casefold() not in LIMITS)
-    ):
+    if is_lock or (name.islower() and not any(other.islower() for other, _ in others)):
         return "limit"
     gaps = sum(value is None for value in values.values())  # a class fills what all the others fill
-    if 2 * gaps >= len(stats) > 0 and not is_inside:
-        return "limit"
     if is_inside and not gaps:
         return "class"
-    if gaps and not is_inside and len(rows) - len(others) > 1:
+    if gaps and not is_inside and (2 * gaps >= len(stats) or len(rows) - len(others) > 1):
         return "limit"
     ends = {LIMITS.get(other.casefold()): row for other, row in rows}
     if (
@@ -142,7 +138,7 @@ def _limit_or_class(
             <= (table.number(row[column]) or 0)
             <= (table.number(ends["max"].get(column)) or math.inf)
             for column in stats
-            for row in others
+            for _, row in others
         )
     ):
         return "limit"

@@ -29,7 +29,7 @@ class Scales:
 
     def settle(self) -> None:
         asked = len(self.table.questions)
-        for use in self.columns.of(*self.columns.uses):
+        for use in self.columns.every_use:
             amounts = self._checked(use)
             if use.role in ("armour", "resistance"):
                 self._armour(use, amounts)
@@ -69,7 +69,7 @@ class Scales:
             elif amount.value < 0 and role not in _MAY_BE_NEGATIVE:
                 hint = "For healing, add a column called Heal." if role in DAMAGE else ""
                 table.mistake(name, use.column, f"{what} cannot be below 0", hint)
-            elif (amount.sides or amount.ends) and role not in (*ROLLED, *["range"] * bool(amount.ends)):
+            elif amount.varies and role not in (*ROLLED, *["range"] * bool(amount.ends)):
                 hint = f"Write the average, {amount.value:g}."
                 table.mistake(name, use.column, f"{what} must be one number", hint)
             elif role == "attacks" and amount.value > _MOST_ATTACKS:
@@ -103,52 +103,48 @@ class Scales:
 
     def _share(self, use: Use, amounts: dict[str, Amount]) -> None:
         """A chance, or armour that stops a share: written as 0.85, as 85% or as 85."""
+        asked = len(self.table.questions)
+        scale = use.scale or self._scale_of_share(use, amounts)
+        use.scale, is_clear = scale, len(self.table.questions) == asked
+        for name, one in amounts.items():
+            if is_clear and use.role in CHANCES and one.value * scale > 1 + 1e-9:
+                message = f"{name}'s {self.table.headings[use.column]} comes to {one.value * scale:.0%}"
+                self.table.mistake(name, use.column, message, "A chance is at most 100%.")
+
+    def _scale_of_share(self, use: Use, amounts: dict[str, Amount]) -> float:
+        """The likeliest scale. If another is likely too, it is asked about."""
         role = f"{use.role}_share" if use.style else use.role
         marked = [name for name, one in amounts.items() if one.percent]
         bare = [one.value for one in amounts.values() if not one.percent and one.value]
         top = max(bare, default=0)
         percent, fraction = (f"{role}/100", f"{top:g} is {top:g}%"), (f"{role}/1", f"{top:g} is {top:.0%}")
-        die = f"{role}/{_LARGEST_DIE}", f"{top:g} is {top:g} in {_LARGEST_DIE}"
-        if use.scale is None:
-            use.scale = 0.01 if top > 1 and not marked else 1
-            if any(one.unit for one in amounts.values()):
-                message = "holds bonuses to a roll, and a bonus is no percentage. Write chances, such as 65%"
-                return self._ask(use, message, ignoring_first=True)
-            if marked and top > 1:
-                return self._mixed(
-                    use, marked if len(marked) < len(bare) else amounts.keys() - marked, amounts
-                )
-            if marked or not bare:
-                pass
-            elif top > 100:
-                out_of = 10 ** math.ceil(math.log10(top))
-                return self._ask(
-                    use,
-                    f"goes up to {top:g}, which is no percentage",
-                    (f"{role}/{out_of}", f"it is out of {out_of:,}"),
-                    ignoring_first=True,
-                )
-            elif self._is_percent(use):
-                if top <= 1 and use.role != "accuracy":
-                    use.scale = 0.01
-                    if min(bare) < 1:
-                        return self._ask(use, "could be in percent, or a share of 1", fraction, percent)
-            elif top > 1 and min(bare) < 1:
-                return self._mixed(use, [name for name, one in amounts.items() if 0 < one.value < 1], amounts)
-            elif use.role == "accuracy" and 1 < top <= _LARGEST_DIE:
-                message = "is too low for percentages. A bonus or a target for a die is no percentage"
-                return self._ask(use, message, percent, die, ignoring_first=True)
-            elif use.role != "accuracy" and min(bare) == top == 1:
-                return self._ask(use, "holds 1, which could be 1% or 100%", percent, fraction)
-            elif use.role == "crit" and len(bare) == len(amounts) and min(bare) >= 1 and top <= 4:
-                return self._ask(
-                    use, "could be a chance in percent, or a multiplier", percent, ignoring_first=True
-                )
-        for name, one in amounts.items():
-            if use.role in CHANCES and one.value * use.scale > 1 + 1e-9:
-                message = f"{name}'s {self.table.headings[use.column]} comes to {one.value * use.scale:.0%}"
-                self.table.mistake(name, use.column, message, "A chance is at most 100%.")
-        return None
+        if any(one.unit for one in amounts.values()):
+            message = "holds bonuses to a roll, and a bonus is no percentage. Write chances, such as 65%"
+            self._ask(use, message, ignoring_first=True)
+        elif marked and top > 1:
+            self._mixed(use, marked if len(marked) < len(bare) else amounts.keys() - marked, amounts)
+        elif marked or not bare:
+            pass
+        elif top > 100:
+            out_of = 10 ** math.ceil(math.log10(top))
+            larger = f"{role}/{out_of}", f"it is out of {out_of:,}"
+            self._ask(use, f"goes up to {top:g}, which is no percentage", larger, ignoring_first=True)
+        elif self._is_percent(use):
+            if top <= 1 and use.role != "accuracy":
+                if min(bare) < 1:
+                    self._ask(use, "could be in percent, or a share of 1", fraction, percent)
+                return 0.01
+        elif top > 1 and min(bare) < 1:
+            self._mixed(use, [name for name, one in amounts.items() if 0 < one.value < 1], amounts)
+        elif use.role == "accuracy" and 1 < top <= _LARGEST_DIE:
+            message = "is too low for percentages. A bonus or a target for a die is no percentage"
+            die = f"{role}/{_LARGEST_DIE}", f"{top:g} is {top:g} in {_LARGEST_DIE}"
+            self._ask(use, message, percent, die, ignoring_first=True)
+        elif use.role != "accuracy" and min(bare) == top == 1:
+            self._ask(use, "holds 1, which could be 1% or 100%", percent, fraction)
+        elif use.role == "crit" and len(bare) == len(amounts) and min(bare) >= 1 and top <= 4:
+            self._ask(use, "could be a chance in percent, or a multiplier", percent, ignoring_first=True)
+        return 0.01 if top > 1 and not marked else 1
 
     def _mixed(self, use: Use, odd: Sequence[str] | set[str], amounts: dict[str, Amount]) -> None:
         noun = "chance" if use.role in CHANCES else "share"
@@ -162,11 +158,8 @@ class Scales:
         if not use.style:
             is_share = self._is_percent(use) or any(one.percent for one in amounts.values())
             use.style = "share" if is_share or 0 < max(values, default=0) * (use.scale or 1) < 1 else "flat"
-            roles = (
-                ("magic",)
-                if role == "resistance" and "magic" in self.columns
-                else ("damage", "dps", "max_damage")
-            )
+            is_magic = role == "resistance" and "magic" in self.columns
+            roles = ["magic"] if is_magic else {*self.columns.hit_roles} - {"magic", "min_damage"}
             hits = sorted(filter(None, (self.columns.value(name, *roles) for name in self.fighters)))
             stopped = sum(bisect.bisect_right(hits, value * (use.scale or 1)) for value in values)
             if use.style == "flat" and max(values, default=0) == 1 and any(value % 1 for value in values):
@@ -188,65 +181,41 @@ class Scales:
     def _other(self, use: Use, amounts: Sequence[Amount]) -> None:
         role, values = use.role, [one.value for one in amounts]
         usual, top = statistics.median(values), max(values)
-        unit = unit_of(self.table.headings[use.column]) or unit_of(amounts[0].unit)
+        unit = unit_of(heading := self.table.headings[use.column]) or unit_of(amounts[0].unit)
         is_marked = any(one.percent for one in amounts)
         is_timed = "range" in self.columns or "regeneration" in self.columns
+        as_it_is = f"{role}/1", "take the numbers as they are"
         if role in ("rate", "cooldown", "crit_multiplier") and any(one.unit == "+" for one in amounts):
-            message = "holds bonuses, and the fight needs the whole amount"
-            self._ask(use, message, (f"{role}/1", "take the numbers as they are"), ignoring_first=True)
+            self._ask(use, "holds bonuses, and the fight needs a total", as_it_is, ignoring_first=True)
             return
         if role == "initiative" and not use.is_told and self._could_be_a_rate(use, values):
             meanings = [("rate", "strikes a second"), ("cooldown", "seconds between strikes")]
-            self._ask(
-                use, "could be the speed of attacks", *meanings, ("initiative", "the higher strikes first")
-            )
+            meanings.append(("initiative", "the higher strikes first"))
+            self._ask(use, "could be the speed of attacks", *meanings)
         elif role == "cooldown" and unit == "ms":
             use.scale = 0.001
         elif role in ("rate", "speed", "regeneration") and unit == "per minute":
             use.scale = 1 / 60
-        elif (
-            role == "rate"
-            and unit in ("ms", "s")
-            and "per" not in self.table.headings[use.column].lower().replace("/", "per")
-        ):
-            self.columns.uses["cooldown"] = self.columns.uses.pop("rate")  # as in "Attack Speed (ms)"
-            use.role, use.scale = "cooldown", 0.001 if unit == "ms" else 1
+        elif role == "rate" and unit in ("ms", "s") and "per" not in heading.lower().replace("/", "per"):
+            self.columns.change_role(use, "cooldown", 0.001 if unit == "ms" else 1)
         elif role == "cooldown" and is_timed and (unit == "ticks" or (not unit and usual > _MOST_IN_SECONDS)):
             meanings = [("cooldown/1000", "milliseconds"), ("cooldown/60", "frames, at 60 a second")]
-            self._ask(
-                use,
-                "has no clear unit of time",
-                *meanings[:: 1 if usual > 200 else -1],
-                ("cooldown/1", "the unit in which speed is measured"),
-            )
+            as_written = "cooldown/1", "the unit in which speed is measured"
+            self._ask(use, "has no clear unit of time", *meanings[:: 1 if usual > 200 else -1], as_written)
         elif role == "rate" and not is_marked and unit != "%" and usual > _MOST_IN_SECONDS:
             meanings = [("rate/60", "strikes a minute"), ("rate/100", "100 is one strike a second")]
-            self._ask(
-                use,
-                "could be a rate, or the time between strikes",
-                *meanings,
-                ("cooldown/1000", "milliseconds between strikes"),
-                ("rate/1", "strikes a second"),
-            )
+            meanings += [("cooldown/1000", "milliseconds between strikes"), ("rate/1", "strikes a second")]
+            self._ask(use, "could be a rate, or the time between strikes", *meanings)
         elif role in ("rate", "splash", "crit_multiplier") and not is_marked and unit == "%":
             use.scale = 0.01
         elif role == "splash" and top > _MOST_SPLASH:
             width = 10 ** math.ceil(math.log10(top / _MOST_SPLASH))
-            self._ask(
-                use,
-                "is too large to be a number of further targets",
-                (f"splash/{width}", f"each {width} strike one more member"),
-                ("splash/1", "it is their number"),
-            )
+            radius = f"splash/{width}", f"each {width} strike one more member"
+            self._ask(use, "is too large to be a number of further targets", radius, as_it_is)
         elif role == "crit_multiplier" and usual >= 100:
             use.scale = 0.01
-        elif role != "splash" and role not in ("rate", "crit_multiplier") and (is_marked or unit == "%"):
-            self._ask(
-                use,
-                "is in percent, and the fight needs an amount",
-                (f"{role}/1", "take the numbers as they are"),
-                ignoring_first=True,
-            )
+        elif role not in ("rate", "splash", "crit_multiplier") and (is_marked or unit == "%"):
+            self._ask(use, "is in percent, and the fight needs an amount", as_it_is, ignoring_first=True)
         plain = (one.value * (use.scale or 1) for one in amounts if one.value and one.unit != "x")
         if role == "crit_multiplier" and not all(1 <= one <= _MOST_CRIT_MULTIPLIER for one in plain):
             message = "does not look like a multiplier such as 1.5 or 200%"
@@ -262,7 +231,7 @@ class Scales:
     def _closing_speed(self) -> None:
         """Range, speed and time must be in units that fit each other."""
         columns = self.columns
-        if "speed" not in columns or (use := columns.of("speed")[0]).scale or not self.fighters:
+        if "speed" not in columns or (use := columns["speed"]).scale or not self.fighters:
             return
         ranges = [columns.value(name, "range") for name in self.fighters]
         speed = statistics.median(columns.value(name, "speed") for name in self.fighters)
@@ -287,6 +256,4 @@ class Scales:
         least = max(prices.values(), default=0) / _MOST_PRICE_RATIO
         for name in (name for name, price in prices.items() if 0 < price < least):
             message = f"{name} costs under a millionth of the dearest class"
-            self.table.mistake(
-                name, self.columns.of("cost")[0].column, message, "Judge them apart, with --where."
-            )
+            self.table.mistake(name, self.columns["cost"].column, message, "Judge them apart, with --where.")

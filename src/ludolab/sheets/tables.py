@@ -73,9 +73,7 @@ class Table:
                 filled.remove(column)
                 self.numeric.discard(column)
                 del self.headings[column]
-        self.own_limits = _limit_columns(
-            self.headings
-        )  # (a column or None for all, a limit) -> its own column
+        self.own_limits = _limit_columns(self.headings)
         self.ids = {column for column in filled if self._is_id(column)} - {self.key}
         self.numeric -= {self.key, *self.ids, *self.own_limits.values()}
         # The columns that may hold stats, and the attribute that each would give.
@@ -87,11 +85,8 @@ class Table:
 
     def spellings(self, column: int) -> tuple[str, ...]:
         """The attributes that a column may give a value to, the likeliest first."""
-        return (
-            self.names[column],
-            identifier(self.headings[column]),
-            "_".join(words_of(self.headings[column])),
-        )
+        heading = self.headings[column]
+        return self.names[column], identifier(heading), "_".join(words_of(heading))
 
     def column_called(self, name: str) -> int | None:
         """By its heading, as it is written or else by its words alone."""
@@ -117,7 +112,8 @@ class Table:
     def is_words(self, line: Row) -> bool:
         """Whether a row has a word in every column of numbers, as a row of types or of units has."""
         cells = (line[column] for column in self.numeric if column in line)
-        is_near_top = number_of(line) <= self.top + 3 and not any(map(has_number, self._above(line)))
+        above = (other for other in self.lines[:3] if number_of(other) < number_of(line))
+        is_near_top = number_of(line) <= self.top + 3 and not any(map(has_number, above))
         return all(
             is_word(cell) and (is_near_top or self.text(cell) == self.headings[cell.column]) for cell in cells
         )
@@ -147,14 +143,13 @@ class Table:
         """The median of a column's first cells."""
         return statistics.median(self.number(line.get(column)) or 0 for line in self.lines[:_SAMPLE])
 
-    def has(self, name: str, column: int) -> bool:
-        return self.text(self.rows[name].get(column)).lower() not in ("", *numbers.BLANKS)
-
     def magic_rows(self, column: int) -> list[str]:
         """The classes for which a column of damage types says magic."""
-        return [
-            name for name, row in self.rows.items() if self.text(row.get(column)).lower().startswith("magic")
-        ]
+        return [name for name, kind in self.kinds(column).items() if kind.startswith("magic")]
+
+    def kinds(self, column: int) -> dict[str, str]:
+        """What a column of text says of each class, in lower case."""
+        return {name: self.text(row.get(column)).lower() for name, row in self.rows.items()}
 
     def drop(self, names: Iterable[str]) -> None:
         """Go on without some classes, and forget what was asked about cells and columns."""
@@ -189,7 +184,11 @@ class Table:
         return self._amounts[column]
 
     def values(self, column: int) -> list[float]:
-        return [amount.value for amount in self.amounts(column).values() if amount]
+        return [amount.value for amount in self.filled(column).values()]
+
+    def filled(self, column: int) -> dict[str, Amount]:
+        """The cells of a column that hold a value, by class."""
+        return {name: amount for name, amount in self.amounts(column).items() if amount}
 
     def differs(self, column: int) -> bool:
         """Whether some classes have other values in a column than others."""
@@ -219,21 +218,15 @@ class Table:
         is_list = self._total_price(cell) is not None and len(re.findall(r"[\d.]+", str(cell.content))) > 1
         if is_list or self.address(name, column) in self.book.merged:
             return True
-        marks = [self.limits.get("lock", {}).get(column)]
-        marks += [self.rows[name].get(self.own_limits.get((which, "lock"), 0)) for which in (column, None)]
-        words = [identifier(word) for cell in marks if cell for word in re.split("[,;]", self.text(cell))]
-        return any(
-            word in (self.names[column], "1", "x", "y", "yes", "true", "all", "lock", "locked")
-            for word in words
-        )
+        marks = map(self.text, self._limit_cells(name, column, "lock"))
+        words = {identifier(word) for text in marks for word in re.split("[,;]", text)}
+        return bool(words & {self.names[column], "1", "x", "y", "yes", "true", "all", "lock", "locked"})
 
     def range(self, name: str, column: int, usual: Range | None) -> Range | None:
         """Where search may move a cell: within the usual range, as far as the sheet sets no limits."""
         row, given, cells = self.rows[name], {}, []
         for limit in Range._fields:
-            if cell := row.get(self.own_limits.get((column, limit), 0)) or self.limits.get(limit, {}).get(
-                column
-            ):
+            for cell in self._limit_cells(name, column, limit)[:1]:
                 cells.append(cell)
                 try:
                     if amount := self._amount(cell, self._mark(column)):
@@ -250,8 +243,10 @@ class Table:
         own = self.number(row[column])
         return found if "min" in given or own is None else found.through(own)
 
-    def _above(self, line: Row) -> Iterator[Row]:
-        return (other for other in self.lines[:3] if number_of(other) < number_of(line))
+    def _limit_cells(self, name: str, column: int, limit: str) -> list[Cell]:
+        """The cells that set a limit on one cell: those in its own row first, then the one for its column."""
+        own = (self.rows[name].get(self.own_limits.get((which, limit), 0)) for which in (column, None))
+        return [cell for cell in (*own, self.limits.get(limit, {}).get(column)) if cell]
 
     def _amount(self, cell: Cell | None, mark: str | None) -> Amount | None:
         if cell is None:
@@ -270,11 +265,8 @@ class Table:
 
     def _total_price(self, cell: Cell) -> float | None:
         is_text = isinstance(cell.content, str) and not cell.content.isdigit()
-        return (
-            total_price(str(cell.content))
-            if is_text and is_price(self.headings.get(cell.column, ""))
-            else None
-        )
+        is_list = is_text and is_price(self.headings.get(cell.column, ""))
+        return total_price(str(cell.content)) if is_list else None
 
     def _mark(self, column: int) -> str | None:
         """Where no number shows the decimal mark, a file with commas between its cells has a point.
@@ -284,19 +276,15 @@ class Table:
         if self.book.decimal_mark or self.book.separator != ",":
             return self.book.decimal_mark
         texts = [str(row[column].content) for row in self.rows.values() if column in row]
-        is_odd = any("." in text for text in texts) and any(
-            text.isdigit() and len(text) > 2 for text in texts
-        )
-        return None if is_odd else "."
+        has_hundreds = any(text.isdigit() and len(text) > 2 for text in texts)
+        return None if has_hundreds and any("." in text for text in texts) else "."
 
     def _unreadable(self, name: str, cell: Cell, error: ValueError) -> None:
         answers: Sequence[Answer] = ()
         hint = "Write one such as 1200, 0.85, 85% or 2d6+1."
         if isinstance(error, numbers.EitherWay):
             answers = _MARKS[::-1] if "." in str(cell.content) else _MARKS
-            hint = (
-                "Write it without a mark between the thousands, or give --decimal point or --decimal comma."
-            )
+            hint = "Write it with no mark between the thousands, or give --decimal point or --decimal comma."
         elif isinstance(error, numbers.SeveralNumbers):
             hint, answers = "Write one number, or give --take first or --take last.", _TAKE
         elif cell.formula:
@@ -337,9 +325,8 @@ class Table:
             is_name = heading in _NAME_HEADINGS or heading.endswith("name")
             is_numbers = column in self.numeric and not (is_name and not all(map(numbers.is_plain, texts)))
             if is_numbers and column == first:  # "2nd Lancers" only begins like a number
-                is_numbers = 2 * sum(self.number(line.get(column)) is not None for line in lines) >= len(
-                    texts
-                )
+                readable = sum(self.number(line.get(column)) is not None for line in lines)
+                is_numbers = 2 * readable >= len(texts)
             is_full = 2 * len({*texts}) > len(lines)
             return is_numbers, heading != "name", not is_full, not is_name, len({*texts}) < len(lines)
 
@@ -354,20 +341,19 @@ class Table:
 def find_tables(book: Book, sheet: Sheet) -> list[Table]:
     """Every table of every tab, those of visible tabs first. Their rows are not yet sorted."""
     tables: list[Table] = []
+    hint = "Copy what you need into a new file."
     for tab in sorted(book.tabs, key=book.hidden_tabs.__contains__):
         lines = list(book.tabs[tab].values())
         width = len(set().union(*lines))
         if len(lines) > MOST_ROWS or width > MOST_COLUMNS or len(lines) * width > 2 * MOST_CELLS:
             message = f"'{tab}' has over {MOST_ROWS:,} rows or {MOST_COLUMNS:,} columns, or too many cells"
-            raise file_error(book.path, message, "Copy what you need into a new file.")
+            raise file_error(book.path, message, hint)
         for count, (titles, head, body) in enumerate(blocks(lines)):
             label = f"{tab} row {max(cell.row for cell in head.values())}" if count else tab
             tables.append(table := Table(book, tab, label, head, body, sheet))
             table.aside[:0] = [cell for line in titles if has_number(line) for cell in line.values()]
             if len(tables) > MOST_TABLES:
-                raise file_error(
-                    book.path, f"a sheet may have {MOST_TABLES} tables", "Keep only what you need."
-                )
+                raise file_error(book.path, f"a sheet may have {MOST_TABLES} tables", hint)
     return [table for table in tables if table.key]
 
 
@@ -375,9 +361,8 @@ def table_called(tables: Sequence[Table], label: str) -> Table:
     for table in tables:
         if table.label.casefold() == label.casefold():
             return table
-    raise UsageError(
-        f"there is no table in a tab called '{label}'. {suggest(label, [t.label for t in tables])}"
-    )
+    hint = suggest(label, (table.label for table in tables))
+    raise UsageError(f"there is no table in a tab called '{label}'. {hint}")
 
 
 def _attribute_names(headings: dict[int, str]) -> dict[int, str]:
@@ -394,7 +379,7 @@ def _attribute_names(headings: dict[int, str]) -> dict[int, str]:
 
 
 def _limit_columns(headings: dict[int, str]) -> dict[tuple[int | None, str], int]:
-    """Columns such as `health max` beside a `health`, and `locked`."""
+    """Columns such as `health max` and `locked`, by the column they bind (None for all) and the limit."""
     columns = {identifier(heading): column for column, heading in headings.items()}
     found: dict[tuple[int | None, str], int] = {}
     for word, column in columns.items():
