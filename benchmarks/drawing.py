@@ -13,7 +13,7 @@ from ludolab.core.game import Game
 from ludolab.report.gif import gif
 from ludolab.report.picture import Painter
 from ludolab.report.replay_player import replay_player
-from ludolab.report.scene import Scenery
+from ludolab.report.scene import Scene
 
 TICKS = 300
 OBSERVATION_CELL = 8  # pixels
@@ -35,7 +35,7 @@ def pasture(side: int, folder: Path) -> Game:
 
 def measure(label: str, game: Game) -> list[str]:
     recording = ludolab.record(game, "random", max_ticks=TICKS).replay.recording
-    painter = Painter(Scenery(recording.game), OBSERVATION_CELL)
+    painter = Painter(Scene(recording.game), OBSERVATION_CELL)
     painting, frames = timed(lambda: sum(bool(painter.paint(state)) for state, _ in moments(recording)))
     row = [label, str(frames), f"{frames / painting:,.0f}"]
     for make in (lambda r: make_replay(r).text(), replay_player, gif):

@@ -9,7 +9,7 @@ from ludolab.api.loading import bundled_games
 from ludolab.arena.replay import moments
 from ludolab.report.appearance import BLACK, Look, draw
 from ludolab.report.picture import Painter, cell_to_fit, stamp
-from ludolab.report.scene import Scenery
+from ludolab.report.scene import Scene
 from ludolab.report.shapes import shapes
 
 LABEL = 30
@@ -31,8 +31,8 @@ def contact_sheet(pictures: dict[str, Image.Image], columns: int, width: int, he
 def in_play(name: str) -> Image.Image:
     recording = ludolab.record(ludolab.load(name, level=1), "planner", max_ticks=36).replay.recording
     *_, (state, _) = moments(recording)
-    scenery = Scenery(recording.game)
-    return Painter(scenery, cell_to_fit(scenery, 250, 170)).paint(state)
+    scene = Scene(recording.game)
+    return Painter(scene, cell_to_fit(scene, 250, 170)).paint(state)
 
 
 if __name__ == "__main__":

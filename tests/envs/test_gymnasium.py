@@ -17,7 +17,7 @@ from gymnasium.vector import AutoresetMode
 import ludolab
 from ludolab.envs import VgdlEnv, VgdlVectorEnv
 from ludolab.report.picture import Painter
-from ludolab.report.scene import Scenery
+from ludolab.report.scene import Scene
 from ludolab.vgdl.game import Action
 
 ID = "ludolab.envs:ludolab/VGDL-v0"
@@ -129,7 +129,7 @@ def test_pixels_are_the_picture_of_each_copy_padded_with_black():
         observations = envs.step(actions)[0]
     for index, observation in enumerate(observations):
         state = envs.game_state(index)
-        picture = Painter(Scenery(state.game), 5).paint(state)
+        picture = Painter(Scene(state.game), 5).paint(state)
         assert np.array_equal(observation, picture.crop((0, 0, 200, 100)))
 
 

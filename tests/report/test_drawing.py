@@ -12,7 +12,7 @@ from ludolab.report.appearance import BOARD
 from ludolab.report.draw_list import CELL
 from ludolab.report.page import page, section
 from ludolab.report.picture import Painter, stamp
-from ludolab.report.scene import Scenery, View
+from ludolab.report.scene import Scene, View
 from ludolab.report.visit_map import visit_map
 
 RULES = """BasicGame
@@ -69,12 +69,12 @@ def test_edits_grow_with_what_changed_and_not_with_the_level():
 
 
 def pasted_by_pillow(painter, state):
-    scenery, image = painter.scenery, Image.new("RGB", painter.size, BOARD)
-    for glyph, *box in scenery.boxes(state).tolist():
-        corner = np.rint(np.multiply(scenery.window()[:2], painter.cell))
+    scene, image = painter.scene, Image.new("RGB", painter.size, BOARD)
+    for glyph, *box in scene.boxes(state).tolist():
+        corner = np.rint(np.multiply(scene.window()[:2], painter.cell))
         edges = np.cumsum(np.reshape(box, (2, 2)), axis=0) * (painter.cell / CELL)
         near, far = (np.rint(edges) - corner).astype(int)
-        made = stamp(scenery.glyphs[glyph], *np.maximum(far - near, 1).tolist())
+        made = stamp(scene.glyphs[glyph], *np.maximum(far - near, 1).tolist())
         image.paste(made, tuple(near.tolist()), made)
     return image
 
@@ -84,7 +84,7 @@ def pasted_by_pillow(painter, state):
 )
 def test_a_kept_painter_paints_what_pillow_would_from_scratch(name, zoom, cell):
     recording = recording_of(name, 40)
-    painter = Painter(Scenery(recording.game, View(zoom)), cell)
+    painter = Painter(Scene(recording.game, View(zoom)), cell)
     for state, _ in moments(recording):
         image = painter.paint(state)
         assert state.tick % 10 or image == pasted_by_pillow(painter, state)
@@ -92,7 +92,7 @@ def test_a_kept_painter_paints_what_pillow_would_from_scratch(name, zoom, cell):
 
 def test_things_are_drawn_where_they_are_unless_invisible(tmp_path):
     game = corridor(tmp_path, "A sc")
-    pixels = np.asarray(Painter(Scenery(game), 10).paint(game.start()))
+    pixels = np.asarray(Painter(Scene(game), 10).paint(game.start()))
     marked = [len(np.unique(cell.reshape(-1, 3), axis=0)) > 1 for cell in np.split(pixels, 4, axis=1)]
     assert marked == [True, False, False, True]
 
@@ -102,7 +102,7 @@ def test_a_sprite_far_larger_than_the_level_is_drawn_until_it_has_left(tmp_path)
     (tmp_path / "train.txt").write_text(rules)
     (tmp_path / "train_lvl0.txt").write_text("s  \nA c")
     state = (game := ludolab.load(tmp_path / "train.txt")).start()
-    painter, shown = Painter(Scenery(game), 10), []
+    painter, shown = Painter(Scene(game), 10), []
     for _ in range(22):
         shown.append(len(painter.paint(state).crop((0, 0, 30, 10)).getcolors(300)) > 1)
         state.step("NIL")
@@ -111,10 +111,10 @@ def test_a_sprite_far_larger_than_the_level_is_drawn_until_it_has_left(tmp_path)
 
 def test_a_large_level_is_followed_up_to_its_edge(tmp_path):
     game = corridor(tmp_path, "A" + " " * 126 + "c")
-    scenery, lefts = Scenery(game), {}
+    scene, lefts = Scene(game), {}
     for state, _ in moments(record(game, walk_right).replay.recording):
-        scenery.boxes(state)
-        lefts[state.tick], _, width, _ = scenery.window()
+        scene.boxes(state)
+        lefts[state.tick], _, width, _ = scene.window()
     assert (width, lefts[0], lefts[60], lefts[127]) == (32, 0, 44.5, 96)
 
 
@@ -140,8 +140,8 @@ def test_a_long_episode_is_thinned_for_a_gif_and_cut_short_for_a_page(tmp_path, 
 
 def test_the_browser_rebuilds_every_scene_in_any_order(open_page):
     recording = recording_of("space-invaders", 130)
-    scenery = Scenery(recording.game)
-    scenes = [scenery.boxes(state).tolist() for state, _ in moments(recording)]
+    scene = Scene(recording.game)
+    scenes = [scene.boxes(state).tolist() for state, _ in moments(recording)]
     player = open_page(page("t", [section("", replay_player.replay_player(recording))])).locator(".film")
     for tick in (len(scenes) - 1, 3, 51, 50, 49, 0):
         shown = player.evaluate(f"film => {{ film.player.seek({tick}); return film.player.scene.boxes }}")
@@ -162,7 +162,7 @@ def test_the_player_works_by_keyboard_and_names_the_rule_that_fired(open_page, t
 def test_the_cells_of_a_hex_board_are_one_width_from_each_neighbour(tmp_path):
     rules = ludolab.load("tic-tac-toe").source.rules.content.replace("square", "hex")
     (file := tmp_path / "hex.sgdl").write_text(rules)
-    cells = Scenery(ludolab.load(file)).cells()
+    cells = Scene(ludolab.load(file)).cells()
     centres = cells[:, 1:3] + cells[:, 3:] / 2
     distances = np.hypot(*(centres - centres[4]).T)
     assert np.flatnonzero(np.isclose(distances, CELL, atol=1)).tolist() == [1, 2, 3, 5, 7, 8]

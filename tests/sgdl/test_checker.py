@@ -229,6 +229,12 @@ def test_a_class_may_start_with_a_capital_of_any_alphabet(source_of, name):
     attribute = name.lower()
     source = source_of(BASE.replace("Unit", name).replace("health", attribute))
     assert not [found for found in check(source) if found.severity == "error"]
-    assert f"class {name}\n    {attribute} = 3" in to_text(parse(source.rules))
+    rules = parse(source.rules)
+    assert parse(Text("printed.sgdl", to_text(rules))) == rules
     [refusal, *_] = check(source_of(BASE, f"class {attribute}"))
     assert "starts with a capital" in refusal.hint
+
+
+def test_a_game_of_the_first_release_may_start_an_attribute_with_such_a_capital(source_of):
+    source = source_of(BASE.replace("gold", "Золото").replace("Unit", '"Рыцарь"'), "score Золото")
+    assert not [found for found in check(source) if found.severity == "error"]

@@ -83,7 +83,7 @@ def test_play_never_writes_to_the_scenery_that_states_share():
 
 
 @pytest.mark.parametrize("write", [wild_game, quarry_game])
-def test_scenery_sleep_and_the_plans_for_crowds_change_nothing(monkeypatch, write):
+def test_scenery_sleep_and_the_collision_plan_change_nothing(monkeypatch, write):
     seeds, quick, sleepy = range(600, 750), [], 0
     for seed, game in wild_games(seeds, write):
         quick.append(course(state := game.start(seed), seed))

@@ -1,7 +1,7 @@
-"""Series of episodes in, one table out."""
+"""Plays series of episodes, and returns one table with a row for each episode."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -15,7 +15,7 @@ from ludolab.core.diagnostics import LudolabError, UsageError
 from ludolab.core.faults import FaultError, describe_fault
 from ludolab.core.forking import require_polars_threads
 from ludolab.core.game import ENDINGS, RESULTS, Game
-from ludolab.core.model import NOBODY
+from ludolab.core.model import NOBODY, joint
 from ludolab.core.player import DEFAULT_BUDGET, Agent
 from ludolab.core.progress import Progress
 from ludolab.core.records import Buffer
@@ -27,7 +27,7 @@ TURN_BASED_TICKS = 10_000
 MAX_TICKS = 10_000_000
 MAX_EPISODES = 10_000_000  # their table takes some 2 GB
 _LEAST_DRAWS = 5  # for each episode: its seed, then each seat's material. Released seeds follow from this.
-_PIECES_A_WORKER = 16
+_CHUNKS_PER_WORKER = 16
 _SLICE_SECONDS = 0.05
 
 Moves = TypeVar("Moves", int, NDArray[np.int32])
@@ -39,8 +39,8 @@ class AgentError(LudolabError):
 
 @dataclass(frozen=True)
 class Series:
-    """Episodes of one line-up. Episode i has a seed that depends on `seed` and i alone, and the game's
-    levels take turns, so two series with the same seed meet the same luck."""
+    """Episodes with the same agents. Episode i has a seed that depends on `seed` and i alone, and the game's
+    levels take turns, so two series with the same seed get the same random draws."""
 
     game: Game
     agents: tuple[Agent, ...]  # one for each seat
@@ -52,7 +52,7 @@ class Series:
 
 
 @dataclass(frozen=True)
-class _Piece:
+class _Chunk:
     """Episodes on one level, for one worker."""
 
     game: Game
@@ -104,15 +104,15 @@ def play(
         require_polars_threads()
     if max_ticks is not None:
         max_ticks = require_between("max_ticks", max_ticks, 1, MAX_TICKS)
-    pieces, labels, dtype = [], [], episode_dtype(max(one.game.players for one in series))
+    chunks, labels, dtype = [], [], episode_dtype(max(one.game.players for one in series))
     for index, one in enumerate(series):
         limit = max_ticks or default_max_ticks(one.game)
-        for level, numbers, episodes in _cut(one, workers.width, dtype):
-            pieces.append(
-                _Piece(one.game.levels[level], one.agents, episodes, budget, limit, actions, attempts)
+        for level, numbers, episodes in _split(one, workers.width, dtype):
+            chunks.append(
+                _Chunk(one.game.levels[level], one.agents, episodes, budget, limit, actions, attempts)
             )
             labels.append(np.stack(np.broadcast_arrays(index, numbers, level), axis=1))
-    played = workers.map(_play_piece, pieces, progress or Progress())
+    played = workers.map(_play_chunk, chunks, progress or Progress())
 
     labelled = np.concatenate(labels)
     order = _order(series, labelled)
@@ -122,7 +122,7 @@ def play(
         np.concatenate([_raw(episodes) for episodes, _ in played]).take(order).view(dtype),
     )
     if actions:
-        taken = [moves for _, of_piece in played for moves in of_piece]
+        taken = [moves for _, of_chunk in played for moves in of_chunk]
         table.hstack([action_lists([taken[row] for row in order]).alias("actions")], in_place=True)
     return table
 
@@ -130,6 +130,11 @@ def play(
 def lineup(episodes: pl.DataFrame, row: int = 0) -> tuple[str, ...]:
     """The name of the agent in each seat of one episode."""
     return episodes.select(r"^agent_\d$").row(row)
+
+
+def joint_move(actions: Iterable[int]) -> int:
+    """The actions of the seats that move now, as the one number that an engine takes."""
+    return sum(joint(0, index, action) for index, action in enumerate(actions))
 
 
 def seat_actions(moves: Moves, seat: int) -> Moves:
@@ -147,10 +152,10 @@ def _raw(records: NDArray[np.void]) -> NDArray[np.void]:
     return records.view(f"V{records.itemsize}")
 
 
-def _cut(
+def _split(
     series: Series, width: int, dtype: np.dtype[np.void]
 ) -> Iterator[tuple[int, NDArray[np.int64], NDArray[np.void]]]:
-    """Cut a series into pieces: the level, episode numbers and blank records of each."""
+    """Split a series into chunks: the level, episode numbers and blank records of each."""
     game = series.game
     require_between("episodes", series.episodes, 1, MAX_EPISODES)
     if len(series.agents) != game.players:
@@ -166,52 +171,52 @@ def _cut(
     drawn = draws[:, 1 : 2 if series.mirrored else 1 + game.players] % max(len(game.materials), 1)
     blanks["materials"][:, : game.players] = series.materials or drawn
     levels = len(game.levels)
-    parts = 1 if width == 1 else -(-width * _PIECES_A_WORKER // levels)
+    parts = 1 if width == 1 else -(-width * _CHUNKS_PER_WORKER // levels)
     for offset in range(min(levels * parts, series.episodes)):
         chosen = slice(offset, None, levels * parts)
         yield int(numbers[offset] % levels), numbers[chosen], _raw(blanks)[chosen].copy().view(dtype)
 
 
-def _play_piece(piece: _Piece, progress: Progress) -> tuple[NDArray[np.void], list[NDArray[np.int32]]]:
-    model, episodes = piece.game.model, _raw(piece.episodes).copy().view(piece.episodes.dtype)
-    players = [agent.player(piece.game, piece.budget) for agent in piece.agents]
+def _play_chunk(chunk: _Chunk, progress: Progress) -> tuple[NDArray[np.void], list[NDArray[np.int32]]]:
+    model, episodes = chunk.game.model, _raw(chunk.episodes).copy().view(chunk.episodes.dtype)
+    players = [agent.player(chunk.game, chunk.budget) for agent in chunk.agents]
     state, seen = Buffer(model.capacity), Buffer(model.capacity)
     match = Match(state=state.address, seen=seen.address, stop=progress.stop.address)
     match.minds[: len(players)] = [player.mind.address for player in players]
-    match.max_ticks, match.attempts, match.failed_seat = piece.max_ticks, piece.attempts, NOBODY
+    match.max_ticks, match.attempts, match.failed_seat = chunk.max_ticks, chunk.attempts, NOBODY
 
     taken: list[NDArray[np.int32]] = []
     done, size = 0, 1
     while done < len(episodes):  # in slices that grow until they are long enough to hide Python's cost
         batch = episodes[done : done + size]
-        room = np.empty(len(batch) * piece.max_ticks if piece.keep_actions else 0, np.int32)
-        match.next_action = room.ctypes.data if piece.keep_actions else 0
+        buffer = np.empty(len(batch) * chunk.max_ticks if chunk.keep_actions else 0, np.int32)
+        match.next_action = buffer.ctypes.data if chunk.keep_actions else 0
         began = time.perf_counter()
         played = play_episodes(model, match, batch.ctypes.data, batch.itemsize, len(batch))
         progress.check()
         if played < len(batch) and match.failed_seat == NOBODY:
-            raise _fault_error(piece, batch[played])
+            raise _fault_error(chunk, batch[played])
         if played < len(batch):
             failure = players[match.failed_seat].failure
             why = f"{type(failure).__name__}: {failure}"
-            name = piece.agents[match.failed_seat].name
-            raise AgentError(f"agent {name} failed in {piece.game.name}: {why}") from failure
-        if piece.keep_actions:
+            name = chunk.agents[match.failed_seat].name
+            raise AgentError(f"agent {name} failed in {chunk.game.name}: {why}") from failure
+        if chunk.keep_actions:
             ends = np.cumsum(batch["ticks"])
-            taken += np.split(room[: ends[-1]].copy(), ends[:-1])
+            taken += np.split(buffer[: ends[-1]].copy(), ends[:-1])
         progress.advance(played)
         done += played
-        if time.perf_counter() - began < _SLICE_SECONDS and room.size < MAX_TICKS:
+        if time.perf_counter() - began < _SLICE_SECONDS and buffer.size < MAX_TICKS:
             size *= 4
     return episodes, taken
 
 
-def _fault_error(piece: _Piece, episode: np.void) -> FaultError:
-    game, agents = piece.game, " against ".join(agent.name for agent in piece.agents)
+def _fault_error(chunk: _Chunk, episode: np.void) -> FaultError:
+    game, agents = chunk.game, " against ".join(agent.name for agent in chunk.agents)
     fielded = [
         " + ".join(game.materials[one]) for one in episode["materials"][: game.players] if game.materials
     ]
-    where = f", in {piece.attempts} episodes in a row of" if piece.attempts > 1 else ", in an episode of"
+    where = f", in {chunk.attempts} episodes in a row of" if chunk.attempts > 1 else ", in an episode of"
     context = f"{where} {agents}" + (f" ({' against '.join(fielded)})" if fielded else "")
     return FaultError([describe_fault(game.source.rules, int(episode["fault"]), context)])
 

@@ -24,12 +24,12 @@ from ludolab.core.pointers import array_at, peek, view
 from ludolab.core.records import F64, I8, I16, I32, I64, Address, Record, dtype_of
 from ludolab.core.streams import Stream, bits, split
 
-SEED_BITS = 48  # so many survive JSON and spreadsheets
+SEED_BITS = 48  # a seed of this size is exact in JSON and in spreadsheets
 _AGENTS_SALT = 0x5851F42D4C957F2D  # keeps the agents' streams apart from the game's own
 
 
 class Episode(Record):
-    """Goes in with its seed and materials, and comes out with the rest."""
+    """The caller sets the seed and materials, and playing fills in the rest."""
 
     seed: I64
     materials: Annotated[list[I16], MAX_PLAYERS]

@@ -12,12 +12,11 @@ import numpy as np
 import polars as pl
 
 from ludolab.arena.building import build
-from ludolab.arena.episodes import lineup, seat_actions
+from ludolab.arena.episodes import joint_move, lineup, seat_actions
 from ludolab.arena.tracing import Recording, recordings
 from ludolab.core.diagnostics import InputError, UsageError, file_error
 from ludolab.core.files import read_text
 from ludolab.core.game import FAULTY, Game, State
-from ludolab.core.model import joint
 from ludolab.core.sharing import shareable_source
 from ludolab.core.source import CLIPS, Source
 
@@ -29,7 +28,7 @@ _RECORD_AGAIN = "Restore the file from a copy, or record the episode again."
 class Replay:
     recording: Recording
     agents: tuple[str, ...]  # who played each seat, if known
-    moves: tuple[list[str], ...]  # by name, which outlasts an action's id: each the mover's, or everyone's
+    moves: tuple[list[str], ...]  # each step's actions by name, since ids may change between releases
     outcome: dict[str, Any]
     checksum: str  # of the scores and of everything's place, at every moment
 
@@ -54,7 +53,7 @@ class Replay:
 
 
 def moments(recording: Recording, log: int = 0) -> Iterator[tuple[State, list[str]]]:
-    """The start, then the state after each step with the move that led to it. It is one state, changing."""
+    """The start, then the state after each step with its move. The same state object is yielded each time."""
     game = recording.game
     state = game.start(int(recording.seed), recording.materials if game.materials else None)
     state.header.log = log
@@ -97,7 +96,9 @@ def replays(game: Game, episodes: pl.DataFrame) -> Iterator[Replay]:
 
 def read_replay(path: str | os.PathLike[str]) -> Replay:
     """Read a replay and play it again. Raises `InputError` unless it plays out exactly as recorded."""
-    data = _upgraded(_read_fields(path))
+    data = _read_fields(path)
+    if data["version"] == 1:  # a value out of range was then clipped, so its game must go on clipping
+        data["game"]["options"][CLIPS] = True
     try:
         game = build(Source.from_json(data["game"]))
         state = game.start(data["seed"], data["materials"])
@@ -120,22 +121,13 @@ def read_replay(path: str | os.PathLike[str]) -> Replay:
     return replay
 
 
-def _upgraded(data: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 was recorded when a value out of range was clipped, so its game must go on clipping."""
-    if data["version"] == 1:
-        data["game"]["options"][CLIPS] = True
-    return data
-
-
 def _step(state: State, move: list[str], path: object) -> int:
     """Play a move if it is legal, and return it as the engine takes it."""
-    seats = range(state.game.players) if state.mover is None else [state.mover]
+    seats = state.movers
     try:
         if state.is_over or len(move) != len(seats):
             raise UsageError("The game is over." if state.is_over else f"It needs {len(seats)} action(s).")
-        action = 0
-        for index, (name, seat) in enumerate(zip(move, seats, strict=True)):
-            action = joint(action, index, state.action_id(name, seat))
+        action = joint_move(map(state.action_id, move, seats))
     except UsageError as error:
         raise file_error(
             path, f"move {state.tick + 1} cannot be played", f"{error} {_RECORD_AGAIN}"

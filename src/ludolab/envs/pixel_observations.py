@@ -13,7 +13,7 @@ from ludolab.envs.task import Task
 from ludolab.report.draw_list import BOX_BYTES, THING_BYTES, arrange
 from ludolab.report.picture import Painter, Stamps
 from ludolab.report.raster import Canvas, paint
-from ludolab.report.scene import Scenery, View, extent
+from ludolab.report.scene import Scene, View, extent
 
 _RENDERED_SIDE = 640  # pixels, unless that leaves less than one to a cell
 _RENDERED_CELL = 48  # at the most
@@ -51,7 +51,7 @@ class Renderer:
     """Paints any level of a task, with `cell` pixels to a cell."""
 
     def __init__(self, task: Task, cell: int) -> None:
-        first = Scenery(task.all_levels[0])  # all levels must draw a sprite type in the same way
+        first = Scene(task.all_levels[0])  # all levels must draw a sprite type in the same way
         self._cell, self._looks, self._stamps = cell, first.looks, Stamps(first)
         width, height = extent(task.shape[1], task.shape[0], hexagonal=first.hexagonal)
         self.frame = round(height * cell), round(width * cell)
@@ -63,8 +63,8 @@ class Renderer:
 
     def painter(self, level: Game) -> Painter:
         if level not in self._painters:
-            scenery = Scenery(level, View(zoom=1), self._looks)
-            self._painters[level] = Painter(scenery, self._cell, self.frame, self._stamps)
+            scene = Scene(level, View(zoom=1), self._looks)
+            self._painters[level] = Painter(scene, self._cell, self.frame, self._stamps)
         return self._painters[level]
 
     def render(self, state: State) -> NDArray[np.uint8]:
@@ -82,18 +82,18 @@ class PixelObserver:
         renderer = Renderer(task, task.cell)
         self.space = spaces.Box(0, 255, (*renderer.frame, 3), np.uint8)
         self.painters = [renderer.painter(level) for level in task.levels]
-        most = max(len(one.scenery.grid) + one.scenery.game.model.most_things for one in self.painters)
+        most = max(len(one.scene.grid) + one.scene.game.model.most_things for one in self.painters)
         self._things, self._boxes = Buffer(most * THING_BYTES), Buffer(most * BOX_BYTES)
         self.observe, self.layouts = observe, list(map(self._layout, self.painters))
 
     def _layout(self, painter: Painter) -> PixelLayout:
-        scenery = painter.scenery
+        scene = painter.scene
         return PixelLayout(
-            model=scenery.game.model,
-            grid=scenery.grid.ctypes.data,
-            cells=len(scenery.grid),
+            model=scene.game.model,
+            grid=scene.grid.ctypes.data,
+            cells=len(scene.grid),
             arrange=arrange.address,
-            scene=scenery.layout.address,
+            scene=scene.layout.address,
             paint=paint.address,
             canvas=painter.canvas.address,
             things=self._things.address,

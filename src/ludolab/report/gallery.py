@@ -20,7 +20,7 @@ from ludolab.report.text import counted, paragraph, text_table
 _MOST_GAMES, _MOST_LEVELS = 10, 20  # on a page
 _MOST_GAME_ROWS, _MOST_LEVEL_ROWS = 20, 30  # in a summary
 _NOUNS = {"mutate": "playable mutant", "random": "playable random game", "evolve": "evolved game"}
-_GLIMPSE_TICKS = 80
+_PREVIEW_TICKS = 80
 _MOST_REASONS = 12
 _COUNTS = ("moves", "ticks", "mechanics", "length")
 
@@ -111,7 +111,7 @@ def _replay(content: Content, title: str, note: str) -> Markup:
         players = " and ".join(dict.fromkeys(result.agents))
         return replay_player(result.script.on(game), title, f"Played by {players}. {note}")
     series = Series(game, (agent("random"),) * game.players, 1)
-    played = play([series], max_ticks=_GLIMPSE_TICKS, actions=True)
+    played = play([series], max_ticks=_PREVIEW_TICKS, actions=True)
     return replay_player(recordings(game, played)[0], title, f"The start of a random episode. {note}")
 
 

@@ -16,7 +16,7 @@ from ludolab.core.game import State
 from ludolab.core.progress import Progress
 from ludolab.report.appearance import BLACK, WHITE
 from ludolab.report.picture import Painter, cell_to_fit, stamp
-from ludolab.report.scene import Scenery, View, caption_cards, status, step_milliseconds
+from ludolab.report.scene import Scene, View, caption_cards, status, step_milliseconds
 
 MOST_FRAMES = 400  # a longer episode skips ticks, and plays that much faster beyond twice this
 _BOARD_SIZE = (720, 480)
@@ -37,12 +37,12 @@ def gif(recording: Recording, view: View | None = None, progress: Progress | Non
         return (state for state, _ in moments(recording) if state.tick % stride == 0 or state.tick == steps)
 
     # The size of a frame depends on the legend and the captions of the whole episode.
-    scenery, most_cards = Scenery(recording.game, view), 0
+    scene, most_cards = Scene(recording.game, view), 0
     for state in shown():
         progress.check()
-        scenery.boxes(state)
+        scene.boxes(state)
         most_cards = max(most_cards, len(state.captions()))
-    layout = _FrameLayout(scenery, min(most_cards, _MOST_CARDS))
+    layout = _FrameLayout(scene, min(most_cards, _MOST_CARDS))
 
     # One palette for all frames stops still parts from flickering, and keeps the file small.
     samples = itertools.islice(shown(), 0, None, math.ceil((steps // stride + 1) / _PALETTE_FRAMES))
@@ -71,26 +71,26 @@ def _palette(frames: list[Image.Image]) -> Image.Image:
 class _FrameLayout:
     """The layout of a frame: a heading, the board, cards and the legend, from top to bottom."""
 
-    def __init__(self, scenery: Scenery, cards: int) -> None:
-        self.scenery = scenery
-        self.painter = Painter(scenery, cell_to_fit(scenery, *_BOARD_SIZE))
+    def __init__(self, scene: Scene, cards: int) -> None:
+        self.scene = scene
+        self.painter = Painter(scene, cell_to_fit(scene, *_BOARD_SIZE))
         self.width = max(self.painter.size[0], _NARROWEST)
         self.card_columns = self.width // _CARD_WIDTH
         self.board_top = _LINE + _MARGIN
         self.cards_top = self.board_top + self.painter.size[1] + _MARGIN
-        self.card_height = _LINE if scenery.has_board else _CARD_HEIGHT + _MARGIN
-        card_rows = cards if scenery.has_board else math.ceil(cards / self.card_columns)
+        self.card_height = _LINE if scene.has_board else _CARD_HEIGHT + _MARGIN
+        card_rows = cards if scene.has_board else math.ceil(cards / self.card_columns)
         self.blank = self._with_legend(self.cards_top + card_rows * self.card_height)
 
     def _with_legend(self, top: int) -> Image.Image:
-        labels = list(self.scenery.legend.items())[:_MOST_LABELS]
+        labels = list(self.scene.legend.items())[:_MOST_LABELS]
         image = Image.new("RGB", (self.width + 2 * _MARGIN, top + _LINE * (len(labels) + 2)), BLACK)
         left, top = self.width, top - _LINE
         for label, glyph in labels:
             length = _ICON + 5 + _text_mask(label).width
             if left + length > self.width:
                 left, top = 0, top + _LINE
-            icon = stamp(self.scenery.glyphs[glyph], _ICON, _ICON)
+            icon = stamp(self.scene.glyphs[glyph], _ICON, _ICON)
             image.paste(icon, (_MARGIN + left, top), icon)
             _write(image, label, _MARGIN + left + _ICON + 5, top, _PALE)
             left += length + _MARGIN
@@ -103,7 +103,7 @@ class _FrameLayout:
         _write(image, state.game.name, _MARGIN, 8, WHITE)
         image.paste(BLACK, (heading_left - _MARGIN, 0, image.width, self.board_top))  # over a long name
         _write(image, heading, heading_left, 8, WHITE if state.is_over else _PALE)
-        if self.scenery.has_board:
+        if self.scene.has_board:
             image.paste(
                 self.painter.paint(state), ((image.width - self.painter.size[0]) // 2, self.board_top)
             )

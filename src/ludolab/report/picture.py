@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw
 from ludolab.core.game import State
 from ludolab.report.appearance import BOARD, Glyph
 from ludolab.report.raster import Canvas, Stamp, paint
-from ludolab.report.scene import Scenery
+from ludolab.report.scene import Scene
 
 _FINEST = 4  # Pillow does not smooth polygons, so they are drawn up to this many times too large
 _FINE_PIXELS = 512
@@ -25,22 +25,22 @@ def stamp(glyph: Glyph, width: int, height: int) -> Image.Image:
     return image.reduce(fine)
 
 
-def cell_to_fit(scenery: Scenery, width: int, height: int) -> int:
+def cell_to_fit(scene: Scene, width: int, height: int) -> int:
     """The pixels to a cell at which the view fits in a frame."""
-    _, _, columns, rows = scenery.window()
+    _, _, columns, rows = scene.window()
     return int(max(min(width / (columns or 1), height / (rows or 1), _LARGEST_CELL), 1))
 
 
 class Stamps:
-    """Glyphs in pixels, made as they are missed. Levels with the same looks can share them."""
+    """Glyphs as pixels, each made when it is first needed. Levels with the same looks can share them."""
 
-    def __init__(self, scenery: Scenery) -> None:
-        self._scenery = scenery
-        self.firsts = np.zeros(scenery.poses, np.int64)
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self.firsts = np.zeros(scene.poses, np.int64)
         self._kept: list[object] = []
 
     def add(self, pose: int, width: int, height: int) -> None:
-        made = self.of(stamp(self._scenery.glyphs[self._scenery.glyph_number(pose)], width, height))
+        made = self.of(stamp(self._scene.glyphs[self._scene.glyph_number(pose)], width, height))
         made.next, self.firsts[pose] = self.firsts[pose], made.address
 
     def of(self, image: Image.Image) -> Stamp:
@@ -59,10 +59,10 @@ class Painter:
     """
 
     def __init__(
-        self, scenery: Scenery, cell: int, frame: tuple[int, int] | None = None, stamps: Stamps | None = None
+        self, scene: Scene, cell: int, frame: tuple[int, int] | None = None, stamps: Stamps | None = None
     ) -> None:
-        self.scenery, self.cell, self._stamps = scenery, cell, stamps or Stamps(scenery)
-        self.size = width, height = tuple(max(round(cells * cell), 1) for cells in scenery.window()[2:])
+        self.scene, self.cell, self._stamps = scene, cell, stamps or Stamps(scene)
+        self.size = width, height = tuple(max(round(cells * cell), 1) for cells in scene.window()[2:])
         self.pixels = np.zeros((*(frame or (height, width)), 3), np.uint8)
         self._hashes = shown, wanted = np.zeros(
             (2, math.ceil(height / cell), math.ceil(width / cell)), np.int64
@@ -83,9 +83,9 @@ class Painter:
 
     def update(self, state: State) -> None:
         """Paint a state on `pixels`."""
-        boxes, canvas = self.scenery.posed(state), self.canvas
-        canvas.left, canvas.top = (round(cells * self.cell) for cells in self.scenery.window()[:2])
-        while not paint(canvas, (spoiled := boxes.copy()).ctypes.data, len(spoiled)):
+        boxes, canvas = self.scene.posed(state), self.canvas
+        canvas.left, canvas.top = (round(cells * self.cell) for cells in self.scene.window()[:2])
+        while not paint(canvas, (scratch := boxes.copy()).ctypes.data, len(scratch)):
             self.add_missing_stamp()
 
     def add_missing_stamp(self) -> None:

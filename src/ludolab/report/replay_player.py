@@ -13,7 +13,7 @@ from ludolab.core.game import Game, State
 from ludolab.report.appearance import BOARD, Glyph
 from ludolab.report.draw_list import CELL
 from ludolab.report.page import render
-from ludolab.report.scene import Boxes, Scenery, View, caption_cards, status, step_milliseconds
+from ludolab.report.scene import Boxes, Scene, View, caption_cards, status, step_milliseconds
 
 MAX_REPLAY_BYTES = 4 * 2**20
 _GLYPH_UNITS = 200
@@ -29,7 +29,7 @@ class FrameEncoder:
     """
 
     def __init__(self, game: Game, view: View | None = None) -> None:
-        self.scenery = Scenery(game, view)
+        self.scene = Scene(game, view)
         self._tally = np.zeros((len(game.rules), TALLY_COLUMNS), np.int32)
         self.log = EventLog(tally=self._tally.ctypes.data)
         self._boxes: Boxes = np.empty((0, 5), np.int32)
@@ -38,38 +38,38 @@ class FrameEncoder:
 
     def header(self) -> dict[str, Any]:
         """What a `Board` is made from."""
-        scenery, game = self.scenery, self.scenery.game
+        scene, game = self.scene, self.scene.game
         return {
-            "width": scenery.width * CELL,
-            "height": scenery.height * CELL,
+            "width": scene.width * CELL,
+            "height": scene.height * CELL,
             "cell": CELL,
             "glyphUnits": _GLYPH_UNITS,
             "background": BOARD,
-            "zoom": scenery.zoom,
+            "zoom": scene.zoom,
             "stepMilliseconds": step_milliseconds(game),
             "rules": [{"line": rule.line, "text": rule.text} for rule in game.rules],
         }
 
     def frame(self, state: State, move: str = "") -> dict[str, Any]:
-        scenery, boxes = self.scenery, self.scenery.boxes(state)
+        scene, boxes = self.scene, self.scene.boxes(state)
         fired = self._tally.sum(axis=1)
         facts = {
             "status": status(state),
             "move": move,
             "cards": caption_cards(state),
-            "focus": [round(length * CELL) for length in scenery.focus],
+            "focus": [round(length * CELL) for length in scene.focus],
             "fired": [
                 [rule, int(fired[rule])]
                 for rule in np.flatnonzero(fired).tolist()
-                if scenery.game.rules[rule].sort != "creation"
+                if scene.game.rules[rule].sort != "creation"
             ],
         }
         frame = {name: value for name, value in facts.items() if self._facts.get(name) != value}
         frame["edits"] = edits(self._boxes, boxes)
-        if fresh := scenery.glyphs[self._glyphs_sent :]:
+        if fresh := scene.glyphs[self._glyphs_sent :]:
             frame["glyphs"] = [flat_glyph(glyph) for glyph in fresh]
-            frame["legend"] = [entry for entry in scenery.legend.items() if entry[1] >= self._glyphs_sent]
-        self._boxes, self._facts, self._glyphs_sent = boxes, facts, len(scenery.glyphs)
+            frame["legend"] = [entry for entry in scene.legend.items() if entry[1] >= self._glyphs_sent]
+        self._boxes, self._facts, self._glyphs_sent = boxes, facts, len(scene.glyphs)
         self._tally[:] = self.log.count = 0
         return frame
 

@@ -63,7 +63,7 @@ def looks_of(game: Game) -> list[Look]:
     return choose_looks(game.kinds, {game.kinds[kind].name: count / area for kind, count in counts.items()})
 
 
-class Scenery:
+class Scene:
     """Lays out the states of one game. Glyphs are made as they are first needed."""
 
     def __init__(self, game: Game, view: View | None = None, looks: Sequence[Look] = ()) -> None:

@@ -13,7 +13,7 @@ from ludolab.report.appearance import BLACK, BOARD, Glyph, mix
 from ludolab.report.draw_list import CELL
 from ludolab.report.page import render
 from ludolab.report.picture import Painter, cell_to_fit, stamp
-from ludolab.report.scene import Scenery, View
+from ludolab.report.scene import Scene, View
 from ludolab.report.shapes import parts
 
 _GRADES = 8
@@ -32,13 +32,13 @@ def visit_map(
 
     Counts are one for each cell of the game's first level, row by row. A game with no board gives no block.
     """
-    scenery = Scenery(game, View(zoom=1))
-    if not scenery.has_board:
+    scene = Scene(game, View(zoom=1))
+    if not scene.has_board:
         return Markup()
-    painter = Painter(scenery, cell_to_fit(scenery, 1280, 960))
+    painter = Painter(scene, cell_to_fit(scene, 1280, 960))
     level = painter.paint(game.start())
     image = Image.blend(level, Image.new("RGB", level.size, BOARD), _FADE)
-    cells, legend = np.rint(scenery.cells() * (painter.cell / CELL)).astype(int), {}
+    cells, legend = np.rint(scene.cells() * (painter.cell / CELL)).astype(int), {}
     for counts, mark, noun in ((np.ravel(visits), _dot, "tick"), (np.ravel(deaths), _cross, "defeat")):
         most = int(counts.max(initial=0))
         # Visits pile up where an agent idles, so a linear scale would show nothing else.

@@ -1,4 +1,4 @@
-"""What to say about a mistake: the likely cause, and how the language puts it."""
+"""Hints for syntax errors: the likely cause, and how SGDL writes the same thing."""
 
 import difflib
 import re
@@ -63,8 +63,8 @@ _ROWS = {
 _VALUE = "An attribute starts as a plain number, true or false, as in: health = 5 in 1..9."
 _SELECTION = "A selection reads: foe: enemy Unit next to self where CONDITION."
 
-# Habits from other languages. The first pattern that is found in the line gives the hint.
-_HABITS = {
+# Syntax from other languages. The first pattern that is found in the line gives the hint.
+_FOREIGN_SYNTAX = {
     r"^(//|--|/\*)|\s//\s*[^\W\d]+\s+\w": "A comment starts with '#'.",
     r"^```": "Leave out the Markdown fence.",
     r"^(game|name|title)\b\W+\w[\w ]*\W*$": "A game is named after its file. Describe it in a comment.",
@@ -150,8 +150,10 @@ def hint(line: str, start: str, found: str, expected: Collection[str]) -> str:
     forms, first = _FORMS[start], re.split(r"\W", line)[0]
     if first in forms and re.match(r"\w+(\s*[-+*]?=|\(.*\)\.)", line):
         return f"'{first}' is a word of the language: choose another name, or write: {forms[first]}."
-    if habit := next((words for pattern, words in _HABITS.items() if re.search(pattern, line)), None):
-        return habit
+    if correction := next(
+        (words for pattern, words in _FOREIGN_SYNTAX.items() if re.search(pattern, line)), None
+    ):
+        return correction
     if stray_first_word(line, start):
         return _on_first_word(line, first, start)
     if start != "statement" and first[:1].isupper():

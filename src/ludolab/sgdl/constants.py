@@ -35,7 +35,7 @@ def _find(ontology: Ontology, name: str) -> Constant:
 
 
 def choices_of(constant: Constant, source: Source) -> tuple[tree.Number, ...]:
-    """What search may give a constant, once any sheet's ranges and locks have had their say."""
+    """The values that a search may give a constant, after applying any sheet's ranges and locks."""
     ranges = source.options.get("sheets", {}).get("ranges", {})
     if constant.name not in ranges:
         return constant.choices

@@ -164,29 +164,28 @@ class _Nodes(lark.Transformer[Token, Any]):
     placement = _makes(lambda kind, owner, span: tree.Create(kind, None, owner, span=span))
 
 
-def _by_first_letter(token: Token) -> Token:
-    """A word that starts with a capital, of any alphabet, names a class. `re` has no pattern for that."""
-    token.type = "CLASS" if token[0] == '"' or token[0].istitle() else "NAME"
-    return token
-
-
 @functools.cache
-def _parser() -> lark.Lark:
+def _parser(any_capital: bool) -> lark.Lark:
+    def classify(word: Token) -> Token:  # `re` has no pattern for a capital of any alphabet
+        is_capital = word[0].istitle() and (any_capital or word[0] <= "Þ")
+        word.type = "CLASS" if is_capital or word[0] == '"' else "NAME"
+        return word
+
     starts = ["declaration", "member", "statement", "legend_entry", "heading", "row"]
     tables = str(cache_folder() / "sgdl-parser")  # Lark checks that they are this grammar's
-    options = {"transformer": _Nodes(), "lexer_callbacks": dict.fromkeys(("CLASS", "NAME"), _by_first_letter)}
+    options = {"transformer": _Nodes(), "lexer_callbacks": {"CLASS": classify, "NAME": classify}}
     return lark.Lark.open("grammar.lark", __file__, parser="lalr", start=starts, cache=tables, **options)
 
 
 def _describe(terminals: set[str]) -> list[str]:
-    spelled = {t.name: f"'{t.pattern.value}'" for t in _parser().terminals if t.pattern.type == "str"}
+    spelled = {t.name: f"'{t.pattern.value}'" for t in _parser(True).terminals if t.pattern.type == "str"}
     return sorted({words for name in terminals if (words := _TERMINALS.get(name) or spelled.get(name))})
 
 
-def parse_line(text: str, number: int, start: str) -> Any:
-    """Parse a line, indentation included, as the grammar's rule `start`."""
+def parse_line(text: str, number: int, start: str, any_capital: bool) -> Any:
+    """Parse a line as the grammar's rule `start`. Without `any_capital`, only Latin-1 has capitals."""
     try:
-        return _parser().parse("\n" * (number - 1) + text, start)
+        return _parser(any_capital).parse("\n" * (number - 1) + text, start)
     except (lark.UnexpectedToken, lark.UnexpectedCharacters) as error:
         raise _explained(error, text, number, start) from None
 

@@ -1,4 +1,4 @@
-"""Text to tree. Each line is parsed by itself, so one mistake never hides the next."""
+"""Parses text into a tree. Each line is parsed by itself, so one mistake never hides the next."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -52,10 +52,19 @@ def parse_leniently(reporter: Reporter) -> tuple[tree.Rules, set[str]]:
     if len(reporter.lines) > MOST_LINES:
         reporter.error(Span(), f"this file is over the limit of {MOST_LINES:,} lines")
         return tree.Rules(()), set()
-    parser = _Parser(reporter)
+    # Release 0.1.0 knew only the capitals of Latin-1, so a stored game may start any name with another.
+    has_others = any(letter > "Þ" and letter.istitle() for letter in set("".join(reporter.lines)))
+    is_old = has_others and not _parses(reporter, True) and _parses(reporter, False)
+    parser = _Parser(reporter, any_capital=not is_old)
     first = reporter.lines[0].strip()
     description = " ".join(first.lstrip("#").split()) if first.startswith("#") else ""
     return tree.Rules(parser.block(parser.outline(), "declaration"), description), parser.lost_words
+
+
+def _parses(reporter: Reporter, any_capital: bool) -> bool:
+    parser = _Parser(Reporter(reporter.file, "\n".join(reporter.lines)), any_capital)
+    parser.block(parser.outline(), "declaration")
+    return not parser.reporter.diagnostics
 
 
 def _depth(root: tree.Node) -> int:
@@ -66,8 +75,8 @@ def _depth(root: tree.Node) -> int:
 
 
 class _Parser:
-    def __init__(self, reporter: Reporter) -> None:
-        self.reporter = reporter
+    def __init__(self, reporter: Reporter, any_capital: bool) -> None:
+        self.reporter, self.any_capital = reporter, any_capital
         self.lost_words: set[str] = set()
 
     def outline(self) -> list[_Line]:
@@ -118,7 +127,7 @@ class _Parser:
         return self._joined(nodes)
 
     def _joined(self, nodes: list[Any]) -> tuple[Any, ...]:
-        """Hang each `else` on the `if` before it. None stands for a line that did not parse."""
+        """Attach each `else` to the `if` before it. None stands for a line that did not parse."""
         joined: list[Any] = []
         branch = None
         for node in reversed([tree.Node(), *nodes]):
@@ -143,7 +152,7 @@ class _Parser:
         if any(_HIDDEN.findall(line.text)):
             hint = "Players see everything: hidden information is not supported."
             raise LineError(line.span, "'hidden' is a reserved word", hint)
-        node = parse_line(line.text, line.number, start)
+        node = parse_line(line.text, line.number, start, self.any_capital)
         if isinstance(node, tree.Attribute) and not (node.value or node.range):
             fault = "opens no block" if line.block else "has no value"
             raise LineError(line.span, f"'{node.name}' {fault}", advice.hint(node.name, start, "", ()))

@@ -1,4 +1,4 @@
-"""Tree to text. Parsing what is printed gives an equal tree."""
+"""Prints a tree as text. Parsing what is printed gives an equal tree."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -30,7 +30,7 @@ def literal_text(literal: tree.Literal) -> str:
 
 
 def _class(name: str) -> str:
-    return name if re.fullmatch(r"[^\W\d]\w*", name) and name[0].istitle() else f'"{name}"'
+    return name if re.fullmatch(r"[A-Z]\w*", name) else f'"{name}"'
 
 
 def _words(*parts: object) -> str:

@@ -47,7 +47,7 @@ class Move:
 
 
 class CompiledGame(Game):
-    """What it takes to read a state."""
+    """The parts of a game that are needed to read its states."""
 
     program: Program
     engine: Engine

@@ -34,7 +34,7 @@ Solved = Mapping[str, Any]  # a metagame's JSON
 
 @dataclass(frozen=True)
 class Effort:
-    """Nothing is sampled, so there is nothing to cut."""
+    """Nothing is sampled, so every effort is the same."""
 
 
 EFFORTS = dict.fromkeys(("quick", "default", "full"), Effort())

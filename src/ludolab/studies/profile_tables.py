@@ -80,7 +80,9 @@ def _published_gap(group: str, figure: str) -> float:
 def _mean(profiles: pl.DataFrame, agent: str, figure: str) -> Estimate | None:
     rows = profiles.filter(agent=agent)
     found = family_mean(rows, figure)
-    if found and figure == "win_rate" and found.low == found.high:  # no win in a sample is no certainty
+    if (
+        found and figure == "win_rate" and found.low == found.high
+    ):  # a sample with no wins does not prove a rate of 0
         return proportion(rows[figure])
     return found.clipped(0, 1) if found and figure != "mean_score" else found
 
@@ -135,12 +137,12 @@ def _separation(gaps: Groups) -> list[Block]:
         for upper, lower in PAIRS
     }
     gap_note = (
-        "A gap is the mean of explorer, mcts and ga, less that of random and do-nothing; the paper's are "
+        "A gap is the mean of explorer, mcts and ga, minus that of random and do-nothing; the paper's are "
         "worked out from its tables. Skill is the figure that ludolab's evaluate gives. Intervals are over "
         "games, with a designed game and its mutants counted as one."
     )
     area_note = (
-        "The chance that a game of the first group has the higher figure: 0.5 is a coin, and 1 is certain."
+        "The chance that a game of the first group has the higher figure: 0.5 is chance, and 1 is certain."
     )
     return [Table("Skill differentiation", means, note=gap_note), Table("AUC", areas, note=area_note)]
 

@@ -68,7 +68,7 @@ def profile(effort: Effort, seed: int, entry: CorpusGame, progress: Progress) ->
         workers=1,
         progress=progress,
     )
-    for agents in (BASELINES, PAPER_AGENTS):  # the quick ones first, before a searcher spends an hour on it
+    for agents in (BASELINES, PAPER_AGENTS):  # quick agents first, to exclude a game before slow ones play it
         result = evaluate(agents)
         [verdict] = result.games
         if verdict.details["faults"]["message"] or (agents is BASELINES and _is_crowded(verdict.profile)):
@@ -88,7 +88,7 @@ def profile(effort: Effort, seed: int, entry: CorpusGame, progress: Progress) ->
 
 
 def _is_crowded(played: Profile) -> bool:
-    """The paper drops a game whose frames are slow. Counts stand in for its clock, so a seed fixes them."""
+    """The paper drops a game whose frames are slow. We count work instead of time, so that results repeat."""
     busiest = max(traced.fired.sum() / max(len(traced.movers), 1) for traced in played.traces)
     return bool(busiest > MOST_FIRINGS)
 

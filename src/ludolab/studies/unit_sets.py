@@ -137,9 +137,7 @@ class UnitSets:
                 "mean of the six": proportion((shares == 1).ravel()),
             }
             rows[name] = {title: Cell(reading) for title, reading in readings.items()}
-        return Table(
-            "Readings of balance", rows, note="The same battles, scored in other ways that one might."
-        )
+        return Table("Readings of balance", rows, note="The same battles, scored in other plausible ways.")
 
     def uncertainty_section(self) -> list[Block]:
         players = dict.fromkeys(player for _, player in self.curves)

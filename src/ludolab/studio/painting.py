@@ -36,20 +36,20 @@ def canvas(source: Source) -> dict[str, Any]:
     if columns * rows > MOST_CELLS:
         raise UsageError(f"The painter takes up to {MOST_CELLS:,} cells. Edit this level as text.")
     encoder = FrameEncoder(game, View(zoom=1))
-    scenery = encoder.scenery
+    scene = encoder.scene
     palette = [
         {
             "symbol": brush.symbol,
             "label": brush.label,
-            "boxes": scenery.stack(brush.contents).tolist(),
+            "boxes": scene.stack(brush.contents).tolist(),
             "onCell": not game.type.is_real_time and brush.symbol != HOLE,
         }
         for brush in brushes
     ]
     return {
         "header": encoder.header(),
-        "glyphs": list(map(flat_glyph, scenery.glyphs)),
-        "cells": scenery.cells().tolist(),
+        "glyphs": list(map(flat_glyph, scene.glyphs)),
+        "cells": scene.cells().tolist(),
         "palette": palette,
         "columns": columns,
         "rows": rows,

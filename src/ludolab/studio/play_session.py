@@ -5,19 +5,19 @@ import json
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from ludolab.agents import NAMES
 from ludolab.api.simulation import as_agents
 from ludolab.arena.building import build
+from ludolab.arena.episodes import joint_move
 from ludolab.arena.replay import make_replay
 from ludolab.arena.seated_agent import SeatedAgent
 from ludolab.arena.tracing import Recording
 from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.core.game import Game, Result
-from ludolab.core.model import joint
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
@@ -79,10 +79,10 @@ class PlaySession:
 
     def describe(self) -> dict[str, Any]:
         """What the page needs to show the game, with a frame for each move that was resumed."""
-        turn_based = self.game.start(self.seed).mover is not None
+        turn_based = not self.game.type.is_real_time
         return {
             "header": self._encoder.header(),
-            "cells": self._encoder.scenery.cells().tolist() if turn_based and self.game.tiling else [],
+            "cells": self._encoder.scene.cells().tolist() if turn_based and self.game.tiling else [],
             "turnBased": turn_based,
             "players": self.players,
             "candidates": [name for name in PLAYER_NAMES if name != Solved.name or turn_based],
@@ -97,8 +97,7 @@ class PlaySession:
             state, game = self._state, self.game
             if state.is_over or len(actions) != game.players:
                 raise UsageError("the game is over" if state.is_over else "give an action for each seat")
-            seats = range(game.players) if state.mover is None else [state.mover]
-            position = self._play([self._action(seat, actions[seat]) for seat in seats])
+            position = self._play([self._action(seat, actions[seat]) for seat in state.movers])
             return position | {"choices": self._choices()}
 
     def replay(self) -> str:
@@ -108,9 +107,7 @@ class PlaySession:
 
     def _play(self, chosen: Sequence[int]) -> dict[str, Any]:
         state = self._state
-        names, move = " / ".join(map(state.action_name, chosen)), 0
-        for index, action in enumerate(chosen):
-            move = joint(move, index, action)
+        names, move = " / ".join(map(state.action_name, chosen)), joint_move(chosen)
         caption = names if state.mover is None else f"Player {state.mover + 1}: {names}"
         self.game.native.step(state.address, move)
         self._moves.append(move)
@@ -146,6 +143,7 @@ class PlaySession:
 
     def _choices(self) -> list[dict[str, Any]] | None:
         """The legal moves, if it is a person's turn."""
-        state = self._state
-        is_their_turn = state.mover in self._people and not state.is_over
-        return move_tree(state) if is_their_turn and isinstance(state, SgdlState) else None
+        state = self._state  # it has a mover only in a game of turns
+        return (
+            move_tree(cast(SgdlState, state)) if state.mover in self._people and not state.is_over else None
+        )

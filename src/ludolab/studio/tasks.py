@@ -28,7 +28,7 @@ from ludolab.studio.jobs import JobResult, Task
 from ludolab.studio.sheets import changed_sheets, own_text
 
 _SAMPLES = ("ice-rink", "tic-tac-toe")
-_GLANCE_EPISODES, _GLANCE_BUDGET = 4, 50
+_FIRST_EPISODES, _FIRST_BUDGET = 4, 50
 _ROUGH_EPISODES, _ROUGH_BUDGET = 10, 100
 
 
@@ -70,10 +70,10 @@ def _evaluate(request: JobRequest, source: Source, progress: Progress) -> Iterat
     game = build(source)
     searcher = "planner" if game.type.is_real_time else "mcts"
     agents = [agent("do-nothing"), agent("random"), agent(searcher)]
-    options = RunOptions(request.seed, _GLANCE_BUDGET, None, Workers(), progress)
-    skill = skill_finding(Profile.play(game, agents, _GLANCE_EPISODES, options))
-    glance = Finding(skill.tone, f"{game.name} {skill.headline}.", skill.detail)
-    yield JobResult({"verdict": asdict(glance), "stage": "First glance"})
+    options = RunOptions(request.seed, _FIRST_BUDGET, None, Workers(), progress)
+    skill = skill_finding(Profile.play(game, agents, _FIRST_EPISODES, options))
+    first = Finding(skill.tone, f"{game.name} {skill.headline}.", skill.detail)
+    yield JobResult({"verdict": asdict(first), "stage": "First glance"})
 
     rough = evaluate(
         game, agents, episodes=_ROUGH_EPISODES, budget=_ROUGH_BUDGET, seed=request.seed, progress=progress

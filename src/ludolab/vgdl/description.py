@@ -1,7 +1,7 @@
-"""A game as its file says it: an immutable tree of words.
+"""The syntax tree of a game file. It is immutable, and its leaves are words.
 
-Values stay text until `resolve` types them. Words read from a file remember where they stood, yet compare
-as plain strings, so a tree can be built or edited with plain strings and `_replace`.
+Values stay text until `resolve` types them. A word from a file knows its position, but compares as a plain
+string. So a tree can be built or edited with plain strings and `_replace`.
 """
 
 from collections.abc import Iterator

@@ -70,7 +70,7 @@ def _is_game(block: _Block) -> bool:
 
 
 def _is_grid(body: str) -> bool:
-    """Whether it begins with a wall, or its rows are about equally long: typed levels are often off."""
+    """Whether a block begins with a wall, or has rows of about equal length, as levels typed by hand do."""
     rows = [row for row in body.split("\n") if row.strip()]
     if len(rows) > 2 and WALL_ROW.fullmatch(rows[0].strip()):
         return True

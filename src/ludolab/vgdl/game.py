@@ -1,4 +1,4 @@
-"""A VGDL game and its states, as Python sees them."""
+"""A VGDL game and its states, for use from Python."""
 
 import ctypes
 import itertools

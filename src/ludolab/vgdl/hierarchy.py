@@ -1,4 +1,4 @@
-"""The SpriteSet as a table of types: who inherits what, whom a name matches, and who is drawn on top."""
+"""The hierarchy of sprite types: what each inherits, which types a name matches, and the drawing order."""
 
 from dataclasses import dataclass, field
 

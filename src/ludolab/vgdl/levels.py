@@ -1,4 +1,4 @@
-"""Level text to a grid of characters."""
+"""Reads a level's text into a grid of characters, and checks it against the game."""
 
 import re
 from collections import Counter
@@ -33,7 +33,7 @@ class Level(NamedTuple):
     def height(self) -> int:
         return len(self.rows)
 
-    def census(self, rules: RuleSet) -> Counter[int]:
+    def sprite_counts(self, rules: RuleSet) -> Counter[int]:
         """How many sprites of each type it asks for."""
         cells = "".join(self.rows)
         counts: Counter[int] = Counter()
@@ -128,7 +128,7 @@ def _warn_of_margins(level: Level, last_line: str, rules: RuleSet, reporter: Wor
 def check_level(
     level: Level, game: Description, rules: RuleSet, reporter: WordReporter, in_game: WordReporter
 ) -> None:
-    """Report what is wrong between a level and its game, in the file where it can be mended."""
+    """Report any mismatch between a level and its game, in the file where it can be corrected."""
     used = set("".join(level.rows))
     for character in sorted(used - rules.symbols.keys() - {" "})[:_MOST_UNMAPPED]:
         if character == "#":
@@ -149,8 +149,10 @@ def check_level(
 
 
 def _check_avatars(level: Level, rules: RuleSet, reporter: WordReporter, in_game: WordReporter) -> None:
-    census = level.census(rules)
-    avatars = sum(count for type_id, count in census.items() if rules.types[type_id].entry.role == "avatar")
+    sprite_counts = level.sprite_counts(rules)
+    avatars = sum(
+        count for type_id, count in sprite_counts.items() if rules.types[type_id].entry.role == "avatar"
+    )
     start = word(level.rows[0], level.lines[0], 1)
     if avatars < rules.players and not has_errors(in_game.diagnostics):
         keys = [
@@ -165,7 +167,7 @@ def _check_avatars(level: Level, rules: RuleSet, reporter: WordReporter, in_game
             f"this level has {avatars} avatars for {rules.players} player(s), so the later ones are left out"
         )
         reporter.warn(start, message, "Remove them, or put no_players=2 on the game line.")
-    elif AVATAR in census and not span_of(rules.types[AVATAR].written.name).line:
+    elif AVATAR in sprite_counts and not span_of(rules.types[AVATAR].written.name).line:
         mapped = {n for made in rules.symbols.values() for n in made}
         own = [n for n, kind in enumerate(rules.types) if kind.entry.role == "avatar" and n != AVATAR]
         if own and mapped.isdisjoint(own):

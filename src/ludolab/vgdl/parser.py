@@ -1,4 +1,4 @@
-"""Text to description. A mistake costs at most its own line, so that one run finds them all."""
+"""Parses text into a description. A mistake affects only its own line, so one run finds them all."""
 
 import itertools
 import re
@@ -123,7 +123,7 @@ def _last_word(words: list[Word], known: Container[str], reporter: WordReporter)
 
 
 def _missing_arrow(line: Line, form: str, known: Container[str], reporter: WordReporter) -> None:
-    """Report a line without '>': a termination gone astray, or else a slip."""
+    """Report a line without '>'. It is a termination in the wrong section, or else a typing mistake."""
     names = line.names(0, len(line.text)) or (line.word(),)
     if names[0] in TERMINATIONS:
         hint = "Put a 'TerminationSet' header on the line above."

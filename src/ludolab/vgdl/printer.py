@@ -1,4 +1,4 @@
-"""Description to text. Parsing the text gives the same description back."""
+"""Prints a description as text. Parsing the text gives the same description back."""
 
 from collections.abc import Iterator
 

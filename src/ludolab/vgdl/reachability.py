@@ -45,12 +45,12 @@ def warn_of_unreachable_endings(
     by_types: dict[frozenset[int], _Changes] = {}
     verdicts: dict[tuple[int, str, str], list[str]] = {}
     for level, file in levels:
-        census = level.census(rules)
-        present = frozenset(census)
+        sprite_counts = level.sprite_counts(rules)
+        present = frozenset(sprite_counts)
         if present not in by_types:
             by_types[present] = _changes(rules, present)
-        verdict = _verdict(rules, winning, *_bounds(rules, census, by_types[present]))
-        if verdict := verdict or _unspawned(rules, census):
+        verdict = _verdict(rules, winning, *_bounds(rules, sprite_counts, by_types[present]))
+        if verdict := verdict or _unspawned(rules, sprite_counts):
             verdicts.setdefault(verdict, []).append(file)
     for (index, message, hint), files in verdicts.items():
         where = f" on {', '.join(files[:3])}{' and more' * (len(files) > 3)}" * (len(files) < len(levels))
@@ -58,7 +58,7 @@ def warn_of_unreachable_endings(
 
 
 def _warn_on_any_level(rules: RuleSet, winning: list[Ending], reporter: WordReporter) -> None:
-    """Warn if each way to win waits for a number to fall that never does, whatever a level holds."""
+    """Warn if every way to win needs a sprite count to fall, and no rule can lower it on any level."""
     lost = _changes(rules, frozenset(n for made in rules.symbols.values() for n in made)).lost
     for ending in winning:
         waits_to_fall = ending.entry.name == "SpriteCounter" or _holds_between(ending) == (0, 0)
@@ -77,7 +77,7 @@ def _can_be_a_win(ending: Ending) -> bool:
 def _verdict(
     rules: RuleSet, winning: list[Ending], fewest: list[int], most: list[float]
 ) -> tuple[int, str, str] | None:
-    """The termination to blame, the warning and its hint, if a level is over at once or hopeless."""
+    """The termination to blame, the warning and its hint, if a level ends at once or cannot be won."""
     gated = any(ending.entry.name == "StopCounter" for ending in rules.endings)
     obstacles: dict[int, str] = {}
     for index, ending in enumerate(rules.endings):
@@ -112,7 +112,7 @@ def _verdict(
     return None
 
 
-def _unspawned(rules: RuleSet, census: Counter[int]) -> tuple[int, str, str] | None:
+def _unspawned(rules: RuleSet, sprite_counts: Counter[int]) -> tuple[int, str, str] | None:
     """Likewise, for a termination that counts sprites which have yet to come from a spawner, by chance."""
     types = rules.types
     for index, ending in enumerate(rules.endings):
@@ -122,9 +122,9 @@ def _unspawned(rules: RuleSet, census: Counter[int]) -> tuple[int, str, str] | N
             continue
         counted = types[ending.types[0]]
         family = set(counted.family)
-        spawners = [types[n] for n in census if family.intersection(made_by(types[n], types))]
+        spawners = [types[n] for n in sprite_counts if family.intersection(made_by(types[n], types))]
         by_chance = spawners and all(spawner.values.get("prob", 1) < 1 for spawner in spawners)
-        if by_chance and family.isdisjoint(census):
+        if by_chance and family.isdisjoint(sprite_counts):
             message = (
                 f"this termination holds from the start{{where}}, unless a '{counted.name}' spawns at once"
             )
@@ -146,19 +146,19 @@ def _holds_between(ending: Ending) -> tuple[float, float]:
     return -math.inf, math.inf
 
 
-def _bounds(rules: RuleSet, census: Counter[int], changes: _Changes) -> tuple[list[int], list[float]]:
+def _bounds(rules: RuleSet, sprite_counts: Counter[int], changes: _Changes) -> tuple[list[int], list[float]]:
     """The fewest and the most live sprites of each type."""
     # What may be lost, or be asked for by the level and not given: surplus avatars and singletons.
     refused = set(changes.lost)
-    avatars = [n for n in census if rules.types[n].entry.role == "avatar"]
-    if sum(census[n] for n in avatars) > rules.players:
+    avatars = [n for n in sprite_counts if rules.types[n].entry.role == "avatar"]
+    if sum(sprite_counts[n] for n in avatars) > rules.players:
         refused.update(avatars)
     for kind in rules.types:
-        if kind.singleton and sum(census.get(n, 0) for n in kind.family) > 1:
+        if kind.singleton and sum(sprite_counts.get(n, 0) for n in kind.family) > 1:
             refused.update(kind.family)
     every = range(len(rules.types))
-    fewest = [0 if n in refused else census.get(n, 0) for n in every]
-    return fewest, [math.inf if n in changes.made else census.get(n, 0) for n in every]
+    fewest = [0 if n in refused else sprite_counts.get(n, 0) for n in every]
+    return fewest, [math.inf if n in changes.made else sprite_counts.get(n, 0) for n in every]
 
 
 def _changes(rules: RuleSet, present: frozenset[int]) -> _Changes:

@@ -1,4 +1,4 @@
-"""Description to rule set: types the values, applies inheritance and defaults, and orders the rules."""
+"""Turns a description into a rule set: types values, applies inheritance and defaults, and orders rules."""
 
 from collections import defaultdict
 from collections.abc import Iterable

@@ -39,7 +39,7 @@ class Section(NamedTuple):
 
 
 def read_lines(content: str, reporter: WordReporter) -> list[Line]:
-    """The lines that say something, or none if they are no game or past the limits."""
+    """The lines that are not blank or comments. Empty if the text is not a game, or is past the limits."""
     lines: list[Line] = []
     for number, raw in enumerate(content.split("\n"), 1):
         code = raw.partition("#")[0].rstrip()
@@ -103,7 +103,7 @@ def _misspelt_header(line: Line, reporter: WordReporter) -> str | None:
 
 
 def tab_width(sections: list[Section], widths: tuple[int, ...]) -> int:
-    """The first of the widths that leaves the fewest lines out of place. No one width reads every file."""
+    """The first tab width that leaves the fewest lines out of place. No single width suits every file."""
 
     def misplaced(tab: int) -> int:
         count = 0

@@ -68,11 +68,11 @@ def _check_keys(definition: Definition, reader: ValueReader) -> None:
 
 
 def check_complete(hierarchy: Hierarchy, rules: RuleSet, reporter: WordReporter) -> None:
-    """Report types that can be created yet lack something. A group may leave it to its children."""
+    """Report types that can be created but lack a required value. A group may leave it to its children."""
     created = {n for made in rules.symbols.values() for n in made}
     created.update(n for maker in rules.types for n in made_by(maker, rules.types))
     created.update(n for maker in rules.effects for n in made_by(maker, rules.types))
-    # The Python engines let a shooter go unarmed, and a chaser wander.
+    # The Python engines allow a shooter with no missile, and a chaser with no target.
     report = reporter.warn if dialects.named(rules.dialect).python else reporter.mistake
     for type_id in sorted(created):
         kind, definition = rules.types[type_id], hierarchy.definitions[type_id]

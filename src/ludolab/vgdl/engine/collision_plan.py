@@ -26,8 +26,8 @@ class CollisionPlan(NamedTuple):
     )
 
 
-def plan_collisions(rules: RuleSet, facts: Facts, census: Counter[int]) -> CollisionPlan:
-    expected, unforeseen = _forecast(rules, facts, census)
+def plan_collisions(rules: RuleSet, facts: Facts, sprite_counts: Counter[int]) -> CollisionPlan:
+    expected, unforeseen = _forecast(rules, facts, sprite_counts)
     lone = (facts.avatars | facts.singletons) & facts.pooled
     others = [number for number in members(facts.pooled & ~lone) if facts.partners[number]]
 
@@ -57,14 +57,14 @@ def _sum(expected: list[float], types: int) -> float:
     return sum(expected[number] for number in members(types))
 
 
-def _forecast(rules: RuleSet, facts: Facts, census: Counter[int]) -> tuple[list[float], int]:
+def _forecast(rules: RuleSet, facts: Facts, sprite_counts: Counter[int]) -> tuple[list[float], int]:
     """The expected number of sprites of each type, and the types that may well exceed it."""
-    expected = [float(census[number]) for number in range(len(rules.types))]
+    expected = [float(sprite_counts[number]) for number in range(len(rules.types))]
     unforeseen = 0
     for maker, kind in enumerate(rules.types):
         made = made_by(kind, rules.types)
-        if "spawnCooldown" in kind.values and census[maker]:
-            rate = census[maker] * min(max(kind.values["prob"], 0), 1) / kind.values["spawnCooldown"]
+        if "spawnCooldown" in kind.values and sprite_counts[maker]:
+            rate = sprite_counts[maker] * min(max(kind.values["prob"], 0), 1) / kind.values["spawnCooldown"]
             for number in made:
                 speed = rules.types[number].values["speed"]
                 expected[number] += rate * (_FLIGHT / speed if speed > 0 else _LIFETIME)

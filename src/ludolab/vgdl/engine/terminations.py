@@ -61,7 +61,7 @@ def multi_sprite_counter_sub_types(game: Tables, state: State, termination: Term
 
 @entry
 def resource_counter(game: Tables, state: State, termination: Termination) -> int:
-    state.recount = True  # resources change without a word
+    state.recount = True  # nothing sets this flag when a resource changes
     avatar, resource = state.avatars[0], termination.stype
     held = amount(game, pooled(state, avatar), resource) if avatar and resource != NONE else 0
     return _end_if(game, state, termination, held >= termination.limit)

@@ -123,8 +123,8 @@ def update_spawn_type(game: Tables, state: State, rule: Rule, first: Sprite, sec
 
 
 @kernel
-def _succeed(game: Tables, state: State, old: Sprite, new: Sprite) -> None:
-    """Give a new sprite another's past, resources and player, and do away with the other."""
+def _replace_sprite(game: Tables, state: State, old: Sprite, new: Sprite) -> None:
+    """Give a new sprite another's last position, resources and player, and remove the other."""
     copy_rect(old.last, new.last)
     for resource in range(game.resource_limits.length):
         holding(game, new, resource).value = max(amount(game, old, resource), 0)
@@ -137,13 +137,13 @@ def _succeed(game: Tables, state: State, old: Sprite, new: Sprite) -> None:
 
 
 @kernel
-def _hand_over(game: Tables, state: State, rule: Rule, old: Sprite, new: Sprite, second: Sprite) -> bool:
+def _transform(game: Tables, state: State, rule: Rule, old: Sprite, new: Sprite, second: Sprite) -> bool:
     if not exists(new):
         return False
     if rule.force_orientation or (new.oriented and old.oriented and faces(new, 0.0, 0.0)):
         face(new, old.facing_x, old.facing_y)
     new.health = old.health
-    _succeed(game, state, old, new)
+    _replace_sprite(game, state, old, new)
     if rule.kill_second and exists(second):
         doom(state, second)
     return True
@@ -154,7 +154,7 @@ def transform_to(game: Tables, state: State, rule: Rule, first: Sprite, second: 
     if first.status & DISABLED:
         return SCORES
     new = _create_on(game, state, rule.stype, first)
-    return outcome_of(_hand_over(game, state, rule, first, new, second))
+    return outcome_of(_transform(game, state, rule, first, new, second))
 
 
 @entry
@@ -162,7 +162,7 @@ def transform_to_all(game: Tables, state: State, rule: Rule, first: Sprite, seco
     for index in range(choose_exact(game, state, rule.stype)):
         old = chosen(state, index)
         new = create_anyway(game, state, rule.stype_to, old.rect.x, old.rect.y)
-        _hand_over(game, state, rule, old, new, second)
+        _transform(game, state, rule, old, new, second)
     return outcome_of(state.chosen.size > 0)
 
 
@@ -175,7 +175,7 @@ def transform_to_random_child(game: Tables, state: State, rule: Rule, first: Spr
     number = item(game, family, drawn + (drawn >= rank_in(game, rule.stype, rule.stype)))
     if not type_at(game, number).has_class:
         return SCORES
-    return outcome_of(_hand_over(game, state, rule, first, _create_on(game, state, number, first), second))
+    return outcome_of(_transform(game, state, rule, first, _create_on(game, state, number, first), second))
 
 
 @entry
@@ -185,7 +185,7 @@ def transform_if_count(game: Tables, state: State, rule: Rule, first: Sprite, se
     if number == NONE:
         return UNCOUNTED | NO_ELSE
     new = create_anyway(game, state, number, first.rect.x, first.rect.y)
-    _hand_over(game, state, rule, first, new, second)
+    _transform(game, state, rule, first, new, second)
     return DONE | NO_ELSE if holds else CHANGED | UNCOUNTED
 
 
@@ -195,7 +195,7 @@ def _swap_for(game: Tables, state: State, old: Sprite, number: int) -> Sprite:
     if exists(new):
         if new.oriented and old.oriented:
             face(new, old.facing_x, old.facing_y)
-        _succeed(game, state, old, new)
+        _replace_sprite(game, state, old, new)
     return new
 
 
