@@ -13,7 +13,6 @@ import optuna
 
 import ludolab
 from ludolab.api.balance import Balance
-from ludolab.api.results import text_table
 from ludolab.api.unit_sets import evolve_units
 from ludolab.balancing.evaluator import Trial
 from ludolab.balancing.goal import Estimates
@@ -21,6 +20,7 @@ from ludolab.balancing.parameters import Changes, Tunable
 from ludolab.balancing.proposer import USUAL_CHANGES
 from ludolab.core.game import Game
 from ludolab.core.progress import Progress
+from ludolab.report.text import text_table
 from ludolab.solvers.limits import NotEnumerable
 
 SEEDS = range(10)

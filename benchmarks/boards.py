@@ -7,8 +7,8 @@ from statistics import median
 from typing import Any
 
 from ludolab.api.boards import Boards, generate_board
-from ludolab.api.results import text_table
 from ludolab.generation.boards.parser import load_spec
+from ludolab.report.text import text_table
 
 SEEDS = range(10)
 

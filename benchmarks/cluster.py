@@ -12,9 +12,9 @@ import distributed
 import numpy as np
 
 import ludolab
-from ludolab.api.results import text_table
 from ludolab.arena.workers import Workers
 from ludolab.core.progress import Progress
+from ludolab.report.text import text_table
 
 TASKS = 16  # in each call: all that ludolab makes for two threads
 LOCAL = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")

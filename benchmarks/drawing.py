@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import ludolab
-from ludolab.api.results import text_table
 from ludolab.arena.replay import make_replay, moments
 from ludolab.core.game import Game
 from ludolab.report.gif import gif
 from ludolab.report.picture import Painter
 from ludolab.report.replay_player import replay_player
 from ludolab.report.scene import Scene
+from ludolab.report.text import text_table
 
 TICKS = 300
 OBSERVATION_CELL = 8  # pixels

@@ -11,8 +11,8 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 
-from ludolab.api.results import text_table
 from ludolab.envs import SgdlEnv, VgdlParallelEnv
+from ludolab.report.text import text_table
 
 ID = "ludolab.envs:ludolab/VGDL-v0"
 ARCADE = ("labyrinth", "meteor-run", "space-invaders")

@@ -21,7 +21,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import ludolab
-from ludolab.api.results import text_table
+from ludolab.report.text import text_table
 
 ORCHARD = """BasicGame
   SpriteSet

@@ -110,7 +110,7 @@ def main() -> None:
         with ProcessPoolExecutor(1) as pool:
             every = pool.submit(prepared, folder).result()
         rows = [[name, *measured(arguments)] for name, arguments in every]
-    from ludolab.api.results import text_table
+    from ludolab.report.text import text_table
 
     print(text_table(["Job", "Seconds", "CPU seconds", "MB", "Exit status"], rows))
 

@@ -34,6 +34,16 @@ def test_a_wrong_number_is_refused_by_name(corridor, call, wrong):
 
 
 @pytest.mark.parametrize(
+    "name",
+    ["simulate", "evaluate", "metagame", "balance", "evolve_units", "generate_games", "generate_levels"],
+)
+@pytest.mark.parametrize("wrong", [{"budget": 0}, {"max_ticks": 1.5}, {"seed": "1"}, {"workers": 0}])
+def test_every_function_checks_the_shared_options(name, wrong):
+    with pytest.raises(ludolab.UsageError, match=next(iter(wrong))):
+        getattr(ludolab, name)("duel", **wrong)
+
+
+@pytest.mark.parametrize(
     "call",
     [
         lambda: ludolab.simulate(None),

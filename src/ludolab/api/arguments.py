@@ -1,10 +1,32 @@
-"""Numbers that the public functions share, checked and made plain, since NumPy's do not fit in JSON."""
+"""Checks the arguments that the public functions share, and makes NumPy's numbers plain for JSON."""
 
 import numbers
+from typing import Any
 
 from ludolab.agents.catalogue import MAX_BUDGET
-from ludolab.arena.episodes import MAX_EPISODES, require_between
+from ludolab.arena.episodes import MAX_EPISODES, MAX_TICKS, require_between
+from ludolab.arena.workers import Workers
 from ludolab.core.diagnostics import UsageError
+from ludolab.core.player import DEFAULT_BUDGET
+from ludolab.core.progress import Progress, worker_count
+from ludolab.evaluation.run_options import RunOptions
+
+
+def run_options(
+    seed: int,
+    workers: int | None,
+    cluster: Any,
+    progress: Progress | None,
+    budget: int = DEFAULT_BUDGET,
+    max_ticks: int | None = None,
+) -> RunOptions:
+    return RunOptions(
+        checked_seed(seed),
+        require_between("budget", budget, 1, MAX_BUDGET),
+        None if max_ticks is None else require_between("max_ticks", max_ticks, 1, MAX_TICKS),
+        Workers(None if workers is None else worker_count(workers), cluster),
+        progress or Progress(),
+    )
 
 
 def checked_seed(seed: object) -> int:
@@ -13,9 +35,5 @@ def checked_seed(seed: object) -> int:
     return int(seed)
 
 
-def checked_budget(budget: int) -> int:
-    return require_between("budget", budget, 1, MAX_BUDGET)
-
-
-def checked_episodes(episodes: int) -> int:
-    return require_between("episodes", episodes, 1, MAX_EPISODES)
+def checked_episodes(episodes: int | None) -> int | None:
+    return None if episodes is None else require_between("episodes", episodes, 1, MAX_EPISODES)

@@ -1,21 +1,20 @@
 """`balance`: what is the smallest change that fixes it?"""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ludolab.agents import AgentSpec
 from ludolab.agents.importing import import_callable
-from ludolab.api.arguments import checked_budget, checked_episodes, checked_seed
+from ludolab.api.arguments import checked_episodes, run_options
 from ludolab.api.loading import GameLike, PathLike, as_game
 from ludolab.api.patching import game_files, rule_diff, rule_text
-from ludolab.api.results import Report, findings_text, paragraph, text_table
+from ludolab.api.results import Report
 from ludolab.api.saving import Files, OutputFolder
 from ludolab.api.simulation import as_agents
 from ludolab.arena.episodes import require_between
-from ludolab.arena.workers import Workers
 from ludolab.balancing import findings as wording
 from ludolab.balancing.configuration import DEFAULT, configure, default_evaluations, target_name
 from ludolab.balancing.evaluator import Evaluator, Fitness
@@ -27,21 +26,12 @@ from ludolab.core.game import Game
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
 from ludolab.core.source import Value
-from ludolab.evaluation.run_options import RunOptions
 from ludolab.measures.findings import Finding
-from ludolab.report.balance import (
-    alternative_table,
-    balance_page,
-    change_table,
-    sensitivity_table,
-    target_table,
-)
-from ludolab.report.sheets import sheet_findings
+from ludolab.report.balance import balance_page, balance_text
 from ludolab.search.loop import Search
 from ludolab.sheets import notes
 
 MOST_CHANGES = 500
-_LEVERS_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -111,30 +101,10 @@ class Balance(Report):
         }
 
     def summary(self) -> str:
-        result, game = self.result, self.evaluator.game
-        parts = [
-            findings_text(sheet_findings(game)),
-            paragraph(self.verdict),
-            text_table(*change_table(game, result)) if len(self.changes) > wording.MOST_LISTED else "",
-            findings_text(wording.findings(self.evaluator, result)),
-            text_table(*target_table(self.evaluator, result)),
-        ]
-        if rows := alternative_table(game, result).rows:
-            told = (
-                Finding("good" if met == "yes" else "bad", f"{count}: {what}.", f"Farthest: {metric}.")
-                for count, met, metric, what in rows
-            )
-            parts.append(
-                f"The best balance for each number of changes (+ meets the goal):\n{findings_text(told)}"
-            )
-        if result.sensitivities:
-            parts.append(text_table(*sensitivity_table(game, result, _LEVERS_SHOWN)))
-        parts.append(paragraph(wording.method(self.evaluator, self.evaluations)))
-        return "\n\n".join(filter(None, parts))
+        return balance_text(self.evaluator, self.result, self.evaluations)
 
     def html(self) -> str:
-        method = wording.method(self.evaluator, self.evaluations)
-        return balance_page(self.evaluator, self.result, method, self.diff)
+        return balance_page(self.evaluator, self.result, self.evaluations, self.diff)
 
     def files_for(self, folder: OutputFolder) -> Files:
         """The changed game's files come first. They go into `balanced`, unless others are there."""
@@ -162,33 +132,16 @@ def named_functions(names: Sequence[str]) -> dict[str, Fitness]:
     }
 
 
-def open_search(
-    evaluator: Evaluator,
-    asked: Mapping[str, Any],
-    folder: PathLike | None,
-    options: RunOptions,
-    **budget: Any,
-) -> Search:
-    source = evaluator.game.source
-    identity = {
-        **asked,
+def search_identity(evaluator: Evaluator, seed: int) -> dict[str, Any]:
+    """What a stored search depends on, besides what it looks for."""
+    source, limits = evaluator.game.source, (evaluator.budget, evaluator.max_ticks, evaluator.positions)
+    return {
         "game": [source.rules.content, [level.content for level in source.levels], source.settings],
-        "measuring": [
-            evaluator.metrics,
-            evaluator.agents,
-            evaluator.samples,
-            evaluator.budget,
-            evaluator.max_ticks,
-            evaluator.positions,
-        ],
+        "measuring": [evaluator.metrics, evaluator.agents, evaluator.samples, *limits],
         "functions": evaluator.functions,
-        "seed": options.seed,
+        "seed": seed,
+        "sheets": [evaluator.playout_episodes, evaluator.derived.digests],
     }
-    if (
-        evaluator.playouts or evaluator.derived.sheets
-    ):  # other searches keep the identity that they were stored with
-        identity["sheets"] = [evaluator.playout_episodes, evaluator.derived.digests]
-    return Search(identity, folder, workers=options.workers, progress=options.progress, **budget)
 
 
 def _finite(bound: float) -> float | None:
@@ -241,9 +194,8 @@ def balance(
     if goal is not None:
         functions["goal"] = import_callable(goal, Path.cwd()) if isinstance(goal, str) else goal
         texts.append("goal<=0")
-    seed, budget = checked_seed(seed), checked_budget(budget)
     params = tunable_parameters(game, vary, lock)
-    options = RunOptions(seed, budget, max_ticks, Workers(workers, cluster), progress or Progress())
+    options = run_options(seed, workers, cluster, progress, budget, max_ticks)
     chosen, evaluator = configure(
         game,
         texts or [DEFAULT],
@@ -251,15 +203,16 @@ def balance(
         tolerance=tolerance,
         exact=exact,
         agents=as_agents(agents),
-        episodes=None if episodes is None else checked_episodes(episodes),
+        episodes=checked_episodes(episodes),
         options=options,
     )
     usual, spend_all = default_evaluations(evaluator), evaluations is not None or seconds is not None
     params = with_prices(params, evaluator.experiment.prices if evaluator.experiment else ())
     asked = {"job": "balance", "targets": chosen.targets, "knobs": params, "max_changes": max_changes}
     most = evaluations if spend_all else usual
-    with open_search(evaluator, asked, folder, options, evaluations=most, seconds=seconds) as search:
-        result = BalanceSearch(search, evaluator, chosen, seed).run(
+    identity = asked | search_identity(evaluator, options.seed)
+    with Search(identity, folder, most, seconds, options.workers, options.progress) as search:
+        result = BalanceSearch(search, evaluator, chosen, options.seed).run(
             params, max_changes, most or usual, spend_all
         )
     return Balance(result, evaluator, search.evaluated, game_files(evaluator.variant(result.best.changes)))

@@ -10,12 +10,11 @@ from typing import Any, Literal, Self
 from markupsafe import Markup
 
 from ludolab.agents import agent
-from ludolab.api.arguments import checked_seed
+from ludolab.api.arguments import run_options
 from ludolab.api.generated import Generated
 from ludolab.api.loading import PathLike, load
 from ludolab.api.saving import OutputFolder
 from ludolab.arena.episodes import require_between
-from ludolab.arena.workers import Workers
 from ludolab.core.diagnostics import LudolabError, UsageError, file_error, suggest
 from ludolab.core.lazy import lazy
 from ludolab.core.progress import Progress
@@ -127,7 +126,7 @@ def generate_board(
         episodes: that confirm each board's fairness. The search plays some four times as many.
         folder: where to store the search as it goes, so that the same call resumes it.
     """
-    seed = checked_seed(seed)
+    options = run_options(seed, workers, cluster, progress)
     read, own = _weighted(load_spec(spec), heuristics or {}, weights or {})
     count = (4 if method == "annealing" else 1) if count is None else count
     require_between("count", count, 1, MAX_BOARDS)
@@ -140,14 +139,11 @@ def generate_board(
         "method": job.method,
         "count": count,
         "play": trial,
-        "seed": seed,
+        "seed": options.seed,
     }
     budget = None if seconds else count
-    pool = Workers(workers, cluster)
-    with Search(
-        identity, folder, evaluations=budget, seconds=seconds, workers=pool, progress=progress
-    ) as search:
-        runs = Runs(job, search, seed)
+    with Search(identity, folder, budget, seconds, options.workers, options.progress) as search:
+        runs = Runs(job, search, options.seed)
         playtest = FairnessSearch(runs, trial) if trial else None
         found = (playtest or runs).best(count)
     if runs.failures and not found[0].is_legal:

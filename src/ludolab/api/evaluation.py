@@ -1,8 +1,7 @@
 """`evaluate`: is this game any good, and why?"""
 
 import functools
-import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from ludolab.agents import AgentSpec
-from ludolab.api.arguments import checked_budget, checked_episodes, checked_seed
+from ludolab.api.arguments import checked_episodes, run_options
 from ludolab.api.loading import (
     GameLike,
     Level,
@@ -20,12 +19,10 @@ from ludolab.api.loading import (
     named_apart,
     read_source,
 )
-from ludolab.api.results import Report, findings_text, paragraph, text_table
+from ludolab.api.results import Report
 from ludolab.api.simulation import distinct_agents
 from ludolab.arena.building import build
-from ludolab.arena.episodes import MAX_TICKS, require_between
 from ludolab.arena.replay import replays
-from ludolab.arena.workers import Workers
 from ludolab.core.diagnostics import Diagnostic, InputError, UsageError
 from ludolab.core.files import Text
 from ludolab.core.game import Game
@@ -35,18 +32,14 @@ from ludolab.core.progress import Progress
 from ludolab.core.sharing import files_of, shareable_data, shareable_diagnostic
 from ludolab.core.source import Source, Value
 from ludolab.evaluation.game_evaluation import MOST_DETAILED, GameEvaluation, evaluate_game, ranked
-from ludolab.evaluation.metrics import METRICS
 from ludolab.evaluation.playtest import EvaluationSettings
 from ludolab.evaluation.requirements import Requirement, RequirementResult
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding
-from ludolab.measures.profile import PROFILE_COLUMNS, AgentProfile, pooled_profiles
-from ludolab.report.sheets import split_findings
+from ludolab.measures.profile import AgentProfile, pooled_profiles
+from ludolab.report.evaluation_text import evaluation_text
 from ludolab.report.tables import TableFormat, table_file
-
-_NAMESAKE = re.compile(r" \(\d+\)$")  # see `named_apart`
-_MOST_TOLD = 10  # games in a summary, beyond which each gets only its row of the ranking
 
 
 @dataclass(frozen=True)
@@ -117,24 +110,9 @@ class Evaluation(Report):
         return list(dict.fromkeys([*files, *(one.file for one in self.diagnostics)]))
 
     def summary(self) -> str:
-        told = self.games if len(self.games) <= _MOST_TOLD else ()
-        parts = [part for evaluation in told for part in _game_text(evaluation)]
-        if len(self.games) > 1:
-            rows = [(one.name, one.skill or "-", "; ".join(one.flaws)) for one in ranked(self.games)]
-            parts += [
-                f"Over all {len(rows)} games:",
-                _profile_text(self.agents),
-                text_table(("ranking", "skill", "flaws"), rows),
-            ]
-        namesakes = {one.name: _file_as_given(one.source) for one in self.games if _NAMESAKE.search(one.name)}
-        if len(set(namesakes.values())) > 1:
-            parts.append("\n".join(f"{name} is {file}" for name, file in namesakes.items()))
-        parts.append(f"Brackets hold 95% intervals. Seed {self.seed}, {self.budget:,} steps a move.")
-        if checked := [one for one in self.requirements if told or not one.met]:
-            parts.append("\n".join(map(str, checked)))
-        if self.diagnostics:
-            parts.append("\n".join(["These could not be judged:", *map(str, self.diagnostics)]))
-        return "\n\n".join(parts)
+        files = {one.name: _file_as_given(one.source) for one in self.games}
+        method = f"Brackets hold 95% intervals. Seed {self.seed}, {self.budget:,} steps a move."
+        return evaluation_text(self.games, self.agents, files, method, self.requirements, self.diagnostics)
 
     def html(self) -> str:
         from ludolab.report.evaluation import evaluation_page
@@ -205,14 +183,11 @@ def evaluate(
     if (level is not None or set or lenient or dialect) and any(isinstance(game, Game) for game in given):
         raise UsageError("level, set, lenient and dialect cannot change a loaded game: give them to `load`")
     read = functools.partial(read_source, level=level, set=set, lenient=lenient, dialect=dialect)
-    settings = EvaluationSettings(
-        None if agents is None else distinct_agents(agents),
-        None if episodes is None else checked_episodes(episodes),
-        None if budget is None else checked_budget(budget),
+    options = run_options(
+        seed, workers, cluster, progress, DEFAULT_BUDGET if budget is None else budget, max_ticks
     )
-    seed = checked_seed(seed)
-    max_ticks = None if max_ticks is None else require_between("max_ticks", max_ticks, 1, MAX_TICKS)
-    options = RunOptions(seed, DEFAULT_BUDGET, max_ticks, Workers(workers, cluster), progress or Progress())
+    players = None if agents is None else distinct_agents(agents)
+    settings = EvaluationSettings(players, checked_episodes(episodes), budget and options.budget)
     texts = [require] if isinstance(require, str) else require
     requirements = [one for text in texts for one in Requirement.parse(text)]
 
@@ -229,7 +204,7 @@ def evaluate(
         requirement.check(evaluation) for evaluation in evaluations for requirement in requirements
     )
     most = max(evaluation.budget for evaluation in evaluations)
-    return Evaluation(tuple(evaluations), seed, most, checked, tuple(diagnostics))
+    return Evaluation(tuple(evaluations), options.seed, most, checked, tuple(diagnostics))
 
 
 def _evaluate_several(
@@ -275,39 +250,3 @@ def _game_row(evaluation: GameEvaluation) -> dict[str, Any]:
         ends = estimate.to_json() if estimate.is_known else {}
         row |= {name: ends.get("value"), f"{name}_low": ends.get("low"), f"{name}_high": ends.get("high")}
     return row | {f"{name}.win_rate": one.win_rate.value for name, one in evaluation.agents.items()}
-
-
-def _game_text(evaluation: GameEvaluation) -> Iterator[str]:
-    sheet_notes, findings = split_findings(evaluation.findings, evaluation.source)
-    if sheet_notes:
-        yield findings_text(sheet_notes)
-    yield paragraph(evaluation.headline)
-    if findings:
-        yield findings_text(findings)
-    if multiplayer := evaluation.multiplayer:
-        self_plays = [f"{one.agent.name} ({len(one.episodes)})" for one in multiplayer.self_plays]
-        rows = [
-            [name, *(format(one, METRICS[name].spec) for one in estimates.values())]
-            for name, estimates in multiplayer.measures.items()
-        ]
-        yield text_table(["self-play (episodes)", *self_plays], rows)
-        for title, matches in (
-            ("ladder", multiplayer.ladder),
-            ("agent against agent", multiplayer.head_to_head),
-        ):
-            if matches:
-                shares = [(" v ".join(pair), f"{share:.0%}") for pair, share in matches.shares.items()]
-                yield text_table((title, "share of wins"), shares)
-    if evaluation.has_figures:
-        yield _profile_text(
-            evaluation.agents, f"against {evaluation.profile.opponent}" if multiplayer else "agent"
-        )
-
-
-def _profile_text(profiles: Mapping[str, AgentProfile], corner: str = "agent") -> str:
-    shown = dict(list(PROFILE_COLUMNS.items())[:4])
-    rows = [
-        [agent, *(format(getattr(profile, name), spec) for name, (_, spec) in shown.items())]
-        for agent, profile in profiles.items()
-    ]
-    return text_table([corner, *(title.lower() for title, _ in shown.values())], rows)

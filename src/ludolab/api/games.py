@@ -7,10 +7,10 @@ from typing import Any
 
 from ludolab.agents import AgentSpec
 from ludolab.api import generated
+from ludolab.api.arguments import run_options
 from ludolab.api.loading import GameLike, PathLike
 from ludolab.api.simulation import as_agents
 from ludolab.arena.episodes import require_between
-from ludolab.arena.workers import Workers
 from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.core.files import Text
 from ludolab.core.player import DEFAULT_BUDGET
@@ -96,7 +96,8 @@ def generate_games(
     method = _method(method, bool(sources), guided=bool(fitness or axes or agents))
     count = DEFAULT_COUNT[method] if count is None else count
     count = require_between("count", count, 1, generated.MAX_COUNT)
-    seed, budget, max_ticks = generated.checked_play(seed, budget, max_ticks)
+    options = run_options(seed, workers, cluster, progress, budget, max_ticks)
+    seed, budget, max_ticks = options.seed, options.budget, options.max_ticks
     players = as_agents(agents)
     space = search_space_for(sources, players, budget, max_ticks)
     objective = Objective.of(space, fitness, axes) if method == "evolve" else None
@@ -110,10 +111,7 @@ def generate_games(
         "goal": objective and [objective.fitness, *objective.descriptors],
         "options": (seed, budget, max_ticks),
     }
-    pool = Workers(workers, cluster)
-    with Search(
-        identity, folder, evaluations=evaluations, seconds=seconds, workers=pool, progress=progress
-    ) as search:
+    with Search(identity, folder, evaluations, seconds, options.workers, options.progress) as search:
         if objective:
             found, history = evolve(objective, count, seed, search)
         else:

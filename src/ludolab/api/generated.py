@@ -7,11 +7,9 @@ from typing import Any, Self
 
 import polars as pl
 
-from ludolab.api.arguments import checked_budget, checked_seed
 from ludolab.api.loading import GameLike, PathLike, read_source
 from ludolab.api.results import Report
 from ludolab.api.saving import Files, OutputFolder
-from ludolab.arena.episodes import MAX_TICKS, require_between
 from ludolab.arena.replay import make_replay
 from ludolab.core.diagnostics import LudolabError
 from ludolab.core.game import Game
@@ -75,11 +73,6 @@ def as_source(game: GameLike | Source) -> Source:
     if isinstance(game, Game):
         return game.source
     return game if isinstance(game, Source) else read_source(game)
-
-
-def checked_play(seed: int, budget: int, max_ticks: int | None) -> tuple[int, int, int | None]:
-    ticks = None if max_ticks is None else require_between("max_ticks", max_ticks, 1, MAX_TICKS)
-    return checked_seed(seed), checked_budget(budget), ticks
 
 
 def figures_json(content: Content) -> dict[str, Any]:

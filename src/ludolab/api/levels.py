@@ -9,12 +9,11 @@ from typing import Any, Self
 
 from ludolab.agents import AgentSpec
 from ludolab.api import generated
-from ludolab.api.arguments import checked_episodes
+from ludolab.api.arguments import checked_episodes, run_options
 from ludolab.api.loading import GameLike, PathLike
 from ludolab.api.saving import Files, OutputFolder, same_file
 from ludolab.api.simulation import as_agents
 from ludolab.arena.episodes import require_between
-from ludolab.arena.workers import Workers
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.levels import level_files
 from ludolab.core.player import DEFAULT_BUDGET, Agent
@@ -123,8 +122,9 @@ def generate_levels(
         NothingFound: if no level could be won.
     """
     source, players = generated.as_source(game), as_agents(agents)
-    episodes = None if episodes is None else checked_episodes(episodes)
-    seed, budget, max_ticks = generated.checked_play(seed, budget, max_ticks)
+    episodes = checked_episodes(episodes)
+    options = run_options(seed, workers, cluster, progress, budget, max_ticks)
+    seed, budget, max_ticks = options.seed, options.budget, options.max_ticks
     shape = None if size is None else _shape(size)
     # The label is part of the random stream, so changing it would change the levels of every seed.
     generator = level_generator_for(source, shape, Random(child_seed(seed, "workshop")))
@@ -141,10 +141,7 @@ def generate_levels(
         "target": target,
         "options": (seed, count, shape, budget, max_ticks),
     }
-    pool = Workers(workers, cluster)
-    with Search(
-        identity, folder, evaluations=evaluations, seconds=seconds, workers=pool, progress=progress
-    ) as search:
+    with Search(identity, folder, evaluations, seconds, options.workers, options.progress) as search:
         found = LevelSearch(evaluator, count, seed, search).run()
         candidates = candidate_table(search.history())
     if not found:

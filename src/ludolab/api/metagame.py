@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from ludolab.agents import AgentSpec
+from ludolab.api.arguments import checked_episodes, run_options
 from ludolab.api.loading import GameLike, as_game
-from ludolab.api.results import Report, findings_text, paragraph, text_table
+from ludolab.api.results import Report
 from ludolab.api.simulation import as_agents
-from ludolab.arena.episodes import MAX_EPISODES, require_between
-from ludolab.arena.workers import Workers
+from ludolab.arena.episodes import require_between
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
@@ -28,12 +28,10 @@ from ludolab.evaluation.metagame import (
 )
 from ludolab.evaluation.metagame_findings import findings, method, verdict
 from ludolab.evaluation.playouts import MOST_SOLVED_MATERIALS, MOST_SOLVED_POSITIONS, NotForced, Playouts
-from ludolab.evaluation.run_options import RunOptions
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding
 from ludolab.measures.outcomes import Material
-from ludolab.report.metagame import Table, choice_tables, matrix_table, metagame_page, seat_table
-from ludolab.report.sheets import sheet_findings
+from ludolab.report.metagame import metagame_page, metagame_text
 from ludolab.sheets import MOST_JUDGED, notes
 from ludolab.solvers.arrays import Reals
 from ludolab.solvers.limits import MAX_STATES, MOST_LINKS, NotEnumerable, TooLarge
@@ -42,7 +40,6 @@ from ludolab.solvers.strategy import Strategy
 
 MAX_MATERIALS = MOST_JUDGED
 DEFAULT_AGENT = "mcts"
-_WIDEST_MATRIX, _WIDEST_ESTIMATE = 16, 4  # materials, in a terminal
 
 
 @dataclass(frozen=True)
@@ -146,23 +143,10 @@ class Metagame(Report):
         }
 
     def summary(self) -> str:
-        analysis = self.analysis
-        parts = [findings_text(sheet_findings(analysis.game)), paragraph(self.verdict)]
-        parts += [findings_text(findings(analysis))]
-        parts += map(_as_text, choice_tables(analysis) if self.materials else [seat_table(analysis)])
-        if 0 < len(self.materials) <= (_WIDEST_MATRIX if self.exact else _WIDEST_ESTIMATE):
-            parts.append(_as_text(matrix_table(analysis), ".0%"))
-        parts.append(paragraph(method(analysis)))
-        return "\n\n".join(filter(None, parts))
+        return metagame_text(self.analysis)
 
     def html(self) -> str:
         return metagame_page(self.analysis)
-
-
-def _as_text(table: Table, spec: str = ".1%") -> str:
-    return text_table(
-        table.headings, [[name, *(format(one, spec) for one in shares)] for name, shares in table.rows]
-    )
 
 
 def _plain(figures: Share | Sequence[Any] | Mapping[str, Any], *, intervals: bool) -> Any:
@@ -216,10 +200,9 @@ def metagame(
 
     The other arguments are those of `simulate`, and matter only to an estimate.
     """
-    game, progress, players = as_game(game), progress or Progress(), as_agents([agent])
+    game, [player], episodes = as_game(game), as_agents([agent]), checked_episodes(episodes)
+    options = run_options(seed, workers, cluster, progress, budget, max_ticks)
     require_between("max_states", max_states, 1, MOST_LINKS)
-    if episodes is not None:
-        require_between("episodes", episodes, 1, MAX_EPISODES)
     if game.players < 2:
         raise UsageError(
             f"{game.name} has one player, so it has no metagame. `ludolab evaluate` measures it."
@@ -230,14 +213,16 @@ def metagame(
             + ". Pick some with --where or --only." * ("sheets" in game.source.options)
         )
     # Where the players have nothing to choose, playing is quick, and only small games are worth solving.
-    playouts = None if exact or agent != DEFAULT_AGENT else Playouts.of(game, max_ticks, progress)
+    playouts = (
+        None if exact or agent != DEFAULT_AGENT else Playouts.of(game, options.max_ticks, options.progress)
+    )
     reason, prefers_playing = "one was asked for", bool(playouts) and max_states == MAX_STATES
     if exact is None and prefers_playing and len(game.materials) > MOST_SOLVED_MATERIALS:
         reason = f"there are over {MOST_SOLVED_MATERIALS} to pick from"
     elif exact is not False:
         try:
             most = MOST_SOLVED_POSITIONS if prefers_playing else max_states
-            return Metagame(solve_metagame(game, most, workers, progress))
+            return Metagame(solve_metagame(game, most, workers, options.progress))
         except NotEnumerable as refusal:
             reason = str(refusal)
             if exact:
@@ -245,8 +230,7 @@ def metagame(
                     ", or raise --max-states if you have the memory" if isinstance(refusal, TooLarge) else ""
                 )
                 raise type(refusal)(f"{reason}. Leave out --exact for an estimate{more}.") from None
-    options = RunOptions(seed, budget, max_ticks, Workers(workers, cluster), progress)
     if playouts:
         with contextlib.suppress(NotForced):
             return Metagame(play_out_metagame(playouts, episodes, options, reason))
-    return Metagame(estimate_metagame(game, players[0], episodes, options, reason))
+    return Metagame(estimate_metagame(game, player, episodes, options, reason))

@@ -6,7 +6,7 @@ from typing import Any
 
 from ludolab.agents import AgentSpec
 from ludolab.api.loading import GameLike, PathLike, as_game
-from ludolab.api.results import Report, text_table
+from ludolab.api.results import Report
 from ludolab.api.saving import Files, OutputFolder, same_file
 from ludolab.api.simulation import simulate
 from ludolab.arena.replay import Replay, read_replay, replays
@@ -18,6 +18,7 @@ from ludolab.report.gif import gif
 from ludolab.report.page import folded, listing, page, section, table
 from ludolab.report.replay_player import replay_player
 from ludolab.report.scene import View
+from ludolab.report.text import text_table
 
 _COLUMNS = ("Player", "Agent", "Result", "Score")
 

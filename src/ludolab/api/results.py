@@ -9,9 +9,6 @@ from typing import Any
 
 from ludolab.api.saving import Files, OutputFolder
 from ludolab.arena.provenance import json_header
-from ludolab.report.text import findings_text, paragraph, text_table
-
-__all__ = ["Report", "findings_text", "paragraph", "text_table"]
 
 
 class Report(ABC):

@@ -8,17 +8,14 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ludolab.agents import AgentSpec, agent
-from ludolab.api.arguments import checked_budget, checked_episodes, checked_seed
+from ludolab.api.arguments import run_options
 from ludolab.api.loading import GameLike, as_game, plain
-from ludolab.api.results import paragraph, text_table
-from ludolab.arena.episodes import Series, play
-from ludolab.arena.workers import Workers
+from ludolab.arena.episodes import MAX_EPISODES, Series, require_between
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.faults import describe_fault, fault_text
 from ludolab.core.game import Game
 from ludolab.core.player import DEFAULT_BUDGET, Agent
 from ludolab.core.progress import Progress
-from ludolab.measures.estimates import mean, proportion
 
 
 def as_agents(agents: AgentSpec | Sequence[AgentSpec]) -> tuple[Agent, ...]:
@@ -72,25 +69,17 @@ def simulate(
         actions: keep each episode's moves, which a replay needs.
         cluster: a Dask client or a scheduler's address. By default, threads on `workers` cores.
     """
-    game, seated, progress = as_game(game), as_agents(agents), progress or Progress()
+    game, seated = as_game(game), as_agents(agents)
+    options = run_options(seed, workers, cluster, progress, budget, max_ticks)
     series = Series(
         game,
         seated * game.players if len(seated) == 1 else seated,
-        checked_episodes(episodes),
-        checked_seed(seed),
+        require_between("episodes", episodes, 1, MAX_EPISODES),
+        options.seed,
         None if materials is None else game.material_indices([plain(one) for one in materials]),
     )
-    progress.begin(f"Playing {game.name}", episodes)
-    pool = Workers(workers, cluster)
-    table = play(
-        [series],
-        budget=checked_budget(budget),
-        max_ticks=max_ticks,
-        actions=actions,
-        analysed=False,
-        workers=pool,
-        progress=progress,
-    )
+    options.progress.begin(f"Playing {game.name}", episodes)
+    table = options.play_raw([series], actions, analysed=False)
     # `drop` and `with_columns` would start Polars' threads, which do not survive a fork.
     _, faults, codes = (table.drop_in_place(name) for name in ("series", "faults", "fault"))
     return table.hstack([_fault_texts(game, faults.to_numpy() > 0, codes.to_numpy())], in_place=True)
@@ -102,32 +91,3 @@ def _fault_texts(game: Game, is_faulty: NDArray[np.bool_], codes: NDArray[np.int
     rows = np.zeros(len(codes), np.uint32)
     rows[is_faulty] = places + 1
     return pl.Series("fault", [None, *texts], pl.String)[rows]
-
-
-def episodes_summary(game: Game, episodes: pl.DataFrame) -> str:
-    """A table from `simulate`, in a few lines. Episodes that ended in a fault are counted apart."""
-    faults = episodes["fault"].drop_nulls().value_counts().sort("fault").rows()
-    left_out = [
-        f"{count:,} episode(s) are left out. They ended at a fault: {text}." for text, count in faults
-    ]
-    episodes = episodes.filter(pl.col("fault").is_null())
-    return "\n\n".join([*([_figures(game, episodes)] if len(episodes) else []), *map(paragraph, left_out)])
-
-
-def _figures(game: Game, episodes: pl.DataFrame) -> str:
-    rows = [
-        [
-            f"{seat + 1}: {episodes[f'agent_{seat}'][0]}",
-            *(
-                f"{proportion(episodes[f'result_{seat}'] == result):.1%}"
-                for result in ("win", "draw", "loss")
-            ),
-            mean(episodes[f"score_{seat}"]),
-        ]
-        for seat in range(game.players)
-    ]
-    endings = ", ".join(
-        f"{count:,} {ending}" for ending, count in episodes["ending"].value_counts().sort("ending").rows()
-    )
-    heading = f"{game.name}: {len(episodes):,} episodes of {mean(episodes['ticks']):.1f} ticks ({endings})."
-    return f"{heading}\n\n{text_table(('player', 'won', 'drawn', 'lost', 'score'), rows)}"

@@ -5,17 +5,15 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ludolab.agents import AgentSpec
-from ludolab.api.arguments import checked_budget, checked_episodes, checked_seed
-from ludolab.api.balance import estimates_json, fix_json, named_functions, open_search
+from ludolab.api.arguments import checked_episodes, run_options
+from ludolab.api.balance import estimates_json, fix_json, named_functions, search_identity
 from ludolab.api.loading import GameLike, PathLike, as_game
 from ludolab.api.patching import game_files
-from ludolab.api.results import Report, findings_text, paragraph, text_table
+from ludolab.api.results import Report
 from ludolab.api.saving import Files, OutputFolder
 from ludolab.api.simulation import as_agents
-from ludolab.arena.workers import Workers
 from ludolab.balancing.configuration import choose_agents, known_targets
 from ludolab.balancing.evaluator import Evaluator, Fitness
-from ludolab.balancing.findings import estimate_text
 from ludolab.balancing.goal import Target
 from ludolab.balancing.parameters import tunable_parameters
 from ludolab.balancing.search import Fix
@@ -25,12 +23,11 @@ from ludolab.core.game import Game
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
 from ludolab.core.source import Value
-from ludolab.evaluation.run_options import RunOptions
 from ludolab.evaluation.sample_sizes import SampleSizer
 from ludolab.measures.findings import Finding
 from ludolab.measures.outcomes import mixed_battles
-from ludolab.report.balance import Table, set_table, stats_table, unit_sets_page
-from ludolab.report.sheets import sheet_findings
+from ludolab.report.balance import unit_sets_page, unit_sets_text, unit_sets_verdict
+from ludolab.search.loop import Search
 from ludolab.sheets import notes
 from ludolab.sheets.formulas import DerivedStats
 
@@ -58,15 +55,7 @@ class UnitSets(Report):
 
     @property
     def verdict(self) -> Finding:
-        objective = self.objectives[0]
-        new, old = (fix.estimates[objective.metric] for fix in (self.sets[0], self.before))
-        found = "A unit set" if len(self.sets) == 1 else f"The first of {len(self.sets)} unit sets"
-        return Finding(
-            "good" if (new - old).low > 0 else "warning",
-            f"{found} has {objective.title.lower()} {estimate_text(new, objective.spec)}.",
-            f"The game as written has {estimate_text(old, objective.spec)}. "
-            f"Both were measured on fresh seeds, after {self.evaluations:,} evaluations.",
-        )
+        return unit_sets_verdict(self.objectives[0], self.before, self.sets, self.evaluations)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -82,19 +71,10 @@ class UnitSets(Report):
         }
 
     def summary(self) -> str:
-        stats = f"Set 1:\n{text_table(*stats_table(self.sets[0]))}"
-        parts = [
-            findings_text(sheet_findings(self.evaluator.game)),
-            paragraph(self.verdict),
-            text_table(*self._table()),
-            stats,
-        ]
-        return "\n\n".join(filter(None, parts))
+        return unit_sets_text(self.evaluator, self.verdict, self.objectives, (self.before, *self.sets))
 
     def html(self) -> str:
-        return unit_sets_page(
-            self.evaluator, self.verdict, self.objectives, self._table(), (self.before, *self.sets)
-        )
+        return unit_sets_page(self.evaluator, self.verdict, self.objectives, (self.before, *self.sets))
 
     def files_for(self, folder: OutputFolder) -> Files:
         """Each set's game goes into a folder of its own, and its files come first."""
@@ -102,9 +82,6 @@ class UnitSets(Report):
         for number, game in enumerate(self.games, 1):
             files |= folder.in_subfolder(f"set{number}", game_files(game))
         return files | self.files()
-
-    def _table(self) -> Table:
-        return set_table(self.evaluator, self.objectives, self.before, self.sets)
 
 
 def evolve_units(
@@ -148,28 +125,19 @@ def evolve_units(
         if name not in known:
             raise UsageError(f"this game has no metric {name!r}. {suggest(name, known)}")
     objectives, params = list(dict.fromkeys(names)), tunable_parameters(game, vary, lock)
-    seed, budget = checked_seed(seed), checked_budget(budget)
-    options = RunOptions(seed, budget, max_ticks, Workers(workers, cluster), progress or Progress())
-    sizer = SampleSizer.of(game, options, None if episodes is None else checked_episodes(episodes))
+    options = run_options(seed, workers, cluster, progress, budget, max_ticks)
+    sizer = SampleSizer.of(game, options, checked_episodes(episodes))
     players = choose_agents(game, as_agents(agents), sizer)
     battles = mixed_battles(game.materials, game.players) if "balance" in objectives else ()
     metrics = [*objectives, *(f"battle.{number}" for number in range(1, len(battles) + 1))]
-    evaluator = Evaluator(
-        game,
-        metrics,
-        players,
-        [replace(sample, trials=max(sample.trials, _FEWEST_TRIALS)) for sample in map(sizer.sample, players)],
-        budget,
-        max_ticks,
-        functions=functions,
-        derived=DerivedStats.of(game.source),
-    )
+    samples = [replace(one, trials=max(one.trials, _FEWEST_TRIALS)) for one in map(sizer.sample, players)]
+    limits, derived = (options.budget, options.max_ticks), DerivedStats.of(game.source)
+    evaluator = Evaluator(game, metrics, players, samples, *limits, functions=functions, derived=derived)
     effort = Effort.affordable(sizer)
     most = effort.evaluations if evaluations is None and seconds is None else evaluations
-    with open_search(
-        evaluator, {"job": "unit sets", "knobs": params}, folder, options, evaluations=most, seconds=seconds
-    ) as search:
-        before, sets = evolve(search, evaluator, objectives, params, effort, seed)
+    identity = {"job": "unit sets", "params": params, **search_identity(evaluator, options.seed)}
+    with Search(identity, folder, most, seconds, options.workers, options.progress) as search:
+        before, sets = evolve(search, evaluator, objectives, params, effort, options.seed)
     return UnitSets(
         tuple(known[objective] for objective in objectives), before, tuple(sets), evaluator, search.evaluated
     )

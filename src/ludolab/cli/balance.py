@@ -15,6 +15,7 @@ def _repeated(metavar: str, told: str) -> Any:
     return typer.Option(metavar=metavar, help=f"{told}; may be repeated.")
 
 
+@options.run_options()
 def command(
     game: Annotated[
         str, typer.Argument(metavar="GAME", help="A rule file, a sheet, or a bundled game's name.")
@@ -60,22 +61,13 @@ def command(
     seconds: Annotated[
         float | None, typer.Option(help="Search for about this long, and then confirm.")
     ] = None,
-    budget: options.Budget = 2000,
-    max_ticks: options.MaxTicks = None,
     level: options.Levels = None,
     settings: options.Settings = None,
     lenient: options.Lenient = False,
     dialect: options.Dialect = None,
-    seed: options.Seed = 0,
-    workers: options.Workers = None,
-    cluster: options.Cluster = None,
-    out: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FOLDER", help="Write here; the same command resumes. [default: in ludolab-out]"
-        ),
-    ] = None,
+    out: options.SearchOut = None,
     as_json: options.Json = False,
+    **run: Any,
 ) -> None:
     """What is the smallest change that fixes it?"""
     from ludolab.api.balance import Balance, balance
@@ -96,15 +88,11 @@ def command(
             "lock": lock or (),
             "agents": agents or (),
             "episodes": episodes,
-            "budget": budget,
-            "max_ticks": max_ticks,
             "evaluations": evaluations,
             "seconds": seconds,
-            "seed": seed,
             "folder": out,
-            "workers": workers,
-            "cluster": cluster,
             "progress": progress,
+            **run,
         }
         if evolving:
             result = evolve_units(loaded, maximise or "balance", **shared)

@@ -1,6 +1,6 @@
 """`ludolab compare`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -9,23 +9,20 @@ from ludolab.cli.destination import Destination
 from ludolab.cli.output import progress_bar
 
 
+@options.run_options()
 def command(
     old: Annotated[str, typer.Argument(help="The game before the edit.")],
     new: Annotated[str, typer.Argument(help="The game after it. --set changes this one only.")],
     agents: options.Agents = None,
     episodes: options.Episodes = None,
-    budget: options.Budget = 2000,
-    max_ticks: options.MaxTicks = None,
     level: options.Levels = None,
     settings: options.Settings = None,
     lenient: options.Lenient = False,
     dialect: options.Dialect = None,
-    seed: options.Seed = 0,
     new_seed: Annotated[int | None, typer.Option(help="Play the new game on other seeds.")] = None,
-    workers: options.Workers = None,
-    cluster: options.Cluster = None,
     out: options.Out = None,
     as_json: options.Json = False,
+    **run: Any,
 ) -> None:
     """What did my edit do?"""
     from ludolab.api.compare import compare
@@ -35,16 +32,6 @@ def command(
     after = options.open_game(new, level, settings, lenient, dialect)
     with progress_bar() as progress:
         comparison = compare(
-            before,
-            after,
-            agents,
-            episodes=episodes,
-            budget=budget,
-            max_ticks=max_ticks,
-            seed=seed,
-            new_seed=new_seed,
-            workers=workers,
-            cluster=cluster,
-            progress=progress,
+            before, after, agents, episodes=episodes, new_seed=new_seed, progress=progress, **run
         )
     destination.deliver(comparison, as_json)

@@ -3,7 +3,7 @@
 import os
 import sys
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -12,6 +12,7 @@ from ludolab.cli.destination import Destination
 from ludolab.cli.output import progress_bar
 
 
+@options.run_options("budget")
 def command(
     games: options.GameNames,
     agents: options.Agents = None,
@@ -20,7 +21,6 @@ def command(
         int | None,
         typer.Option(min=1, help="Steps an agent may take for a move. [default: 2000; fewer if very costly]"),
     ] = None,
-    max_ticks: options.MaxTicks = None,
     require: Annotated[
         list[str] | None,
         typer.Option(metavar="CONDITION", help="Exit with 1 unless this holds, as in 'flaws<1'."),
@@ -29,12 +29,10 @@ def command(
     settings: options.Settings = None,
     lenient: options.Lenient = False,
     dialect: options.Dialect = None,
-    seed: options.Seed = 0,
-    workers: options.Workers = None,
-    cluster: options.Cluster = None,
     out: options.Out = None,
     table: options.TableFormat = "csv",
     as_json: options.Json = False,
+    **run: Any,
 ) -> None:
     """Is it any good, and why? Several games are ranked, and with --out a stopped run resumes."""
     from ludolab.api.evaluation import evaluate
@@ -50,17 +48,14 @@ def command(
             agents,
             episodes=episodes,
             budget=budget,
-            max_ticks=max_ticks,
             require=require or (),
-            seed=seed,
-            workers=workers,
-            cluster=cluster,
             folder=out,
             progress=progress,
             level=level,
             set=options.parse_settings(settings),
             lenient=lenient,
             dialect=dialect,
+            **run,
         )
     destination.deliver(replace(evaluation, table_format=table), as_json)
     if not (out or as_json):

@@ -4,7 +4,7 @@ import itertools
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -23,14 +23,11 @@ app = typer.Typer(help="Make new games, levels and boards.", no_args_is_help=Tru
 _DEFAULT_OUT = Path("ludolab-out")
 Evaluations = Annotated[int | None, typer.Option(min=1, help="Try at most this many candidates.")]
 Seconds = Annotated[float | None, typer.Option(help="Search for about this long.")]
-Out = Annotated[
-    Path | None,
-    typer.Option(metavar="FOLDER", help="Write here; the same command resumes. [default: in ludolab-out]"),
-]
 Table = Annotated[Literal["csv", "parquet"], typer.Option(help="The format of the table of candidates.")]
 
 
 @app.command()
+@options.run_options()
 def game(
     origins: Annotated[
         list[str] | None,
@@ -53,17 +50,13 @@ def game(
         typer.Option(metavar="FIGURE|MODULE:NAME", help="What its games should vary in; may be repeated."),
     ] = None,
     agents: options.Agents = None,
-    budget: options.Budget = 2000,
-    max_ticks: options.MaxTicks = None,
     level: options.Levels = None,
     settings: options.Settings = None,
     dialect: options.Dialect = None,
-    seed: options.Seed = 0,
-    workers: options.Workers = None,
-    cluster: options.Cluster = None,
-    out: Out = None,
+    out: options.SearchOut = None,
     table: Table = "csv",
     as_json: options.Json = False,
+    **run: Any,
 ) -> None:
     """Mutants of a game, random games, or games evolved to reward skill."""
     from ludolab.api.games import generate_games
@@ -86,18 +79,15 @@ def game(
             fitness=fitness,
             descriptors=descriptor or (),
             agents=agents or (),
-            budget=budget,
-            max_ticks=max_ticks,
-            seed=seed,
             folder=out,
-            workers=workers,
-            cluster=cluster,
             progress=progress,
+            **run,
         )
     _deliver(replace(games, table_format=table), destination, as_json)
 
 
 @app.command()
+@options.run_options()
 def level(
     game: options.GameName,
     count: Annotated[
@@ -115,8 +105,6 @@ def level(
     ] = None,
     agents: options.Agents = None,
     episodes: Annotated[int | None, typer.Option(min=1, help="For each agent, to confirm a level.")] = None,
-    budget: options.Budget = 2000,
-    max_ticks: options.MaxTicks = None,
     evaluations: Evaluations = None,
     seconds: Seconds = None,
     level: Annotated[
@@ -126,12 +114,10 @@ def level(
     settings: options.Settings = None,
     lenient: options.Lenient = False,
     dialect: options.Dialect = None,
-    seed: options.Seed = 0,
-    workers: options.Workers = None,
-    cluster: options.Cluster = None,
-    out: Out = None,
+    out: options.SearchOut = None,
     table: Table = "csv",
     as_json: options.Json = False,
+    **run: Any,
 ) -> None:
     """Levels that can be won, each with its replay; or fair maps for a strategy game."""
     from ludolab.api.levels import game_copy, generate_levels
@@ -152,20 +138,17 @@ def level(
             fair=fair,
             agents=agents or (),
             episodes=episodes,
-            budget=budget,
-            max_ticks=max_ticks,
             evaluations=evaluations,
             seconds=seconds,
-            seed=seed,
             folder=out,
-            workers=workers,
-            cluster=cluster,
             progress=progress,
+            **run,
         )
     _deliver(replace(levels, table_format=table), destination, as_json)
 
 
 @app.command()
+@options.run_options("budget", "max_ticks")
 def board(
     spec: Annotated[str, typer.Argument(metavar="SPEC", help="A specification's file, or siphon or island.")],
     count: Annotated[int | None, typer.Option(help="Boards to make. [default: 4; genetic: 1]")] = None,
@@ -192,11 +175,9 @@ def board(
         typer.Option(help="Aim at this much under half the wins for the first seat, such as 0.2."),
     ] = None,
     episodes: Annotated[int, typer.Option(help="Games that confirm each board's fairness.")] = 1000,
-    seed: options.Seed = 0,
-    workers: options.Workers = None,
-    cluster: options.Cluster = None,
-    out: Out = None,
+    out: options.SearchOut = None,
     as_json: options.Json = False,
+    **run: Any,
 ) -> None:
     """Place pieces on a board so as to meet a specification."""
     from ludolab.agents.importing import import_callable
@@ -224,11 +205,9 @@ def board(
             fair=fair,
             handicap=handicap,
             episodes=episodes,
-            seed=seed,
             folder=out,
-            workers=workers,
-            cluster=cluster,
             progress=progress,
+            **run,
         )
     _deliver(boards, destination, as_json)
 

@@ -1,6 +1,6 @@
 """`ludolab metagame`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -9,6 +9,7 @@ from ludolab.cli.destination import Destination
 from ludolab.cli.output import progress_bar
 
 
+@options.run_options()
 def command(
     game: options.GameName,
     exact: Annotated[
@@ -27,15 +28,11 @@ def command(
         int | None,
         typer.Option(min=1, help="For each pair of materials in an estimate. [default: 20 to 200]"),
     ] = None,
-    budget: options.Budget = 2000,
-    max_ticks: options.MaxTicks = None,
     level: options.Levels = None,
     settings: options.Settings = None,
-    seed: options.Seed = 0,
-    workers: options.Workers = None,
-    cluster: options.Cluster = None,
     out: options.Out = None,
     as_json: options.Json = False,
+    **run: Any,
 ) -> None:
     """What will expert players converge on?"""
     from ludolab.api.metagame import metagame
@@ -49,11 +46,7 @@ def command(
             max_states=max_states,
             agent=agent,
             episodes=episodes,
-            budget=budget,
-            max_ticks=max_ticks,
-            seed=seed,
-            workers=workers,
-            cluster=cluster,
             progress=progress,
+            **run,
         )
     destination.deliver(result, as_json)

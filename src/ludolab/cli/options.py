@@ -1,10 +1,12 @@
 """The options that commands share."""
 
 import contextlib
+import inspect
 import math
 import sys
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -24,9 +26,6 @@ GameNames = Annotated[
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document instead of a summary.")]
-Seed = Annotated[int, typer.Option(help="Results depend on this alone.")]
-Workers = Annotated[int | None, typer.Option(min=1, help="Threads to use. [default: every core]")]
-Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")]
 Levels = Annotated[
     list[str] | None,
     typer.Option(
@@ -39,6 +38,10 @@ Settings = Annotated[
 Out = Annotated[
     Path | None,
     typer.Option(metavar="FOLDER", help="Write the report and its data here."),
+]
+SearchOut = Annotated[
+    Path | None,
+    typer.Option(metavar="FOLDER", help="Write here; the same command resumes. [default: in ludolab-out]"),
 ]
 TableFormat = Annotated[Literal["csv", "parquet"], typer.Option(help="The format of the saved episodes.")]
 Lenient = Annotated[bool, typer.Option("--lenient", help="Recover from VGDL mistakes as GVGAI does.")]
@@ -53,11 +56,42 @@ Episodes = Annotated[
     int | None,
     typer.Option(min=1, help="The size of every sample. [default: 10, or more where they are cheap]"),
 ]
-Budget = Annotated[int, typer.Option(min=1, help="Forward-model steps an agent may take for a move.")]
-MaxTicks = Annotated[
+Seed = Annotated[int, typer.Option(help="Results depend on this alone.")]
+Workers = Annotated[int | None, typer.Option(min=1, help="Threads to use. [default: every core]")]
+_Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")]
+_Budget = Annotated[int, typer.Option(min=1, help="Forward-model steps an agent may take for a move.")]
+_MaxTicks = Annotated[
     int | None,
     typer.Option(min=1, help="Cut episodes short here. [default: 800, or the game's time-out if longer]"),
 ]
+_RUN_OPTIONS = {
+    "budget": (_Budget, 2000),
+    "max_ticks": (_MaxTicks, None),
+    "seed": (Seed, 0),
+    "workers": (Workers, None),
+    "cluster": (_Cluster, None),
+}
+
+
+def add_options(command: Callable[..., None], added: Mapping[str, tuple[Any, Any]]) -> None:
+    """Show Typer more options, by annotation and default. The command takes them as `**` arguments."""
+    own = [one for one in inspect.signature(command).parameters.values() if one.kind != one.VAR_KEYWORD]
+    own += [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
+        for name, (annotation, default) in added.items()
+    ]
+    command.__signature__ = inspect.Signature(own)  # type: ignore[attr-defined]
+    command.__annotations__ = {one.name: one.annotation for one in own}
+
+
+def run_options(*left_out: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """A decorator that gives a command the options that every run shares, as its `**run`."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        add_options(command, {name: one for name, one in _RUN_OPTIONS.items() if name not in left_out})
+        return command
+
+    return decorate
 
 
 def parse_value(text: str) -> Value:

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ludolab.cli.options import add_options
 from ludolab.core.diagnostics import UsageError
 from ludolab.sheets import MOST_JUDGED, SUFFIXES
 from ludolab.sheets.options import REPEATED, Sheet
@@ -31,8 +32,7 @@ _OPTIONS = {
 
 def with_sheet_options(name: str, command: Callable[..., None]) -> Callable[..., None]:
     """The command with those options added. It then gets each sheet as a `Sheet` that holds them."""
-    signature = inspect.signature(command)
-    if signature.parameters.keys().isdisjoint(_GAME_ARGUMENTS):
+    if inspect.signature(command).parameters.keys().isdisjoint(_GAME_ARGUMENTS):
         return command
 
     @functools.wraps(command)
@@ -61,18 +61,12 @@ def with_sheet_options(name: str, command: Callable[..., None]) -> Callable[...,
             read_roster(sheets[0])  # any questions come at once, and not after the engine's slow imports
         command(**arguments)
 
-    added = [
-        inspect.Parameter(
-            f"sheet_{option}",
-            inspect.Parameter.KEYWORD_ONLY,
-            default=None,
-            annotation=Annotated[
-                list[str] | None if option in REPEATED else str | None,
-                typer.Option(f"--{option}", metavar=metavar, help=f"For a sheet: {told}."),
-            ],
+    added = {}
+    for option, (metavar, text) in _OPTIONS.items():
+        flag = typer.Option(f"--{option}", metavar=metavar, help=f"For a sheet: {text}.")
+        added[f"sheet_{option}"] = (
+            Annotated[list[str] | None if option in REPEATED else str | None, flag],
+            None,
         )
-        for option, (metavar, told) in _OPTIONS.items()
-    ]
-    run.__signature__ = signature.replace(parameters=[*signature.parameters.values(), *added])  # type: ignore[attr-defined]
-    run.__annotations__ = command.__annotations__ | {one.name: one.annotation for one in added}
+    add_options(run, added)
     return run

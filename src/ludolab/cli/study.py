@@ -1,7 +1,7 @@
 """`ludolab study`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -11,6 +11,7 @@ from ludolab.cli.output import progress_bar
 from ludolab.core.diagnostics import UsageError
 
 
+@options.run_options("budget", "max_ticks")
 def command(
     name: Annotated[Literal["profiles", "sgdl", "csg", "siphon"], typer.Argument(help="Which paper's.")],
     quick: Annotated[bool, typer.Option("--quick", help="A small sample, in under a minute.")] = False,
@@ -24,16 +25,9 @@ def command(
             help="For profiles: a GVGAI checkout, or a folder of VGDL games. [default: the bundled games]",
         ),
     ] = None,
-    seed: options.Seed = 0,
-    workers: options.Workers = None,
-    cluster: options.Cluster = None,
-    out: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FOLDER", help="Write here; the same command resumes. [default: in ludolab-out]"
-        ),
-    ] = None,
+    out: options.SearchOut = None,
     as_json: options.Json = False,
+    **run: Any,
 ) -> None:
     """Rerun a paper's experiment, and set our figures beside its own."""
     from ludolab.studies import study
@@ -44,14 +38,5 @@ def command(
     out = out or Path("ludolab-out") / f"study-{name}-{effort}".removesuffix("-default")
     destination = Destination(out, "trials.csv")
     with progress_bar() as progress:
-        result = study(
-            name,
-            effort,
-            games=games,
-            seed=seed,
-            folder=out,
-            workers=workers,
-            cluster=cluster,
-            progress=progress,
-        )
+        result = study(name, effort, games=games, folder=out, progress=progress, **run)
     destination.deliver(result, as_json)

@@ -1,4 +1,4 @@
-"""What all the episodes of one evaluation share."""
+"""The options that every run shares, and playing episodes or opening a search with them."""
 
 import base64
 import io
@@ -39,7 +39,7 @@ class RunOptions:
 
     def play(self, stage: str, series: Sequence[Series], *, actions: bool = False) -> pl.DataFrame:
         """No row of the table ends in a fault. Raises `FaultError` if faults are common."""
-        return self._stage(stage, series, lambda: self._play(series, actions))
+        return self._stage(stage, series, lambda: self.play_raw(series, actions))
 
     def record(self, stage: str, series: Sequence[Series]) -> pl.DataFrame:
         """Play series of one length. Only their first episodes keep `actions`, so memory stays flat."""
@@ -47,11 +47,11 @@ class RunOptions:
 
     def _record(self, series: Sequence[Series]) -> pl.DataFrame:
         kept = min(series[0].episodes, MOST_RECORDED)
-        recorded = self._play([replace(one, episodes=kept) for one in series], actions=True)
+        recorded = self.play_raw([replace(one, episodes=kept) for one in series], actions=True)
         if kept == series[0].episodes:
             return recorded
         rest = [replace(one, episodes=one.episodes - kept, first=one.first + kept) for one in series]
-        return pl.concat([recorded, self._play(rest, actions=False)], how="diagonal").sort(
+        return pl.concat([recorded, self.play_raw(rest, actions=False)], how="diagonal").sort(
             "series", "episode"
         )
 
@@ -61,13 +61,15 @@ class RunOptions:
         self.faults.add(series[0].game, table)
         return table.drop("faults", "fault")
 
-    def _play(self, series: Sequence[Series], actions: bool) -> pl.DataFrame:
+    def play_raw(self, series: Sequence[Series], actions: bool, analysed: bool = True) -> pl.DataFrame:
+        """The arena's own table. Episodes that end in a fault are replaced only if it is to be analysed."""
         return play(
             series,
             budget=self.budget,
             max_ticks=self.max_ticks,
             actions=actions,
-            attempts=self.attempts,
+            attempts=self.attempts if analysed else 0,
+            analysed=analysed,
             workers=self.workers,
             progress=self.progress,
         )

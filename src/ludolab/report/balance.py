@@ -1,100 +1,108 @@
-"""The pages of a balancing search and of evolved unit sets, and the tables that terminals show too."""
+"""The summaries and the pages of a balancing search and of evolved unit sets."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from ludolab.balancing import findings as wording
 from ludolab.balancing.evaluator import Evaluator
-from ludolab.balancing.goal import Target
+from ludolab.balancing.findings import changes_text, estimate_text
+from ludolab.balancing.goal import Estimates, Target
 from ludolab.balancing.search import BalanceResult, Fix
 from ludolab.core.game import Game
-from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding
 from ludolab.report import charts, page
-from ludolab.report.sheets import sheet_section
+from ludolab.report.sheets import sheet_findings, sheet_section
+from ludolab.report.tables import Table
+from ludolab.report.text import findings_text, paragraph, paragraphs
 
-_MOST_LEVERS = 12
-
-
-class Table(NamedTuple):
-    header: list[str]
-    rows: list[list[str]]
+_EFFECTS_ON_PAGE, _EFFECTS_IN_TEXT = 12, 5
 
 
-def change_table(game: Game, result: BalanceResult) -> Table:
-    return Table(["Constant", "Now", "Change to"], wording.change_rows(game, result.best.changes))
-
-
-def target_table(evaluator: Evaluator, result: BalanceResult) -> Table:
-    before, best = result.before, result.best
-    columns = (
-        {"Before": before.estimates, "After": best.estimates} if best.changes else {"Now": best.estimates}
+def balance_text(evaluator: Evaluator, result: BalanceResult, evaluations: int) -> str:
+    game = evaluator.game
+    alternatives = findings_text(
+        Finding("good" if met == "yes" else "bad", f"{count}: {what}.", f"Worst: {worst}.")
+        for count, met, worst, what in _alternative_table(game, result).rows
     )
-    if best.second_opinion:
-        columns[f"{'After, with' if best.changes else 'With'} {evaluator.agents[1].name}"] = (
-            best.second_opinion
-        )
-    rows = [
-        [
-            target.title,
-            target.band,
-            *(wording.estimate_text(one[target.metric], target.spec) for one in columns.values()),
-        ]
-        for target in wording.shown_targets(result)
-    ]
-    return Table(["Figure", "Target", *columns], rows)
+    return paragraphs(
+        findings_text(sheet_findings(game)),
+        paragraph(wording.verdict(game, result)),
+        _change_table(game, result).text() if len(result.best.changes) > wording.MOST_LISTED else "",
+        findings_text(wording.findings(evaluator, result)),
+        _target_table(evaluator, result).text(),
+        alternatives and f"The best balance for each number of changes (+ meets the goal):\n{alternatives}",
+        _sensitivity_table(game, result, _EFFECTS_IN_TEXT).text() if result.sensitivities else "",
+        paragraph(wording.method(evaluator, evaluations)),
+    )
 
 
-def alternative_table(game: Game, result: BalanceResult) -> Table:
-    rows = []
-    for fix in result.alternatives:
-        worst = wording.farthest(result.goal, fix.estimates)
-        metric = f"{worst.title} {wording.estimate_text(fix.estimates[worst.metric], worst.spec)}"
-        met = "no" if result.goal.missed(fix.estimates) else "yes"
-        rows.append([str(len(fix.changes)), met, metric, wording.changes_text(game, fix.changes)])
-    return Table(["Changes", "Meets the goal", "Farthest figure", "What to change"], rows)
-
-
-def sensitivity_table(game: Game, result: BalanceResult, count: int = _MOST_LEVERS) -> Table:
-    rows = [
-        [
-            wording.changes_text(game, {one.name: one.value}),
-            one.target.title,
-            wording.estimate_text(one.shift, one.target.spec),
-        ]
-        for one in result.sensitivities[:count]
-    ]
-    return Table(["This alone", "moves", "by"], rows)
-
-
-def balance_page(evaluator: Evaluator, result: BalanceResult, method: str, diff: str) -> str:
+def balance_page(evaluator: Evaluator, result: BalanceResult, evaluations: int, diff: str) -> str:
     game, changes = evaluator.game, result.best.changes
+    targets = _target_table(evaluator, result, wording.method(evaluator, evaluations))
     sections = [
         sheet_section(game),
         page.section(
             "The fix" if changes else "Findings",
-            page.table(*change_table(game, result)) if changes else None,
+            _change_table(game, result).html() if changes else None,
             page.findings(wording.findings(evaluator, result)),
             page.folded("As a diff", page.listing(diff, diff=True)) if diff else None,
         ),
+        page.section("Before and after", _share_chart(result), targets.html()),
         page.section(
-            "Before and after", _share_chart(result), page.table(*target_table(evaluator, result), method)
-        ),
-        page.section(
-            "Alternatives",
-            page.table(*alternative_table(game, result), "The best balance found for each number of changes.")
-            if result.alternatives
-            else None,
+            "Alternatives", _alternative_table(game, result).html() if result.alternatives else None
         ),
         page.section("What matters most", _sensitivity_chart(game, result)),
     ]
     return page.page(f"Balancing {game.name}", sections, verdict=wording.verdict(game, result))
 
 
+def _change_table(game: Game, result: BalanceResult) -> Table:
+    return Table(["Constant", "Now", "Change to"], wording.change_rows(game, result.best.changes))
+
+
+def _target_table(evaluator: Evaluator, result: BalanceResult, caption: str = "") -> Table:
+    best, columns = result.best, _before_and_after(result)
+    if best.second_opinion:
+        columns[f"{'After, with' if best.changes else 'With'} {evaluator.agents[1].name}"] = (
+            best.second_opinion
+        )
+    rows = [
+        [one.title, one.band, *(estimate_text(column[one.metric], one.spec) for column in columns.values())]
+        for one in wording.shown_targets(result)
+    ]
+    return Table(["Metric", "Target", *columns], rows, caption)
+
+
+def _before_and_after(result: BalanceResult) -> dict[str, Estimates]:
+    after = result.best.estimates
+    return {"Before": result.before.estimates, "After": after} if result.best.changes else {"Now": after}
+
+
+def _alternative_table(game: Game, result: BalanceResult) -> Table:
+    rows = []
+    for fix in result.alternatives:
+        worst = wording.farthest(result.goal, fix.estimates)
+        value = f"{worst.title} {estimate_text(fix.estimates[worst.metric], worst.spec)}"
+        met = "no" if result.goal.missed(fix.estimates) else "yes"
+        rows.append([str(len(fix.changes)), met, value, changes_text(game, fix.changes)])
+    header = ["Changes", "Meets the goal", "Worst metric", "What to change"]
+    return Table(header, rows, "The best balance found for each number of changes.")
+
+
+def _sensitivity_table(game: Game, result: BalanceResult, count: int) -> Table:
+    rows = [
+        [
+            changes_text(game, {one.name: one.value}),
+            one.target.title,
+            estimate_text(one.shift, one.target.spec),
+        ]
+        for one in result.sensitivities[:count]
+    ]
+    return Table(["This change alone", "moves", "by"], rows)
+
+
 def _share_chart(result: BalanceResult) -> str | None:
     shares = [target for target in wording.shown_targets(result) if "%" in target.spec]
-    fixes = {"Before": result.before, "After": result.best} if result.best.changes else {"Now": result.best}
-    series = {name: [fix.estimates[target.metric] for target in shares] for name, fix in fixes.items()}
+    series = {name: [one[t.metric] for t in shares] for name, one in _before_and_after(result).items()}
     centres = {round((target.low + target.high) / 2, 6) for target in shares if target.high - target.low < 1}
     reference = centres.pop() if len(centres) == 1 else None
     titles = [target.title for target in shares]
@@ -102,69 +110,74 @@ def _share_chart(result: BalanceResult) -> str | None:
 
 
 def _sensitivity_chart(game: Game, result: BalanceResult) -> str | None:
-    sensitivities = result.sensitivities[:_MOST_LEVERS]
-    if not sensitivities:
+    effects = result.sensitivities[:_EFFECTS_ON_PAGE]
+    if not effects:
         return None
-    sizes = [
-        one.shift.scaled((1 if one.shift.value > 0 else -1) / one.target.tolerance) for one in sensitivities
-    ]
+    sizes = [one.shift.scaled((1 if one.shift.value > 0 else -1) / one.target.tolerance) for one in effects]
     chart = charts.bars(
         "The largest effect of one change",
-        [one.name for one in sensitivities],
+        [one.name for one in effects],
         {"Effect": sizes},
         spec=".1f",
         caption="In tolerances: 1 is the distance from the middle of a target's band to its edge.",
     )
-    return page.side_by_side(chart, page.table(*sensitivity_table(game, result)))
+    return page.side_by_side(chart, _sensitivity_table(game, result, _EFFECTS_ON_PAGE).html())
 
 
-def set_table(evaluator: Evaluator, estimates: Sequence[Target], before: Fix, sets: Sequence[Fix]) -> Table:
-    rows = []
-    for name, fix in {"As written": before, **{f"Set {n}": fix for n, fix in enumerate(sets, 1)}}.items():
-        for player, found in zip(evaluator.agents, (fix.estimates, fix.second_opinion), strict=False):
-            if found:
-                rows.append(
-                    [
-                        name,
-                        player.name,
-                        *(wording.estimate_text(found[one.metric], one.spec) for one in estimates),
-                    ]
-                )
-    return Table(["Unit set", "Played by", *(one.title for one in estimates)], rows)
+def unit_sets_verdict(objective: Target, before: Fix, sets: Sequence[Fix], evaluations: int) -> Finding:
+    new, old = (fix.estimates[objective.metric] for fix in (sets[0], before))
+    found = "A unit set" if len(sets) == 1 else f"The first of {len(sets)} unit sets"
+    return Finding(
+        "good" if (new - old).low > 0 else "warning",
+        f"{found} has {objective.title.lower()} {estimate_text(new, objective.spec)}.",
+        f"The game as written has {estimate_text(old, objective.spec)}. "
+        f"Both were measured on fresh seeds, after {evaluations:,} evaluations.",
+    )
 
 
-def stats_table(fix: Fix) -> Table:
-    """A row for each class, and a column for each attribute."""
-    cells = {name.rpartition(".")[::2]: wording.value_text(value) for name, value in fix.changes.items()}
-    owners, attributes = (list(dict.fromkeys(part)) for part in zip(*cells, strict=True))
-    rows = [
-        [owner or "game", *(cells.get((owner, attribute), "") for attribute in attributes)]
-        for owner in owners
-    ]
-    return Table(["", *attributes], rows)
+def unit_sets_text(
+    evaluator: Evaluator, verdict: Finding, targets: Sequence[Target], fixes: Sequence[Fix]
+) -> str:
+    """`fixes` are the game as written, and then each set."""
+    notes, table = findings_text(sheet_findings(evaluator.game)), _set_table(evaluator, targets, fixes)
+    return paragraphs(notes, paragraph(verdict), table.text(), f"Set 1:\n{_stats_table(fixes[1]).text()}")
 
 
 def unit_sets_page(
-    evaluator: Evaluator,
-    verdict: Finding,
-    objectives: Sequence[Target],
-    table: Table,
-    fixes: Sequence[Fix],
+    evaluator: Evaluator, verdict: Finding, targets: Sequence[Target], fixes: Sequence[Fix]
 ) -> str:
-    """`fixes` are the game as written, and then each set."""
-    names = ["As written", *(f"Set {number}" for number in range(1, len(fixes)))]
+    sets = _named(fixes)
     bars = [
-        charts.bars(objective.title, names, {objective.title: _column(fixes, objective)}, spec=objective.spec)
-        for objective in objectives
+        charts.bars(t.title, list(sets), {t.title: [fix.estimates[t.metric] for fix in fixes]}, spec=t.spec)
+        for t in targets
     ]
-    stats = [page.table(*stats_table(fix), name) for name, fix in zip(names[1:], fixes[1:], strict=True)]
     sections = [
         sheet_section(evaluator.game),
-        page.section("Confirmed figures", page.side_by_side(*bars), page.table(*table)),
-        page.section("The units", *stats),
+        page.section(
+            "Confirmed results", page.side_by_side(*bars), _set_table(evaluator, targets, fixes).html()
+        ),
+        page.section("The units", *(_stats_table(fix, name).html() for name, fix in list(sets.items())[1:])),
     ]
     return page.page(f"Unit sets for {evaluator.game.name}", sections, verdict=verdict)
 
 
-def _column(fixes: Sequence[Fix], objective: Target) -> list[Estimate]:
-    return [fix.estimates[objective.metric] for fix in fixes]
+def _named(fixes: Sequence[Fix]) -> dict[str, Fix]:
+    return {f"Set {number}" if number else "As written": fix for number, fix in enumerate(fixes)}
+
+
+def _set_table(evaluator: Evaluator, targets: Sequence[Target], fixes: Sequence[Fix]) -> Table:
+    rows = [
+        [name, player.name, *(estimate_text(found[one.metric], one.spec) for one in targets)]
+        for name, fix in _named(fixes).items()
+        for player, found in zip(evaluator.agents, (fix.estimates, fix.second_opinion), strict=False)
+        if found
+    ]
+    return Table(["Unit set", "Played by", *(one.title for one in targets)], rows)
+
+
+def _stats_table(fix: Fix, caption: str = "") -> Table:
+    """A row for each class, and a column for each attribute."""
+    cells = {name.rpartition(".")[::2]: wording.value_text(value) for name, value in fix.changes.items()}
+    owners, attributes = (list(dict.fromkeys(part)) for part in zip(*cells, strict=True))
+    rows = [[owner or "game", *(cells.get((owner, one), "") for one in attributes)] for owner in owners]
+    return Table(["", *attributes], rows, caption)

@@ -1,8 +1,7 @@
 """The page of a metagame, and the tables that it shares with the terminal."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from markupsafe import Markup
@@ -10,23 +9,17 @@ from markupsafe import Markup
 from ludolab.evaluation.metagame import Analysis, Sampling, Share, Solving, central
 from ludolab.evaluation.metagame_findings import findings, method, verdict
 from ludolab.report import charts, page
-from ludolab.report.sheets import sheet_section
+from ludolab.report.sheets import sheet_findings, sheet_section
+from ludolab.report.tables import Table
+from ludolab.report.text import findings_text, paragraph, paragraphs
 from ludolab.solvers.arrays import Reals
 
+_WIDEST_MATRIX, _WIDEST_ESTIMATE = 16, 4  # materials, in a terminal
 _MOST_NODES = 30
 _MOST_LABELLED_METAS = 40
 _FAINT = "#c3c8d4"
-_NASH_HEADINGS = ("Nash weight", "Loss against the mixture")
 _NASH_NOTE = "Nothing beats an opponent who picks by the Nash weights."
 _SHARE_NOTE = "A class's share is its mean against all classes, itself included."
-
-
-class Table(NamedTuple):
-    """Each row is a name, then a share for each further heading."""
-
-    headings: list[str]
-    rows: list[tuple[str, list[Share]]]
-    caption: str = ""
 
 
 def short_names(analysis: Analysis) -> list[str]:
@@ -36,50 +29,57 @@ def short_names(analysis: Analysis) -> list[str]:
     return initials if clear else [str(number + 1) for number in range(len(initials))]
 
 
-def choice_tables(analysis: Analysis) -> list[Table]:
-    """How good each class and each material is. Where those are the same, one table, the strongest first."""
-    if not analysis.picks_a_class:
-        return [_class_table(analysis), _material_table(analysis)]
-    choice = analysis.choice
-    columns = zip(choice.class_rates.values(), choice.nash, choice.losses, strict=True)
-    rows = zip(_full_names(analysis), map(list, columns), strict=True)
-    headings = [_labelled(analysis, "Class"), "Share of wins", *_NASH_HEADINGS]
-    return [Table(headings, sorted(rows, key=lambda row: -central(row[1][0])), f"{_SHARE_NOTE} {_NASH_NOTE}")]
-
-
-def _material_table(analysis: Analysis) -> Table:
-    choice, chain = analysis.choice, analysis.chain
-    columns = dict(zip(_NASH_HEADINGS, (choice.nash, choice.losses), strict=True))
-    if chain:
-        columns = {"Against naive": chain.values[0].tolist(), **columns}
-    rows = zip(_full_names(analysis), map(list, zip(*columns.values(), strict=True)), strict=True)
-    return Table([_labelled(analysis, "Material"), *columns], list(rows), _NASH_NOTE)
-
-
-def _class_table(analysis: Analysis) -> Table:
-    rates = analysis.choice.class_rates
+def _choice_tables(analysis: Analysis) -> list[Table]:
+    """How good each class and each material is. If those are the same, one table, the strongest first."""
+    choice, names = analysis.choice, _full_names(analysis)
+    rates, nash = choice.class_rates, {"Nash weight": choice.nash, "Loss against the mixture": choice.losses}
+    if analysis.picks_a_class:
+        columns = {"Share of wins": list(rates.values()), **nash}
+        table = _shares(_labelled(analysis, "Class"), names, columns, f"{_SHARE_NOTE} {_NASH_NOTE}")
+        return [table._replace(rows=sorted(table.rows, key=lambda row: -central(row[1])))]
+    by_class: dict[str, Iterable[Share]] = {"Share of wins": rates.values()}
+    if isinstance(how := analysis.method, Solving):
+        finals = [how.chain_class_rates[name] for name in rates]
+        by_class = {"Chain's final strategies": finals, "Optimal play": rates.values()}
+    naive = {"Against naive": analysis.chain.values[0].tolist()} if analysis.chain else {}
     note = "A class's share is the mean, over the materials that hold it, against all materials."
-    if isinstance(analysis.method, Sampling):
-        rows = [(name, [rate]) for name, rate in rates.items()]
-        return Table(["Class (estimate)", "Share of wins"], rows, note)
-    finals = analysis.method.chain_class_rates
-    rows = [(name, [finals[name], rate]) for name, rate in rates.items()]
-    return Table(["Class", "Chain's final strategies", "Optimal play"], rows, note)
-
-
-def matrix_table(analysis: Analysis) -> Table:
-    shorts = short_names(analysis)
-    rows = zip(shorts, map(list, analysis.choice.matrix), strict=True)
-    return Table([_labelled(analysis, "Row beats column"), *shorts], list(rows))
-
-
-def seat_table(analysis: Analysis) -> Table:
-    unfinished = "Games that never end" if isinstance(analysis.method, Solving) else "Games cut short"
-    rows = [
-        (f"Player {seat}'s wins (a draw is split)", [share]) for seat, share in enumerate(analysis.seats, 1)
+    return [
+        _shares(_labelled(analysis, "Class"), rates, by_class, note),
+        _shares(_labelled(analysis, "Material"), names, {**naive, **nash}, _NASH_NOTE),
     ]
-    rows += [("Games drawn", [analysis.drawn]), (unfinished, [analysis.endless])]
-    return Table([_labelled(analysis, "Outcome"), "Share"], rows)
+
+
+def _shares(
+    title: str, names: Iterable[str], columns: Mapping[str, Iterable[Share]], note: str = ""
+) -> Table:
+    return Table([title, *columns], list(zip(names, *columns.values(), strict=True)), note, ".1%")
+
+
+def _seat_table(analysis: Analysis) -> Table:
+    names = [f"Player {seat + 1}'s wins (a draw is split)" for seat in range(len(analysis.seats))]
+    names += [
+        "Games drawn",
+        "Games that never end" if isinstance(analysis.method, Solving) else "Games cut short",
+    ]
+    shares = [*analysis.seats, analysis.drawn, analysis.endless]
+    return _shares(_labelled(analysis, "Outcome"), names, {"Share": shares})
+
+
+def metagame_text(analysis: Analysis) -> str:
+    tables, shorts = (
+        _choice_tables(analysis) if analysis.materials else [_seat_table(analysis)],
+        short_names(analysis),
+    )
+    if 0 < len(shorts) <= (_WIDEST_MATRIX if isinstance(analysis.method, Solving) else _WIDEST_ESTIMATE):
+        rows = [[name, *row] for name, row in zip(shorts, analysis.choice.matrix, strict=True)]
+        tables.append(Table([_labelled(analysis, "Row beats column"), *shorts], rows, spec=".0%"))
+    return paragraphs(
+        findings_text(sheet_findings(analysis.game)),
+        paragraph(verdict(analysis)),
+        findings_text(findings(analysis)),
+        *map(Table.text, tables),
+        paragraph(method(analysis)),
+    )
 
 
 def metagame_page(analysis: Analysis) -> str:
@@ -89,14 +89,14 @@ def metagame_page(analysis: Analysis) -> str:
     ]
     if analysis.materials:
         sections += [
-            page.section("What to pick", *map(_shown, choice_tables(analysis))),
+            page.section("What to pick", *map(Table.html, _choice_tables(analysis))),
             page.section("Who beats whom", _counters(analysis), _matrix(analysis)),
         ]
     if chain := analysis.chain:
         title = f"Each {analysis.noun}'s best counter to the meta"
         chart = chain_chart(title, chain.values, chain.metas, short_names(analysis), _full_names(analysis))
         sections.append(page.section("How the meta moves", chart))
-    sections.append(page.section("Outcomes", _shown(seat_table(analysis))))
+    sections.append(page.section("Outcomes", _seat_table(analysis).html()))
     title = _labelled(analysis, f"The metagame of {analysis.game.name}")
     return page.page(title, sections, subtitle=method(analysis), verdict=verdict(analysis))
 
@@ -107,11 +107,6 @@ def _labelled(analysis: Analysis, title: str) -> str:
 
 def _full_names(analysis: Analysis) -> list[str]:
     return [f"{short}: {name}" for short, name in zip(short_names(analysis), analysis.names, strict=True)]
-
-
-def _shown(table: Table) -> Markup:
-    columns = [page.Column(heading, ".1%") for heading in table.headings]
-    return page.table(columns, [[name, *shares] for name, shares in table.rows], table.caption)
 
 
 def chain_chart(

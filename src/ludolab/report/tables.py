@@ -1,11 +1,32 @@
-"""Tables as files."""
+"""Tables for a terminal, a page or a file."""
 
 import io
-from typing import Literal
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
 
 import polars as pl
 
+from ludolab.report.text import text_table
+
 TableFormat = Literal["csv", "parquet"]
+
+
+class Table(NamedTuple):
+    header: Sequence[str]
+    rows: Sequence[Sequence[Any]]  # texts, numbers and estimates
+    caption: str = ""  # shown only on a page
+    spec: str = ""  # the format of the numbers and estimates
+
+    def text(self) -> str:
+        cells = [
+            [one if isinstance(one, str) else format(one, self.spec) for one in row] for row in self.rows
+        ]
+        return text_table(self.header, cells)
+
+    def html(self) -> str:
+        from ludolab.report import page  # it imports Jinja, which a terminal does not need
+
+        return page.table([page.Column(title, self.spec) for title in self.header], self.rows, self.caption)
 
 
 def table_file(table: pl.DataFrame, form: TableFormat = "csv") -> bytes:

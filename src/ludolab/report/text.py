@@ -17,6 +17,11 @@ def paragraph(text: object) -> str:
     return textwrap.fill(str(text), _WIDTH, break_on_hyphens=False)
 
 
+def paragraphs(*parts: str) -> str:
+    """The parts that are not empty, with a blank line between them."""
+    return "\n\n".join(filter(None, parts))
+
+
 def findings_text(findings: Iterable[Finding]) -> str:
     return "\n".join(
         textwrap.fill(

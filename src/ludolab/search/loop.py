@@ -65,7 +65,6 @@ class Search:
         self,
         identity: Mapping[str, Any],
         folder: str | os.PathLike[str] | None = None,
-        *,
         evaluations: int | None = None,
         seconds: float | None = None,
         workers: Workers = ONE_THREAD,

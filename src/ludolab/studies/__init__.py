@@ -7,8 +7,8 @@ use. `run` maps that over the paper's design, and the rest sets the results besi
 import importlib
 from typing import Any
 
+from ludolab.api.arguments import run_options
 from ludolab.api.loading import PathLike
-from ludolab.arena.workers import Workers
 from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.core.progress import Progress
 from ludolab.studies.results import Study
@@ -45,6 +45,7 @@ def study(
         if effort not in [*module.EFFORTS]:
             raise UsageError(f"there is no effort {effort!r}. {suggest(str(effort), module.EFFORTS)}")
         effort = module.EFFORTS[effort]
-    runner = TrialRunner(seed, folder, Workers(workers, cluster), progress or Progress())
+    options = run_options(seed, workers, cluster, progress)
+    runner = TrialRunner(options.seed, folder, options.workers, options.progress)
     result: Study = module.run(effort, runner) if games is None else module.run(effort, runner, games)
     return result

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple, Self
 import polars as pl
 from markupsafe import Markup
 
-from ludolab.api.results import Report, findings_text, paragraph, text_table
+from ludolab.api.results import Report
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding
 from ludolab.report import page
 from ludolab.report.tables import table_file
+from ludolab.report.text import findings_text, paragraph, text_table
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,70 @@
+"""The summary of `evaluate`, for a terminal."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from ludolab.core.diagnostics import Diagnostic
+from ludolab.evaluation.game_evaluation import GameEvaluation, ranked
+from ludolab.evaluation.metrics import METRICS
+from ludolab.evaluation.requirements import RequirementResult
+from ludolab.measures.profile import PROFILE_COLUMNS, AgentProfile
+from ludolab.report.sheets import split_findings
+from ludolab.report.text import findings_text, paragraph, paragraphs, text_table
+
+_NUMBERED = re.compile(r" \(\d+\)$")  # games that share a name get a number after it
+_MOST_IN_FULL = 10  # games; with more, each gets only its row of the ranking
+
+
+def evaluation_text(
+    games: Sequence[GameEvaluation],
+    pooled: Mapping[str, AgentProfile],
+    files: Mapping[str, str],
+    method: str,
+    requirements: Sequence[RequirementResult],
+    diagnostics: Sequence[Diagnostic],
+) -> str:
+    in_full = games if len(games) <= _MOST_IN_FULL else ()
+    parts = [part for evaluation in in_full for part in _game_text(evaluation)]
+    if len(games) > 1:
+        rows = [(one.name, one.skill or "-", "; ".join(one.flaws)) for one in ranked(games)]
+        ranking = text_table(("ranking", "skill", "flaws"), rows)
+        parts += [f"Over all {len(rows)} games:", _profile_text(pooled), ranking]
+    numbered = {name: file for name, file in files.items() if _NUMBERED.search(name)}
+    if len(set(numbered.values())) > 1:
+        parts.append("\n".join(f"{name} is {file}" for name, file in numbered.items()))
+    parts += [method, "\n".join(str(one) for one in requirements if in_full or not one.met)]
+    if diagnostics:
+        parts.append("\n".join(["These could not be judged:", *map(str, diagnostics)]))
+    return paragraphs(*parts)
+
+
+def _game_text(evaluation: GameEvaluation) -> Iterator[str]:
+    sheet_notes, findings = split_findings(evaluation.findings, evaluation.source)
+    yield from (findings_text(sheet_notes), paragraph(evaluation.headline), findings_text(findings))
+    if multiplayer := evaluation.multiplayer:
+        self_plays = [f"{one.agent.name} ({len(one.episodes)})" for one in multiplayer.self_plays]
+        rows = [
+            [name, *(format(one, METRICS[name].spec) for one in estimates.values())]
+            for name, estimates in multiplayer.measures.items()
+        ]
+        yield text_table(["self-play (episodes)", *self_plays], rows)
+        for title, matches in (
+            ("ladder", multiplayer.ladder),
+            ("agent against agent", multiplayer.head_to_head),
+        ):
+            if matches:
+                shares = [(" v ".join(pair), f"{share:.0%}") for pair, share in matches.shares.items()]
+                yield text_table((title, "share of wins"), shares)
+    if evaluation.has_figures:
+        yield _profile_text(
+            evaluation.agents, f"against {evaluation.profile.opponent}" if multiplayer else "agent"
+        )
+
+
+def _profile_text(profiles: Mapping[str, AgentProfile], corner: str = "agent") -> str:
+    shown = dict(list(PROFILE_COLUMNS.items())[:4])
+    rows = [
+        [agent, *(format(getattr(profile, name), spec) for name, (_, spec) in shown.items())]
+        for agent, profile in profiles.items()
+    ]
+    return text_table([corner, *(title.lower() for title, _ in shown.values())], rows)
