@@ -1,27 +1,15 @@
 """How a figure and its interval are written, in tables and charts alike."""
 
 import math
-from typing import Protocol, runtime_checkable
 
+from ludolab.measures.estimates import Estimate
 
-@runtime_checkable
-class Interval(Protocol):
-    """Any estimate with bounds."""
-
-    @property
-    def value(self) -> float: ...
-    @property
-    def low(self) -> float: ...
-    @property
-    def high(self) -> float: ...
-
-
-Figure = float | Interval
+Figure = float | Estimate
 
 
 def bounds(figure: Figure | None) -> tuple[float, float, float]:
     """Value, low and high. An exact figure is its own bounds, and a missing one is NaN."""
-    if isinstance(figure, Interval):
+    if isinstance(figure, Estimate):
         return float(figure.value), float(figure.low), float(figure.high)
     value = math.nan if figure is None else float(figure)
     return value, value, value
