@@ -190,3 +190,8 @@ def test_any_set_of_columns_makes_rules_that_can_be_played(sheet, seed):
     game = ludolab.load(path)
     assert not game.warnings
     assert set(ludolab.simulate(game, "random", episodes=100)["ending"]) <= {"finished", "cut short"}
+
+
+def test_a_class_that_takes_no_part_does_not_let_rates_fall_to_zero(sheet):
+    game = ludolab.load(sheet("Name,HP,Damage,Attack Speed\nWall,300,0,0\nAxe,90,12,1\nBow,50,7,2\n"))
+    assert min(choices(game)["Axe.attack_speed"]) > 0

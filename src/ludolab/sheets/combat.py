@@ -3,7 +3,7 @@
 import itertools
 import os
 import textwrap
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
@@ -16,6 +16,7 @@ from ludolab.sheets import numbers
 from ludolab.sheets.columns import DAMAGE, Use
 from ludolab.sheets.linking import linked
 from ludolab.sheets.options import as_link
+from ludolab.sheets.ranges import Range
 from ludolab.sheets.roster import Roster, read_roster
 from ludolab.sheets.scales import ROLLED
 from ludolab.sheets.tables import listed
@@ -24,6 +25,7 @@ _SQUAD = 4
 _LARGE = 10**5  # products of larger whole numbers could overflow
 _EMPTY = {"attacks": 1, "crit_multiplier": 2, "rate": 1, "cooldown": 1}  # any other empty cell is 0
 _FIXED = ("size", "min_range")
+_ABOVE_ZERO = ("rate", "cooldown", "attacks")
 _ABILITIES = ("heal", "splash", "magic", "shield", "regeneration", "cost", *DAMAGE)  # `balance` adds none
 _DEFENCES = {
     "flat": ("max(force - {0}, min(force, 1))", "is taken off each {} hit, down to 1"),
@@ -47,7 +49,7 @@ def combat_source(sheet: str | os.PathLike[str]) -> Source:
         names = listed(name for name, own in unmeasured.items() if own == why)
         notes.append(f"Not measured: {names} ({why}).")
     record = source.options["sheets"]
-    ranges = record["ranges"] | dict.fromkeys(fight.locked() & record["ranges"].keys())
+    ranges = record["ranges"] | dict(fight.narrowed(record["ranges"]))
     added = {"notes": notes, "ranges": ranges, "unmeasured": unmeasured, "copies": list(fight.copies())}
     return replace(source, options={"sheets": record | added})
 
@@ -183,14 +185,16 @@ class Fight:
                 f"target's {target}."
             )
 
-    def locked(self) -> set[str]:
-        """The constants that `balance` must leave alone, beyond those that the sheet locks."""
-        return {
-            f"{name}.{self.stats.names[use.column]}"
-            for use in self.columns.of(*_FIXED, *_ABILITIES)
-            for name, amount in self.stats.amounts(use.column).items()
-            if use.role in _FIXED or not (amount and amount.value) or isinstance(amount.value, bool)
-        }
+    def narrowed(self, ranges: Mapping[str, Range | None]) -> Iterator[tuple[str, Range | None]]:
+        """The constants that `balance` may move less far than the sheet allows, or not at all."""
+        for use in self.columns.every_use:
+            for name, amount in self.stats.filled(use.column).items():
+                if not (usual := ranges.get(constant := f"{name}.{self.stats.names[use.column]}")):
+                    continue
+                if use.role in _FIXED or (use.role in _ABILITIES and not amount.value):
+                    yield constant, None
+                elif use.role in _ABOVE_ZERO and usual.min == 0 < usual.max:
+                    yield constant, usual._replace(min=usual.step)
 
     def copies(self) -> Iterator[tuple[Any, ...]]:
         """Each typed cell that repeats what others say: its address, its value, and their powers."""
