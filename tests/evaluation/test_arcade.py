@@ -4,9 +4,9 @@ import pytest
 
 import ludolab
 from ludolab.core.player import DEFAULT_BUDGET
-from ludolab.evaluation.effort import affordable_budget
 from ludolab.evaluation.game_evaluation import MOST_DETAILED
 from ludolab.evaluation.run_options import RunOptions
+from ludolab.evaluation.sample_sizes import affordable_budget
 
 QUICK = {"agents": "do-nothing,random,mcts", "budget": 300, "max_ticks": 60}
 
@@ -30,7 +30,7 @@ def test_idling_that_wins_is_found(arcade):
     evaluation = ludolab.evaluate(game, **QUICK)
     assert {"Idling wins.", "Random play does as well as search."} <= set(headlines(evaluation))
     assert evaluation.measures["skill"].value == 0
-    assert evaluation.games[0].headline.headline == "tiny shows no sure reward for skill: idling wins."
+    assert evaluation.games[0].headline.headline == "tiny was not shown to reward skill: idling wins."
 
 
 def test_a_game_that_ends_at_once_is_named_so_and_fails_a_gate(arcade, corridor):

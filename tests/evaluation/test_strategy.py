@@ -151,7 +151,7 @@ def test_a_game_that_nobody_can_win_is_not_called_balanced(judge):
     verdict = judge(
         "limit 4 turns\nn = 0\naction go(by: 1..2)\n    n += by\n", "random,aggressive", episodes=10
     )
-    assert verdict.headline.headline == "tiny shows no sure reward for skill: nobody ever wins."
+    assert verdict.headline.headline == "tiny was not shown to reward skill: nobody ever wins."
 
 
 @pytest.mark.parametrize(("stones", "winner"), [(20, 2), (21, 1)])

@@ -129,7 +129,7 @@ class Evaluation(Report):
             files[f"games.{self.table_format}"] = table_file(self.table, self.table_format)
         leading = set(map(id, ranked(self.games)[:MOST_DETAILED]))
         for number, evaluation in enumerate(self.games, 1):
-            if id(evaluation) in leading and evaluation.has_figures:
+            if id(evaluation) in leading and evaluation.was_measured:
                 name = "best" if len(self.games) == 1 else f"{number}-{evaluation.name}"
                 files[f"{name}.replay.json"] = next(replays(evaluation.game, evaluation.profile.best)).text()
         return files

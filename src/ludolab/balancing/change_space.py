@@ -1,4 +1,4 @@
-"""The changes on offer, numbered so that thousands of combinations of them fit in an array."""
+"""Numbers the possible changes, so that thousands of combinations of them fit in an array."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ NOTHING = 0
 
 
 class ChangeSpace:
-    """Each single change is an *option*, numbered from 1. `parameter`, `shift` and `cost` are by option."""
+    """An *option* is one change, numbered from 1. `param`, `shift` and `cost` are indexed by option."""
 
     def __init__(self, params: Sequence[Tunable]) -> None:
         self.params = params

@@ -1,4 +1,4 @@
-"""From what a user asks to a goal, a evaluator and a budget that suit the game."""
+"""Turns the user's request into a goal, an evaluator and a budget that suit the game."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -23,17 +23,17 @@ from ludolab.solvers.limits import NotEnumerable
 from ludolab.solvers.matchups import enumerate_matchups
 from ludolab.solvers.variants import Stalemate
 
-DEFAULT = "default"  # among targets, it stands for the goal that holds when there are none
+DEFAULT = "default"  # the target that stands for the default goal
 EXACT_POSITIONS = 10_000_000
 _SOLVING_WORK = 400_000_000  # positions, over a whole search
 _LIGHT_BUDGET = 200  # steps a move: a search plays too many games for the usual 2,000
-_OPINION_STEPS = 1_250_000  # of one sample of a second agent
+_SECOND_AGENT_STEPS = 1_250_000  # the most that one sample of the second agent may take
 _FEWEST_EPISODES = 30
-_EPISODES_A_CLASS, _EPISODES_A_UNIT = 250, 8  # the most that are of use, and the least
+_EPISODES_A_CLASS, _EPISODES_A_UNIT = 250, 8  # the most for each class, and the least for each unit
 _EVALUATIONS_A_CLASS = 16  # at least: enough to probe three of its stats
 _PLAYOUT_STEPS = 1_500_000  # for one candidate
 _FEWEST_PLAYOUTS, _MOST_PLAYOUTS = 2, 4000  # of each matchup
-_FEW_EPISODES = 150  # a game that is afforded fewer than this is slow to play
+_FEW_EPISODES = 150  # a game whose sample is smaller than this counts as slow
 
 
 def configure(
@@ -116,18 +116,18 @@ def target_name(text: str) -> str:
 
 
 def choose_agents(game: Game, asked: Sequence[Agent], sizer: SampleSizer) -> list[Agent]:
-    """The one that the search plays with, and another that checks its answer."""
+    """The agent that plays during the search, and another that checks the answer."""
     if len(asked) > 2:
         raise UsageError("give one agent to search with, and at most one more to check the answer")
     light, alone = agent(f"mcts@{_LIGHT_BUDGET}"), game.players == 1
-    affordable = sizer.steps * _LIGHT_BUDGET * _FEWEST_EPISODES <= _OPINION_STEPS
+    affordable = sizer.steps * _LIGHT_BUDGET * _FEWEST_EPISODES <= _SECOND_AGENT_STEPS
     usual = [light, agent(f"ga@{_LIGHT_BUDGET}")] if alone else [quick_agent(game), *[light] * affordable]
     every = {one.name: one for one in (*asked, *usual, agent("one-step-score"), agent("one-step-heuristic"))}
     return list(every.values())[:2]
 
 
 def _own_targets(texts: Sequence[str], known: Mapping[str, Target]) -> list[Target]:
-    """Several on one metric make one band."""
+    """Parse the user's targets. Several bounds on one metric are joined into one range."""
     found: dict[str, Target] = {}
     for target in (Target.parse(text, known) for text in texts if text != DEFAULT):
         earlier = found.get(target.metric, target)
@@ -140,7 +140,7 @@ def _own_targets(texts: Sequence[str], known: Mapping[str, Target]) -> list[Targ
 
 
 def _search_samples(game: Game, units: int, sizer: SampleSizer, players: Sequence[Agent]) -> list[SampleSize]:
-    """What one candidate gets from each agent. A budget of steps, never the clock, decides."""
+    """Each agent's sample size for one candidate. It depends on counts of steps, and never on the clock."""
     enough = _EPISODES_A_CLASS * max(len(measured_classes(game)), 4)
     first, second = (min(sizer.sample(player).episodes // 2, enough) for player in players)
     first = sizer.episodes or max(first, _FEWEST_EPISODES, _EPISODES_A_UNIT * units)
@@ -152,7 +152,7 @@ def _search_samples(game: Game, units: int, sizer: SampleSizer, players: Sequenc
 
 
 def _positions(game: Game, most: int, insist: bool, options: RunOptions) -> int:
-    """How many the game has, or 0 if it is not for the exact solver."""
+    """The number of positions, or 0 if the exact solver cannot take the game."""
     try:
         matchups = enumerate_matchups(
             game, max_states=most, workers=options.workers.count, progress=options.progress

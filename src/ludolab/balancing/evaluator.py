@@ -1,4 +1,4 @@
-"""Measuring a variant of a game: exactly where that can be done, and else by play."""
+"""Measures a variant of a game: exactly if it can be solved, and otherwise by playing it."""
 
 import contextlib
 import inspect
@@ -42,18 +42,18 @@ _UNIT_COST_EPISODES = 2  # times the usual number, since an episode tests only o
 
 @dataclass(frozen=True)
 class Trial:
-    """One request to a evaluator. Trials with the same seed meet the same luck."""
+    """One request to an evaluator. Trials with the same seed get the same random numbers."""
 
     changes: Changes
     seed: int = 0
     effort: int = 1  # times the usual sample
     second_opinion: bool = False
-    excluding: bool = False  # asks for nothing but how each side does without each unit
+    excluding: bool = False  # measure only how a side does when it never buys a unit
 
 
 @dataclass
 class Evaluator:
-    """A function from a trial to its metrics, which threads may share and a cluster may be sent."""
+    """A function from a trial to its estimates. Threads may share it, and it can be sent to a cluster."""
 
     game: Game
     metrics: Sequence[str]
@@ -182,7 +182,7 @@ def agents_named_in(metrics: Iterable[str]) -> Iterator[str]:
 
 
 def _weighted(shares: Reals, episodes: Counts, weights: Reals) -> Estimate:
-    """A weighted mean of matchups. Each counts one more win and loss, so that none passes for certain."""
+    """A weighted mean of matchups. Each gets one extra win and loss, so that no interval has zero width."""
     softened = (shares * episodes + 1) / (episodes + 2)
     variances = np.triu((weights - weights.T) ** 2 * softened * (1 - softened) / (episodes + 2), 1)
     value, margin = float((weights * shares).sum()), float(ndtri(1 - ERROR_RATE / 2) * variances.sum() ** 0.5)
@@ -198,5 +198,5 @@ def _call(function: Fitness, game: Game, seed: int) -> Estimate:
 
 
 def estimates_from(stored: Mapping[str, Mapping[str, Any]]) -> dict[str, Estimate]:
-    """A evaluator's answer, back from the JSON in which a search keeps it."""
+    """Read an evaluator's answer from the JSON in which a search stores it."""
     return {name: Estimate.from_json(parts) for name, parts in stored.items()}

@@ -1,4 +1,4 @@
-"""What a balancing search found, in plain words."""
+"""The findings of a balancing search."""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,7 +10,7 @@ from ludolab.balancing.search import BalanceResult
 from ludolab.core.game import Game
 from ludolab.core.source import Value
 from ludolab.measures.estimates import Estimate
-from ludolab.measures.findings import Finding
+from ludolab.measures.findings import Finding, listed
 
 MOST_LISTED = 8  # changes, in a sentence
 _MOST_NAMED = 4
@@ -41,7 +41,7 @@ def estimate_text(estimate: Estimate, spec: str) -> str:
 
 
 def shown_targets(result: BalanceResult) -> list[Target]:
-    """All but the guards, and those of them that are broken before or after."""
+    """The targets to show. A guard is shown only if it is missed before or after the changes."""
     broken = [*result.goal.missed(result.before.estimates), *result.goal.missed(result.best.estimates)]
     return [target for target in result.goal.targets if not target.is_guard or target in broken]
 
@@ -55,25 +55,27 @@ def farthest(goal: Goal, estimates: Estimates) -> Target:
 def verdict(game: Game, result: BalanceResult) -> Finding:
     best, missed = result.best, result.goal.missed(result.best.estimates)
     count = f"{len(best.changes)} change{'s' * (len(best.changes) != 1)}"
-    listed = f"{changes_text(game, best.changes)}." if 0 < len(best.changes) <= MOST_LISTED else ""
+    changes = f"{changes_text(game, best.changes)}." if 0 < len(best.changes) <= MOST_LISTED else ""
     if not missed:
-        headline = f"{count} will do." if best.changes else f"{game.name} meets the goal as it is."
-        return Finding("good", headline, listed)
-    left = f"Still off. {_quoted(missed, best.estimates)}."
+        headline = (
+            f"The goal is met with {count}." if best.changes else f"{game.name} meets the goal as it is."
+        )
+        return Finding("good", headline, changes)
+    left = f"These targets are missed. {_quoted(missed, best.estimates)}."
     if not any(target.excludes(best.estimates[target.metric]) for target in missed):
         state = f"With {count}, the goal" if best.changes else "The goal"
-        return Finding("warning", f"{state} is missed by no more than noise.", f"{listed} {left}".strip())
+        return Finding("warning", f"{state} is missed by no more than noise.", f"{changes} {left}".strip())
     if not best.changes:
         return Finding("bad", "The goal was not met, and no change that was tried is worth making.", left)
-    return Finding("bad", f"The goal was not met. The best found is {count}.", f"{listed} {left}".strip())
+    return Finding("bad", f"The goal was not met. The best found is {count}.", f"{changes} {left}".strip())
 
 
 def findings(evaluator: Evaluator, result: BalanceResult) -> Iterator[Finding]:
     goal, before, best = result.goal, result.before, result.best
     gaps = dict(zip(goal.targets, goal.gaps(goal.values(before.estimates)), strict=True))
     for target in sorted(goal.missed(before.estimates), key=lambda target: -gaps[target])[:_MOST_NAMED]:
-        metric = before.estimates[target.metric]
-        if (problem := target.problems[metric.value > target.high]) and target.excludes(metric):
+        estimate = before.estimates[target.metric]
+        if (problem := target.problems[estimate.value > target.high]) and target.excludes(estimate):
             yield Finding(
                 "warning", f"{problem}.", f"{_quoted([target], before.estimates)} before any change."
             )
@@ -107,18 +109,15 @@ def method(evaluator: Evaluator, evaluations: int) -> str:
             "to confirm. The players had nothing to choose, so luck is the only error. Intervals are 95%."
         )
     elif any(map(evaluator.is_solved, evaluator.metrics)):
-        told.append("Figures without an interval are exact, for optimal play by both sides.")
+        told.append("Values without an interval are exact, for optimal play by both sides.")
     if evaluator.plays:
         told.append(
-            f"{evaluator.agents[0].name} played. The figures after the changes come from games that had no "
+            f"{evaluator.agents[0].name} played. The values after the changes come from games that had no "
             "part in choosing them, with 95% intervals."
         )
     return " ".join(told)
 
 
 def _quoted(targets: Sequence[Target], estimates: Estimates) -> str:
-    told = [
-        f"{target.title}: {estimate_text(estimates[target.metric], target.spec)}"
-        for target in targets[:_MOST_NAMED]
-    ]
-    return "; ".join(told + [f"and {len(targets) - _MOST_NAMED} more"] * (len(targets) > _MOST_NAMED))
+    values = (f"{one.title}: {estimate_text(estimates[one.metric], one.spec)}" for one in targets)
+    return listed(values, _MOST_NAMED)

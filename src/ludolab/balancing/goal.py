@@ -1,4 +1,4 @@
-"""What a balanced game means: a band for each of some metrics."""
+"""The goal of a balancing search: a range, or band, for each of some metrics."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -17,7 +17,7 @@ Estimates = Mapping[str, Estimate]
 
 _SLACK = 1e-9  # rounding must not put a metric outside its band
 _WIDTH = 3.92  # of a 95% interval, in standard errors
-_ROOM = 0.1  # of a lone bound: the distance beyond it that counts as one tolerance
+_ROOM = 0.1  # with only one bound, the tolerance is this part of it
 
 
 @dataclass(frozen=True)
@@ -26,12 +26,12 @@ class Target:
     title: str
     low: float = -math.inf
     high: float = math.inf
-    tolerance: float = 1.0  # the unit in which misses of unlike metrics are compared
+    tolerance: float = 1.0  # the unit in which the misses of different metrics are compared
     spec: str = ".1%"
-    about: tuple[str, ...] = ()  # the classes that it speaks of
+    about: tuple[str, ...] = ()  # the classes that it concerns
     problems: tuple[str, str] = ("", "")  # what it means for the metric to be too low, and too high
-    is_guard: bool = False  # one of many that are worth showing only when broken
-    is_veto: bool = False  # a change that breaks it is no answer, however well it meets the others
+    is_guard: bool = False  # if so, it is shown only when it is missed
+    is_veto: bool = False  # if so, changes that miss it are refused, whatever else they achieve
     is_wins: bool = False  # a share of wins, which is harder to move the nearer it is to 0 or 1
 
     @classmethod
@@ -84,15 +84,15 @@ class Goal:
         outside = np.maximum(self._low - values, values - self._high) - _SLACK
         return np.asarray(np.maximum(outside / self.tolerances, -1))
 
-    def plainly_missed(self, values: Reals, errors: Reals) -> NDArray[np.bool_]:
-        """Whether any metric misses by over a standard error. A fix for less would change with the seed."""
+    def clearly_missed(self, values: Reals, errors: Reals) -> NDArray[np.bool_]:
+        """Whether any metric misses by over a standard error. A smaller miss may be only noise."""
         return np.asarray((self.gaps(values) * self.tolerances > errors).any(axis=-1))
 
     def vetoed(self, values: Reals) -> NDArray[np.bool_]:
         return np.asarray((values > self._high + _SLACK)[..., self._vetoes].any(axis=-1))
 
     def imbalance(self, values: Reals) -> Reals:
-        """A smooth stand-in for the worst distance from the middle of a band, in tolerances."""
+        """A smooth approximation of the largest distance from the middle of a band, in tolerances."""
         return np.asarray(np.square(np.square(self.gaps(values) + 1)).sum(axis=-1) ** 0.25)
 
     def risk(self, values: Reals, errors: Reals) -> tuple[Reals, Reals]:

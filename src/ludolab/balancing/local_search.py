@@ -1,4 +1,4 @@
-"""Ways from one combination of changes to others: at random, and downhill."""
+"""Local search over combinations of changes: random mutation, and coordinate descent."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,7 @@ from ludolab.balancing.parameters import Reals
 from ludolab.balancing.surrogate import Surrogate
 
 _STEPPING, _DROPPING = 0.5, 0.08  # the chances of two kinds of mutation; the rest pick another change
-_INSIDE = 0.5  # tolerances: how far within its band a descent objectives each metric
+_INSIDE = 0.5  # a descent aims this many tolerances inside each band
 
 
 def mutants(space: ChangeSpace, parents: Plans, count: int, draw: np.random.Generator) -> Plans:
@@ -22,8 +22,8 @@ def mutants(space: ChangeSpace, parents: Plans, count: int, draw: np.random.Gene
         slots = draw.integers(np.minimum(filled + 1, parents.shape[1]))
         old = children[rows, slots]
         stepped = np.clip(old + draw.geometric(0.35, size) * draw.choice([-1, 1], size), 0, len(param) - 1)
-        turned = draw.integers(len(space.params), size=size)
-        other = draw.integers(space.first[turned], space.first[turned + 1])
+        changed = draw.integers(len(space.params), size=size)
+        other = draw.integers(space.first[changed], space.first[changed + 1])
         way = draw.random(size)
         can_step = (way < _STEPPING) & (param[stepped] == param[old]) & (old != NOTHING)
         children[rows, slots] = np.where(can_step, stepped, np.where(way < 1 - _DROPPING, other, NOTHING))

@@ -1,4 +1,4 @@
-"""The constants that a search may turn, and how large a turn is."""
+"""The parameters that a search may change, and the cost of each change."""
 
 import fnmatch
 import re
@@ -18,8 +18,8 @@ from ludolab.sheets.headings import is_price
 Changes = Mapping[str, Value]
 Reals = NDArray[np.float64]
 
-_SIZE_WEIGHT = 3.0  # one change of 30% is as unwelcome as two tiny ones
-_PRICE_WEIGHT = 1.5  # a new price, however far off, leaves a unit playing as it did
+_SIZE_WEIGHT = 3.0  # one change of 30% costs as much as two tiny ones
+_PRICE_WEIGHT = 1.5  # lower, since a new price does not change how a unit plays
 _UNROUND_COST = 0.4
 _ROUND_STEPS = 5
 _FLAG_SIZE = 0.5
@@ -52,9 +52,9 @@ class Tunable:
         return np.asarray(np.log((new + lift) / (old + lift)))
 
     def costs(self, values: ArrayLike) -> Reals:
-        """How unwelcome each new value is: one for making a change at all, and more for its size.
+        """The cost of each new value: 1 for making any change, and more for its size.
 
-        A stat that is halved makes another unit, so several moderate changes cost less than a drastic one.
+        Halving a stat changes the nature of a unit, so several moderate changes cost less than a large one.
         """
         size = abs(self.shifts(values))
         costs = 1 + (_PRICE_WEIGHT * size if self.is_price else _SIZE_WEIGHT * size * (1 + size))
@@ -63,7 +63,7 @@ class Tunable:
         )
 
     def options(self) -> list[Value]:
-        """The other choices. Of very many, all near the present value and fewer far from it."""
+        """The other choices. If there are very many, those far from the present value are thinned out."""
         others = [choice for choice in self.choices if choice != self.value]
         if len(others) <= _MOST_OPTIONS:
             return others
@@ -89,7 +89,7 @@ def tunable_parameters(game: Game, vary: Sequence[str] = (), lock: Sequence[str]
 
     Those of one class stand together.
     """
-    unknown = unmeasured(game.source)  # the worth of these lies outside the game
+    unknown = unmeasured(game.source)  # the game cannot measure these classes
     every = (
         Tunable(one.name, one.value, one.choices)
         for one in game.parameters

@@ -1,5 +1,7 @@
-"""Which changes to measure next: those that the surrogate expects most of."""
+"""Proposes the changes to measure next: those for which the surrogate predicts the best results."""
 
+import itertools
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice, zip_longest
 
@@ -11,20 +13,24 @@ from ludolab.balancing.goal import Estimates, Goal
 from ludolab.balancing.local_search import descent, mutants
 from ludolab.balancing.parameters import Changes, Reals, Tunable
 from ludolab.balancing.surrogate import Surrogate
+from ludolab.search.diversity import pick_diverse
 
 CONFIRMING_EFFORT = 8
 USUAL_CHANGES = 6
 # The costs of plainly missing the goal, and of each tolerance outside a band. A change costs about 2.
 _EXACT_PENALTIES = 100.0, 10.0
-_SAMPLED_PENALTIES = 10.0, 4.0  # much higher, and noise alone pays for needless changes
+_SAMPLED_PENALTIES = 10.0, 4.0  # if these were much higher, noise would justify needless changes
 _RISK_COST = 3.0  # times the chance that the confirmed metrics miss
-_COSTS_A_TOLERANCE = 10.0  # among plans of as many changes: how much gentler one must be, to be less even
-_DESCENTS = (0.3, 1.0, 3.0, 10.0, 10.0), (10.0, 10.0)  # one picks its parameters anew, and one only mends
+_COSTS_A_TOLERANCE = 10.0  # between plans of equal length, this much cost is worth one tolerance
+_DESCENTS = (
+    (0.3, 1.0, 3.0, 10.0, 10.0),
+    (10.0, 10.0),
+)  # the first may pick other parameters; the second refines
 _GENERATIONS = 12
 _CHILDREN = 1200
 _KEPT = 24  # for each objective
-_ALIKE = 3  # of those, how many may turn the same parameters
-_BLAS = ThreadpoolController()  # on matrices this small, its threads wait for longer than they work
+_ALIKE = 3  # how many of those may change the same parameters
+_BLAS = ThreadpoolController()  # on matrices this small, BLAS threads cost more than they save
 
 
 class Proposer:
@@ -58,13 +64,13 @@ class Proposer:
         self._banned |= (space.param == space.param[option]) & (space.shift / space.shift[option] >= 1)
 
     def ask(self, count: int) -> list[Changes]:
-        """Fewer than `count` only if it finds no more that are untried."""
+        """Propose untried changes: `count` of them, or fewer if no more can be found."""
         with _BLAS.limit(limits=1):
             plans, values = self._breed()
         untried = np.array([plan not in self._tried for plan in map(tuple, plans.tolist())])
         plans, values = plans[untried], values[untried]
         cheapest, *by_count = self._rankings(plans, values, alike=1)
-        order = _in_turn(cheapest, _in_turn(*reversed(by_count)))
+        order = _interleaved(cheapest, _interleaved(*reversed(by_count)))
         asked = [self._space.changes(plans[index]) for index in islice(dict.fromkeys(order), count)]
         is_stuck = not asked or (self.goal.gaps(values[cheapest[0]]) > 0).any()
         if is_stuck and (leap := self._most_novel()) and leap not in asked:
@@ -94,7 +100,7 @@ class Proposer:
         return found
 
     def _breed(self) -> tuple[Plans, Reals]:
-        """Plans that promise much, and their expected metrics: bred from those that have been measured."""
+        """Evolve promising plans from the measured ones. Returns them with their predicted metrics."""
         self._fit()
         plans = np.array(list(self._measured))
         values = self._surrogate.predict(plans)
@@ -108,7 +114,7 @@ class Proposer:
         return plans, values
 
     def _most_novel(self) -> Changes:
-        """The change that is least like any tried. Where metrics are flat, the surrogate sees no way on."""
+        """The change that is least like any that was tried. It explores where the surrogate is flat."""
         space, tried = self._space, np.unique(list(self._tried))
         apart = np.where(
             space.param[:, None] == space.param[tried], abs(space.shift[:, None] - space.shift[tried]), np.inf
@@ -117,7 +123,7 @@ class Proposer:
         return space.changes([int(np.where(self._banned, 0, novelty).argmax())])
 
     def _denoised(self, plans: Plans) -> Reals:
-        """The metrics of measured plans. In play their neighbours tell of them too, and take luck out."""
+        """The metrics of measured plans. Sampled ones are smoothed by the surrogate, which reduces noise."""
         values = np.array([self._measured[plan][1] for plan in map(tuple, plans.tolist())])
         if not self.errors.any():
             return values
@@ -140,7 +146,7 @@ class Proposer:
     def _losses(self, plans: Plans, values: Reals) -> Reals:
         """What each plan costs, by its changes and by how it misses the goal."""
         errors = self.errors / np.sqrt(CONFIRMING_EFFORT)
-        (chance, gaps), misses = self.goal.risk(values, errors), self.goal.plainly_missed(values, errors)
+        (chance, gaps), misses = self.goal.risk(values, errors), self.goal.clearly_missed(values, errors)
         miss_cost, gap_cost = _SAMPLED_PENALTIES if self.errors.any() else _EXACT_PENALTIES
         penalties = gap_cost * gaps + miss_cost * misses + _RISK_COST * chance
         return np.asarray(self._space.cost[plans].sum(axis=1) + penalties)
@@ -163,17 +169,10 @@ def _hashes(rows: Plans) -> Plans:
 
 
 def _varied(ranked: Plans, supports: Plans, alike: int) -> Plans:
-    """The first few, of which only some turn the same parameters."""
-    kept: list[int] = []
-    seen: dict[int, int] = {}
-    for index, support in zip(ranked.tolist(), supports[ranked].tolist(), strict=True):
-        seen[support] = seen.get(support, 0) + 1
-        if seen[support] <= alike:
-            kept.append(index)
-            if len(kept) == _KEPT:
-                break
-    return np.array(kept, np.intp)
+    """The best plans of a ranking, of which at most `alike` change the same parameters."""
+    seen, keys = defaultdict[int, Iterator[int]](itertools.count), supports.tolist()
+    return np.array(pick_diverse(ranked.tolist(), _KEPT, lambda i, _: next(seen[keys[i]]) < alike), np.intp)
 
 
-def _in_turn(*rankings: Plans | Iterator[int]) -> Iterator[int]:
+def _interleaved(*rankings: Plans | Iterator[int]) -> Iterator[int]:
     return (index for index in chain.from_iterable(zip_longest(*rankings)) if index is not None)

@@ -34,7 +34,7 @@ _ALTERNATIVE_EFFORT = 4
 
 @dataclass(frozen=True)
 class Fix:
-    """Changes, and metrics that had no part in choosing them (or that are exact)."""
+    """Changes, and their estimates. These are exact, or come from games that were not used to choose them."""
 
     changes: Changes
     estimates: Estimates
@@ -63,11 +63,11 @@ class BalanceSearch:
         """With `spend_all`, it spends the whole budget even when the answer has settled."""
         start, spared = self._measure_start()
         goal, errors = self._goal, self._goal.errors(start) * CONFIRMING_EFFORT**0.5
-        if not goal.plainly_missed(goal.values(start), goal.errors(start)):
+        if not goal.clearly_missed(goal.values(start), goal.errors(start)):
             return replace(self._confirmed({}, [], start), spared=spared)
         free = [param for param in params if all(name not in param.parts for name, _ in spared)]
         params, probes = choose_probes(free or params, goal, start, evaluations)
-        # Beyond a few, changes disturb each other's metrics, and it takes more to meet them all.
+        # When many targets are missed, the changes interact, so more of them are allowed.
         missed = sum(not target.is_guard for target in goal.missed(start))
         proposer = Proposer(
             params, goal, most_changes or max(2 * missed - USUAL_CHANGES, USUAL_CHANGES), errors
@@ -82,7 +82,7 @@ class BalanceSearch:
         return replace(result, sensitivities=strongest, spared=spared, failures=tuple(self._failures))
 
     def _measure(self, stage: str, trials: Sequence[Trial]) -> list[Estimates]:
-        """Trials that there is no answer without."""
+        """Measure trials that the answer depends on. Any failure is an error."""
         outcomes = self._search.evaluate(stage, self._evaluator, trials)
         if failure := next((outcome.failure for outcome in outcomes if outcome.failure), None):
             raise LudolabError(f"{self._evaluator.game.name} could not be measured: {failure}")
@@ -107,9 +107,9 @@ class BalanceSearch:
         return Trial(changes, child_seed(self._seed, "balance", stage), effort)
 
     def _measure_start(self) -> tuple[Estimates, tuple[tuple[str, Estimate], ...]]:
-        """Measure the game as it is, and find the units that are needed rather than strong.
+        """Measure the unchanged game, and find the units that are needed rather than too strong.
 
-        Favouring a bargain gains more than going without it loses. For a needed unit it is the other way.
+        For a needed unit, going without it loses more than favouring it gains.
         """
         trial = self._trial({}, "search", CONFIRMING_EFFORT)
         priced = [target for target in self._goal.targets if target.metric.startswith("worth.")]
@@ -127,7 +127,7 @@ class BalanceSearch:
         return start, tuple((target.about[0], without) for target, without in needed.items())
 
     def _fitted(self, target: Target, value: float) -> Target:
-        """Fit a target to the game as it is. A user's function has units of its own."""
+        """Adapt a target to the unchanged game's value. A user's function may have any scale."""
         if target in (UNDECIDED, STALEMATES):
             return replace(target, high=value + MORE_UNDECIDED)
         miss = max(target.low - value, value - target.high)
@@ -143,7 +143,7 @@ class BalanceSearch:
         for size in self._search.batches("Searching", min(schedule.batch, len(probes))):
             pending = list(islice(waiting, size))
             asked = pending or proposer.ask(size)
-            stage = "search" if pending else f"search {len(measured)}"  # so that no one seed's luck is fitted
+            stage = "search" if pending else f"search {len(measured)}"  # new seeds, so as not to overfit one
             measured += self._try(proposer, "search", [self._trial(changes, stage) for changes in asked])
             if pending:
                 continue
@@ -159,7 +159,7 @@ class BalanceSearch:
     def _race(self, proposer: Proposer) -> Changes:
         """Give more episodes, on new seeds, to fewer and fewer of the candidates. Returns the winner."""
         leader, *others = proposer.leaders()[0]
-        pruned = proposer.prunings(leader)  # noise makes needless changes look useful, so try doing without
+        pruned = proposer.prunings(leader)  # noise makes needless changes look useful, so try fewer
         finalists = [leader, *pruned[-1:], *pruned[:2], *others]
         for effort, places in _RACE:
             distinct = list({str(changes): changes for changes in finalists}.values())

@@ -1,4 +1,4 @@
-"""Single changes: which to try first, and what each turns out to do."""
+"""Sensitivity analysis: which single changes to probe first, and what effect each has."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ class Sensitivity:
 def choose_probes(
     params: Sequence[Tunable], goal: Goal, start: Estimates, evaluations: int
 ) -> tuple[list[Tunable], list[Changes]]:
-    """The parameters that a search can afford to turn, and the single changes that show what each does."""
+    """The parameters that the budget allows the search to change, and the single changes that probe them."""
     sizes, most = (
         (_SAMPLED_SIZES, _SAMPLED_PARAMS) if goal.errors(start).any() else (_EXACT_SIZES, _EXACT_PARAMS)
     )
@@ -46,9 +46,9 @@ def choose_probes(
 
 
 def _by_priority(params: Sequence[Tunable], goal: Goal, start: Estimates) -> list[Tunable]:
-    """Prices, then the stats of the classes at fault, then tables.
+    """Prices first, then the stats of the classes that miss their targets, then tables.
 
-    Each parameter of a class makes its next less urgent, so that none is left without. Its finest come first.
+    Each further parameter of a class has a lower priority, so that every class gets some.
     """
     misses = np.maximum(goal.gaps(goal.values(start)) + 1, 0)
     blame: Counter[str] = Counter()  # by class, with "" for the metrics of none
@@ -78,7 +78,7 @@ def sensitivities(goal: Goal, start: Estimates, probed: Sequence[Measured]) -> t
     ]
 
     def strength(effect: Sensitivity) -> float:
-        shift = effect.shift  # of many shifts some are lucky, so the margin is half as wide again
+        shift = effect.shift  # a wider margin, since some of many effects are large by chance
         return (abs(shift.value) - 0.75 * (shift.high - shift.low)) / effect.target.tolerance
 
     strongest: dict[str, Sensitivity] = {}

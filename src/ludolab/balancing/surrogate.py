@@ -1,8 +1,8 @@
-"""A cheap stand-in for the evaluator: a Gaussian process over sparse changes.
+"""A surrogate model of the evaluator: a Gaussian process over sparse changes.
 
-A metric is taken to be the sum of each change's own effect, which grows with the change's size but may bend
-anywhere, and of smaller effects of pairs of changes. So a few probes of each constant predict any
-combination fairly well, and each measured combination mends the prediction around it.
+A metric is modelled as the sum of each change's own effect, which need not be linear, and of smaller effects
+of pairs of changes. So a few probes of each parameter predict any combination fairly well, and each measured
+combination improves the predictions near it.
 """
 
 from collections.abc import Sequence
@@ -16,9 +16,9 @@ from ludolab.balancing.change_space import NOTHING, ChangeSpace, Plans
 from ludolab.balancing.goal import Target
 from ludolab.balancing.parameters import Reals
 
-_BENDING = 0.15  # against 1 for a straight line
+_NONLINEAR = 0.15  # against 1 for a straight line
 _PAIRS = 0.03
-_BYSTANDER = 0.1  # how much less a constant is expected to move the metrics of other classes
+_OTHER_CLASSES = 0.1  # how much less a constant is expected to move the metrics of other classes
 _OFFSET = 10.0
 _JITTER = 1e-6
 _AMPLITUDES = (1.0, 5.0, 25.0, 125.0)  # variances of an effect, in squared tolerances
@@ -36,7 +36,7 @@ class Surrogate:
         relevant = [
             [not t.about or not {*param.parts}.isdisjoint(t.about) for t in targets] for param in space.params
         ]
-        self._relevance = np.where(relevant, 1, _BYSTANDER)[space.param]  # [option, target]
+        self._relevance = np.where(relevant, 1, _OTHER_CLASSES)[space.param]  # [option, target]
 
     def fit(self, plans: Plans, values: Reals, variances: Reals) -> None:
         """From measured values [plan, target], and the variances of their noise."""
@@ -70,11 +70,11 @@ class Surrogate:
         space, found = self._space, np.zeros((len(self._space.param), len(plans)))
         params, shifts = space.param[plans], space.shift[plans]
         for param, (first, end) in enumerate(pairwise(space.first)):
-            turning, slots = np.nonzero(params == param)
-            own, theirs = space.shift[first:end, None], shifts[turning, slots]
+            changing, slots = np.nonzero(params == param)
+            own, theirs = space.shift[first:end, None], shifts[changing, slots]
             straight = own * theirs
             bent = np.minimum(abs(own), abs(theirs)) * (straight > 0)
-            found[first:end, turning] = straight + _BENDING * bent
+            found[first:end, changing] = straight + _NONLINEAR * bent
         return found
 
 

@@ -70,7 +70,7 @@ class UnitCostExperiment:
         return cls(SgdlGame(replace(game.source, rules=text)), units, prices)
 
     def worth(self, trial: SgdlGame, episodes: pl.DataFrame) -> dict[str, Estimate]:
-        """Each class's share of wins as the favourite, less whatever its seat and material bring."""
+        """Each class's share of wins as the favourite, corrected for the effects of seat and material."""
         seats = range(trial.players)
         materials = by_seat(episodes, "material").rows() or [()] * len(episodes)
         starts = map(

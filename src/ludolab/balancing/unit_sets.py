@@ -1,4 +1,4 @@
-"""Unit sets from scratch (after Mahlmann et al.): NSGA-II over every constant's whole range."""
+"""Evolves unit sets from scratch (after Mahlmann et al.), by NSGA-II over each parameter's whole range."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ _POPULATION = 40
 _RACING_EFFORT = 10
 _LONG_GAME = 3000  # legal actions, summed over an episode of random play
 _MOST_SETS = 8
-_MEAN_BATTLE = 0.25  # most random sets never win their worst battle, so the others have to guide
+_MEAN_BATTLE = 0.25  # weight of the mean battle; the worst is never won by most random sets
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,7 @@ class _Genetic:
 
 
 def _front(fitnesses: Reals) -> list[int]:
-    """The rows that no other beats, without repeats, in falling order of the first objective."""
+    """The Pareto front: the rows that no other dominates, best first by the first objective."""
     front: list[int] = []
     for index in np.lexsort(-fitnesses.T[::-1]).tolist():
         if not (fitnesses[front] >= fitnesses[index]).all(axis=1).any():
@@ -128,7 +128,7 @@ def _front(fitnesses: Reals) -> list[int]:
 
 
 def _spread(fitnesses: Reals, front: list[int], count: int) -> list[int]:
-    """Some of a front: its first, and then whichever lies farthest from those taken."""
+    """Farthest-point sampling of a front, starting from its first row."""
     scaled = fitnesses[front] / np.maximum(np.ptp(fitnesses[front], axis=0), 1e-9)
     taken = [0]
     while len(taken) < min(count, len(front)):
@@ -137,7 +137,7 @@ def _spread(fitnesses: Reals, front: list[int], count: int) -> list[int]:
 
 
 def _leaders(fitnesses: Reals, count: int) -> list[int]:
-    """The front, then the front of the rest, and so on."""
+    """The best rows by non-dominated sorting: the front, then the front of the rest, and so on."""
     left, taken = np.arange(len(fitnesses)), list[int]()
     while len(taken) < count and len(left):
         front = _spread(fitnesses[left], _front(fitnesses[left]), count - len(taken))

@@ -1,1 +1,1 @@
-"""Judging a game: which episodes to play, and what to conclude from them."""
+"""Evaluating a game: which episodes to play, which metrics to compute, and what to conclude."""

@@ -19,8 +19,8 @@ from ludolab.evaluation.run_options import RunOptions
 from ludolab.search.identity import digest_of, place_of
 from ludolab.search.journal import Journal
 
-_GAMES_A_TEAM = 4  # at least, or one slow game would leave the other teams idle for much of the time
-_MOST_CLUSTER_TEAMS = 32  # each is a thread of ours
+_GAMES_PER_GROUP = 4  # at least; with fewer, one slow game leaves the other groups idle
+_MOST_CLUSTER_GROUPS = 32  # each takes a local thread
 
 Failure = InputError | UsageError
 
@@ -31,10 +31,10 @@ def evaluate_all(
     options: RunOptions,
     folder: str | os.PathLike[str] | None,
 ) -> list[GameEvaluation | Failure]:
-    """Each game's verdict, or why it has none. A verdict that `folder` holds is not worked out again."""
+    """Each game's evaluation, or the error that stopped it. Those stored in `folder` are reused."""
     keys, progress = list(map(digest_of, sources)), options.progress
     alone = replace(options, workers=ONE_THREAD, progress=Progress())
-    # Each release has places of its own: evidence is rebuilt from recorded play by the code that made it.
+    # The release is in the identity, since only the same code can rebuild a playtest from its episodes.
     identity = ["evaluate", release_digest(), settings, options.seed, options.max_ticks]
     with contextlib.closing(Journal(place_of(folder, identity))) as journal:
         found: dict[int, GameEvaluation | Failure] = {
@@ -43,7 +43,7 @@ def evaluate_all(
             for *_, record, _ in journal.entries(key)
         }
         waiting = [index for index in range(len(sources)) if index not in found]
-        progress.begin("Judging games", len(sources))
+        progress.begin("Evaluating games", len(sources))
         progress.advance(len(found))
 
         def store(position: int, outcome: dict[str, Any] | Failure) -> None:
@@ -56,24 +56,24 @@ def evaluate_all(
                 found[index] = outcome
             progress.advance()
 
-        teams, team = _divided(options.workers, len(waiting))
-        work = functools.partial(_attempt, settings, options.seed, options.max_ticks, team)
-        one_by_one = len(waiting) < 2 * _GAMES_A_TEAM  # then each game shows its own stages
-        teams.map(
+        groups, group = _divided(options.workers, len(waiting))
+        work = functools.partial(_attempt, settings, options.seed, options.max_ticks, group)
+        one_by_one = len(waiting) < 2 * _GAMES_PER_GROUP  # then each game shows its own stages
+        groups.map(
             work, [sources[index] for index in waiting], progress if one_by_one else progress.muted(), store
         )
     return [found[index] for index in range(len(sources))]
 
 
 def _divided(workers: Workers, games: int) -> tuple[Workers, Workers]:
-    """The workers that share out the games, and those that play one game. With many games, each has one."""
+    """Split the workers into groups. Returns the workers that share out the games, and one group."""
     width = workers.width
-    size = width // max(games // _GAMES_A_TEAM, 1)
+    size = width // max(games // _GAMES_PER_GROUP, 1)
     if size <= 1:
         return workers, ONE_THREAD
     if workers.cluster is None:
         return Workers(width // size), Workers(size)
-    return Workers(min(width // size, _MOST_CLUSTER_TEAMS)), workers
+    return Workers(min(width // size, _MOST_CLUSTER_GROUPS)), workers
 
 
 def _attempt(
@@ -84,7 +84,7 @@ def _attempt(
     source: Source,
     progress: Progress,
 ) -> dict[str, Any] | Failure:
-    """A verdict's record. A failure is made anew, since a traceback would keep its game in memory."""
+    """An evaluation's record. Errors are copied, since a traceback would keep the game in memory."""
     options = RunOptions(seed, max_ticks=max_ticks, workers=workers, progress=progress, played={})
     try:
         return evaluate_game(source, settings, options).record()

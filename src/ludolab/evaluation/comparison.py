@@ -1,4 +1,4 @@
-"""What an edit did to each measure."""
+"""Compares the metrics of two versions of a game."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ from ludolab.evaluation.sample_sizes import SampleSizer, is_quick
 from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.measures.estimates import ERROR_RATE, Estimate
 
-SOLO_EPISODES = 30  # for a searcher: ten pairs could show only the grossest change
+SOLO_EPISODES = 30  # for a search agent; ten pairs could show only a very large change
 
 
 @dataclass(frozen=True)
@@ -44,10 +44,10 @@ def differences(
     options: RunOptions,
     new_seed: int,
 ) -> list[Difference]:
-    """Each measure that both games have, by each agent.
+    """Each metric that both games have, for each agent.
 
-    The error rate is split among them (Bonferroni), so the chance that noise passes for any change at all
-    is at most `ERROR_RATE`.
+    The error rate is split among them (Bonferroni), so the chance that any noise is reported as a change is
+    at most `ERROR_RATE`.
     """
     if old.players != new.players:
         raise UsageError(

@@ -1,4 +1,4 @@
-"""Counts the episodes that end in a fault. They are left out of every figure, and others take their place."""
+"""Counts the episodes that end in a fault. They are replaced by others, so no metric includes them."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -12,8 +12,8 @@ from ludolab.core.game import Game
 from ludolab.measures.estimates import Estimate, proportion
 from ludolab.measures.findings import Finding
 
-ATTEMPTS = 5  # at one episode: a line-up that fails so often in a row cannot be measured
-COMMON = 0.05  # a share of episodes. If surely more end in a fault, the rest are no fair sample of the game.
+ATTEMPTS = 5  # at one episode; agents that fail so often in a row cannot be measured
+COMMON = 0.05  # if clearly more than this share of episodes end in a fault, the rest are a biased sample
 
 
 @dataclass
@@ -51,7 +51,7 @@ class FaultCount:
 
 
 def fault_finding(fault: Diagnostic, note: str) -> Finding:
-    """A fault with no line is an engine's, which has run out of room for sprites."""
+    """A fault with no line comes from the engine, which has run out of memory for sprites."""
     headline = "A rule could not be carried out." if fault.span.line else "Sprites multiply without bound."
     text = fault_text(fault)
     return Finding("bad", headline, f"{text[0].upper()}{text[1:]}. {note} {fault.hint}")

@@ -1,4 +1,4 @@
-"""One game, judged."""
+"""The evaluation of one game: its metrics and findings, and how they are stored."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -24,15 +24,15 @@ from ludolab.measures.findings import ByAgent, Finding
 from ludolab.measures.profile import PROFILE_COLUMNS, AgentProfile
 from ludolab.sheets import notes
 
-MOST_DETAILED = 20  # of many games, those whose details and replays are kept: the first of the ranking
+MOST_DETAILED = 20  # with many games, details and replays are kept for this many of the best
 _TONES = ("bad", "warning", "good", "note")  # in the order in which findings are shown
 
 
 @dataclass(frozen=True)
 class GameEvaluation:
-    """Figures and findings, as plain data. Only `game`, `profile` and `multiplayer` need the evidence.
+    """Metrics and findings, as plain data. Only `game`, `profile` and `multiplayer` need the playtest.
 
-    A game in which faults are common has no figures, and no evidence to show: the fault is its verdict.
+    A game in which faults are common is not measured, and the fault is its only finding.
     """
 
     source: Source
@@ -40,7 +40,7 @@ class GameEvaluation:
     budget: int
     headline: Finding
     findings: tuple[Finding, ...]
-    flaws: tuple[str, ...]  # such as "idling wins": what makes it no game at all
+    flaws: tuple[str, ...]  # problems that make the game unplayable, such as "idling wins"
     playtest: Playtest = field(compare=False, repr=False)
     details: dict[str, Any]  # the rest of `to_json`
     agents: dict[str, AgentProfile] = field(default_factory=dict)
@@ -56,7 +56,7 @@ class GameEvaluation:
         return self.playtest.game
 
     @property
-    def has_figures(self) -> bool:
+    def was_measured(self) -> bool:
         return bool(self.agents)
 
     @property
@@ -65,12 +65,12 @@ class GameEvaluation:
 
     @property
     def multiplayer(self) -> MultiplayerResults | None:
-        """Where there are several players."""
-        return self.playtest.multiplayer if self.has_figures else None
+        """None for a game with one player."""
+        return self.playtest.multiplayer if self.was_measured else None
 
     @property
     def measures(self) -> dict[str, Estimate]:
-        """Each measure of the game as a whole, by its main agent."""
+        """Each metric of the whole game, as the main agent measures it."""
         return {name: next(iter(estimates.values())) for name, estimates in self.estimates.items()}
 
     @property
@@ -147,7 +147,7 @@ def _measured(playtest: Playtest) -> GameEvaluation:
     episodes = playtest.episodes()
     findings = [*faults.findings(), *profile_findings(profile, traces)]
     flaws = tuple(_flaw(one) for one in findings if one.tone == "bad")
-    if multiplayer and (profile.is_ever_won or not flaws):  # else all that it says follows from the flaw
+    if multiplayer and (profile.is_ever_won or not flaws):  # otherwise these only repeat the flaw
         findings += multiplayer_findings(multiplayer)
     findings += _notes(playtest)
     best, skill = profile.best_searcher, profile.skill
@@ -173,7 +173,7 @@ def _measured(playtest: Playtest) -> GameEvaluation:
 def from_record(
     record: Mapping[str, Any], source: Source, settings: EvaluationSettings, options: RunOptions
 ) -> GameEvaluation:
-    """A verdict from its record. Its evidence, if asked for, comes from the recorded play."""
+    """Restore an evaluation. If its playtest is needed, that is rebuilt from the recorded episodes."""
     headline, *findings = (Finding(*parts) for parts in record["findings"])
     return GameEvaluation(
         source=source,
@@ -191,7 +191,7 @@ def from_record(
 
 
 def ranked(evaluations: Iterable[GameEvaluation]) -> list[GameEvaluation]:
-    """From the game that rewards skill most to the one that rewards it least; then by fewest flaws."""
+    """Sort by how much each game rewards skill, the best first, and then by fewest flaws."""
     return sorted(evaluations, key=lambda one: (-one.skill.value if one.skill else math.inf, len(one.flaws)))
 
 
@@ -207,11 +207,11 @@ def _headline(profile: Profile, multiplayer: MultiplayerResults | None, flaws: S
 
 
 def _notes(playtest: Playtest) -> Iterator[Finding]:
-    """How the game was read and played, where that is not as a reader would assume."""
+    """Notes on anything unusual in how the game was read or played."""
     game = playtest.profile.game
     if playtest.budget < DEFAULT_BUDGET and not playtest.settings.budget:
         detail = "This game is costly to play. --budget gives them more."
-        yield Finding("note", f"Searchers took only {playtest.budget:,} steps a move.", detail)
+        yield Finding("note", f"Search agents took only {playtest.budget:,} steps a move.", detail)
     if (dialect := getattr(game, "dialect", "gvgai")) != "gvgai":
         yield Finding("note", f"It was read as the {dialect} dialect of VGDL.")
     if game.warnings:

@@ -75,7 +75,7 @@ class Choice:
 
 @dataclass(frozen=True)
 class Analysis:
-    """Figures are shares of wins, in which a draw counts half."""
+    """The result of a metagame analysis. All values are shares of wins, in which a draw counts half."""
 
     game: Game
     method: Solving | Sampling
@@ -95,7 +95,7 @@ class Analysis:
 
     @property
     def picks_a_class(self) -> bool:
-        """Whether each material is one class, and is better called so."""
+        """Whether each material is a single class. Reports then say "class"."""
         return all(len(material) == 1 for material in self.materials)
 
     @property
@@ -116,7 +116,7 @@ def central(share: Share) -> float:
 
 
 def measured_rates(game: Game, matrix: Reals) -> dict[str, float]:
-    """Each class's share of wins. Those against a class that cannot be measured would only flatter it."""
+    """Each class's share of wins. Wins against a class that cannot be measured are left out."""
     kept = measured_materials(game)
     among_measured = class_rates([game.materials[index] for index in kept], matrix[np.ix_(kept, kept)])
     return class_rates(game.materials, matrix) | among_measured
@@ -220,7 +220,7 @@ def _equilibrium(matrix: Reals) -> Reals:
 
 
 def _nash_mixture(matrix: Reals) -> Reals:
-    """Of many materials, few are worth picking. So begin with the best, and add any that hold their own."""
+    """Solve a small game among the best materials, and add others until none does better (double oracle)."""
     kept = np.argsort(-matrix.mean(axis=1), kind="stable")[:_FIRST_CANDIDATES]
     while True:
         kept, nash = np.sort(kept), np.zeros(len(matrix))
@@ -234,7 +234,7 @@ def _nash_mixture(matrix: Reals) -> Reals:
 def _with_intervals(
     derive: Callable[[Reals], list[float]], matrix: Reals, episodes: Counts, seed: int
 ) -> list[Estimate]:
-    """Derive figures again from matrices that fit the samples, drawn from each cell's Jeffreys posterior."""
+    """Get intervals by deriving the values again from matrices drawn from each cell's Jeffreys posterior."""
     generator, redrawn = np.random.default_rng(child_seed(seed, "intervals")), []
     for _ in range(_REDRAWS):
         lead = np.triu(generator.beta(episodes * matrix + 0.5, episodes * (1 - matrix) + 0.5) - 0.5, 1)

@@ -1,11 +1,12 @@
-"""What a metagame means, in plain words. Whatever comes of a simulation says that it is an estimate."""
+"""The findings of a metagame analysis. Those that come from simulation are marked as estimates."""
 
-from collections.abc import Iterator, Sequence, Sized
+import functools
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from ludolab.evaluation.metagame import Analysis, Sampling, Share, Solving, central
 from ludolab.measures.estimates import Estimate
-from ludolab.measures.findings import Finding, Tone
+from ludolab.measures.findings import Finding, Tone, listed
 from ludolab.sheets import unmeasured
 from ludolab.solvers.matrix_games import dominant
 from ludolab.solvers.meta_chain import Chain
@@ -16,6 +17,7 @@ _UNEVEN = 0.05  # a class or a seat this far from an even share is worth a warni
 _IMPRECISE = 1e-8
 _MOST_LISTED = 6
 _LONGEST_PATH = 12
+_listed = functools.partial(listed, most=_MOST_LISTED, separator=", ")
 
 
 def verdict(analysis: Analysis) -> Finding:
@@ -33,7 +35,7 @@ def verdict(analysis: Analysis) -> Finding:
 
 
 def method(analysis: Analysis) -> str:
-    """How the figures came about."""
+    """A sentence on how the values were computed."""
     how = analysis.method
     if isinstance(how, Solving):
         error = max(how.error, 1e-12)
@@ -128,7 +130,7 @@ def _on_materials(analysis: Analysis) -> Iterator[Finding]:
         key=lambda one: -central(choice.nash[one]),
     )
     if len(used) > 1:
-        weights = _listed([f"{names[one]} {choice.nash[one]:.0%}" for one in used])
+        weights = _listed(f"{names[one]} {choice.nash[one]:.0%}" for one in used)
         yield Finding(
             "note", f"The best way to pick mixes {len(used)} of {len(names)} {analysis.nouns}.", f"{weights}."
         )
@@ -142,11 +144,9 @@ def _on_materials(analysis: Analysis) -> Iterator[Finding]:
             detail = f"{takers} {rate:.1%} of the wins."
             yield Finding("warning", f"{name} is too {'strong' if low > 0.5 else 'weak'}.", detail)
     if outclassed := [names[one] for one in choice.dominated if names[one] not in unknown]:
-        yield Finding(
-            "warning",
-            f"{len(outclassed)} of {len(names)} {analysis.nouns} {_are(outclassed)} dominated.",
-            f"Another does at least as well against every opponent: {_listed(outclassed)}.",
-        )
+        headline = f"{len(outclassed)} of {len(names)} {analysis.nouns} {'are' if outclassed[1:] else 'is'}"
+        detail = f"Another does at least as well against every opponent: {_listed(outclassed)}."
+        yield Finding("warning", f"{headline} dominated.", detail)
     if (chain := analysis.chain) and len(metas := set(chain.metas)) > 1:
         yield Finding(
             "note",
@@ -180,7 +180,7 @@ def _on_solving(analysis: Analysis, solving: Solving) -> Iterator[Finding]:
         detail = f"Optimal players hardly ever do, since such games count as draws. {stake}"
         yield Finding("note", "A player could keep a game from ending.", detail)
     if solving.error > _IMPRECISE:
-        detail = "Some stand-offs last so long that the bounds could not be closed further."
+        detail = "Some games last so long that the bounds could not be closed further."
         yield Finding("warning", f"Values may be off by up to {solving.error:.1g}.", detail)
 
 
@@ -197,12 +197,3 @@ def _best_seat(analysis: Analysis) -> tuple[int, Share]:
 
 def _ends(share: Share) -> tuple[float, float]:
     return (share.low, share.high) if isinstance(share, Estimate) else (share, share)
-
-
-def _are(subjects: Sized) -> str:
-    return "is" if len(subjects) == 1 else "are"
-
-
-def _listed(items: Sequence[str]) -> str:
-    rest = len(items) - _MOST_LISTED
-    return ", ".join(items[:_MOST_LISTED]) + (f" and {rest} more" if rest > 0 else "")

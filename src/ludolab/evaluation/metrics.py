@@ -14,7 +14,7 @@ from ludolab.arena.episodes import CUT_SHORT
 from ludolab.core.game import Ending, Game, Result
 from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.evaluation.skill import Profile
-from ludolab.measures import course, outcomes
+from ludolab.measures import dynamics, outcomes
 from ludolab.measures.estimates import (
     ERROR_RATE,
     Estimate,
@@ -84,9 +84,9 @@ def _skill(played: SelfPlay) -> Estimate:
 
 METRICS = {  # of games with several players
     "balance": Metric("Balance", ".2f", _balance_groups, lowest_proportion),
-    "tension": Metric("Tension", ".2f", lambda p: list(map(course.tension, p.uncertainties)), mean),
+    "tension": Metric("Tension", ".2f", lambda p: list(map(dynamics.tension, p.uncertainties)), mean),
     "lead_changes": Metric(
-        "Lead changes a turn", ".3f", lambda p: list(map(course.lead_changes, p.turn_scores)), mean
+        "Lead changes a turn", ".3f", lambda p: list(map(dynamics.lead_changes, p.turn_scores)), mean
     ),
     "seat_advantage": Metric("Seat advantage", ".1%", lambda p: p.episodes, outcomes.seat_advantage),
     "draw_rate": Metric("Draws", ".0%", lambda p: _undecided(p) & ~_cut_short(p)),
@@ -96,8 +96,8 @@ METRICS = {  # of games with several players
         "Length in turns", ".1f", lambda p: [len(t.turns) - 1 for t in p.traces], mean, _POSITIVE
     ),
     "branching": Metric("Branching", ".1f", _branching, mean, _POSITIVE),
-    "drama": Metric("Drama", ".2f", lambda p: p.of_winners(course.drama), mean),
-    "decisiveness": Metric("Decisiveness", ".2f", lambda p: p.of_winners(course.decisiveness), mean),
+    "drama": Metric("Drama", ".2f", lambda p: p.of_winners(dynamics.drama), mean),
+    "decisiveness": Metric("Decisiveness", ".2f", lambda p: p.of_winners(dynamics.decisiveness), mean),
 }
 SOLO_METRICS = {
     "win_rate": Metric("Win rate", ".0%", lambda p: p.episodes["result_0"] == Result.WIN.value),

@@ -1,4 +1,4 @@
-"""What is measured when a game has several players."""
+"""The self-play and the matches between agents that evaluate a game with several players."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ def quick_agent(game: Game) -> Agent:
 
 
 def self_play_agents(game: Game, asked: Sequence[Agent] | None, budget: int) -> list[Agent]:
-    """The agents whose self-play is measured. The first gives the headline figures; the others check them."""
+    """The agents that play against themselves. The first gives the main results; the others check them."""
     quick = quick_agent(game)
     if asked is None:
         return [quick, agent("mcts"), agent(f"mcts@{2 * budget}")]
@@ -40,7 +40,7 @@ def self_play_agents(game: Game, asked: Sequence[Agent] | None, budget: int) -> 
 class MultiplayerResults:
     self_plays: tuple[SelfPlay, ...]
     measures: dict[str, ByAgent]
-    matchups: list[list[Estimate]] | None  # [row][column] of materials, by the first judge
+    matchups: list[list[Estimate]] | None  # [row][column] of materials, by the main agent
     ladder: MatchResults | None
     head_to_head: MatchResults | None
     perfect_play: PerfectPlay | None

@@ -1,32 +1,42 @@
-"""What self-play says of a game, in plain words.
+"""Findings from self-play.
 
-Measures depend on who plays, so a conclusion is withheld unless every agent points the same way.
+Metrics depend on who plays, so a conclusion is drawn only if the agents agree on it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
+from ludolab.evaluation.metrics import measured_materials
 from ludolab.evaluation.multiplayer import MultiplayerResults
-from ludolab.evaluation.profile_findings import listed
 from ludolab.measures.estimates import proportion
-from ludolab.measures.findings import ByAgent, Finding, Support, Tone, above, below, quoted
-from ludolab.sheets import unmeasured
+from ludolab.measures.findings import ByAgent, Finding, Support, Tone, above, below, listed, quoted
 
-TENSE, SLACK = 0.35, 0.25  # either side of 0.29, the tension of uncertainty that falls steadily
-FAIR_SHARE = 0.8  # of an even share: what the weakest side must win in a balanced game
+TENSE, NOT_TENSE = 0.35, 0.25  # uncertainty that falls at a steady rate gives a tension of 0.29
+FAIR_SHARE = 0.8  # the weakest side of a balanced game wins at least this part of an even share
 _SEAT_MARGIN = 0.02
 _WORTH_MARGIN = 0.05
 _ROUNDING = 1e-9
-_MOST_MATERIALS = 6  # that are named: those farthest from an even share
+_MOST_MATERIALS = 6  # the findings name this many, those farthest from an even share
 
 
-def _claim(
-    support: Support, tone: Tone, headline: str, label: str, estimates: ByAgent, spec: str = ".0%"
-) -> Iterator[Finding]:
-    detail = f"{label}: {quoted(estimates, spec)}."
-    if support is Support.AGREED:
-        yield Finding(tone, f"{headline}.", detail)
-    elif support is Support.SPLIT:
-        yield Finding("note", f"Withheld, because the agents disagree: “{headline}”.", detail)
+class _Claim(NamedTuple):
+    """Findings on whether some estimates lie above or below a threshold."""
+
+    label: str
+    estimates: ByAgent
+    threshold: float
+    margin: float = 0.0
+    spec: str = ".0%"
+
+    def when(
+        self, test: Callable[[ByAgent, float, float], Support], tone: Tone, headline: str
+    ) -> Iterator[Finding]:
+        support = test(self.estimates, self.threshold, self.margin)
+        detail = f"{self.label}: {quoted(self.estimates, self.spec)}."
+        if support is Support.AGREED:
+            yield Finding(tone, f"{headline}.", detail)
+        elif support is Support.SPLIT:
+            yield Finding("note", f"Withheld, because the agents disagree: “{headline}”.", detail)
 
 
 def _balance_line(results: MultiplayerResults) -> float:
@@ -37,8 +47,8 @@ def _balance(results: MultiplayerResults) -> tuple[Tone, str]:
     balance, line = results.measures["balance"], _balance_line(results)
     even = 1 / results.main.game.players
     margin = even * (1 - FAIR_SHARE)
-    lopsided = any(above(share, even, margin) is Support.AGREED for share in results.seat_shares)
-    uneven = lopsided or below(balance, line) is Support.AGREED
+    favours_a_seat = any(above(share, even, margin) is Support.AGREED for share in results.seat_shares)
+    uneven = favours_a_seat or below(balance, line) is Support.AGREED
     if solved := results.perfect_play:
         if abs(solved.first_seat - even) > margin + _ROUNDING or solved.balance < line + _ROUNDING:
             return "bad", "is unbalanced" if uneven else "is unbalanced under perfect play"
@@ -56,20 +66,20 @@ def _is_mostly_drawn(results: MultiplayerResults) -> bool:
 
 
 def describe(results: MultiplayerResults) -> tuple[Tone, str]:
-    """How balanced and how tense the game is, to follow its name."""
+    """Words on how balanced and how tense the game is. They follow its name in a sentence."""
     (tone, words), tension = _balance(results), results.measures["tension"]
     if above(tension, TENSE) is Support.AGREED:
         return tone, f"{words}, stays tense"
     if _is_mostly_drawn(results):
         return tone, f"{words}, is mostly drawn"
-    return tone, f"{words}, is decided early" if below(tension, SLACK) is Support.AGREED else words
+    return tone, f"{words}, is decided early" if below(tension, NOT_TENSE) is Support.AGREED else words
 
 
 def multiplayer_findings(results: MultiplayerResults) -> Iterator[Finding]:
     yield from _perfect_play(results)
     yield from _usage(results)
     yield from _sides(results)
-    yield from _course(results)
+    yield from _dynamics(results)
 
 
 def _perfect_play(results: MultiplayerResults) -> Iterator[Finding]:
@@ -88,76 +98,68 @@ def _perfect_play(results: MultiplayerResults) -> Iterator[Finding]:
 
 
 def _sides(results: MultiplayerResults) -> Iterator[Finding]:
-    game, balance = results.main.game, results.measures["balance"]
-    even = 1 / game.players
+    game, even = results.main.game, 1 / results.main.game.players
     if results.main.battles:
-        label = "The mixed army's win rate in its worst battle"
-        yield from _claim(
-            above(balance, 0.5), "good", "A mixed army beats every army of one class", label, balance
+        claim = _Claim("The mixed army's win rate in its worst battle", results.measures["balance"], 0.5)
+        yield from claim.when(above, "good", "A mixed army beats every army of one class")
+        yield from claim.when(below, "bad", "Mixing classes does not always pay")
+    else:
+        shares = results.by_agent(lambda played: map(proportion, played.material_shares))
+        main = results.main.agent.name
+        by_strength = sorted(
+            measured_materials(game), key=lambda index: -abs(shares[index][main].value - even)
         )
-        yield from _claim(below(balance, 0.5), "bad", "Mixing classes does not always pay", label, balance)
-    shares = [] if results.main.battles else results.by_agent(lambda p: map(proportion, p.material_shares))
-    unknown = unmeasured(game.source).keys()  # the worth of these lies outside the game
-    by_strength = sorted(
-        (pair for pair in zip(game.materials, shares, strict=False) if unknown.isdisjoint(pair[0])),
-        key=lambda pair: -abs(next(iter(pair[1].values())).value - even),
-    )
-    for material, share in by_strength[:_MOST_MATERIALS]:
-        name, label = " + ".join(material), "Its share of wins against the others"
-        yield from _claim(above(share, even, _WORTH_MARGIN), "bad", f"{name} is too strong", label, share)
-        yield from _claim(below(share, even, _WORTH_MARGIN), "warning", f"{name} is too weak", label, share)
-    for seat, share in enumerate(results.seat_shares):
-        headline = f"Player {seat + 1} has the advantage"
-        yield from _claim(
-            above(share, even, _SEAT_MARGIN), "bad", headline, "That seat's share of wins", share
-        )
+        for index in by_strength[:_MOST_MATERIALS]:
+            name = " + ".join(game.materials[index])
+            claim = _Claim("Its share of wins against the others", shares[index], even, _WORTH_MARGIN)
+            yield from claim.when(above, "bad", f"{name} is too strong")
+            yield from claim.when(below, "warning", f"{name} is too weak")
+    for seat, share in enumerate(results.seat_shares, 1):
+        claim = _Claim("That seat's share of wins", share, even, _SEAT_MARGIN)
+        yield from claim.when(above, "bad", f"Player {seat} has the advantage")
 
 
 def _usage(results: MultiplayerResults) -> Iterator[Finding]:
-    even = 1 / results.main.game.players
-    usage, picks_materials = results.main.usage, results.main.game.materials and not results.main.battles
-    all_uses = results.by_agent(lambda played: (one.uses for one in played.usage))
-    values = results.by_agent(lambda played: (one.value for one in played.usage))
-    made = {
-        one.rule.kind
-        for one, uses in zip(usage, all_uses, strict=True)
-        if one.rule.sort == "creation" and any(use.low < use.high for use in uses.values())
+    main, even = results.main, 1 / results.main.game.players
+    rules = [one.rule for one in main.usage]
+    uses = list(zip(rules, results.by_agent(lambda played: (one.uses for one in played.usage)), strict=True))
+    values = results.by_agent(lambda played: (one.value.scaled(1, even) for one in played.usage))
+    built = {
+        rule.kind
+        for rule, counts in uses
+        if rule.sort == "creation" and any(count.low < count.high for count in counts.values())
     }
-    for one, value in zip(usage, values, strict=True):
-        if one.rule.sort == "creation" and one.rule.kind in made and not picks_materials:
-            share = {agent: estimate.scaled(1, even) for agent, estimate in value.items()}
-            label, name = "The share of wins of whoever leans on it most", one.rule.kind
-            yield from _claim(
-                below(share, even, _WORTH_MARGIN), "warning", f"{name} is not worth building", label, share
+    for rule, share in zip(rules, values, strict=True):
+        if rule.sort == "creation" and rule.kind in built and (main.battles or not main.game.materials):
+            claim = _Claim(
+                "The share of wins of the player who relies on it most", share, even, _WORTH_MARGIN
             )
-            yield from _claim(
-                above(share, even, _WORTH_MARGIN), "warning", f"Building {name} pays well", label, share
-            )
-    for played in results.self_plays:
-        shunned = [
-            one.rule.text
-            for one, uses in zip(usage, all_uses, strict=True)
-            if not uses[played.agent.name].value and any(use.value for use in uses.values())
-        ]
-        if shunned:
-            detail = f"{listed(shunned)}. Another agent does, so its figures may miss a part of the game."
-            yield Finding("note", f"{played.agent.name} never uses:", detail)
+            yield from claim.when(below, "warning", f"{rule.kind} is not worth building")
+            yield from claim.when(above, "warning", f"Building {rule.kind} pays well")
+    used = [(rule, counts) for rule, counts in uses if any(count.value for count in counts.values())]
+    for name in (played.agent.name for played in results.self_plays):
+        if unused := [rule.text for rule, counts in used if not counts[name].value]:
+            detail = f"{listed(unused)}. Another agent does, so its results may miss a part of the game."
+            yield Finding("note", f"{name} never uses:", detail)
 
 
-def _course(results: MultiplayerResults) -> Iterator[Finding]:
-    tension, draws, timeouts = (results.measures[name] for name in ("tension", "draw_rate", "timeout_rate"))
-    yield from _claim(
-        above(tension, TENSE), "good", "The outcome stays open until late", "Tension", tension, ".2f"
+def _dynamics(results: MultiplayerResults) -> Iterator[Finding]:
+    tension, is_drawn = (
+        _Claim("Tension", results.measures["tension"], TENSE, spec=".2f"),
+        _is_mostly_drawn(results),
     )
-    if not _is_mostly_drawn(results):
-        yield from _claim(
-            below(tension, SLACK), "warning", "The outcome is known early", "Tension", tension, ".2f"
-        )
-    yield from _claim(above(draws, 0.5), "warning", "Most games are drawn", "Draws", draws)
-    tone: Tone = "warning" if _is_mostly_drawn(results) else "note"  # a limit may be meant to pick the winner
-    yield from _claim(above(timeouts, 0.5), tone, "Most games run out of time", "Time-outs", timeouts)
+    yield from tension.when(above, "good", "The outcome stays open until late")
+    if not is_drawn:
+        yield from tension._replace(threshold=NOT_TENSE).when(below, "warning", "The outcome is known early")
+    yield from _Claim("Draws", results.measures["draw_rate"], 0.5).when(
+        above, "warning", "Most games are drawn"
+    )
+    # If the games are not drawn, the designer may want the time limit to decide them.
+    timeouts = _Claim("Time-outs", results.measures["timeout_rate"], 0.5)
+    yield from timeouts.when(above, "warning" if is_drawn else "note", "Most games run out of time")
     if results.ladder:
-        even = 1 / results.main.game.players
         (upper, lower), share = list(results.ladder.shares.items())[-1]
-        if share.low > even:
-            yield Finding("good", "More thought still pays.", f"{upper} wins {share:.0%} against {lower}.")
+        if share.low > 1 / results.main.game.players:
+            yield Finding(
+                "good", "A larger budget still helps.", f"{upper} wins {share:.0%} against {lower}."
+            )

@@ -1,4 +1,4 @@
-"""Perfect play, in games so small that it is found in a moment. Agents can miss what it shows."""
+"""Solves very small games exactly during an evaluation, since agents can miss a forced win."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ MOST_POSITIONS = 50_000
 @dataclass(frozen=True)
 class PerfectPlay:
     first_seat: float  # its share of wins
-    balance: float  # as the measure of that name, except that in a battle a draw is half a win
+    balance: float  # like the metric of that name, except that a drawn battle counts as half a win
 
     @classmethod
     def of(cls, game: Game, progress: Progress) -> "PerfectPlay | None":

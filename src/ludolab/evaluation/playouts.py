@@ -88,7 +88,7 @@ class Tally:
         return self.counts[:, EPISODES] - self.counts[:, WON] - self.counts[:, LOST]
 
     def _share(self, counts: Counts | Reals) -> Estimate:
-        """Of all episodes, with each pair weighing alike however many it got."""
+        """A share of all episodes. Each pair has the same weight, however many episodes it played."""
         episodes = self.counts[:, EPISODES]
         return wilson(float((counts / episodes).mean()), round(len(episodes) ** 2 / (1 / episodes).sum()))
 
@@ -105,7 +105,7 @@ class Playouts:
 
     @classmethod
     def of(cls, game: Game, max_ticks: int | None, progress: Progress) -> "Playouts | None":
-        """None unless some trial episodes of the matchups pass without a choice."""
+        """Returns None if a player has a choice in any of some trial episodes."""
         if game.players != 2 or len(game.materials) < 2 or game.type.is_real_time or len(game.levels) > 1:
             return None
         playouts = cls(game, max_ticks or TURN_BASED_TICKS, max_ticks or TURN_BASED_TICKS)
@@ -120,7 +120,7 @@ class Playouts:
         return playouts
 
     def affordable(self, steps: int, least: int, most: int) -> int:
-        """How many episodes of each pair some steps pay for."""
+        """How many episodes each pair can play within a budget of steps."""
         return min(max(int(steps / self.steps / len(self.pairs)) // 10 * 10, least), most)
 
     def tally(
@@ -128,16 +128,16 @@ class Playouts:
     ) -> Tally:
         """Only the matchups that the changes can affect are played again. Raises `NotForced`."""
         needs = [self._needs.get(name, frozenset()) for name in changes]
-        felt = np.array(
+        affected = np.array(
             [any(not one or not one.isdisjoint(own) for one in needs) for own in self.game.materials]
         )
-        is_changed, key = felt[self.pairs].any(axis=1), (episodes, seed)
+        is_changed, key = affected[self.pairs].any(axis=1), (episodes, seed)
         counts = self._unchanged.get(key, np.zeros((len(self.pairs), UNFIT + 1), np.int64)).copy()
         which = np.flatnonzero(is_changed | (counts[:, EPISODES] == 0))
         game = self.game.with_values(changes) if changes else self.game
         counts[which] = self._played(game, which, episodes, seed, workers, progress)
         self._unchanged = {key: np.where(is_changed[:, None], self._unchanged.get(key, 0), counts)}
-        return Tally(len(felt), counts)
+        return Tally(len(affected), counts)
 
     def _played(
         self, game: Game, which: Counts, episodes: int, seed: int, workers: int | None, progress: Progress

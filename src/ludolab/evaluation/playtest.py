@@ -1,4 +1,4 @@
-"""All the play behind one game's verdict."""
+"""Plays all the episodes that the evaluation of one game needs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,10 +11,9 @@ from ludolab.core.game import Game
 from ludolab.core.lazy import lazy
 from ludolab.core.player import Agent
 from ludolab.core.source import Source
-from ludolab.evaluation.effort import affordable_budget
 from ludolab.evaluation.multiplayer import MultiplayerResults
 from ludolab.evaluation.run_options import RunOptions
-from ludolab.evaluation.sample_sizes import LEAST_EPISODES, SampleSizer, is_quick
+from ludolab.evaluation.sample_sizes import LEAST_EPISODES, SampleSizer, affordable_budget, is_quick
 from ludolab.evaluation.skill import Profile
 
 ARCADE_AGENTS = (*PAPER_AGENTS, "planner")
@@ -23,14 +22,14 @@ STRATEGY_AGENTS = ("do-nothing", "random", "aggressive", "alpha-beta", "mcts", "
 
 @dataclass(frozen=True)
 class EvaluationSettings:
-    """Who plays, and how much. None stands for a default that suits the game."""
+    """Which agents play, and how much. None means a default that suits the game."""
 
     agents: tuple[Agent, ...] | None
     episodes: int | None
     budget: int | None
 
     def names(self, game: Game | None) -> Sequence[str]:
-        """Of the agents that play a game, or that may play any."""
+        """The names of the agents that play this game or, with no game, that may play any."""
         if self.agents:
             return [one.name for one in self.agents]
         if game is None:
@@ -52,15 +51,15 @@ class Playtest:
 
     @property
     def profile(self) -> Profile:
-        return self._gathered[0]
+        return self._results[0]
 
     @property
     def multiplayer(self) -> MultiplayerResults | None:
-        return self._gathered[1]
+        return self._results[1]
 
     @property
     def budget(self) -> int:
-        return self._gathered[2]
+        return self._results[2]
 
     def episodes(self) -> pl.DataFrame:
         tables = [("profile", self.profile.trials), *(self.multiplayer.tables() if self.multiplayer else ())]
@@ -71,7 +70,7 @@ class Playtest:
         return pl.concat(labelled, how="diagonal").drop("series", "actions")
 
     @lazy
-    def _gathered(self) -> tuple[Profile, MultiplayerResults | None, int]:
+    def _results(self) -> tuple[Profile, MultiplayerResults | None, int]:
         game, settings = self.game, self.settings
         players = settings.agents or tuple(map(agent, settings.names(game)))
         searching = not all(map(is_quick, players))

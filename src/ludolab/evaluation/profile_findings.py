@@ -1,4 +1,4 @@
-"""What the performance profile says of a game, in plain words."""
+"""Findings from the performance profile, including a game's flaws."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import PurePath
@@ -9,22 +9,15 @@ from ludolab.arena.episodes import CUT_SHORT
 from ludolab.arena.tracing import Trace
 from ludolab.core.game import Game, Result
 from ludolab.evaluation.skill import Profile, can_idle
-from ludolab.measures.findings import Finding
+from ludolab.measures.findings import Finding, Tone, listed
 from ludolab.measures.profile import BASELINES
 
 CLEAR_SKILL = 0.25
-_MOST_NAMED = 8
-_CROWD = 200  # things beyond the level's own, before growth counts as runaway
-
-
-def listed(names: Iterable[str]) -> str:
-    every = list(names)
-    more = f"; and {len(every) - _MOST_NAMED} more" if len(every) > _MOST_NAMED else ""
-    return "; ".join(every[:_MOST_NAMED]) + more
+_RUNAWAY = 200  # growth is runaway only if it adds this many sprites or pieces to the level's own
 
 
 def level_name(game: Game, index: int) -> str:
-    """Its file's name, if it has one to itself: its place among those played may not be its number."""
+    """The level's file name, if that is unique. Its index among those played may differ from its number."""
     files = [PurePath(text.file).name for text in game.source.levels]
     return files[index] if files and files.count(files[index]) == 1 else f"level {index}"
 
@@ -36,7 +29,7 @@ def skill_finding(profile: Profile) -> Finding:
         return Finding("note", "offers no choices", "Every move is forced, so skill plays no part.")
     if skill is None or best is None:
         return Finding(
-            "note", "was not judged for skill", "Skill takes do-nothing or random, and one other agent."
+            "note", "was not judged for skill", "That needs do-nothing or random, and one other agent."
         )
     base = max(
         (name for name in BASELINES if name in agents),
@@ -47,22 +40,19 @@ def skill_finding(profile: Profile) -> Finding:
         for name in (best, base)
     )
     if skill.low <= 0:
-        return Finding(
-            "bad" if skill.value < CLEAR_SKILL / 2 else "warning",
-            "shows no sure reward for skill",
-            f"{detail}.",
-        )
+        tone: Tone = "bad" if skill.value < CLEAR_SKILL / 2 else "warning"
+        return Finding(tone, "was not shown to reward skill", f"{detail}.")
     if skill.value < CLEAR_SKILL:
         return Finding("warning", "rewards skill a little", f"{detail}.")
     return Finding("good", "rewards skill", f"{detail}.")
 
 
 def profile_findings(profile: Profile, other_traces: Iterable[Trace] = ()) -> Iterator[Finding]:
-    """The bad ones are the game's flaws. Causes come before their effects."""
+    """Findings with the tone "bad" are the game's flaws. Causes come before their effects."""
     yield from _how_episodes_end(profile)
     yield from _idling(profile)
     yield from _levels(profile)
-    yield from _against_chance(profile)
+    yield from _against_random(profile)
     yield from _unfired_rules(profile.game, [*profile.traces, *other_traces])
 
 
@@ -72,7 +62,7 @@ def _has_searcher(profile: Profile) -> bool:
 
 def _idling(profile: Profile) -> Iterator[Finding]:
     idle, players = profile.agents.get("do-nothing"), profile.game.players
-    # Against other players anyone wins some games, so only more than an even share tells.
+    # With several players, any agent wins some games, so only more than an even share counts.
     wins = idle and (idle.win_rate.value > 0 if players == 1 else idle.win_rate.low > 1 / players)
     if idle and wins and can_idle(profile.game):
         often = idle.win_rate.value >= 0.5
@@ -91,14 +81,15 @@ def _idling(profile: Profile) -> Iterator[Finding]:
             yield Finding("note", "Skill is measured against do-nothing,", f"since it {detail}.")
 
 
-def _against_chance(profile: Profile) -> Iterator[Finding]:
+def _against_random(profile: Profile) -> Iterator[Finding]:
     agents, trials, random = profile.agents, profile.trials, profile.agents.get("random")
     if random and profile.best_searcher and profile.is_ever_won and not profile.is_forced:
         best = agents[profile.best_searcher]
         if (best.win_rate - random.win_rate).low <= 0 and (best.mean_score - random.mean_score).low <= 0:
             detail = (
-                f"Within noise, at least: it wins {random.win_rate:.0%} and scores {random.mean_score:.1f}, "
-                f"against {best.win_rate:.0%} and {best.mean_score:.1f} for {profile.best_searcher}."
+                f"The difference is within noise. It wins {random.win_rate:.0%} and scores "
+                f"{random.mean_score:.1f}, against {best.win_rate:.0%} and {best.mean_score:.1f} "
+                f"for {profile.best_searcher}."
             )
             if profile.skill and profile.skill.value >= CLEAR_SKILL:
                 yield Finding(
@@ -116,9 +107,7 @@ def _levels(profile: Profile) -> Iterator[Finding]:
     played = np.unique(levels)
     unwon = np.setdiff1d(played, levels[(trials["result"] == Result.WIN.value).to_numpy()]).tolist()
     if not (profile.is_ever_won or _has_searcher(profile)):
-        yield Finding(
-            "note", "Blind play never wins.", "Whether anyone can takes a searcher, such as planner."
-        )
+        yield Finding("note", "The baseline agents never win.", "Add planner to see if the game can be won.")
     elif not (profile.is_ever_won or profile.idling):
         detail = f"None of {len(trials)} episodes was won: it is too hard for these agents, or cannot be won."
         yield Finding("bad", "Nobody ever wins.", detail)
@@ -138,7 +127,7 @@ def _how_episodes_end(profile: Profile) -> Iterator[Finding]:
         when = "in their first tick" if arcade else "before anyone moved"
         yield Finding("bad", "It ends at once.", f"{instant} of {len(trials)} episodes were over {when}.")
     growing = sum(
-        start + _CROWD < half and 1.5 * (half - start) < end - start and end > 3 * start
+        start + _RUNAWAY < half and 1.5 * (half - start) < end - start and end > 3 * start
         for start, half, end in (traced.things for traced in profile.traces)
     )
     things = "Sprites" if arcade else "Objects"
@@ -161,5 +150,5 @@ def _unfired_rules(game: Game, traces: list[Trace]) -> Iterator[Finding]:
     if rules := [f"line {rule.line}, {rule.text}" for rule in unfired if rule.sort == "rule"]:
         yield Finding("note", "These rules never fired:", f"{listed(rules)}.")
     if unused := [rule.text for rule in unfired if rule.sort != "rule"]:
-        detail = f"{listed(unused)}. That may be the agents' blindness, and not the game's fault."
+        detail = f"{listed(unused)}. The cause may be the agents, and not the game."
         yield Finding("warning", "No agent ever used these:", detail)

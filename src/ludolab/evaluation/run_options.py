@@ -1,4 +1,4 @@
-"""The options that every run shares, and playing episodes or opening a search with them."""
+"""The options that every run shares, and playing episodes with them."""
 
 import base64
 import io
@@ -14,7 +14,7 @@ from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
 from ludolab.evaluation.faults import ATTEMPTS, FaultCount
 
-MOST_RECORDED = 400  # episodes of a series
+MOST_RECORDED = 400  # the moves of only this many episodes of a series are kept
 
 
 @dataclass(frozen=True)
@@ -24,12 +24,14 @@ class RunOptions:
     max_ticks: int | None = None
     workers: Workers = ONE_THREAD
     progress: Progress = field(default_factory=Progress)
-    played: dict[str, str] | None = None  # if kept, for one game: each stage's table, packed
-    attempts: int = ATTEMPTS  # at an episode that ends in a fault. With 1, any fault is a `FaultError`.
+    played: dict[str, str] | None = (
+        None  # an optional cache of one game's episodes: a packed table for each stage
+    )
+    attempts: int = ATTEMPTS  # at each episode. With 1, any fault raises a `FaultError`.
     faults: FaultCount = field(default_factory=FaultCount, compare=False)
 
     def once(self, stage: str, work: Callable[[], pl.DataFrame]) -> pl.DataFrame:
-        """A stage's table: from `played` if it is there."""
+        """A stage's table. It is read from `played` if it is there, and computed otherwise."""
         if self.played and stage in self.played:
             return unpacked(self.played[stage])
         table = work()
@@ -38,7 +40,7 @@ class RunOptions:
         return table
 
     def play(self, stage: str, series: Sequence[Series], *, actions: bool = False) -> pl.DataFrame:
-        """No row of the table ends in a fault. Raises `FaultError` if faults are common."""
+        """Play episodes, and replace any that end in a fault. Raises `FaultError` if faults are common."""
         return self._stage(stage, series, lambda: self.play_raw(series, actions))
 
     def record(self, stage: str, series: Sequence[Series]) -> pl.DataFrame:

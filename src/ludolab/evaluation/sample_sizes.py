@@ -1,4 +1,4 @@
-"""How much to play. Sizes follow from counts of steps, never from the clock, so a seed fixes them."""
+"""Chooses sample sizes. They depend on counts of steps and never on the clock, so the seed fixes them."""
 
 from dataclasses import dataclass, replace
 
@@ -9,8 +9,9 @@ from ludolab.agents import agent
 from ludolab.arena.episodes import Series
 from ludolab.arena.tracing import recordings, trace
 from ludolab.core.game import Game
-from ludolab.core.player import Agent
+from ludolab.core.player import DEFAULT_BUDGET, Agent
 from ludolab.evaluation.run_options import RunOptions
+from ludolab.measures.profile import BASELINES
 
 PAPER_TRIALS = 200
 PAPER_ROLLOUTS = 1000
@@ -18,8 +19,10 @@ FORECAST_MOMENTS = 40  # at most, evenly spaced over an episode's turns
 LEAST_EPISODES = 10
 _STEPS_A_SAMPLE = 4_000_000
 _PILOT_EPISODES = 10
-_LIGHT_EPISODES, _LIGHT_SHARE = 4, 16  # of a searcher's pilot, and what its budget is divided by
+_LIGHT_EPISODES, _LIGHT_SHARE = 4, 16  # a search agent's pilot: its episodes, and its budget's divisor
 _LEAST_FORECASTS, _LEAST_ROLLOUTS = 5, 30
+_MICROSECONDS_A_SAMPLE = 80e6  # the most that a search agent's smallest sample may cost
+_LEAST_BUDGET, _MOST_PILOT_LEVELS = 10, 5
 _QUICK_AGENTS = ("do-nothing", "random", "one-step-score", "one-step-heuristic", "aggressive")
 
 
@@ -37,13 +40,13 @@ def is_quick(player: Agent) -> bool:
 
 @dataclass(frozen=True)
 class SampleSizer:
-    """Sizes samples for one game, from how long and how wide its random play is."""
+    """Chooses the sample sizes for one game, from the length and the branching of its random play."""
 
     steps: float
     branching: float
     budget: int
     episodes: int | None  # the user's own choice, which overrides ours
-    searches: float = 0.0  # moves chosen in a searcher's episode, if that is known
+    searches: float = 0.0  # the moves chosen in a search agent's episode, if that is known
     step_cost: float = 1.0
 
     @classmethod
@@ -54,7 +57,7 @@ class SampleSizer:
         return cls(steps / _PILOT_EPISODES, max(choices.sum() / steps, 1), options.budget, episodes)
 
     def adjusted_for_search(self, game: Game, options: RunOptions) -> "SampleSizer":
-        """Allow for costly steps, and for searchers that outlast random players."""
+        """Adjust for costly steps, and for search agents whose episodes last longer than random ones."""
         searches = 0.0
         if not self.episodes:
             light = agent(f"mcts@{max(self.budget // _LIGHT_SHARE, 1)}")
@@ -63,7 +66,7 @@ class SampleSizer:
         return replace(self, searches=searches, step_cost=max(game.step_cost, 1))
 
     def searching(self) -> int:
-        """Episodes for a line-up with an agent that spends its whole budget."""
+        """The number of episodes to play when an agent spends its whole budget on each move."""
         return self.episodes or self._affordable(
             max(self.steps, self.searches) * self.budget, LEAST_EPISODES, 100
         )
@@ -81,8 +84,20 @@ class SampleSizer:
         return SampleSize(episodes, trials, forecasts, rollouts)
 
     def _affordable(self, steps_each: float, least: int, most: int) -> int:
-        """As many tens as one sample's steps pay for, within bounds."""
+        """How many fit in one sample's steps, rounded down to tens and kept within bounds."""
         return min(max(int(_STEPS_A_SAMPLE / (steps_each * self.step_cost)) // 10 * 10, least), most)
+
+
+def affordable_budget(game: Game, options: RunOptions) -> int:
+    """The steps per move that keep the evaluation of a very costly game within minutes."""
+    levels = game.levels[:_MOST_PILOT_LEVELS]
+    baselines = BASELINES if game.type.is_real_time else ("random",)
+    series = [Series(game, (agent(name),) * game.players, max(len(levels), 2)) for name in baselines]
+    pilot = options.play("a first look", series)
+    longest = pilot.group_by("series").agg(pl.mean("ticks")).select(pl.max("ticks")).item()
+    step_cost = sum(level.step_cost for level in levels) / len(levels)
+    steps = _MICROSECONDS_A_SAMPLE / (LEAST_EPISODES * max(longest, 1) * step_cost)
+    return min(max(int(steps) // _LEAST_BUDGET, 1) * _LEAST_BUDGET, DEFAULT_BUDGET)
 
 
 def _pilot(game: Game, player: Agent, episodes: int, options: RunOptions) -> pl.DataFrame:

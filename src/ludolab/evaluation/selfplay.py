@@ -1,4 +1,4 @@
-"""A game as one agent plays it in every seat."""
+"""Self-play: the episodes of a game in which one agent takes every seat."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,13 +14,13 @@ from ludolab.core.lazy import lazy
 from ludolab.core.player import Agent
 from ludolab.evaluation.run_options import MOST_RECORDED, RunOptions
 from ludolab.evaluation.sample_sizes import FORECAST_MOMENTS, SampleSize
-from ludolab.measures import course, outcomes
+from ludolab.measures import dynamics, outcomes
 from ludolab.measures.usage import Usage, usage
 
 
 @dataclass(frozen=True)
 class SelfPlay:
-    """Plays only what the measures asked of it need, and each thing once."""
+    """Episodes are played when a metric first needs them, and then shared among the metrics."""
 
     game: Game
     agent: Agent
@@ -33,7 +33,7 @@ class SelfPlay:
 
     @lazy
     def episodes(self) -> pl.DataFrame:
-        """Mixed armies on both sides, where the game has such a thing; otherwise materials at random."""
+        """Both sides have the mixed army, if the game has one. Otherwise materials are drawn at random."""
         mixed = outcomes.mixed_armies(self.game.materials, self.game.players)
         series = [self._series(self.sample.episodes, mixed)]
         return self.options.record(f"{self.agent.name} against itself", series)
@@ -102,7 +102,7 @@ class SelfPlay:
         progress = self.options.progress
         progress.begin(f"{self.game.name}: tension, by {self.agent.name}", len(requests))
         counted = self.options.workers.map(forecast, requests, progress)
-        return pl.DataFrame({"uncertainty": [course.uncertainty(counts).tolist() for counts in counted]})
+        return pl.DataFrame({"uncertainty": [dynamics.uncertainty(counts).tolist() for counts in counted]})
 
     @lazy
     def usage(self) -> list[Usage]:

@@ -1,4 +1,4 @@
-"""Does the game reward skill? Agents of unlike strength play it, alone or against each other."""
+"""Measures whether a game rewards skill. Agents of different strength play it, alone or in matches."""
 
 import itertools
 from collections import defaultdict
@@ -28,14 +28,14 @@ from ludolab.measures.profile import (
     with_normalised_scores,
 )
 
-MOST_TRACED = 50  # episodes an agent, for the map and for which rules fired
+MOST_TRACED = 50  # episodes of each agent that are traced, for the map and to see which rules fired
 _PROBING_EPISODES = 40
 
 
 def challenge(game: Game, challenger: Agent, opponent: Agent, episodes: int, seed: int) -> list[Series]:
-    """The challenger in each seat in turn, with the holder in the others, on the same seeds.
+    """The challenger takes each seat in turn, with the opponent in the others, on the same seeds.
 
-    All seats field the same material, so that an uneven matchup does not drown a difference in skill.
+    All seats have the same material, so that an uneven matchup does not hide a difference in skill.
     """
     seats, armies = range(game.players), mixed_armies(game.materials, game.players)
     lineups = [tuple(challenger if other == seat else opponent for other in seats) for seat in seats]
@@ -49,9 +49,10 @@ def can_idle(game: Game) -> bool:
 
 
 def _idling_against_random(game: Game, agents: Sequence[Agent], options: RunOptions) -> Estimate | None:
-    """How often do-nothing wins against random players, if that is surely more than an even share.
+    """How often do-nothing wins against random players, if that is clearly more than an even share.
 
-    Where it cannot idle, that matters only if it plays: as a baseline, it would leave searchers no room.
+    If the game allows no idling, this is tested only when do-nothing is one of the agents. A baseline that
+    already wins would hide the skill of the others.
     """
     if game.players == 1 or not (can_idle(game) or any(one.name == "do-nothing" for one in agents)):
         return None
@@ -73,7 +74,7 @@ def _own_actions(recording: Recording, seat: int) -> NDArray[np.int32]:
 
 @dataclass(frozen=True)
 class Profile:
-    """Each agent's episodes. Other seats hold random players or, if those defeat themselves, idle ones."""
+    """Each agent's episodes. Its opponents play at random or, if that loses to idling, do nothing."""
 
     game: Game
     trials: pl.DataFrame  # the arena's columns, and the agent's own `agent`, `seat`, `result` and `score`
@@ -194,8 +195,8 @@ class MatchResults:
 def ladder_pairs(budget: int) -> list[tuple[Agent, Agent]]:
     """MCTS with four times the budget at each rung, against the rung below."""
     budgets = sorted({max(budget // part, 1) for part in (16, 4, 1)})
-    rungs = [agent("random"), *(agent(f"mcts@{steps}") for steps in budgets)]
-    return [(upper, lower) for lower, upper in itertools.pairwise(rungs)]
+    steps_up = [agent("random"), *(agent(f"mcts@{steps}") for steps in budgets)]
+    return [(upper, lower) for lower, upper in itertools.pairwise(steps_up)]
 
 
 def every_pair(agents: Sequence[Agent]) -> list[tuple[Agent, Agent]]:

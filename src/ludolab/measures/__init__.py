@@ -1,1 +1,1 @@
-"""Pure functions from episode tables to figures with intervals, and findings in plain words."""
+"""Statistics: pure functions from tables of episodes to estimates with intervals."""

@@ -1,4 +1,4 @@
-"""Sampled figures, each with its 95% interval."""
+"""Estimates with 95% confidence intervals."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -21,7 +21,7 @@ class Estimate:
 
     @classmethod
     def exactly(cls, value: float) -> "Estimate":
-        """A figure that is counted or solved, not sampled."""
+        """A value that is counted or solved, and not sampled."""
         return cls(float(value), float(value), float(value), 0)
 
     @classmethod
@@ -100,10 +100,10 @@ def mean(samples: ArrayLike, error_rate: float = ERROR_RATE) -> Estimate:
 
 
 def paired_change(before: ArrayLike, after: ArrayLike, error_rate: float, *, of_rate: bool) -> Estimate:
-    """The mean change over pairs that met the same luck. Pairs with a NaN are left out.
+    """The mean change over pairs of episodes with the same seed. Pairs with a NaN are left out.
 
-    A rate's interval counts one more pair each way (after Agresti and Min), so that a small sample in
-    which no outcome changed does not pass for certainty.
+    A rate's interval counts one more pair each way (after Agresti and Min), so that it does not have zero
+    width when no outcome in a small sample changed.
     """
     changes = np.asarray(after, float) - np.asarray(before, float)
     changes = changes[~np.isnan(changes)]

@@ -1,6 +1,6 @@
-"""Conclusions in plain words, and when one may be drawn."""
+"""Findings, and the test of whether the agents agree on one."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from typing import Literal
@@ -8,7 +8,7 @@ from typing import Literal
 from ludolab.measures.estimates import Estimate
 
 Tone = Literal["good", "warning", "bad", "note"]
-ByAgent = Mapping[str, Estimate]  # one figure as each agent gives it, the main agent first
+ByAgent = Mapping[str, Estimate]  # one metric as each agent measures it, the main agent first
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,12 +28,12 @@ class Support(Enum):
 
 
 def above(estimates: ByAgent, threshold: float, margin: float = 0.0) -> Support:
-    """Whether a figure lies above a threshold, by a margin that makes it worth saying."""
+    """Whether a metric lies above a threshold by more than a margin."""
     sampled = [estimate for estimate in estimates.values() if estimate.samples]
     surest = max((estimate.low for estimate in sampled), default=threshold)
     if not surest > threshold + margin:
         return Support.NONE
-    # An agent that surely reads lower than the surest one must clear the margin by itself.
+    # An agent whose estimate is clearly below the highest must pass the margin by itself.
     agreed = all(
         estimate.value > threshold + (margin if estimate.high < surest else 0) for estimate in sampled
     )
@@ -48,3 +48,8 @@ def quoted(estimates: ByAgent, spec: str = ".0%") -> str:
     return "; ".join(
         f"{estimate:{spec}} with {agent}" for agent, estimate in estimates.items() if estimate.samples
     )
+
+
+def listed(items: Iterable[str], most: int = 8, separator: str = "; ") -> str:
+    every = list(items)
+    return separator.join(every[:most] + [f"and {len(every) - most} more"] * (len(every) > most))

@@ -1,4 +1,4 @@
-"""Nielsen et al.'s performance profile, and the one figure that sums it up."""
+"""Nielsen et al.'s performance profile, and skill differentiation, which sums it up."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""How much each action and class is used, and what leaning on it is worth."""
+"""How much each action and class is used, and how well the players who rely on it do."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from ludolab.measures.estimates import Estimate, mean, proportion
 class Usage:
     rule: Rule
     uses: Estimate  # for each player in an episode
-    value: Estimate  # the share of wins of the seat that leaned on it most, less an even share
+    value: Estimate  # the share of wins of the seat that relied on it most, less an even share
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -28,10 +28,10 @@ class Usage:
 
 
 def usage(rules: Sequence[Rule], fired: NDArray[np.int32], shares: NDArray[np.float64]) -> list[Usage]:
-    """From tallies [episode, rule, seat] and shares of wins [episode, seat].
+    """From counts [episode, rule, seat] and shares of wins [episode, seat].
 
-    Leaning is judged by a rule's part in all that a seat did of that sort, since a winner, having more
-    units left, does more of everything.
+    Reliance is a rule's share of all that a seat did of that sort. Plain counts would mislead, since a winner
+    has more units left and does more of everything.
     """
     found = []
     for sort in ("creation", "action"):

@@ -81,10 +81,10 @@ def _under_subheadings(sections: Iterable[page.Section]) -> Iterator[Markup]:
 def _sections(evaluation: GameEvaluation, one_of: int = 1) -> Iterator[page.Section]:
     sheet_notes, findings = split_findings(evaluation.findings, evaluation.source)
     yield reading_section(sheet_notes)
-    if evaluation.has_figures:
+    if evaluation.was_measured:
         yield page.section("", page.cards(_cards(evaluation.profile, evaluation.multiplayer)))
     yield page.section("Findings", page.findings(findings) if findings else "Nothing stands out.")
-    if evaluation.has_figures:
+    if evaluation.was_measured:
         yield from _play_sections(evaluation, one_of)
     yield page.section("", page.folded("The rules", page.listing(evaluation.source.rules.content)))
 

@@ -55,7 +55,7 @@ def _game_text(evaluation: GameEvaluation) -> Iterator[str]:
             if matches:
                 shares = [(" v ".join(pair), f"{share:.0%}") for pair, share in matches.shares.items()]
                 yield text_table((title, "share of wins"), shares)
-    if evaluation.has_figures:
+    if evaluation.was_measured:
         yield _profile_text(
             evaluation.agents, f"against {evaluation.profile.opponent}" if multiplayer else "agent"
         )

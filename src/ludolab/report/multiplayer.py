@@ -8,7 +8,7 @@ from markupsafe import Markup
 from ludolab.evaluation.metrics import METRICS
 from ludolab.evaluation.multiplayer import MultiplayerResults
 from ludolab.evaluation.skill import MatchResults
-from ludolab.measures import course
+from ludolab.measures import dynamics
 from ludolab.measures.estimates import Estimate, mean
 from ludolab.report import charts, page
 
@@ -67,9 +67,9 @@ def _lead(results: MultiplayerResults) -> Markup | None:
     by_length = sorted((scores for scores in played.turn_scores if np.ptp(scores)), key=len)
     scores = by_length[len(by_length) // 2]
     series = {
-        f"Player {seat + 1}": heights.tolist() for seat, heights in enumerate(course.normalised(scores).T)
+        f"Player {seat + 1}": heights.tolist() for seat, heights in enumerate(dynamics.normalised(scores).T)
     }
-    series["Player 1's lead"] = course.lead(scores, 0).tolist()
+    series["Player 1's lead"] = dynamics.lead(scores, 0).tolist()
     caption = f"Normalised scores in an episode of median length, played by {played.agent.name}."
     return charts.lines(
         "Scores and lead",
@@ -115,7 +115,7 @@ def _usage(results: MultiplayerResults) -> Markup | None:
         rows.append([usages[0].rule.text, *estimates])
     caption = (
         "Uses are for each player in an episode. Value is how much more than an even share of wins goes to "
-        "whoever leans on it most: an association, not proof of a cause."
+        "the player who relies on it most. That is a correlation, and not proof of a cause."
     )
     return page.table(columns, rows, caption)
 

@@ -12,6 +12,8 @@ def pick_diverse(
     """Go down a ranking, and add each item that `differs` from those already picked, up to `count` in all."""
     picked = list(start)
     for item in ranked:
-        if len(picked) < count and differs(item, picked):
+        if len(picked) >= count:
+            break
+        if differs(item, picked):
             picked.append(item)
     return picked

@@ -57,7 +57,7 @@ With `NUMBA_BOUNDSCHECK=1` they stay arrays.
 """
 
 
-def with_room(array: A, length: int) -> A:
+def with_capacity(array: A, length: int) -> A:
     """The array itself if it is this long, or else a copy that is, and at least twice as long as before."""
     if length <= len(array):
         return array

@@ -13,7 +13,7 @@ _PLACED = 2**31 - 1  # less the number of the state's component
 
 
 class Search(NamedTuple):
-    """Room for a depth-first search, and its result."""
+    """Scratch memory for a depth-first search, and its result."""
 
     found: Ordering
     mark: Ints  # [state]: _UNSEEN, the earliest arrival that it reaches, or _PLACED - component

@@ -1,13 +1,13 @@
-"""Components in which play can go on for ever.
+"""End components: sets of states in which play can go on for ever.
 
-There the value equations have many solutions, so sweeps leave the bounds apart. And a move that keeps the
-value need not bring the win any nearer.
+There the value equations have many solutions, so value iteration does not close the bounds. And a move that
+keeps the value need not bring the win any nearer.
 """
 
 from ludolab.core.native import kernel
 from ludolab.solvers.components import Search, find_components, together
 from ludolab.solvers.graph import Links
-from ludolab.solvers.subgraph import ROUNDING, Part, best_worth, enable, is_tied, worth
+from ludolab.solvers.subgraph import ROUNDING, Part, enable, is_tied, move_bounds, state_bounds
 
 
 @kernel
@@ -48,9 +48,9 @@ def close_loops(part: Part, size: int, search: Search, endless: float) -> bool:
     Returns whether any bound moved.
     """
     for state in range(size):
-        low, high = best_worth(part, state)
+        low, high = state_bounds(part, state)
         for move in range(part.first_move[state], part.first_move[state + 1]):
-            move_low, move_high = worth(part, move)
+            move_low, move_high = move_bounds(part, move)
             regret = high - move_high if part.sign[state] > 0 else move_low - low
             enable(part, move, part.leak[move] == 0 and regret <= ROUNDING)
     found, tightened = search.found, False
@@ -63,9 +63,9 @@ def close_loops(part: Part, size: int, search: Search, endless: float) -> bool:
                 if _is_enabled(part, move):
                     closed = True
                 elif part.sign[state] > 0:
-                    ceiling = max(ceiling, worth(part, move)[1])
+                    ceiling = max(ceiling, move_bounds(part, move)[1])
                 else:
-                    floor = min(floor, worth(part, move)[0])
+                    floor = min(floor, move_bounds(part, move)[0])
         if closed:
             for at in range(found.ends[loop], found.ends[loop + 1]):
                 state = found.states[at]

@@ -12,7 +12,7 @@ from ludolab.core.game import Game
 from ludolab.core.model import Header
 from ludolab.core.progress import Progress
 from ludolab.core.records import Buffer
-from ludolab.solvers.arrays import Reals, Words, with_room
+from ludolab.solvers.arrays import Reals, Words, with_capacity
 from ludolab.solvers.components import ordering
 from ludolab.solvers.enumeration_kernel import (
     COMPLETE,
@@ -26,7 +26,7 @@ from ludolab.solvers.enumeration_kernel import (
     renumber,
 )
 from ludolab.solvers.graph import ROOT, Graph, Links, read_shapes
-from ludolab.solvers.limits import MOST_LINKS, Allowance, NotEnumerable
+from ludolab.solvers.limits import MOST_LINKS, NotEnumerable, StateBudget
 from ludolab.solvers.state_index import Index
 
 Matchup = tuple[int, int]  # the materials of seat 0 and seat 1
@@ -40,7 +40,7 @@ def odds_of(game: Game) -> Reals:
 
 
 def explore(
-    game: Game, matchup: Matchup, allowance: Allowance, progress: Progress, *, with_decisions: bool = False
+    game: Game, matchup: Matchup, budget: StateBudget, progress: Progress, *, with_decisions: bool = False
 ) -> tuple[Graph, Words]:
     """Every position that can occur. On request, also the fingerprint of each state's decision.
 
@@ -72,7 +72,7 @@ def explore(
             )
         found = draft.positions.size
         size = _BYTES_TO_FIND_A_POSITION * found + 4 * job.targets + 8 * (job.script + job.pending)
-        allowance.claim(matchup, found - 1, size, progress)
+        budget.claim(matchup, found - 1, size, progress)
 
     states = job.expanded
     renumber(draft.links.targets[: job.targets], draft.state_of)
@@ -110,13 +110,15 @@ def _with_room(draft: Draft, job: Job, state_bytes: int) -> Draft:
     grown = Draft(
         positions,
         draft.shapes.reserved(draft.shapes.size + 1),
-        with_room(draft.state_of, states),
-        with_room(draft.kinds, states),
-        with_room(draft.shape, states),
-        with_room(draft.decisions, 2 * states * job.with_decisions),
-        Links(with_room(draft.links.first, states + 1), with_room(draft.links.targets, job.targets + 1)),
-        with_room(draft.script, job.script + TOKENS_A_TERM),
-        with_room(draft.pending, job.pending + state_words),
+        with_capacity(draft.state_of, states),
+        with_capacity(draft.kinds, states),
+        with_capacity(draft.shape, states),
+        with_capacity(draft.decisions, 2 * states * job.with_decisions),
+        Links(
+            with_capacity(draft.links.first, states + 1), with_capacity(draft.links.targets, job.targets + 1)
+        ),
+        with_capacity(draft.script, job.script + TOKENS_A_TERM),
+        with_capacity(draft.pending, job.pending + state_words),
     )
     job.position_room, job.shape_room, job.target_room = states, grown.shapes.room, len(grown.links.targets)
     job.script_room, job.pending_room = len(grown.script) - TOKENS_A_TERM, len(grown.pending) - state_words

@@ -1,4 +1,4 @@
-"""What can be enumerated, and seeing early that a game is too large."""
+"""The limits of the exact solver, and an early test of whether a game is too large."""
 
 import threading
 
@@ -44,7 +44,7 @@ def require_enumerable(game: Game) -> None:
         raise NotEnumerable(f"{game.name} has hidden information")
 
 
-class Allowance:
+class StateBudget:
     """The states and memory that a game's matchups may take together. Threads share it."""
 
     def __init__(self, game: Game, max_states: int, *, may_probe: bool = True) -> None:
@@ -76,7 +76,7 @@ class Allowance:
 
 
 def fewest_positions(game: Game, matchup: tuple[int, int], progress: Progress) -> float:
-    """An estimate, which errs low, of a matchup's positions: from how seldom random games meet again.
+    """A low estimate of a matchup's number of positions, from how seldom random games repeat one.
 
     This is Chao's (1987) bound on the number of species, summed over the depths at which they are first met.
     """

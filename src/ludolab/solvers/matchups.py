@@ -10,7 +10,7 @@ from ludolab.core.progress import Progress, in_threads
 from ludolab.solvers.arrays import Ints, Words
 from ludolab.solvers.enumeration import Matchup, explore
 from ludolab.solvers.graph import START, Graph
-from ludolab.solvers.limits import MAX_STATES, Allowance, require_enumerable
+from ludolab.solvers.limits import MAX_STATES, StateBudget, require_enumerable
 from ludolab.solvers.solve import FREE, Solution
 from ludolab.solvers.state_index import Index
 
@@ -70,20 +70,20 @@ def enumerate_matchups(
     """Raises `NotEnumerable`, which includes `TooLarge`, if the game is not for the exact solver."""
     require_enumerable(game)
     progress = progress or Progress()
-    allowance = Allowance(game, max_states)
+    budget = StateBudget(game, max_states)
     matchups = distinct_matchups(game)
     progress.begin("Listing positions", len(matchups) if len(matchups) > 1 else None)
     graphs: dict[Matchup, Graph] = {}
     decisions: dict[Matchup, Words] = {}
 
     def add(matchup: Matchup) -> None:
-        graphs[matchup], decisions[matchup] = explore(game, matchup, allowance, progress, with_decisions=True)
+        graphs[matchup], decisions[matchup] = explore(game, matchup, budget, progress, with_decisions=True)
         progress.advance()
 
     sample = matchups[len(matchups) // 2]
     in_threads(add, [sample], 1, progress)
     if graphs[sample].positions * len(matchups) > _PROJECTION_MARGIN * max_states:
-        raise allowance.refusal()
+        raise budget.refusal()
     in_threads(add, [matchup for matchup in matchups if matchup != sample], workers, progress)
 
     index = Index.empty(sum(len(graph.kinds) for graph in graphs.values()))

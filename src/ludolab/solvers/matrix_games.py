@@ -1,4 +1,4 @@
-"""What a matrix of win shares says. Entry [i, j] is row i's share against j, and [j, i] is the rest."""
+"""Dominance and Nash mixtures in matrix games. Entry [i, j] is row i's share of wins against j."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any

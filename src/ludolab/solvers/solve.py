@@ -18,7 +18,7 @@ from ludolab.solvers.end_components import can_last, choose_progress
 from ludolab.solvers.graph import DRAWN, LOST, ROOT, WON, Graph, Links, Ordering, Shapes
 from ludolab.solvers.state_elimination import Equations
 from ludolab.solvers.subgraph import TIE, Part, choose_first_best
-from ludolab.solvers.value_iteration import Aim, settle
+from ludolab.solvers.value_iteration import Precision, close_bounds
 
 FREE, NAIVE = -1, -2  # in a plan, where any other number is an index into the legal moves
 TOLERANCE = 1e-12
@@ -94,7 +94,7 @@ def solve(
     problem = _Problem(graph.kinds, graph.shape, graph.links, shapes, order, moves, low, high, place)
     size, most_moves, most_terms = _largest_part(graph.shape, shapes, order)
     rooms = Part.room(size, most_moves, most_terms), Search.room(size), Equations.room(size, most_terms)
-    aim = Aim(float(payoffs.endless), tolerance / _DEPTH, effort, progress.stop.address)
+    aim = Precision(float(payoffs.endless), tolerance / _DEPTH, effort, progress.stop.address)
     lasts = _solve(problem, *rooms, aim, choose)
     progress.check()
     return Solution(float(low[ROOT]), float(high[ROOT]), order.states, moves, lasts)
@@ -138,7 +138,7 @@ def _solve(
     part_arrays: Part,
     search_arrays: Search,
     equation_arrays: Equations,
-    aim: Aim,
+    aim: Precision,
     choose: bool,
 ) -> bool:
     problem, part = unchecked(arrays), unchecked(part_arrays)
@@ -150,7 +150,7 @@ def _solve(
         if problem.kinds[order.states[first]] >= LOST or peek(aim.stop):
             continue
         inherited = _gather(problem, first, size, part)
-        settle(part, size, inherited, search, equations, aim)
+        close_bounds(part, size, inherited, search, equations, aim)
         if choose:
             choose_first_best(part, size)
             if can_last(part, size):

@@ -63,7 +63,7 @@ def with_values(part: Part, value: Reals, exits: Reals) -> Part:
 
 
 @kernel
-def worth(part: Part, move: int) -> tuple[float, float]:
+def move_bounds(part: Part, move: int) -> tuple[float, float]:
     """The bounds of a move."""
     low, high = part.exit_low[move], part.exit_high[move]
     for term in range(part.first_term[move], part.first_term[move + 1]):
@@ -73,12 +73,12 @@ def worth(part: Part, move: int) -> tuple[float, float]:
 
 
 @kernel
-def best_worth(part: Part, state: int) -> tuple[float, float]:
+def state_bounds(part: Part, state: int) -> tuple[float, float]:
     """The bounds that a state's moves give it."""
     sign = part.sign[state]
     low = high = -np.inf
     for move in range(part.first_move[state], part.first_move[state + 1]):
-        move_low, move_high = worth(part, move)
+        move_low, move_high = move_bounds(part, move)
         low, high = max(low, sign * move_low), max(high, sign * move_high)
     return sign * low, sign * high
 
@@ -88,7 +88,7 @@ def sweep(part: Part, size: int) -> tuple[float, float]:
     """Tighten every state's bounds from its successors'. Returns the widest gap, and the sum of the gaps."""
     widest = total = 0.0
     for state in range(size):
-        low, high = best_worth(part, state)
+        low, high = state_bounds(part, state)
         low, high = max(low, part.low[state]), min(high, part.high[state])
         part.low[state], part.high[state] = low, high
         widest, total = max(widest, high - low), total + (high - low)
@@ -98,7 +98,7 @@ def sweep(part: Part, size: int) -> tuple[float, float]:
 @kernel
 def is_tied(part: Part, state: int, move: int, tie: float) -> bool:
     """Whether a move keeps the value of a solved state."""
-    low, high = worth(part, move)
+    low, high = move_bounds(part, move)
     if part.sign[state] > 0:
         return bool(high >= part.low[state] - tie)
     return bool(low <= part.high[state] + tie)

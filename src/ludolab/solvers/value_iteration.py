@@ -1,4 +1,4 @@
-"""Close the bounds of one component: by sweeps, and where those would crawl, by strategy iteration."""
+"""Closes the bounds of one component by value iteration or, if that is slow, by strategy iteration."""
 
 import math
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from ludolab.core.pointers import peek
 from ludolab.solvers.components import Search
 from ludolab.solvers.end_components import can_last, choose_progress, close_loops
 from ludolab.solvers.state_elimination import Equations, evaluate
-from ludolab.solvers.subgraph import ROUNDING, Part, sweep, with_values, worth
+from ludolab.solvers.subgraph import ROUNDING, Part, move_bounds, sweep, with_values
 
 _BATCH = 8  # sweeps between looks at how fast the bounds close
 _PATIENCE = 64  # sweeps, where play can be endless, before strategy iteration is tried
@@ -21,7 +21,7 @@ _GAIN = _PREMIUM / 2  # above rounding, so that equal moves do not take turns
 _FREE_ROUNDS = 8  # in which both players switch at once: quicker, but it can cycle
 
 
-class Aim(NamedTuple):
+class Precision(NamedTuple):
     endless: float  # what endless play is worth
     slack: float  # how much a component may add to the gap that it inherits
     effort: int  # terms that it may sweep before it settles for wider bounds
@@ -29,7 +29,9 @@ class Aim(NamedTuple):
 
 
 @kernel
-def settle(part: Part, size: int, inherited: float, search: Search, equations: Equations, aim: Aim) -> None:
+def close_bounds(
+    part: Part, size: int, inherited: float, search: Search, equations: Equations, aim: Precision
+) -> None:
     terms, lasts = part.first_link[size] + size, False
     excess, total, next_try = 1.0, np.inf, _BATCH
     for sweeps in range(1, 2**62):
@@ -64,7 +66,7 @@ def _sweeps_left(excess: float, rate: float, slack: float) -> float:
 
 
 @kernel
-def _iterate_strategies(part: Part, size: int, equations: Equations, lasts: bool, aim: Aim) -> bool:
+def _iterate_strategies(part: Part, size: int, equations: Equations, lasts: bool, aim: Precision) -> bool:
     """Set both bounds nearly exactly. False if the work allowed ran out.
 
     Each bound comes from a game of its own, in which every decision pays a tiny premium to one side. Once no
@@ -99,9 +101,9 @@ def _switch(game: Part, size: int, at_once: bool) -> bool:
     for sign in (-1.0, 1.0):
         for state in range(size):
             if game.sign[state] == sign:
-                best = sign * worth(game, game.choice[state])[0] + _GAIN
+                best = sign * move_bounds(game, game.choice[state])[0] + _GAIN
                 for move in range(game.first_move[state], game.first_move[state + 1]):
-                    gained = sign * worth(game, move)[0]
+                    gained = sign * move_bounds(game, move)[0]
                     if gained > best:
                         best, game.choice[state], switched = gained, move, True
         if switched and not at_once:

@@ -12,7 +12,7 @@ from ludolab.core.source import Value
 from ludolab.solvers.arrays import Reals
 from ludolab.solvers.enumeration import Matchup, explore, odds_of
 from ludolab.solvers.graph import Graph
-from ludolab.solvers.limits import MAX_STATES, Allowance, NotEnumerable, require_enumerable
+from ludolab.solvers.limits import MAX_STATES, NotEnumerable, StateBudget, require_enumerable
 from ludolab.solvers.matchups import distinct_matchups
 from ludolab.solvers.optimal import by_seat, can_draw, over_seats
 from ludolab.solvers.solve import Payoffs, solve
@@ -20,8 +20,8 @@ from ludolab.solvers.solve import Payoffs, solve
 T = TypeVar("T")
 
 _GRAPH_BYTES = 512 * 2**20
-_MOST_FIGURES = 200_000
-_EFFORT = 2**26  # a search has better things to do than to wait for a stalemate
+_MOST_VALUES = 200_000
+_EFFORT = 2**26  # a search gives up on a variant that takes longer than this
 _MOST_ERROR = 100  # times the tolerance
 
 
@@ -30,7 +30,7 @@ class Stalemate(NotEnumerable):
 
 
 class Outlook(NamedTuple):
-    """What optimal play comes to."""
+    """The results of optimal play."""
 
     values: Reals  # seat 0's share of wins, by its material and seat 1's
     undecided: float  # the share of games that are drawn or never end, in the matchups that were solved
@@ -47,8 +47,8 @@ class Variants:
     def __init__(self, game: Game, *, tolerance: float = 1e-6, max_states: int = MAX_STATES) -> None:
         require_enumerable(game)
         self.game, self.tolerance, self.max_states = game, tolerance, max_states
-        self._graphs: _Recent[Graph] = _Recent(_GRAPH_BYTES)
-        self._figures: _Recent[tuple[float, float]] = _Recent(_MOST_FIGURES)
+        self._graphs: _LruCache[Graph] = _LruCache(_GRAPH_BYTES)
+        self._values: _LruCache[tuple[float, float]] = _LruCache(_MOST_VALUES)
 
     def matrix(
         self, changes: Mapping[str, Value], *, workers: int | None = None, progress: Progress | None = None
@@ -63,29 +63,29 @@ class Variants:
         would take long to solve.
         """
         game, progress = self.game.with_values(changes) if changes else self.game, progress or Progress()
-        odds, felt = odds_of(game), [_felt(game, material) for material in game.materials or [()]]
-        settings = [tuple((one.name, one.value) for one in own) for own in felt]
-        shapes = [tuple((one.name, _shaping(one)) for one in own) for own in felt]
+        odds, relevant = odds_of(game), [_relevant(game, material) for material in game.materials or [()]]
+        settings = [tuple((one.name, one.value) for one in own) for own in relevant]
+        shapes = [tuple((one.name, _shaping(one)) for one in own) for own in relevant]
         numbering = " ".join(one.name for one in game.parameters)  # by which a graph names its odds
 
         def graph_of(matchup: Matchup) -> Graph:
             key = matchup, numbering, *(shapes[material] for material in matchup)
             if known := self._graphs.get(key):
                 return known.reweighted(odds)
-            graph, _ = explore(game, matchup, Allowance(game, self.max_states, may_probe=False), progress)
-            if any(one.only_odds for material in matchup for one in felt[material]):
+            graph, _ = explore(game, matchup, StateBudget(game, self.max_states, may_probe=False), progress)
+            if any(one.only_odds for material in matchup for one in relevant[material]):
                 self._graphs.put(key, graph, graph.nbytes)
             return graph
 
-        def figures_of(matchup: Matchup) -> tuple[float, float]:
+        def values_of(matchup: Matchup) -> tuple[float, float]:
             key = matchup, *(settings[material] for material in matchup)
-            if not (figures := self._figures.get(key)):
-                self._figures.put(key, figures := self._solved(graph_of(matchup), progress), 1)
+            if not (figures := self._values.get(key)):
+                self._values.put(key, figures := self._solved(graph_of(matchup), progress), 1)
             return figures
 
         # Where the seats are alike, a mirror match is even.
         matchups = [pair for pair in distinct_matchups(game) if pair[0] != pair[1] or not game.seats_alike]
-        found = in_threads(figures_of, matchups, workers, progress)
+        found = in_threads(values_of, matchups, workers, progress)
         values = {matchup: value for matchup, (value, _) in zip(matchups, found, strict=True)}
         return Outlook(by_seat(game, values), sum(undecided for _, undecided in found) / max(len(found), 1))
 
@@ -100,22 +100,22 @@ class Variants:
         return best.value, solving(best.moves, payoffs=Payoffs(won=0.0, drawn=1.0, endless=1.0)).value
 
 
-def _felt(game: Game, material: Sequence[str]) -> list[Parameter]:
+def _relevant(game: Game, material: Sequence[str]) -> list[Parameter]:
     """The parameters that can affect a matchup because one side has this material."""
     return [one for one in game.parameters if not one.needs or not one.needs.isdisjoint(material)]
 
 
 def _shaping(parameter: Parameter) -> Value | None:
-    """What of a parameter decides the positions. Of odds, only whether they are certain."""
+    """The part of a parameter's value that decides the positions. For odds, only whether they are 0 or 1."""
     uncertain = parameter.only_odds and not isinstance(parameter.value, str) and 0 < parameter.value < 1
     return None if uncertain else parameter.value
 
 
-class _Recent(Generic[T]):
+class _LruCache(Generic[T]):
     """The most recently used items, up to a total size."""
 
     def __init__(self, room: int) -> None:
-        self._room = room
+        self._capacity = room
         self._items: OrderedDict[Hashable, tuple[T, int]] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -130,6 +130,6 @@ class _Recent(Generic[T]):
         with self._lock:
             if key not in self._items:
                 self._items[key] = item, size
-                self._room -= size
-            while self._room < 0:
-                self._room += self._items.popitem(last=False)[1][1]
+                self._capacity -= size
+            while self._capacity < 0:
+                self._capacity += self._items.popitem(last=False)[1][1]

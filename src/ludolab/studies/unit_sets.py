@@ -15,7 +15,7 @@ from ludolab.core.streams import child_seed
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.evaluation.sample_sizes import PAPER_TRIALS, SampleSize
 from ludolab.evaluation.selfplay import SelfPlay
-from ludolab.measures.course import tension
+from ludolab.measures.dynamics import tension
 from ludolab.measures.estimates import Estimate, lowest_proportion, mean, proportion
 from ludolab.measures.outcomes import mixed_battles, win_shares
 from ludolab.report.charts import lines
