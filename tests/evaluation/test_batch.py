@@ -74,7 +74,7 @@ def test_a_game_is_judged_alike_in_a_batch_and_its_details_need_no_play(game, co
     together = ludolab.evaluate([game, corridor], **QUICK)
     assert together.games[0] == alone.games[0]
     assert together.games[0].episodes.equals(alone.episodes)
-    monkeypatch.delattr(RunOptions, "_play")
+    monkeypatch.delattr(RunOptions, "play_raw")
     monkeypatch.delattr("ludolab.evaluation.selfplay.forecast")
     assert together.games[0].multiplayer.measures == alone.games[0].multiplayer.measures
 
