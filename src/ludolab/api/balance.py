@@ -92,7 +92,7 @@ class Balance(Report):
                 }
                 for one in result.sensitivities
             ],
-            "spared": [name for name, _ in result.spared],
+            "spared": [name for name, _ in result.needed_units],
             "derived": wording.derived_changes(evaluator, self.changes),
             "exact": not evaluator.plays and not evaluator.playouts,
             "agents": [player.name for player in evaluator.agents] if evaluator.plays else [],
@@ -208,7 +208,7 @@ def balance(
     )
     usual, spend_all = default_evaluations(evaluator), evaluations is not None or seconds is not None
     params = with_prices(params, evaluator.experiment.prices if evaluator.experiment else ())
-    asked = {"job": "balance", "targets": chosen.targets, "knobs": params, "max_changes": max_changes}
+    asked = {"job": "balance", "targets": chosen.targets, "params": params, "max_changes": max_changes}
     most = evaluations if spend_all else usual
     identity = asked | search_identity(evaluator, options.seed)
     with Search(identity, folder, most, seconds, options.workers, options.progress) as search:

@@ -44,13 +44,13 @@ from ludolab.report.tables import TableFormat, table_file
 
 @dataclass(frozen=True)
 class Evaluation(Report):
-    """A verdict on each game. With one game, `agents`, `measures`, `findings` and `flaws` are its."""
+    """An evaluation of each game. `measures`, `findings` and `flaws` are for a call with one game."""
 
     games: tuple[GameEvaluation, ...]
     seed: int
     budget: int
     requirements: tuple[RequirementResult, ...] = ()
-    diagnostics: tuple[Diagnostic, ...] = ()  # of the games that could not be judged
+    diagnostics: tuple[Diagnostic, ...] = ()  # of the games that could not be evaluated
     table_format: TableFormat = "csv"
 
     @lazy
@@ -82,7 +82,7 @@ class Evaluation(Report):
 
     @property
     def passed(self) -> bool:
-        """Whether every game was judged, and met every requirement."""
+        """Whether every game was evaluated, and met every requirement."""
         return not self.diagnostics and all(checked.met for checked in self.requirements)
 
     def to_json(self) -> dict[str, Any]:
@@ -161,9 +161,9 @@ def evaluate(
     lenient: bool = False,
     dialect: str | None = None,
 ) -> Evaluation:
-    """Play one game or several with agents of unlike strength, and judge each.
+    """Play one game or several with agents of different strength, and evaluate each.
 
-    Of several games, those that cannot be judged are reported in the result's `diagnostics`.
+    With several games, those that cannot be evaluated are listed in the result's `diagnostics`.
 
     Args:
         games: games, paths, folders of rule files, bundled names or texts.
@@ -171,13 +171,13 @@ def evaluate(
         episodes: the size of every sample. By default ten an agent, or more where they are cheap.
         budget: forward-model steps a move. By default 2,000, or fewer where that would take too long.
         require: conditions such as `"flaws<1"` or `"skill>0.25"`; the result's `passed` says if all hold.
-        folder: where to store the verdicts on several games as they come, so that the same call resumes.
+        folder: where to store the results of several games as they come, so that the same call resumes.
         level, set, lenient, dialect: as for `load`, which reads any game that is not loaded yet.
 
     The other arguments are those of `simulate`.
 
     Raises:
-        InputError: if no game could be judged.
+        InputError: if no game could be evaluated.
     """
     given = listed_games(games)
     if (level is not None or set or lenient or dialect) and any(isinstance(game, Game) for game in given):

@@ -107,7 +107,7 @@ class Metagame(Report):
 
     def to_json(self) -> dict[str, Any]:
         analysis, choice = self.analysis, self.analysis.choice
-        figures = {
+        shares = {
             "value": analysis.seats[0],
             "seats": analysis.seats,
             "drawn": analysis.drawn,
@@ -128,7 +128,7 @@ class Metagame(Report):
             "findings": [asdict(finding) for finding in findings(analysis)],
             "notes": notes(analysis.game.source),
             "materials": materials,
-            **_plain(figures, intervals=False),
+            **_plain(shares, intervals=False),
             "dominant": None if choice.dominant is None else materials[choice.dominant],
             "dominated": [
                 {"material": materials[one], "by": materials[by]} for one, by in choice.dominated.items()
@@ -136,7 +136,7 @@ class Metagame(Report):
             "class_rates": self.class_rates,
             "vs_naive": self.chain and self.chain.values[0].tolist(),
             "chain": self.chain and _chain_json(self.chain, materials),
-            "estimate": {**asdict(how), **_plain(figures, intervals=True)}
+            "estimate": {**asdict(how), **_plain(shares, intervals=True)}
             if isinstance(how, Sampling)
             else None,
             **(_solving_json(how) if isinstance(how, Solving) else {}),
@@ -149,13 +149,13 @@ class Metagame(Report):
         return metagame_page(self.analysis)
 
 
-def _plain(figures: Share | Sequence[Any] | Mapping[str, Any], *, intervals: bool) -> Any:
+def _plain(shares: Share | Sequence[Any] | Mapping[str, Any], *, intervals: bool) -> Any:
     """Nested shares as JSON."""
-    if isinstance(figures, Mapping):
-        return {name: _plain(inner, intervals=intervals) for name, inner in figures.items()}
-    if isinstance(figures, Sequence):
-        return [_plain(inner, intervals=intervals) for inner in figures]
-    return figures.to_json() if intervals and isinstance(figures, Estimate) else central(figures)
+    if isinstance(shares, Mapping):
+        return {name: _plain(inner, intervals=intervals) for name, inner in shares.items()}
+    if isinstance(shares, Sequence):
+        return [_plain(inner, intervals=intervals) for inner in shares]
+    return shares.to_json() if intervals and isinstance(shares, Estimate) else central(shares)
 
 
 def _chain_json(chain: Chain, materials: list[list[str]]) -> dict[str, Any]:

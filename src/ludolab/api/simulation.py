@@ -26,7 +26,7 @@ def as_agents(agents: AgentSpec | Sequence[AgentSpec]) -> tuple[Agent, ...]:
 
 
 def distinct_agents(agents: AgentSpec | Sequence[AgentSpec]) -> tuple[Agent, ...]:
-    """Agents to be measured side by side, whose figures are told apart by name."""
+    """Agents to compare. Their results are listed by name, so the names must differ."""
     players = as_agents(agents)
     names = [one.name for one in players]
     if not names:

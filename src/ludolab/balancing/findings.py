@@ -81,7 +81,7 @@ def findings(evaluator: Evaluator, result: BalanceResult) -> Iterator[Finding]:
             )
     if derived := derived_changes(evaluator, best.changes):
         yield Finding("note", "The sheet's formulas follow:", f"{changes_text(evaluator.game, derived)}.")
-    for name, without in result.spared:
+    for name, without in result.needed_units:
         yield Finding(
             "note",
             f"{name} is needed, so it is left alone.",

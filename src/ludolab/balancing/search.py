@@ -48,7 +48,7 @@ class BalanceResult:
     best: Fix
     alternatives: tuple[Fix, ...] = ()  # each has more changes than the last, and better balance
     sensitivities: tuple[Sensitivity, ...] = ()
-    spared: tuple[tuple[str, Estimate], ...] = ()  # units, and a side's wins without each
+    needed_units: tuple[tuple[str, Estimate], ...] = ()  # units, and a side's wins without each
     failures: tuple[str, ...] = ()  # why, for each candidate that could not be measured
 
 
@@ -61,11 +61,11 @@ class BalanceSearch:
         self, params: Sequence[Tunable], most_changes: int | None, evaluations: int, spend_all: bool
     ) -> BalanceResult:
         """With `spend_all`, it spends the whole budget even when the answer has settled."""
-        start, spared = self._measure_start()
+        start, needed_units = self._measure_start()
         goal, errors = self._goal, self._goal.errors(start) * CONFIRMING_EFFORT**0.5
         if not goal.clearly_missed(goal.values(start), goal.errors(start)):
-            return replace(self._confirmed({}, [], start), spared=spared)
-        free = [param for param in params if all(name not in param.parts for name, _ in spared)]
+            return replace(self._confirmed({}, [], start), needed_units=needed_units)
+        free = [param for param in params if all(name not in param.parts for name, _ in needed_units)]
         params, probes = choose_probes(free or params, goal, start, evaluations)
         # When many targets are missed, the changes interact, so more of them are allowed.
         missed = sum(not target.is_guard for target in goal.missed(start))
@@ -79,7 +79,9 @@ class BalanceSearch:
         others = [leaders[0] for leaders in proposer.leaders()[1:] if leaders]
         strongest = sensitivities(goal, start, [one for one in measured if one[0] in probes])
         result = self._confirmed(best, others, start)
-        return replace(result, sensitivities=strongest, spared=spared, failures=tuple(self._failures))
+        return replace(
+            result, sensitivities=strongest, needed_units=needed_units, failures=tuple(self._failures)
+        )
 
     def _measure(self, stage: str, trials: Sequence[Trial]) -> list[Estimates]:
         """Measure trials that the answer depends on. Any failure is an error."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from ludolab.balancing.parameters import Changes, Reals, Tunable
 from ludolab.balancing.search import Fix
 from ludolab.core.diagnostics import LudolabError
 from ludolab.core.streams import child_seed
+from ludolab.evaluation.metrics import family_of
 from ludolab.evaluation.sample_sizes import SampleSize, SampleSizer
 from ludolab.search.loop import Search
 
@@ -46,14 +48,16 @@ def evolve(
 
     `evaluator` gives the confirmed metrics. The search itself uses small samples of the objectives alone.
     """
-    battles = [
-        metric for metric in evaluator.metrics if metric.startswith("battle.") and "balance" in objectives
-    ]
+    import optuna  # slow to import, and needed only here
+
+    battles = [name for name in evaluator.metrics if family_of(name) == "battle" and "balance" in objectives]
     rough = replace(evaluator, metrics=[*objectives, *battles], samples=[effort.rough])
 
-    def measure(stage: str, evaluator: Evaluator, trials: list[Trial]) -> list[Estimates | None]:
-        seeded = [replace(trial, seed=child_seed(seed, "unit sets", stage)) for trial in trials]
-        return [one.value and estimates_from(one.value) for one in search.evaluate(stage, evaluator, seeded)]
+    def measure(
+        stage: str, evaluator: Evaluator, sets: Sequence[Changes], **how: Any
+    ) -> list[Estimates | None]:
+        trials = [Trial(one, child_seed(seed, "unit sets", stage), **how) for one in sets]
+        return [one.value and estimates_from(one.value) for one in search.evaluate(stage, evaluator, trials)]
 
     def fitness(estimates: Estimates | None) -> list[float]:
         if not estimates:
@@ -61,61 +65,33 @@ def evolve(
         guide = _MEAN_BATTLE * sum(estimates[battle].value for battle in battles) / max(len(battles), 1)
         return [estimates[objective].value + guide * (objective == "balance") for objective in objectives]
 
-    optimiser = _Genetic(params, len(objectives), seed)
-    for size in search.batches("Evolving", _POPULATION):
-        sets = optimiser.ask(size)
-        optimiser.tell([fitness(one) for one in measure("evolve", rough, list(map(Trial, sets)))])
-
-    finalists = [optimiser.sets[index] for index in _leaders(np.array(optimiser.fitnesses), effort.finalists)]
-    raced = np.array(
-        [
-            fitness(one)
-            for one in measure("Racing", rough, [Trial(s, effort=_RACING_EFFORT) for s in finalists])
-        ]
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    sampler = optuna.samplers.NSGAIISampler(
+        population_size=_POPULATION, seed=child_seed(seed, "evolution") % 2**32
     )
-    front = _front(raced)
-    kept = [
-        {},
-        *(finalists[index] for index in _spread(raced, front, _MOST_SETS if len(objectives) > 1 else 1)),
-    ]
-    confirmed = measure("Confirming", evaluator, list(map(Trial, kept)))
-    checked = measure("Checking", evaluator, [Trial(one, second_opinion=True) for one in kept])
+    study = optuna.create_study(sampler=sampler, directions=["maximize"] * len(objectives))
+    space = {one.name: optuna.distributions.IntDistribution(0, len(one.choices) - 1) for one in params}
+    sets, fitnesses = list[Changes](), list[list[float]]()
+    for size in search.batches("Evolving", _POPULATION):
+        genomes = [study.ask(dict(space)).params for _ in range(size)]
+        sets += [{one.name: one.choices[genes[one.name]] for one in params} for genes in genomes]
+        for found in map(fitness, measure("evolve", rough, sets[-size:])):
+            study.tell(len(fitnesses), np.maximum(found, -1e30).tolist())
+            fitnesses.append(found)
+
+    finalists = [sets[index] for index in _leaders(np.array(fitnesses), effort.finalists)]
+    raced = np.array(list(map(fitness, measure("Racing", rough, finalists, effort=_RACING_EFFORT))))
+    best = _spread(raced, _front(raced), _MOST_SETS if len(objectives) > 1 else 1)
+    kept = [{}, *(finalists[index] for index in best)]
+    confirmed = measure("Confirming", evaluator, kept)
+    checked = measure("Checking", evaluator, kept, second_opinion=True)
     fixes = [
-        Fix(one, estimates, second)
-        for one, estimates, second in zip(kept, confirmed, checked, strict=True)
-        if estimates
+        Fix(one, found, second) for one, found, second in zip(kept, confirmed, checked, strict=True) if found
     ]
     if len(fixes) < 2 or fixes[0].changes:
         why = next(outcome.failure for outcome in search.history() if outcome.failure)
         raise LudolabError(f"{evaluator.game.name} could not be measured: {why}")
     return fixes[0], fixes[1:]
-
-
-class _Genetic:
-    def __init__(self, params: Sequence[Tunable], objectives: int, seed: int) -> None:
-        import optuna
-
-        optuna.logging.set_verbosity(optuna.logging.WARNING)
-        sampler = optuna.samplers.NSGAIISampler(
-            population_size=_POPULATION, seed=child_seed(seed, "evolution") % 2**32
-        )
-        self._study = optuna.create_study(sampler=sampler, directions=["maximize"] * objectives)
-        self._space = {
-            param.name: optuna.distributions.IntDistribution(0, len(param.choices) - 1) for param in params
-        }
-        self._params = params
-        self.sets: list[Changes] = []
-        self.fitnesses: list[list[float]] = []
-
-    def ask(self, count: int) -> list[Changes]:
-        genes = [self._study.ask(dict(self._space)).params for _ in range(count)]
-        self.sets += [{param.name: param.choices[own[param.name]] for param in self._params} for own in genes]
-        return self.sets[-count:]
-
-    def tell(self, fitnesses: Sequence[list[float]]) -> None:
-        for fitness in fitnesses:
-            self._study.tell(len(self.fitnesses), np.maximum(fitness, -1e30).tolist())
-            self.fitnesses.append(fitness)
 
 
 def _front(fitnesses: Reals) -> list[int]:

@@ -22,7 +22,7 @@ def command(
     ],
     target: Annotated[
         list[str] | None,
-        _repeated("FIGURE<BOUND", "Such as 'seat_advantage<0.05', 'length=20..30' or 'default'"),
+        _repeated("METRIC<BOUND", "Such as 'seat_advantage<0.05', 'length=20..30' or 'default'"),
     ] = None,
     goal: Annotated[
         str | None, typer.Option(metavar="MODULE:NAME", help="A function of a game: how far off it is, or 0.")
@@ -41,7 +41,7 @@ def command(
         bool, typer.Option("--from-scratch", help="Evolve whole unit sets instead.")
     ] = False,
     maximise: Annotated[
-        list[str] | None, _repeated("MEASURE|MODULE:NAME", "What evolution aims at, by default balance")
+        list[str] | None, _repeated("METRIC|MODULE:NAME", "What evolution aims at, by default balance")
     ] = None,
     exact: Annotated[
         bool | None,

@@ -50,7 +50,7 @@ def evaluate_all(
             index = waiting[position]
             if isinstance(outcome, dict):
                 name = json.dumps(sources[index].name)
-                journal.add(keys[index], (0, "verdict", name, json.dumps(outcome), None))
+                journal.add(keys[index], (0, "evaluation", name, json.dumps(outcome), None))
                 found[index] = from_record(outcome, sources[index], settings, alone)
             else:
                 found[index] = outcome

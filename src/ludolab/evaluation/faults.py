@@ -40,7 +40,7 @@ class FaultCount:
     def findings(self) -> list[Finding]:
         if not self.first:
             return []
-        note = f"That ended {self}, or {self.share:.1%}. They are left out of every figure."
+        note = f"That ended {self}, or {self.share:.1%}. They are left out of every metric."
         return [fault_finding(self.first, note)]
 
     def to_json(self) -> dict[str, Any]:

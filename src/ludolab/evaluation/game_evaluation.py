@@ -253,6 +253,5 @@ def _by_agent_json(estimates: ByAgent) -> dict[str, Any]:
     return {**by_agent[main], "agent": main, "by_agent": by_agent}
 
 
-def _matches_json(matches: MatchResults | None) -> list[dict[str, Any]]:
-    shares = matches.shares if matches else {}
-    return [{"agent": one, "against": other, **share.to_json()} for (one, other), share in shares.items()]
+def _matches_json(matches: MatchResults) -> list[dict[str, Any]]:
+    return [{"agent": a, "against": b, **share.to_json()} for (a, b), share in matches.shares.items()]

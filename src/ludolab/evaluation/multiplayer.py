@@ -41,8 +41,8 @@ class MultiplayerResults:
     self_plays: tuple[SelfPlay, ...]
     measures: dict[str, ByAgent]
     matchups: list[list[Estimate]] | None  # [row][column] of materials, by the main agent
-    ladder: MatchResults | None
-    head_to_head: MatchResults | None
+    ladder: MatchResults
+    head_to_head: MatchResults
     perfect_play: PerfectPlay | None
 
     @classmethod
@@ -53,22 +53,19 @@ class MultiplayerResults:
         players = self_play_agents(game, asked, options.budget)
         self_plays = tuple(SelfPlay(game, one, sizer.sample(one), options) for one in players)
         measures = {
-            name: {one.agent.name: measure.estimate(one) for one in self_plays}
-            for name, measure in METRICS.items()
+            name: {one.agent.name: metric.estimate(one) for one in self_plays}
+            for name, metric in METRICS.items()
         }
         matchups = None
         if game.players == 2 and 1 < len(game.materials) <= MOST_CHARTED_MATERIALS:
             matchups = outcomes.matchup_matrix(self_plays[0].material_episodes, len(game.materials))
-
-        def matches(stage: str, pairs: list[tuple[Agent, Agent]]) -> MatchResults | None:
-            return MatchResults.play(stage, pairs, profile, sizer.searching(), options) if pairs else None
-
-        has_mcts = any(one.name == "mcts" for one in players)
-        ladder = matches("ladder", ladder_pairs(options.budget) if has_mcts else [])
-        head_to_head = matches("agent against agent", every_pair(asked or [agent("random"), *players[:2]]))
-        return cls(
-            self_plays, dict(measures), matchups, ladder, head_to_head, PerfectPlay.of(game, options.progress)
-        )
+        has_mcts, episodes = any(one.name == "mcts" for one in players), sizer.searching()
+        rungs = ladder_pairs(options.budget) if has_mcts else []
+        ladder = MatchResults.play("ladder", rungs, profile, episodes, options)
+        pairs = every_pair(asked or [agent("random"), *players[:2]])
+        head_to_head = MatchResults.play("agent against agent", pairs, profile, episodes, options)
+        solved = PerfectPlay.of(game, options.progress)
+        return cls(self_plays, dict(measures), matchups, ladder, head_to_head, solved)
 
     @property
     def main(self) -> SelfPlay:
@@ -91,4 +88,4 @@ class MultiplayerResults:
         if self.matchups and self.main.battles:
             tables.append(("matchups", self.main.material_episodes))
         matches = {"ladder": self.ladder, "head to head": self.head_to_head}
-        return tables + [(purpose, table) for purpose, one in matches.items() if one for table in one.played]
+        return tables + [(purpose, table) for purpose, one in matches.items() for table in one.played]

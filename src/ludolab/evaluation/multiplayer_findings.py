@@ -157,7 +157,7 @@ def _dynamics(results: MultiplayerResults) -> Iterator[Finding]:
     # If the games are not drawn, the designer may want the time limit to decide them.
     timeouts = _Claim("Time-outs", results.measures["timeout_rate"], 0.5)
     yield from timeouts.when(above, "warning" if is_drawn else "note", "Most games run out of time")
-    if results.ladder:
+    if results.ladder.shares:
         (upper, lower), share = list(results.ladder.shares.items())[-1]
         if share.low > 1 / results.main.game.players:
             yield Finding(

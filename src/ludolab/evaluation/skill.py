@@ -136,7 +136,7 @@ class Profile:
 
     @property
     def skill(self) -> Estimate | None:
-        """Skill differentiation: None unless both a baseline and a searcher played."""
+        """Skill differentiation: None unless both a baseline and a search agent played."""
         return skill_edges(self.agents)[self.best_searcher] if self.best_searcher else None
 
     @lazy

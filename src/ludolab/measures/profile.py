@@ -18,7 +18,7 @@ BASELINES = ("do-nothing", "random")
 WIN_WEIGHT = 0.8
 SCORE_SOFTENING = 10.0  # points: keeps a one-point edge over nothing from looking like mastery
 _RESAMPLES = 200
-_BOUNDS = {"mean_score": (-np.inf, np.inf), "mean_ticks": (0, np.inf)}  # the other figures are shares
+_BOUNDS = {"mean_score": (-np.inf, np.inf), "mean_ticks": (0, np.inf)}  # the other columns are shares
 
 PROFILE_COLUMNS = {  # each field's title and format; the paper's four come first
     "win_rate": ("Win rate", ".0%"),
@@ -42,11 +42,11 @@ class AgentProfile:
     mean_ticks: Estimate
 
     def to_json(self) -> dict[str, Any]:
-        figures = {field.name: getattr(self, field.name).to_json() for field in fields(self)}
+        columns = {field.name: getattr(self, field.name).to_json() for field in fields(self)}
         return {
-            **{name: figure["value"] for name, figure in figures.items()},
+            **{name: column["value"] for name, column in columns.items()},
             "episodes": self.win_rate.samples,
-            "intervals": {name: [figure["low"], figure["high"]] for name, figure in figures.items()},
+            "intervals": {name: [column["low"], column["high"]] for name, column in columns.items()},
         }
 
 
@@ -125,8 +125,8 @@ def pooled_profiles(games: Collection[Mapping[str, AgentProfile]]) -> dict[str, 
 
 
 def skill_edges(profiles: Mapping[str, AgentProfile]) -> dict[str, Estimate]:
-    """How far each searcher outplays the baselines, from -1 to 1. The greatest is the game's skill
-    differentiation. Empty unless both a baseline and a searcher played."""
+    """How far each search agent outplays the baselines, from -1 to 1. The greatest is the game's skill
+    differentiation. It is empty unless both a baseline and a search agent played."""
     baselines = [profiles[name] for name in BASELINES if name in profiles]
     if not baselines:
         return {}

@@ -41,24 +41,20 @@ def evaluation_text(
 def _game_text(evaluation: GameEvaluation) -> Iterator[str]:
     sheet_notes, findings = split_findings(evaluation.findings, evaluation.source)
     yield from (findings_text(sheet_notes), paragraph(evaluation.headline), findings_text(findings))
-    if multiplayer := evaluation.multiplayer:
-        self_plays = [f"{one.agent.name} ({len(one.episodes)})" for one in multiplayer.self_plays]
+    if results := evaluation.multiplayer:
+        self_plays = [f"{one.agent.name} ({len(one.episodes)})" for one in results.self_plays]
         rows = [
             [name, *(format(one, METRICS[name].spec) for one in estimates.values())]
-            for name, estimates in multiplayer.measures.items()
+            for name, estimates in results.measures.items()
         ]
         yield text_table(["self-play (episodes)", *self_plays], rows)
-        for title, matches in (
-            ("ladder", multiplayer.ladder),
-            ("agent against agent", multiplayer.head_to_head),
-        ):
-            if matches:
-                shares = [(" v ".join(pair), f"{share:.0%}") for pair, share in matches.shares.items()]
-                yield text_table((title, "share of wins"), shares)
+        matches = {"ladder": results.ladder.shares, "agent against agent": results.head_to_head.shares}
+        for title, shares in matches.items():
+            rows = [[" v ".join(pair), f"{share:.0%}"] for pair, share in shares.items()]
+            yield text_table((title, "share of wins"), rows) if rows else ""
     if evaluation.was_measured:
-        yield _profile_text(
-            evaluation.agents, f"against {evaluation.profile.opponent}" if multiplayer else "agent"
-        )
+        corner = f"against {evaluation.profile.opponent}" if results else "agent"
+        yield _profile_text(evaluation.agents, corner)
 
 
 def _profile_text(profiles: Mapping[str, AgentProfile], corner: str = "agent") -> str:

@@ -120,8 +120,8 @@ def _usage(results: MultiplayerResults) -> Markup | None:
     return page.table(columns, rows, caption)
 
 
-def _matches(title: str, matches: MatchResults | None, results: MultiplayerResults) -> Markup | None:
-    if not matches:
+def _matches(title: str, matches: MatchResults, results: MultiplayerResults) -> Markup | None:
+    if not matches.shares:
         return None
     pairs, shares = [" v ".join(pair) for pair in matches.shares], {"wins": list(matches.shares.values())}
     even = 1 / results.main.game.players

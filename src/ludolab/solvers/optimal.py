@@ -38,15 +38,15 @@ def over_seats(values: Reals) -> Reals:
     return 0.5 + (values - values.T) / 2
 
 
-def by_seat(game: Game, figures: Mapping[Matchup, float], *, opposed: bool = True) -> Reals:
-    """A matrix from a figure for each of `distinct_matchups`. An `opposed` one is 1 - x to the other seat."""
+def by_seat(game: Game, numbers: Mapping[Matchup, float], *, opposed: bool = True) -> Reals:
+    """A matrix from a number for each of `distinct_matchups`. An `opposed` one is 1 - x to the other seat."""
     matrix = np.full((material_count(game),) * 2, 0.5)
-    for (first, second), figure in figures.items():
-        matrix[first, second] = figure
+    for (first, second), number in numbers.items():
+        matrix[first, second] = number
         if game.seats_alike and opposed:
-            matrix[second, first] = 0.5 if first == second else 1 - figure
+            matrix[second, first] = 0.5 if first == second else 1 - number
         elif game.seats_alike:
-            matrix[second, first] = figure
+            matrix[second, first] = number
     return matrix
 
 
@@ -56,17 +56,17 @@ def optimum(matchups: Matchups, *, workers: int | None = None, progress: Progres
     def play(matchup: Matchup) -> tuple[list[float], list[Patch]]:
         graph = matchups.graphs[matchup]
         best = solve(graph, choose=True, progress=progress)
-        figures = [best.value, best.error, *_undecided(graph, best, progress)]
+        numbers = [best.value, best.error, *_undecided(graph, best, progress)]
         mirrored = game.seats_alike and matchup[0] == matchup[1]  # both seats then share their entries
         progress.advance()
-        return figures, [matchups.patch((matchup, seat), best) for seat in range(1 if mirrored else 2)]
+        return numbers, [matchups.patch((matchup, seat), best) for seat in range(1 if mirrored else 2)]
 
     progress.begin("Solving optimal play", len(matchups.graphs))
-    figures, patches = zip(*in_threads(play, matchups.graphs, workers, progress), strict=True)
+    numbers, patches = zip(*in_threads(play, matchups.graphs, workers, progress), strict=True)
     for entries, moves in chain.from_iterable(patches):
         table[entries] = moves
     values, errors, *undecided = (
-        dict(zip(matchups.graphs, row, strict=True)) for row in zip(*figures, strict=True)
+        dict(zip(matchups.graphs, row, strict=True)) for row in zip(*numbers, strict=True)
     )
     drawn, endless, stalling = (by_seat(game, shares, opposed=False) for shares in undecided)
     strategy = Strategy(Solved.name, matchups.index, table)

@@ -79,9 +79,9 @@ class Variants:
 
         def values_of(matchup: Matchup) -> tuple[float, float]:
             key = matchup, *(settings[material] for material in matchup)
-            if not (figures := self._values.get(key)):
-                self._values.put(key, figures := self._solved(graph_of(matchup), progress), 1)
-            return figures
+            if not (numbers := self._values.get(key)):
+                self._values.put(key, numbers := self._solved(graph_of(matchup), progress), 1)
+            return numbers
 
         # Where the seats are alike, a mirror match is even.
         matchups = [pair for pair in distinct_matchups(game) if pair[0] != pair[1] or not game.seats_alike]
