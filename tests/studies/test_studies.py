@@ -45,7 +45,7 @@ def refuse_to_work(*_):
 @pytest.mark.parametrize("name", TINY)
 def test_a_study_saves_its_report_and_resumes(name, tmp_path, two_games, monkeypatch):
     options = {"folder": tmp_path / "out", "games": two_games if name == "profiles" else None}
-    monkeypatch.setattr("ludolab.studies.Workers", Distant)
+    monkeypatch.setattr("ludolab.api.arguments.Workers", Distant)
     first = ludolab.study(name, TINY[name], **options)
     page, data, trials = first.save(tmp_path / "out")
     assert json.loads(data.read_text(), parse_constant=pytest.fail)["study"] == name
