@@ -11,6 +11,7 @@ from .api.metagame import metagame as metagame
 from .api.replay import record as record
 from .api.replay import replay as replay
 from .api.simulation import simulate as simulate
+from .api.training import train as train
 from .api.unit_sets import evolve_units as evolve_units
 from .core.diagnostics import InputError as InputError
 from .core.diagnostics import LudolabError as LudolabError

@@ -1,6 +1,7 @@
 """Agents by name."""
 
 import importlib
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,13 +11,16 @@ from ludolab.agents.importing import import_named
 from ludolab.agents.own import PythonAgent, own_agent
 from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.core.game import Game
-from ludolab.core.player import Agent, Player
+from ludolab.core.player import DEFAULT_BUDGET, Agent, Player
+from ludolab.core.progress import Progress
 
-AgentSpec = Agent | str | Callable[..., Any]
+AgentSpec = Agent | str | Path | Callable[..., Any]
 
 PAPER_AGENTS = ("do-nothing", "random", "one-step-score", "one-step-heuristic", "ga", "mcts", "explorer")
 NAMES = (*PAPER_AGENTS, "aggressive", "alpha-beta", "planner")
+LEARNED = ("novice", "intermediate", "advanced", "expert-fast", "expert")  # for strategy games only
 MAX_BUDGET = 10**9
+EXPERT_BUDGET = 10 * DEFAULT_BUDGET  # from which `planner` can afford to train
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +38,28 @@ class BuiltIn:
         module = importlib.import_module(f"ludolab.agents.{self.family.replace('-', '_')}")
         player: Player = module.player(game, _checked(self.budget or budget))
         return player
+
+    def prepared(self, game: Game, budget: int, progress: Progress) -> Agent:
+        if (
+            self.family == "planner"
+            and not game.type.is_real_time
+            and (self.budget or budget) >= EXPERT_BUDGET
+        ):
+            return Learned("expert", self.budget).prepared(game, budget, progress)
+        return self
+
+
+@dataclass(frozen=True, slots=True)
+class Learned(BuiltIn):
+    """One of `LEARNED`. It trains when it first meets a game."""
+
+    def prepared(self, game: Game, budget: int, progress: Progress) -> Agent:
+        from ludolab.agents.expert.cache import trained
+
+        return trained(game, progress=progress).at(self.family, self.budget)
+
+    def player(self, game: Game, budget: int) -> Player:
+        return self.prepared(game, budget, Progress()).player(game, budget)
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,9 +82,9 @@ class Imported:
 
 
 def agent(spec: AgentSpec) -> Agent:
-    """The agent meant by a name, `name@budget`, `module:name`, a callable, or an agent itself."""
-    if isinstance(spec, str):
-        return _named(spec.strip())
+    """The agent meant by a name, `name@budget`, `module:name`, an expert's file or a callable."""
+    if isinstance(spec, str | Path):
+        return _named(str(spec).strip())
     if isinstance(spec, Agent) and not isinstance(spec, type):
         return spec
     if callable(spec):
@@ -66,18 +92,31 @@ def agent(spec: AgentSpec) -> Agent:
     raise UsageError(f"an agent is a name or a callable, not {spec!r}. Names: {', '.join(NAMES)}.")
 
 
+def prepared(player: Agent, game: Game, budget: int, progress: Progress) -> Agent:
+    """An agent with any training done, so that it is done once, and its result can be sent to workers."""
+    prepare: Callable[..., Agent] | None = getattr(player, "prepared", None)
+    stage = progress.label, progress.done, progress.total
+    ready = prepare(game, budget, progress) if prepare else player
+    progress.label, progress.done, progress.total = stage
+    return ready
+
+
 def _named(text: str) -> Agent:
+    if saved := re.fullmatch(r"(.+\.npz)(?:@(\d+))?", text, re.IGNORECASE):
+        from ludolab.agents.expert.agent import Expert
+
+        return Expert.read(saved[1]).at("expert", _checked(int(saved[2])) if saved[2] else None)
     if ":" in text:
         imported = Imported(text, Path.cwd())
         imported.load()  # so that a mistake shows now, and not in a worker
         return imported
     family, has_budget, budget = text.lower().partition("@")
-    if family not in NAMES:
-        hint = suggest(family, NAMES)
+    if family not in (*NAMES, *LEARNED):
+        hint = suggest(family, (*NAMES, *LEARNED))
         raise UsageError(f"there is no agent '{family}'. {hint} Give one of your own as module:name.")
     if has_budget and not budget.isdecimal():
         raise UsageError(f"'{text}' needs a whole number of steps after the @, as in {family}@500")
-    return BuiltIn(family, _checked(int(budget)) if has_budget else None)
+    return (Learned if family in LEARNED else BuiltIn)(family, _checked(int(budget)) if has_budget else None)
 
 
 def _checked(budget: int) -> int:

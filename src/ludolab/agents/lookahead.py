@@ -1,6 +1,7 @@
 """What all agents that look ahead share: working memory, and steps taken from one seat's point of view."""
 
 import functools
+import random
 from collections.abc import Mapping
 from typing import Any
 
@@ -29,6 +30,7 @@ from ludolab.core.records import Address, Buffer, Record
 from ludolab.core.streams import Stream, below
 
 DECISIVE = 1e9  # the worth of a win, which outweighs any score
+_PROBE_STEPS = 200
 
 
 class Scratch(Record):
@@ -51,12 +53,17 @@ def raw_memory(size: int) -> NDArray[np.uint8]:
 
 
 def allocate(record: Any, game: Game, arrays: Mapping[str, NDArray[Any]]) -> object:
-    """Give a record scratch memory, and point each field (`name` or `part.name`) at its array.
-
-    The result owns that memory, so the caller must keep it.
-    """
+    """As `point_at`, for a record that also needs scratch memory."""
     actions = np.empty(game.model.most_actions, np.int32)
-    arrays = {"scratch.state": raw_memory(game.model.capacity), "scratch.actions": actions, **arrays}
+    scratch: dict[str, NDArray[Any]] = {
+        "scratch.state": raw_memory(game.model.capacity),
+        "scratch.actions": actions,
+    }
+    return point_at(record, {**scratch, **arrays})
+
+
+def point_at(record: Any, arrays: Mapping[str, NDArray[Any]]) -> object:
+    """Point each field (`name` or `part.name`) at its array. The result owns the memory, so keep it."""
     for path, array in arrays.items():
         *parts, field = path.split(".")
         setattr(functools.reduce(getattr, parts, record), field, array.ctypes.data)
@@ -151,3 +158,14 @@ def clear(address: int, size: int) -> None:
     memory = array_at(address, size, np.uint8)
     for index in range(size):
         memory[index] = 0
+
+
+def keeps_score(game: Game) -> bool:
+    """Whether random play changes the score before the game is over."""
+    state, chooser = game.start(), random.Random(0)
+    opening = state.scores
+    while not state.is_over and state.tick < _PROBE_STEPS:
+        if state.scores != opening:
+            return True
+        state.step(chooser.choice(state.legal_actions()))
+    return False

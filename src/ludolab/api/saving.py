@@ -33,6 +33,7 @@ _RESULTS = {
     "*replay.json": rb'\{\s+"format": "ludolab replay"',
     "*replay.gif": rb"GIF89a.{,800}NETSCAPE2\.0",
     "*.gif": None,
+    "expert.npz": None,
     "episodes.csv": rb"(game,purpose,)?episode,level,seed,ticks,ending,",
     "games.csv": rb"game,flaws,[^\n]*\.win_rate\r?\n",
     "candidates.csv": rb"name,stage,operator,parents,seed,fitness,",

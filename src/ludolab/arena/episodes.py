@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from ludolab.agents.catalogue import prepared
 from ludolab.arena.match import SEED_BITS, Match, episode_dtype, play_episodes
 from ludolab.arena.workers import ONE_THREAD, Workers
 from ludolab.core.diagnostics import LudolabError, UsageError
@@ -105,14 +106,14 @@ def play(
     if max_ticks is not None:
         max_ticks = require_between("max_ticks", max_ticks, 1, MAX_TICKS)
     chunks, labels, dtype = [], [], episode_dtype(max(one.game.players for one in series))
+    progress = progress or Progress()
     for index, one in enumerate(series):
         limit = max_ticks or default_max_ticks(one.game)
+        agents = tuple(prepared(agent, one.game, budget, progress) for agent in one.agents)
         for level, numbers, episodes in _split(one, workers.width, dtype):
-            chunks.append(
-                _Chunk(one.game.levels[level], one.agents, episodes, budget, limit, actions, attempts)
-            )
+            chunks.append(_Chunk(one.game.levels[level], agents, episodes, budget, limit, actions, attempts))
             labels.append(np.stack(np.broadcast_arrays(index, numbers, level), axis=1))
-    played = workers.map(_play_chunk, chunks, progress or Progress())
+    played = workers.map(_play_chunk, chunks, progress)
 
     labelled = np.concatenate(labels)
     order = _order(series, labelled)

@@ -16,6 +16,7 @@ from typing import Any
 import cloudpickle
 
 from ludolab.agents.catalogue import Imported
+from ludolab.agents.expert.weights import Weights
 from ludolab.agents.own import NumbaAgent, PythonAgent
 from ludolab.arena.provenance import is_library
 from ludolab.core.diagnostics import UsageError
@@ -23,7 +24,7 @@ from ludolab.core.game import Game
 from ludolab.core.native import kernel
 
 _CACHE_SIZE = 256
-_CACHED_TYPES = (Game, PythonAgent, NumbaAgent, Imported)
+_CACHED_TYPES = (Game, PythonAgent, NumbaAgent, Imported, Weights)
 _CACHED_FUNCTION = type(functools.cache(len))
 
 _serialising = threading.RLock()  # cloudpickle has one list, for the whole process, of what goes by value

@@ -17,7 +17,7 @@ from ludolab.core.diagnostics import InputError, LudolabError, UsageError
 
 # Each command is the function `command`, or the Typer group `app`, of the module that it names.
 _COMMANDS = (
-    *("evaluate", "check", "simulate", "metagame", "balance", "compare", "generate"),
+    *("evaluate", "check", "simulate", "metagame", "balance", "compare", "generate", "train"),
     *("replay", "play", "studio", "list", "new", "study"),
 )
 _INTERRUPTED = 130

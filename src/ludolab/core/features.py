@@ -1,11 +1,17 @@
-"""What a seat sees of a state, as a sparse list of numbers for a learner."""
+"""What a seat sees of a state and of its actions, as short lists of numbers for a learner.
+
+A *side* is an owner as that seat sees it: 0 for the seat itself, then the others in turn order, then nobody.
+A *place* is a cell of the board or, with no board, a position in a zone.
+"""
 
 import ctypes
 from dataclasses import dataclass
 
-from ludolab.core.records import F32, I32, Record
+from ludolab.core.records import F32, I16, I32, Record
 
-ANYWHERE = -1  # the place of a general feature
+ANYWHERE = -1  # the place of what has none
+NO_CLASS = -1
+MOST_PARTIES = 7  # of one action
 
 
 class Feature(Record):
@@ -14,20 +20,38 @@ class Feature(Record):
     number: I32  # index into `Features.names`
     place: I32
     value: F32
+    kind: I16  # of the piece or cell that it belongs to: an index into `Game.kinds`, or NO_CLASS
+    side: I16
 
 
-FEATURE_BYTES = ctypes.sizeof(Feature)
+class Party(Record):
+    """An action's actor, or one of its targets."""
+
+    kind: I32
+    side: I32  # or, for a number, the number itself
+    cell: I32  # or ANYWHERE
+    attributes: I32  # a hash of those that can change
+
+
+FEATURE_BYTES, PARTY_BYTES = ctypes.sizeof(Feature), ctypes.sizeof(Party)
 
 
 @dataclass(frozen=True)
 class Features:
-    """A game's features. A place is a cell of the board or, with no board, a position in a zone."""
+    """A game's features, and the native functions that list them."""
 
-    placed: tuple[str, ...]  # the names of those that each place has
+    placed: tuple[str, ...]  # the names of those that each place has, beginning with a flag for each class
     general: tuple[str, ...]
     places: tuple[str, ...]
     most: int  # no list is longer
-    address: int  # of a function (game, state, seat, out) that writes each `Feature`, and returns how many
+    verbs: tuple[
+        tuple[str, int], ...
+    ]  # the name of each sort of action, and its parties. The last is a pass.
+    neighbours: tuple[tuple[int, ...], ...]  # [cell][direction], with the number of cells for no cell
+    sides_of_a_cell: int  # the first so many directions. Opposite directions come in pairs.
+    # Each takes the game's data and a state, as the functions of a `Model` do.
+    list_state: int  # (seat, out): writes each `Feature`, and returns how many
+    list_action: int  # (action, out): writes each `Party` as the mover sees it, and returns the verb
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -118,6 +118,11 @@ class Game(ABC):
         raise UsageError(f"{self.name} offers no features to a learner: only strategy games do")
 
     @lazy
+    def brief_features(self) -> Features:
+        """As `features`, less those that never change or that the kind and side of another tell."""
+        return self.features
+
+    @lazy
     def levels(self) -> tuple[Self, ...]:
         """This game on each of its levels. `start` plays the first."""
         if len(self.source.levels) <= 1:
@@ -128,6 +133,11 @@ class Game(ABC):
     def step_cost(self) -> float:
         """About how many microseconds a step of random play takes. It is counted, never timed."""
         return 1.0
+
+    @lazy
+    def call_costs(self) -> tuple[float, float, float]:
+        """Likewise for one call of each of `step`, `legal` and `score`."""
+        return self.step_cost, self.step_cost, 0.0
 
     def with_values(self, values: Mapping[str, Value]) -> Self:
         """The same game with some parameters changed."""

@@ -55,7 +55,7 @@ class DenseFeatures:
     def fill(self, state: int, seat: int, out: Floats) -> None:
         """Read the state at an address into an array of zeros, which may be larger than they need."""
         features = self._features
-        request = features.address, self._game.model.game, state, seat, self._listed.address
+        request = features.list_state, self._game.model.game, state, seat, self._listed.address
         if self._game.tiling:
             _fill_planes(request, self._board, out)
         else:

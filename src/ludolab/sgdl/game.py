@@ -13,6 +13,7 @@ from ludolab.core.diagnostics import InputError, has_errors
 from ludolab.core.features import Features
 from ludolab.core.game import Kind, Parameter, Rule
 from ludolab.core.lazy import lazy
+from ludolab.core.records import Buffer
 from ludolab.core.source import Source, Value
 from ludolab.core.streams import Stream
 from ludolab.sgdl import constants, tree
@@ -63,30 +64,48 @@ class SgdlGame(CompiledGame):
         if constants.own_values(self.analysis.ontology, values):  # these were no constants until now
             return super().with_values(values)
         twin = object.__new__(type(self))
-        cached = ("native", "levels", "step_cost")
+        cached = ("native", "levels", "step_cost", "call_costs")
         vars(twin).update((name, value) for name, value in vars(self).items() if name not in cached)
         twin._apply(replace(self.source, settings={**self.source.settings, **values}))
         return twin
 
     @lazy
     def step_cost(self) -> float:
-        """From the rounds of loops that a random move takes, in a second build that counts them."""
-        rounds, stream, state = ctypes.c_int64(), Stream(), self.start()
-        engine, game = Engine(self.program, ctypes.addressof(rounds)), self.model.game
-        sample = ctypes.PYFUNCTYPE(*[ctypes.c_int64] * 5)(engine.model.sample)
-        step = ctypes.PYFUNCTYPE(*[ctypes.c_int64] * 4)(engine.model.step)
-        steps = 0
-        while steps < _TRIAL_STEPS and rounds.value < _TRIAL_ROUNDS:
+        sample, step = self._mean_rounds("sample", "step")
+        return _ROUND_COST * (1 + sample + step)
+
+    @lazy
+    def call_costs(self) -> tuple[float, float, float]:
+        legal, score, _, step = self._mean_rounds("legal", "score", "sample", "step")
+        return _ROUND_COST * step, _ROUND_COST * legal, _ROUND_COST * score
+
+    def _mean_rounds(self, *functions: str) -> list[float]:
+        """Of loops in each function, which a second build counts. The last two draw a move and play it."""
+        counter, stream, state = ctypes.c_int64(), Stream(), self.start()
+        engine, listed = Engine(self.program, ctypes.addressof(counter)), Buffer(4 * self.model.most_actions)
+        prototype = ctypes.PYFUNCTYPE(*[ctypes.c_int64] * 5)
+        calls = {name: prototype(getattr(engine.model, name)) for name in functions}
+        rounds, steps, answer = dict.fromkeys(functions, 0), 0, 0
+        while steps < _TRIAL_STEPS and sum(rounds.values()) < _TRIAL_ROUNDS:
             if state.is_over:
                 state = self.start(steps)
             else:
-                step(game, state.address, sample(game, state.address, state.header.mover, stream.address))
+                for name, call in calls.items():
+                    counter.value, out = 0, stream.address if name == "sample" else listed.address
+                    answer = call(
+                        self.model.game, state.address, answer if name == "step" else state.mover, out
+                    )
+                    rounds[name] += counter.value
             steps += 1
-        return _ROUND_COST * (1 + rounds.value / steps)
+        return [total / steps for total in rounds.values()]
 
     @lazy
     def features(self) -> Features:
-        return self.engine.features(tuple(kind.name for kind in self.kinds))
+        return self.engine.features(tuple(kind.name for kind in self.kinds), brief=False)
+
+    @lazy
+    def brief_features(self) -> Features:
+        return self.engine.features(tuple(kind.name for kind in self.kinds), brief=True)
 
     def text(self) -> str:
         """The rule file with this game's changed constants written in, and its comments and layout kept."""

@@ -5,9 +5,8 @@ until the armies are within its horizon, so here it plays as `aggressive` would 
 Every other game is left to the roll-outs of `mcts`.
 """
 
-import random
-
 from ludolab.agents import aggressive, alpha_beta, mcts
+from ludolab.agents.lookahead import keeps_score
 from ludolab.core.game import Game
 from ludolab.core.model import Header, Model
 from ludolab.core.native import entry
@@ -17,7 +16,6 @@ from ludolab.core.records import Address, Record
 from ludolab.core.streams import split
 
 ADVICE_SHARE = 0.2  # of the budget, at most
-PROBE_STEPS = 200
 
 
 class Council(Record):
@@ -36,20 +34,9 @@ def choose(mind: Mind, model: Model, state: Header) -> int:
     return call(searcher.choose, (searcher, model, state))
 
 
-def _keeps_score(game: Game) -> bool:
-    """Whether random play changes the score before the game is over."""
-    state, chooser = game.start(), random.Random(0)
-    opening = state.scores
-    while not state.is_over and state.tick < PROBE_STEPS:
-        if state.scores != opening:
-            return True
-        state.step(chooser.choice(state.legal_actions()))
-    return False
-
-
 def player(game: Game, budget: int) -> Player:
     advice = int(ADVICE_SHARE * budget)
-    if game.players != 2 or game.type.is_real_time or not advice or not _keeps_score(game):
+    if game.players != 2 or game.type.is_real_time or not advice or not keeps_score(game):
         return mcts.player(game, budget)
     adviser, searcher = aggressive.player(game, advice), alpha_beta.player(game, budget - advice)
     council = Council(adviser.mind.address, searcher.mind.address)

@@ -6,11 +6,10 @@ import functools
 from ludolab.core.features import Features
 from ludolab.core.model import NO_ACTION, Model
 from ludolab.sgdl.compiler import moves, pieces, queries, turns
-from ludolab.sgdl.compiler.features import define_features, sides
+from ludolab.sgdl.compiler.features import compile_features
 from ludolab.sgdl.compiler.jit import MachineCode
 from ludolab.sgdl.compiler.module import Module
 from ludolab.sgdl.compiler.world import define_report
-from ludolab.sgdl.semantics.instance import LARGEST_MATERIAL
 from ludolab.sgdl.semantics.program import Program
 
 _ON_DEMAND = {
@@ -39,7 +38,7 @@ class Engine:
     def __init__(self, program: Program, counter: int = 0) -> None:
         module = Module(program, counter)
         self._code = code = MachineCode(write_ir(module), keeps=module.tables)
-        self._features: dict[tuple[str, ...], tuple[Features, MachineCode]] = {}
+        self._features: dict[tuple[tuple[str, ...], bool], tuple[Features, MachineCode]] = {}
         self.program, self.layout, self.numbering = program, module.layout, module.numbering
         self.describe = ctypes.PYFUNCTYPE(*[ctypes.c_int64] * 5)(code.address("describe"))
         names = {"start", "legal", "sample", "step", "score", "naive", "key", "survey", "things"}
@@ -56,22 +55,13 @@ class Engine:
             **{name: code.address(name) for name in names & module.functions.keys()},
         )
 
-    def features(self, class_names: tuple[str, ...]) -> Features:
+    def features(self, class_names: tuple[str, ...], brief: bool) -> Features:
         """They are compiled on first use, since only learners need them."""
-        if class_names not in self._features:
-            program, module = self.program, Module(self.program)
-            placed, general = define_features(module, list(class_names))
-            code = MachineCode(module.text(), keeps=module.tables)
-            if program.grid:
-                places = list(map(program.grid.name, range(program.places)))
-            else:
-                indices = range(1, program.zones.capacity + 1)
-                places = [f"{side} piece {index}" for side in sides(program.players) for index in indices]
-            each_object = 4 + len(program.attributes)
-            most = program.places * each_object + (program.players + 1) * (each_object + LARGEST_MATERIAL)
-            features = Features(tuple(placed), tuple(general), tuple(places), most, code.address("features"))
-            self._features.setdefault(class_names, (features, code))
-        return self._features[class_names][0]
+        if (class_names, brief) not in self._features:
+            self._features.setdefault(
+                (class_names, brief), compile_features(self.program, class_names, brief)
+            )
+        return self._features[class_names, brief][0]
 
 
 @functools.lru_cache(maxsize=8)

@@ -1,0 +1,192 @@
+"""The strength of `expert` at the default effort, and what its training costs.
+
+python benchmarks/expert.py known      against `solved`, a script and `aggressive`
+python benchmarks/expert.py peer       against OpenSpiel's C++ MCTS, which gets ten times our time a move
+python benchmarks/expert.py unseen     against `mcts@20000`, in six games that it was not tuned on
+python benchmarks/expert.py bundled    against `aggressive` and `mcts`, in every bundled game
+python benchmarks/expert.py effort     against itself at a tenth of the effort
+python benchmarks/expert.py ablation   against itself with one part left out
+
+Shares count a draw as half, and take every seat in turn. Training is cached: for its cost, empty the cache.
+"""
+
+import argparse
+import importlib.util
+import resource
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import numpy as np
+
+import ludolab
+from ludolab.agents.expert import evaluation, patterns, sessions, training
+from ludolab.api.loading import bundled_games
+from ludolab.arena.seated_agent import SeatedAgent
+from ludolab.core.game import Game
+from ludolab.core.player import DEFAULT_BUDGET, Agent, Player
+from ludolab.core.progress import Progress
+from ludolab.measures.estimates import Estimate, proportion
+from ludolab.measures.outcomes import win_shares
+
+SHARED = Path(__file__).parents[2] / "shared/faults/verdicts"
+UNSEEN = sorted(Path(__file__).with_name("unseen").glob("*.sgdl"))
+TUNED = ("connect-four", "duel", "tactics")
+PEER_TIME = 10  # times ours
+
+
+def trained(game: Game, effort: str = "default") -> Any:
+    began = time.process_time()
+    expert = ludolab.train(game, effort=effort, workers=1)
+    seconds, megabytes = time.process_time() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+    cost = f"{seconds:.0f} CPU seconds, {megabytes} MB at most" if seconds > 1 else "cached"
+    print(f"{game.name}, {effort}: {expert.record.expert.method}, {cost}", flush=True)
+    return expert
+
+
+def share(game: Game, player: Any, rival: Any, episodes: int) -> Estimate:
+    shares, seats = [], range(game.players)
+    for seat in seats:
+        agents = [player if other == seat else rival for other in seats]
+        table = ludolab.simulate(game, agents, episodes=episodes // game.players, seed=seat, workers=1)
+        shares.append(win_shares(table)[:, seat])
+    return proportion(np.concatenate(shares))
+
+
+def show(game: Game, expert: Any, rival: Any, episodes: int) -> None:
+    searching, fast = (share(game, one, rival, episodes) for one in (expert, expert.fast))
+    name = getattr(rival, "__name__", rival)
+    print(f"  against {name}: {searching:.1%} of {episodes:,}; with no search {fast:.1%}", flush=True)
+
+
+def known(names: list[str]) -> None:
+    cases: list[tuple[Any, Any, int]] = [("duel", "solved", 20_000), ("pig", "solved", 8000)]
+    cases.append(("tactics", "aggressive", 200))
+    if spec := SHARED.is_dir() and importlib.util.spec_from_file_location("money", SHARED / "money.py"):
+        spec.loader.exec_module(script := importlib.util.module_from_spec(spec))
+        cases.append((SHARED / "deck-builder.sgdl", script.money, 200))
+    for name, rival, episodes in cases:
+        if (game := ludolab.load(name)).name in (names or [game.name]):
+            show(game, trained(game), rival, episodes)
+
+
+def peer_moves(name: str, theirs: Any, ours: Any) -> dict[int, int]:
+    """Our id of each of OpenSpiel's legal actions."""
+    ids = {ours.action_name(action): action for action in ours.legal_actions()}
+    found = {}
+    for action in theirs.legal_actions():
+        if name == "connect_four":
+            found[action] = ids[f"drop {'abcdefg'[action]}1"]
+        elif name == "mancala":
+            found[action] = ids[f"sow {action % 7}"]
+        else:
+            words = theirs.action_to_string(action)
+            found[action] = ids[f"Pawn {words[:2]} step {words[2:4]}"]
+    return found
+
+
+def peer_episode(name: str, game: Game, expert: Any, seed: int, simulations: int) -> tuple[float, list[Any]]:
+    """Our share of the win, and the seconds of each move: ours and then the peer's."""
+    import pyspiel
+
+    rules, seat, seconds = pyspiel.load_game(name), seed % 2, [[], []]
+    ours = SeatedAgent(expert, game, seat, budget=DEFAULT_BUDGET, seed=seed, progress=Progress())
+    evaluator = pyspiel.RandomRolloutEvaluator(1, seed)
+    bot = pyspiel.MCTSBot(rules, evaluator, 2**0.5, simulations, 1000, True, seed, False)  # its solver is on
+    theirs, state = rules.new_initial_state(), game.start()
+    while not theirs.is_terminal():
+        ids, is_ours, began = peer_moves(name, theirs, state), state.mover == seat, time.process_time()
+        chosen = ours.action(state) if is_ours else ids[bot.step(theirs)]
+        seconds[not is_ours].append(time.process_time() - began)
+        theirs.apply_action(next(action for action, own in ids.items() if own == chosen))
+        state.step(chosen)
+    return (1 + theirs.returns()[seat]) / 2, seconds
+
+
+def peer(names: list[str], episodes: int = 200) -> None:
+    if not importlib.util.find_spec("pyspiel"):
+        return print("OpenSpiel is absent: pip install open-spiel")
+    paths = {"connect_four": "connect-four", "breakthrough": "breakthrough", "mancala": SHARED / "kalah.sgdl"}
+    for name in names or list(paths)[: 2 + SHARED.is_dir()]:
+        expert, simulations = trained(game := ludolab.load(paths[name])), 500
+        for seeds in (
+            range(1000, 1006),
+            range(1006, 1016),
+            range(episodes),
+        ):  # two rounds fit the peer's time
+            used = simulations
+            shares, seconds = zip(
+                *(peer_episode(name, game, expert, seed, used) for seed in seeds), strict=True
+            )
+            ours, theirs = (1e3 * np.mean(np.concatenate(side)) for side in zip(*seconds, strict=True))
+            simulations = round(used * PEER_TIME * ours / theirs)
+        times = f"{ours:.1f} ms a move against {theirs:.1f} ms, for {used:,} simulations"
+        print(f"  against OpenSpiel: {proportion(shares):.1%} of {episodes}; {times}", flush=True)
+    return None
+
+
+def unseen(names: list[str]) -> None:
+    for path in UNSEEN:
+        if path.stem in (names or [path.stem]):
+            show(game := ludolab.load(path), trained(game), "mcts@20000", 60)
+
+
+def bundled(names: list[str]) -> None:
+    for name in names or [name for name, path in bundled_games().items() if path.suffix == ".sgdl"]:
+        expert = trained(game := ludolab.load(name))
+        for rival in ("aggressive", "mcts"):
+            show(game, expert, rival, 60)
+
+
+def effort(names: list[str]) -> None:
+    for game in map(ludolab.load, names or TUNED):
+        quick, default = trained(game, "quick").fast, trained(game).fast
+        print(f"  default against quick, with no search: {share(game, default, quick, 400):.1%}", flush=True)
+
+
+def ablation(names: list[str]) -> None:
+    """At the quick effort, and with no search unless that is the part."""
+    methods = dict(sessions.METHODS)
+    removals = {
+        "patterns": mock.patch.object(patterns, "cell_groups", lambda features: []),
+        "the score": mock.patch.object(evaluation, "keeps_score", lambda game: False),
+        **{
+            name: mock.patch.object(training, "METHODS", {k: v for k, v in methods.items() if k != name})
+            for name in methods
+        },
+    }
+    for game in map(ludolab.load, names or TUNED):
+        whole = trained(game, "quick")
+        print(f"  without search: {share(game, whole.fast, whole, 100):.0%}", flush=True)
+        for part, removal in removals.items():
+            with removal:
+                less = training.train(game, 1, "quick", None, 1, Progress(), lambda _: None).at("expert-fast")
+            print(f"  without {part}: {share(game, Without(less, removal), whole.fast, 400):.0%}", flush=True)
+
+
+@dataclass(frozen=True)
+class Without:
+    """An agent whose players are made with a part left out, as they were trained."""
+
+    agent: Agent
+    removal: Any
+    name = "without"
+
+    def player(self, game: Game, budget: int) -> Player:
+        with self.removal:
+            return self.agent.player(game, budget)
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (known, peer, unseen, bundled, effort, ablation)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("part", nargs="?", choices=parts, default="known")
+    parser.add_argument("games", nargs="*", help="only these")
+    arguments = parser.parse_args()
+    parts[arguments.part](arguments.games)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,147 @@
+"""The course of training: try both methods, go on with the better, and keep checkpoints that are no worse."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+from ludolab.agents.expert.agent import LEVELS, Checkpoint, Expert, require_learnable
+from ludolab.agents.expert.self_play import Style
+from ludolab.agents.expert.sessions import METHODS, Player, Session, Share, playing_style
+from ludolab.agents.expert.weights import DenseWeights, Weights
+from ludolab.core.diagnostics import UsageError, suggest
+from ludolab.core.game import Game
+from ludolab.core.progress import Progress, in_threads
+from ludolab.core.streams import child_seed
+
+EFFORTS = {"quick": 4.4e6, "default": 44e6, "thorough": 440e6}  # work, in about microseconds of one core
+
+# The rest are shares of that work. Both methods reach the first checkpoints, which are the lower levels.
+_TRIAL_CHECKPOINTS = (0.001, 0.01, 0.1)
+_LATER_CHECKPOINTS = (0.25, 0.5, 0.78)
+_WARM_START = 0.25
+_MEASURING, _MATCH, _ROUND = 0.002, 0.006, 0.01
+_FORGETTING = 0.1  # of Adagrad's sums, after each round
+_LAST_RATE = 0.2  # the learning rates fall to this share over the second half of training
+_PROBING, _PROBE_MATCH = 0.22, 0.03
+
+
+def work_of(effort: str) -> float:
+    if effort not in EFFORTS:
+        raise UsageError(f"there is no effort {effort!r}. {suggest(str(effort), EFFORTS)}")
+    return EFFORTS[effort]
+
+
+class _Learner:
+    """One network in training."""
+
+    def __init__(
+        self, game: Game, method: str, start: Weights, work: float, seed: int, progress: Progress
+    ) -> None:
+        self.method, self.work, self.done = method, work, 0.0
+        self.session, self.weights = (
+            Session(game, seed, progress),
+            DenseWeights(start, child_seed(seed, "rows")),
+        )
+        self.checkpoints: list[tuple[int, Weights]] = []  # each with the episodes that it learned from
+
+    def learn_until(self, share: float, seat: int | None = None, rival: Player | None = None) -> Weights:
+        """By self-play or, given a rival for the other seats, from one seat."""
+        while self.done < share:
+            rate = min(1, _LAST_RATE + 2 * (1 - _LAST_RATE) * (1 - self.done / _LATER_CHECKPOINTS[-1]))
+            style = Style.from_buffer_copy(METHODS[self.method])
+            style.entropy *= rate
+            me = self.weights, style
+            players = [rival if rival and other != seat else me for other in range(self.session.players)]
+            done = (
+                self.session.learn(players, me, min(_ROUND, share - self.done) * self.work, rate) / self.work
+            )
+            self.weights.forget_gradients(_FORGETTING * min(done / _ROUND, 1))
+            self.done += done
+        self.checkpoints.append((self.session.episodes, self.weights.sparse()))
+        return self.checkpoints[-1][1]
+
+    def player(self, weights: Weights | None = None) -> Player:
+        return DenseWeights(weights) if weights else self.weights, playing_style(self.method)
+
+
+def train(
+    game: Game,
+    seed: int,
+    effort: str,
+    start: Expert | None,
+    workers: int | None,
+    progress: Progress,
+    keep: Callable[[Expert], None],
+) -> Expert:
+    """`keep` is given the best expert so far at each checkpoint."""
+    require_learnable(game)
+    work = work_of(effort) * (_WARM_START if start else 1)
+    progress.begin(f"Training an expert at {game.name}", work / 1e6)
+    referee, first = Session(game, child_seed(seed, "matches"), progress), Weights.untrained()
+    if not start:
+        referee.measure_scales(measured := DenseWeights(first), _MEASURING * work)
+        first = measured.sparse()
+
+    def lead(player: Player, rival: Player) -> tuple[float, float]:
+        """How much better a player does against a rival than the rival against it, and the standard error."""
+        own, other = (referee.match(*pair, _MATCH * work) for pair in ((player, rival), (rival, player)))
+        return own.mean - other.mean, 0.5 * math.sqrt(1 / own.episodes + 1 / other.episodes)
+
+    def begin(method: str) -> _Learner:
+        origin = start.levels["expert"] if start else first
+        learner = _Learner(game, method, origin, work, child_seed(seed, method), progress)
+        for share in _TRIAL_CHECKPOINTS:
+            learner.learn_until(share)
+        return learner
+
+    learner, *others = in_threads(begin, [start.method] if start else METHODS, workers, progress)
+    for other in others:
+        learner = other if lead(other.player(), learner.player())[0] > 0 else learner
+    del others
+    levels = dict(zip(LEVELS, (weights for _, weights in learner.checkpoints), strict=False))
+    levels = dict(start.levels) if start else levels
+    best = learner.checkpoints[-1][1]
+    for share in _LATER_CHECKPOINTS:
+        keep(Expert(game.name, learner.method, {**levels, "expert": best}))
+        latest = learner.learn_until(share)
+        gain, error = lead(learner.player(), learner.player(best))
+        best = latest if gain > -2 * error else best
+    expert, final = Expert(game.name, learner.method, {**levels, "expert": best}), learner.player(best)
+    history = [(0, start.levels["expert"] if start else first), *learner.checkpoints]
+    curve = [Checkpoint(at, referee.match(learner.player(one), final, _MATCH * work)) for at, one in history]
+    return replace(expert, curve=tuple(curve), warm_started=bool(start))
+
+
+def probe(
+    game: Game, expert: Expert, seed: int, effort: str, workers: int | None, progress: Progress
+) -> tuple[Share, Share]:
+    """The shares of wins against the frozen expert: of a learner that trains to beat it, and of itself.
+
+    Each seat has its own learner. It begins as a copy of the expert, so that it need only find weaknesses.
+    """
+    work, weights = work_of(effort) / game.players, expert.levels["expert"]
+    progress.begin(
+        f"Probing the expert at {game.name}", (_PROBING + 2 * _PROBE_MATCH) * work_of(effort) / 1e6
+    )
+    frozen = DenseWeights(weights), playing_style(expert.method)
+
+    def probe_seat(seat: int) -> tuple[Share, Share]:
+        scale = _PROBING / _LATER_CHECKPOINTS[-1]
+        learner = _Learner(
+            game, expert.method, weights, scale * work, child_seed(seed, "probe", seat), progress
+        )
+        learner.learn_until(_LATER_CHECKPOINTS[-1], seat, frozen)
+        match = learner.session.match
+        return match(learner.player(), frozen, _PROBE_MATCH * work, [seat]), match(
+            frozen, frozen, _PROBE_MATCH * work, [seat]
+        )
+
+    def pooled(shares: tuple[Share, ...]) -> Share:
+        """Each seat weighs alike, so the episodes are those that would give the same error."""
+        episodes = len(shares) ** 2 / sum(1 / one.episodes for one in shares)
+        return Share(sum(one.mean for one in shares) / len(shares), round(episodes))
+
+    gained, usual = map(
+        pooled, zip(*in_threads(probe_seat, range(game.players), workers, progress), strict=True)
+    )
+    return gained, usual
