@@ -30,7 +30,8 @@ class TrainingRecord:
 
     @property
     def gain(self) -> Estimate | None:
-        return self.probed and _estimate(self.probed[0]) - _estimate(self.probed[1])
+        """Never below 0, since copying the expert gains that much."""
+        return self.probed and (_estimate(self.probed[0]) - _estimate(self.probed[1])).clipped(0, 1)
 
     @lazy
     def variety(self) -> Estimate:

@@ -22,7 +22,8 @@ _WARM_START = 0.25
 _MEASURING, _MATCH, _ROUND = 0.002, 0.006, 0.01
 _FORGETTING = 0.1  # of Adagrad's sums, after each round
 _LAST_RATE = 0.2  # the learning rates fall to this share over the second half of training
-_PROBING, _PROBE_MATCH = 0.22, 0.03
+_PROBING, _PROBE_MATCH = 0.2, 0.05
+_PROBE_RATE = 0.3  # at the full rates, a probe would first lose what it copied
 
 
 def work_of(effort: str) -> float:
@@ -48,6 +49,7 @@ class _Learner:
         """By self-play or, given a rival for the other seats, from one seat."""
         while self.done < share:
             rate = min(1, _LAST_RATE + 2 * (1 - _LAST_RATE) * (1 - self.done / _LATER_CHECKPOINTS[-1]))
+            rate *= _PROBE_RATE if rival else 1
             style = Style.from_buffer_copy(METHODS[self.method])
             style.entropy *= rate
             me = self.weights, style
