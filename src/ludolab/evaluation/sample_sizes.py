@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from ludolab.agents import agent
+from ludolab.agents.catalogue import LEARNED, agent
 from ludolab.arena.episodes import Series
 from ludolab.arena.tracing import recordings, trace
 from ludolab.core.game import Game
@@ -23,7 +23,14 @@ _LIGHT_EPISODES, _LIGHT_SHARE = 4, 16  # a search agent's pilot: its episodes, a
 _LEAST_FORECASTS, _LEAST_ROLLOUTS = 5, 30
 _MICROSECONDS_A_SAMPLE = 80e6  # the most that a search agent's smallest sample may cost
 _LEAST_BUDGET, _MOST_PILOT_LEVELS = 10, 5
-_QUICK_AGENTS = ("do-nothing", "random", "one-step-score", "one-step-heuristic", "aggressive")
+_QUICK_AGENTS: tuple[str, ...] = (
+    "do-nothing",
+    "random",
+    "one-step-score",
+    "one-step-heuristic",
+    "aggressive",
+)
+_QUICK_AGENTS += tuple(level for level in LEARNED if level != "expert")  # these look one step ahead
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,13 @@ from ludolab.agents.planner.action_directions import MAX_ACTIONS
 from ludolab.agents.planner.rolling_horizon import choose_action
 from ludolab.agents.planner.rollout import RollingHorizon
 from ludolab.core.game import Game
+from ludolab.core.model import NO_ACTION
 from ludolab.core.player import Mind, Player
 
 
 def player(game: Game, budget: int) -> Player:
     model = game.model
-    if not game.type.is_real_time or model.action_count > MAX_ACTIONS:
+    if model.idle == NO_ACTION or model.action_count > MAX_ACTIONS:
         # The plans below need an idle action, and keep a table with a row for each action.
         return turns.player(game, budget)
     rolling, puzzle = RollingHorizon(), puzzle_search.PuzzleSearch()
