@@ -146,3 +146,47 @@ def test_variants_keep_their_odds_apart_when_a_class_gets_its_own(shoot_out):
         dict(zip(["<b>Sure</b>.odds", "Fair.odds", "Wild.odds"], odds, strict=True))
     ).values
     assert values == pytest.approx(odds[:, None] / (1 - np.outer(1 - odds, 1 - odds)))
+
+
+# Each blow takes one point, so a fight of the two giants lasts 60,000 moves.
+GIANTS = """
+players 2
+material 1 of Giant, Titan
+class Fighter
+    health = 30000
+    remove when health <= 0
+    action hit(target: enemy Fighter)
+        target.health -= 1
+class Giant is Fighter
+class Titan is Fighter
+    health = 40000
+lose when not any(own Fighter)
+"""
+
+
+def test_long_forced_fights_are_played_to_the_end():
+    found = ludolab.metagame(GIANTS, exact=False, episodes=40)
+    assert found.analysis.endless.value == 0
+    assert found.dominant == ("Titan",)
+
+
+def test_games_that_are_often_cut_short_get_no_verdict():
+    coin = "players 3\naction toss\n    if chance(10%)\n        win\n"
+    found = ludolab.metagame(coin, exact=False, max_ticks=7, agent="random")
+    assert "Too many games were cut short" in found.verdict.headline
+    assert "too often cut short" in ludolab.evaluate(coin + "action wait\n", max_ticks=7).summary()
+
+
+def test_a_metagame_covers_every_level(tmp_path):
+    """Whoever fills the last cell wins, so each seat is sure to win one of the two levels."""
+    rules = tmp_path / "fill.sgdl"
+    rules.write_text(
+        "players 2\nboard square\nclass Stone\naction put(c: cell where empty(c))\n"
+        "    create Stone at c\n    if not any(cell where empty(it))\n        win\n"
+    )
+    (tmp_path / "fill_lvl0.txt").write_text(". . .\n")
+    (tmp_path / "fill_lvl1.txt").write_text(". . . .\n")
+    assert ludolab.metagame(rules).value == 0.5
+    assert [ludolab.metagame(ludolab.load(rules, level=n), exact=True).value for n in (0, 1)] == [1, 0]
+    with pytest.raises(NotEnumerable, match="several levels"):
+        ludolab.metagame(rules, exact=True)

@@ -3,10 +3,12 @@
 import math
 from random import Random
 
+import polars as pl
 import pytest
 
 import ludolab
 from ludolab.core.faults import FaultError
+from ludolab.evaluation.faults import FaultCount
 
 PRELUDE = "limit 9 turns\nn = 0\nbig = 1000000000\nodds = 0.5\nclass Ant\nat game start\n    create Ant\n"
 FAULTS = {  # the line to blame is marked with #!
@@ -160,3 +162,19 @@ def test_the_known_cases_are_refused_at_a_line(shared, name):
     with pytest.raises(ludolab.InputError) as refusal:
         ludolab.metagame(shared / f"faults/rules/{name}.sgdl")
     assert refusal.value.diagnostics[0].span.line
+
+
+def test_generating_from_a_faulty_game_names_the_line_as_written():
+    rules = "players 2\nplayer\n    n = 0\n    gold = 0\naction earn\n    gold += floor(10 / n)\n"
+    with pytest.raises(FaultError) as raised:
+        ludolab.generate("game", origins=rules + "action rest\nlimit 9 turns\n", count=1)
+    assert raised.value.diagnostics[0].span.line == 6
+
+
+def test_one_fault_in_a_tiny_sample_is_not_called_common():
+    count = FaultCount()
+    game = ludolab.load("players 2\nplayer\n    n = 0\naction split\n    n = floor(1 / n)\n")
+    state = game.start()
+    state.step(0)
+    count.add(game, pl.DataFrame({"faults": [1, 1], "fault": [state.header.fault] * 2}))
+    assert (count.faulty, count.completed) == (2, 2)

@@ -14,6 +14,7 @@ from ludolab.measures.findings import Finding
 
 ATTEMPTS = 5  # at one episode; agents that fail so often in a row cannot be measured
 COMMON = 0.05  # if clearly more than this share of episodes end in a fault, the rest are a biased sample
+_FEWEST_COMMON = 3  # an evaluation plays many small samples, so one or two faults in a sample prove little
 
 
 @dataclass
@@ -30,7 +31,7 @@ class FaultCount:
         if own.faulty:
             code = int(codes[faults > 0][0])
             self.first = self.first or describe_fault(game.source.rules, code)
-            if own.share.low > COMMON:
+            if own.faulty >= _FEWEST_COMMON and own.share.low > COMMON:
                 raise FaultError([describe_fault(game.source.rules, code, f", in {own}")])
 
     @property

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from ludolab.evaluation.faults import COMMON
 from ludolab.evaluation.metagame import Analysis, Sampling, Share, Solving, central
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding, Tone, listed
@@ -28,6 +29,9 @@ def verdict(analysis: Analysis) -> Finding:
             detail = f"Try another --agent than {agent}, or a larger --budget or --max-ticks."
             detail = detail if agent else "Nobody falls within the limit that --max-ticks sets."
             return _as_estimate(Finding("warning", "No game was decided.", detail))
+        if isinstance(analysis.endless, Estimate) and analysis.endless.low > COMMON:
+            detail = "They count as draws, which may be far from the truth. Raise --max-ticks."
+            return _as_estimate(Finding("warning", "Too many games were cut short for a verdict.", detail))
         return _as_estimate(_estimated_choice(analysis) if analysis.materials else _estimated_seats(analysis))
     if is_undecided:
         return Finding("note", "Optimal play is a draw.", "Neither player can force a win.")

@@ -6,6 +6,7 @@ Metrics depend on who plays, so a conclusion is drawn only if the agents agree o
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from ludolab.evaluation.faults import COMMON
 from ludolab.evaluation.metrics import measured_materials
 from ludolab.evaluation.multiplayer import MultiplayerResults
 from ludolab.measures.estimates import proportion
@@ -53,6 +54,8 @@ def _balance(results: MultiplayerResults) -> tuple[Tone, str]:
         if abs(solved.first_seat - even) > margin + _ROUNDING or solved.balance < line + _ROUNDING:
             return "bad", "is unbalanced" if uneven else "is unbalanced under perfect play"
         return ("warning", "is balanced only under perfect play") if uneven else ("good", "is balanced")
+    if above(results.measures["cut_short_rate"], COMMON) is Support.AGREED:
+        return "warning", "is too often cut short to judge its balance"
     if uneven:
         return "bad", "is unbalanced"
     if above(balance, line) is Support.AGREED:

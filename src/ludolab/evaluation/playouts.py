@@ -32,6 +32,7 @@ MOST_SOLVED_MATERIALS, MOST_SOLVED_POSITIONS = 40, 1_000_000  # past these, play
 _PILOT_PAIRS, _PILOT_EPISODES = 2000, 400
 _LONG = 8  # a matchup stops early once it has taken this many times the usual steps
 _PAIRS_A_TASK = 64
+_MOST_TICKS, _LONG_PAIRS = 1_000_000, 8  # so many pairs that were cut short are tried again for so long
 
 
 @functools.lru_cache(maxsize=4096)
@@ -111,13 +112,26 @@ class Playouts:
         playouts = cls(game, max_ticks or TURN_BASED_TICKS, max_ticks or TURN_BASED_TICKS)
         tried = np.arange(0, len(playouts.pairs), -(-len(playouts.pairs) // _PILOT_PAIRS))
         try:
-            counts = playouts._played(
-                game, tried, max(_PILOT_EPISODES // len(tried), 2), 0, 1, progress.muted()
-            )
+            counts = playouts._pilot(tried, progress)
+            if not max_ticks and len(cut_short := tried[counts[:, CUT_SHORT] > 0]):
+                playouts.steps = playouts.max_ticks = playouts._ticks_needed(cut_short, progress)
+                counts = playouts._pilot(tried, progress)
         except NotForced:
             return None
         playouts.steps = max(float(counts[:, STEPS].sum() / counts[:, EPISODES].sum()), 1)
         return playouts
+
+    def _pilot(self, which: Counts, progress: Progress) -> Counts:
+        return self._played(self.game, which, max(_PILOT_EPISODES // len(which), 2), 0, 1, progress.muted())
+
+    def _ticks_needed(self, cut_short: Counts, progress: Progress) -> int:
+        """A limit within which long matchups end, so that only endless ones count as draws."""
+        patient = Playouts(self.game, _MOST_TICKS, _MOST_TICKS)
+        some = cut_short[:: -(-len(cut_short) // _LONG_PAIRS)]
+        counts = patient._played(self.game, some, 2, 0, 1, progress.muted())
+        ended = counts[counts[:, CUT_SHORT] == 0]
+        longest = (ended[:, STEPS] // ended[:, EPISODES]).max(initial=0)
+        return int(np.clip(_LONG * longest, self.max_ticks, _MOST_TICKS))
 
     def affordable(self, steps: int, least: int, most: int) -> int:
         """How many episodes each pair can play within a budget of steps."""

@@ -11,10 +11,11 @@ def episodes_summary(game: Game, episodes: pl.DataFrame) -> str:
     """A table from `simulate`, in a few lines. Episodes that ended in a fault are counted apart."""
     faults = episodes["fault"].drop_nulls().value_counts().sort("fault").rows()
     left_out = [
-        f"{count:,} episode(s) are left out. They ended at a fault: {text}." for text, count in faults
+        f"{count:,} of {len(episodes):,} episodes ended at a fault, and are left out: {text}."
+        for text, count in faults
     ]
     episodes = episodes.filter(pl.col("fault").is_null())
-    return "\n\n".join([*([_results(game, episodes)] if len(episodes) else []), *map(paragraph, left_out)])
+    return "\n\n".join([*map(paragraph, left_out), *([_results(game, episodes)] if len(episodes) else [])])
 
 
 def _results(game: Game, episodes: pl.DataFrame) -> str:

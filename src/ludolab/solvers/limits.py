@@ -42,6 +42,8 @@ def require_enumerable(game: Game) -> None:
         raise NotEnumerable(f"the players of {game.name} do not take turns")
     if game.type.hidden_information:  # its values would be those of players who see everything
         raise NotEnumerable(f"{game.name} has hidden information")
+    if len(game.levels) > 1:
+        raise NotEnumerable(f"{game.name} has several levels, and the solver takes one (see --level)")
 
 
 class StateBudget:

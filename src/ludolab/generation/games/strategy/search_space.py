@@ -47,14 +47,17 @@ class StrategySpace(SearchSpace):
         self, origins: Sequence[Source], agents: Sequence[Agent], budget: int, max_ticks: int | None
     ) -> None:
         super().__init__(map(_normalised, origins), agents or [agent("mcts")], budget, max_ticks)
-        games, options = [build(origin) for origin in self.origins], RunOptions(max_ticks=max_ticks)
-        self.allowed_faults = {found.message for origin in self.origins for found in check(origin)}
-        self.allowed_faults.update(fault for game in games for fault in self.faults(game, options))
+        # The games as written are played first, so that a fault is reported with the user's own line.
+        games, options = [build(origin) for origin in origins], RunOptions(max_ticks=max_ticks)
         samples = [SelfPlay(game, quick_agent(game), SampleSize(_SCREEN_EPISODES), options) for game in games]
         self.figures = _SCALES | {  # scaled so that an origin lies in the middle of the archive
             name: max(2 * METRICS[name].estimate(one).value for one in samples) or 1
             for name in ("length", "branching")
         }
+        self.allowed_faults = {found.message for origin in self.origins for found in check(origin)}
+        self.allowed_faults.update(
+            one for origin in self.origins for one in self.faults(build(origin), options)
+        )
 
     def sample(self, origin: Source | None, rng: Random) -> Source:
         mutant = vary(origin or self.origins[0], rng)[0]
