@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ludolab.agents.importing import import_named
-from ludolab.agents.own import PythonAgent, own_agent
+from ludolab.agents.user_agents import PythonAgent, own_agent
 from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.core.game import Game
 from ludolab.core.player import DEFAULT_BUDGET, Agent, Player

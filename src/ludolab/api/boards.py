@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from ludolab.agents import agent
 from ludolab.api.arguments import run_options
-from ludolab.api.generated import Generated
+from ludolab.api.generate_common import Generated
 from ludolab.api.loading import PathLike, load
 from ludolab.api.saving import OutputFolder
 from ludolab.arena.episodes import require_between

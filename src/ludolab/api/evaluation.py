@@ -27,9 +27,9 @@ from ludolab.core.diagnostics import Diagnostic, InputError, UsageError
 from ludolab.core.files import Text
 from ludolab.core.game import Game
 from ludolab.core.lazy import lazy
+from ludolab.core.path_privacy import files_of, shareable_data, shareable_diagnostic
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
-from ludolab.core.sharing import files_of, shareable_data, shareable_diagnostic
 from ludolab.core.source import Source, Value
 from ludolab.evaluation.game_evaluation import MOST_DETAILED, GameEvaluation, evaluate_game, ranked
 from ludolab.evaluation.playtest import EvaluationSettings

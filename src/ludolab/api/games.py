@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ludolab.agents import AgentSpec
-from ludolab.api import generated
+from ludolab.api import generate_common
 from ludolab.api.arguments import run_options
 from ludolab.api.loading import GameLike, PathLike
 from ludolab.api.simulation import as_agents
@@ -31,7 +31,7 @@ _TRIES_A_GAME = 300  # so high that only a game with no playable mutants reaches
 
 
 @dataclass(frozen=True, repr=False)
-class NewGames(GameResults, generated.Playable):
+class NewGames(GameResults, generate_common.Playable):
     headline = property(gallery.games_headline)
     summary = gallery.games_summary
     html = gallery.games_page
@@ -50,7 +50,7 @@ class NewGames(GameResults, generated.Playable):
                 "name": one.name,
                 "origin": one.origin,
                 "fitness": one.verdict.fitness,
-                "figures": generated.figures_json(one),
+                "figures": generate_common.figures_json(one),
             }
             for one in self.games
         ]
@@ -91,11 +91,11 @@ def generate_games(
     Raises:
         NothingFound: if every candidate was rejected.
     """
-    sources = [generated.as_source(one) for one in _listed(origins)]
+    sources = [generate_common.as_source(one) for one in _listed(origins)]
     axes = _listed(descriptors)
     method = _method(method, bool(sources), guided=bool(fitness or axes or agents))
     count = DEFAULT_COUNT[method] if count is None else count
-    count = require_between("count", count, 1, generated.MAX_COUNT)
+    count = require_between("count", count, 1, generate_common.MAX_COUNT)
     options = run_options(seed, workers, cluster, progress, budget, max_ticks)
     seed, budget, max_ticks = options.seed, options.budget, options.max_ticks
     players = as_agents(agents)
@@ -118,7 +118,7 @@ def generate_games(
             found, history = sample(space, count, seed, search), []
         candidates = candidate_table(search.history())
     if not found:
-        raise generated.nothing_found("game", candidates, "Give the search a larger budget.")
+        raise generate_common.nothing_found("game", candidates, "Give the search a larger budget.")
     games = tuple(_annotated(*pair, space, method, seed) for pair in found)
     return NewGames(count, seed, candidates, search.recalled, games, method, tuple(history))
 

@@ -8,7 +8,7 @@ from random import Random
 from typing import Any, Self
 
 from ludolab.agents import AgentSpec
-from ludolab.api import generated
+from ludolab.api import generate_common
 from ludolab.api.arguments import checked_episodes, run_options
 from ludolab.api.loading import GameLike, PathLike
 from ludolab.api.saving import Files, OutputFolder, same_file
@@ -37,7 +37,7 @@ _TRIES_A_LEVEL, _SPARE_TRIES = 12, 48
 
 
 @dataclass(frozen=True, repr=False)
-class NewLevels(LevelResults, generated.Playable):
+class NewLevels(LevelResults, generate_common.Playable):
     headline = property(gallery.levels_headline)
     summary = gallery.levels_summary
     html = gallery.levels_page
@@ -50,7 +50,7 @@ class NewLevels(LevelResults, generated.Playable):
                 "replay": f"{name}.replay.json" if level.verdict.script else None,
                 "on_target": level.on_target,
                 "novelty": level.novelty,
-                "figures": generated.figures_json(level),
+                "figures": generate_common.figures_json(level),
             }
             for name, level in self.named.items()
         ]
@@ -75,7 +75,9 @@ class NewLevels(LevelResults, generated.Playable):
 
 
 def _has_default_level(source: Source) -> bool:
-    return not language(source.language).NEEDS_LEVEL or bool(generated.as_source(source.rules.file).levels)
+    return not language(source.language).NEEDS_LEVEL or bool(
+        generate_common.as_source(source.rules.file).levels
+    )
 
 
 def game_copy(source: Source, folder: PathLike) -> dict[str, str]:
@@ -121,7 +123,7 @@ def generate_levels(
     Raises:
         NothingFound: if no level could be won.
     """
-    source, players = generated.as_source(game), as_agents(agents)
+    source, players = generate_common.as_source(game), as_agents(agents)
     episodes = checked_episodes(episodes)
     options = run_options(seed, workers, cluster, progress, budget, max_ticks)
     seed, budget, max_ticks = options.seed, options.budget, options.max_ticks
@@ -130,7 +132,7 @@ def generate_levels(
     generator = level_generator_for(source, shape, Random(child_seed(seed, "workshop")))
     target = _target(generator, difficulty, fair, players, episodes)
     count = (3 if isinstance(target, Fairness) else 10) if count is None else count
-    count = require_between("count", count, 1, generated.MAX_COUNT)
+    count = require_between("count", count, 1, generate_common.MAX_COUNT)
     if evaluations is None and seconds is None:
         evaluations = (_TRIES_A_LEVEL * count + _SPARE_TRIES) * (1 if difficulty is None else 4)
 
@@ -145,7 +147,7 @@ def generate_levels(
         found = LevelSearch(evaluator, count, seed, search).run()
         candidates = candidate_table(search.history())
     if not found:
-        raise generated.nothing_found(generator.sought, candidates, generator.advice)
+        raise generate_common.nothing_found(generator.sought, candidates, generator.advice)
     levels = tuple(
         NewLevel(
             replace(one.candidate.source, name=source.name),

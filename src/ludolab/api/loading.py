@@ -13,7 +13,7 @@ from ludolab import sheets
 from ludolab.core.diagnostics import UsageError, file_error, suggest
 from ludolab.core.files import Text, decode_text, read_text
 from ludolab.core.levels import LevelChoice, without_levels
-from ludolab.core.sharing import without_linked_folders
+from ludolab.core.path_privacy import without_linked_folders
 from ludolab.core.source import Source, Value
 from ludolab.sheets.options import Sheet
 

@@ -11,9 +11,9 @@ from ludolab.api.saving import Files, OutputFolder, same_file
 from ludolab.api.simulation import simulate
 from ludolab.arena.replay import Replay, read_replay, replays
 from ludolab.core.forking import require_polars_threads
+from ludolab.core.path_privacy import shareable_source
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
-from ludolab.core.sharing import shareable_source
 from ludolab.report.gif import gif
 from ludolab.report.page import folded, listing, page, section, table
 from ludolab.report.replay_player import replay_player

@@ -17,7 +17,7 @@ from ludolab.arena.tracing import Recording, recordings
 from ludolab.core.diagnostics import InputError, UsageError, file_error
 from ludolab.core.files import read_text
 from ludolab.core.game import FAULTY, Game, State
-from ludolab.core.sharing import shareable_source
+from ludolab.core.path_privacy import shareable_source
 from ludolab.core.source import CLIPS, Source
 
 FORMAT, VERSION = "ludolab replay", 2

@@ -17,7 +17,7 @@ import cloudpickle
 
 from ludolab.agents.catalogue import Imported
 from ludolab.agents.expert.weights import Weights
-from ludolab.agents.own import NumbaAgent, PythonAgent
+from ludolab.agents.user_agents import NumbaAgent, PythonAgent
 from ludolab.arena.provenance import is_library
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import Game

@@ -13,10 +13,10 @@ from ludolab.cli import options
 from ludolab.cli.destination import Destination
 from ludolab.cli.output import progress_bar
 from ludolab.core.diagnostics import UsageError
-from ludolab.core.sharing import files_of
+from ludolab.core.path_privacy import files_of
 
 if TYPE_CHECKING:
-    from ludolab.api.generated import Generated
+    from ludolab.api.generate_common import Generated
 
 app = typer.Typer(help="Make new games, levels and boards.", no_args_is_help=True)
 
@@ -220,7 +220,7 @@ def _parse_size(text: str) -> tuple[int, int]:
 
 
 def _deliver(made: "Generated", destination: Destination, as_json: bool) -> None:
-    from ludolab.api.generated import Playable
+    from ludolab.api.generate_common import Playable
 
     destination.save(made.files_for)
     files, resumed = [], ""

@@ -8,7 +8,7 @@ from ludolab.arena.provenance import json_header
 from ludolab.cli import options
 from ludolab.cli.destination import Destination
 from ludolab.cli.output import progress_bar
-from ludolab.core.sharing import files_of
+from ludolab.core.path_privacy import files_of
 
 
 @options.run_options()

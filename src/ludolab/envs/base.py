@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ludolab.agents.own import name_of
+from ludolab.agents.user_agents import name_of
 from ludolab.arena.episodes import require_between
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import State

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ludolab.agents.own import PythonAgent, PythonPlayer
+from ludolab.agents.user_agents import PythonAgent, PythonPlayer
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import Game, State
 from ludolab.core.player import Player

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ludolab.core.diagnostics import UsageError, file_error
-from ludolab.core.sharing import shareable_data, shareable_words
+from ludolab.core.path_privacy import shareable_data, shareable_words
 
 FILE_NAME = "search.sqlite"
 FORMAT = 1

@@ -20,7 +20,7 @@ from ludolab.sgdl import constants, tree
 from ludolab.sgdl.checker import analyses, check, impossible_chances, settable
 from ludolab.sgdl.compiler.engine import Engine, engine_for
 from ludolab.sgdl.compiler.turns import NO_DIGIT
-from ludolab.sgdl.semantics import influence
+from ludolab.sgdl.semantics import independence
 from ludolab.sgdl.semantics import operations as op
 from ludolab.sgdl.semantics.ontology import Class
 from ludolab.sgdl.semantics.terms import contains
@@ -48,7 +48,7 @@ class SgdlGame(CompiledGame):
         if program.grid:
             self.tiling = "hex" if program.grid.hexagonal else "square"
             self.holes = program.grid.holes
-        self.seats_alike = influence.seats_alike(program)
+        self.seats_alike = independence.seats_alike(program)
         one_step_a_turn = not program.turn_goes_on and not contains(op.Again, program.everything)
         if one_step_a_turn and isinstance(program.limit, op.Literal):
             self.tick_limit = max(int(program.limit.value), 1)
@@ -144,7 +144,7 @@ class SgdlGame(CompiledGame):
 
     def _written_parameters(self, source: Source) -> dict[str, Parameter]:
         ontology = self.analysis.ontology
-        odds, fielded = influence.only_odds(self.program), influence.only_through_material(self.program)
+        odds, fielded = independence.only_odds(self.program), independence.only_through_material(self.program)
         names, parameters = list(ontology.classes), {}
         for name, constant in ontology.constants.items():
             attribute, value = constant.attribute, constant.literal.value

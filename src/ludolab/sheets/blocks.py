@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from ludolab.sheets import numbers
-from ludolab.sheets.book import Cell, Row
 from ludolab.sheets.headings import meaning_of
+from ludolab.sheets.tabs import Cell, Row
 
 _HEADING_ROWS = 30  # that are searched for the headings
 # A single letter may be a class's name, or a tier.

@@ -12,8 +12,8 @@ from xml.sax.saxutils import escape
 from ludolab.core.diagnostics import file_error
 from ludolab.sgdl.tree import Number
 from ludolab.sheets import numbers
-from ludolab.sheets.book import RUNS_AS_FORMULA, Address, Book, letters, records
 from ludolab.sheets.formulas import Calculator
+from ludolab.sheets.tabs import RUNS_AS_FORMULA, Address, Book, letters, records
 
 _CELL = re.compile(
     r"<(?P<prefix>\w+:|)c\s(?P<attributes>[^>]*?)(?:/>|>(?P<inside>.*?)</(?P=prefix)c>)", re.DOTALL

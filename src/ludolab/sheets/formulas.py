@@ -10,7 +10,7 @@ from typing import Any
 from ludolab.core.diagnostics import LudolabError, file_error
 from ludolab.core.source import Source, Value
 from ludolab.sheets import numbers
-from ludolab.sheets.book import Address, Book, digest, read_book
+from ludolab.sheets.tabs import Address, Book, digest, read_book
 
 Column = tuple[str, int]  # a tab, and a column in it
 
@@ -64,7 +64,7 @@ class Calculator:
         """Some formulas' results with new values in some cells. An error is None."""
         import ironcalc
 
-        from ludolab.sheets.engine import result
+        from ludolab.sheets.calculator import result
 
         model = ironcalc.load_from_bytes(self.model)
         for (tab, row, column), value in values.items():

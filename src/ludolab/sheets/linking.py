@@ -15,8 +15,7 @@ from ludolab.sgdl import parser, printer, tree
 from ludolab.sgdl.semantics.analysis import Analysis, analyse
 from ludolab.sgdl.semantics.ontology import BUILT_IN_MEMBERS, BUILT_IN_NAMES
 from ludolab.sgdl.traversal import walk
-from ludolab.sheets.book import Book, read_book
-from ludolab.sheets.charts import MOST_MULTIPLIER, Chart, chart_name
+from ludolab.sheets.damage_tables import MOST_MULTIPLIER, Chart, chart_name
 from ludolab.sheets.formulas import inputs_of
 from ludolab.sheets.headings import identifier, is_price
 from ludolab.sheets.numbers import Amount, literal
@@ -26,6 +25,7 @@ from ludolab.sheets.questions import SheetQuestions, answered
 from ludolab.sheets.ranges import Range, declared_range, usual_range
 from ludolab.sheets.rows import read_rows
 from ludolab.sheets.tables import Table, find_tables, listed, table_called
+from ludolab.sheets.tabs import Book, read_book
 
 LINK = re.compile(
     r'stats(?:\s+of\s+(?P<parent>\w+|"[^"]+"))?\s+from\s+"(?P<file>[^"]+)"'

@@ -10,9 +10,8 @@ from pathlib import Path
 
 from ludolab.core.diagnostics import UsageError, file_error, suggest
 from ludolab.sgdl.semantics.ontology import MOST_CLASSES
-from ludolab.sheets.book import Book, read_book
-from ludolab.sheets.charts import ATTACKING, DEFENDING, MOST_TYPES, Chart
 from ludolab.sheets.columns import DAMAGE, TIERS, Columns, Use, parse_meaning
+from ludolab.sheets.damage_tables import ATTACKING, DEFENDING, MOST_TYPES, Chart
 from ludolab.sheets.formulas import inputs_of
 from ludolab.sheets.headings import meaning_of, words_of
 from ludolab.sheets.numbers import BLANKS
@@ -21,6 +20,7 @@ from ludolab.sheets.questions import SKIP_ROW, Answer, Question, SheetQuestions,
 from ludolab.sheets.rows import read_rows
 from ludolab.sheets.scales import Scales
 from ludolab.sheets.tables import LIMITS, Table, find_tables, listed, table_called
+from ludolab.sheets.tabs import Book, read_book
 
 _MOST_GROUPS = 30
 _SUPPORT = "healer cleric priest priestess medic monk support worker peasant peon villager builder transport"

@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.sheets import numbers
 from ludolab.sheets.blocks import is_word, number_of
-from ludolab.sheets.book import Address, Row, letters
 from ludolab.sheets.headings import words_of
 from ludolab.sheets.options import Sheet, names_in
 from ludolab.sheets.questions import SKIP_ROW, Answer, leave_out
 from ludolab.sheets.tables import LIMITS, Table
+from ludolab.sheets.tabs import Address, Row, letters
 
 _TOTALS = {"total", "totals", "subtotal"}
 _SUMMARIES = {*_TOTALS, "sum", "average", "averages", "avg", "mean", "median", "stdev", "std", "variance"}

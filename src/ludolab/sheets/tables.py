@@ -14,12 +14,12 @@ from ludolab.sgdl.line_parser import LARGEST_NUMBER
 from ludolab.sgdl.semantics.ontology import BUILT_IN_MEMBERS, BUILT_IN_NAMES, MOST_CHOICES
 from ludolab.sheets import numbers
 from ludolab.sheets.blocks import blocks, has_number, is_word, number_of
-from ludolab.sheets.book import MOST_CELLS, Address, Book, Cell, Row, letters
 from ludolab.sheets.headings import identifier, is_id, is_price, meaning_of, total_price, words_of
 from ludolab.sheets.numbers import Amount
 from ludolab.sheets.options import Sheet
 from ludolab.sheets.questions import SKIP_ROW, Answer, Question
 from ludolab.sheets.ranges import Range
+from ludolab.sheets.tabs import MOST_CELLS, Address, Book, Cell, Row, letters
 
 LIMITS = {"min": "min", "minimum": "min", "max": "max", "maximum": "max", "step": "step"}
 LIMITS |= {"lock": "lock", "locked": "lock"}

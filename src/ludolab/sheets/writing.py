@@ -8,10 +8,10 @@ from typing import Any
 
 from ludolab.sgdl.game import SgdlGame
 from ludolab.sgdl.tree import Number
-from ludolab.sheets.book import Address, digest, read_book
 from ludolab.sheets.editing import Edit, edited
 from ludolab.sheets.linking import LINK
 from ludolab.sheets.numbers import plain
+from ludolab.sheets.tabs import Address, digest, read_book
 
 
 def patched_files(game: SgdlGame) -> dict[str, str | bytes]:

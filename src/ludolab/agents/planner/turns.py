@@ -18,15 +18,15 @@ from ludolab.core.streams import split
 ADVICE_SHARE = 0.2  # of the budget, at most
 
 
-class Council(Record):
+class AdvisedSearch(Record):
     adviser: Address  # minds
     searcher: Address
 
 
 @entry
 def choose(mind: Mind, model: Model, state: Header) -> int:
-    council = view(mind.memory, Council)
-    adviser, searcher = view(council.adviser, Mind), view(council.searcher, Mind)
+    advised = view(mind.memory, AdvisedSearch)
+    adviser, searcher = view(advised.adviser, Mind), view(advised.searcher, Mind)
     for helper in (adviser, searcher):
         helper.seat, helper.stop = mind.seat, mind.stop
         split(mind.stream, helper.stream)
@@ -39,7 +39,7 @@ def player(game: Game, budget: int) -> Player:
     if game.players != 2 or game.type.is_real_time or not advice or not keeps_score(game):
         return mcts.player(game, budget)
     adviser, searcher = aggressive.player(game, advice), alpha_beta.player(game, budget - advice)
-    council = Council(adviser.mind.address, searcher.mind.address)
+    advised = AdvisedSearch(adviser.mind.address, searcher.mind.address)
     return Player(
-        Mind(choose=choose.address, budget=budget, memory=council.address), (council, adviser, searcher)
+        Mind(choose=choose.address, budget=budget, memory=advised.address), (advised, adviser, searcher)
     )

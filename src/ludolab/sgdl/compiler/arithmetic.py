@@ -2,7 +2,7 @@
 
 from ludolab.core.faults import Cause
 from ludolab.sgdl.compiler.ir import REAL, Value
-from ludolab.sgdl.compiler.world import World
+from ludolab.sgdl.compiler.state_access import World
 
 _LARGEST_FRACTION = 1e18  # so that any fraction can be rounded to a whole number
 _SLACK = 1e-9  # for rounding errors: floor(0.29 * 100) is 29, and 0.1 + 0.2 + 0.7 is a chance

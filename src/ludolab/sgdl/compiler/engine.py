@@ -9,7 +9,7 @@ from ludolab.sgdl.compiler import moves, pieces, queries, turns
 from ludolab.sgdl.compiler.features import compile_features
 from ludolab.sgdl.compiler.jit import MachineCode
 from ludolab.sgdl.compiler.module import Module
-from ludolab.sgdl.compiler.world import define_report
+from ludolab.sgdl.compiler.state_access import define_report
 from ludolab.sgdl.semantics.program import Program
 
 _ON_DEMAND = {

@@ -13,10 +13,10 @@ from ludolab.sgdl.compiler.jit import MachineCode
 from ludolab.sgdl.compiler.module import Module
 from ludolab.sgdl.compiler.moves import decode
 from ludolab.sgdl.compiler.selections import Evaluator
-from ludolab.sgdl.compiler.world import field_of
+from ludolab.sgdl.compiler.state_access import field_of
 from ludolab.sgdl.semantics import operations as op
 from ludolab.sgdl.semantics.board import DIAGONALS
-from ludolab.sgdl.semantics.instance import LARGEST_MATERIAL
+from ludolab.sgdl.semantics.match_setup import LARGEST_MATERIAL
 from ludolab.sgdl.semantics.program import Program
 from ludolab.sgdl.semantics.terms import Attribute, Classes, Holder, Part
 

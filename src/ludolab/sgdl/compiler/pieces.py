@@ -4,7 +4,7 @@ from ludolab.core.faults import Cause
 from ludolab.core.model import Header
 from ludolab.sgdl.compiler.ir import WHOLE, Value, Variable
 from ludolab.sgdl.compiler.module import Module
-from ludolab.sgdl.compiler.world import World, field_of
+from ludolab.sgdl.compiler.state_access import World, field_of
 from ludolab.sgdl.semantics.analysis import PIECES_A_CLASS
 from ludolab.sgdl.semantics.terms import Part
 

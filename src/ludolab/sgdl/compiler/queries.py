@@ -8,7 +8,7 @@ from ludolab.sgdl.compiler.domains import domain
 from ludolab.sgdl.compiler.ir import FLAG, POINTER, REAL, WHOLE, Code, Memory, Operand, Value, Variable
 from ludolab.sgdl.compiler.module import Module
 from ludolab.sgdl.compiler.selections import Evaluator
-from ludolab.sgdl.compiler.world import field_of
+from ludolab.sgdl.compiler.state_access import field_of
 from ludolab.sgdl.semantics import operations as op
 from ludolab.sgdl.semantics.analysis import PIECES_A_CLASS
 from ludolab.sgdl.semantics.program import Program, adds_pieces

@@ -9,7 +9,7 @@ from ludolab.sgdl.compiler.effects import AGAIN, END_TURN, GO_BY_TURN_ORDER, Exe
 from ludolab.sgdl.compiler.ir import REAL, WHOLE, Memory, Value, Variable
 from ludolab.sgdl.compiler.module import Module
 from ludolab.sgdl.compiler.moves import decode
-from ludolab.sgdl.compiler.world import World, field_of
+from ludolab.sgdl.compiler.state_access import World, field_of
 from ludolab.sgdl.semantics import operations as op
 from ludolab.sgdl.semantics.program import Verb
 from ludolab.sgdl.semantics.terms import Part, contains

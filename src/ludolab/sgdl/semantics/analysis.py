@@ -10,7 +10,7 @@ from ludolab.core.files import Text
 from ludolab.core.lazy import lazy
 from ludolab.sgdl import tree
 from ludolab.sgdl.parser import parse_leniently
-from ludolab.sgdl.semantics import instance
+from ludolab.sgdl.semantics import match_setup
 from ludolab.sgdl.semantics import operations as op
 from ludolab.sgdl.semantics.actions import Actions, Logged, certain
 from ludolab.sgdl.semantics.board import Drawing, lines_of, read_map
@@ -73,15 +73,17 @@ class _Analyser:
         reporter.diagnostics += syntax_errors
         self.ontology = Ontology(self.rules, reporter, set(lost_words))
         self.entries = [entry for legend in self.rules.all(tree.Legend) for entry in legend.entries]
-        self.symbols = instance.symbols(self.entries, reporter)
+        self.symbols = match_setup.symbols(self.entries, reporter)
         self.players, self.turn = self._only(tree.Players), self._only(tree.Turn)
         self.material = cast(tree.Draft | tree.Lineups | None, self._only(tree.Draft, tree.Lineups))
         board, own_map = self._only(tree.Board), self._only(tree.Map)
         self.drawing = self._read_map(board, own_map, level)
         self.context = Context(
             self.ontology,
-            instance.grid(board, self.drawing, bool(own_map or level or "map" in lost_words), reporter),
-            instance.whole(self.players.count, 1, MOST_PLAYERS, "players", reporter) if self.players else 2,
+            match_setup.grid(board, self.drawing, bool(own_map or level or "map" in lost_words), reporter),
+            match_setup.whole(self.players.count, 1, MOST_PLAYERS, "players", reporter)
+            if self.players
+            else 2,
             self.material is not None,
             self.turn is not None and self.turn.mode == "each piece once",
             self._helpers(),
@@ -172,7 +174,7 @@ class _Analyser:
         if limit and limit.by_score and context.players == 1:
             hint = "Say what wins instead, as in: win when turn >= 20 and points >= 50"
             self.reporter.error(limit.span, "one player has no other score to beat", hint)
-        materials = instance.materials(self.material, ontology)
+        materials = match_setup.materials(self.material, ontology)
         terrain, layers = ontology.of_holder("cell"), self.drawing.layers if self.drawing else ()
         program = Program(
             players=context.players,
@@ -188,7 +190,7 @@ class _Analyser:
             attributes=tuple(ontology.attributes.values()),
             sources=ontology.sources(),
             layers=tuple(ontology.attributes["cell", name] for name in layers),
-            legend=tuple(instance.legend(entry, context) for entry in self.entries),
+            legend=tuple(match_setup.legend(entry, context) for entry in self.entries),
             verbs=tuple(verbs),
             turn_goes_on=goes_on,
             setup=setup,

@@ -1,6 +1,6 @@
 """Reading a workbook and working out formulas, with IronCalc.
 
-`book.py` runs this file as a program of its own, with limits on time and memory: a small workbook can hold a
+`tabs.py` runs this file as a program of its own, with limits on time and memory: a small workbook can hold a
 formula that would take hours or gigabytes, and the engine cannot be interrupted. So it imports nothing of
 ludolab, and starts quickly.
 """

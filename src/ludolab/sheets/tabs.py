@@ -182,7 +182,7 @@ def _work_out_text(book: Book) -> None:
 
 def _run_engine(path: Path, given: Any) -> tuple[dict[str, Any], dict[tuple[int, int, int], Any], bytes]:
     """The workbook as it was saved, the results of its formulas, and the engine's copy of it."""
-    command = [sys.executable, "-P", str(Path(__file__).with_name("engine.py"))]
+    command = [sys.executable, "-P", str(Path(__file__).with_name("calculator.py"))]
     done = subprocess.run(command, input=marshal.dumps((given, MOST_CELLS)), capture_output=True, check=False)
     if not done.stdout:
         told = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
