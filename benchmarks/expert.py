@@ -2,7 +2,7 @@
 
 python benchmarks/expert.py known      against `solved`, a script and `aggressive`
 python benchmarks/expert.py peer       against OpenSpiel's C++ MCTS, which gets ten times our time a move
-python benchmarks/expert.py unseen     against `mcts@20000`, in six games that it was not tuned on
+python benchmarks/expert.py unseen     against `mcts@20000`, in games of unlike kinds
 python benchmarks/expert.py bundled    against `aggressive` and `mcts`, in every bundled game
 python benchmarks/expert.py effort     against itself at a tenth of the effort
 python benchmarks/expert.py ablation   against itself with one part left out

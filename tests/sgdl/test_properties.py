@@ -51,7 +51,7 @@ def play_checking(game, seed, steps):
         state.load_from(room.address)
         state.captions(), state.cells(), state.scores
         assert len(state.things()) <= model.most_things
-        ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)(game.features.address)(
+        ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)(game.features.list_state)(
             model.game, room.address, 0, seen.address
         )
         native(model, "survey", room.address, 0, around.address)

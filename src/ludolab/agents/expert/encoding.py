@@ -253,7 +253,7 @@ def encode_action(encoder: Encoder, model: Model, state: Header, action: int, in
     verb = call(encoder.list_action, (model.game, state, action, address_of(encoder.parties[0])))
     name, parties = mix(VERB, _word(encoder.verbs, 2 * verb)), _word(encoder.verbs, 2 * verb + 1)
     whole = exact = actor = name
-    count, origin, destination = ACTION_ROWS, ANYWHERE, ANYWHERE
+    count, origin, destination, last_target = ACTION_ROWS, ANYWHERE, ANYWHERE, ANYWHERE
     for index in range(parties):
         party = encoder.parties[index]
         identity, role = _identity(encoder, party.kind, party.side), mix(PARTY, name + index)
@@ -273,11 +273,17 @@ def encode_action(encoder: Encoder, model: Model, state: Header, action: int, in
                 origin = party.cell
             if index == 0 or destination == origin:
                 destination = party.cell
+            else:
+                last_target = party.cell
     put(inputs, 0, whole, 1.0)
     put(inputs, 1, mix(mix(CELL, name), destination * MAX_PLAYERS + encoder.seat), 1.0)
     count = put(inputs, count, mix(exact, 1), 1.0)
     if destination != ANYWHERE:
         count = _encode_surroundings(encoder, name, actor, origin, destination, inputs, count)
+    if last_target != ANYWHERE:
+        count = _encode_surroundings(
+            encoder, mix(name, 1), mix(actor, 1), ANYWHERE, last_target, inputs, count
+        )
     return count
 
 
