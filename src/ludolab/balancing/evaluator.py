@@ -22,12 +22,12 @@ from ludolab.core.player import Agent
 from ludolab.core.progress import Progress
 from ludolab.evaluation.metagame import measured_rates
 from ludolab.evaluation.metrics import Metric, family_of, measured_classes, measured_materials, metrics_of
-from ludolab.evaluation.playouts import Counts, Playouts, wilson
+from ludolab.evaluation.playouts import Counts, Playouts
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.evaluation.sample_sizes import SampleSize
 from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.measures import outcomes
-from ludolab.measures.estimates import ERROR_RATE, Estimate
+from ludolab.measures.estimates import ERROR_RATE, Estimate, wilson
 from ludolab.sheets.formulas import DerivedStats
 from ludolab.solvers.optimal import over_seats
 from ludolab.solvers.variants import Variants

@@ -30,9 +30,8 @@ from numba.core import caching, serialize
 from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 
-from ludolab.core.folders import cache_folder
+from ludolab.core.folders import cache_folder, is_long_unused
 
-_KEEP_SECONDS = 30 * 24 * 3600
 _IMPORT = re.compile(rb"^(?:from|import) (ludolab[\w.]*)", re.MULTILINE)
 _OWN_FOLDER = re.compile(r"[\w.+-]*-[0-9a-f]{20}")  # as `_Cache._path` names them
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
@@ -122,7 +121,7 @@ def _root() -> Path:
     root = cache_folder() / "kernels"
     with contextlib.suppress(OSError):
         for folder in root.iterdir():
-            if _OWN_FOLDER.fullmatch(folder.name) and folder.stat().st_mtime < time.time() - _KEEP_SECONDS:
+            if _OWN_FOLDER.fullmatch(folder.name) and is_long_unused(folder):
                 shutil.rmtree(folder, ignore_errors=True)  # another process may be pruning too
     return root
 

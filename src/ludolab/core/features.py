@@ -33,7 +33,7 @@ class Party(Record):
     attributes: I32  # a hash of those that can change
 
 
-FEATURE_BYTES, PARTY_BYTES = ctypes.sizeof(Feature), ctypes.sizeof(Party)
+FEATURE_BYTES = ctypes.sizeof(Feature)
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,7 @@ class Features:
     general: tuple[str, ...]
     places: tuple[str, ...]
     most: int  # no list is longer
-    verbs: tuple[
-        tuple[str, int], ...
-    ]  # the name of each sort of action, and its parties. The last is a pass.
+    verbs: tuple[tuple[str, int], ...]  # each sort of action, by name, and its parties. The last is a pass.
     neighbours: tuple[tuple[int, ...], ...]  # [cell][direction], with the number of cells for no cell
     sides_of_a_cell: int  # the first so many directions. Opposite directions come in pairs.
     # Each takes the game's data and a state, as the functions of a `Model` do.

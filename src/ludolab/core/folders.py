@@ -2,9 +2,12 @@
 
 import contextlib
 import os
+import time
 from pathlib import Path
 
 import platformdirs
+
+_KEEP_SECONDS = 30 * 24 * 3600
 
 
 def cache_folder() -> Path:
@@ -13,3 +16,8 @@ def cache_folder() -> Path:
     with contextlib.suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+def is_long_unused(path: Path) -> bool:
+    """Whether an entry of the cache may be deleted. Whoever uses an entry must touch it."""
+    return path.stat().st_mtime < time.time() - _KEEP_SECONDS

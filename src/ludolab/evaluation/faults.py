@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from ludolab.core.diagnostics import Diagnostic
 from ludolab.core.faults import FaultError, describe_fault, fault_text
 from ludolab.core.game import Game
-from ludolab.measures.estimates import Estimate, proportion
+from ludolab.measures.estimates import Estimate, wilson
 from ludolab.measures.findings import Finding
 
 ATTEMPTS = 5  # at one episode; agents that fail so often in a row cannot be measured
@@ -36,7 +35,8 @@ class FaultCount:
 
     @property
     def share(self) -> Estimate:
-        return proportion(np.arange(self.faulty + self.completed) < self.faulty)
+        episodes = self.faulty + self.completed
+        return wilson(self.faulty / max(episodes, 1), episodes)
 
     def findings(self) -> list[Finding]:
         if not self.first:

@@ -13,9 +13,9 @@ from ludolab.core.player import Agent
 from ludolab.core.progress import Progress
 from ludolab.core.streams import child_seed
 from ludolab.evaluation.metrics import measured_materials
-from ludolab.evaluation.playouts import Counts, Playouts, wilson
+from ludolab.evaluation.playouts import Counts, Playouts
 from ludolab.evaluation.run_options import RunOptions
-from ludolab.measures.estimates import ERROR_RATE, Estimate, proportion
+from ludolab.measures.estimates import ERROR_RATE, Estimate, proportion, wilson
 from ludolab.measures.findings import Finding
 from ludolab.measures.outcomes import Material, has_result, seat_shares, win_shares
 from ludolab.solvers.arrays import Reals

@@ -21,7 +21,7 @@ from ludolab.core.progress import Progress, in_threads
 from ludolab.core.records import Buffer
 from ludolab.core.source import Value
 from ludolab.core.streams import Stream, child_seed, split
-from ludolab.measures.estimates import Estimate, proportion
+from ludolab.measures.estimates import Estimate, wilson
 from ludolab.solvers.arrays import Reals
 
 Counts = NDArray[np.int64]
@@ -33,12 +33,6 @@ _PILOT_PAIRS, _PILOT_EPISODES = 2000, 400
 _LONG = 8  # a matchup stops early once it has taken this many times the usual steps
 _PAIRS_A_TASK = 64
 _MOST_TICKS, _LONG_PAIRS = 1_000_000, 8  # so many pairs that were cut short are tried again for so long
-
-
-@functools.lru_cache(maxsize=4096)
-def wilson(share: float, episodes: int) -> Estimate:
-    """A share of some episodes, with its interval."""
-    return proportion(np.broadcast_to(min(max(share, 0.0), 1.0), episodes))
 
 
 class NotForced(LudolabError):

@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from ludolab.agents.expert.agent import FAST, Expert
 from ludolab.agents.expert.sessions import Share
 from ludolab.arena.episodes import Series, play
 from ludolab.core.game import Game
 from ludolab.core.lazy import lazy
-from ludolab.measures.estimates import Estimate, proportion
+from ludolab.measures.estimates import Estimate, proportion, wilson
 
 VARIETY_EPISODES = 50
 _VARIETY_TICKS = 100
@@ -26,12 +24,12 @@ class TrainingRecord:
     @property
     def curve(self) -> list[tuple[int, Estimate]]:
         """For each checkpoint: the episodes it learned from, and its share of wins against the expert."""
-        return [(episodes, _estimate(share)) for episodes, share in self.expert.curve]
+        return [(episodes, wilson(*share)) for episodes, share in self.expert.curve]
 
     @property
     def gain(self) -> Estimate | None:
         """Never below 0, since copying the expert gains that much."""
-        return self.probed and (_estimate(self.probed[0]) - _estimate(self.probed[1])).clipped(0, 1)
+        return self.probed and (wilson(*self.probed[0]) - wilson(*self.probed[1])).clipped(0, 1)
 
     @lazy
     def variety(self) -> Estimate:
@@ -39,7 +37,3 @@ class TrainingRecord:
         series = Series(self.game, (self.expert.at(FAST),) * self.game.players, VARIETY_EPISODES, self.seed)
         games = play([series], max_ticks=_VARIETY_TICKS, actions=True, analysed=False)["actions"].to_list()
         return proportion([moves not in games[:index] for index, moves in enumerate(games)])
-
-
-def _estimate(share: Share) -> Estimate:
-    return proportion(np.full(share.episodes, share.mean))

@@ -1,5 +1,6 @@
 """Estimates with 95% confidence intervals."""
 
+import functools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -77,10 +78,16 @@ class Estimate:
 def proportion(outcomes: ArrayLike, error_rate: float = ERROR_RATE) -> Estimate:
     """The mean of outcomes from 0 to 1, with Wilson's interval: sound even when all are alike."""
     values = np.asarray(outcomes, float)
-    count = len(values)
+    return wilson(values.sum() / max(len(values), 1), len(values), error_rate)
+
+
+@functools.lru_cache(maxsize=4096)  # the many cells of a large matrix have few distinct values
+def wilson(share: float, count: int, error_rate: float = ERROR_RATE) -> Estimate:
+    """`proportion`, from the mean of the outcomes and their number."""
     if not count:
         return Estimate(0.5, 0.0, 1.0, 0)
-    share, weight = float(values.mean()), float(ndtri(1 - error_rate / 2)) ** 2 / count
+    share, count = min(max(float(share), 0.0), 1.0), int(count)
+    weight = float(ndtri(1 - error_rate / 2)) ** 2 / count
     centre = (share + weight / 2) / (1 + weight)
     margin = math.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
     return Estimate(

@@ -5,7 +5,6 @@ import functools
 import hashlib
 import json
 import threading
-import time
 from collections import defaultdict
 from pathlib import Path
 
@@ -14,11 +13,11 @@ from ludolab.agents.expert import training
 from ludolab.agents.expert.agent import Expert
 from ludolab.core.diagnostics import InputError
 from ludolab.core.files import write_file
-from ludolab.core.folders import cache_folder
+from ludolab.core.folders import cache_folder, is_long_unused
 from ludolab.core.game import Game
 from ludolab.core.progress import Progress
 
-_KEEP_SECONDS = 30 * 24 * 3600
+_UNFINISHED = ".unfinished.npz"
 _MOST_IN_MEMORY = 8
 _locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)  # so that threads train a game once
 _recent: dict[str, Expert] = {}
@@ -34,7 +33,7 @@ def trained(
 ) -> Expert:
     """Train an expert, unless the same one was trained before."""
     path = _path(game, seed, effort, start)
-    unfinished = checkpoint_path(game, seed, effort, start)
+    unfinished = path.with_suffix(_UNFINISHED)
     with _locks[path.stem]:
         if not (expert := _recent.get(path.stem) or _read(path)):
             keep = functools.partial(_write, unfinished)
@@ -54,7 +53,7 @@ def trained(
 
 def checkpoint_path(game: Game, seed: int, effort: str, start: Expert | None) -> Path:
     """Where a training keeps its last checkpoint until it has finished."""
-    return _path(game, seed, effort, start).with_suffix(".unfinished.npz")
+    return _path(game, seed, effort, start).with_suffix(_UNFINISHED)
 
 
 def _path(game: Game, seed: int, effort: str, start: Expert | None) -> Path:
@@ -93,5 +92,5 @@ def _write(path: Path, expert: Expert) -> None:
 def _prune(unfinished: Path) -> None:
     for path in unfinished.parent.glob("[0-9a-f]" * 24 + "*.npz"):
         with contextlib.suppress(OSError):
-            if path == unfinished or path.stat().st_mtime < time.time() - _KEEP_SECONDS:
+            if path == unfinished or is_long_unused(path):
                 path.unlink()
