@@ -47,7 +47,8 @@ class Series:
     agents: tuple[Agent, ...]  # one for each seat
     episodes: int
     seed: int = 0
-    materials: tuple[int, ...] | None = None  # an index for each seat; by default, drawn for each episode
+    # An index for each seat, or an array of them by [episode, seat]. By default, drawn for each episode.
+    materials: tuple[int, ...] | NDArray[np.int64] | None = None
     first: int = 0  # the number of the first episode, to extend an earlier series
     mirrored: bool = False  # drawn materials are the same in every seat
 
@@ -170,7 +171,7 @@ def _split(
     draws = generator.random_raw((series.episodes, each))
     blanks["seed"] = draws[:, 0] >> 64 - SEED_BITS
     drawn = draws[:, 1 : 2 if series.mirrored else 1 + game.players] % max(len(game.materials), 1)
-    blanks["materials"][:, : game.players] = series.materials or drawn
+    blanks["materials"][:, : game.players] = drawn if series.materials is None else series.materials
     levels = len(game.levels)
     parts = 1 if width == 1 else -(-width * _CHUNKS_PER_WORKER // levels)
     for offset in range(min(levels * parts, series.episodes)):

@@ -26,7 +26,7 @@ _recent: dict[str, Expert] = {}
 def trained(
     game: Game,
     seed: int = 0,
-    effort: str = "default",
+    effort: str | float = "default",
     start: Expert | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
@@ -56,7 +56,7 @@ def checkpoint_path(game: Game, seed: int, effort: str, start: Expert | None) ->
     return _path(game, seed, effort, start).with_suffix(_UNFINISHED)
 
 
-def _path(game: Game, seed: int, effort: str, start: Expert | None) -> Path:
+def _path(game: Game, seed: int, effort: str | float, start: Expert | None) -> Path:
     source = game.source
     texts = [text.content for text in (source.rules, *source.levels)]
     facts = [__version__, _code_digest(), texts, dict(source.settings), seed, training.work_of(effort)]

@@ -26,7 +26,10 @@ _PROBING, _PROBE_MATCH = 0.2, 0.05
 _PROBE_RATE = 0.3  # at the full rates, a probe would first lose what it copied
 
 
-def work_of(effort: str) -> float:
+def work_of(effort: str | float) -> float:
+    """An effort is one of `EFFORTS`, or an amount of work."""
+    if isinstance(effort, float):
+        return effort
     if effort not in EFFORTS:
         raise UsageError(f"there is no effort {effort!r}. {suggest(str(effort), EFFORTS)}")
     return EFFORTS[effort]
@@ -69,7 +72,7 @@ class _Learner:
 def train(
     game: Game,
     seed: int,
-    effort: str,
+    effort: str | float,
     start: Expert | None,
     workers: int | None,
     progress: Progress,
