@@ -14,7 +14,7 @@ import optuna
 import ludolab
 from ludolab.api.balance import Balance
 from ludolab.api.unit_sets import evolve_units
-from ludolab.balancing.evaluator import Trial
+from ludolab.balancing.base_evaluator import Trial
 from ludolab.balancing.goal import Estimates
 from ludolab.balancing.parameters import Changes, Tunable
 from ludolab.balancing.proposer import USUAL_CHANGES

@@ -17,6 +17,9 @@ from .core.diagnostics import InputError as InputError
 from .core.diagnostics import LudolabError as LudolabError
 from .core.diagnostics import UsageError as UsageError
 from .core.files import Text as Text
+from .external.match_log import read_matches as read_matches
+from .external.simulator import Simulator as Simulator
+from .external.simulator import SimulatorError as SimulatorError
 from .sheets.options import Sheet as Sheet
 from .sheets.questions import SheetQuestions as SheetQuestions
 from .studies import study as study

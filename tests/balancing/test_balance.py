@@ -6,7 +6,8 @@ import pytest
 
 import ludolab
 from ludolab.api.unit_sets import evolve_units
-from ludolab.balancing.evaluator import Evaluator, Trial
+from ludolab.balancing.base_evaluator import Trial
+from ludolab.balancing.evaluator import Evaluator
 from ludolab.balancing.goal import Target
 from ludolab.balancing.parameters import Tunable, tunable_parameters
 from ludolab.core.progress import Cancelled, Progress

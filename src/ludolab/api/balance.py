@@ -1,45 +1,54 @@
 """`balance`: what is the smallest change that fixes it?"""
 
 import math
+from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, overload
 
 from ludolab.agents import AgentSpec
 from ludolab.agents.importing import import_callable
 from ludolab.api.arguments import checked_episodes, run_options
+from ludolab.api.external import as_simulator, process_workers, refuse_unused
 from ludolab.api.loading import GameLike, PathLike, as_game
-from ludolab.api.patching import game_files, rule_diff, rule_text
+from ludolab.api.patching import game_files, rule_diff, rule_text, values_diff, values_text
 from ludolab.api.results import Report
 from ludolab.api.saving import Files, OutputFolder
 from ludolab.api.simulation import as_agents
 from ludolab.arena.episodes import require_between
 from ludolab.balancing import findings as wording
+from ludolab.balancing.base_evaluator import BaseEvaluator
 from ludolab.balancing.configuration import DEFAULT, configure, default_evaluations, target_name
 from ludolab.balancing.evaluator import Evaluator, Fitness
-from ludolab.balancing.goal import Estimates
-from ludolab.balancing.parameters import tunable_parameters, with_prices
+from ludolab.balancing.frugal_search import FrugalSearch
+from ludolab.balancing.goal import Estimates, Goal
+from ludolab.balancing.parameters import Tunable, tunable_parameters, with_prices
 from ludolab.balancing.search import BalanceResult, BalanceSearch, Fix
+from ludolab.balancing.simulator_evaluator import SimulatorEvaluator, configure_simulator, with_owners
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import Game
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
 from ludolab.core.source import Value
+from ludolab.external.simulator import Simulator
 from ludolab.measures.findings import Finding
 from ludolab.report.balance import balance_page, balance_text
 from ludolab.search.loop import Search
 from ludolab.sheets import notes
 
 MOST_CHANGES = 500
+_SIMULATOR_EVALUATIONS = 100, 4  # by default: this many, and this many more for each parameter
 
 
 @dataclass(frozen=True)
-class Balance(Report):
+class BalanceReport(Report):
+    """What the results for a game and for a simulator have in common."""
+
     result: BalanceResult
-    evaluator: Evaluator
+    evaluator: BaseEvaluator
     evaluations: int
-    patched: Files  # the changed rule file, then any sheets and levels, by name
+    patched: Files  # by name: the changed rule file and any sheets and levels, or a simulator's values
 
     @property
     def changes(self) -> dict[str, Value]:
@@ -52,18 +61,8 @@ class Balance(Report):
         return not self.result.goal.missed(self.result.best.estimates)
 
     @property
-    def game(self) -> Game:
-        """The game with the changes made."""
-        return self.evaluator.variant(self.changes)
-
-    @property
-    def text(self) -> str:
-        """Its rules as one text, with any sheet's tables written in."""
-        return rule_text(self.game)
-
-    @property
-    def diff(self) -> str:
-        return rule_diff(self.evaluator.game, self.game)
+    @abstractmethod
+    def diff(self) -> str: ...
 
     @property
     def verdict(self) -> Finding:
@@ -94,10 +93,7 @@ class Balance(Report):
             ],
             "spared": [name for name, _ in result.needed_units],
             "derived": wording.derived_changes(evaluator, self.changes),
-            "exact": not evaluator.plays and not evaluator.playouts,
-            "agents": [player.name for player in evaluator.agents] if evaluator.plays else [],
-            "evaluations": self.evaluations,
-            "notes": notes(evaluator.game.source),
+            "failures": list(result.failures),
         }
 
     def summary(self) -> str:
@@ -112,6 +108,63 @@ class Balance(Report):
 
     def _fix_json(self, fix: Fix) -> dict[str, Any]:
         return {"met": not self.result.goal.missed(fix.estimates), **fix_json(fix)}
+
+
+@dataclass(frozen=True)
+class Balance(BalanceReport):
+    evaluator: Evaluator
+
+    @property
+    def game(self) -> Game:
+        """The game with the changes made."""
+        return self.evaluator.variant(self.changes)
+
+    @property
+    def text(self) -> str:
+        """Its rules as one text, with any sheet's tables written in."""
+        return rule_text(self.game)
+
+    @property
+    def diff(self) -> str:
+        return rule_diff(self.evaluator.game, self.game)
+
+    def to_json(self) -> dict[str, Any]:
+        evaluator = self.evaluator
+        return {
+            **super().to_json(),
+            "exact": not evaluator.plays and not evaluator.playouts,
+            "agents": [player.name for player in evaluator.agents] if evaluator.plays else [],
+            "evaluations": self.evaluations,
+            "notes": notes(evaluator.game.source),
+        }
+
+
+@dataclass(frozen=True)
+class SimulatorBalance(BalanceReport):
+    evaluator: SimulatorEvaluator
+
+    @property
+    def game(self) -> Simulator:
+        """The simulator with the changes made."""
+        return self.evaluator.game.with_values(self.changes)
+
+    @property
+    def calls(self) -> int:
+        """How many matches were simulated."""
+        return self.evaluator.sampler.calls
+
+    @property
+    def diff(self) -> str:
+        return values_diff(self.evaluator.game.values, self.game.values)
+
+    def to_json(self) -> dict[str, Any]:
+        own = {
+            "exact": False,
+            "values": self.game.values,
+            "evaluations": self.evaluations,
+            "calls": self.calls,
+        }
+        return super().to_json() | own
 
 
 def fix_json(fix: Fix) -> dict[str, Any]:
@@ -148,8 +201,12 @@ def _finite(bound: float) -> float | None:
     return bound if math.isfinite(bound) else None
 
 
-def balance(
-    game: GameLike,
+@overload
+def balance(game: Simulator, targets: str | Sequence[str] = (), **options: Any) -> SimulatorBalance: ...
+@overload
+def balance(game: GameLike, targets: str | Sequence[str] = (), **options: Any) -> Balance: ...
+def balance(  # type: ignore[misc]
+    game: GameLike | Simulator,
     targets: str | Sequence[str] = (),
     *,
     goal: Fitness | str | None = None,
@@ -169,10 +226,11 @@ def balance(
     workers: int | None = None,
     cluster: Any = None,
     progress: Progress | None = None,
-) -> Balance:
+) -> Balance | SimulatorBalance:
     """Find few and small changes to a game's constants that meet a goal, and confirm them.
 
     Args:
+        game: a game, or a `Simulator` or its `module:name`.
         targets: such as `"seat_advantage<0.05"` or `"length=20..30"`. By default no pick, seat or purchase
             may be clearly better than another; `"default"` asks for that beside other targets.
         goal: a function of a game, or its `module:name`, that says how far off the game is. 0 or less is met.
@@ -185,17 +243,47 @@ def balance(
         evaluations, seconds: the budget. By default a number of evaluations that suits the game.
         folder: where the search is stored as it goes. The same call resumes it.
     """
-    game, texts = as_game(game), [targets] if isinstance(targets, str) else list(targets)
+    texts = [targets] if isinstance(targets, str) else list(targets)
     if max_changes is not None:
         require_between("max_changes", max_changes, 1, MOST_CHANGES)
     if tolerance is not None and not 0 < tolerance < 0.5:
         raise UsageError(f"the tolerance is a share of wins, such as 0.03, not {tolerance}")
+    options = run_options(seed, workers, cluster, progress, budget, max_ticks)
+    episodes, spend_all = checked_episodes(episodes), evaluations is not None or seconds is not None
+
+    def search(
+        kind: type[BalanceSearch],
+        evaluator: BaseEvaluator,
+        chosen: Goal,
+        params: Sequence[Tunable],
+        usual: int,
+        identity: dict[str, Any],
+    ) -> tuple[BalanceResult, Search]:
+        asked = {"job": "balance", "targets": chosen.targets, "params": params, "max_changes": max_changes}
+        most = evaluations if spend_all else usual
+        with Search(asked | identity, folder, most, seconds, options.workers, options.progress) as run:
+            return kind(run, evaluator, chosen, options.seed).run(
+                params, max_changes, most or usual, spend_all
+            ), run
+
+    if simulator := as_simulator(game):
+        refuse_unused(simulator, goal=goal is not None, exact=bool(exact), agents=bool(agents))
+        options = replace(options, workers=process_workers(options))
+        params = with_owners(tunable_parameters(simulator, vary, lock), simulator.side_names)
+        chosen, own = configure_simulator(simulator, texts or [DEFAULT], tolerance, episodes)
+        usual = _SIMULATOR_EVALUATIONS[0] + _SIMULATOR_EVALUATIONS[1] * len(params)
+        identity = {"simulator": simulator, "rounds": own.rounds, "seed": options.seed}
+        result, run = search(FrugalSearch, own, chosen, params, usual, identity)
+        values = simulator.with_values(result.best.changes).values
+        return SimulatorBalance(result, own, run.asked, {"values.json": values_text(values)})
+
+    assert not isinstance(game, Simulator)
+    game = as_game(game)
     functions = named_functions([target_name(text) for text in texts])
     if goal is not None:
         functions["goal"] = import_callable(goal, Path.cwd()) if isinstance(goal, str) else goal
         texts.append("goal<=0")
     params = tunable_parameters(game, vary, lock)
-    options = run_options(seed, workers, cluster, progress, budget, max_ticks)
     chosen, evaluator = configure(
         game,
         texts or [DEFAULT],
@@ -203,16 +291,10 @@ def balance(
         tolerance=tolerance,
         exact=exact,
         agents=as_agents(agents),
-        episodes=checked_episodes(episodes),
+        episodes=episodes,
         options=options,
     )
-    usual, spend_all = default_evaluations(evaluator), evaluations is not None or seconds is not None
     params = with_prices(params, evaluator.experiment.prices if evaluator.experiment else ())
-    asked = {"job": "balance", "targets": chosen.targets, "params": params, "max_changes": max_changes}
-    most = evaluations if spend_all else usual
-    identity = asked | search_identity(evaluator, options.seed)
-    with Search(identity, folder, most, seconds, options.workers, options.progress) as search:
-        result = BalanceSearch(search, evaluator, chosen, options.seed).run(
-            params, max_changes, most or usual, spend_all
-        )
-    return Balance(result, evaluator, search.evaluated, game_files(evaluator.variant(result.best.changes)))
+    identity = search_identity(evaluator, options.seed)
+    result, run = search(BalanceSearch, evaluator, chosen, params, default_evaluations(evaluator), identity)
+    return Balance(result, evaluator, run.evaluated, game_files(evaluator.variant(result.best.changes)))

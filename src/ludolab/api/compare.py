@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import PurePath
-from typing import Any
+from typing import Any, cast, overload
 
 from ludolab.agents import AgentSpec
 from ludolab.api.arguments import checked_episodes, checked_seed, run_options
-from ludolab.api.loading import GameLike, as_game
+from ludolab.api.external import SimulatorComparison, as_simulator, compare_simulators, refuse_unused
+from ludolab.api.loading import GameLike, PathLike, as_game
 from ludolab.api.results import Report
 from ludolab.api.simulation import distinct_agents
 from ludolab.core.game import Game
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
 from ludolab.evaluation.comparison import Difference, differences
+from ludolab.external.simulator import Simulator
 from ludolab.measures.estimates import ERROR_RATE
 from ludolab.measures.findings import Finding
 from ludolab.report import comparison as report
@@ -53,9 +55,13 @@ class Comparison(Report):
         return report.comparison_page(self.old, self.new, self.differences, self.faults)
 
 
-def compare(
-    old: GameLike,
-    new: GameLike,
+@overload
+def compare(old: Simulator, new: Simulator, **options: Any) -> SimulatorComparison: ...
+@overload
+def compare(old: GameLike, new: GameLike, *agents: Any, **options: Any) -> Comparison: ...
+def compare(  # type: ignore[misc]
+    old: GameLike | Simulator,
+    new: GameLike | Simulator,
     agents: AgentSpec | Sequence[AgentSpec] | None = None,
     *,
     episodes: int | None = None,
@@ -63,21 +69,27 @@ def compare(
     max_ticks: int | None = None,
     seed: int = 0,
     new_seed: int | None = None,
+    folder: PathLike | None = None,
     workers: int | None = None,
     cluster: Any = None,
     progress: Progress | None = None,
-) -> Comparison:
-    """Play two versions of a game on the same seeds, and say which measures differ by more than noise.
+) -> Comparison | SimulatorComparison:
+    """Play two versions of a game or a `Simulator` on the same seeds, and say what differs beyond noise.
 
     Args:
         agents: each plays against itself. By default a quick one, and `mcts`.
         new_seed: plays the new game on other seeds, which shows what noise alone looks like.
+        folder: where a simulator's matches are stored as they are played. The same call resumes.
 
     The other arguments are those of `evaluate`.
     """
-    before, after = as_game(old), as_game(new)
     new_seed = checked_seed(seed if new_seed is None else new_seed)
     options = run_options(seed, workers, cluster, progress, budget, max_ticks)
+    own_old, own_new = as_simulator(old), as_simulator(new)
+    if simulator := own_old or own_new:
+        refuse_unused(simulator, agents=agents is not None)
+        return compare_simulators(own_old, own_new, checked_episodes(episodes), options, new_seed, folder)
+    before, after = as_game(cast(GameLike, old)), as_game(cast(GameLike, new))
     players = None if agents is None else distinct_agents(agents)
     found = differences(before, after, players, checked_episodes(episodes), options, new_seed)
     return Comparison(before, after, tuple(found), tuple(options.faults.findings()))

@@ -3,13 +3,14 @@
 import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, cast, overload
 
 import numpy as np
 
 from ludolab.agents import AgentSpec
 from ludolab.api.arguments import checked_episodes, run_options
-from ludolab.api.loading import GameLike, as_game
+from ludolab.api.external import External, SideMetagame, as_external, external_metagame, refuse_unused
+from ludolab.api.loading import GameLike, PathLike, as_game
 from ludolab.api.results import Report
 from ludolab.api.simulation import as_agents
 from ludolab.arena.episodes import require_between
@@ -176,8 +177,12 @@ def _solving_json(solving: Solving) -> dict[str, Any]:
     return {"positions": solving.positions, "error": solving.error, "by_seat": by_seat}
 
 
-def metagame(
-    game: GameLike,
+@overload
+def metagame(game: External, **options: Any) -> SideMetagame: ...
+@overload
+def metagame(game: GameLike, **options: Any) -> Metagame: ...
+def metagame(  # type: ignore[misc]
+    game: GameLike | External,
     *,
     exact: bool | None = None,
     max_states: int = MAX_STATES,
@@ -186,13 +191,16 @@ def metagame(
     budget: int = DEFAULT_BUDGET,
     max_ticks: int | None = None,
     seed: int = 0,
+    folder: PathLike | None = None,
     workers: int | None = None,
     cluster: Any = None,
     progress: Progress | None = None,
-) -> Metagame:
+) -> Metagame | SideMetagame:
     """Find optimal play in every matchup, the Nash mixture of materials, and the chain of metas.
 
     Args:
+        game: a game, a `Simulator`, or a log from `read_matches`.
+        folder: where a simulator's matches are stored as they are played. The same call resumes.
         exact: by default, solve the game if that can be done, and else estimate it by simulation. True
             raises `NotEnumerable` instead of estimating, and False does not try to solve.
         max_states: the most positions to list, over all matchups. Each takes up to 150 bytes.
@@ -200,8 +208,14 @@ def metagame(
 
     The other arguments are those of `simulate`, and matter only to an estimate.
     """
-    game, [player], episodes = as_game(game), as_agents([agent]), checked_episodes(episodes)
-    options = run_options(seed, workers, cluster, progress, budget, max_ticks)
+    options, episodes = (
+        run_options(seed, workers, cluster, progress, budget, max_ticks),
+        checked_episodes(episodes),
+    )
+    if external := as_external(game):
+        refuse_unused(external, exact=bool(exact), agent=agent != DEFAULT_AGENT)
+        return external_metagame(external, episodes, options, folder)
+    game, [player] = as_game(cast(GameLike, game)), as_agents([agent])
     require_between("max_states", max_states, 1, MOST_LINKS)
     if game.players < 2:
         raise UsageError(

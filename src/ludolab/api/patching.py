@@ -1,9 +1,12 @@
 """A tuned game as text, as files, and as a diff."""
 
 import difflib
+import json
+from collections.abc import Mapping
 from pathlib import PurePath
 
 from ludolab.core.game import Game
+from ludolab.core.source import Value
 from ludolab.languages import language
 from ludolab.sgdl.game import SgdlGame
 from ludolab.sheets.writing import patched_files
@@ -25,5 +28,18 @@ def game_files(game: Game) -> dict[str, str | bytes]:
 
 
 def rule_diff(old: Game, new: Game) -> str:
-    before, after = (rule_text(game).splitlines() for game in (old, new))
+    return _diff(rule_text(old), rule_text(new))
+
+
+def values_text(values: Mapping[str, Value]) -> str:
+    """A simulator's parameters, as JSON."""
+    return json.dumps(values, indent=1, ensure_ascii=False) + "\n"
+
+
+def values_diff(old: Mapping[str, Value], new: Mapping[str, Value]) -> str:
+    return _diff(values_text(old), values_text(new))
+
+
+def _diff(old: str, new: str) -> str:
+    before, after = old.splitlines(), new.splitlines()
     return "\n".join(difflib.unified_diff(before, after, "before", "after", lineterm="", n=1))

@@ -64,7 +64,7 @@ def configure(
         solved = bool(positions)
         defaults = {target.metric: target for target in default_targets(game, units, None, solved)}
         even = default_targets(game, units, tolerance, solved) if DEFAULT in targets else ()
-        chosen = {target.metric: target for target in (*even, *_own_targets(targets, known | defaults))}
+        chosen = {target.metric: target for target in (*even, *own_targets(targets, known | defaults))}
         if not chosen:
             hint = "Name a target, such as 'length=20..30'."
             raise UsageError(f"{game.name} has no pick or seat to even out. {hint}")
@@ -126,7 +126,7 @@ def choose_agents(game: Game, asked: Sequence[Agent], sizer: SampleSizer) -> lis
     return list(every.values())[:2]
 
 
-def _own_targets(texts: Sequence[str], known: Mapping[str, Target]) -> list[Target]:
+def own_targets(texts: Sequence[str], known: Mapping[str, Target]) -> list[Target]:
     """Parse the user's targets. Several bounds on one metric are joined into one range."""
     found: dict[str, Target] = {}
     for target in (Target.parse(text, known) for text in texts if text != DEFAULT):

@@ -12,10 +12,13 @@ from scipy.special import ndtri
 
 from ludolab.agents import agent
 from ludolab.arena.episodes import Series
+from ludolab.balancing.base_evaluator import BaseEvaluator, Failure, Trial
 from ludolab.balancing.default_goal import STALEMATES
+from ludolab.balancing.goal import Estimates
 from ludolab.balancing.parameters import Changes, Reals
+from ludolab.balancing.proposer import CONFIRMING_EFFORT
 from ludolab.balancing.unit_costs import EXCLUDING, UnitCostExperiment
-from ludolab.core.diagnostics import UsageError
+from ludolab.core.diagnostics import LudolabError, UsageError
 from ludolab.core.game import Game
 from ludolab.core.lazy import lazy
 from ludolab.core.player import Agent
@@ -28,7 +31,9 @@ from ludolab.evaluation.sample_sizes import SampleSize
 from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.measures import outcomes
 from ludolab.measures.estimates import ERROR_RATE, Estimate, wilson
+from ludolab.search.loop import Search
 from ludolab.sheets.formulas import DerivedStats
+from ludolab.solvers.limits import TooLarge
 from ludolab.solvers.optimal import over_seats
 from ludolab.solvers.variants import Variants
 
@@ -40,19 +45,8 @@ _ROOM = 500_000  # positions that one matchup of a variant may always have
 _UNIT_COST_EPISODES = 2  # times the usual number, since an episode tests only one class for each seat
 
 
-@dataclass(frozen=True)
-class Trial:
-    """One request to an evaluator. Trials with the same seed get the same random numbers."""
-
-    changes: Changes
-    seed: int = 0
-    effort: int = 1  # times the usual sample
-    second_opinion: bool = False
-    excluding: bool = False  # measure only how a side does when it never buys a unit
-
-
 @dataclass
-class Evaluator:
+class Evaluator(BaseEvaluator):
     """A function from a trial to its estimates. Threads may share it, and it can be sent to a cluster."""
 
     game: Game
@@ -88,6 +82,42 @@ class Evaluator:
     def plays(self) -> bool:
         """Whether any metric depends on who plays."""
         return not all(self.is_solved(metric) or metric in self.functions for metric in self.metrics)
+
+    @property
+    def players(self) -> int:
+        return self.game.players
+
+    @property
+    def second_agent(self) -> str | None:
+        return self.agents[1].name if self.plays and len(self.agents) > 1 else None
+
+    def has_unknown_scale(self, metric: str) -> bool:
+        return metric in self.functions
+
+    def measure(self, search: Search, stage: str, trials: Sequence[Trial]) -> list[Estimates | Failure]:
+        outcomes = search.evaluate(stage, self, trials)
+        return [self._failure(one.failure) if one.failure else estimates_from(one.value) for one in outcomes]
+
+    def _failure(self, text: str) -> Failure:
+        kind, _, reason = text.partition(": ")
+        error = LudolabError(f"{self.game.name} could not be measured: {text}")
+        return Failure(reason or kind, error, kind == TooLarge.__name__)
+
+    def method(self, evaluations: int) -> str:
+        told = [f"{evaluations:,} measurements."]
+        if self.playouts and any(map(self.is_solved, self.metrics)):
+            told.append(
+                f"Each matchup was played up to {self.playout_episodes * CONFIRMING_EFFORT:,} times "
+                "to confirm. The players had nothing to choose, so luck is the only error. Intervals are 95%."
+            )
+        elif any(map(self.is_solved, self.metrics)):
+            told.append("Values without an interval are exact, for optimal play by both sides.")
+        if self.plays:
+            told.append(
+                f"{self.agents[0].name} played. The values after the changes come from games that had no "
+                "part in choosing them, with 95% intervals."
+            )
+        return " ".join(told)
 
     def with_derived(self, changes: Changes) -> Changes:
         """The changes, and those that a sheet's formulas make of them."""

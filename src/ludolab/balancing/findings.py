@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from ludolab.balancing.evaluator import Evaluator
+from ludolab.balancing.base_evaluator import BaseEvaluator, Subject
 from ludolab.balancing.goal import Estimates, Goal, Target
 from ludolab.balancing.parameters import Changes
-from ludolab.balancing.proposer import CONFIRMING_EFFORT
 from ludolab.balancing.search import BalanceResult
-from ludolab.core.game import Game
 from ludolab.core.source import Value
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding, listed
@@ -20,17 +18,17 @@ def value_text(value: Value) -> str:
     return f"{value:.10g}" if isinstance(value, float) else str(value).lower()
 
 
-def changes_text(game: Game, changes: Changes) -> str:
+def changes_text(game: Subject, changes: Changes) -> str:
     return ", ".join(f"{name} {old} to {new}" for name, old, new in change_rows(game, changes))
 
 
-def change_rows(game: Game, changes: Changes) -> list[list[str]]:
+def change_rows(game: Subject, changes: Changes) -> list[list[str]]:
     """Each constant's name, old value and new value."""
     old = {parameter.name: parameter.value for parameter in game.parameters}
     return [[name, value_text(old[name]), value_text(new)] for name, new in changes.items()]
 
 
-def derived_changes(evaluator: Evaluator, changes: Changes) -> dict[str, Value]:
+def derived_changes(evaluator: BaseEvaluator, changes: Changes) -> dict[str, Value]:
     """The constants that a sheet's formulas change along with these."""
     return {name: value for name, value in evaluator.with_derived(changes).items() if name not in changes}
 
@@ -52,7 +50,7 @@ def farthest(goal: Goal, estimates: Estimates) -> Target:
     return max(gaps, key=lambda target: (gaps[target] > 0 or not target.is_guard, gaps[target]))
 
 
-def verdict(game: Game, result: BalanceResult) -> Finding:
+def verdict(game: Subject, result: BalanceResult) -> Finding:
     best, missed = result.best, result.goal.missed(result.best.estimates)
     count = f"{len(best.changes)} change{'s' * (len(best.changes) != 1)}"
     changes = f"{changes_text(game, best.changes)}." if 0 < len(best.changes) <= MOST_LISTED else ""
@@ -70,7 +68,7 @@ def verdict(game: Game, result: BalanceResult) -> Finding:
     return Finding("bad", f"The goal was not met. The best found is {count}.", f"{changes} {left}".strip())
 
 
-def findings(evaluator: Evaluator, result: BalanceResult) -> Iterator[Finding]:
+def findings(evaluator: BaseEvaluator, result: BalanceResult) -> Iterator[Finding]:
     goal, before, best = result.goal, result.before, result.best
     gaps = dict(zip(goal.targets, goal.gaps(goal.values(before.estimates)), strict=True))
     for target in sorted(goal.missed(before.estimates), key=lambda target: -gaps[target])[:_MOST_NAMED]:
@@ -88,7 +86,7 @@ def findings(evaluator: Evaluator, result: BalanceResult) -> Iterator[Finding]:
             f"A side that never buys it wins {without:.0%}.",
         )
     if best.second_opinion:
-        second = evaluator.agents[1].name
+        second = evaluator.second_agent
         if off := [target for target in goal.targets if target.excludes(best.second_opinion[target.metric])]:
             headline = f"With {second} playing, the goal is missed, so the answer depends on who plays."
             yield Finding("warning", headline, f"{_quoted(off, best.second_opinion)}.")
@@ -99,23 +97,6 @@ def findings(evaluator: Evaluator, result: BalanceResult) -> Iterator[Finding]:
         yield Finding("note", headline, f"With the first, {result.failures[0]}.")
     if any(target.excludes(best.estimates[target.metric]) for target in goal.targets):
         yield Finding("note", "To get closer,", "allow more changes, wider ranges or more evaluations.")
-
-
-def method(evaluator: Evaluator, evaluations: int) -> str:
-    told = [f"{evaluations:,} measurements."]
-    if evaluator.playouts and any(map(evaluator.is_solved, evaluator.metrics)):
-        told.append(
-            f"Each matchup was played up to {evaluator.playout_episodes * CONFIRMING_EFFORT:,} times "
-            "to confirm. The players had nothing to choose, so luck is the only error. Intervals are 95%."
-        )
-    elif any(map(evaluator.is_solved, evaluator.metrics)):
-        told.append("Values without an interval are exact, for optimal play by both sides.")
-    if evaluator.plays:
-        told.append(
-            f"{evaluator.agents[0].name} played. The values after the changes come from games that had no "
-            "part in choosing them, with 95% intervals."
-        )
-    return " ".join(told)
 
 
 def _quoted(targets: Sequence[Target], estimates: Estimates) -> str:

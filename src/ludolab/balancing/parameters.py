@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.core.game import Game
 from ludolab.core.source import Value
+from ludolab.external.simulator import Simulator
 from ludolab.sheets import unmeasured
 from ludolab.sheets.headings import is_price
 
@@ -24,6 +25,7 @@ _UNROUND_COST = 0.4
 _ROUND_STEPS = 5
 _FLAG_SIZE = 0.5
 _MOST_OPTIONS = 100
+_RANGES = {"sgdl": "health = 9 in 6..12", "vgdl": "SPEED > values=1:1:5", "python": '"health": (9, 6, 12, 1)'}
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,16 @@ class Tunable:
     choices: tuple[Value, ...]
     is_price: bool = False
     round_step: float = 0.0  # if not 0, all the classes have multiples of it, as with 40, 55 and 70
+    owners: tuple[str, ...] = ()  # the sides that it is expected to affect, where `parts` does not tell
 
     @property
     def parts(self) -> list[str]:
         """Its class and attribute, or its table, row and column."""
         return re.split(r"\.(?! )", self.name)  # not within "St. George"
+
+    def concerns(self, classes: Collection[str]) -> bool:
+        """Whether it is likely to move a metric of these classes, or of none."""
+        return not classes or not {*self.parts, *self.owners}.isdisjoint(classes)
 
     def shifts(self, values: ArrayLike) -> Reals:
         """How far values lie from the present one, as the log of their ratio: halving is as far as doubling.
@@ -84,12 +91,14 @@ class Tunable:
         return found
 
 
-def tunable_parameters(game: Game, vary: Sequence[str] = (), lock: Sequence[str] = ()) -> list[Tunable]:
+def tunable_parameters(
+    game: Game | Simulator, vary: Sequence[str] = (), lock: Sequence[str] = ()
+) -> list[Tunable]:
     """The parameters that have a range, match a pattern of `vary` if there is any, and none of `lock`.
 
     Those of one class stand together.
     """
-    unknown = unmeasured(game.source)  # the game cannot measure these classes
+    unknown = unmeasured(game.source) if isinstance(game, Game) else {}  # it cannot measure these classes
     every = (
         Tunable(one.name, one.value, one.choices)
         for one in game.parameters
@@ -97,7 +106,7 @@ def tunable_parameters(game: Game, vary: Sequence[str] = (), lock: Sequence[str]
     )
     params = [param for param in every if any(choice != param.value for choice in param.choices)]
     if not params:
-        example = "health = 9 in 6..12" if game.source.language == "sgdl" else "SPEED > values=1:1:5"
+        example = _RANGES[game.source.language if isinstance(game, Game) else "python"]
         raise UsageError(f"{game.name} has no constant that may change. Give some a range, as in: {example}")
     free = _matching(params, vary or ["*"]) - _matching(params, lock)
     if not free:

@@ -77,6 +77,23 @@ class Proposer:
             asked[count - 1 :] = [leap]
         return asked
 
+    def best_guess(self, *, single: bool) -> tuple[Changes, Reals]:
+        """The changes that seem best, or the best single change, tried or not. With its expected metrics."""
+        if single:
+            self._fit()
+            plans = np.zeros((len(self._space.param), self._slots), np.intp)
+            plans[:, 0] = np.arange(len(plans))
+            values = self._surrogate.predict(plans)
+        else:
+            with _BLAS.limit(limits=1):
+                plans, values = self._breed()
+        failed = self._tried - self._measured.keys()
+        usable = np.array([plan not in failed for plan in map(tuple, plans.tolist())])
+        plans, values = plans[usable], values[usable]
+        if not len(ranked := self._rankings(plans, values)[0]):
+            return {}, next(iter(self._measured.values()))[1]
+        return self._space.changes(plans[ranked[0]]), values[ranked[0]]
+
     def leaders(self, least_effort: int = 1) -> list[list[Changes]]:
         """For each objective, the best of the plans that have been measured with some effort."""
         plans = np.array([plan for plan, (effort, _) in self._measured.items() if effort >= least_effort])

@@ -3,21 +3,19 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
+from ludolab.balancing.base_evaluator import BaseEvaluator, Failure, Trial
 from ludolab.balancing.default_goal import MORE_UNDECIDED, STALEMATES, UNDECIDED
-from ludolab.balancing.evaluator import Evaluator, Trial, estimates_from
 from ludolab.balancing.goal import Estimates, Goal, Target
 from ludolab.balancing.parameters import Changes, Tunable
 from ludolab.balancing.proposer import CONFIRMING_EFFORT, USUAL_CHANGES, Proposer
 from ludolab.balancing.sensitivity import Measured, Sensitivity, choose_probes, sensitivities
-from ludolab.core.diagnostics import LudolabError
 from ludolab.core.source import Value
 from ludolab.core.streams import child_seed
 from ludolab.measures.estimates import Estimate
 from ludolab.search.loop import Search
-from ludolab.solvers.limits import TooLarge
 
 
 class _Schedule(NamedTuple):
@@ -27,7 +25,7 @@ class _Schedule(NamedTuple):
 
 _EXACT_SCHEDULE, _SAMPLED_SCHEDULE = _Schedule(16, 8), _Schedule(6, 3)
 _LEAST_GAIN = 0.02  # of its loss, for an answer to count as better
-_MOST_MEASURED = 1500  # by one search: the surrogate's cost grows with the cube
+MOST_MEASURED = 1500  # by one search: the surrogate's cost grows with the cube
 _RACE = ((2, 6), (4, 3))  # effort, and places
 _ALTERNATIVE_EFFORT = 4
 
@@ -53,7 +51,7 @@ class BalanceResult:
 
 
 class BalanceSearch:
-    def __init__(self, search: Search, evaluator: Evaluator, goal: Goal, seed: int) -> None:
+    def __init__(self, search: Search, evaluator: BaseEvaluator, goal: Goal, seed: int) -> None:
         self._search, self._evaluator, self._goal, self._seed = search, evaluator, goal, seed
         self._failures: list[str] = []
 
@@ -66,7 +64,7 @@ class BalanceSearch:
         if not goal.clearly_missed(goal.values(start), goal.errors(start)):
             return replace(self._confirmed({}, [], start), needed_units=needed_units)
         free = [param for param in params if all(name not in param.parts for name, _ in needed_units)]
-        params, probes = choose_probes(free or params, goal, start, evaluations)
+        params, probes = self._choose_probes(free or params, start, evaluations)
         # When many targets are missed, the changes interact, so more of them are allowed.
         missed = sum(not target.is_guard for target in goal.missed(start))
         proposer = Proposer(
@@ -74,34 +72,52 @@ class BalanceSearch:
         )
         proposer.tell({}, start, CONFIRMING_EFFORT)
 
-        measured = self._explore(proposer, probes, spend_all)
-        best = self._race(proposer) if errors.any() else proposer.leaders()[0][0]
+        best, measured = self._find(proposer, probes, spend_all)
         others = [leaders[0] for leaders in proposer.leaders()[1:] if leaders]
-        strongest = sensitivities(goal, start, [one for one in measured if one[0] in probes])
+        strongest = sensitivities(goal, start, [one for one in measured if one[0] in chain(*probes)])
         result = self._confirmed(best, others, start)
         return replace(
             result, sensitivities=strongest, needed_units=needed_units, failures=tuple(self._failures)
         )
 
+    def _choose_probes(
+        self, params: Sequence[Tunable], start: Estimates, evaluations: int
+    ) -> tuple[list[Tunable], list[list[Changes]]]:
+        """The parameters that may change, and groups of single changes that probe them."""
+        kept, probes = choose_probes(params, self._goal, start, evaluations)
+        return kept, [probes]
+
+    def _find(
+        self, proposer: Proposer, probes: Sequence[Sequence[Changes]], spend_all: bool
+    ) -> tuple[Changes, list[Measured]]:
+        """The best changes, and what was measured on the way."""
+        measured = self._explore(proposer, list(chain(*probes)), spend_all)
+        return self._race(proposer) if proposer.errors.any() else proposer.leaders()[0][0], measured
+
+    def _made_sure(self, trial: Trial, estimates: Estimates) -> Estimates:
+        """The estimates to report for the answer, given those of its confirming trial."""
+        return estimates
+
     def _measure(self, stage: str, trials: Sequence[Trial]) -> list[Estimates]:
         """Measure trials that the answer depends on. Any failure is an error."""
-        outcomes = self._search.evaluate(stage, self._evaluator, trials)
-        if failure := next((outcome.failure for outcome in outcomes if outcome.failure), None):
-            raise LudolabError(f"{self._evaluator.game.name} could not be measured: {failure}")
-        return [estimates_from(outcome.value) for outcome in outcomes]
+        measured = []
+        for found in self._evaluator.measure(self._search, stage, trials):
+            if isinstance(found, Failure):
+                raise found.error
+            measured.append(found)
+        return measured
 
     def _try(self, proposer: Proposer, stage: str, trials: Sequence[Trial]) -> list[Measured]:
         """Measure candidates and tell the proposer. Those that fail are left out."""
         measured: list[Measured] = []
-        for outcome in self._search.evaluate(stage, self._evaluator, trials):
-            trial, estimates = outcome.candidate, None if outcome.failure else estimates_from(outcome.value)
-            proposer.tell(trial.changes, estimates, trial.effort)
-            if estimates:
-                measured.append((trial.changes, estimates))
+        for trial, found in zip(trials, self._evaluator.measure(self._search, stage, trials), strict=True):
+            if not isinstance(found, Failure):
+                proposer.tell(trial.changes, found, trial.effort)
+                measured.append((trial.changes, found))
                 continue
-            kind, _, reason = str(outcome.failure).partition(": ")
-            self._failures.append(reason or kind)
-            if kind == TooLarge.__name__ and len(trial.changes) == 1:
+            proposer.tell(trial.changes, None)
+            self._failures.append(found.reason)
+            if found.is_too_large and len(trial.changes) == 1:
                 proposer.ban(trial.changes)
         return measured
 
@@ -117,14 +133,15 @@ class BalanceSearch:
         priced = [target for target in self._goal.targets if target.metric.startswith("worth.")]
         trials = [trial, replace(trial, excluding=True)] if priced else [trial]
         start, *rest = self._measure("Measuring the game", trials)
-        even = 1 / self._evaluator.game.players
+        even = 1 / self._evaluator.players
         needed = {
             target: without
             for target in priced
             if (without := rest[0][target.metric]).high < even
             and even - without.value > max(target.tolerance / 2, start[target.metric].value - even)
         }
-        kept = [target for target in self._goal.targets if target not in needed]
+        measurable = (one for one in self._goal.targets if not one.is_veto or start[one.metric].is_known)
+        kept = [target for target in measurable if target not in needed]
         self._goal = Goal([self._fitted(target, start[target.metric].value) for target in kept])
         return start, tuple((target.about[0], without) for target, without in needed.items())
 
@@ -133,7 +150,11 @@ class BalanceSearch:
         if target in (UNDECIDED, STALEMATES):
             return replace(target, high=value + MORE_UNDECIDED)
         miss = max(target.low - value, value - target.high)
-        if target.metric in self._evaluator.functions and miss > 0 and math.isinf(target.high - target.low):
+        if (
+            self._evaluator.has_unknown_scale(target.metric)
+            and miss > 0
+            and math.isinf(target.high - target.low)
+        ):
             return replace(target, tolerance=miss / 10)
         return target
 
@@ -154,7 +175,7 @@ class BalanceSearch:
             if loss < (1 - _LEAST_GAIN) * proposer.loss_of(answer)[0]:
                 answer, idle = dict(leader), 0
             settled = not spend_all and idle >= schedule.patience * (1 if is_met else 2)
-            if not asked or settled or len(measured) >= _MOST_MEASURED:
+            if not asked or settled or len(measured) >= MOST_MEASURED:
                 break
         return measured
 
@@ -177,10 +198,10 @@ class BalanceSearch:
             others = [changes for changes in others if len(best) - len(changes) in (1, 3)]
         trial = self._trial(best, "confirm", CONFIRMING_EFFORT)
         trials = [trial, *(self._trial(changes, "confirm", _ALTERNATIVE_EFFORT) for changes in others)]
-        if self._evaluator.plays and len(self._evaluator.agents) > 1:
+        if self._evaluator.second_agent:
             trials.append(replace(trial, second_opinion=True))
         estimates, *rest = self._measure("Confirming", trials)
-        fix = Fix(best, estimates, *rest[len(others) :])
+        fix = Fix(best, self._made_sure(trial, estimates), *rest[len(others) :])
         before = Fix({}, start) if best else fix
         rivals = list(map(Fix, others, rest))
         return BalanceResult(goal, before, fix, tuple(_front(goal, before, rivals)))

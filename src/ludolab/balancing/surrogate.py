@@ -33,9 +33,7 @@ class Surrogate:
         self._space = space
         self._tolerances = [target.tolerance for target in targets]
         self._wins = np.array([target.is_wins for target in targets])
-        relevant = [
-            [not t.about or not {*param.parts}.isdisjoint(t.about) for t in targets] for param in space.params
-        ]
+        relevant = [[param.concerns(target.about) for target in targets] for param in space.params]
         self._relevance = np.where(relevant, 1, _OTHER_CLASSES)[space.param]  # [option, target]
 
     def fit(self, plans: Plans, values: Reals, variances: Reals) -> None:

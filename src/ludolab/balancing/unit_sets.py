@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ludolab.balancing.evaluator import Evaluator, Trial, estimates_from
+from ludolab.balancing.base_evaluator import Trial
+from ludolab.balancing.evaluator import Evaluator, estimates_from
 from ludolab.balancing.goal import Estimates
 from ludolab.balancing.parameters import Changes, Reals, Tunable
 from ludolab.balancing.search import Fix

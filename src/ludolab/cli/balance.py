@@ -7,6 +7,7 @@ import typer
 
 from ludolab.cli import options
 from ludolab.cli.destination import Destination
+from ludolab.cli.external import open_simulator
 from ludolab.cli.output import progress_bar
 from ludolab.core.diagnostics import UsageError
 
@@ -18,7 +19,10 @@ def _repeated(metavar: str, told: str) -> Any:
 @options.run_options()
 def command(
     game: Annotated[
-        str, typer.Argument(metavar="GAME", help="A rule file, a sheet, or a bundled game's name.")
+        str,
+        typer.Argument(
+            metavar="GAME", help="A rule file, a sheet, a bundled game, or a simulator's MODULE:NAME."
+        ),
     ],
     target: Annotated[
         list[str] | None,
@@ -70,7 +74,7 @@ def command(
     **run: Any,
 ) -> None:
     """What is the smallest change that fixes it?"""
-    from ludolab.api.balance import Balance, balance
+    from ludolab.api.balance import BalanceReport, balance
     from ludolab.api.unit_sets import UnitSets, evolve_units
 
     evolving = from_scratch or bool(maximise)
@@ -78,10 +82,13 @@ def command(
         raise UsageError(
             "evolution takes --maximise, not --target, --goal, --tolerance, --max-changes or --exact"
         )
-    loaded = options.open_game(game, level, settings, lenient, dialect)
+    simulator = open_simulator(game, level, settings)
+    if simulator and evolving:
+        raise UsageError("--from-scratch and --maximise need a game's rules, and cannot take a simulator")
+    loaded: Any = simulator or options.open_game(game, level, settings, lenient, dialect)
     out = out or Path("ludolab-out") / f"{loaded.name}-{'units' if evolving else 'balance'}"
     destination = Destination(out)
-    result: Balance | UnitSets
+    result: BalanceReport | UnitSets
     with progress_bar() as progress:
         shared: dict[str, Any] = {
             "vary": vary or (),
@@ -110,6 +117,6 @@ def command(
     files, where = destination.written, ""
     if files and result.changes:
         changed = ", ".join(path.name for path in files if path.parent == files[0].parent)
-        where = f"The changed game is in {files[0].parent}: {changed}"
+        where = f"The {'new values are' if simulator else 'changed game is'} in {files[0].parent}: {changed}"
     data = {**result.to_json(), "files": list(map(str, files))}
     destination.show(data if as_json else result.summary(), where)

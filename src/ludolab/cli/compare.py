@@ -6,6 +6,7 @@ import typer
 
 from ludolab.cli import options
 from ludolab.cli.destination import Destination
+from ludolab.cli.external import open_simulator
 from ludolab.cli.output import progress_bar
 
 
@@ -28,10 +29,12 @@ def command(
     from ludolab.api.compare import compare
 
     destination = Destination(out)
-    before = options.open_game(old, level, None, lenient, dialect)
-    after = options.open_game(new, level, settings, lenient, dialect)
+    before: Any = open_simulator(old, level, None) or options.open_game(old, level, None, lenient, dialect)
+    after: Any = open_simulator(new, level, settings) or options.open_game(
+        new, level, settings, lenient, dialect
+    )
     with progress_bar() as progress:
         comparison = compare(
-            before, after, agents, episodes=episodes, new_seed=new_seed, progress=progress, **run
+            before, after, agents, episodes=episodes, new_seed=new_seed, folder=out, progress=progress, **run
         )
     destination.deliver(comparison, as_json)

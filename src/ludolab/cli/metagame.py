@@ -6,12 +6,19 @@ import typer
 
 from ludolab.cli import options
 from ludolab.cli.destination import Destination
+from ludolab.cli.external import open_external
 from ludolab.cli.output import progress_bar
 
 
 @options.run_options()
 def command(
-    game: options.GameName,
+    game: Annotated[
+        str,
+        typer.Argument(
+            metavar="GAME",
+            help="A rule file, a sheet, a bundled game, a log of matches, or a simulator's MODULE:NAME.",
+        ),
+    ],
     exact: Annotated[
         bool | None,
         typer.Option(
@@ -38,7 +45,7 @@ def command(
     from ludolab.api.metagame import metagame
 
     destination = Destination(out)
-    loaded = options.open_game(game, level, settings)
+    loaded: Any = open_external(game, level, settings) or options.open_game(game, level, settings)
     with progress_bar() as progress:
         result = metagame(
             loaded,
@@ -46,6 +53,7 @@ def command(
             max_states=max_states,
             agent=agent,
             episodes=episodes,
+            folder=out,
             progress=progress,
             **run,
         )

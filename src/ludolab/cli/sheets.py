@@ -18,7 +18,7 @@ _GAME_ARGUMENTS = ("game", "games", "old", "new", "start_from")
 _PLAY_EVERY_PAIR = ("metagame", "balance")
 _OPTIONS = {
     "ignore": ("NAMES", "leave out these columns, rows or tabs"),
-    "column": ("HEADING=ROLE", "what a column means, as in Mag=damage or Reload=cooldown/1000"),
+    "column": ("HEADING=ROLE", "what a column means, as in Mag=damage, Reload=cooldown/1000 or Deck1=side_a"),
     "row": ("NAME=class|limit", "what a doubtful row is"),
     "only": ("NAMES", "keep only these classes"),
     "where": ("TEST", "keep the classes that pass, as in Tier=1 or 'Cost<=200'"),
@@ -43,7 +43,7 @@ def with_sheet_options(name: str, command: Callable[..., None]) -> Callable[...,
         def as_sheet(given: Any) -> Any:
             if isinstance(given, list):
                 return list(map(as_sheet, given))
-            if not (isinstance(given, str) and given.lower().endswith(SUFFIXES)):
+            if not (isinstance(given, str) and given.lower().endswith((*SUFFIXES, ".parquet"))):
                 return given
             most = MOST_JUDGED if name in _PLAY_EVERY_PAIR else None
             sheets.append(Sheet(given, **chosen, command=typed, most_classes=most))
@@ -56,9 +56,11 @@ def with_sheet_options(name: str, command: Callable[..., None]) -> Callable[...,
                 f'--{option} is for a sheet. In a rule file, write: stats from "FILE" {option} "..."'
             )
         if len(sheets) == 1 and name not in ("check", "new") and len(arguments.get("games", ())) <= 1:
+            from ludolab.sheets.log_columns import is_match_log
             from ludolab.sheets.roster import read_roster
 
-            read_roster(sheets[0])  # any questions come at once, and not after the engine's slow imports
+            if not (name == "metagame" and is_match_log(sheets[0])):
+                read_roster(sheets[0])  # any questions come at once, and not after the engine's slow imports
         command(**arguments)
 
     added = {}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ludolab.balancing import findings as wording
+from ludolab.balancing.base_evaluator import BaseEvaluator, Subject
 from ludolab.balancing.evaluator import Evaluator
 from ludolab.balancing.findings import changes_text, estimate_text
 from ludolab.balancing.goal import Estimates, Target
@@ -17,29 +18,29 @@ from ludolab.report.text import findings_text, paragraph, paragraphs
 _EFFECTS_ON_PAGE, _EFFECTS_IN_TEXT = 12, 5
 
 
-def balance_text(evaluator: Evaluator, result: BalanceResult, evaluations: int) -> str:
+def balance_text(evaluator: BaseEvaluator, result: BalanceResult, evaluations: int) -> str:
     game = evaluator.game
     alternatives = findings_text(
         Finding("good" if met == "yes" else "bad", f"{count}: {what}.", f"Worst: {worst}.")
         for count, met, worst, what in _alternative_table(game, result).rows
     )
     return paragraphs(
-        findings_text(sheet_findings(game)),
+        findings_text(sheet_findings(game)) if isinstance(game, Game) else "",
         paragraph(wording.verdict(game, result)),
         _change_table(game, result).text() if len(result.best.changes) > wording.MOST_LISTED else "",
         findings_text(wording.findings(evaluator, result)),
         _target_table(evaluator, result).text(),
         alternatives and f"The best balance for each number of changes (+ meets the goal):\n{alternatives}",
         _sensitivity_table(game, result, _EFFECTS_IN_TEXT).text() if result.sensitivities else "",
-        paragraph(wording.method(evaluator, evaluations)),
+        paragraph(evaluator.method(evaluations)),
     )
 
 
-def balance_page(evaluator: Evaluator, result: BalanceResult, evaluations: int, diff: str) -> str:
+def balance_page(evaluator: BaseEvaluator, result: BalanceResult, evaluations: int, diff: str) -> str:
     game, changes = evaluator.game, result.best.changes
-    targets = _target_table(evaluator, result, wording.method(evaluator, evaluations))
+    targets = _target_table(evaluator, result, evaluator.method(evaluations))
     sections = [
-        sheet_section(game),
+        sheet_section(game) if isinstance(game, Game) else None,
         page.section(
             "The fix" if changes else "Findings",
             _change_table(game, result).html() if changes else None,
@@ -55,16 +56,14 @@ def balance_page(evaluator: Evaluator, result: BalanceResult, evaluations: int, 
     return page.page(f"Balancing {game.name}", sections, verdict=wording.verdict(game, result))
 
 
-def _change_table(game: Game, result: BalanceResult) -> Table:
+def _change_table(game: Subject, result: BalanceResult) -> Table:
     return Table(["Constant", "Now", "Change to"], wording.change_rows(game, result.best.changes))
 
 
-def _target_table(evaluator: Evaluator, result: BalanceResult, caption: str = "") -> Table:
+def _target_table(evaluator: BaseEvaluator, result: BalanceResult, caption: str = "") -> Table:
     best, columns = result.best, _before_and_after(result)
     if best.second_opinion:
-        columns[f"{'After, with' if best.changes else 'With'} {evaluator.agents[1].name}"] = (
-            best.second_opinion
-        )
+        columns[f"{'After, with' if best.changes else 'With'} {evaluator.second_agent}"] = best.second_opinion
     rows = [
         [one.title, one.band, *(estimate_text(column[one.metric], one.spec) for column in columns.values())]
         for one in wording.shown_targets(result)
@@ -77,7 +76,7 @@ def _before_and_after(result: BalanceResult) -> dict[str, Estimates]:
     return {"Before": result.before.estimates, "After": after} if result.best.changes else {"Now": after}
 
 
-def _alternative_table(game: Game, result: BalanceResult) -> Table:
+def _alternative_table(game: Subject, result: BalanceResult) -> Table:
     rows = []
     for fix in result.alternatives:
         worst = wording.farthest(result.goal, fix.estimates)
@@ -88,7 +87,7 @@ def _alternative_table(game: Game, result: BalanceResult) -> Table:
     return Table(header, rows, "The best balance found for each number of changes.")
 
 
-def _sensitivity_table(game: Game, result: BalanceResult, count: int) -> Table:
+def _sensitivity_table(game: Subject, result: BalanceResult, count: int) -> Table:
     rows = [
         [
             changes_text(game, {one.name: one.value}),
@@ -109,7 +108,7 @@ def _share_chart(result: BalanceResult) -> str | None:
     return charts.bars("Shares", titles, series, spec=".1%", reference=reference) if shares else None
 
 
-def _sensitivity_chart(game: Game, result: BalanceResult) -> str | None:
+def _sensitivity_chart(game: Subject, result: BalanceResult) -> str | None:
     effects = result.sensitivities[:_EFFECTS_ON_PAGE]
     if not effects:
         return None

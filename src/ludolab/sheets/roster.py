@@ -14,6 +14,7 @@ from ludolab.sheets.columns import DAMAGE, TIERS, Columns, Use, parse_meaning
 from ludolab.sheets.damage_tables import ATTACKING, DEFENDING, MOST_TYPES, Chart
 from ludolab.sheets.formulas import inputs_of
 from ludolab.sheets.headings import meaning_of, words_of
+from ludolab.sheets.log_columns import refuse_match_log
 from ludolab.sheets.numbers import BLANKS
 from ludolab.sheets.options import Option, Sheet, names_in
 from ludolab.sheets.questions import SKIP_ROW, Answer, Question, SheetQuestions, answered, leave_out
@@ -28,6 +29,7 @@ _SUPPORT = "healer cleric priest priestess medic monk support worker peasant peo
 
 def read_roster(sheet: str | os.PathLike[str]) -> "Roster":
     """Raises `SheetQuestions` with all that is open, and the way to go on."""
+    refuse_match_log(sheet)
     read = functools.cache(read_book)
 
     def roster(sheet: Sheet) -> Roster:

@@ -110,7 +110,7 @@ def _too_large(path: Path) -> Exception:
     return file_error(path, f"this sheet is over the limit of {MOST_CELLS:,} cells", hint)
 
 
-def _separator(text: str) -> str:
+def separator_of(text: str) -> str:
     """The one that cuts the most lines into equally many cells. A title or a note would mislead a sniffer."""
     lines = [re.sub(r'"[^"]*"', "", line) for line in text[:200_000].splitlines()[:200]]
 
@@ -123,7 +123,7 @@ def _separator(text: str) -> str:
 
 def _read_text(path: Path) -> Book:
     text = read_text(path).content
-    book = Book(path, digest(path), {path.stem: (rows := {})}, separator := _separator(text))
+    book = Book(path, digest(path), {path.stem: (rows := {})}, separator := separator_of(text))
     filled = text.rstrip(f"\n {separator}")
     text = filled + text[len(filled) :].partition("\n")[0]
     if text.count("\n") > MOST_CELLS or text.count(separator) > 10 * MOST_CELLS:

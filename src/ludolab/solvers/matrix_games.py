@@ -1,5 +1,6 @@
 """Dominance and Nash mixtures in matrix games. Entry [i, j] is row i's share of wins against j."""
 
+import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -9,6 +10,7 @@ from ludolab.core.diagnostics import LudolabError
 from ludolab.solvers.arrays import Reals
 
 _EQUAL = 1e-9
+_PLAINLY = 1e-7  # above zero
 _MOST_LOSS = 5e-7  # of a mixture against any row
 
 
@@ -52,11 +54,29 @@ def nash_mixture(matrix: Reals) -> Reals:
 def _equilibria(lead: Reals) -> Iterator[Reals]:
     """Attempts, the best first. Near ties can defeat any one of them, so the caller checks each."""
     lead = np.where(abs(lead) < _EQUAL, 0, lead) / (abs(lead).max() or 1)
+    yield from _only_equilibrium(lead)
     identity, zeros = np.eye(len(lead)), np.zeros(len(lead))
     # Tucker (1956): there is an equilibrium in which each row is either used or strictly beaten.
     for inner in _maximised(np.vstack([lead.T, lead.T + identity]), np.concatenate([zeros, zeros + 1])):
         yield _greatest_entropy(lead, inner)
     yield from _maximised(lead.T, zeros + 1)
+
+
+def _only_equilibrium(lead: Reals) -> Iterator[Reals]:
+    """The equilibrium if there is plainly just one, as in a sampled matrix. This is far quicker than an LP.
+
+    An equilibrium is a solution of `lead @ x + slack = 0` and `sum(x) = 1` in which nothing is negative.
+    """
+    from scipy.optimize import nnls
+
+    count = len(lead)
+    equations = np.block([[lead, np.eye(count)], [np.ones(count), np.zeros(count)]])
+    with contextlib.suppress(RuntimeError):  # it gave up
+        solution, residual = nnls(equations, np.eye(count + 1)[-1], maxiter=20 * count)
+        used, beaten = solution.reshape(2, count) > _PLAINLY
+        is_strict = residual < _EQUAL and (used != beaten).all()
+        if is_strict and np.linalg.matrix_rank(lead[np.ix_(used, used)], _PLAINLY) == used.sum() - 1:
+            yield np.where(used, solution[:count], 0)
 
 
 def _maximised(rows: Reals, margins: Reals) -> Iterator[Reals]:
