@@ -93,7 +93,7 @@ WARNINGS = [
         "below 12",
     ),
     (
-        game(rules="wall goal > killSprite", endings="SpriteCounter stype=wall win=True"),
+        game(rules="avatar wall > stepBack", endings="SpriteCounter stype=wall win=True"),
         "SpriteCounter",
         "below",
     ),

@@ -3,12 +3,13 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ludolab.core.diagnostics import Diagnostic
 from ludolab.core.levels import level_files
 from ludolab.core.source import Source
-from ludolab.sgdl import tree
+from ludolab.sgdl import checker, tree
 from ludolab.sgdl.checker import analyses, settable
-from ludolab.sgdl.checker import check as check
 from ludolab.sgdl.constants import patched_text
+from ludolab.sgdl.dead_rules import dead_rule_warnings
 
 if TYPE_CHECKING:
     from ludolab.core.game import Game, Parameter
@@ -18,6 +19,10 @@ SUFFIX, NEEDS_LEVEL = ".sgdl", False
 
 def levels_beside(path: Path) -> dict[int, Path]:
     return level_files(path.parent, path.stem)
+
+
+def check(source: Source) -> tuple[Diagnostic, ...]:
+    return (*checker.check(source), *dead_rule_warnings(source))
 
 
 def dialect_of(source: Source) -> None:

@@ -10,7 +10,7 @@ from ludolab.vgdl.description import Description
 from ludolab.vgdl.foreign_syntax import without_foreign_syntax
 from ludolab.vgdl.levels import Level, check_level, read_level
 from ludolab.vgdl.misleading_lines import warn_of_misleading_lines
-from ludolab.vgdl.reachability import warn_of_unreachable_endings
+from ludolab.vgdl.reachability import warn_of_dead_rules, warn_of_unreachable_endings
 from ludolab.vgdl.reporter import WordReporter
 from ludolab.vgdl.resolve import resolve
 from ludolab.vgdl.ruleset import RuleSet
@@ -108,6 +108,7 @@ def _analyse(source: Source) -> Checked:
         warn_of_unreachable_endings(
             rules, [(level, report.file) for level, report in placed], description.header, reporter
         )
+        warn_of_dead_rules(rules, reporter)
     diagnostics = tuple(found for report in (reporter, *reports) for found in _in_file_order(report))
     if has_errors(diagnostics):
         raise InputError(diagnostics)

@@ -1,4 +1,4 @@
-"""Finds games that cannot end or cannot be won, without playing them.
+"""Finds games that cannot end or cannot be won, and rules that cannot fire, without playing them.
 
 It bounds how many sprites of each type there can ever be. Every rule whose sprites might meet is taken to
 fire, so the bounds are too wide if anything, and a warning is never a false alarm.
@@ -18,10 +18,11 @@ _FADING = {"Flicker", "OrientedFlicker", "Spreader"}
 
 
 class _Changes(NamedTuple):
-    """The types of which sprites may be created, and may be removed."""
+    """The types of which sprites may be created, and may be removed, and the effects that may fire."""
 
     made: set[int]
     lost: set[int]
+    fired: set[int]
 
 
 def warn_of_unreachable_endings(
@@ -57,9 +58,39 @@ def warn_of_unreachable_endings(
         reporter.warn(rules.endings[index].written.name, message.replace("{where}", where), hint)
 
 
+def dead_rules(rules: RuleSet) -> dict[int, str]:
+    """The effects that cannot fire on any level that the LevelMapping can describe, each with the reason."""
+    placeable = _placeable(rules)
+    changes = _changes(rules, placeable)
+    parties: dict[int, list[int]] = {}
+    for *types, effect in (*rules.collisions, *rules.edges, *rules.timers):
+        if effect not in changes.fired:
+            parties.setdefault(effect, []).extend(types)
+    possible, found = placeable | changes.made, {}
+    for effect, types in parties.items():
+        absent = [rules.types[n].name for n in types if possible.isdisjoint(rules.types[n].family)]
+        reason = f"there is never a '{absent[0]}'" if absent else "its sprites never move, so they never meet"
+        found[effect] = reason
+    return found
+
+
+def warn_of_dead_rules(rules: RuleSet, reporter: WordReporter) -> None:
+    explained = {found.span.line for found in reporter.diagnostics}
+    for number, reason in dead_rules(rules).items():
+        if (effect := rules.effects[number]).line not in explained:
+            message = f"this rule for '{effect.written.first}' can never fire: {reason}"
+            reporter.warn(
+                effect.written.first, message, "Check its sprites and the LevelMapping, or remove it."
+            )
+
+
+def _placeable(rules: RuleSet) -> frozenset[int]:
+    return frozenset(n for made in rules.symbols.values() for n in made)
+
+
 def _warn_on_any_level(rules: RuleSet, winning: list[Ending], reporter: WordReporter) -> None:
     """Warn if every way to win needs a sprite count to fall, and no rule can lower it on any level."""
-    lost = _changes(rules, frozenset(n for made in rules.symbols.values() for n in made)).lost
+    lost = _changes(rules, _placeable(rules)).lost
     for ending in winning:
         waits_to_fall = ending.entry.name == "SpriteCounter" or _holds_between(ending) == (0, 0)
         if not waits_to_fall or any(not lost.isdisjoint(rules.types[n].family) for n in ending.types):
@@ -165,7 +196,7 @@ def _changes(rules: RuleSet, present: frozenset[int]) -> _Changes:
     """Apply every rule that might fire, until that brings nothing new."""
     types = rules.types
     families = [frozenset(kind.family) for kind in types]
-    changes = _Changes(set(), set())
+    changes = _Changes(set(), set(), set())
     restless = {n for n, kind in enumerate(types) if not _keeps_to_its_cell(kind)}
     stacked = [set(made) for made in rules.symbols.values() if len(made) > 1]
     collisions, triggers = set(rules.collisions), {*rules.edges, *rules.timers}
@@ -190,6 +221,7 @@ def _changes(rules: RuleSet, present: frozenset[int]) -> _Changes:
                 firing.add((effect, firsts, seconds))
         for effect, firsts, seconds in firing - applied:
             if firsts:
+                changes.fired.add(effect)
                 _apply(rules.effects[effect], firsts, seconds, rules, changes, restless)
         applied |= firing
     return changes
