@@ -17,8 +17,9 @@ from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
 from ludolab.generation.candidates import Candidate, TrialResult, candidate_table
-from ludolab.generation.games.evolution import evolve
+from ludolab.generation.games.evolution import Evolved, evolve
 from ludolab.generation.games.objective import Criterion, Objective
+from ludolab.generation.games.parents import family
 from ludolab.generation.games.sampling import sample
 from ludolab.generation.games.search_space import SearchSpace
 from ludolab.generation.languages import search_space_for
@@ -27,6 +28,7 @@ from ludolab.report import gallery
 from ludolab.search.loop import Search
 
 DEFAULT_COUNT = {"mutate": 10, "random": 10, "evolve": 5}
+_TRIALS_VERSION = 2  # raised when trials change, so that a stored search does not mix the two kinds
 _TRIES_A_GAME = 300  # so high that only a game with no playable mutants reaches it
 
 
@@ -49,12 +51,19 @@ class NewGames(GameResults, generate_common.Playable):
             {
                 "name": one.name,
                 "origin": one.origin,
-                "fitness": one.verdict.fitness,
-                "figures": generate_common.figures_json(one),
+                "parent": one.parent,
+                "goal": one.goal or None,
+                **_result_json(one.verdict),
+                "gain": one.verdict.gain and one.verdict.gain.to_json(),
             }
             for one in self.games
         ]
-        return super().to_json() | {"method": self.method, "games": games}
+        parents = [{"name": name, **_result_json(result)} for name, result in self.parents.items()]
+        return super().to_json() | {"method": self.method, "games": games, "parents": parents}
+
+
+def _result_json(result: TrialResult) -> dict[str, Any]:
+    return {"fitness": result.fitness, "figures": generate_common.figures_json(result)}
 
 
 def generate_games(
@@ -89,7 +98,8 @@ def generate_games(
         folder: where to store the search as it goes, so that the same call resumes it.
 
     Raises:
-        NothingFound: if every candidate was rejected.
+        NothingFound: if every candidate was rejected. If some passed but none proved better than
+            its origin, the result has no games, and has the origin's figures.
     """
     sources = [generate_common.as_source(one) for one in _listed(origins)]
     axes = _listed(descriptors)
@@ -106,21 +116,25 @@ def generate_games(
 
     identity = {
         "job": f"{method} games",
+        "trials": _TRIALS_VERSION,
         "origins": space.origins,
         "agents": players,
         "goal": objective and [objective.fitness, *objective.descriptors],
         "options": (seed, budget, max_ticks),
     }
     with Search(identity, folder, evaluations, seconds, options.workers, options.progress) as search:
-        if objective:
-            found, history = evolve(objective, count, seed, search)
-        else:
-            found, history = sample(space, count, seed, search), []
+        made = (
+            evolve(objective, count, seed, search)
+            if objective
+            else Evolved(sample(space, count, seed, search), {}, [])
+        )
         candidates = candidate_table(search.history())
-    if not found:
+    if not made.games and not made.parents:
         raise generate_common.nothing_found("game", candidates, "Give the search a larger budget.")
-    games = tuple(_annotated(*pair, space, method, seed) for pair in found)
-    return NewGames(count, seed, candidates, search.recalled, games, method, tuple(history))
+    games = tuple(_annotated(*pair, space, method, seed) for pair in made.games)
+    return NewGames(
+        count, seed, candidates, search.recalled, games, method, tuple(made.history), made.parents
+    )
 
 
 def _listed(given: Any) -> list[Any]:
@@ -148,7 +162,7 @@ def _annotated(
 ) -> NewGame:
     """Add a comment to the game that says where it came from, and which lines changed."""
     source = candidate.source
-    parent = next((one for one in space.origins if source.name.rpartition("-")[0] == one.name), None)
+    parent = next((one for one in space.origins if family(source.name) == one.name), None)
     origin = {
         "mutate": f"A mutant of {parent and parent.name}",
         "random": "A random game",
@@ -162,4 +176,10 @@ def _annotated(
         notes += [f"{words[line[0]]}: {line[1:]}" for line in changes if line[0] in words and line[1:]]
     comment = "".join(f"# {' '.join(note.split())}\n" for note in notes)
     rules = Text(source.rules.file, comment + source.rules.content)
-    return NewGame(replace(source, rules=rules), verdict, origin)
+    return NewGame(
+        replace(source, rules=rules),
+        verdict,
+        origin,
+        parent.name if parent else None,
+        space.goal(source) if method == "evolve" else "",
+    )

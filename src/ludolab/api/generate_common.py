@@ -14,7 +14,7 @@ from ludolab.arena.replay import make_replay
 from ludolab.core.diagnostics import LudolabError
 from ludolab.core.game import Game
 from ludolab.core.source import Source
-from ludolab.generation.candidates import ERROR, rejections
+from ludolab.generation.candidates import ERROR, TrialResult, rejections
 from ludolab.generation.results import Content, SearchResults
 from ludolab.report.tables import TableFormat, table_file
 from ludolab.report.text import counted
@@ -75,8 +75,8 @@ def as_source(game: GameLike | Source) -> Source:
     return game if isinstance(game, Source) else read_source(game)
 
 
-def figures_json(content: Content) -> dict[str, Any]:
-    return {name: figure.to_json() for name, figure in content.verdict.figures.items()}
+def figures_json(result: TrialResult) -> dict[str, Any]:
+    return {name: figure.to_json() for name, figure in result.figures.items()}
 
 
 def nothing_found(what: str, candidates: pl.DataFrame, advice: str) -> NothingFound:

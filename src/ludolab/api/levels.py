@@ -24,7 +24,7 @@ from ludolab.generation.candidates import candidate_table, fingerprint
 from ludolab.generation.languages import level_generator_for
 from ludolab.generation.levels.generator import LevelGenerator
 from ludolab.generation.levels.search import LevelEvaluator, LevelSearch
-from ludolab.generation.levels.targets import Difficulty, Fairness, Target
+from ludolab.generation.levels.targets import Difficulty, Fairness, PuzzleDifficulty, Target
 from ludolab.generation.results import LevelResults, NewLevel
 from ludolab.languages import language
 from ludolab.report import gallery
@@ -50,7 +50,7 @@ class NewLevels(LevelResults, generate_common.Playable):
                 "replay": f"{name}.replay.json" if level.verdict.script else None,
                 "on_target": level.on_target,
                 "novelty": level.novelty,
-                "figures": generate_common.figures_json(level),
+                "figures": generate_common.figures_json(level.verdict),
             }
             for name, level in self.named.items()
         ]
@@ -112,7 +112,8 @@ def generate_levels(
     Args:
         count: by default 10, or 3 when aiming at fairness.
         size: columns and rows. By default, those of the game's own levels.
-        difficulty: from 0 to 1, the share of episodes that the agents should fail to win.
+        difficulty: from 0 to 1, the share of episodes that the agents should fail to win. A puzzle is
+            graded by the length of its solution instead, unless `agents` is given.
         fair: aim at an even share of wins for each seat. That is the default with several players.
         agents: whose play measures difficulty or fairness.
         episodes: for each of them, to confirm a level.
@@ -183,4 +184,6 @@ def _target(
     if fair or (fair is None and difficulty is None and generator.players > 1):
         usual = _USER_AGENT_EPISODES if agents else _FAIRNESS_EPISODES
         return Fairness(agents or (generator.default_agent,), episodes or usual)
+    if generator.is_puzzle and not agents:
+        return PuzzleDifficulty(difficulty)
     return Difficulty(difficulty, agents or Difficulty.agents, episodes)

@@ -40,6 +40,7 @@ class Depth:
     steps: Estimate
     is_trivial: bool
     habit: str  # the best one, in words, such as "hold down RIGHT"
+    habit_share: Estimate  # its win rate alone, or its share of wins against a player of the ladder
     links: tuple[tuple[str, Estimate], ...]  # from the habit up: each player, and its lead over the last
     evidence: str  # a sentence on how the habit did
     # The habit's best episode: one row of the arena's table, with actions.
@@ -80,6 +81,12 @@ def measure_depth(
     return _in_matches(Versus(game, options, work), ladder)
 
 
+def habit_win_rate(game: Game, options: RunOptions, work: int = WORK) -> Estimate:
+    """How often the best habit wins a game with one side. No fixed line is tried, since none is known."""
+    solo = Solo(game, options, work)
+    return solo.win_rate(_best_habit(solo, simple_habits(game), [RANDOM]))
+
+
 def arcade_ladder(budget: int) -> list[Agent]:
     """For games that the expert cannot learn. The last player takes the whole budget of the run."""
     return [agent(f"planner@{max(budget // part, 1)}") for part in (100, 16)] + [agent("planner")]
@@ -107,7 +114,7 @@ def _alone(solo: Solo, ladder: Sequence[Agent]) -> Depth:
         is_trivial = is_trivial and lead.low <= 0.5 and lead.value < _STEP
         evidence += f" By result and score, {best.name} does better in {lead:.0%}."
     between = [] if is_trivial else [one for one in lower if solo.lead(one, habit, "choice").low > 0.5]
-    return _depth(solo, [habit, *between, best], is_trivial, evidence, solo.episodes(habit))
+    return _depth(solo, [habit, *between, best], is_trivial, own, evidence, solo.episodes(habit))
 
 
 def _in_matches(versus: Versus, ladder: Sequence[Agent]) -> Depth:
@@ -138,13 +145,19 @@ def _in_matches(versus: Versus, ladder: Sequence[Agent]) -> Depth:
         and versus.lead(habit, RANDOM).low > _EVEN
     )
     judge = between[-1] if between else best
-    evidence = f"Its share of wins against {judge.name} is {versus.lead(judge, habit).scaled(-1, 1):.0%}."
+    share = versus.lead(judge, habit).scaled(-1, 1)
+    evidence = f"Its share of wins against {judge.name} is {share:.0%}."
     shown = versus.play(versus.series(habit, opponents[-1], _MOST_LINES, "example"), actions=True)
-    return _depth(versus, [habit, *between, best], is_trivial, evidence, shown)
+    return _depth(versus, [habit, *between, best], is_trivial, share, evidence, shown)
 
 
 def _depth(
-    contest: Solo | Versus, chain: Sequence[Agent], is_trivial: bool, evidence: str, episodes: pl.DataFrame
+    contest: Solo | Versus,
+    chain: Sequence[Agent],
+    is_trivial: bool,
+    share: Estimate,
+    evidence: str,
+    episodes: pl.DataFrame,
 ) -> Depth:
     links = tuple((upper.name, contest.lead(upper, lower)) for lower, upper in itertools.pairwise(chain))
     first, *rest = (steps_of(lead) for _, lead in links)
@@ -152,7 +165,7 @@ def _depth(
     if steps.high < 0 and not is_trivial:  # the players are too weak to tell what lies above the habit
         steps = replace(steps, high=math.inf)
     example = episodes[int(np.argmax(contest.own_shares(episodes)))]
-    return Depth(steps.clipped(0, math.inf), is_trivial, chain[0].name, links, evidence, example)
+    return Depth(steps.clipped(0, math.inf), is_trivial, chain[0].name, share, links, evidence, example)
 
 
 def _best_habit(contest: Contest, habits: list[Habit], opponents: Sequence[Agent]) -> Habit:

@@ -54,6 +54,7 @@ class TrialResult:
     script: ActionScript | None = None  # its best episode
     agents: Sequence[str] = ()  # the agents that played that episode
     successor: Source | None = None  # the polished game, if this trial polished it
+    gain: Estimate | None = None  # in fitness over its origin, from later trials; never stored
 
     @classmethod
     def of(cls, outcome: Outcome[Any]) -> "TrialResult":

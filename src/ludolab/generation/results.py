@@ -1,6 +1,7 @@
 """What the searches for games and levels found, as data. `report/` presents it, and `api/` saves it."""
 
 import itertools
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -32,6 +33,8 @@ class Content:
 @dataclass(frozen=True)
 class NewGame(Content):
     origin: str  # a sentence that says how it was made
+    parent: str | None = None  # the name of the game that it descends from
+    goal: str = ""  # of an evolved arcade game
 
     @property
     def name(self) -> str:
@@ -66,6 +69,7 @@ class GameResults(SearchResults):
     games: tuple[NewGame, ...]  # evolved games come fittest first
     method: Method
     history: tuple[ArchiveStats, ...]
+    parents: Mapping[str, TrialResult]  # the origins of evolved games, measured as those were
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from ludolab.arena.episodes import Series, play
 from ludolab.arena.tracing import recordings
 from ludolab.generation.candidates import ERROR, TrialResult, rejections
 from ludolab.generation.games.archive import ArchiveStats
-from ludolab.generation.results import Content, GameResults, LevelResults, SearchResults
+from ludolab.generation.results import Content, GameResults, LevelResults, NewGame, SearchResults
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding
 from ludolab.report.charts import lines
@@ -22,11 +22,15 @@ _MOST_GAME_ROWS, _MOST_LEVEL_ROWS = 20, 30  # in a summary
 _NOUNS = {"mutate": "playable mutant", "random": "playable random game", "evolve": "evolved game"}
 _PREVIEW_TICKS = 80
 _MOST_REASONS = 12
+_SUMMARY_FIGURES = ("skill", "depth", "balance", "strongest", "danger")
 _COUNTS = ("moves", "ticks", "mechanics", "length")
 
 
 def games_headline(made: GameResults) -> str:
-    words = f"{counted(len(made.games), _NOUNS[made.method])}, {_provenance(made)}"
+    if not made.games:
+        return f"No game proved better than its parent, {_provenance(made)} Give the search a larger budget."
+    better = ", each confirmed better than its parent" * all(one.verdict.gain for one in made.games)
+    words = f"{counted(len(made.games), _NOUNS[made.method])}{better}, {_provenance(made)}"
     if len(made.games) == made.wanted:
         return words
     words += f" That is fewer than the {made.wanted:,} wanted: give the search a larger budget."
@@ -54,17 +58,39 @@ def games_summary(made: GameResults) -> str:
     more = f"\nand {len(made.games) - len(shown):,} more" if len(made.games) > len(shown) else ""
     if made.method != "evolve":
         return f"{headline}\n\n" + "\n".join(game.name for game in shown) + more
-    names = list(shown[0].verdict.figures)[:3]
-    rows = [(one.name, f"{one.verdict.fitness:z.2f}", *map(one.verdict.figures.get, names)) for one in shown]
+    results, goals = _with_parents(made, shown), {one.name: one.goal for one in shown}
+    names = [name for name in _SUMMARY_FIGURES if name in next(iter(results.values())).figures]
+    columns: dict[str, list[object]] = {
+        "game": list(results),
+        "goal": [goals.get(name, "") for name in results],
+        "fitness": [f"{one.fitness:z.2f}" for one in results.values()],
+        "gain": [one.gain or "" for one in results.values()],
+        **{name: [one.figures[name] for one in results.values()] for name in names},
+    }
+    columns = {name: cells for name, cells in columns.items() if any(cells)}
+    listed = text_table(list(columns), list(zip(*columns.values(), strict=True)))
     note = f"All figures are from fresh seeds. Brackets hold 95% intervals. Seed {made.seed}."
-    return f"{headline}\n\n{text_table(('game', 'fitness', *names), rows)}{more}\n\n{note}"
+    return f"{headline}\n\n{listed}{more}\n\n{note}"
+
+
+def _with_parents(made: GameResults, shown: Sequence[NewGame]) -> dict[str, TrialResult]:
+    """The results of some games by name, after those of their parents."""
+    names = {one.parent for one in shown} or made.parents
+    parents = {f"{name} (parent)": result for name, result in made.parents.items() if name in names}
+    return parents | {one.name: one.verdict for one in shown}
 
 
 def levels_summary(made: LevelResults) -> str:
-    rows = [
-        (name, one.verdict.figures[made.figure], f"{one.novelty:.2f}") for name, one in made.named.items()
+    rows: list[list[object]] = [
+        [name, one.verdict.figures[made.figure], f"{one.novelty:.2f}"] for name, one in made.named.items()
     ]
-    listed = text_table(("level", made.figure.replace("_", " "), "novelty"), rows[:_MOST_LEVEL_ROWS])
+    headings = ["level", made.figure.replace("_", " "), "novelty"]
+    if "moves" in made.levels[0].verdict.figures:
+        headings.append("moves")
+        for row, level in zip(rows, made.levels, strict=True):
+            moves = level.verdict.figures["moves"]
+            row.append(f"{moves:.0f}" if moves.samples else f"{moves.value:.0f}")
+    listed = text_table(headings, rows[:_MOST_LEVEL_ROWS])
     note = f"Measured on fresh seeds. Brackets hold 95% intervals. Seed {made.seed}."
     return "\n\n".join((paragraph(levels_headline(made)), listed, made.levels[0].text.rstrip("\n"), note))
 
@@ -72,9 +98,17 @@ def levels_summary(made: LevelResults) -> str:
 def games_page(made: GameResults) -> str:
     shown = {one.name: one for one in made.games[:_MOST_GAMES]}
     sections = [
-        section("Confirmed on fresh seeds", _figures(shown, with_fitness=True)),
+        section(
+            "Confirmed on fresh seeds", _figures(_with_parents(made, list(shown.values())), with_fitness=True)
+        ),
         *(
-            section(name, side_by_side(_replay(one, "", one.origin), listing(one.source.rules.content)))
+            section(
+                name,
+                side_by_side(
+                    _replay(one, "", f"{one.origin} Its goal is to {one.goal}." if one.goal else one.origin),
+                    listing(one.source.rules.content),
+                ),
+            )
             for name, one in shown.items()
         ),
         section("The search", _history_charts(made.history)),
@@ -88,7 +122,10 @@ def levels_page(made: LevelResults) -> str:
     replays = (_replay(one, name, f"Novelty {one.novelty:.2f}.") for name, one in shown.items())
     sections = [
         section("Levels", side_by_side(*replays)),
-        section("Confirmed on fresh seeds", _figures(shown, with_fitness=False)),
+        section(
+            "Confirmed on fresh seeds",
+            _figures({name: one.verdict for name, one in shown.items()}, with_fitness=False),
+        ),
         _rejected(made),
         section("", folded("The rules", listing(made.source.rules.content))),
     ]
@@ -115,19 +152,21 @@ def _replay(content: Content, title: str, note: str) -> Markup:
     return replay_player(recordings(game, played)[0], title, f"The start of a random episode. {note}")
 
 
-def _figures(shown: Mapping[str, Content], with_fitness: bool) -> Markup | None:
-    def cells(result: TrialResult) -> dict[str, Estimate | float | None]:
-        figures = {name: one if one.samples else one.value for name, one in result.figures.items()}
-        return {"fitness": result.fitness, **figures} if with_fitness else dict(figures)
+def _figures(results: Mapping[str, TrialResult], with_fitness: bool) -> Markup | None:
+    def cells(result: TrialResult) -> dict[str, Estimate | float | str | None]:
+        own: dict[str, Estimate | float | str | None] = {"fitness": result.fitness} if with_fitness else {}
+        own |= {"gain": result.gain} if any(one.gain for one in results.values()) else {}
+        own |= {name: one if one.samples else one.value for name, one in result.figures.items()}
+        return {name: cell for name, cell in own.items() if name != "goal"}  # it is told in words
 
-    first = next(iter(shown.values())).verdict
+    first = next(iter(results.values()))
     if not first.figures:
         return None
     columns = [
         Column(name.replace("_", " ").capitalize(), ".0f" if name in _COUNTS else ".2f")
         for name in cells(first)
     ]
-    return table(["", *columns], [[name, *cells(one.verdict).values()] for name, one in shown.items()])
+    return table(["", *columns], [[name, *cells(one).values()] for name, one in results.items()])
 
 
 def _rejected(made: SearchResults) -> Section | None:

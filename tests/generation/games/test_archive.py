@@ -8,7 +8,7 @@ def evaluated(name, fitness, *place, rejected=None):
 
 
 def test_each_cell_keeps_its_fittest_and_a_tie_keeps_the_older():
-    archive = Archive(2)
+    archive = Archive(2, lambda game: "")
     archive.add(
         [
             evaluated("weak", 0.2, 0, 0),

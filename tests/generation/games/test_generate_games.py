@@ -1,7 +1,10 @@
 import json
 import pickle
 import time
+from dataclasses import replace
 from pathlib import Path
+from random import Random
+from types import SimpleNamespace
 
 import polars as pl
 import pytest
@@ -10,11 +13,16 @@ import ludolab
 from ludolab.agents import agent
 from ludolab.core.progress import Cancelled, Progress
 from ludolab.evaluation.run_options import RunOptions
-from ludolab.generation.candidates import Candidate, Rejected
+from ludolab.generation.candidates import Candidate, Rejected, TrialResult
+from ludolab.generation.games.arcade import Draft
 from ludolab.generation.games.arcade.playtest import EXPLODES, Playtest, find_fault
+from ludolab.generation.games.arcade.static_analysis import GOALS, farmable_rules
 from ludolab.generation.games.objective import Objective
+from ludolab.generation.games.parents import surely_better
 from ludolab.generation.languages import search_space_for
 from ludolab.generation.screening import build_limited
+from ludolab.measures.estimates import Estimate
+from ludolab.search.loop import Search
 
 QUICK = {"budget": 200, "max_ticks": 80, "workers": 1}
 ENDINGS = ["SpriteCounter stype=goal win=True", "SpriteCounter stype=avatar win=False"]
@@ -59,7 +67,7 @@ def test_an_edited_game_is_never_replaced(corridor, tmp_path):
 
 def test_evolution_follows_a_users_fitness_and_outlives_its_errors(corridor):
     def fitness(game, figures):
-        return len(game.rules) / (len(game.kinds) % 2) + figures["skill"] / 100
+        return len(game.rules) / (len(game.kinds) <= len(corridor.kinds)) + figures["skill"] / 100
 
     evolved = ludolab.generate(
         corridor, fitness=fitness, descriptors="walls", evaluations=100, count=2, **QUICK
@@ -124,7 +132,7 @@ def test_an_interrupted_evolution_resumes_to_the_same_games(corridor, tmp_path):
     with pytest.raises(Cancelled):
         ludolab.generate(corridor, folder=tmp_path, progress=progress, **options)
     resumed = ludolab.generate(corridor, folder=tmp_path, **options)
-    assert calls.count(calls[0]) == 1
+    assert resumed.recalled >= 4 and calls[5] != calls[0]
     whole = ludolab.generate(corridor, **options)
     assert resumed.texts == whole.texts and resumed.candidates.equals(whole.candidates)
 
@@ -142,12 +150,80 @@ def test_games_evolved_from_nothing_reward_skill_and_come_with_a_winning_replay(
     assert again.games[0].skill.value > 0.3
 
 
-def test_strategy_games_evolve():
-    evolved = ludolab.generate("game", "pig", method="evolve", evaluations=6, count=1, budget=32, workers=1)
+def test_strategy_games_evolve_and_are_shown_beside_their_parent():
+    options = {"evaluations": 3, "count": 1, "agents": "mcts", "budget": 32, "workers": 1}
+    evolved = ludolab.generate("game", "tic-tac-toe", fitness="branching", **options)
     [best] = evolved.games
     assert list(best.texts) == [f"{best.name}.sgdl"]
-    assert {"skill", "balance", "tension"} <= best.verdict.figures.keys()
+    assert {"skill", "balance", "tension", "depth"} <= best.verdict.figures.keys()
     assert any(mark in best.source.rules.content for mark in ("# was: ", "# now: "))
+    assert evolved.to_json()["parents"][0]["fitness"] == evolved.parents["tic-tac-toe"].fitness
+    nothing = replace(evolved, games=())
+    assert "No game proved better" in nothing.summary()
+    for shown in (evolved.summary(), evolved.html(), nothing.summary(), nothing.html()):
+        assert "tic-tac-toe (parent)" in shown
+
+
+def test_only_a_child_that_is_better_beyond_noise_and_no_less_balanced_is_kept(corridor):
+    truths = {
+        "tiny": (0.5, 0.4),
+        "tiny-better": (0.7, 0.4),
+        "tiny-lucky": (0.5, 0.4),
+        "tiny-skewed": (0.9, 0.3),
+    }
+
+    def evaluate(candidate, progress, thorough, screened):
+        fitness, balance = truths[candidate.name]
+        noise = Random(f"{candidate.name}{candidate.seed}").gauss(0, 0.03)
+        return TrialResult(None, fitness + noise, {"balance": Estimate.exactly(balance)})
+
+    parent, *sources = (replace(corridor.source, name=name) for name in truths)
+    space = SimpleNamespace(origins=[parent], guarded={"balance": 1})
+    children = [(Candidate(source, "", (), 0), TrialResult(None, 0.9)) for source in sources]
+    with Search({}) as search:
+        objective = SimpleNamespace(space=space, evaluate=evaluate)
+        [(child, result)] = surely_better(objective, children, {"tiny": TrialResult()}, 0, search)
+    assert child.name == "tiny-better" and result.gain.low < 0.2 < result.gain.high
+
+
+@pytest.mark.parametrize(
+    ("added", "kept"),
+    [
+        ("at turn end\n    if metres < 0\n        metres = 0\n", ""),
+        ("at turn end\n    if metres > 20\n        metres -= 1\n", "metres -= 1"),
+        ("action rest\n    if chance(0.5)\n        metres = max(metres, 0)\n", None),
+    ],
+)
+def test_polishing_removes_idle_lines_and_rejects_an_idle_action(write, added, kept):
+    rules = "player\n    metres = 0\naction run\n    metres += random(1..6)\nwin when metres >= 30\n"
+    space = search_space_for([ludolab.load(write("run.sgdl", rules)).source], (), 32, None)
+    child, [origin] = ludolab.load(write("child.sgdl", rules + added)).source, space.origins
+    if kept is None:
+        with pytest.raises(Rejected, match="dead rule"):
+            space.polish(child, origin, 0, Progress())
+    else:
+        polished = space.polish(child, origin, 0, Progress()).rules.content
+        assert kept in polished and ("at turn end" in polished) == bool(kept)
+
+
+@pytest.mark.parametrize(
+    ("rules", "farmable"),
+    [
+        (["coin avatar > killSprite scoreChange=1"], 0),
+        (["coin avatar > killSprite scoreChange=1", "avatar wall > spawn stype=coin"], 1),
+        (["avatar coin > stepBack scoreChange=1"], 1),
+        (["avatar coin > stepBack scoreChange=-1"], 0),
+        (["coin avatar > subtractHealthPoints scoreChange=2", "coin avatar > addHealthPoints"], 1),
+    ],
+)
+def test_points_can_be_farmed_unless_they_use_something_up(arcade, rules, farmable):
+    game = arcade("wwww\nwAcw\nwwww", sprites=["coin > Passive"], mapping=["c > coin"], rules=rules)
+    assert len(farmable_rules(Draft.of(game.source))) == farmable
+
+
+def test_first_generations_have_every_kind_of_goal():
+    space, rng = search_space_for([], (), 100, None), Random(0)
+    assert {space.goal(space.initial_game(None, rng)) for _ in range(30)} == set(GOALS)
 
 
 def test_an_objective_pickles_for_a_cluster(corridor):
@@ -197,7 +273,7 @@ MAZE = (
     ("level", "rule", "reason"),
     [
         (MAZE, "goal TIME > killSprite timer=30 nextExecution=1", "do-nothing wins"),
-        ("w" * 44 + "\nwA" + " " * 40 + "gw\n" + "w" * 44, "", "holding one key wins"),
+        ("w" * 44 + "\nwA" + " " * 40 + "gw\n" + "w" * 44, "", "a habit wins"),
         (
             "wwwwwwwwww\nwA ppppppw\nwp  pppppw\nwpp  ppppw\nwppp  pppw\nwpppp gppw\nwwwwwwwwww",
             "",

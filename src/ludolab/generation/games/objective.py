@@ -41,10 +41,15 @@ class Objective:
         axes = tuple(_resolved(one, space) for one in descriptors or space.descriptors)
         return cls(space, None if fitness is None else _resolved(fitness, space), axes)
 
-    def evaluate(self, candidate: Candidate, progress: Progress, thorough: bool = False) -> TrialResult:
+    def evaluate(
+        self, candidate: Candidate, progress: Progress, thorough: bool = False, screened: bool = True
+    ) -> TrialResult:
+        """Unless it is `screened`, a game is measured whatever its faults."""
         space, seed = self.space, candidate.seed
-        game = space.screen(candidate.source, seed, progress)
-        result = space.playtest(game, seed, progress, thorough=thorough, reject_trivial=not self.fitness)
+        game = space.screen(candidate.source, seed, progress) if screened else build(candidate.source)
+        result = space.playtest(
+            game, seed, progress, thorough=thorough, reject_trivial=screened and not self.fitness
+        )
         asked = [one for one in (self.fitness, *self.descriptors) if isinstance(one, str)]
         if missing := [name for name in asked if name not in result.figures]:
             player = quick_agent(game) if game.players > 1 else space.searchers[0]

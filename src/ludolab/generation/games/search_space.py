@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from random import Random
+from types import MappingProxyType
 
 from ludolab.core.files import Text
 from ludolab.core.game import Game
@@ -22,8 +23,11 @@ class SearchSpace(ABC):
 
     suffix: str  # of a rule file
     default_evaluations: int  # for evolution: about a minute on two cores
+    batch = 64  # the candidates of one generation
     descriptors: tuple[str, ...]  # the figures that index the archive by default
     figures: Mapping[str, float]  # what `playtest` measures, and the value that counts as a descriptor of 1
+    # The figures that must not fall (1) or rise (-1) from a parent to its child.
+    guarded: Mapping[str, int] = MappingProxyType({})
     allowed_faults: set[str]  # warnings and faults that an origin already has
     spare: int | None = None  # the most sprites that a game may add to its level, if there is a limit
 
@@ -60,7 +64,7 @@ class SearchSpace(ABC):
         """Measure the game's figures and its default fitness. May raise `Rejected`."""
 
     @abstractmethod
-    def polish(self, source: Source, seed: int, progress: Progress) -> Source:
+    def polish(self, source: Source, origin: Source | None, seed: int, progress: Progress) -> Source:
         """Remove the rules that never matter in play, so that the game is easier to read."""
 
     def screen(self, source: Source, seed: int, progress: Progress) -> Game:
@@ -75,6 +79,10 @@ class SearchSpace(ABC):
         """The features by which games are compared: the lines that differ from the nearest origin."""
         lines = _lines(source)
         return min((lines ^ theirs for theirs in self._origins_lines), key=len)
+
+    def goal(self, source: Source) -> str:
+        """The kind of goal that a game sets, if the space tells kinds apart."""
+        return ""
 
     def title(self, source: Source) -> str:
         """A name for a game that has no origin."""

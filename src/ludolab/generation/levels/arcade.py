@@ -4,9 +4,11 @@ from dataclasses import replace
 from random import Random
 
 from ludolab.agents import agent
+from ludolab.arena.building import build
 from ludolab.arena.episodes import MAX_TICKS, Series
 from ludolab.core.diagnostics import InputError
 from ludolab.core.game import Game, Result
+from ludolab.core.progress import Progress
 from ludolab.core.source import Source
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.generation.candidates import Rejected, TrialResult
@@ -15,9 +17,15 @@ from ludolab.generation.levels.arcade_style import Style
 from ludolab.generation.levels.arcade_symbols import LevelSymbols
 from ludolab.generation.levels.generator import NOT_WON, QUICK_SHARE, LevelGenerator
 from ludolab.generation.levels.grid import Codes, Grid, Shape, to_codes, to_grid, to_text
+from ludolab.generation.levels.puzzles import (
+    is_puzzle,
+    is_won_by_habit,
+    shortened,
+    solution_figures,
+    with_shortest_solution,
+)
 from ludolab.generation.playback import ActionScript, without_initial_wait
 from ludolab.generation.screening import build_checked
-from ludolab.measures.estimates import Estimate
 from ludolab.vgdl.checker import analyse
 
 PROVER = "planner"
@@ -52,6 +60,7 @@ class ArcadeLevelGenerator(LevelGenerator):
         self._allowed_warnings = {warning.message for warning in found.warnings}
         grids = own or [symbols.invent(shape, rng) for _ in range(_INVENTED)]
         self._style = Style(grids, symbols.solid, symbols.avatars, symbols.limits)
+        self.is_puzzle = bool(own) and is_puzzle(build(source))
         # Lanes and platforms work only as their designer arranged them, so such levels are mostly remixed.
         ordered = bool(own) and (self._style.has_lanes or symbols.has_gravity)
         weights = {"compose": 0.01 if ordered else 1, "remix": 1 if ordered else 0.3 * bool(own)}
@@ -88,13 +97,18 @@ class ArcadeLevelGenerator(LevelGenerator):
         if not wins:
             raise Rejected(NOT_WON)
         script = without_initial_wait(game, wins[0])
+        script = shortened(game, script) if self.is_puzzle else script
         crossing = min(game.model.columns + game.model.rows, game.tick_limit or MAX_TICKS)
         is_short = len(script.actions) < crossing / 3
         is_challenge = not is_short and (
             game.players > 1 or len(_wins(game, {"do-nothing": 1, "random": 3}, options)) < 2
         )
-        figures = {"ticks": Estimate.exactly(len(script.actions)), "moves": Estimate.exactly(script.moves)}
+        is_challenge = is_challenge and not (self.is_puzzle and is_won_by_habit(game, options))
+        figures = solution_figures(script)
         return TrialResult(figures=figures, script=script, agents=(PROVER,) * game.players), is_challenge
+
+    def improve(self, game: Game, proof: TrialResult, progress: Progress) -> TrialResult:
+        return with_shortest_solution(game, proof, progress) if self.is_puzzle else proof
 
 
 def _wins(game: Game, episodes: dict[str, int], options: RunOptions) -> list[ActionScript]:

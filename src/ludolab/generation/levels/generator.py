@@ -6,6 +6,7 @@ from random import Random
 
 from ludolab.core.game import Game
 from ludolab.core.player import Agent
+from ludolab.core.progress import Progress
 from ludolab.core.source import Source
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.generation.candidates import TrialResult
@@ -24,6 +25,7 @@ class LevelGenerator(ABC):
     source: Source  # the game
     examples: tuple[str, ...]  # the levels that it came with
     players: int
+    is_puzzle = False  # then `prove` gives a shortened solution, by which a level can be graded
     default_agent: Agent  # the agent that measures fairness by default
     methods: Mapping[str, float]  # the methods that `make` takes, and their weights
 
@@ -46,3 +48,7 @@ class LevelGenerator(ABC):
         """Find an episode that shows that the level works, and say if it is a challenge. May raise
         `Rejected`.
         """
+
+    def improve(self, game: Game, proof: TrialResult, progress: Progress) -> TrialResult:
+        """A better proof, at a cost that is worth it only for a level that is being confirmed."""
+        return proof

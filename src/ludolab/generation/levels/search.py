@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from ludolab.core.progress import Progress
@@ -38,14 +39,18 @@ class LevelEvaluator:
         proof, is_challenge = self.generator.prove(game, options, full_budget)
         miss, figures = 0.0 if is_challenge or self.target.allows_trivial else _NO_CHALLENGE, proof.figures
         if self.target.tolerance is not None:
-            figures = figures | self.target.measure(game, options, thorough=False)
+            figures = figures | self.target.measure(game, options, figures, thorough=False)
             miss += self.target.miss(figures)
         return replace(proof, fitness=-miss, figures=figures)
 
-    def confirm(self, candidate: Candidate, progress: Progress) -> TrialResult:
+    def confirm(
+        self, proofs: Mapping[str, TrialResult], candidate: Candidate, progress: Progress
+    ) -> TrialResult:
         options = RunOptions(candidate.seed, self.budget, self.max_ticks, progress=progress, attempts=1)
-        figures = self.target.measure(self.generator.build(candidate.source), options, thorough=True)
-        return TrialResult(None, -self.target.miss(figures), figures)
+        game = self.generator.build(candidate.source)
+        proof = self.generator.improve(game, proofs[candidate.name], progress)
+        figures = proof.figures | self.target.measure(game, options, proof.figures, thorough=True)
+        return replace(proof, fitness=-self.target.miss(figures), figures=figures)
 
 
 @dataclass
@@ -140,13 +145,16 @@ class LevelSearch:
         levels, by_name = self._levels, {level.candidate.name: level for level in waiting}
         fresh = [replace(one.candidate, seed=short_seed(one.candidate.seed, "confirm")) for one in waiting]
         needed = 0 if any(level.is_confirmed for level in levels.chosen + levels.spare) else 1
-        results = run_trials(self._search, "Confirming", self._evaluator.confirm, fresh, needed)
+        proofs = {name: level.result for name, level in by_name.items()}
+        confirm = functools.partial(self._evaluator.confirm, proofs)
+        results = run_trials(self._search, "Confirming", confirm, fresh, needed)
         for candidate, result in results:
             level = by_name[candidate.name]
             if result.rejected:
                 levels.spare.remove(level)
                 continue
             miss = -(result.fitness or 0.0) + _NO_CHALLENGE * (level.miss >= _NO_CHALLENGE)
-            level.result = replace(level.result, fitness=-miss, figures=level.result.figures | result.figures)
+            proof = result if result.script else level.result  # a released search stored it only once
+            level.result = replace(proof, fitness=-miss, figures=level.result.figures | result.figures)
             level.is_confirmed = True
         return bool(results)

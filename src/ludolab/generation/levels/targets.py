@@ -6,6 +6,7 @@ from ludolab.agents import agent
 from ludolab.arena.episodes import Series
 from ludolab.core.game import Game, Result
 from ludolab.core.player import Agent
+from ludolab.evaluation.depth import habit_win_rate
 from ludolab.evaluation.metrics import METRICS, UNDECIDED
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.evaluation.sample_sizes import SampleSize
@@ -15,6 +16,8 @@ from ludolab.measures.estimates import Estimate, proportion
 
 DEFAULT_AGENTS = ("random", "one-step-score", "mcts@40", "planner@40", "planner@160")
 _ROUGH_SHARE = 10  # the first measurement plays only this fraction of the episodes that confirm
+_HALF_WAY_MOVES = 20  # the length of a solution whose difficulty is a half
+_HABIT_WORK = 100_000
 Figures = dict[str, Estimate]
 
 
@@ -43,7 +46,7 @@ class Difficulty:
         """Whether a level that is won without trying can meet the target."""
         return self.wanted is not None and self.wanted < 0.2
 
-    def measure(self, game: Game, options: RunOptions, thorough: bool) -> Figures:
+    def measure(self, game: Game, options: RunOptions, proof: Figures, thorough: bool) -> Figures:
         few = 2 if self.wanted is None or not thorough else 8
         episodes = (self.episodes if thorough else None) or few
         series = [Series(game, (one,) * game.players, episodes, options.seed) for one in self.agents]
@@ -52,6 +55,23 @@ class Difficulty:
 
     def miss(self, figures: Figures) -> float:
         return 0.0 if self.wanted is None else round(abs(figures[self.figure].value - self.wanted), 6)
+
+
+@dataclass(frozen=True)
+class PuzzleDifficulty(Difficulty):
+    """Grades a puzzle by its solution, because agents with little search fail at easy and hard ones alike.
+
+    It grows towards 1 with the number of moves, and is less by the share of episodes that a habit wins.
+    """
+
+    def measure(self, game: Game, options: RunOptions, proof: Figures, thorough: bool) -> Figures:
+        won = habit_win_rate(game, options, _HABIT_WORK if thorough else 0)
+        moves = proof["moves"]
+        value, low, high = (
+            (1 - 0.5 ** (length / _HALF_WAY_MOVES)) * (1 - rate)
+            for length, rate in ((moves.value, won.value), (moves.low, won.high), (moves.high, won.low))
+        )
+        return {self.figure: Estimate(value, low, high, won.samples)}
 
 
 @dataclass(frozen=True)
@@ -66,7 +86,7 @@ class Fairness:
     allows_trivial = False
     aim = "a seat advantage of at most 3 points, with most games decided"
 
-    def measure(self, game: Game, options: RunOptions, thorough: bool) -> Figures:
+    def measure(self, game: Game, options: RunOptions, proof: Figures, thorough: bool) -> Figures:
         sample = SampleSize(self.episodes if thorough else -(-self.episodes // _ROUGH_SHARE))
         plays = [SelfPlay(game, player, sample, options) for player in self.agents]
         advantages = [METRICS[self.figure].estimate(played) for played in plays]

@@ -18,6 +18,7 @@ _NOUNS = {
     "spawner": "nest tower factory",
     "flicker": "spark flame blast",
     "movable": "crate ball barrel boulder",
+    "exit": "door hatch stairs",
     "terrain": "tree flag house crystal",
     "prey": "sheep butterfly fish frog",  # this and the following are roles, which depend on the rules
     "hazard": "spikes lava pit mine",
@@ -29,6 +30,8 @@ _NOUNS = {
 def category_of(entry: Entry) -> str:
     if entry.role == "portal" and "prob" in entry.fields:
         return "spawner"
+    if entry.name == "Door":
+        return "exit"
     return "flicker" if entry.role == "movable" and "limit" in entry.fields else entry.role
 
 

@@ -3,11 +3,10 @@
 Each operator returns a valid draft. If it finds nothing to change, it returns the same draft.
 """
 
+import math
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from random import Random
-
-import numpy as np
 
 from ludolab.generation.games.arcade import editing, random_lines
 from ludolab.generation.games.arcade.draft import (
@@ -19,6 +18,7 @@ from ludolab.generation.games.arcade.draft import (
     with_sprite,
 )
 from ludolab.generation.games.arcade.naming import can_be_fired, category_of, new_name
+from ludolab.generation.games.arcade.static_analysis import GOALS, is_a_win
 from ludolab.generation.games.arcade.weights import GRID, Lexicon, weighted
 from ludolab.generation.levels.grid import Grid, cells, draw_walls, scatter
 from ludolab.vgdl.description import Interaction, Setting, Sprite, Termination, walk
@@ -27,7 +27,8 @@ from ludolab.vgdl.vocabulary import CLASSES, EFFECTS, Trait
 Operator = Callable[[Draft, Random], Draft]
 
 _HOLDING = ("stepBack", "undoAll", "killSprite", "killBoth", "reverseDirection", "transformTo")
-_TIME_LIMITS = range(150, 401, 50)
+_ENEMIES = ("RandomNPC", "Chaser")
+_TIME_LIMITS, _AMOUNTS = range(150, 401, 50), range(3, 9)
 
 
 def add_rule(draft: Draft, rng: Random, lexicon: Lexicon = GRID) -> Draft:
@@ -123,6 +124,18 @@ def add_sprite(draft: Draft, rng: Random, lexicon: Lexicon = GRID) -> Draft:
     return with_wall_rules(draft, [name])
 
 
+def add_enemy(draft: Draft, rng: Random) -> Draft:
+    """Add a character whose touch is fatal. Its luck keeps one fixed line of keys from always winning."""
+    index = draft.index
+    if not index.avatars:
+        return draft
+    name, avatar = new_name("npc", index.names), index.group_of(index.avatars)
+    sprite = random_lines.draw_sprite(name, CLASSES[rng.choice(_ENEMIES)], index, rng)
+    rules = (*draft.rules.interactions, Interaction(avatar, (name,), "killSprite"))
+    draft = draft.with_rules(sprites=(*draft.rules.sprites, sprite), interactions=rules)
+    return with_death_ending(with_wall_rules(editing.placed(draft, name, rng.randint(3, 8), rng), [name]))
+
+
 def drop_sprite(draft: Draft, rng: Random) -> Draft:
     """Remove a sprite that no other sprite and no ending needs, with its rules."""
     by_sprites = (named_in(sprite.settings) for sprite in walk(draft.rules.sprites))
@@ -133,24 +146,69 @@ def drop_sprite(draft: Draft, rng: Random) -> Draft:
 
 def change_ending(draft: Draft, rng: Random) -> Draft:
     """Draw another way to win or to lose. The avatar's death always loses."""
-    index = draft.index
+    return with_ending(draft, rng, won=rng.random() < 0.7)
+
+
+def with_ending(draft: Draft, rng: Random, won: bool) -> Draft:
+    """Replace the ways to win, or those to lose, by one that is of any of the kinds of goal."""
+    index, kind = draft.index, rng.choice(GOALS)
     things = [
         name for name in index.things if name in draft.placed - {"wall", *editing.ground_sprites(draft)}
     ]
     if index.players > 1 or not things:
         return draft
-    won = rng.random() < 0.7
     counted = rng.sample(things, min(rng.choice((1, 1, 2)), len(things)))
     new = random_lines.counter_ending(counted, won)
-    if rng.random() < 0.15:
+    if kind == "survive":
         new = Termination("Timeout", as_settings({"limit": str(rng.choice(_TIME_LIMITS)), "win": str(won)}))
+    elif kind != "clear" and won and index.avatars:
+        draft, new = (
+            _with_locked_exit(draft, rng) if kind == "reach" else _with_product(draft, counted[0], rng)
+        )
     kept = [
         ending
         for ending in draft.rules.terminations
-        if (dict(ending.settings).get("win", "").lower() == "true") != won
-        or any(map(index.has_avatar, named_in(ending.settings)))
+        if is_a_win(ending) != won or any(map(index.has_avatar, named_in(ending.settings)))
     ]
     return with_death_ending(draft.with_rules(terminations=(*kept, new)))
+
+
+def _with_locked_exit(draft: Draft, rng: Random) -> tuple[Draft, Termination]:
+    """Add an exit that opens to an avatar who has gathered enough of a new resource, and its ending."""
+    index, amount = draft.index, rng.choice(_AMOUNTS)
+    avatar, key, door = (
+        index.group_of(index.avatars),
+        *(new_name(one, index.names) for one in ("resource", "exit")),
+    )
+    sprites = Sprite(key, "Resource", as_settings({"limit": str(amount)})), Sprite(door, "Door")
+    lock = as_settings({"resource": key, "limit": str(amount)})
+    rules = (
+        Interaction(key, (avatar,), "collectResource"),
+        Interaction(door, (avatar,), "killIfOtherHasMore", lock),
+    )
+    draft = draft.with_rules(
+        sprites=draft.rules.sprites + sprites, interactions=draft.rules.interactions + rules
+    )
+    draft = editing.placed(editing.placed(draft, key, amount + rng.randint(0, 2), rng), door, 1, rng)
+    return draft, random_lines.counter_ending([door], won=True)
+
+
+def _with_product(draft: Draft, material: str, rng: Random) -> tuple[Draft, Termination]:
+    """Let the player turn a sprite into a new one, and add the ending of having made enough of those."""
+    index, amount = draft.index, rng.choice(_AMOUNTS)
+    product, tool = (
+        new_name("terrain", index.names),
+        rng.choice([index.group_of(index.avatars), *index.weapons]),
+    )
+    rules = tuple(
+        rule for rule in draft.rules.interactions if {rule.first, *rule.seconds} != {material, tool}
+    )
+    making = Interaction(material, (tool,), "transformTo", as_settings({"stype": product}))
+    draft = draft.with_rules(
+        sprites=(*draft.rules.sprites, Sprite(product, "Immovable")), interactions=(*rules, making)
+    )
+    settings = as_settings({"stype": product, "limit": str(amount), "win": "True"})
+    return editing.placed(draft, material, amount, rng), Termination("SpriteCounterMore", settings)
 
 
 def change_numbers(draft: Draft, rng: Random) -> Draft:
@@ -165,7 +223,7 @@ def change_numbers(draft: Draft, rng: Random) -> Draft:
     def edit(grid: Grid, ground: str) -> None:
         count = int((grid == character).sum())
         grid[grid == character] = ground
-        scatter(grid, character, count if is_avatar else int(np.ceil(count * factor)), ground, rng)
+        scatter(grid, character, count if is_avatar else math.ceil(count * factor), ground, rng)
 
     return editing.with_levels(draft, edit)
 
@@ -225,6 +283,7 @@ OPERATORS: dict[Operator, float] = {
     change_class: 2.5,
     change_avatar: 1.5,
     add_sprite: 4,
+    add_enemy: 1,
     drop_sprite: 1,
     change_ending: 1.5,
     change_numbers: 2,

@@ -13,19 +13,26 @@ from ludolab.arena.tracing import recordings, trace
 from ludolab.core.faults import FaultError
 from ludolab.core.game import Ending, Game, Result
 from ludolab.core.player import Agent
+from ludolab.evaluation.depth import WORK, Depth, arcade_ladder, measure_depth
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.evaluation.skill import Profile, challenge
 from ludolab.generation.candidates import EXPLODES, Rejected, TrialResult
-from ludolab.generation.games.arcade.ablation import decisive_rules
+from ludolab.generation.games.arcade.ablation import decisive_rules, unfired_lines
 from ludolab.generation.games.arcade.draft import Draft
-from ludolab.generation.games.arcade.static_analysis import indirection, is_boundary_rule, mechanic
+from ludolab.generation.games.arcade.static_analysis import (
+    GOALS,
+    goal,
+    indirection,
+    is_boundary_rule,
+    mechanic,
+)
 from ludolab.generation.playback import ActionScript, play_back, without_initial_wait
 from ludolab.measures.estimates import Estimate, mean, proportion
 from ludolab.measures.profile import BASELINES, skill_edges, with_normalised_scores
 
 FIGURES = {  # each figure, and the value that counts as a descriptor of 1
     "skill": 1,
-    "depth": 1,
+    "depth": 4,
     "danger": 1,
     "moves": 300,
     "mechanics": 8,
@@ -33,6 +40,7 @@ FIGURES = {  # each figure, and the value that counts as a descriptor of 1
     "indirection": 1,
     "motion": 1,
     "walls": 0.4,
+    "goal": 1,
 }
 GREEDY = "one-step-score"
 
@@ -41,6 +49,9 @@ _MOST_FIRINGS = 200  # rule firings in a tick; a pile of colliding sprites would
 _FEWEST_MOVES, _AMPLE_MOVES, _AMPLE_MECHANICS = 15, 60, 5
 _MOST_LINES = 16  # of sprites and rules; without a limit, evolution keeps adding collectables
 _MOST_SCORING_TICKS = 0.4  # as a share of a won episode
+_REPLAYS = 30  # of a winning line, with other luck
+_ROUGH_WORK = 10_000  # for depth
+_AMPLE_DEPTH = 2
 _ABLATED = 3  # episodes of each agent, which are played again without each rule
 _WON = pl.col("result") == Result.WIN.value
 _DIED = (pl.col("result") == Result.LOSS.value) & (pl.col("ending") == Ending.FINISHED.value)
@@ -84,6 +95,8 @@ class Playtest:
     searcher_ticks: int | None  # an earlier tick limit for the searchers' episodes
     episodes: int  # for each searcher; the cheap agents play twice as many
     reject_trivial: bool
+    is_new: bool = False  # it has no origin, so all its lines are ours to judge
+    thorough: bool = False
 
     def result(self) -> TrialResult:
         game, cheap = self.game, self._cheap_trials()
@@ -96,15 +109,24 @@ class Playtest:
         wins = scripts[: own.filter(_WON).height]
         if self.reject_trivial and wins:
             self._refuse_exploits(wins)
+        elif self.reject_trivial and self.is_new:
+            raise Rejected("no contest: no searcher wins")
 
+        depth = self._depth(leader, played)
         others = ActionScript.all_of(
             cheap.filter(pl.col("agent") != "do-nothing", pl.col("episode") < _ABLATED)
         )
+        if (
+            self.reject_trivial
+            and self.is_new
+            and self.thorough
+            and unfired_lines(game, ActionScript.all_of(played))
+        ):
+            raise Rejected("dead rule: a line never fired")
         structure = _structure_figures(game, [*scripts[:_ABLATED], *others])
-        depth = (edges[leader] - edges[GREEDY]).clipped(-1, 1) if edges[GREEDY].value > 0 else edges[leader]
         figures = {
             "skill": profile.skill or edges[leader],
-            "depth": depth,
+            "depth": depth.steps,
             "danger": proportion(cheap.filter(agent=GREEDY).select(_DIED).to_series()),
             "moves": mean([script.moves for script in wins or scripts]).clipped(0, np.inf),
             **{name: Estimate.exactly(value) for name, value in structure.items()},
@@ -123,19 +145,26 @@ class Playtest:
                 raise Rejected(f"no contest: {name} wins")
         if self.reject_trivial and np.median(played[0]["ticks"]) <= _SHORTEST:
             raise Rejected("exploit: deadly before anyone could react")
-        if self.reject_trivial and game.players == 1:
-            ticks = int(played[0]["ticks"].to_numpy().max())
-            for action in game.start().legal_actions()[:-1]:
-                if (
-                    Result.WIN
-                    in play_back(game, ActionScript(0, self.options.seed, (), (action,) * ticks)).results
-                ):
-                    raise Rejected("no contest: holding one key wins")
         return pl.concat(played)
+
+    def _depth(self, leader: str, played: pl.DataFrame) -> Depth:
+        best = next(one for one in self.searchers if one.name == leader)
+        ladder = [*(arcade_ladder(self.options.budget)[:-1] if self.thorough else ()), best]
+        known = {name: played.filter(agent=name) for name in (leader, "random")}
+        work = WORK if self.thorough else _ROUGH_WORK
+        depth = measure_depth(self.game, ladder, self._searcher_options, work, known)
+        may_win_half = self.game.players == 1 and depth.habit_share.high >= 0.5
+        if self.reject_trivial and (depth.is_trivial or may_win_half):
+            raise Rejected("no contest: a habit wins")
+        return depth
+
+    @property
+    def _searcher_options(self) -> RunOptions:
+        return replace(self.options, max_ticks=self.searcher_ticks or self.options.max_ticks)
 
     def _searcher_trials(self) -> pl.DataFrame:
         """Most games are rejected here, so the other episodes are played only if the first is promising."""
-        options = replace(self.options, max_ticks=self.searcher_ticks or self.options.max_ticks)
+        options = self._searcher_options
         first = trials(self.game, self.searchers, 1, options)
         if self.reject_trivial and self.searcher_ticks and not first.filter(_WON).height:
             raise Rejected("no contest: no searcher wins")
@@ -147,6 +176,11 @@ class Playtest:
         rising = [np.diff(trace(script.on(self.game)).scores, axis=0).max(axis=1) > 0 for script in wins]
         if np.concatenate(rising).mean() > _MOST_SCORING_TICKS:
             raise Rejected("exploit: a score pump")
+        if self.is_new:  # a new game is no puzzle: it must ask the player to look
+            replays = [[win._replace(seed=win.seed + n) for n in range(1, _REPLAYS + 1)] for win in wins]
+            won = [[Result.WIN in play_back(self.game, one).results for one in line] for line in replays]
+            if max(proportion(line).high for line in won) >= 0.5:
+                raise Rejected("no contest: one fixed line wins")
 
 
 def fitness(figures: dict[str, Estimate]) -> float:
@@ -158,7 +192,11 @@ def fitness(figures: dict[str, Estimate]) -> float:
         value["mechanics"] / _AMPLE_MECHANICS,
         value["economy"],
     )
-    return (value["skill"] + value["depth"]) / 2 * math.prod(0.7 + 0.3 * min(merit, 1) for merit in merits)
+    return (
+        (value["skill"] + min(value["depth"] / _AMPLE_DEPTH, 1))
+        / 2
+        * math.prod(0.7 + 0.3 * min(merit, 1) for merit in merits)
+    )
 
 
 def _structure_figures(game: Game, scripts: list[ActionScript]) -> dict[str, float]:
@@ -176,4 +214,5 @@ def _structure_figures(game: Game, scripts: list[ActionScript]) -> dict[str, flo
         "indirection": indirection(draft, decisive),
         "motion": sum(map(index.moves, things)) / max(len(things), 1),
         "walls": sum("wall" in draft.symbols.get(key, ()) for key in inside) / max(len(inside), 1),
+        "goal": GOALS.index(goal(draft)) / (len(GOALS) - 1),
     }

@@ -13,7 +13,7 @@ from ludolab.core.source import Source
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.generation.candidates import EXPLODES, Rejected, TrialResult
 from ludolab.generation.games.arcade import naming, operators, playtest, static_analysis
-from ludolab.generation.games.arcade.ablation import without_idle_rules
+from ludolab.generation.games.arcade.ablation import Line, unfired_lines, without_idle_rules
 from ludolab.generation.games.arcade.draft import Draft
 from ludolab.generation.games.arcade.editing import placed
 from ludolab.generation.games.arcade.random_games import MOST_LINES, mutate, random_game
@@ -37,7 +37,7 @@ _parsed = functools.lru_cache(512)(parse)
 class ArcadeSpace(SearchSpace):
     suffix = "txt"
     default_evaluations = 3000
-    descriptors = ("indirection", "mechanics", "motion", "walls")
+    descriptors = ("indirection", "mechanics", "motion", "goal")
     figures = playtest.FIGURES
     spare: int
 
@@ -61,9 +61,13 @@ class ArcadeSpace(SearchSpace):
         # The sprites and rules that a designer wrote are never pruned.
         self._original_sprites = {name for draft in drafts for name in draft.index.names}
         self._original_rules = {rule for draft in drafts for rule in draft.rules.interactions}
+        self._original_endings = {one for draft in drafts for one in draft.rules.terminations}
+        self._farmable = {rule for draft in drafts for rule in static_analysis.farmable_rules(draft)}
 
     def sample(self, origin: Source | None, rng: Random) -> Source:
-        return (mutate(_draft_of(origin), rng) if origin else random_game(rng)).source()
+        return (
+            mutate(_draft_of(origin), rng) if origin else static_analysis.without_dead_rules(random_game(rng))
+        ).source()
 
     def initial_game(self, origin: Source | None, rng: Random) -> Source:
         if origin:
@@ -71,7 +75,8 @@ class ArcadeSpace(SearchSpace):
         draft = random_game(rng, GRID, _INITIAL_LINES)
         if not all(naming.can_be_fired(draft.index.entries[name]) for name in draft.index.weapons):
             draft = operators.change_avatar(draft, rng)
-        draft = operators.with_death_ending(operators.with_wall_rules(draft))
+        draft = operators.with_ending(operators.with_wall_rules(draft), rng, won=True)
+        draft = operators.add_enemy(draft, rng) if rng.random() < 0.5 else operators.with_death_ending(draft)
         return self._repaired(draft, rng).source()
 
     def vary(self, parent: Source, rng: Random) -> tuple[Source, str]:
@@ -90,10 +95,10 @@ class ArcadeSpace(SearchSpace):
         """Tidy the draft. With no origin, also place every sprite and keep the avatar inside the walls."""
         draft = self._tidy(draft)
         if self.origins:
-            return draft
+            return static_analysis.without_dead_rules(draft, self._original_rules)
         for name in static_analysis.unplaced_sprites(draft):
             draft = placed(draft, name, rng.randint(1, 3), rng)
-        return operators.with_wall_rules(draft, draft.index.avatars)
+        return static_analysis.without_dead_rules(operators.with_wall_rules(draft, draft.index.avatars))
 
     def _tidy(self, draft: Draft) -> Draft:
         scored = draft if self.origins else static_analysis.with_sensible_scores(draft)
@@ -107,20 +112,35 @@ class ArcadeSpace(SearchSpace):
     ) -> TrialResult:
         if game.step_cost > _MAX_STEP_COST and game.step_cost > _MAX_COST_RATIO * self._origins_step_cost:
             raise Rejected("too slow to search")
+        if reject_trivial and static_analysis.farmable_rules(Draft.of(game.source)) - self._farmable:
+            raise Rejected("exploit: points can be farmed")
         options = self.options(seed, progress, thorough)
         episodes = _THOROUGH_EPISODES if thorough else _ROUGH_EPISODES
         ticks = None if thorough or self.origins or self.max_ticks else game.tick_limit or _ROUGH_TICKS
-        return playtest.Playtest(game, self.searchers, options, ticks, episodes, reject_trivial).result()
+        return playtest.Playtest(
+            game, self.searchers, options, ticks, episodes, reject_trivial, not self.origins, thorough
+        ).result()
 
-    def polish(self, source: Source, seed: int, progress: Progress) -> Source:
+    def polish(self, source: Source, origin: Source | None, seed: int, progress: Progress) -> Source:
+        """A designer's line may be for a rare case, so it goes only if it has stopped firing."""
         game, options = build_limited(source, self.spare), self.options(seed, progress)
+        scripts = self._scripts(game, options)
+        spared: set[Line] = {*self._original_rules, *self._original_endings}
+        if origin and (unfired := unfired_lines(game, scripts) & spared):
+            parent = build_limited(origin, self.spare)
+            spared -= unfired - unfired_lines(parent, self._scripts(parent, options))
+        draft = self._tidy(without_idle_rules(game, scripts, spared))
+        return (draft if self.origins else naming.with_descriptive_names(draft)).source()
+
+    def _scripts(self, game: Game, options: RunOptions) -> list[ActionScript]:
         tables = (
             playtest.trials(game, self.searchers, 2 * _ROUGH_EPISODES, options),
             playtest.trials(game, [agent("random"), agent(playtest.GREEDY)], 20, options),
         )
-        scripts = [script for table in tables for script in ActionScript.all_of(table)]
-        draft = self._tidy(without_idle_rules(game, scripts, self._original_rules))
-        return (draft if self.origins else naming.with_descriptive_names(draft)).source()
+        return [script for table in tables for script in ActionScript.all_of(table)]
+
+    def goal(self, source: Source) -> str:
+        return static_analysis.goal(_draft_of(source))
 
     def mechanics(self, source: Source) -> set[str]:
         """A game with no origin is compared by its kinds of rules and its sprite classes, not by names."""

@@ -14,7 +14,7 @@ from ludolab.core.files import Text
 from ludolab.core.lazy import lazy
 from ludolab.core.source import Source
 from ludolab.sgdl import constants, printer, tree
-from ludolab.sgdl.checker import check
+from ludolab.sgdl.language import check
 from ludolab.sgdl.parser import parse
 from ludolab.sgdl.semantics.analysis import Analysis, analyse
 from ludolab.sgdl.traversal import children, rewrite, walk
@@ -82,12 +82,13 @@ def _rule_nodes(node: tree.Node) -> Iterator[tree.Node]:
 
 
 def tune(game: CheckedGame, rng: Random) -> tree.Rules:
-    """Move a constant within its declared range."""
+    """Move a constant within its declared range, more often by a little than by much."""
     ontology = game.analysis.ontology
     constant = rng.choice([one for one in ontology.constants.values() if len(one.choices) > 1])
-    return parse(
-        Text("", constants.patched_text(game.text, ontology, {constant.name: rng.choice(constant.choices)}))
-    )
+    others = [one for one in constant.choices if one != constant.literal.value]
+    others.sort(key=lambda one: abs(one - constant.literal.value))
+    value = others[int(len(others) * rng.random() ** 2)]
+    return parse(Text("", constants.patched_text(game.text, ontology, {constant.name: value})))
 
 
 def nudge_number(game: CheckedGame, rng: Random) -> tree.Rules:
