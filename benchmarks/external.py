@@ -20,7 +20,7 @@ import polars as pl
 import ludolab
 from ludolab.report.text import text_table
 
-SEEDS = range(5)
+SEEDS = range(9)
 SIDES = (3, 5)
 STATS = {"damage": 2.0, "health": 1.5, "cost": -2.5}  # a side's strength is the sum of these times their logs
 TOLERANCE = 0.05

@@ -7,6 +7,7 @@ fewer alternatives than the usual search, which measures whole batches to keep i
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -17,16 +18,29 @@ from ludolab.balancing.proposer import CONFIRMING_EFFORT, Proposer
 from ludolab.balancing.search import MOST_MEASURED, BalanceSearch
 from ludolab.balancing.sensitivity import Measured
 
+_PROBE_SIZE = 0.5  # the log of the ratio of the values
 _EFFORT = 2  # of each measurement of a candidate
 _PATIENCE = 24  # measurements in a row after which no candidate is expected to meet the goal
+_BEYOND_DOUBT = 3  # standard errors
 _FURTHER_EFFORTS = (2 * CONFIRMING_EFFORT, 4 * CONFIRMING_EFFORT)
 
 
 class FrugalSearch(BalanceSearch):
+    def _starting_effort(self) -> int:
+        """A large fault shows in few matches."""
+        for effort in (_EFFORT, 2 * _EFFORT):
+            [estimates] = self._measure("Measuring the game", [self._trial({}, "search", effort)])
+            if self._worst_miss(estimates) > _BEYOND_DOUBT:
+                return effort
+        return CONFIRMING_EFFORT
+
     def _choose_probes(
         self, params: Sequence[Tunable], start: Estimates, evaluations: int
     ) -> tuple[list[Tunable], list[list[Changes]]]:
-        """A batch for the parameters of each side, with the side that is farthest from its target first."""
+        """A batch for the parameters of each side, with the side that is farthest from its target first.
+
+        Each is first moved down only, since that shows what moving it up is likely to do.
+        """
         gaps = self._goal.gaps(self._goal.values(start)).tolist()
 
         def blame(param: Tunable) -> tuple[float, int]:
@@ -35,9 +49,10 @@ class FrugalSearch(BalanceSearch):
             return max(own, default=-1), -len(param.owners)
 
         kept = sorted(params, key=blame, reverse=True)[: max(evaluations // 4, 1)]
-        batches: dict[tuple[str, ...], list[Changes]] = {}
-        for param in kept:
-            batches.setdefault(param.owners, []).extend({param.name: value} for value in param.probes([0.5]))
+        batches: dict[tuple[int, tuple[str, ...]], list[Changes]] = {}
+        for turn, param in product((0, 1), kept):
+            for value in param.probes([_PROBE_SIZE])[turn : turn + 1]:
+                batches.setdefault((turn, param.owners), []).append({param.name: value})
         return [param for param in params if param in kept], list(batches.values())
 
     def _find(
@@ -45,7 +60,7 @@ class FrugalSearch(BalanceSearch):
     ) -> tuple[Changes, list[Measured]]:
         """More parameters are probed only while no single change seems able to meet the goal."""
         waiting, measured, efforts, idle = list(probes), list[Measured](), Counter[str](), 0
-        trials = [self._trial(changes, "search") for changes in waiting.pop(0)]  # the next batch
+        trials = self._probing(waiting.pop(0))  # the next batch
         for step, size in enumerate(self._search.batches("Searching", trials.__len__)):
             measured += self._try(proposer, "search", trials[:size])
             guess, expected = proposer.best_guess(single=bool(waiting))
@@ -54,7 +69,7 @@ class FrugalSearch(BalanceSearch):
                 expected, proposer.errors / (1 + effort) ** 0.5
             )
             if waiting and (spend_all or not guess or not (is_hopeful or may_do)):
-                trials[:] = [self._trial(changes, "search") for changes in waiting.pop(0)]
+                trials[:] = self._probing(waiting.pop(0))
                 continue
             idle = 0 if is_hopeful else idle + 1
             if effort >= CONFIRMING_EFFORT or not guess:
@@ -67,13 +82,19 @@ class FrugalSearch(BalanceSearch):
             trials[:] = [self._trial(guess, f"search {step}", _EFFORT)]
         return self._race(proposer), measured
 
+    def _probing(self, probes: Sequence[Changes]) -> list[Trial]:
+        """Each has its own seeds. The surrogate would take any luck that they shared for a real effect."""
+        return [self._trial(changes, f"probe {changes}") for changes in probes]
+
     def _made_sure(self, trial: Trial, estimates: Estimates) -> Estimates:
         """Add matches while a metric is so near the edge of its band that luck may decide the verdict."""
-        goal = self._goal
         for effort in _FURTHER_EFFORTS:
-            gaps = goal.gaps(goal.values(estimates)) * goal.tolerances
-            margins = gaps / goal.errors(estimates).clip(1e-9)  # in standard errors
-            if not -1 < margins.max() < 2:
+            if not -1 < self._worst_miss(estimates) < _BEYOND_DOUBT:
                 break
             [estimates] = self._measure("Confirming", [replace(trial, effort=effort)])
         return estimates
+
+    def _worst_miss(self, estimates: Estimates) -> float:
+        """How many standard errors outside its band the worst metric lies, or below 0 if all are inside."""
+        goal = self._goal
+        return float((goal.gaps(goal.values(estimates)) * goal.tolerances / goal.errors(estimates)).max())

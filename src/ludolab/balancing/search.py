@@ -59,8 +59,9 @@ class BalanceSearch:
         self, params: Sequence[Tunable], most_changes: int | None, evaluations: int, spend_all: bool
     ) -> BalanceResult:
         """With `spend_all`, it spends the whole budget even when the answer has settled."""
-        start, needed_units = self._measure_start()
-        goal, errors = self._goal, self._goal.errors(start) * CONFIRMING_EFFORT**0.5
+        effort = self._starting_effort()
+        start, needed_units = self._measure_start(effort)
+        goal, errors = self._goal, self._goal.errors(start) * effort**0.5
         if not goal.clearly_missed(goal.values(start), goal.errors(start)):
             return replace(self._confirmed({}, [], start), needed_units=needed_units)
         free = [param for param in params if all(name not in param.parts for name, _ in needed_units)]
@@ -70,7 +71,7 @@ class BalanceSearch:
         proposer = Proposer(
             params, goal, most_changes or max(2 * missed - USUAL_CHANGES, USUAL_CHANGES), errors
         )
-        proposer.tell({}, start, CONFIRMING_EFFORT)
+        proposer.tell({}, start, effort)
 
         best, measured = self._find(proposer, probes, spend_all)
         others = [leaders[0] for leaders in proposer.leaders()[1:] if leaders]
@@ -79,6 +80,10 @@ class BalanceSearch:
         return replace(
             result, sensitivities=strongest, needed_units=needed_units, failures=tuple(self._failures)
         )
+
+    def _starting_effort(self) -> int:
+        """With how much effort to measure the unchanged game."""
+        return CONFIRMING_EFFORT
 
     def _choose_probes(
         self, params: Sequence[Tunable], start: Estimates, evaluations: int
@@ -124,12 +129,12 @@ class BalanceSearch:
     def _trial(self, changes: Changes, stage: str, effort: int = 1) -> Trial:
         return Trial(changes, child_seed(self._seed, "balance", stage), effort)
 
-    def _measure_start(self) -> tuple[Estimates, tuple[tuple[str, Estimate], ...]]:
+    def _measure_start(self, effort: int) -> tuple[Estimates, tuple[tuple[str, Estimate], ...]]:
         """Measure the unchanged game, and find the units that are needed rather than too strong.
 
         For a needed unit, going without it loses more than favouring it gains.
         """
-        trial = self._trial({}, "search", CONFIRMING_EFFORT)
+        trial = self._trial({}, "search", effort)
         priced = [target for target in self._goal.targets if target.metric.startswith("worth.")]
         trials = [trial, replace(trial, excluding=True)] if priced else [trial]
         start, *rest = self._measure("Measuring the game", trials)

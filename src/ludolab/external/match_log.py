@@ -201,6 +201,7 @@ def _parsed(file: str, cells: pl.DataFrame, headings: Mapping[str, str]) -> Matc
     bad_rows = int(is_bad.sum())
     if 2 * bad_rows > len(cells):
         hint = "If a column holds 1 where side_a won and 0 where it lost, give it the role a_won."
+        hint *= cells["share"].null_count() == bad_rows and not cells[outcome].is_null().all()
         summary = f"{bad_rows:,} of the {len(cells):,} rows cannot be read"
         raise InputError([*located[:3], Diagnostic("error", summary, file, hint=hint)])
 
@@ -297,7 +298,7 @@ def _tidied(word: str) -> str:
 
 
 def _folded(word: str) -> str:
-    return _tidied(word).casefold()
+    return unicodedata.normalize("NFKC", _tidied(word)).casefold()
 
 
 def _meaning_key(word: str) -> str:
