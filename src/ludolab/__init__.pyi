@@ -3,6 +3,7 @@ from .api.boards import generate_board as generate_board
 from .api.checking import check as check
 from .api.compare import compare as compare
 from .api.evaluation import evaluate as evaluate
+from .api.exploitability import exploitability as exploitability
 from .api.games import generate_games as generate_games
 from .api.generate import generate as generate
 from .api.levels import generate_levels as generate_levels

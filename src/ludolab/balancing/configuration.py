@@ -21,10 +21,13 @@ from ludolab.measures.outcomes import mixed_battles
 from ludolab.sheets.formulas import DerivedStats
 from ludolab.solvers.limits import NotEnumerable
 from ludolab.solvers.matchups import enumerate_matchups
+from ludolab.solvers.mixed_play import list_trees
+from ludolab.solvers.tree import needs_mixed_strategies
 from ludolab.solvers.variants import Stalemate
 
 DEFAULT = "default"  # the target that stands for the default goal
 EXACT_POSITIONS = 10_000_000
+_POSITIONS_A_HISTORY = 5  # with hidden information, solving takes about as long as for so many
 _SOLVING_WORK = 400_000_000  # positions, over a whole search
 _LIGHT_BUDGET = 200  # steps a move: a search plays too many games for the usual 2,000
 _SECOND_AGENT_STEPS = 1_250_000  # the most that one sample of the second agent may take
@@ -154,6 +157,9 @@ def _search_samples(game: Game, units: int, sizer: SampleSizer, players: Sequenc
 def _positions(game: Game, most: int, insist: bool, options: RunOptions) -> int:
     """The number of positions, or 0 if the exact solver cannot take the game."""
     try:
+        if needs_mixed_strategies(game):
+            trees = list_trees(game, most // _POSITIONS_A_HISTORY, options.workers.count, options.progress)
+            return _POSITIONS_A_HISTORY * sum(tree.histories for tree in trees)
         matchups = enumerate_matchups(
             game, max_states=most, workers=options.workers.count, progress=options.progress
         )

@@ -35,6 +35,7 @@ from ludolab.search.loop import Search
 from ludolab.sheets.formulas import DerivedStats
 from ludolab.solvers.limits import TooLarge
 from ludolab.solvers.optimal import over_seats
+from ludolab.solvers.tree import needs_mixed_strategies
 from ludolab.solvers.variants import Variants
 
 Fitness = Callable[..., float | Estimate]
@@ -42,6 +43,10 @@ NamedEstimates = Iterator[tuple[str, Estimate]]
 
 SOLVABLE = ("rate", "side", "floor", "seat", "battle", "stalemates")  # the families that the solver can give
 _ROOM = 500_000  # positions that one matchup of a variant may always have
+_MIXED_PLAY = (
+    "Values without an interval are for equilibrium play by both sides, solved to about a tenth of a point. "
+    "If some wins pay more than others, a share of wins is the share of all winnings."
+)
 _UNIT_COST_EPISODES = 2  # times the usual number, since an episode tests only one class for each seat
 
 
@@ -111,7 +116,11 @@ class Evaluator(BaseEvaluator):
                 "to confirm. The players had nothing to choose, so luck is the only error. Intervals are 95%."
             )
         elif any(map(self.is_solved, self.metrics)):
-            told.append("Values without an interval are exact, for optimal play by both sides.")
+            told.append(
+                _MIXED_PLAY
+                if needs_mixed_strategies(self.game)
+                else "Values without an interval are exact, for optimal play by both sides."
+            )
         if self.plays:
             told.append(
                 f"{self.agents[0].name} played. The values after the changes come from games that had no "

@@ -33,17 +33,22 @@ class TooLarge(NotEnumerable):
     """The game is past the limit on states."""
 
 
-def require_enumerable(game: Game) -> None:
+def require_two_players(game: Game) -> None:
+    """On one level."""
     if game.players != 2:
         raise NotEnumerable(
             f"{game.name} has {game.players} player{'s' * (game.players > 1)}, and the exact solver needs two"
         )
+    if len(game.levels) > 1:
+        raise NotEnumerable(f"{game.name} has several levels, and the solver takes one (see --level)")
+
+
+def require_enumerable(game: Game) -> None:
+    require_two_players(game)
     if not game.model.key or game.type.dynamics != SEQUENTIAL:
         raise NotEnumerable(f"the players of {game.name} do not take turns")
     if game.type.hidden_information:  # its values would be those of players who see everything
         raise NotEnumerable(f"{game.name} has hidden information")
-    if len(game.levels) > 1:
-        raise NotEnumerable(f"{game.name} has several levels, and the solver takes one (see --level)")
 
 
 class StateBudget:

@@ -15,8 +15,11 @@ from ludolab.solvers.arrays import Ints, Reals
 from ludolab.solvers.enumeration import Matchup
 from ludolab.solvers.graph import DRAWN, Graph
 from ludolab.solvers.matchups import Matchups, Patch, enumerate_matchups, material_count
+from ludolab.solvers.mixed_play import SOLVED, solve_mixed
+from ludolab.solvers.mixed_strategy import MixedStrategy
 from ludolab.solvers.solve import Payoffs, Solution, solve
 from ludolab.solvers.strategy import Strategy
+from ludolab.solvers.tree import needs_mixed_strategies
 
 _DIGITS = 12  # so that what cannot happen shows as 0
 
@@ -90,7 +93,7 @@ def _undecided(graph: Graph, best: Solution, progress: Progress) -> tuple[float,
     return drawn, endless, value(None, Payoffs(endless=1.0)) - value(None, Payoffs(endless=0.0))
 
 
-_strategies: weakref.WeakKeyDictionary[Game, Strategy] = weakref.WeakKeyDictionary()
+_strategies: weakref.WeakKeyDictionary[Game, Strategy | MixedStrategy] = weakref.WeakKeyDictionary()
 _solving = threading.Lock()
 
 
@@ -98,12 +101,14 @@ _solving = threading.Lock()
 class Solved:
     """The agent that plays optimally. It solves each game when it first meets it."""
 
-    name = "solved"
+    name = SOLVED
 
-    def strategy(self, game: Game, progress: Progress | None = None) -> Strategy:
+    def strategy(self, game: Game, progress: Progress | None = None) -> Strategy | MixedStrategy:
         """Raises `NotEnumerable`. Call it ahead of play to show progress, and to be able to cancel."""
         with _solving:
-            if game not in _strategies:
+            if game not in _strategies and needs_mixed_strategies(game):
+                _strategies[game] = solve_mixed(game, progress=progress).strategy
+            elif game not in _strategies:
                 matchups = enumerate_matchups(game, progress=progress)
                 _strategies[game] = optimum(matchups, progress=progress).strategy
             return _strategies[game]

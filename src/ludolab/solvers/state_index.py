@@ -59,6 +59,12 @@ def _spread(word: int, factor: int) -> int:
 
 
 @kernel
+def mixed(word: int) -> int:
+    """A word whose low bits depend on all the bits of this one. No two words give the same."""
+    return _spread(_spread(word, 0x3F58476D1CE4E5B9), 0x14D049BB133111EB)
+
+
+@kernel
 def fingerprint(address: int, length: int, salt: int) -> Fingerprint:
     """Of so many 64-bit words at an address."""
     words = array_at(address, length, np.int64)

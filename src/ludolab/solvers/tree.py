@@ -95,7 +95,9 @@ def list_tree(
         listing = _with_room(listing, walk, game.model.most_actions) if status == native.FULL else listing
         status = walker.advance(listing)
         size = (
-            _BYTES_AN_END * walk.ends + _BYTES_A_SET * listing.set_index.size + _BYTES_A_SEQUENCE * walk.sequences
+            _BYTES_AN_END * walk.ends
+            + _BYTES_A_SET * listing.set_index.size
+            + _BYTES_A_SEQUENCE * walk.sequences
         )
         if walk.histories > max_histories or size > BYTES_A_STATE * max(max_histories, _SIZE_AFTER):
             raise too_large(game, max_histories)

@@ -10,18 +10,28 @@ from ludolab.core.game import Game, Parameter
 from ludolab.core.progress import Progress, in_threads
 from ludolab.core.source import Value
 from ludolab.solvers.arrays import Reals
+from ludolab.solvers.cfr import solve_tree
 from ludolab.solvers.enumeration import Matchup, explore, odds_of
 from ludolab.solvers.graph import Graph
-from ludolab.solvers.limits import MAX_STATES, NotEnumerable, StateBudget, require_enumerable
+from ludolab.solvers.limits import (
+    MAX_STATES,
+    NotEnumerable,
+    StateBudget,
+    require_enumerable,
+    require_two_players,
+)
 from ludolab.solvers.matchups import distinct_matchups
 from ludolab.solvers.optimal import by_seat, can_draw, over_seats
 from ludolab.solvers.solve import Payoffs, solve
+from ludolab.solvers.tree import Tree, list_tree, needs_mixed_strategies
 
 T = TypeVar("T")
 
 _GRAPH_BYTES = 512 * 2**20
 _MOST_VALUES = 200_000
 _EFFORT = 2**26  # a search gives up on a variant that takes longer than this
+_EXPLOITABILITY = 3e-4  # of the largest payoff, where strategies are mixed
+_CFR_WORK = 2e9
 _MOST_ERROR = 100  # times the tolerance
 
 
@@ -45,7 +55,7 @@ class Variants:
     """
 
     def __init__(self, game: Game, *, tolerance: float = 1e-6, max_states: int = MAX_STATES) -> None:
-        require_enumerable(game)
+        (require_two_players if needs_mixed_strategies(game) else require_enumerable)(game)
         self.game, self.tolerance, self.max_states = game, tolerance, max_states
         self._graphs: _LruCache[Graph] = _LruCache(_GRAPH_BYTES)
         self._values: _LruCache[tuple[float, float]] = _LruCache(_MOST_VALUES)
@@ -80,7 +90,13 @@ class Variants:
         def values_of(matchup: Matchup) -> tuple[float, float]:
             key = matchup, *(settings[material] for material in matchup)
             if not (numbers := self._values.get(key)):
-                self._values.put(key, numbers := self._solved(graph_of(matchup), progress), 1)
+                if needs_mixed_strategies(game):
+                    numbers = self._in_equilibrium(
+                        list_tree(game, matchup, self.max_states, progress), progress
+                    )
+                else:
+                    numbers = self._solved(graph_of(matchup), progress)
+                self._values.put(key, numbers, 1)
             return numbers
 
         # Where the seats are alike, a mirror match is even.
@@ -88,6 +104,10 @@ class Variants:
         found = in_threads(values_of, matchups, workers, progress)
         values = {matchup: value for matchup, (value, _) in zip(matchups, found, strict=True)}
         return Outlook(by_seat(game, values), sum(undecided for _, undecided in found) / max(len(found), 1))
+
+    def _in_equilibrium(self, tree: Tree, progress: Progress) -> tuple[float, float]:
+        found = solve_tree(tree, _EXPLOITABILITY * tree.largest_payoff, _CFR_WORK, progress)
+        return found.share, found.drawn
 
     def _solved(self, graph: Graph, progress: Progress) -> tuple[float, float]:
         """A matchup's value, and how often nobody wins it."""
