@@ -30,13 +30,18 @@ def digest(phrases):
     return f"{zlib.crc32(';'.join(phrases).encode()):08x}"
 
 
+def action_names(state, seat):
+    named = {} if state.mover is None else {"seat": seat}  # an arcade game's names are the same for all
+    return [state.action_name(action, **named) for action in state.legal_actions(seat)]
+
+
 def playthrough(name):
     game, rng = ludolab.load(name), Random(0)
     state = game.start(seed=1)
     yield f"{name}: {game.players} player(s), seed 1"
     while not state.is_over and state.tick < MOST_STEPS:
-        seats = range(game.players) if state.mover is None else [state.mover]
-        legal = [[state.action_name(action) for action in state.legal_actions(seat)] for seat in seats]
+        seats = state.movers
+        legal = [action_names(state, seat) for seat in seats]
         chosen = [rng.choice(names) for names in legal]
         if state.tick < DETAILED_STEPS:
             yield from ("", *(f"  | {caption}" for caption in state.captions()[:MOST_LISTED]))

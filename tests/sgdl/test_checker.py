@@ -29,7 +29,6 @@ MISTAKES = [  # the first is on the line marked with "#!"
     ("class Tank is Unt #!", "Did you mean 'Unit'?"),
     ("class Unit #!", "declared twice"),
     ("class A is B #!\nclass B", "declare B before A"),
-    ("class A\n    hidden = true #!", "reserved word"),
     ("class A is Unit\n    health = true #!", "is a whole number elsewhere"),
     (
         "class A\n    action go\n        gold = speed #!\nclass B is A\n    speed = 1\nclass C is A",
@@ -39,7 +38,7 @@ MISTAKES = [  # the first is on the line marked with "#!"
     ("limit = 3 #!", "a word of the language"),
     ("limit 5 turns #!", "already said on line 2"),
     ("speed = 3 in 5..1 #!", "from low to high"),
-    ("speed = 0,5 #!", "did not expect ','"),
+    ("speed = 0,5 #!", "a decimal point"),
     ("speed = 99999999999 #!", "too large"),
     ("players 9 #!", "from 1 to 8"),
     ("action go\n    if chance(50) #!\n        win", "Write 50%"),
@@ -118,7 +117,7 @@ def test_all_mistakes_come_in_one_run_and_none_brings_on_another(source_of, buil
 def test_helpers_cannot_blow_up(source_of):
     doubling = [f"define f{n + 1} = f{n} + f{n}" for n in range(40)]
     [found] = check(source_of(BASE, "define f0 = gold", *doubling, "score f40"))
-    assert "over 10,000 terms" in found.message
+    assert "over 30,000 terms" in found.message
 
 
 def test_a_level_is_checked_under_its_own_name(source_of):
@@ -221,7 +220,7 @@ def test_a_percentage_without_its_sign_is_noticed_beside_a_default_of_zero():
 def test_drawing_cards_is_not_mistaken_for_a_tie(source_of, line):
     [error] = check(source_of(f"action go\n    {line}"))
     assert "ends the game in a tie" in error.hint
-    assert "cards += 2" in error.hint
+    assert "deal 2 from deck to hand" in error.hint
 
 
 @pytest.mark.parametrize("name", ["Рыцарь", "Ίππος", "Łucznik", "Écuyer"])

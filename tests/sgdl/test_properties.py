@@ -60,9 +60,10 @@ def play_checking(game, seed, steps):
             assert ("ongoing" in state.results) == bool(state.fault)
             break
         legal = state.legal_actions()
-        assert legal == sorted(set(legal)) == moves_by_key.setdefault(key, legal)
-        assert legal[0] >= 0
-        assert legal[-1] < model.action_count
+        assert len(legal) == len(set(legal))
+        assert legal == moves_by_key.setdefault(key, legal)
+        assert min(legal) >= 0
+        assert max(legal) < model.action_count
         assert state.results[state.mover] == "ongoing"
         some = rng.sample(legal, min(len(legal), 12))
         assert len({state.action_name(action) for action in some}) == len(some)
@@ -71,7 +72,7 @@ def play_checking(game, seed, steps):
             draws = 30 * len(legal) if state.tick % 10 == 0 and len(legal) < 100 else 0
             drawn = {native(model, "sample", room.address, state.mover, stream.address) for _ in range(draws)}
             assert action in legal
-            assert not draws or sorted(drawn) == legal
+            assert not draws or drawn == set(legal)
         game.native.step(state.address, rng.randrange(-9, model.action_count + 9))  # a careless agent
         game.native.step(room.address, action)
     assert room.is_intact()
@@ -89,11 +90,12 @@ def test_random_actions_are_uniform(bundled):
     widest = state.copy()
     while not state.is_over and state.tick < 150:
         widest = max(widest, state.copy(), key=lambda position: len(position.legal_actions()))
-        state.step(sample(bundled.model.game, state.address, state.mover, stream.address))
+        action = sample(bundled.model.game, state.address, state.mover, stream.address)
+        bundled.native.step(state.address, action)
     legal = widest.legal_actions()
     arguments = bundled.model.game, widest.address, widest.mover, stream.address
     counts = Counter(sample(*arguments) for _ in range(200 * len(legal)))
-    assert sorted(counts) == legal
+    assert set(counts) == set(legal)
     assert chisquare(list(counts.values())).pvalue > 1e-4
 
 

@@ -11,6 +11,8 @@ from ludolab.core.files import Text
 MOST_LOOP_ROUNDS = 5_000_000  # in one step, one list of actions or one score
 MOST_ACTIONS = 2**15  # in one list of legal actions
 SETUP_ATTEMPTS = 1000
+MOST_TASKS = 10_000  # events and parts of effects, in one step
+MOST_WAITING = 500  # of those, at one time
 _CAUSE_BITS = 8
 
 
@@ -22,6 +24,9 @@ class Cause(IntEnum):
     LOOP_TOO_LONG = 4
     TOO_MANY_ACTIONS = 5
     SETUP_FAILS = 6
+    ZONE_FULL = 7
+    ENDLESS_EVENTS = 8
+    SECRET_OUT_OF_RANGE = 9
 
     def at(self, line: int) -> int:
         """The code of this fault on a line."""
@@ -57,6 +62,18 @@ _EXPLANATIONS = {  # what happened, and the way out
     Cause.SETUP_FAILS: (
         f"this requirement failed in each of {SETUP_ATTEMPTS:,} set-ups",
         "Require less, or change the set-up so that it can hold.",
+    ),
+    Cause.ZONE_FULL: (
+        "a zone has no room for another piece",
+        "Say how many it may hold, as in: pile deck, holds 500. A zone that says so refuses any more.",
+    ),
+    Cause.ENDLESS_EVENTS: (
+        f"events set each other off {MOST_TASKS:,} times, or over {MOST_WAITING} were waiting at once",
+        "Break the chain with a condition, such as a flag that lets the rule run once a turn.",
+    ),
+    Cause.SECRET_OUT_OF_RANGE: (
+        "a hidden number left the range that it was declared with",
+        "Widen the range, as in: gold = 0..50, seen by owner.",
     ),
 }
 

@@ -86,6 +86,7 @@ class Game(ABC):
     rules: tuple[Rule, ...]
     parameters: tuple[Parameter, ...] = ()
     materials: tuple[tuple[str, ...], ...] = ()  # what a player may pick before play, as class names
+    player_counts: tuple[int, ...] = ()  # if the rules give a range: those that the setting `players` takes
     seats_alike: bool = False  # proven from the rules: swapping the two seats changes nothing
     tiling: Literal["square", "hex"] | None = None  # a hex board shifts its odd rows half a cell right
     holes: frozenset[int] = frozenset()  # cells, numbered as by `place`, that are not part of the board

@@ -6,50 +6,89 @@ from collections.abc import Collection
 
 _LONGEST_SEARCHED = 4000  # characters: some of the patterns below are slow on a longer line
 
+# These words open a line only where it cannot be about an attribute, so games may use them as names.
+UNRESERVED = {
+    "declaration": ("zone", "pile", "on", "always", "secret", "phase", "teams", "payoff", "end", "fog"),
+    "member": ("zone", "pile", "on", "always", "secret", "at", "after"),
+    "statement": ("deal", "shuffle", "fill", "reveal", "choose", "may", "as", "next", "begin", "trigger"),
+}
+
 # How each sort of line is written, by the grammar's rule and the line's first word.
 _ACTION = "action NAME, or action NAME(TARGET: SELECTION, ...)"
+_OPTIONS = "with any of: hidden, seen by owner, seen by team, seen by others, holds N, refilled from ZONE"
+_ANYWHERE = {
+    "always": "always, and a block of lasting changes",
+    "on": "on EVENT, or on any EVENT(NAME, ...), and a block",
+    "pile": f"pile NAME, {_OPTIONS}",
+    "secret": "secret action NAME(TARGET: SELECTION, ...)",
+    "zone": f"zone NAME, {_OPTIONS}",
+}
 _FORMS = {
     "declaration": {
+        **_ANYWHERE,
         "action": _ACTION,
         "after": "after each action",
         "at": "at game start, at turn start, or at turn end",
-        "board": "board square 8 by 6, or board hex 8 by 6; with no board, leave the line out",
+        "board": "board square 8 by 6, board hex 8 by 6, board rhombus 9 by 9, board hexagon 5, or "
+        "board graph; with no board, leave the line out",
         "class": 'class Name, class Name is Parent, or class "Two Words"',
         "define": "define NAME(A, B) = VALUE, or define NAME(A, B) and a block",
         "draw": "draw when CONDITION",
+        "end": "end when CONDITION",
+        "fog": "fog beyond DISTANCE",
         "legend": "legend, and a block",
         "limit": "limit 50 turns, or limit 50 turns, highest score wins",
         "lose": "lose when CONDITION",
         "map": "map, and its rows indented",
         "material": "material 2 of A, B, C, or material A, B or C, D",
+        "payoff": "payoff VALUE, or payoff VALUE, zero sum",
+        "phase": "phase NAME, or phase NAME, all at once",
         "player": "player, and a block of what every player has",
-        "players": "players 2, or players 2, first by chance",
+        "players": "players 2, players 2..4, or players 2, first by chance",
         "score": "score VALUE",
         "stats": "stats, or stats of Parent, and its rows indented",
         "table": "table NAME, and its rows indented",
+        "teams": "teams 1, 3 against 2, 4, or teams by VALUE",
         "terrain": "terrain Name, or terrain Name is Parent",
-        "turn": "turn one action, turn each piece once, or turn while CONDITION",
+        "turn": "turn one action, turn each piece once, turn all at once, or turn while CONDITION",
         "win": "win when CONDITION",
     },
-    "member": {"action": _ACTION, "look": 'look "#3f83f0" SHAPE', "remove": "remove when CONDITION"},
+    "member": {
+        **_ANYWHERE,
+        "action": _ACTION,
+        "after": "after each action",
+        "at": "at turn start, at turn end or, in a phase, at phase start",
+        "look": 'look "#3f83f0" SHAPE',
+        "remove": "remove when CONDITION",
+    },
     "statement": {
         "again": "again",
+        "as": "as PLAYER, and a block",
         "at": "at once",
+        "begin": "begin PHASE",
         "change": "change X to CLASS",
-        "create": "create CLASS at cell(COLUMN, ROW) for PLAYER",
+        "choose": "choose NAME: SELECTION",
+        "create": "create CLASS at cell(COLUMN, ROW) for PLAYER, or create CLASS in ZONE",
+        "deal": "deal 2 from ZONE to ZONE",
         "do": "do HELPER(VALUE, ...)",
         "draw": "draw, which ends the game in a tie",
         "else": "else, or else if CONDITION",
-        "end": "end turn; a game ends by win, lose or draw",
+        "end": "end turn, or end game",
+        "fill": "fill ZONE with CLASS, or fill ZONE with 7 of CLASS, 3 of CLASS",
         "for": "for each NAME: SELECTION",
         "if": "if CONDITION, and a block",
         "let": "let NAME = VALUE",
         "lose": "lose, which is said of `player`",
-        "move": "move PIECE to CELL",
+        "may": "may choose NAME: SELECTION",
+        "move": "move PIECE to CELL, move PIECE to ZONE, move PIECE under PILE, or move PIECE into play",
         "naive": "naive when CONDITION",
+        "next": "next player is PLAYER",
         "remove": "remove PIECE",
         "repeat": "repeat 3 times",
         "require": "require CONDITION",
+        "reveal": "reveal X, reveal X to PLAYER, or reveal TEST for each SELECTION",
+        "shuffle": "shuffle PILE",
+        "trigger": "trigger EVENT(PIECE, VALUE, ...)",
         "when": "when CONDITION",
         "win": "win, which is said of `player`",
     },
@@ -57,6 +96,7 @@ _FORMS = {
 _HOMES = {"declaration": "at the top level", "member": "in a class", "statement": "in an action or a trigger"}
 _ROWS = {
     "legend_entry": 'A legend\'s line reads: "x" = Knight for 1.',
+    "link": "A line of a graph reads: Rome - Paris at (2, 1) - London.",
     "heading": "Headings are names, with only spaces between them.",
     "row": "A row is a class and then its values, with only spaces between them.",
 }
@@ -76,12 +116,14 @@ _FOREIGN_SYNTAX = {
     r"^class \w+( extends |\(\w+\)|: *[A-Z])": "Write: class Name is Parent.",
     r"^(def|function)\b": "A helper begins with 'define'.",
     r"^(set|var|const)\s": "Write just NAME = VALUE.",
-    r"^(end|game over) when\b": "A game ends by 'win when', 'lose when', 'draw when' or 'limit'.",
-    r"^draw( (?!when\b)|\()": "'draw' by itself ends the game in a tie. To take cards or tokens, change an "
-    "attribute, as in: cards += 2.",
+    r"^game over when\b": "A game ends by 'win when', 'lose when', 'draw when', 'end when' or 'limit'.",
+    r"^draw( (?!when\b)|\()": "'draw' by itself ends the game in a tie. To take cards, write: "
+    "deal 2 from deck to hand.",
+    r"^(deck|hand|stack) \w": "Declare a 'pile', which keeps its order, or a 'zone': pile deck, hidden.",
     r"^(destroy|kill|delete|capture)\s": "Write: remove PIECE.",
     r"^(spawn|place|put|add)\s": "Write: create CLASS at CELL.",
-    r"^(setup|on)\b": "Rules run 'at game start', 'at turn start', 'at turn end' or 'after each action'.",
+    r"^(setup\b|on (game |turn )?(start|end)\b)": "Rules run 'at game start', 'at turn start', 'at turn end' "
+    "or 'after each action'.",
     r"\bwins\b(?<!score wins)": "'win' and 'win when' are said of `player`. For a rival, use 'lose'.",
     r"\b(sum|min|max|all)\((?!.* for each ).*\b(own|enemy|for)\s": "Write: sum(health for each own Unit).",
     r"(\bfor( each)?|^action \w+\()\s*\w+ in (?!row|column)": "An item is named with a colon: n: 1..6.",
@@ -92,13 +134,14 @@ _FOREIGN_SYNTAX = {
     r"\bis (not )?empty|\bempty cell": "Write empty(CELL), as in: spot: cell where empty(spot).",
     r"\badjacent\b": "Write 'next to'.",
     r"\bthen\b|^if .*:\s*\S[^)]*$": "What follows an 'if' goes on the next line, indented.",
-    r"=\s*\[|\w\[[^,]*\]": "There are no lists. Keep such values on pieces or cells, and select them.",
+    r"=\s*\[": "There are no lists. Keep such values on pieces or cells, and select them.",
     r"\+\+|\w--": "Write '+= 1' or '-= 1'.",
     r"//|/=": "To divide a whole number, write: x = floor(x / 2).",
     r"\*\*|\^": "There are no powers: multiply.",
     r"\?": "A choice reads: A if CONDITION else B.",
     r"=>|=<|<>|[≤≥≠]": "The comparisons are == != < <= > >=.",
     r"[<>]=? *\w+ *[<>]": "Comparisons do not chain. Write: x in 1..3.",
+    r"^\w+ *= *-?\d+,\d+%?$": "Write a decimal point, and not a comma.",
     r"(?<![\w.)])\.\d": "Write a 0 before the point.",
     r"^[A-Z][a-z']* .* .*[.:!]$": "If this is prose, make it a comment with '#'.",
     r":$": "A line that opens a block takes no colon.",
@@ -148,7 +191,9 @@ def hint(line: str, start: str, found: str, expected: Collection[str]) -> str:
         return _ROWS[start]
     line = line[:_LONGEST_SEARCHED]
     forms, first = _FORMS[start], re.split(r"\W", line)[0]
-    if first in forms and re.match(r"\w+(\s*[-+*]?=|\(.*\)\.)", line):
+    if is_name := first in forms and re.match(r"\w+(\s*[-+*]?=|\(.*\)\.)", line):
+        forms = {word: form for word, form in forms.items() if word not in UNRESERVED[start]}
+    if is_name and first in forms:
         return f"'{first}' is a word of the language: choose another name, or write: {forms[first]}."
     if correction := next(
         (words for pattern, words in _FOREIGN_SYNTAX.items() if re.search(pattern, line)), None
@@ -184,7 +229,7 @@ def _on_first_word(line: str, first: str, start: str) -> str:
 
 
 def _openings(start: str) -> str:
-    return f"Write NAME = VALUE, or begin with one of: {', '.join(_FORMS[start])}."
+    return f"Write NAME = VALUE, or begin with one of: {', '.join(sorted(_FORMS[start]))}."
 
 
 def _nearest(word: str, choices: Collection[str]) -> str | None:

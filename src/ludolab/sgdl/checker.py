@@ -7,7 +7,7 @@ from dataclasses import replace
 from ludolab.core.diagnostics import Diagnostic, Reporter
 from ludolab.core.files import Text
 from ludolab.core.source import CLIPS, Source
-from ludolab.sgdl.constants import own_values, resolve
+from ludolab.sgdl.constants import PLAYERS, own_values, resolve, with_players
 from ludolab.sgdl.semantics.analysis import Analysis, analyse
 from ludolab.sgdl.semantics.odds import chance_hint
 from ludolab.sgdl.tree import Number
@@ -20,8 +20,14 @@ def analyses(source: Source) -> Iterator[Analysis]:
 
 
 def settable(source: Source) -> Source:
-    """The source, with lines added so that a setting of an inherited value changes that class alone."""
+    """The source with the settings that are new rules: the number of players, and inherited values.
+
+    Lines are added so that a setting of an inherited value changes that class alone.
+    """
     analysis = next(analyses(source))
+    if analysis.program and PLAYERS in source.settings:
+        content = with_players(source.rules.content, analysis.rules, source.settings[PLAYERS])
+        source = replace(source, rules=Text(source.rules.file, content))
     if analysis.program and (added := own_values(analysis.ontology, source.settings)):
         file, content = source.rules.file, source.rules.content
         first = analysis.rules.declarations[0].span

@@ -3,6 +3,7 @@
 import functools
 import numbers
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from decimal import Decimal
 
 from ludolab.core.diagnostics import UsageError, suggest
@@ -14,6 +15,28 @@ from ludolab.sgdl.semantics.ontology import Constant, Ontology
 from ludolab.sgdl.semantics.terms import DESCRIPTIONS, fits
 
 STATS = "stats"  # the setting that chooses among the named tables of stats
+PLAYERS = "players"  # the setting that chooses a number in the range of players
+
+
+def player_counts(rules: tree.Rules) -> tuple[int, ...]:
+    """The numbers of players that the rules allow, if they give a range."""
+    bounds = next((line.range for line in rules.all(tree.Players)), None)
+    return tuple(range(int(bounds.low.value), int(bounds.high.value) + 1)) if bounds else ()
+
+
+def with_players(text: str, rules: tree.Rules, given: Value) -> str:
+    """The rules for another number of players."""
+    counts, count = player_counts(rules), _read(given) if isinstance(given, str) else given
+    if not counts:
+        raise UsageError("this game has a fixed number of players. Give it a range, as in: players 2..4")
+    if isinstance(count, bool) or count not in counts:
+        raise UsageError(f"players must be from {counts[0]} to {counts[-1]}, not {given!r}.")
+    line, lines = rules.all(tree.Players)[0], text.split("\n")
+    if count != line.count.value:
+        begin, old = line.span.column - 1, lines[line.span.line - 1]
+        new = to_text(tree.Rules((replace(line, count=tree.Literal(int(count))),))).strip()
+        lines[line.span.line - 1] = old[:begin] + new + old[begin + line.span.length :]
+    return "\n".join(lines)
 
 
 def resolve(ontology: Ontology, settings: Mapping[str, Value]) -> dict[str, tree.Number]:
@@ -24,7 +47,7 @@ def resolve(ontology: Ontology, settings: Mapping[str, Value]) -> dict[str, tree
             raise UsageError(f"there are no stats called '{table}'. {suggest(table, ontology.alternatives)}")
         chosen = {name: literal.value for name, literal in ontology.alternatives[table].items()}
     chosen |= {name: value for name, value in settings.items() if name != STATS or not ontology.alternatives}
-    return {name: _typed(_find(ontology, name), value) for name, value in chosen.items()}
+    return {name: _typed(_find(ontology, name), value) for name, value in chosen.items() if name != PLAYERS}
 
 
 def _find(ontology: Ontology, name: str) -> Constant:

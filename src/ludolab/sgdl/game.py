@@ -19,12 +19,13 @@ from ludolab.core.streams import Stream
 from ludolab.sgdl import constants, tree
 from ludolab.sgdl.checker import analyses, check, impossible_chances, settable
 from ludolab.sgdl.compiler.engine import Engine, engine_for
-from ludolab.sgdl.compiler.turns import NO_DIGIT
+from ludolab.sgdl.compiler.game_start import NO_DIGIT
+from ludolab.sgdl.reader import CompiledGame
 from ludolab.sgdl.semantics import independence
 from ludolab.sgdl.semantics import operations as op
 from ludolab.sgdl.semantics.ontology import Class
 from ludolab.sgdl.semantics.terms import contains
-from ludolab.sgdl.state import CompiledGame, SgdlState
+from ludolab.sgdl.state import SgdlState
 
 _TRIAL_STEPS, _TRIAL_ROUNDS = 2000, 10**8
 _ROUND_COST = 0.005  # in microseconds, fitted to the bundled games
@@ -48,8 +49,10 @@ class SgdlGame(CompiledGame):
         if program.grid:
             self.tiling = "hex" if program.grid.hexagonal else "square"
             self.holes = program.grid.holes
+        self.player_counts = constants.player_counts(analysis.rules)
         self.seats_alike = independence.seats_alike(program)
         one_step_a_turn = not program.turn_goes_on and not contains(op.Again, program.everything)
+        one_step_a_turn &= not (program.asks or program.simultaneous)
         if one_step_a_turn and isinstance(program.limit, op.Literal):
             self.tick_limit = max(int(program.limit.value), 1)
         self.pass_action = self.engine.numbering.passing
@@ -61,7 +64,7 @@ class SgdlGame(CompiledGame):
 
     def with_values(self, values: Mapping[str, Value]) -> Self:
         """The same game with some constants changed. It shares this one's machine code."""
-        if constants.own_values(self.analysis.ontology, values):  # these were no constants until now
+        if constants.PLAYERS in values or constants.own_values(self.analysis.ontology, values):  # new rules
             return super().with_values(values)
         twin = object.__new__(type(self))
         cached = ("native", "levels", "step_cost", "call_costs")
@@ -138,6 +141,8 @@ class SgdlGame(CompiledGame):
         slots = len(self.program.sources)
         data = np.zeros(slots + len(drawn) // 8 + 1, np.int64)
         data[slots:].view(np.uint8)[: len(drawn)] = drawn
+        for slot, value in self.analysis.ontology.fixed.items():
+            data[slot] = value
         for name, parameter in self._written.items():
             self._fill(data, name, parameter.value)
         return data

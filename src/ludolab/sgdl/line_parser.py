@@ -1,8 +1,9 @@
 """Parsing one line: Lark's grammar, and the nodes that its rules make."""
 
 import functools
+import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
@@ -14,6 +15,9 @@ from ludolab.core.folders import cache_folder
 from ludolab.sgdl import advice, tree
 
 LARGEST_NUMBER = 10**9
+
+_DECLARES = re.compile(r"\s*\w+(\s*=|\s+in\b)")
+_ASSIGNS = re.compile(r'(?:[=!<>]=|"[^"]*"|[^"=])*+=')
 
 _TERMINALS = {
     "NAME": "a name",
@@ -83,7 +87,7 @@ class _Nodes(lark.Transformer[Token, Any]):
     def arguments(self, *items: Any) -> tuple[Any, ...]:
         return tuple(_plain(item) for item in items if item is not None)
 
-    parameters = class_list = arguments
+    parameters = class_list = seats = zone_option = arguments
 
     def heading(self, *tokens: Token) -> tuple[tree.Node, ...]:
         sorts = {"NAME": tree.Name, "CLASS": tree.ClassName}
@@ -104,6 +108,11 @@ class _Nodes(lark.Transformer[Token, Any]):
     fold = _makes(tree.Fold)
     pick = _makes(tree.Pick)
     lookup = _makes(tree.Lookup)
+    inside = _makes(tree.Inside)
+    name_for = _makes(lambda name, key, span: tree.ForPlayer(tree.Name(name, span=span), key, span=span))
+    member_for = _makes(
+        lambda subject, name, key, span: tree.ForPlayer(tree.Member(subject, name, span=span), key, span=span)
+    )
     unary = _makes(tree.Unary)
     binary = _makes(tree.Binary)
     between = _makes(tree.Between)
@@ -115,7 +124,12 @@ class _Nodes(lark.Transformer[Token, Any]):
         return tree.Selection(_plain(name), _plain(side), bool(classes), noun, *rest, span=noun.span)
 
     next_to = _makes(functools.partial(tree.Place, "next to"))
-    from_origin = _makes(lambda how, *parts, span: tree.Place(how, parts[-1], parts[:-1], span=span))
+    from_origin = _makes(
+        lambda how, *parts, span: tree.Place(how, parts[-2], parts[:-2], passes=parts[-1], span=span)
+    )
+    between_cells = _makes(lambda origin, end, span: tree.Place("between", origin, end=end, span=span))
+    connected = _makes(lambda origin, test, span: tree.Place("connected to", origin, passes=test, span=span))
+    in_zone = _makes(functools.partial(tree.Place, "in"))
     within = _makes(lambda far, origin, span: tree.Place("within", origin, (), far, span=span))
     reached = _makes(lambda origin, *costs, span: tree.Place("reached by", origin, (), *costs, span=span))
     in_line = _makes(lambda line, number, span: tree.Place(f"in {line}", number, span=span))
@@ -132,13 +146,50 @@ class _Nodes(lark.Transformer[Token, Any]):
     create = _makes(tree.Create)
     remove = _makes(tree.Remove)
     move = _makes(tree.Move)
+    move_under = _makes(tree.Move, under=True)
+    enter_play = _makes(tree.EnterPlay)
+    deal = _makes(tree.Deal)
+    shuffle = _makes(tree.Shuffle)
+    fill = _makes(lambda zone, *portions, span: tree.Fill(zone, portions, span=span))
+    portion = _makes(lambda one, kind, test, span: tree.Portion(kind and one, kind or one, test, span=span))
+    reveal = _makes(tree.Reveal)
+    ask = _makes(lambda may, selection, span: tree.Ask(bool(may), selection, span=span))
+    as_player = _makes(tree.As)
+    next_player = _makes(tree.NextPlayer)
+    begin = _makes(tree.Begin)
+    raise_event = _makes(tree.Raise)
     change = _makes(tree.Change)
     require = _makes(tree.Require)
     do = _makes(lambda name, arguments, span: tree.Do(name, arguments or (), span=span))
     order = _makes(tree.Order)
 
     range = _makes(tree.Range)
-    attribute = _makes(tree.Attribute)
+    attribute = _makes(
+        lambda name, value, bounds, each, seen, span: tree.Attribute(
+            name, value, bounds, bool(each), seen, span=span
+        )
+    )
+    bounded_attribute = _makes(
+        lambda name, low, high, each, seen, span: tree.Attribute(
+            name, low, None, bool(each), seen, high, span=span
+        )
+    )
+    reference = _makes(
+        lambda name, sort, each, seen, span: tree.Attribute(
+            name, tree.Literal(0, span=span), None, bool(each), seen, refers_to=sort, span=span
+        )
+    )
+    variants = _makes(lambda name, *values, span: tree.Variants(name, values, span=span))
+    secret_action = _makes(lambda action, span: replace(action, secret=True))
+    handler = _makes(lambda of_any, event, names, span: tree.Handler(bool(of_any), event, names or ()))
+    always = _makes(tree.Always)
+    phase = _makes(lambda name, at_once, span: tree.Phase(name, bool(at_once), span=span))
+    teams = _makes(lambda *seats, span: tree.Teams(seats))
+    teams_by = _makes(functools.partial(tree.Teams, ()))
+    payoff = _makes(lambda value, zero_sum, span: tree.Payoff(value, bool(zero_sum)))
+    fog = _makes(tree.Fog)
+    link = _makes(lambda *stops, span: tree.Link(stops, span=span))
+    stop = _makes(tree.Stop)
     action = _makes(lambda name, *targets, span: tree.Action(name, tuple(filter(None, targets)), span=span))
     removal = _makes(tree.Removal)
     look = _makes(tree.Look)
@@ -147,7 +198,6 @@ class _Nodes(lark.Transformer[Token, Any]):
     stats = _makes(tree.Stats)
     table = _makes(tree.Table)
     row = _makes(lambda kind, *cells, span: tree.Row(kind, cells, span=span))
-    players = _makes(lambda count, chance, span: tree.Players(count, bool(chance), span=count.span))
     board = _makes(tree.Board)
     turn = _makes(tree.Turn)
     turn_while = _makes(functools.partial(tree.Turn, "while"))
@@ -163,6 +213,17 @@ class _Nodes(lark.Transformer[Token, Any]):
     legend_entry = _makes(lambda symbol, *contents, span: tree.LegendEntry(symbol, contents, span=span))
     placement = _makes(lambda kind, owner, span: tree.Create(kind, None, owner, span=span))
 
+    def players(self, count: tree.Literal, most: Any, bounds: Any, by_chance: Any, together: Any) -> Any:
+        bounds = tree.Range(count, most, span=count.span) if most else bounds
+        return tree.Players(count, bool(by_chance), bounds, bool(together))
+
+    def zone(self, keyword: Token, name: Token, *options: tuple[Any, ...]) -> tree.Zone:
+        fields = {"holds": "limit", "refilled from": "refill"}
+        given = {fields.get(option[0], "audience"): option[-1] for option in options}
+        if len(given) < len(options):
+            raise LineError(_span(name), f"this says the same of '{name}' twice")
+        return tree.Zone(str(keyword), str(name), **given)
+
 
 @functools.cache
 def _parser(any_capital: bool) -> lark.Lark:
@@ -171,7 +232,8 @@ def _parser(any_capital: bool) -> lark.Lark:
         word.type = "CLASS" if is_capital or word[0] == '"' else "NAME"
         return word
 
-    starts = ["declaration", "member", "statement", "legend_entry", "heading", "row"]
+    starts = ["declaration", "member", "statement", "legend_entry", "link", "heading", "row"]
+    starts += [f"unreserved_{start}" for start in advice.UNRESERVED]
     tables = str(cache_folder() / "sgdl-parser")  # Lark checks that they are this grammar's
     options = {"transformer": _Nodes(), "lexer_callbacks": {"CLASS": classify, "NAME": classify}}
     return lark.Lark.open("grammar.lark", __file__, parser="lalr", start=starts, cache=tables, **options)
@@ -184,8 +246,12 @@ def _describe(terminals: set[str]) -> list[str]:
 
 def parse_line(text: str, number: int, start: str, any_capital: bool) -> Any:
     """Parse a line as the grammar's rule `start`. Without `any_capital`, only Latin-1 has capitals."""
+    first = re.split(r"\W", text.lstrip(), maxsplit=1)[0]
+    is_word = first in advice.UNRESERVED.get(start, ())
+    if is_word and (_ASSIGNS if start == "statement" else _DECLARES).match(text):
+        is_word = False
     try:
-        return _parser(any_capital).parse("\n" * (number - 1) + text, start)
+        return _parser(any_capital).parse("\n" * (number - 1) + text, "unreserved_" * is_word + start)
     except (lark.UnexpectedToken, lark.UnexpectedCharacters) as error:
         raise _explained(error, text, number, start) from None
 

@@ -21,8 +21,8 @@ _CONTINUES = re.compile(
     r"(?:[,(=*/]|\s[-+]|\w\+|\band|\bor)$"
 )  # in the next line, if that is indented further
 _RESUMES = re.compile(r"\s*(?:and|or)\s")
-_HIDDEN = re.compile(r'"[^"]*"|\b(hidden)\b')
-_STATEMENT_BLOCKS = (tree.Action, tree.Trigger, tree.If, Else, tree.ForEach, tree.Repeat, tree.AtOnce)
+_RULES = (tree.Action, tree.Trigger, tree.Handler, tree.Always)
+_STATEMENT_BLOCKS = (*_RULES, tree.If, Else, tree.ForEach, tree.Repeat, tree.AtOnce, tree.As)
 
 
 @dataclass
@@ -120,7 +120,7 @@ class _Parser:
                     continue
             except LineError as error:
                 self.reporter.error(error.span, error.message, error.hint)
-                if start == "statement" or line.text.split()[0] in ("action", "at", "after"):
+                if start == "statement" or line.text.split()[0] in ("action", "at", "after", "on"):
                     self.block(line.block, "statement")  # for its own mistakes
             self._lose(line)
             nodes.append(None)
@@ -149,9 +149,6 @@ class _Parser:
         longest = LONGEST_MATERIAL if re.match(r'\s*material +[\w"]', line.text) else LONGEST_LINE
         if len(line.text) > longest:
             raise LineError(line.span, f"this line is over the limit of {longest:,} characters")
-        if any(_HIDDEN.findall(line.text)):
-            hint = "Players see everything: hidden information is not supported."
-            raise LineError(line.span, "'hidden' is a reserved word", hint)
         node = parse_line(line.text, line.number, start, self.any_capital)
         if isinstance(node, tree.Attribute) and not (node.value or node.range):
             fault = "opens no block" if line.block else "has no value"
@@ -163,8 +160,10 @@ class _Parser:
         return replace(node, span=line.span)
 
     def _with_block(self, node: Any, line: _Line) -> Any:
-        if isinstance(node, tree.ClassDefinition | tree.PlayerDefinition):
+        if isinstance(node, tree.ClassDefinition | tree.PlayerDefinition | tree.Phase):
             return replace(node, body=self.block(line.block, "member"))
+        if isinstance(node, tree.Board) and node.tiling == "graph":
+            return replace(node, links=self.block(line.block, "link"))
         if isinstance(node, _STATEMENT_BLOCKS) or (isinstance(node, tree.Define) and node.value is None):
             if not line.block and not isinstance(node, tree.Action):
                 raise LineError(line.span, "this line needs a block", "Indent the lines that belong to it.")

@@ -62,6 +62,10 @@ def _expression(node: tree.Expression) -> tuple[str, int]:
             return _class(name), _ATOM
         case tree.Member(subject, name):
             return f"{show(subject, _ATOM)}.{name}", _ATOM
+        case tree.ForPlayer(attribute, player):
+            return f"{show(attribute)}[{show(player)}]", _ATOM
+        case tree.Inside(piece, zone):
+            return f"{show(piece, _SUM)} in {show(zone, _SUM)}", _COMPARISON
         case tree.Lookup(table, row, column):
             return f"{table}[{_listed([row, column])}]", _ATOM
         case tree.Call(function, arguments):
@@ -96,12 +100,32 @@ def _selection(node: tree.Selection) -> str:
 def _place(place: tree.Place | None) -> str:
     if place is None:
         return ""
+    passes = _after("while", place.passes, _CHOICE)
     if place.pattern:
-        return _words(place.relation, *place.pattern, _after("from", place.origin))
+        return _words(place.relation, *place.pattern, _after("from", place.origin), passes)
     if place.relation == "within":
         return _words(_after("within", place.distance), _after("of", place.origin))
     cost = _after("paying", place.cost, _CHOICE)
-    return _words(_after(place.relation, place.origin), _after("in", place.distance), cost)
+    ends = _after(place.relation, place.origin), _after("and", place.end)
+    return _words(*ends, _after("in", place.distance), cost, passes)
+
+
+def _options(first: str, *options: object) -> str:
+    return ", ".join([first, *(str(option) for option in options if option)])
+
+
+def _variant(value: tree.Expression | tree.Range) -> str:
+    return _range(value).removeprefix("in ") if isinstance(value, tree.Range) else expression_text(value)
+
+
+def _portion(portion: tree.Portion) -> str:
+    count = portion.count and f"{expression_text(portion.count, _SUM)} of"
+    return _words(count, expression_text(portion.kind, _SUM), _after("where", portion.where, _CHOICE))
+
+
+def _stop(stop: tree.Stop) -> str:
+    name = stop.name if re.fullmatch(r"[a-z]\w*", stop.name) else _class(stop.name)
+    return f"{name} at ({_listed([stop.column, stop.row])})" if stop.column and stop.row else name
 
 
 def _range(bounds: tree.Range | None) -> str:
@@ -131,7 +155,7 @@ def _lines(node: tree.Node) -> Iterator[str]:
         case tree.Map(lines):
             margin = min((line.span.column for line in lines), default=1)
             yield from (INDENT + " " * (line.span.column - margin) + line.text for line in lines)
-        case tree.Legend(entries):
+        case tree.Legend(entries) | tree.Board(links=entries):
             yield from _indented(entries)
         case tree.If(_, body, (tree.If() as chained,)):
             first, *rest = _lines(chained)
@@ -157,8 +181,31 @@ def _statement(node: tree.Statement) -> str:
             return f"for each {_selection(selection)}"
         case tree.Repeat(times):
             return f"repeat {show(times, _SUM)} times"
-        case tree.Create(kind, cell, owner):
-            return _words(_after("create", kind), _after("at", cell), _after("for", owner))
+        case tree.Create(kind, cell, owner, zone):
+            return _words(
+                _after("create", kind), _after("at", cell), _after("for", owner), _after("in", zone)
+            )
+        case tree.Move(piece, pile, True):
+            return _words(_after("move", piece), _after("under", pile))
+        case tree.EnterPlay(piece, owner):
+            return _words(_after("move", piece), "into play", _after("for", owner))
+        case tree.Deal(count, source, goal):
+            return _words(_after("deal", count), _after("from", source), _after("to", goal))
+        case tree.Shuffle(subject) | tree.As(subject):
+            return _after(type(node).__name__.lower(), subject)
+        case tree.Fill(pile, portions):
+            return f"{_after('fill', pile)} with {', '.join(map(_portion, portions))}"
+        case tree.Reveal(subject, items, audience):
+            each = items and f"for each {_selection(items)}"
+            return _words(_after("reveal", subject, _CHOICE), each, _after("to", audience))
+        case tree.Ask(optional, selection):
+            return _words(optional and "may", "choose", _selection(selection))
+        case tree.NextPlayer(player):
+            return _after("next player is", player)
+        case tree.Begin(phase):
+            return f"begin {phase}"
+        case tree.Raise(event, arguments):
+            return f"trigger {event}({_listed(arguments)})"
         case tree.Move(subject, goal) | tree.Change(subject, goal):
             return _words(_after(type(node).__name__.lower(), subject), _after("to", goal))
         case tree.Do(helper, arguments):
@@ -171,10 +218,30 @@ def _statement(node: tree.Statement) -> str:
 def _declaration(node: tree.Node) -> str:
     show = expression_text
     match node:
-        case tree.Attribute(name, value, bounds):
-            return _words(name, _after("=", value), _range(bounds))
-        case tree.Action(name, targets):
-            return f"action {name}({', '.join(map(_selection, targets))})" if targets else f"action {name}"
+        case tree.Attribute(name, value, bounds, per_player, audience, highest, refers_to):
+            start = f"= no {refers_to}" if refers_to else _after("=", value)
+            start += f"..{show(highest)}" if highest else ""
+            return _options(_words(name, start, _range(bounds), per_player and "for each player"), audience)
+        case tree.Variants(name, values):
+            return f"{name} = each of {', '.join(map(_variant, values))}"
+        case tree.Zone(keyword, name, audience, limit, refill):
+            source = refill and f"refilled from {refill}"
+            return _options(f"{keyword} {name}", audience, _after("holds", limit), source)
+        case tree.Action(name, targets, _, secret):
+            listed = f"({', '.join(map(_selection, targets))})" * bool(targets)
+            return _words(secret and "secret", "action", name + listed)
+        case tree.Handler(of_any, event, parameters):
+            return _words("on", of_any and "any", event + f"({', '.join(parameters)})" * bool(parameters))
+        case tree.Phase(name, simultaneous):
+            return _options(f"phase {name}", simultaneous and "all at once")
+        case tree.Teams(seats, value):
+            return _words("teams", " against ".join(map(_listed, seats)), _after("by", value, _CHOICE))
+        case tree.Payoff(value, zero_sum):
+            return _options(f"payoff {show(value)}", zero_sum and "zero sum")
+        case tree.Fog(sight):
+            return f"fog beyond {show(sight)}"
+        case tree.Link(stops):
+            return " - ".join(map(_stop, stops))
         case tree.Removal(condition):
             return f"remove when {show(condition)}"
         case tree.Look(colour, shape):
@@ -185,8 +252,9 @@ def _declaration(node: tree.Node) -> str:
             return _words("stats", name, _after("of", parent))
         case tree.Table(name, bounds):
             return _words("table", name, _range(bounds))
-        case tree.Players(count, first_by_chance):
-            return f"players {show(count)}{', first by chance' * first_by_chance}"
+        case tree.Players(count, first_by_chance, bounds, together):
+            words = _words("players", show(count), _range(bounds))
+            return _options(words, first_by_chance and "first by chance", together and "together")
         case tree.Board(tiling, columns, rows):
             return _words("board", tiling, columns and show(columns), _after("by", rows))
         case tree.Turn(mode, condition):
@@ -209,4 +277,4 @@ def _declaration(node: tree.Node) -> str:
             return f"score {show(value)}"
         case tree.LegendEntry(symbol, contents):
             return f'"{symbol}" = ' + ", ".join(_statement(item).removeprefix("create ") for item in contents)
-    return {tree.Map: "map", tree.Legend: "legend", tree.PlayerDefinition: "player"}[type(node)]
+    return type(node).__name__.lower().removesuffix("definition")  # map, legend, player or always

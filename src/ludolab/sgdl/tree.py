@@ -54,6 +54,20 @@ class Member(Expression):
 
 
 @node
+class ForPlayer(Expression):
+    """One player's entry of an attribute that has one for each, as in `trust[opponent]`."""
+
+    attribute: Name | Member
+    player: Expression
+
+
+@node
+class Inside(Expression):
+    piece: Expression
+    zone: Expression
+
+
+@node
 class Lookup(Expression):
     table: str
     row: Expression
@@ -103,13 +117,15 @@ class Choice(Expression):
 
 @node
 class Place(Node):
-    """Where on the board a selection looks."""
+    """Where a selection looks."""
 
-    relation: str  # next to, at, along, within, reached by, in row, in column
-    origin: Expression  # or the number of the row or column
+    relation: str  # next to, at, along, within, reached by, in row, in column, between, connected to, in
+    origin: Expression  # or the number of the row or column, or the zone
     pattern: tuple[str | tuple[int, int], ...] = ()
     distance: Expression | None = None
     cost: Expression | None = None
+    passes: Expression | None = None  # what a line or a group goes on through
+    end: Expression | None = None  # of `between`
 
 
 @node
@@ -119,7 +135,7 @@ class Selection(Node):
     name: str | None
     side: str | None
     classes: bool  # `class of Unit`: the classes themselves, not their pieces
-    noun: Expression  # a class, `piece`, `cell`, `player`, or the first number
+    noun: Expression  # a class, `piece`, `cell`, `player`, a zone, or the first number
     last: Expression | None  # the last number
     place: Place | None
     where: Expression | None
@@ -191,6 +207,7 @@ class Create(Statement):
     kind: Expression
     cell: Expression | None = None
     owner: Expression | None = None
+    zone: Expression | None = None
 
 
 @node
@@ -200,8 +217,81 @@ class Remove(Statement):
 
 @node
 class Move(Statement):
+    piece: Expression  # or a zone, for all its pieces
+    cell: Expression  # or a zone
+    under: bool = False
+
+
+@node
+class EnterPlay(Statement):
     piece: Expression
-    cell: Expression
+    owner: Expression | None = None
+
+
+@node
+class Deal(Statement):
+    count: Expression
+    source: Expression
+    goal: Expression
+
+
+@node
+class Shuffle(Statement):
+    zone: Expression
+
+
+@node
+class Portion(Node):
+    """So many pieces of each class in a family."""
+
+    count: Expression | None
+    kind: Expression
+    where: Expression | None
+
+
+@node
+class Fill(Statement):
+    zone: Expression
+    portions: tuple[Portion, ...]
+
+
+@node
+class Reveal(Statement):
+    subject: Expression  # with a selection, a test on each of its items
+    selection: Selection | None
+    audience: Expression | None
+
+
+@node
+class Ask(Statement):
+    """`choose`."""
+
+    optional: bool
+    selection: Selection
+
+
+@node
+class As(Statement):
+    player: Expression
+    body: tuple[Statement, ...] = ()
+
+
+@node
+class NextPlayer(Statement):
+    player: Expression
+
+
+@node
+class Begin(Statement):
+    phase: str
+
+
+@node
+class Raise(Statement):
+    """`trigger`."""
+
+    event: str
+    arguments: tuple[Expression, ...]
 
 
 @node
@@ -223,7 +313,7 @@ class Do(Statement):
 
 @node
 class Order(Statement):
-    command: str  # win, lose, draw, again, end turn
+    command: str  # win, lose, draw, again, end turn, end game
 
 
 @node
@@ -238,6 +328,27 @@ class Attribute(Declaration):
     name: str
     value: Literal | None  # none where a parent class gives only the range
     range: Range | None = None
+    per_player: bool = False
+    audience: str | None = None  # hidden, seen by owner, seen by team, seen by others
+    highest: Literal | None = None  # of a number that not everyone sees
+    refers_to: str | None = None  # piece, cell, player or class
+
+
+@node
+class Variants(Declaration):
+    """An attribute that makes a class for each of its values."""
+
+    name: str
+    values: tuple[ClassName | Literal | Range, ...]
+
+
+@node
+class Zone(Declaration):
+    keyword: str  # zone or pile
+    name: str
+    audience: str | None = None
+    limit: Literal | None = None
+    refill: str | None = None
 
 
 @node
@@ -245,6 +356,48 @@ class Action(Declaration):
     name: str
     targets: tuple[Selection, ...] = ()
     body: tuple[Statement, ...] = ()
+    secret: bool = False
+
+
+@node
+class Handler(Declaration):
+    """`on`: what follows an event."""
+
+    of_any: bool
+    event: str
+    parameters: tuple[str, ...] = ()
+    body: tuple[Statement, ...] = ()
+
+
+@node
+class Always(Declaration):
+    body: tuple[Statement, ...] = ()
+
+
+@node
+class Phase(Declaration):
+    name: str
+    simultaneous: bool = False
+    body: tuple[Declaration, ...] = ()
+
+
+@node
+class Teams(Declaration):
+    """Lists of seats, or else a value that the members of a team share."""
+
+    seats: tuple[tuple[Literal, ...], ...] = ()
+    value: Expression | None = None
+
+
+@node
+class Payoff(Declaration):
+    value: Expression
+    zero_sum: bool = False
+
+
+@node
+class Fog(Declaration):
+    sight: Expression
 
 
 @node
@@ -299,6 +452,22 @@ class Table(Declaration):
 class Players(Declaration):
     count: Literal
     first_by_chance: bool = False
+    range: Range | None = None
+    together: bool = False
+
+
+@node
+class Stop(Node):
+    """A place of a graph."""
+
+    name: str
+    column: Literal | None = None
+    row: Literal | None = None
+
+
+@node
+class Link(Node):
+    stops: tuple[Stop, ...]
 
 
 @node
@@ -306,11 +475,12 @@ class Board(Declaration):
     tiling: str
     columns: Literal | None = None
     rows: Literal | None = None
+    links: tuple[Link, ...] = ()
 
 
 @node
 class Turn(Declaration):
-    mode: str  # one action, each piece once, while
+    mode: str  # one action, each piece once, all at once, while
     condition: Expression | None = None
 
 
@@ -348,13 +518,13 @@ class Define(Declaration):
 
 @node
 class Trigger(Declaration):
-    moment: str  # at game start, at turn start, at turn end, after each action
+    moment: str  # at game start, at turn start, at turn end, after each action, at phase start
     body: tuple[Statement, ...] = ()
 
 
 @node
 class Ending(Declaration):
-    verdict: str  # win, lose, draw
+    verdict: str  # win, lose, draw, end
     condition: Expression
 
 

@@ -6,7 +6,7 @@ The verb is asked for last, and only if there are several, so that a unit shows 
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-from ludolab.sgdl.state import Cell, Piece, SgdlState
+from ludolab.sgdl.state import Cell, Piece, SgdlState, Target
 
 
 class _Click(NamedTuple):
@@ -40,11 +40,13 @@ def _path(state: SgdlState, action: int) -> _Path:
     return _Path(clicks, move.verb, bool(move.targets), action)
 
 
-def _click(state: SgdlState, part: Piece | Cell | int | str, prefix: str) -> _Click:
-    name = part.name if isinstance(part, Piece | Cell) else str(part)
+def _click(state: SgdlState, part: Target, prefix: str) -> _Click:
+    name = str(part) if isinstance(part, int | str) else part.name
     if isinstance(cell := part.cell if isinstance(part, Piece) else part, Cell):
         attributes = (part.attributes if isinstance(part, Piece) else {}) | cell.attributes
-        detail = ", ".join(f"{key} {value:g}" for key, value in attributes.items())
+        detail = ", ".join(
+            f"{key} {value:g}" for key, value in attributes.items() if isinstance(value, int | float)
+        )
         return _Click(name, cell.y * state.game.model.columns + cell.x, detail)
     return _Click(" ".join([*prefix.split(), name]))
 

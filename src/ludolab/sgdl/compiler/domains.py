@@ -102,17 +102,146 @@ class Leap(Domain[op.Leap]):
 
 
 class Ray(Leap):
-    """The cells along some straight lines, each up to its first piece."""
+    """The cells along some straight lines, each up to the first cell that it cannot pass."""
 
-    def at(self, digit: Value) -> Value:
-        longest = self.radix // len(self.term.offsets)
-        direction, cell = digit // longest, Variable(self.code, self.parts[0])
-        with self.code.count(digit % longest + 1) as loop:
-            with self.code.when(loop.index.differs(0) & ~self.world.is_empty(cell.value)):
-                cell.value = self.world.nowhere
-                self.code.jump(loop.end)
+    term: op.Ray
+
+    def prepare(self) -> None:
+        self.parts = [self.world.value(part) for part in (self.term.origin, self.term.seat) if part]
+        self.longest = self.radix // len(self.term.offsets)
+
+    def _pass(self, cell: Value, blocked: str) -> None:
+        self.world.variables[self.term.entered] = cell
+        self.world.require(self.term.passes, blocked)
+
+    def at(self, digit: Value, blocked: str | None = None) -> Value:
+        direction, cell = digit // self.longest, Variable(self.code, self.parts[0])
+        with self.code.count(digit % self.longest + 1) as loop:
+            if blocked:
+                with self.code.when(loop.index.differs(0)):
+                    self._pass(cell.value, blocked)
             cell.value = self._step(cell.value, direction)
         return cell.value
+
+    def draw(self, index: Value, reject: str) -> tuple[Value, Value]:
+        cell = self.at(index, reject)
+        self.code.jump_if(cell.equals(self.world.nowhere), reject)
+        return cell, index
+
+    @contextlib.contextmanager
+    def walk(self, backward: bool = False) -> Iterator[Visit]:
+        if backward:
+            with super().walk(backward) as visit:
+                yield visit
+            return
+        code, world = self.code, self.world
+        with code.count(len(self.term.offsets)) as lines:
+            cell = Variable(code, self.parts[0])
+            with code.count(self.longest) as steps, world.metered(self.radix, self.line):
+                here = cell.value = self._step(cell.value, lines.index)
+                code.jump_if(here.equals(world.nowhere), steps.end)
+                with code.section() as onward:
+                    yield Visit(here, lines.index * self.longest + steps.index, onward, lines.end)
+                self._pass(here, steps.end)
+
+
+class Found(Domain[T]):
+    """Cells that a search finds, one after another. A cell's digit is its place on the board."""
+
+    def prepare(self) -> None:
+        """Nothing: decoding an action needs no search."""
+
+    @abstractmethod
+    def _search(self) -> AbstractContextManager[Visit]: ...
+
+    def confirm(self, item: Value, reject: str) -> None:
+        with self.code.section() as found:
+            with self._search() as visit:
+                self.code.jump_if(visit.item.equals(item), found)
+            self.code.jump(reject)
+
+    @contextlib.contextmanager
+    def walk(self, backward: bool = False) -> Iterator[Visit]:
+        if not backward:
+            with self._search() as visit:
+                yield visit
+            return
+        with self.world.scratch("H", self.radix) as cells:
+            count = Variable(self.code, 0)
+            with self._search() as visit:
+                cells[count.value] = visit.item
+                count.value += 1
+            with self.code.count(count.value) as loop, self.world.metered(self.radix, self.line):
+                cell = cells[count.value - 1 - loop.index]
+                yield Visit(cell, cell, loop.next, loop.end)
+
+
+class Span(Found[op.Span]):
+    @contextlib.contextmanager
+    def _search(self) -> Iterator[Visit]:
+        world, code, directions = self.world, self.code, self.world.grid.directions
+        (origin, end), cell = world.values(self.term), Variable(code, 0)
+        with code.count(len(directions)) as lines:
+            cell.value = origin
+            with code.forever() as (_, reached):
+                cell.value = world.neighbour(cell.value, directions, lines.index)
+                code.jump_if(cell.value.equals(world.nowhere), lines.next)
+                code.jump_if(cell.value.equals(end), reached)
+            cell.value = origin
+            with code.forever() as (onward, _), world.metered(world.grid.longest_line, self.line):
+                here = cell.value = world.neighbour(cell.value, directions, lines.index)
+                code.jump_if(here.equals(end), lines.end)
+                yield Visit(here, here, onward, lines.end)
+
+
+class Group(Found[op.Group | op.Chain]):
+    """Breadth first from the origin."""
+
+    def _join(self, origin: Value, cell: Value, refused: str) -> None:
+        assert isinstance(self.term, op.Group)
+        self.world.variables[self.term.entered] = cell
+        self.world.require(self.term.passes, refused)
+
+    @contextlib.contextmanager
+    def _search(self) -> Iterator[Visit]:
+        world, code, sides = self.world, self.code, self.world.grid.sides
+        origin = world.value(self.term.origin)
+        with world.scratch("H", self.radix + 1) as queue, world.scratch("?", self.radix + 1) as met:
+            met.fill(0, self.radix)
+            queue[0], met[origin], met[world.nowhere] = origin, True, True
+            head, tail = Variable(code, 0), Variable(code, origin.differs(world.nowhere).choose(1, 0))
+            with code.forever() as (_, end), world.metered(self.radix, self.line):
+                code.jump_if(head.value.equals(tail.value), end)
+                cell = queue[head.value]
+                head.value += 1
+                with code.section() as onward:
+                    yield Visit(cell, cell, onward, end)
+                with code.count(len(sides)) as side:
+                    near = world.neighbour(cell, sides, side.index)
+                    code.jump_if(met[near], side.next)
+                    met[near] = True
+                    self._join(origin, near, side.next)
+                    queue[tail.value] = near
+                    tail.value += 1
+
+
+class Chain(Group):
+    """The cells that are like the origin: all empty, or all with pieces of one owner."""
+
+    empty_neighbours: Variable | None = None
+
+    def _join(self, origin: Value, cell: Value, refused: str) -> None:
+        world, first, piece = self.world, self.world.occupant[origin], self.world.occupant[cell]
+        if self.empty_neighbours:
+            self.empty_neighbours.value += (piece.equals(0) & first.differs(0)).choose(1, 0)
+        alike = piece.equals(0).equals(first.equals(0)) & world.owner[piece].equals(world.owner[first])
+        self.code.jump_unless(alike, refused)
+
+    def liberties(self) -> Value:
+        self.empty_neighbours = Variable(self.code, 0)
+        with self._search():
+            pass
+        return self.empty_neighbours.value
 
 
 class Occupants(Domain[op.Occupants]):
@@ -123,6 +252,67 @@ class Occupants(Domain[op.Occupants]):
 
     def at(self, digit: Value) -> Value:
         return self.world.occupant[self.cells.at(digit)]
+
+    def draw(self, index: Value, reject: str) -> tuple[Value, Value]:
+        cell, digit = self.cells.draw(index, reject)
+        self.code.jump_if((piece := self.world.occupant[cell]).equals(0), reject)
+        return piece, digit
+
+    def confirm(self, item: Value, reject: str) -> None:
+        self.cells.confirm(self.world.place[item], reject)
+
+    @contextlib.contextmanager
+    def walk(self, backward: bool = False) -> Iterator[Visit]:
+        with self.cells.walk(backward) as visit:
+            self.code.jump_if((piece := self.world.occupant[visit.item]).equals(0), visit.next)
+            yield visit._replace(item=piece)
+
+
+class Contents(Domain[op.Contents]):
+    """The pieces in a zone. `walk` gives their positions as digits, and `digit` turns those into ids."""
+
+    def prepare(self) -> None:
+        self.zone = self.world.zone(self.term.zone)
+        self.declared = self.world.program.zones[min(self.term.zone.classes)]
+
+    def at(self, digit: Value) -> Value:
+        world, zone, found = self.world, self.zone, Variable(self.code, 0)
+        index = digit if self.declared.ordered else digit - world.program.classes
+        with self.code.when(index.below(zone.length.value)):
+            found.value = zone.cards[index]
+        if not self.declared.ordered:
+            with self.code.when(index < 0), zone.each() as (card, loop):
+                self.code.jump_unless(world.kind[card].equals(digit), loop.next)
+                found.value = card
+                self.code.jump(loop.end)
+        return found.value
+
+    @contextlib.contextmanager
+    def walk(self, backward: bool = False) -> Iterator[Visit]:
+        length = self.zone.length.value
+        capacity = self.world.program.capacities[self.declared.position]
+        with self.code.count(length) as loop, self.world.metered(capacity, self.line):
+            index = length - 1 - loop.index if backward else loop.index
+            yield Visit(self.zone.cards[index], index, loop.next, loop.end)
+
+    def digit(self, visit: Visit, previous: Variable) -> Value:
+        """Of a legal target. One that is just like the `previous` legal target is skipped."""
+        if self.declared.ordered:
+            return visit.digit
+        world, card, kind = self.world, visit.item, self.world.kind[visit.item]
+        stored = world.layout.stored
+        if not (self.declared.is_open and any(attribute.sort == "piece" for attribute in stored)):
+            with self.code.when(world.kind[previous.value].equals(kind)) as differs:
+                shown = [
+                    field for one, field in stored.items() if one.holder == "piece" and not one.is_secret
+                ]
+                for values in (world.owner, *map(world.field, shown)):
+                    self.code.jump_if(values[previous.value].differs(values[card]), differs)
+                self.code.jump(visit.next)
+            previous.value = card
+        before = self.zone.cards[(visit.digit - 1).at_least(0)]
+        is_first = visit.digit.equals(0) | world.kind[before].differs(kind)
+        return is_first.choose(kind, visit.digit + world.program.classes)
 
 
 class Pieces(Domain[op.Pieces]):
@@ -191,19 +381,19 @@ class PiecesOnBoard(Pieces):
                 yield Visit(cell, cell, top, loop.end)
 
 
-class PiecesInZones(Pieces):
-    """With no board: the zone of each owner on the side, in turn."""
+class PiecesInAreas(Pieces):
+    """With no board: the pieces of each owner on the side, in turn."""
 
     def _owner(self, nth: Value) -> Value:
         return self.world.seat_at(nth + ranks(self.side, self.world.players).start, self.me)
 
     def at(self, digit: Value) -> Value:
-        capacity = self.world.program.zones.capacity
+        capacity = self.world.program.area.capacity
         return self.world.occupant[self._owner(digit // capacity) * capacity + digit % capacity]
 
     @contextlib.contextmanager
     def _places(self, backward: bool) -> Iterator[Visit]:
-        world, code, capacity = self.world, self.code, self.world.program.zones.capacity
+        world, code, capacity = self.world, self.code, self.world.program.area.capacity
         owners = len(ranks(self.side, world.players))
         with code.count(owners) as zones:
             nth = code.lift(owners - 1) - zones.index if backward else zones.index
@@ -226,7 +416,7 @@ class Near(Domain[W]):
         return self.world.value(self.term.origin), self.world.value(self.term.radius)
 
     def _sides(self, radius: Value) -> list[Value]:
-        across = radius.at_least(0).at_most(LONGEST_SIDE) * 2 + 1
+        across = radius.at_least(LONGEST_SIDE if self.world.grid.links else 0).at_most(LONGEST_SIDE) * 2 + 1
         return [across.at_most(side) for side in (self.world.grid.columns, self.world.grid.rows)]
 
     def _corner(self, origin: Value, radius: Value) -> Value:
@@ -238,7 +428,7 @@ class Near(Domain[W]):
             return centred.at_most(self.code.lift(side) - length).at_least(0)
 
         columns = world.grid.columns
-        return begin("row", height, world.grid.rows) * columns + begin("column", width, columns)
+        return begin("row", height, world.grid.rows) * columns + begin("left", width, columns)
 
     def _admit(self, cell: Value, origin: Value, radius: Value, reject: str) -> None:
         self.code.jump_unless(self.world.distance(origin, cell) <= radius, reject)
@@ -335,8 +525,12 @@ def domain(world: Expressions, term: Term, line: int = 0) -> Domain[Any]:
         op.Numbers: Numbers,
         op.Leap: Leap,
         op.Ray: Ray,
+        op.Span: Span,
+        op.Group: Group,
+        op.Chain: Chain,
         op.Occupants: Occupants,
-        op.Pieces: PiecesOnBoard if world.program.grid else PiecesInZones,
+        op.Contents: Contents,
+        op.Pieces: PiecesOnBoard if world.program.grid else PiecesInAreas,
         op.Within: Near,
         op.Reach: Reach,
     }

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from ludolab.core.faults import Cause
-from ludolab.sgdl.compiler import pieces
-from ludolab.sgdl.compiler.ir import Value, Variable
+from ludolab.sgdl.compiler import agenda, knowledge, pieces, zones
+from ludolab.sgdl.compiler.ir import Memory, Value, Variable
 from ludolab.sgdl.compiler.selections import Evaluator
 from ludolab.sgdl.semantics import operations as op
-from ludolab.sgdl.semantics.terms import Part, Term
+from ludolab.sgdl.semantics.terms import Attribute, Part, Term
 
 GO_BY_TURN_ORDER, AGAIN, END_TURN = range(3)
 # Replays pin the order of random draws, so a body that writes these counts as changing any selection.
@@ -15,8 +15,9 @@ _OBJECTS = frozenset({Part.PIECES, Part.PLACES, Part.TERRAIN, Part.RESULTS})
 
 
 class Executor(Evaluator):
-    flow: Variable  # in a step: what the action says of the turn
+    flow: Variable | Memory  # in a step: what the action says of the turn
     retry: tuple[str, Variable]  # in the set-up: where a failed `require` jumps, and its fault
+    adjusted: tuple[Value, Variable]  # in `always`: whose attribute is being worked out, and its value so far
 
     def run(self, term: Term) -> None:
         match term:
@@ -34,9 +35,9 @@ class Executor(Evaluator):
             case op.AtOnce(assignments):
                 self._assign(assignments)
             case op.Create(line=line):
-                self.call("create", *self.values(term), pieces.no_room(line))
+                pieces.create(self, *self.values(term), pieces.no_room(line))
             case op.Remove(piece):
-                self.call("remove", self.value(piece))
+                zones.remove(self, self.value(piece))
             case op.Move():
                 pieces.move(self, *self.values(term))
             case op.Change():
@@ -44,8 +45,9 @@ class Executor(Evaluator):
             case op.Give():
                 self._give(term)
             case op.Declare(result, player):
-                seats = {"win": self.layout.won, "lose": self.layout.lost, "draw": self.layout.drawn}[result]
-                self.field(seats).value |= self.code.lift(1) << self.value(player)
+                layout, seat = self.layout, self.code.lift(1) << self.value(player)
+                seats = {"win": layout.won, "lose": layout.lost, "draw": layout.drawn, "end": layout.ended}
+                self.field(seats[result]).value |= self.everyone if result == "end" else seat
                 self.unsettle()
             case op.Again() | op.EndTurn():
                 self.flow.value = AGAIN if isinstance(term, op.Again) else END_TURN
@@ -55,8 +57,68 @@ class Executor(Evaluator):
                 self.require(condition, label)
             case op.Log(rule, player):
                 self.log(lambda: rule, self.value(player))
+            case op.PassTurn(player):
+                seat = self.value(player)
+                self.field(self.layout.next_player).value = seat.equals(self.nobody).choose(0, seat + 1)
+                knowledge.observe(self, "next player", seat)
+            case op.Adjust():
+                self._adjust(term)
+            case op.Schedule(task, player, values, last, line):
+                agenda.schedule(
+                    self, self.value(task), self.value(player), [*map(self.value, values)], last, line
+                )
+            case op.InOrder(body):
+                first = self.field(self.layout.waiting).value
+                self.run(body)
+                agenda.reverse_from(self, first)
+            case _:
+                self._run_on_cards(term)
+
+    def _run_on_cards(self, term: Term) -> None:
+        match term:
+            case op.Transfer(_, zone, under, line):
+                declared = self.program.zones[min(zone.classes)]
+                zones.transfer(self, *self.values(term), under, Cause.ZONE_FULL.at(line), declared=declared)
+            case op.CreateIn(zone=zone, line=line):
+                faults = Cause.ZONE_FULL.at(line), pieces.no_room(line)
+                zones.create(
+                    self, *self.values(term), *faults, declared=self.program.zones[min(zone.classes)]
+                )
+            case op.EnterPlay(line=line):
+                if self.program.zones:
+                    zones.enter_play(self, *self.values(term), pieces.no_room(line))
+            case op.Shuffle(zone):
+                zones.shuffle(self, self.zone(zone))
+            case op.Show(op.Read(attribute, subject), viewer) if attribute.is_secret:
+                knowledge.show_attribute(self, attribute, self.value(subject), self.optional(viewer))
+            case op.Show(piece, viewer):
+                zones.show(self, self.value(piece), self.optional(viewer))
+            case op.Tell():
+                if self.layout.fact_words:
+                    self._tell(term)
             case _:
                 raise NotImplementedError(term)
+
+    def _tell(self, term: op.Tell) -> None:
+        code, viewer = self.code, self.optional(term.viewer)
+        passing = [Variable(code, 0) for _ in range(self.layout.fact_words)]
+        for word, bits in enumerate(passing):
+            with (
+                code.count(min(64, self.program.classes - 64 * word)) as bit,
+                self.metered(64, term.selection.line),
+            ):
+                self.variables[term.kind] = bit.index + 64 * word
+                bits.value |= knowledge.as_word(self.value(term.test)) << bit.index
+        with self.each(term.selection) as visit:
+            zones.tell(self, visit.item, [bits.value for bits in passing], viewer)
+
+    def _adjust(self, term: op.Adjust) -> None:
+        subject, total = self.adjusted
+        with self.code.when(self.value(term.subject).equals(subject)):
+            value = self.value(term.value)
+            total.value = (
+                self.calculate(term.operator, total.value, value, term.line) if term.operator else value
+            )
 
     def _if(self, term: op.If) -> None:
         with self.code.section() as done:
@@ -75,8 +137,8 @@ class Executor(Evaluator):
         with self.gathered(selection) as (items, count), self.code.count(count) as loop:
             item = self.variables[selection.variable] = items[loop.index]
             if selection.sort == "piece":
-                self.code.jump_unless(self.is_alive(item), loop.next)
-            with self.metered(self.program.places, selection.line):
+                self.code.jump_unless(self.exists(item), loop.next)
+            with self.metered(max(self.program.places, self.program.most_cards), selection.line):
                 self.run(body)
 
     def _assign(self, assignments: Sequence[op.Assign]) -> None:
@@ -91,28 +153,44 @@ class Executor(Evaluator):
         with self.code.when(subject.differs(self.nones.get(attribute.holder, -1))):
             if assignment.operator:
                 value = self.calculate(assignment.operator, values[subject], value, line)
-            values[subject] = value if attribute.sort == "flag" else self.storable(value, line)
+            value = self._as_stored(attribute, value, line)
+            if self.program.hides:
+                knowledge.observe_change(self, attribute, subject, values[subject], value)
+            values[subject] = value
             if attribute in self.module.watched:
                 self.unsettle()
+
+    def _as_stored(self, attribute: Attribute, value: Value, line: int) -> Value:
+        if attribute.sort == "piece":
+            is_seen = self.exists(value)
+            if self.program.hides_cards:
+                is_seen &= knowledge.ZoneAccess(self, self.field(self.layout.zone)[value]).is_open
+            return is_seen.choose(value, 0)
+        if attribute.sort == "number" and attribute.is_secret:
+            low, high = attribute.bounds
+            self.expect((value >= low) & (value <= high), Cause.SECRET_OUT_OF_RANGE.at(line))
+        is_number = attribute.sort in ("number", "fraction")
+        return self.storable(value, line) if is_number else self.encoded(attribute, value)
 
     def _change(self, term: op.Change) -> None:
         (subject, kind), sort = self.values(term), term.subject.sort
         if sort == "piece":
-            changed = self.call("convert", subject, kind, self.owner[subject], pieces.no_room(term.line))
-            allowed = changed.differs(0)
+            allowed = zones.convert(self, subject, kind, self.owner[subject], term.line, shows=True)
         else:
             allowed = subject.differs(self.nowhere) & self.among(kind, self.program.terrain)
         with self.code.when(allowed):
             if sort == "cell":
                 self.field(self.layout.terrain)[subject] = kind
+                knowledge.observe(self, "terrain", subject, kind)
             pieces.reset(self, sort, subject, kind)
             self.unsettle()
 
     def _give(self, term: op.Give) -> None:
         subject, owner = self.values(term)
         if term.subject.sort == "piece":
-            self.call("convert", subject, self.kind[subject], owner, pieces.no_room(term.line))
+            zones.convert(self, subject, self.kind[subject], owner, term.line, shows=False)
             return
         with self.code.when(subject.differs(self.nowhere)):
             self.field(self.layout.cell_owner)[subject] = owner
+            knowledge.observe(self, "cell owner", subject, owner)
             self.unsettle()

@@ -3,12 +3,22 @@
 import functools
 
 from ludolab.core.chance import COMPUTED, happens
+from ludolab.core.model import WIN
 from ludolab.core.native import entry
+from ludolab.sgdl.compiler import zones
 from ludolab.sgdl.compiler.arithmetic import Arithmetic
-from ludolab.sgdl.compiler.ir import REAL, Code, Operand, Value, Variable
+from ludolab.sgdl.compiler.ir import FLAG, REAL, WHOLE, Code, Operand, Value, Variable
+from ludolab.sgdl.compiler.knowledge import ZoneAccess
 from ludolab.sgdl.compiler.module import Module
 from ludolab.sgdl.semantics import operations as op
-from ludolab.sgdl.semantics.terms import Term
+from ludolab.sgdl.semantics.terms import Attribute, Sort, Term
+
+TYPES: dict[Sort, str] = {"fraction": REAL, "flag": FLAG}  # any other sort is WHOLE
+
+
+def modifier_name(attribute: Attribute) -> str:
+    """Of the function that gives an attribute's value after the changes that `always` makes."""
+    return f"modified_{attribute.holder}_{attribute.name.encode().hex()}"
 
 
 class Expressions(Arithmetic):
@@ -28,9 +38,15 @@ class Expressions(Arithmetic):
     def value(self, term: Term) -> Value:
         return self.code.lift(self._evaluate(term))
 
+    def optional(self, term: Term | None) -> Value | None:
+        return self.value(term) if term else None
+
     def values(self, term: Term) -> list[Value]:
         """Of a term's parts, in order."""
         return [self.value(part) for part in term.parts]
+
+    def zone(self, term: Term) -> ZoneAccess:
+        return ZoneAccess(self, self.value(term), self.program.zones[min(term.classes)])
 
     def require(self, term: Term, otherwise: str, wanted: bool = True) -> None:
         """Go on if a flag is as wanted, else jump."""
@@ -67,7 +83,10 @@ class Expressions(Arithmetic):
             case op.Not() | op.Logic():
                 return self._truth(term)
             case op.ValueOf():
-                return self._attribute(term)
+                return self.decoded(term.attribute, self._attribute(term))
+            case op.Modified(base):
+                name = modifier_name(base.attribute)
+                return self.call(name, value(base.subject), result=TYPES.get(term.sort, WHOLE))
             case op.Chance():
                 return self._chance(term)
             case op.Turn():
@@ -117,7 +136,33 @@ class Expressions(Arithmetic):
                 return self._picked(term)
             case op.Order():
                 return self._order(*self.values(term))
+            case op.Team(player, teams):
+                return self.listed([*teams, 0])[value(player)]
+            case op.HasWon(player):
+                seat = value(player)
+                return seat.differs(self.nobody) & self.results[seat.at_most(self.players - 1)].equals(WIN)
+            case op.Stuck(player):
+                return self.call("can_act", value(player)).equals(0)
+            case op.TaskOf(kind, tasks):
+                return self.listed(tasks)[value(kind)]
+            # Zones
+            case op.ZoneOf(zone, holder):
+                return value(holder) + self.layout.first_zone[zone.position]
+            case op.HolderOf(zone):
+                return value(zone) - self.layout.first_zone[min(zone.classes)]
+            case op.Inside(piece, zone):
+                return self.field(self.layout.zone)[value(piece)].equals(value(zone))
+            case op.Exists(piece):
+                return self.exists(value(piece))
+            case op.End():
+                return self._end(term)
+            case op.Settled(sort, subject):
+                return (zones.settle if sort == "piece" else zones.settle_pile)(self, value(subject))
+            case op.Scattered(piece):
+                return zones.scatter(self, value(piece))
             # The board
+            case op.Repetitions():
+                return self.field(self.layout.repetitions).value
             case op.CellOf(piece):
                 return self.place[value(piece)]
             case op.PieceAt(cell):
@@ -142,6 +187,11 @@ class Expressions(Arithmetic):
                 self.code.jump(done)
             result.value = self.value(term.otherwise)
         return result.value
+
+    def _end(self, term: op.End) -> Value:
+        zone = self.zone(term.zone)
+        length = zone.length.value
+        return length.equals(0).choose(0, zone.cards[(length - 1).at_least(0) if term.top else 0])
 
     def _truth(self, term: Term) -> Value:
         result = Variable(self.code, False)

@@ -6,7 +6,7 @@ Every whole number in a register is 64 bits wide; memory has the narrow types of
 
 import contextlib
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Union
 
@@ -86,6 +86,7 @@ class Value:
     def __invert__(self) -> "Value":
         return self ^ (True if self.type == FLAG else -1)
 
+    __radd__ = _operator("add", "fadd")
     __add__, __sub__, __mul__ = _operator("add", "fadd"), _operator("sub", "fsub"), _operator("mul", "fmul")
     __floordiv__, __mod__, __truediv__ = _operator("udiv"), _operator("urem"), _operator("sdiv", "fdiv")
     __and__, __or__, __xor__ = _operator("and"), _operator("or"), _operator("xor")
@@ -100,6 +101,11 @@ class Memory:
     def __init__(self, base: Value, format: str, offset: int = 0, stride: int = 0) -> None:
         self.code, self.base, self.format, self.offset = base.code, base, format, offset
         self.stride = stride or struct.calcsize(format)
+
+    @staticmethod
+    def at(whole: "Memory", index: Operand) -> "Memory":
+        """The same array, from one of its items on."""
+        return Memory(whole.address(index), whole.format, 0, whole.stride)
 
     def address(self, index: Operand = 0) -> Value:
         code, base, offset = self.code, self.base, self.offset
@@ -215,6 +221,21 @@ class Code:
 
     def jump_unless(self, condition: Value, label: str) -> None:
         self.jump_if(condition, label, False)
+
+    def switch(self, value: Value, cases: Mapping[int, str], otherwise: str) -> None:
+        """Jump to the label for a value."""
+        listed = " ".join(f"i64 {case}, label %{label}" for case, label in cases.items())
+        self.write(f"switch {value}, label %{otherwise} [{listed}]\n{self.label()}:")
+
+    def cases(self, value: Value, cases: Iterable[int]) -> Iterator[int]:
+        """Yields each case, in code that runs if the value is that one."""
+        labels, end = {case: self.label() for case in cases}, self.label()
+        self.switch(value, labels, end)
+        for case, label in labels.items():
+            self.place(label)
+            yield case
+            self.jump(end)
+        self.place(end)
 
     def expect(self, condition: Value, label: str) -> None:
         """As `jump_unless`, for a jump that is hardly ever made."""

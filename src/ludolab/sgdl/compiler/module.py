@@ -7,8 +7,10 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from ludolab.core.faults import MOST_ACTIONS
 from ludolab.sgdl.compiler.ir import METADATA, POINTER, WHOLE, Code
 from ludolab.sgdl.compiler.layout import Layout
+from ludolab.sgdl.semantics import operations as op
 from ludolab.sgdl.semantics.numbering import Numbering
 from ludolab.sgdl.semantics.program import Program
+from ludolab.sgdl.semantics.terms import contains
 
 
 class Module:
@@ -21,6 +23,8 @@ class Module:
         self.action_list = -(-self.layout.size // 8) * 8  # scratch, as is all that follows it
         self.scratch = self.capacity = self.action_list + self.most_actions * 4
         self.watched = program.removals.reads | program.endings.reads
+        if contains(op.Stuck, program.removals, program.endings):
+            self.watched |= program.in_play.reads
         self.functions: dict[str, str] = {}
         self.tables: dict[Hashable, array.array[int]] = {}
 
@@ -32,6 +36,19 @@ class Module:
         code = Code([POINTER, POINTER, *parameters])
         yield code
         self.functions[name] = code.text(f"{'' if public else 'internal '}{result} @{name}", "nounwind")
+
+    def is_new(self, name: str) -> bool:
+        """Whether a function has yet to be defined. If so, the caller must now define it."""
+        is_new = name not in self.functions
+        self.functions.setdefault(name, "")
+        return is_new
+
+    def rename(self, old: str, new: str) -> None:
+        self.functions[new] = self.functions.pop(old).replace(f"@{old}(", f"@{new}(", 1)
+
+    def keep_scratch(self) -> None:
+        """The functions so far are called while later ones use scratch memory, so they must not share it."""
+        self.scratch = self.capacity
 
     def table(self, key: Hashable, format: str, values: Callable[[], Iterable[int]]) -> int:
         """The address of a constant table, which is filled when first asked for."""

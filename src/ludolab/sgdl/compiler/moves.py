@@ -2,18 +2,20 @@
 
 import contextlib
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from ludolab.core.faults import Cause
 from ludolab.core.native import entry
 from ludolab.core.streams import below
-from ludolab.sgdl.compiler.domains import Domain, Near, domain
+from ludolab.sgdl.compiler import agenda
+from ludolab.sgdl.compiler.domains import Contents, Domain, Near, domain
 from ludolab.sgdl.compiler.ir import POINTER, WHOLE, Memory, Value, Variable
 from ludolab.sgdl.compiler.module import Module
 from ludolab.sgdl.compiler.selections import Evaluator
 from ludolab.sgdl.semantics import operations as op
+from ludolab.sgdl.semantics.agenda import bound_variables, free_variables
 from ludolab.sgdl.semantics.board import LONGEST_SIDE
 from ludolab.sgdl.semantics.numbering import Group, radix
 from ludolab.sgdl.semantics.operations import SELF
@@ -52,6 +54,20 @@ def _by_level(verb: Verb, naive: bool) -> list[list[Term]]:
     return tests
 
 
+def _unchanging(verb: Verb, target: op.Select, tests: list[Term]) -> list[Term]:
+    """The loops within some tests that give the same value for each of a target's items."""
+    changing = {one.variable for one in verb.targets[verb.targets.index(target) :]} | bound_variables(*tests)
+    found, waiting = [], list(tests)
+    while waiting:
+        term = waiting.pop()
+        is_loop = isinstance(term, op.Any | op.Count | op.Fold | op.Pick)
+        if is_loop and not any(one.number in changing for one in free_variables(term)):
+            found.append(term)
+        else:
+            waiting += term.parts
+    return found
+
+
 def _may_act(world: Evaluator, verb: Verb, tests: list[Term], reject: str) -> None:
     actor = world.variables[SELF]
     if verb.actor != "player" and verb.classes != world.program.pieces:
@@ -77,17 +93,26 @@ def define_list(module: Module, name: str) -> None:
             out[0] = numbering.give_up
             return 1
 
+        def note(verb: Verb, action: Value) -> None:
+            if numbering.count > module.most_actions:
+                world.expect(count.value < module.most_actions - 1, Cause.TOO_MANY_ACTIONS.at(verb.line))
+            out[count.value] = action
+            count.value += 1
+
         world.note_faults(give_up)
-        for group in numbering.groups:
-            with domain(world, _ACTORS[group.actor]).walk() as actor:
-                world.variables[SELF] = actor.item
-                for index, verb in enumerate(group.verbs):
-                    with _choices(world, verb, name == "naive") as choice:
-                        if numbering.count > module.most_actions:
-                            has_room = count.value < module.most_actions - 1
-                            world.expect(has_room, Cause.TOO_MANY_ACTIONS.at(verb.line))
-                        out[count.value] = _first_id(group, index, actor.digit) + choice
-                        count.value += 1
+        if module.program.asks:
+            with code.when(world.field(module.layout.waiting).value.differs(0)):
+                for group, index in _open_choice(world):
+                    with _choices(world, group.verbs[index], False) as choice:
+                        note(group.verbs[index], _first_id(group, index, code.lift(0)) + choice)
+                optional = world.listed([task.optional for task in module.program.tasks])
+                may_decline = optional[agenda.top_frame(world)[agenda.TASK]].differs(0) | count.value.equals(
+                    0
+                )
+                out[count.value] = numbering.end_turn
+                code.leave(count.value + may_decline.choose(1, 0))
+            world.me = seat
+        _each_action(world, name == "naive", note)
         if not module.program.turn_goes_on:
             with code.when(count.value.differs(0)):
                 code.leave(count.value)
@@ -95,6 +120,35 @@ def define_list(module: Module, name: str) -> None:
                 code.leave(world.call("legal", seat, code.arguments[3]))
         out[count.value] = numbering.end_turn
         code.leave(count.value + 1)
+
+
+def define_can_act(module: Module) -> None:
+    with module.function("can_act", WHOLE, public=False) as code:
+        world = Evaluator(module, code, code.arguments[2])
+        _each_action(world, False, lambda verb, action: code.leave(1))
+        code.leave(0)
+    module.keep_scratch()
+
+
+def _each_action(world: Evaluator, naive: bool, note: Callable[[Verb, Value], None]) -> None:
+    for group in world.module.numbering.groups:
+        with domain(world, _ACTORS[group.actor]).walk() as actor:
+            world.variables[SELF] = actor.item
+            for index, verb in enumerate(group.verbs):
+                if not verb.task:
+                    with _choices(world, verb, naive) as choice:
+                        note(verb, _first_id(group, index, actor.digit) + choice)
+
+
+def _open_choice(world: Evaluator) -> Iterator[tuple[Group, int]]:
+    """Yields each verb of a choice, in code that runs if its task is next, and that has the task's values."""
+    group, words = world.module.numbering.groups[-1], agenda.top_frame(world)
+    verbs = {verb.task: index for index, verb in enumerate(group.verbs) if verb.task}
+    outer = dict(world.variables)
+    for task in world.code.cases(words[agenda.TASK], verbs):
+        world.variables |= agenda.stored_values(world.program.tasks[task], words)
+        yield group, verbs[task]
+        world.variables = dict(outer)
 
 
 @contextlib.contextmanager
@@ -105,8 +159,12 @@ def _choices(world: Evaluator, verb: Verb, naive: bool) -> Iterator[Value]:
         _may_act(world, verb, first, skip)
         choice = world.code.lift(0)
         for target, tests in zip(verb.targets, deeper, strict=True):
-            visit = loops.enter_context(world.each(replace(target, tests=tuple(tests))))
-            choice = choice * radix(target.domain, world.program) + visit.digit
+            items, previous = domain(world, target.domain, target.line), Variable(world.code, 0)
+            loops.enter_context(world.remembering(_unchanging(verb, target, tests)))
+            visit = loops.enter_context(items.walk())
+            world.admit(replace(target, tests=tuple(tests)), visit.item, visit.next)
+            digit = items.digit(visit, previous) if isinstance(items, Contents) else visit.digit
+            choice = choice * items.radix + digit
         yield choice
 
 
@@ -165,27 +223,43 @@ class _Share:
             items.confirm(item, reject)
         place = world.place[actor] if verb.actor == "piece" else actor
         if verb.actor == "piece" and not world.program.grid:
-            place -= world.me * world.program.zones.capacity
+            place -= world.me * world.program.area.capacity
         return _first_id(self.group, self.group.verbs.index(verb), place) + choice
 
 
 def define_sample(module: Module) -> None:
     """Draw among all candidates until one is legal. Where few are, list them: either way is uniform."""
-    numbering = module.numbering
-    with module.function("sample", WHOLE, POINTER) as code, contextlib.ExitStack() as borrowed:
+    program = module.program
+    with module.function("sample", WHOLE, POINTER) as code:
         seat, stream = code.arguments[2:]
-        world, listing = Evaluator(module, code, seat), code.label()
-        world.on_fault = lambda fault: code.jump(listing)
+        world = Evaluator(module, code, seat)
+        with code.section() as listing:
+            world.on_fault = lambda fault: code.jump(listing)
+            if program.asks:
+                code.jump_if(world.field(module.layout.waiting).value.differs(0), listing)
+            domains = [target.domain for verb in program.verbs if not verb.task for target in verb.targets]
+            if not any(isinstance(one, op.Contents) for one in domains):
+                _sample_by_rejection(world, stream)
+        actions = Memory(world.state, "i", module.action_list)
+        count = world.call("legal", seat, actions.address())
+        code.leave(actions[code.call(entry(below).address, stream, count)])
+
+
+def _sample_by_rejection(world: Evaluator, stream: Value) -> None:
+    module, code, numbering = world.module, world.code, world.module.numbering
+    with contextlib.ExitStack() as borrowed:
         shares: list[_Share] = []
         for group in numbering.groups:
-            for verb in group.verbs:
-                shares.append(
-                    _Share(world, group, verb, borrowed.enter_context(world.scratch("H", group.actors)))
-                )
+            own = [
+                _Share(world, group, verb, borrowed.enter_context(world.scratch("H", group.actors)))
+                for verb in group.verbs
+                if not verb.task
+            ]
             with domain(world, _ACTORS[group.actor]).walk() as actor:
                 world.variables[SELF] = actor.item
-                for share in shares[-len(group.verbs) :]:
+                for share in own:
                     share.consider()
+            shares += own
         weights = [share.weigh() for share in shares]
         total = sum(weights, code.lift(int(module.program.turn_goes_on is not None)))
 
@@ -196,10 +270,6 @@ def define_sample(module: Module) -> None:
                     code.leave(share.attempt(index, attempt.next))
                 index -= weight
             code.leave(numbering.end_turn)
-        code.place(listing)
-        actions = Memory(world.state, "i", module.action_list)
-        count = world.call("legal", seat, actions.address())
-        code.leave(actions[code.call(entry(below).address, stream, count)])
 
 
 def decode(world: Evaluator, action: Value, done: str) -> Iterator[tuple[Verb, list[Value]]]:
@@ -211,25 +281,40 @@ def decode(world: Evaluator, action: Value, done: str) -> Iterator[tuple[Verb, l
             actor = world.variables[SELF] = domain(world, _ACTORS[group.actor]).at(index // group.per_actor)
             rest = index % group.per_actor
             for position, (verb, radices) in enumerate(zip(group.verbs, group.radices, strict=True)):
-                with code.when(rest < group.offset(position + 1)):
-                    choice, parties = rest - group.offset(position), [actor]
-                    for level, target in enumerate(verb.targets):
-                        digit = choice // math.prod(radices[level + 1 :])
-                        digit = digit % radices[level] if level else digit
-                        parties.append(domain(world, target.domain, target.line).at(digit))
-                        world.variables[target.variable] = parties[-1]
-                    yield verb, parties
-                    code.jump(done)
+                if not verb.task:
+                    with code.when(rest < group.offset(position + 1)):
+                        yield verb, [actor, *_targets(world, verb, radices, rest - group.offset(position))]
+                        code.jump(done)
+
+
+def _targets(world: Evaluator, verb: Verb, radices: tuple[int, ...], choice: Value) -> Iterator[Value]:
+    for level, target in enumerate(verb.targets):
+        digit = choice // math.prod(radices[level + 1 :])
+        item = domain(world, target.domain, target.line).at(digit % radices[level] if level else digit)
+        world.variables[target.variable] = item
+        yield item
 
 
 def define_describe(module: Module) -> None:
-    """Write an action's actor and targets. Returns the index of its verb, or -1."""
-    with module.function("describe", WHOLE, POINTER) as code:
-        world, out = Evaluator(module, code), Memory(code.arguments[3], "q")
+    """Write the actor and the targets of a seat's action. Returns the index of its verb, or -1."""
+    with module.function("describe", WHOLE, POINTER, WHOLE) as code:
+        action, out = code.arguments[2], Memory(code.arguments[3], "q")
+        world = Evaluator(module, code, code.arguments[4])
         world.on_fault = lambda fault: code.leave(-1)
+
+        def answer(verb: Verb, parties: list[Value]) -> None:
+            for index, party in enumerate(parties):
+                out[index] = party
+            code.leave(module.program.index_of(verb))
+
+        if module.program.asks:
+            with code.when(world.field(module.layout.waiting).value.differs(0)):
+                for group, index in _open_choice(world):
+                    verb, choice = group.verbs[index], action - (group.first + group.offset(index))
+                    with code.when(choice.below(group.radices[index][0])):
+                        answer(verb, [code.lift(0), *_targets(world, verb, group.radices[index], choice)])
+                code.leave(-1)
         with code.section() as done:
-            for verb, parties in decode(world, code.arguments[2], done):
-                for index, party in enumerate(parties):
-                    out[index] = party
-                code.leave(module.program.verbs.index(verb))
+            for verb, parties in decode(world, action, done):
+                answer(verb, parties)
         code.leave(-1)

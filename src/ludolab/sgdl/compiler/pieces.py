@@ -1,10 +1,11 @@
-"""Making, moving and removing pieces, which keeps the zones, the bitboards and the tallies in step."""
+"""Making, moving and removing pieces, which keeps the places, the bitboards and the tallies in step."""
 
 from ludolab.core.faults import Cause
 from ludolab.core.model import Header
-from ludolab.sgdl.compiler.ir import WHOLE, Value, Variable
-from ludolab.sgdl.compiler.module import Module
-from ludolab.sgdl.compiler.state_access import World, field_of
+from ludolab.sgdl.compiler.agenda import schedule
+from ludolab.sgdl.compiler.ir import WHOLE, Memory, Value, Variable
+from ludolab.sgdl.compiler.knowledge import make_public, observe, whereabouts
+from ludolab.sgdl.compiler.state_access import World, field_of, subroutine
 from ludolab.sgdl.semantics.analysis import PIECES_A_CLASS
 from ludolab.sgdl.semantics.terms import Part
 
@@ -14,32 +15,32 @@ def _toggle(world: World, owner: Value, cell: Value) -> None:
     world.bits[word] ^= world.code.lift(1) << (cell & 63)
 
 
-def _tally(world: World, kind: Value, owner: Value, change: int) -> None:
+def _count(world: World, kind: Value, owner: Value, change: int) -> None:
     for classes, tally in world.layout.tallies.items():
         counted = change if classes == world.program.pieces else world.among(kind, classes).choose(change, 0)
         world.field(tally)[owner] += counted
-    world.unsettle()
 
 
 def _put(world: World, piece: Value, place: Value) -> None:
     world.occupant[place], world.place[piece] = piece, place
 
 
-def _leave_zone(world: World, piece: Value) -> None:
+def leave_play(world: World, piece: Value) -> None:
     """The pieces after it close the gap."""
     owner, place = world.owner[piece], world.place[piece]
     if world.program.grid:
         _toggle(world, owner, place)
     else:
-        last = world.zone_end(owner) - 1
+        last = world.area_end(owner) - 1
         with world.code.count(last - place) as loop:
             _put(world, world.occupant[place + loop.index + 1], place + loop.index)
         place = last
     world.occupant[place] = 0
-    _tally(world, world.kind[piece], owner, -1)
+    _count(world, world.kind[piece], owner, -1)
+    world.unsettle()
 
 
-def _enter_zone(world: World, piece: Value, kind: Value, owner: Value, cell: Value, full: Value) -> None:
+def enter_play(world: World, piece: Value, kind: Value, owner: Value, cell: Value, full: Value) -> None:
     """Put a piece on a cell or, with no board, among its owner's. `full` is the fault if there is no room."""
     if world.program.grid:
         _toggle(world, owner, cell)
@@ -47,13 +48,14 @@ def _enter_zone(world: World, piece: Value, kind: Value, owner: Value, cell: Val
     else:
         _insert(world, piece, kind, owner, full)
     world.kind[piece], world.owner[piece] = kind, owner
-    _tally(world, kind, owner, 1)
+    _count(world, kind, owner, 1)
+    world.unsettle()
 
 
 def _insert(world: World, piece: Value, kind: Value, owner: Value, full: Value) -> None:
-    """An owner's zone is in order of class and then of copy. A piece becomes the first copy that is free."""
-    code, copies, capacity = world.code, world.field(world.layout.copy), world.program.zones.capacity
-    first, end = owner * capacity, world.zone_end(owner)
+    """An owner's pieces are in order of class and then of copy. A piece becomes the first free copy."""
+    code, copies, capacity = world.code, world.field(world.layout.copy), world.program.area.capacity
+    first, end = owner * capacity, world.area_end(owner)
     place, copy = Variable(code, first), Variable(code, 0)
     with code.count(end - first) as loop:
         other = world.occupant[place.value]
@@ -73,6 +75,22 @@ def reset(world: World, holder: str, subject: Value, kind: Value) -> None:
     for attribute, field in world.layout.stored.items():
         if attribute.holder == holder:
             world.field(field)[subject] = world.starting(attribute, kind)
+            if attribute.is_secret:
+                world.field(world.layout.told[attribute])[subject] = 0
+
+
+def lift(world: World, piece: Value) -> None:
+    """Off the board, until `set_down`."""
+    _count(world, world.kind[piece], world.owner[piece], -1)
+    world.occupant[world.place[piece]] = 0
+    _toggle(world, world.owner[piece], world.place[piece])
+    world.place[piece] = world.nowhere
+
+
+def set_down(world: World, piece: Value, cell: Value) -> None:
+    _put(world, piece, cell)
+    _toggle(world, world.owner[piece], cell)
+    _count(world, world.kind[piece], world.owner[piece], 1)
 
 
 def move(world: World, piece: Value, cell: Value) -> None:
@@ -82,6 +100,8 @@ def move(world: World, piece: Value, cell: Value) -> None:
         _put(world, piece, cell)
         _toggle(world, owner, origin)
         _toggle(world, owner, cell)
+        if not world.program.sight:
+            observe(world, "moved on the board", origin, cell)
         if Part.PLACES in world.module.watched:
             world.unsettle()
 
@@ -96,47 +116,90 @@ def release(world: World) -> None:
 
 
 def no_room(line: int) -> int:
-    """The last argument of "create" and "convert"."""
+    """The last argument of `create` and `convert`."""
     return Cause.TOO_MANY_OBJECTS.at(line)
 
 
-def define_create(module: Module) -> None:
-    with module.function("create", WHOLE, WHOLE, WHOLE, WHOLE, public=False) as code:
-        world, layout = World(module, code), module.layout
-        kind, owner, cell, full = code.arguments[2:]
-        with code.when(world.among(kind, module.program.pieces)) as done:
-            if module.program.grid:
-                code.jump_unless(world.is_empty(cell), done)
-            top, free = world.field(layout.top), world.field(layout.free)
-            reused = free.value.differs(0)
-            piece = reused.choose(free.value, top.value)
-            world.expect(piece.differs(layout.records), full)
-            _enter_zone(world, piece, kind, owner, cell, full)
-            free.value = world.field(layout.link)[free.value]
-            top.value += reused.choose(0, 1)
-            field_of(world.state, Header, "size", "i").value = top.value * layout.record + layout.pool
-            reset(world, "piece", piece, kind)
-            world.log(lambda: world.listed(module.program.creation_rules)[kind], owner, lambda: [kind])
-        code.leave()
+def allocate(world: World, kind: Value, owner: Value, full: Value) -> Value:
+    """A new piece, which is nowhere yet."""
+    layout, program = world.layout, world.program
+    top, free = world.field(layout.top), world.field(layout.free)
+    reused = free.value.differs(0)
+    piece = reused.choose(free.value, top.value)
+    world.expect(piece.differs(layout.records), full)
+    free.value = world.field(layout.link)[free.value]
+    top.value += reused.choose(0, 1)
+    field_of(world.state, Header, "size", "i").value = top.value * layout.record + layout.pool
+    if program.zones or program.sight:
+        Memory(world.kind.address(piece), "B").fill(0, layout.record)
+        make_public(world, piece)
+    for seat in range(world.players if program.sight else 0):
+        Memory(world.field(layout.last_cell).address(piece), "H")[seat] = world.nowhere
+    world.kind[piece], world.owner[piece] = kind, owner
+    reset(world, "piece", piece, kind)
+    world.log(lambda: world.listed(program.creation_rules)[kind], owner, lambda: [kind])
+    return piece
 
 
-def define_remove(module: Module) -> None:
-    with module.function("remove", WHOLE, public=False) as code:
-        world, piece = World(module, code), code.arguments[2]
-        with code.when(world.is_alive(piece)):
-            _leave_zone(world, piece)
-            removed = world.field(module.layout.removed)
-            world.field(module.layout.link)[piece], removed.value = removed.value, piece
-        code.leave()
+def arrive(world: World, piece: Value, kind: Value, owner: Value, cell: Value, full: Value) -> None:
+    """A piece comes into play."""
+    enter_play(world, piece, kind, owner, cell, full)
+    if world.program.hides:
+        observe(world, "entered", piece if world.program.sight else world.place[piece], kind, owner)
+    if world.program.enters:
+        schedule(world, world.program.enters, world.active.value, [piece], True, 0)
 
 
-def define_convert(module: Module) -> None:
-    """Give a piece a class and an owner. Returns whether it could."""
-    with module.function("convert", WHOLE, WHOLE, WHOLE, WHOLE, public=False) as code:
-        world = World(module, code)
-        piece, kind, owner, full = code.arguments[2:]
-        with code.when(world.is_alive(piece) & world.among(kind, module.program.pieces)):
-            _leave_zone(world, piece)
-            _enter_zone(world, piece, kind, owner, world.place[piece], full)
-            code.leave(1)
-        code.leave(0)
+@subroutine(WHOLE, WHOLE, WHOLE, WHOLE)
+def create(world: World, kind: Value, owner: Value, cell: Value, full: Value) -> None:
+    with world.code.when(world.among(kind, world.program.pieces)) as done:
+        if world.program.grid:
+            world.code.jump_unless(world.is_empty(cell), done)
+        arrive(world, allocate(world, kind, owner, full), kind, owner, cell, full)
+
+
+def retire(world: World, piece: Value) -> None:
+    """A piece that is nowhere leaves the game."""
+    removed = world.field(world.layout.removed)
+    world.field(world.layout.link)[piece], removed.value = removed.value, piece
+    drop_references(world, piece)
+
+
+def drop_references(world: World, piece: Value) -> None:
+    """Attributes refer only to pieces that are in play or in an open zone."""
+    if any(attribute.sort == "piece" for attribute in world.layout.stored):
+        clear_references(world, piece)
+
+
+@subroutine(WHOLE)
+def clear_references(world: World, piece: Value) -> None:
+    counts = {"game": 1, "player": world.players, "cell": world.program.places}
+    for attribute, field in world.layout.stored.items():
+        if attribute.sort == "piece":
+            values = world.field(field)
+            with world.code.count(
+                counts.get(attribute.holder) or world.field(world.layout.top).value
+            ) as loop:
+                values[loop.index] = values[loop.index].equals(piece).choose(0, values[loop.index])
+
+
+@subroutine(WHOLE)
+def remove(world: World, piece: Value) -> None:
+    with world.code.when(world.is_alive(piece)):
+        if world.program.hides:
+            observe(world, "removed", whereabouts(world, piece))
+        leave_play(world, piece)
+        retire(world, piece)
+        if world.program.dies:
+            schedule(world, world.program.dies, world.active.value, [piece], True, 0)
+
+
+@subroutine(WHOLE, WHOLE, WHOLE, WHOLE)
+def convert(world: World, piece: Value, kind: Value, owner: Value, full: Value) -> None:
+    """Give a piece in play a class and an owner. Returns whether it could."""
+    with world.code.when(world.is_alive(piece) & world.among(kind, world.program.pieces)):
+        if world.program.hides:
+            observe(world, "converted", whereabouts(world, piece), kind, owner)
+        leave_play(world, piece)
+        enter_play(world, piece, kind, owner, world.place[piece], full)
+        world.code.leave(1)

@@ -6,11 +6,16 @@ import math
 from ludolab.core.model import NOBODY, ONGOING, Header, Surroundings, Thing
 from ludolab.sgdl.compiler.domains import domain
 from ludolab.sgdl.compiler.ir import FLAG, POINTER, REAL, WHOLE, Code, Memory, Operand, Value, Variable
+from ludolab.sgdl.compiler.knowledge import ZoneAccess, digest, each_zone
+from ludolab.sgdl.compiler.layout import REMEMBERED_POSITIONS
 from ludolab.sgdl.compiler.module import Module
+from ludolab.sgdl.compiler.resampling import agenda_words
 from ludolab.sgdl.compiler.selections import Evaluator
 from ludolab.sgdl.compiler.state_access import field_of
 from ludolab.sgdl.semantics import operations as op
 from ludolab.sgdl.semantics.analysis import PIECES_A_CLASS
+from ludolab.sgdl.semantics.independence import names_seats
+from ludolab.sgdl.semantics.ontology import LARGEST_ZONE
 from ludolab.sgdl.semantics.program import Program, adds_pieces
 from ludolab.sgdl.semantics.terms import Classes, Part
 
@@ -58,9 +63,10 @@ def key_words(module: Module) -> int:
     """No key is longer."""
     layout, holders = module.layout, [attribute.holder for attribute in module.layout.stored]
     per_place = 1 + holders.count("piece") + holders.count("cell")
-    return (
-        4 + (module.program.players + 1) * (layout.words + len(holders)) + module.program.places * per_place
-    )
+    program = module.program
+    of_players = (program.players + 1) * (layout.words + len(holders) + 1)
+    of_zones = len(layout.zones) + min(program.zone_places, layout.records) * (1 + holders.count("piece"))
+    return 8 + of_players + program.places * per_place + of_zones
 
 
 def define_key(module: Module) -> None:
@@ -73,9 +79,10 @@ def define_key(module: Module) -> None:
         def put_attributes(holder: str, subject: Operand) -> None:
             for attribute, field in layout.stored.items():
                 if attribute.holder == holder:
-                    bits.put_any(world.field(field)[subject])
+                    value = world.field(field)[subject]
+                    bits.put_any(_position(world, value) if attribute.sort == "piece" else value)
 
-        named_seat = me if Part.SEATS in reads else (code.arguments[2] < 0).choose(me, 0)
+        named_seat = me if names_seats(program, program.in_play) else (code.arguments[2] < 0).choose(me, 0)
         bits.put(named_seat, (program.players - 1).bit_length())
         over = world.ending.value.differs(ONGOING)
         bits.put_any(over)
@@ -93,7 +100,7 @@ def define_key(module: Module) -> None:
                     bits.put_any(field_of(world.state, Header, "materials", "h")[seat])
                 put_attributes("player", seat)
             if not program.grid:
-                bits.put(world.tally(program.pieces, "own", seat), program.zones.capacity.bit_length())
+                bits.put(world.tally(program.pieces, "own", seat), program.area.capacity.bit_length())
             with code.count(layout.words) as word:
                 places = world.bits[seat * layout.words + word.index]
                 bits.put_any(places.differs(0))
@@ -111,7 +118,51 @@ def define_key(module: Module) -> None:
                 width = program.players.bit_length()
                 bits.put(world.class_of(cell.index, "cell") << width | holder, class_width + width)
                 put_attributes("cell", cell.index)
+        if program.zones:
+            with each_zone(world) as (zone, _):
+                bits.put_any(zone.length.value)
+                with zone.each() as (card, _):
+                    bits.put(world.kind[card] << 4 | world.owner[card], class_width + 4)
+                    if layout.shuffles:
+                        bits.put_any(world.field(layout.unsettled_card)[card])
+                    put_attributes("piece", card)
+        if waiting := _what_waits(world):
+            bits.put(digest(world, "waiting", *waiting), 64)
         code.leave(bits.close())
+
+
+def _position(world: Evaluator, piece: Value) -> Value:
+    """A number for a piece that does not depend on the history of the pool."""
+    found = Variable(world.code, world.exists(piece).choose(world.place[piece] + 1, 0))
+    if world.program.zones:
+        with world.code.when((number := world.field(world.layout.zone)[piece]).differs(0)):
+            found.value = (
+                number * (LARGEST_ZONE + 1) + ZoneAccess(world, number).index_of(piece) + world.nowhere
+            )
+    return found.value
+
+
+def _what_waits(world: Evaluator) -> list[Value]:
+    """All that is kept for later: the next player, choices that are under way, and earlier positions."""
+    program, layout, code = world.program, world.layout, world.code
+    found = [world.field(layout.next_player).value] if layout.passes_turn else []
+    if program.simultaneous:
+        found += [world.active.value, world.field(layout.choosing).value]
+        found += [world.field(layout.chosen)[seat] for seat in range(program.players)]
+    total = Variable(code, 0)
+    if program.asks:
+        with code.when(world.field(layout.waiting).value.differs(0)):
+            flow = (world.field(field).value for field in (layout.active, layout.stage, layout.flow))
+            total.value = digest(world, "flow", *flow)
+        with agenda_words(world) as (position, word, is_piece):
+            value = Variable(code, word)
+            with code.when(is_piece):
+                value.value = _position(world, word) << 16 | world.kind[word]
+            total.value += digest(world, "word", position, value.value)
+    if layout.counts_positions:
+        with code.count(REMEMBERED_POSITIONS) as loop:
+            total.value += digest(world, "position", loop.index, world.field(layout.positions)[loop.index])
+    return found + [total.value] * (program.asks or layout.counts_positions)
 
 
 def _foes(program: Program) -> Classes:
@@ -159,7 +210,7 @@ def define_things(module: Module) -> None:
     program = module.program
     with module.function("things", POINTER) as code:
         world, count = Evaluator(module, code, code.lift(0)), Variable(code, 0)
-        width = program.grid.columns if program.grid else program.zones.capacity
+        width = program.grid.columns if program.grid else program.area.capacity
 
         def put(format: str, **values: Operand) -> None:
             for name, value in values.items():

@@ -1,9 +1,10 @@
 """Code for loops over selections, and for the expressions that count, choose among and fold them."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from types import MappingProxyType
 
-from ludolab.sgdl.compiler.domains import Numbers, Visit, domain
+from ludolab.sgdl.compiler.domains import Chain, Numbers, Visit, domain
 from ludolab.sgdl.compiler.expressions import Expressions
 from ludolab.sgdl.compiler.ir import Memory, Operand, Value, Variable
 from ludolab.sgdl.compiler.layout import tallied
@@ -15,6 +16,26 @@ _BLIND_DRAWS = 4
 
 
 class Evaluator(Expressions):
+    _remembered: Mapping[Term, tuple[Variable, Variable]] = MappingProxyType({})  # is it known, and its value
+
+    @contextlib.contextmanager
+    def remembering(self, terms: Iterable[Term]) -> Iterator[None]:
+        """In this code, some terms are worked out only when they are first needed."""
+        outer, code = self._remembered, self.code
+        blanks = {"flag": False, "fraction": 0.0}
+        fresh = {one: (Variable(code, False), Variable(code, blanks.get(one.sort, 0))) for one in terms}
+        self._remembered = {**fresh, **outer}
+        yield
+        self._remembered = outer
+
+    def value(self, term: Term) -> Value:
+        if term not in self._remembered:
+            return super().value(term)
+        is_known, result = self._remembered[term]
+        with self.code.when(~is_known.value):
+            is_known.value, result.value = True, super().value(term)
+        return result.value
+
     @contextlib.contextmanager
     def each(self, selection: op.Select, backward: bool = False) -> Iterator[Visit]:
         """A loop over the items that pass a selection's tests."""
@@ -53,12 +74,16 @@ class Evaluator(Expressions):
                 )
             case op.Fold():
                 return self._fold(term)
+            case op.Liberties(cell):
+                return Chain(self, op.Chain(cell), 0).liberties()
         return super()._evaluate(term)
 
     def _count(self, term: op.Count | op.Any) -> Value:
         selection, any_will_do = term.selection, isinstance(term, op.Any)
         if (classes := tallied(term, self.program)) and isinstance(pieces := selection.domain, op.Pieces):
             count = self.tally(classes, pieces.side, self.value(pieces.me))
+        elif isinstance(selection.domain, op.Contents) and not selection.tests:
+            count = self.zone(selection.domain.zone).length.value
         else:
             counter = Variable(self.code, 0)
             with self.each(selection) as visit:
@@ -86,6 +111,9 @@ class Evaluator(Expressions):
 
     def _random(self, selection: op.Select) -> Value:
         code, found = self.code, Variable(self.code, self.nones[selection.sort])
+        if isinstance(selection.domain, op.Contents) and not selection.tests:
+            zone = self.zone(selection.domain.zone)
+            return zone.length.value.equals(0).choose(0, zone.cards[self.pick(zone.length.value)])
         with code.section() as done:
             if type(selection.domain) is op.Cells and Part.CHANCE not in selection.reads:
                 # A few blind draws are as uniform as a list and far quicker, but cannot be enumerated.

@@ -1,6 +1,7 @@
 """A state as generated code sees it: its fields, the board's geometry, and the limits on work."""
 
 import contextlib
+import functools
 import struct
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
@@ -15,7 +16,7 @@ from ludolab.sgdl.compiler.ir import WHOLE, Code, Memory, Operand, Value, Variab
 from ludolab.sgdl.compiler.layout import FORMATS, Field
 from ludolab.sgdl.compiler.module import Module
 from ludolab.sgdl.semantics.board import Grid, Offset
-from ludolab.sgdl.semantics.terms import Attribute, Classes
+from ludolab.sgdl.semantics.terms import Attribute, Classes, Part, Zone
 
 _FREE_ROUNDS = 100_000  # loops that cannot run longer than this burn no fuel
 _FAR = 10_000  # the coordinates of no cell
@@ -41,8 +42,9 @@ class World:
             "player": self.nobody,
             "class": program.classes,
             "number": 0,
+            "zone": 0,
         }
-        self.nowhere = program.places
+        self.nowhere, self.everyone = program.places, (1 << program.players) - 1
         self.on_fault: Callable[[Value], None] = self.abort  # emits what this function does with a fault
         self._fuel, self._fault = Variable(code, MOST_LOOP_ROUNDS), Variable(code, 0)
         self._rounds = 1
@@ -55,6 +57,7 @@ class World:
         self.bits, self.occupant = self.field(layout.bits), self.field(layout.occupant)
         self.kind, self.owner, self.place = map(self.field, (layout.kind, layout.owner, layout.place))
         self.playing, self.turn = self.field(layout.playing), self.field(layout.turn)
+        self.active = self.field(layout.active) if program.tasks or program.simultaneous else self.mover
 
     def field(self, field: Field) -> Memory:
         return Memory(self.state, *field)
@@ -70,8 +73,19 @@ class World:
 
     def starting(self, attribute: Attribute, index: Operand = 0) -> Value:
         """An attribute's value in the game's data."""
-        format = "q" if attribute.sort == "number" else FORMATS[attribute.sort]
+        format = FORMATS[attribute.sort] if attribute.sort in ("fraction", "flag") else "q"
         return Memory(self.game, format, attribute.slot * 8, 8)[index]
+
+    def decoded(self, attribute: Attribute, stored: Value) -> Value:
+        """An attribute's value, from what a state holds."""
+        if attribute.sort not in ("cell", "player", "class"):
+            return stored
+        return stored.equals(0).choose(self.nones[attribute.sort], stored - 1)
+
+    def encoded(self, attribute: Attribute, value: Value) -> Value:
+        if attribute.sort not in ("cell", "player", "class"):
+            return value
+        return value.equals(self.nones[attribute.sort]).choose(0, value + 1)
 
     # Limits and faults
 
@@ -114,12 +128,12 @@ class World:
         self.code.epilogues.append(emit)
         return label
 
-    def abort(self, fault: Value) -> None:
+    def abort(self, fault: Value, result: Operand = 0) -> None:
         """End the game with no result, and leave the function. The first fault is the one that counts."""
         with self.code.when(self.ending.value.equals(ONGOING)):
             no_room = (fault & 0xFF).equals(Cause.TOO_MANY_OBJECTS.value)
             self.ending.value, self.fault.value = no_room.choose(OVERFLOW, FAULT), fault
-        self.code.leave()
+        self.code.leave(result)
 
     def note_faults(self, result: Callable[[], Operand]) -> None:
         """For a function that must not change the game: at a fault it notes the code, and gives a result."""
@@ -132,6 +146,10 @@ class World:
 
     def unsettle(self) -> None:
         self.field(self.layout.unsettled).value = True
+
+    def zones_changed(self) -> None:
+        if not self.module.watched.isdisjoint({Part.ZONES, Part.PIECES}):
+            self.unsettle()
 
     # Players and classes
 
@@ -182,14 +200,19 @@ class World:
             total += counts[seat] if side is None else me.equals(seat).choose(0, counts[seat])
         return total
 
-    # Zones and the board
+    # Area and the board
 
-    def zone_end(self, owner: Value) -> Value:
+    def area_end(self, owner: Value) -> Value:
         """With no board, the place after an owner's last piece."""
-        return owner * self.program.zones.capacity + self.tally(self.program.pieces, "own", owner)
+        return owner * self.program.area.capacity + self.tally(self.program.pieces, "own", owner)
 
     def is_alive(self, piece: Value) -> Value:
         return piece.differs(0) & self.occupant[self.place[piece]].equals(piece)
+
+    def exists(self, piece: Value) -> Value:
+        """Whether a piece is in play or in a zone."""
+        in_play = self.is_alive(piece)
+        return in_play | self.field(self.layout.zone)[piece].differs(0) if self.program.zones else in_play
 
     def is_empty(self, cell: Value) -> Value:
         return cell.differs(self.nowhere) & self.occupant[cell].equals(0)
@@ -202,6 +225,8 @@ class World:
 
     def cell_at(self, column: Value, row: Value) -> Value:
         """Counting from 0."""
+        if self.grid.slanted:
+            column += row >> 1
         inside = column.below(self.grid.columns) & row.below(self.grid.rows)
         return self.present(inside.choose(row * self.grid.columns + column, self.nowhere))
 
@@ -210,10 +235,14 @@ class World:
         return cells[cell * len(offsets) + index]
 
     def coordinate(self, cell: Value, axis: str) -> Value:
-        """The "column" or "row" counting from 1, or the "x" or "y" that distances use."""
+        """The "column" or "row" counting from 1, or the "x" or "y" that distances use.
+
+        "left" is the column of the rectangle in which the cells are numbered.
+        """
         grid = self.grid
         of_cell: Callable[[int], int] = {
-            "column": lambda cell: cell % grid.columns + 1,
+            "column": lambda cell: grid.column(cell) + 1,
+            "left": lambda cell: cell % grid.columns + 1,
             "row": lambda cell: cell // grid.columns + 1,
             "x": lambda cell: grid.coordinates(cell)[0],
             "y": lambda cell: grid.coordinates(cell)[1],
@@ -221,6 +250,10 @@ class World:
         return self.table(axis, "h", lambda: [*map(of_cell, range(grid.size)), _FAR * (axis in "xy")])[cell]
 
     def distance(self, first: Value, second: Value) -> Value:
+        if self.grid.links:
+            return self.table("distances", "h", lambda: self.grid.distances(_FAR))[
+                first * (self.nowhere + 1) + second
+            ]
         return self.length(*(self.coordinate(first, axis) - self.coordinate(second, axis) for axis in "xy"))
 
     def length(self, x: Value, y: Value) -> Value:
@@ -250,6 +283,27 @@ class World:
         with self.code.when(field_of(self.state, Header, "log", "q").value.differs(0)):
             none = self.code.lift(self.nones["class"])
             self.call("report", rule(), seat, *[*kinds(), none, none][:2])
+
+
+def subroutine(*parameters: str) -> Callable[[Callable[..., Value | None]], Callable[..., Value]]:
+    """Make an emitter a function of the module, which is defined when first called. It borrows no scratch.
+
+    An emitter that takes a `declared` zone gets a function for each, in which its traits are constants.
+    """
+
+    def decorate(emit: Callable[..., Value | None]) -> Callable[..., Value]:
+        @functools.wraps(emit)
+        def call(world: World, *arguments: Operand, **zone: Zone) -> Value:
+            positions = (str(one.position) for one in zone.values())
+            name = "_".join([emit.__module__.rpartition(".")[2], emit.__name__, *positions])
+            if world.module.is_new(name):
+                with world.module.function(name, *parameters, public=False) as code:
+                    code.leave(emit(World(world.module, code), *code.arguments[2:], **zone) or 0)
+            return world.call(name, *arguments)
+
+        return call
+
+    return decorate
 
 
 def define_report(module: Module) -> None:

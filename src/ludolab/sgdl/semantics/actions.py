@@ -1,18 +1,20 @@
 """Actions and triggers: what players and the game can do, and how the event log names it."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from ludolab.sgdl import tree
 from ludolab.sgdl.semantics import operations as op
+from ludolab.sgdl.semantics.events import Events, pieces_of
 from ludolab.sgdl.semantics.expressions import RuleScope
 from ludolab.sgdl.semantics.ontology import Class
 from ludolab.sgdl.semantics.operations import ME
-from ludolab.sgdl.semantics.program import NO_RULE, Actor, Verb
+from ludolab.sgdl.semantics.program import NO_RULE, Actor, Task, Verb
 from ludolab.sgdl.semantics.scope import Context, Scope
-from ludolab.sgdl.semantics.selections import class_test, select
-from ludolab.sgdl.semantics.statements import block, set_flag
-from ludolab.sgdl.semantics.terms import Classes, Part, Term, contains
+from ludolab.sgdl.semantics.secrecy import refuse_leaks
+from ludolab.sgdl.semantics.statements import begin, block, set_flag, target_of
+from ludolab.sgdl.semantics.terms import Part, Term
 
 MOST_TARGETS = 6
 
@@ -27,9 +29,22 @@ class Logged(NamedTuple):
 
 
 class Actions:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, rules: tree.Rules) -> None:
         self.context, self.ontology = context, context.ontology
         self.log: list[Logged] = []
+        self.events = Events(context, rules, self._firing)
+        self.phases = rules.all(tree.Phase)
+        for phase in self.phases:
+            if _at(phase.body, "at phase start"):
+                context.phase_starts[phase.name] = context.agenda.add()
+
+    def _during(self, phase: tree.Phase) -> Term:
+        return op.Read(self.ontology.phases[phase.name], op.literal(0))
+
+    def simultaneous(self) -> Term | None:
+        """Whether the present phase is one in which all players choose at once."""
+        phases = tuple(self._during(phase) for phase in self.phases if phase.simultaneous)
+        return op.Logic("or", phases) if phases else None
 
     def _logged(self, entry: Logged) -> int:
         self.log.append(entry)
@@ -58,6 +73,12 @@ class Actions:
         in_blocks = [member for player in rules.all(tree.PlayerDefinition) for member in player.body]
         actions = [member for member in (*in_blocks, *rules.declarations) if isinstance(member, tree.Action)]
         verbs += [self._verb(action, None, []) for action in self._distinct(actions)]
+        for phase in self.phases:
+            for action in self._distinct(
+                [member for member in phase.body if isinstance(member, tree.Action)]
+            ):
+                verb = self._verb(action, None, [])
+                verbs.append(replace(verb, conditions=(self._during(phase), *verb.conditions)))
         return [verb for verb in verbs if verb.classes or verb.actor == "player"]
 
     def _distinct(self, actions: list[tree.Action]) -> list[tree.Action]:
@@ -83,40 +104,42 @@ class Actions:
         else:
             rules = (self._logged(Logged(action.name, line, "action")),)
 
-        targets, scope = _targets(scope, action)
+        targets, drawing, scope = _targets(scope, action)
         conditions: list[Term] = [scope.ready] if scope.ready else []
         naive: list[Term] = []
         rolls: list[Term] = []
         statements = list(action.body)
         while statements and isinstance(when := statements[0], tree.When):
             del statements[0]
-            for test in op.conjuncts(scope.expect(when.condition, "flag")):
+            condition = replace(scope, lists_choices=True).expect(when.condition, "flag")
+            refuse_leaks(scope, condition, when)
+            for test in op.conjuncts(condition):
                 if when.naive:
-                    naive.append(certain(scope, test, when, "'naive when'"))
+                    naive.append(scope.certain(test, when, "'naive when'"))
                 else:  # listing actions draws nothing: a roll decides later whether the action succeeds
                     (rolls if Part.CHANCE in test.reads else conditions).append(test)
+        if action.secret:
+            self.context.secret_targets |= {target.variable for target in targets}
         body: Term = block(scope, statements)
+        if drawing:
+            body = op.Block((*drawing, body))
         if rolls:
             body = op.If(op.Logic("and", tuple(rolls)), body)
         if scope.ready:
             body = op.Block((set_flag(scope.ready, False), body))
         classes = frozenset(heir.index for heir in heirs)
-        return Verb(action.name, actor, classes, targets, tuple(conditions), tuple(naive), body, rules, line)
+        tests, body = (tuple(conditions), tuple(naive)), self.context.agenda.resumable(body)
+        return Verb(action.name, actor, classes, targets, *tests, body, rules, line, action.secret)
 
     def _ready(self, subject: Term) -> op.Read | None:
         if not self.context.each_piece_acts or subject.sort != "piece":
             return None
         return op.Read(self.ontology.attributes["piece", "ready"], subject)
 
-    def _pieces(self, classes: Classes, side: str | None, line: int) -> tuple[op.Select, Term]:
-        """A selection of some classes' pieces, and its item."""
-        item = op.Variable("piece", next(self.context.variables), classes)
-        return op.Select("piece", op.Pieces(ME, side), (class_test(item, classes),), item.number, line), item
-
     def readiness(self, verbs: list[Verb], line: int) -> tuple[Term, Term, Term]:
         """Where each piece acts once: what begins a turn, whether it goes on, and what ends it."""
         acting = frozenset(index for verb in verbs if verb.actor == "piece" for index in verb.classes)
-        pieces, item = self._pieces(acting, "own", line)
+        pieces, item = pieces_of(self.context, acting, "own", line)
         ready = self._ready(item)
         assert ready
         goes_on: Term = op.Any(replace(pieces, tests=(ready,)))
@@ -126,23 +149,44 @@ class Actions:
         return wake, goes_on, rest
 
     def triggers(self, rules: tree.Rules, moment: str) -> op.Block:
-        terms = []
-        for trigger in rules.all(tree.Trigger):
-            if trigger.moment == moment:
-                terms += [self._firing(trigger, ME), block(RuleScope(self.context, moment), trigger.body)]
-        return op.Block(tuple(terms))
+        """The game's rules for a moment, then the present phase's, and then those of the player's pieces."""
+        terms = self._rules_at(rules.declarations, moment)
+        of_phase: Term | None = None
+        for phase in self.phases:
+            if own := self._rules_at(phase.body, moment):
+                of_phase = op.If(self._during(phase), op.Block(tuple(own)), of_phase or op.Block())
+        terms += [*filter(None, [of_phase]), *self.events.of_pieces(moment)]
+        if self.phases and moment == "at game start":
+            terms.insert(0, begin(RuleScope(self.context, moment), self.phases[0].name, 0))
+        return op.Block((self.context.agenda.resumable(op.Block(tuple(terms))),) if terms else ())
+
+    def _rules_at(self, nodes: Iterable[tree.Declaration], moment: str) -> list[Term]:
+        scope = RuleScope(self.context, "event" if moment == "at phase start" else moment)
+        return [
+            term for one in _at(nodes, moment) for term in (self._firing(one, ME), block(scope, one.body))
+        ]
+
+    def tasks(self) -> tuple[Task, ...]:
+        """Call this last, when every other rule that can trigger an event has been checked."""
+        agenda = self.context.agenda
+        for phase in self.phases:
+            if number := self.context.phase_starts.get(phase.name):
+                body = op.Block(tuple(self._rules_at(phase.body, "at phase start")))
+                agenda.tasks[number] = Task(agenda.resumable(body), (), phase.span.line, settles=True)
+        self.events.finish()
+        return tuple(agenda.tasks) if len(agenda.tasks) > 1 else ()
 
     def removals(self) -> op.Block:
         terms = []
         for kind in self.ontology.classes.values():
             for removal in [member for member in kind.members if isinstance(member, tree.Removal)]:
-                pieces, item = self._pieces(frozenset(kind.family), None, removal.span.line)
+                pieces, item = pieces_of(self.context, frozenset(kind.family), None, removal.span.line)
                 owner, heirs = op.Owner(item), tuple(self.ontology.concrete(kind.family))
                 scope = RuleScope(self.context, "ending", owner, {"self": item}, (item,), heirs=heirs)
                 if kind.terrain:
                     scope.error(removal, "terrain cannot be removed", "Use 'change' in a trigger.")
                     continue
-                condition = certain(scope, scope.expect(removal.condition, "flag"), removal, "'remove when'")
+                condition = scope.certain(scope.expect(removal.condition, "flag"), removal, "'remove when'")
                 doomed = replace(pieces, tests=(*pieces.tests, condition))
                 effects = self._firing(removal, owner, kind.name), op.Remove(item)
                 terms.append(op.ForEach(doomed, op.Block(effects)))
@@ -153,18 +197,14 @@ class Actions:
         terms = []
         for ending in rules.all(tree.Ending):
             scope = RuleScope(self.context, "ending")
-            condition = certain(scope, scope.expect(ending.condition, "flag"), ending, "an end rule")
+            condition = scope.certain(scope.expect(ending.condition, "flag"), ending, "an end rule")
             effects = self._firing(ending, ME), op.Declare(ending.verdict, ME)
             terms.append(op.If(condition, op.Block(effects)))
         return op.Block(tuple(terms))
 
 
-def certain(scope: Scope, term: Term, node: tree.Node, what: str) -> Term:
-    if Part.CHANCE in term.reads:
-        scope.error(
-            node, f"{what} cannot depend on chance", "Draw in a consequence, and keep it in an attribute."
-        )
-    return term
+def _at(nodes: Iterable[tree.Declaration], moment: str) -> list[tree.Trigger]:
+    return [node for node in nodes if isinstance(node, tree.Trigger) and node.moment == moment]
 
 
 def _has(heir: Class, action: tree.Action) -> bool:
@@ -173,8 +213,8 @@ def _has(heir: Class, action: tree.Action) -> bool:
     return next(m for m in members if isinstance(m, tree.Action) and m.name == action.name) is action
 
 
-def _targets(scope: Scope, action: tree.Action) -> tuple[tuple[op.Select, ...], Scope]:
-    targets = []
+def _targets(scope: Scope, action: tree.Action) -> tuple[tuple[op.Select, ...], list[Term], Scope]:
+    targets, drawing = [], []
     if len(action.targets) > MOST_TARGETS:
         scope.error(action, f"an action has at most {MOST_TARGETS} targets")
     for node in action.targets:
@@ -182,14 +222,7 @@ def _targets(scope: Scope, action: tree.Action) -> tuple[tuple[op.Select, ...], 
             scope.error(
                 node, "each target needs a name of its own", "For example: action hit(foe: enemy Unit)"
             )
-        target, inside = select(scope, node)
-        match target.domain:
-            case op.Numbers(op.Literal(_, low), op.Literal(_, high)) if low <= high:
-                pass
-            case op.Numbers() if not contains(op.Unknown, target.domain):
-                hint = "Give the widest range, and narrow it: amount: 1..10 where amount <= gold"
-                scope.error(node, "a target's range must be plain numbers, from low to high", hint)
-        certain(scope, target, node, "a target")
+        target, blind, scope = target_of(scope, node)
         targets.append(target)
-        scope = inside
-    return tuple(targets), scope
+        drawing += blind
+    return tuple(targets), drawing, scope

@@ -10,22 +10,34 @@ from ludolab.core.files import Text
 from ludolab.core.lazy import lazy
 from ludolab.sgdl import tree
 from ludolab.sgdl.parser import parse_leniently
-from ludolab.sgdl.semantics import match_setup
+from ludolab.sgdl.semantics import board_shapes, cards, match_setup
 from ludolab.sgdl.semantics import operations as op
-from ludolab.sgdl.semantics.actions import Actions, Logged, certain
+from ludolab.sgdl.semantics.actions import Actions, Logged
+from ludolab.sgdl.semantics.agenda import Agenda
 from ludolab.sgdl.semantics.board import Drawing, lines_of, read_map
+from ludolab.sgdl.semantics.events import lasting_changes
 from ludolab.sgdl.semantics.expressions import RuleScope
-from ludolab.sgdl.semantics.functions import FUNCTIONS
+from ludolab.sgdl.semantics.functions import FUNCTIONS, UNRESERVED_FUNCTIONS
 from ludolab.sgdl.semantics.numbering import UNBOUNDED, Numbering
 from ludolab.sgdl.semantics.odds import chance_hint, rolled_constants
-from ludolab.sgdl.semantics.ontology import Ontology
-from ludolab.sgdl.semantics.program import Program, Zones, adds_pieces
+from ludolab.sgdl.semantics.ontology import LARGEST_ZONE, Ontology
+from ludolab.sgdl.semantics.program import Area, Program, adds_pieces
 from ludolab.sgdl.semantics.scope import DEEPEST, MOST_NODES, Context, TooLargeError
-from ludolab.sgdl.semantics.terms import Part, Sort, Term, contains
+from ludolab.sgdl.semantics.terms import Part, Sort, Term, contains, find
+from ludolab.sgdl.traversal import walk
 
-MOST_PLAYERS = 8
 # With no board, an owner has room for this many pieces for each class of the game, within these bounds.
 PIECES_A_CLASS, LEAST_CAPACITY, MOST_CAPACITY = 32, 256, 6400
+# In a game with zones, most pieces are in those. A zone has room for all cards, if the rules show how many.
+CAPACITY_BESIDE_ZONES, CARDS_A_CLASS, LEAST_ZONE, CELL_ZONE, MOST_CARDS = 64, 4, 200, 32, 30_000
+MOST_ZONE_PLACES = 1_000_000
+# What the block of each declaration may hold, besides attributes and actions.
+_MEMBERS: dict[str, tuple[type, ...]] = {
+    "'player'": (tree.Zone,),
+    "a class": (tree.Removal, tree.Look, tree.Variants, tree.Handler, tree.Always, tree.Trigger),
+    "terrain": (tree.Removal, tree.Look, tree.Variants, tree.Zone),
+    "a phase": (tree.Trigger,),
+}
 _SHAPES = (
     "disc ring square diamond triangle star cross hexagon heart shield sword bow staff dagger tank "
     "house tower flag rock tree crown pawn block tile"
@@ -71,25 +83,27 @@ class _Analyser:
         self.rules, lost_words, syntax_errors = _parse(text)
         self.reporter = reporter = Reporter(text.file, text.content)
         reporter.diagnostics += syntax_errors
-        self.ontology = Ontology(self.rules, reporter, set(lost_words))
+        self.players, self.turn = self._only(tree.Players), self._only(tree.Turn)
+        seats, teams = match_setup.seats(self.players, reporter), self._only(tree.Teams)
+        self.ontology = Ontology(self.rules, reporter, set(lost_words), seats)
         self.entries = [entry for legend in self.rules.all(tree.Legend) for entry in legend.entries]
         self.symbols = match_setup.symbols(self.entries, reporter)
-        self.players, self.turn = self._only(tree.Players), self._only(tree.Turn)
         self.material = cast(tree.Draft | tree.Lineups | None, self._only(tree.Draft, tree.Lineups))
         board, own_map = self._only(tree.Board), self._only(tree.Map)
         self.drawing = self._read_map(board, own_map, level)
         self.context = Context(
             self.ontology,
-            match_setup.grid(board, self.drawing, bool(own_map or level or "map" in lost_words), reporter),
-            match_setup.whole(self.players.count, 1, MOST_PLAYERS, "players", reporter)
-            if self.players
-            else 2,
+            board_shapes.grid(board, self.drawing, bool(own_map or level or "map" in lost_words), reporter),
+            seats,
             self.material is not None,
             self.turn is not None and self.turn.mode == "each piece once",
             self._helpers(),
             clips,
+            Agenda(reporter),
+            match_setup.seat_teams(self.players, teams, seats, reporter),
+            teams.value if teams else None,
         )
-        self.actions = Actions(self.context)
+        self.actions = Actions(self.context, self.rules)
 
     def _only(self, *sorts: type[D]) -> D | None:
         found = [node for node in self.rules.declarations if isinstance(node, sorts)]
@@ -107,7 +121,7 @@ class _Analyser:
             a.name for a in self.ontology.attributes.values() if (a.holder, a.sort) == ("cell", "number")
         ]
         drawing = read_map(own.lines, symbols, layers, self.reporter, own.span) if own else None
-        if drawing and board.columns and board.rows:
+        if drawing and board.columns and board.rows and board.tiling in ("square", "hex"):
             columns, rows = len(drawing.rows[0]), len(drawing.rows)
             if (board.columns.value, board.rows.value) != (columns, rows):
                 self.reporter.error(board.span, f"the map is {columns} by {rows}", "Leave the size out here.")
@@ -120,8 +134,9 @@ class _Analyser:
     def _helpers(self) -> dict[str, tree.Define]:
         helpers: dict[str, tree.Define] = {}
         taken = {
-            *FUNCTIONS,
+            *(name for name in FUNCTIONS if name not in UNRESERVED_FUNCTIONS),
             *(name for holder, name in self.ontology.attributes if holder in ("game", "player")),
+            *(name for holder, name in self.ontology.zones if holder != "cell"),
         }
         for helper in self.rules.all(tree.Define):
             if helpers.setdefault(helper.name, helper) is not helper or helper.name in taken:
@@ -157,6 +172,7 @@ class _Analyser:
 
     def _program(self) -> Program:
         rules, context, ontology, actions = self.rules, self.context, self.ontology, self.actions
+        context.modifiers = lasting_changes(context, rules)
         verbs = actions.verbs(rules)
         creation_rules = actions.creation_rules()
         moments = ("at game start", "at turn start", "after each action", "at turn end")
@@ -174,15 +190,21 @@ class _Analyser:
         if limit and limit.by_score and context.players == 1:
             hint = "Say what wins instead, as in: win when turn >= 20 and points >= 50"
             self.reporter.error(limit.span, "one player has no other score to beat", hint)
+        tasks, payoff = actions.tasks(), self._only(tree.Payoff)
+        worth = self._certain(payoff.value, "fraction", "the payoff") if payoff else None
+        points = self._certain(score.value if score else tree.Literal(0), "fraction", "the score")
+        if worth and not score and not contains(op.HasWon, worth):
+            points = worth
+        at_once = self.turn is not None and self.turn.mode == "all at once"
         materials = match_setup.materials(self.material, ontology)
         terrain, layers = ontology.of_holder("cell"), self.drawing.layers if self.drawing else ()
         program = Program(
             players=context.players,
             first_by_chance=bool(self.players and self.players.first_by_chance),
             grid=context.grid,
-            zones=Zones(context.grid.size, 1)
+            area=Area(context.grid.size, 1)
             if context.grid
-            else Zones(context.players + 1, max([1, *map(len, materials)])),
+            else Area(context.players + 1, max([1, *map(len, materials)])),
             classes=len(ontology.classes),
             terrain=terrain,
             ground=next((kind.index for kind in ontology.concrete(terrain)), len(ontology.classes)),
@@ -191,7 +213,7 @@ class _Analyser:
             sources=ontology.sources(),
             layers=tuple(ontology.attributes["cell", name] for name in layers),
             legend=tuple(match_setup.legend(entry, context) for entry in self.entries),
-            verbs=tuple(verbs),
+            verbs=(*verbs, *context.agenda.choices),
             turn_goes_on=goes_on,
             setup=setup,
             turn_start=turn_start,
@@ -201,15 +223,40 @@ class _Analyser:
             endings=actions.endings(rules),
             limit=self._certain(limit.turns, "number", "the limit") if limit else None,
             limit_by_score=bool(limit and limit.by_score),
-            score=self._certain(score.value if score else tree.Literal(0), "fraction", "the score"),
+            score=points,
             creation_rules=creation_rules,
             clips=context.clips,
+            zones=tuple(ontology.zones.values()),
+            tasks=tasks,
+            enters=context.events["enters"].task if "enters" in context.events else 0,
+            dies=context.events["dies"].task if "dies" in context.events else 0,
+            modifiers=tuple(context.modifiers.items()),
+            simultaneous=op.literal(True) if at_once else actions.simultaneous(),
+            seat_teams=context.seat_teams,
+            team=self._team(),
+            payoff=worth,
+            zero_sum=bool(payoff and payoff.zero_sum),
+            sight=self._sight(),
         )
+        program = _with_zone_capacities(program)
         return program if context.grid or not adds_pieces(program.everything) else _with_room(program)
+
+    def _team(self) -> Term | None:
+        scope, node = RuleScope(self.context, "score"), self.context.team_rule or tree.Node()
+        team = scope.team(op.ME, node)
+        return team and scope.certain(team, node, "a team")
+
+    def _sight(self) -> Term | None:
+        if not (fog := self._only(tree.Fog)):
+            return None
+        self_ = op.Variable("piece", op.SELF, self.ontology.of_holder("piece"))
+        scope = RuleScope(self.context, "score", op.Owner(self_), {"self": self_}, (self_,))
+        scope.board(fog)
+        return scope.certain(scope.expect(fog.sight, "number"), fog, "sight")
 
     def _certain(self, node: tree.Expression, sort: Sort, what: str) -> Term:
         scope = RuleScope(self.context, "score")
-        return certain(scope, scope.expect(node, sort), node, what)
+        return scope.certain(scope.expect(node, sort), node, what)
 
     def _check_members(self) -> None:
         error = self.reporter.error
@@ -217,7 +264,17 @@ class _Analyser:
             for member in player.body:
                 if isinstance(member, tree.Removal | tree.Look):
                     error(member.span, "this belongs in a class")
+                else:
+                    self._check_member(member, "'player'")
+        for phase in self.rules.all(tree.Phase):
+            for member in phase.body:
+                self._check_member(member, "a phase")
+        for variants in self.rules.all(tree.Variants):
+            error(variants.span, "'each of' belongs in a class")
+        self._check_zones()
         for kind in self.ontology.classes.values():
+            for member in kind.members:
+                self._check_member(member, "terrain" if kind.terrain else "a class")
             for look in [member for member in kind.members if isinstance(member, tree.Look)]:
                 if not re.fullmatch(r"#[0-9a-fA-F]{6}", look.colour):
                     error(look.span, "this is not a colour", 'Write one such as "#3f83f0".')
@@ -228,9 +285,34 @@ class _Analyser:
         for entry in self.entries[:1]:
             RuleScope(self.context, "score").board(entry)
 
+    def _check_member(self, member: tree.Declaration, home: str) -> None:
+        fits = isinstance(member, (tree.Action, *_MEMBERS[home]))
+        if isinstance(member, tree.Attribute):
+            fits = home != "a phase"
+        elif isinstance(member, tree.Trigger):
+            fits &= member.moment != "at game start" and (
+                member.moment != "at phase start" or home == "a phase"
+            )
+        if not fits:
+            self.reporter.error(member.span, f"this cannot be in {home}", "Move it to the top level.")
+
+    def _check_zones(self) -> None:
+        for zone in self.ontology.zones.values():
+            if zone.refill and cards.refill_of(RuleScope(self.context, "score"), zone) in (None, zone):
+                others = [one.name for one in self.ontology.zones.values() if one is not zone]
+                self.ontology.unknown(Span(zone.line), "other zone", zone.refill, others)
+        for node in walk(self.rules):
+            is_teams = isinstance(node, tree.Zone | tree.Attribute) and node.audience == "seen by team"
+            if is_teams and not self.context.seat_teams:
+                hint = "Write 'teams 1, 3 against 2, 4'. For teams that rules decide, use 'reveal ... to'."
+                self.reporter.error(node.span, "'seen by team' needs fixed teams", hint)
+
     def _check_whole(self, program: Program) -> None:
         if not program.verbs:
             self.reporter.error(Span(), "nobody can do anything in this game", "Add an 'action'.")
+        elif program.zone_places > MOST_ZONE_PLACES:
+            message = f"the zones together have room for over {MOST_ZONE_PLACES:,} pieces"
+            self.reporter.error(Span(program.zones[0].line), message, "Give them less with 'holds'.")
         elif Numbering(program).count >= UNBOUNDED:
             widest = max(program.verbs, key=lambda verb: len(verb.targets))
             hint = "Split this action in two, or choose its targets 'next to' something."
@@ -238,7 +320,17 @@ class _Analyser:
         elif not program.limit and Part.RESULTS not in program.everything.writes:
             self.reporter.warning(Span(), "this game never ends", "Add 'win when', 'lose when' or 'limit'.")
         fielded = program.materials and not program.grid
-        if program.pieces and not fielded and not contains(op.Create, program.everything):
+        ends = any(one.result == "end" for one in find(op.Declare, program.everything))
+        if ends and program.score == op.Widen(op.literal(0)):
+            self.reporter.error(
+                Span(), "there is no score to decide who wins at the end", "Add a 'score' line."
+            )
+        if (
+            program.pieces
+            and not fielded
+            and not program.zones
+            and not contains(op.Create, program.everything)
+        ):
             hint = "Create some 'at game start', draw them on a map or, with no board, add a 'material' line."
             first = next(kind for kind in self.ontology.classes.values() if not kind.terrain)
             self.reporter.warning(first.span, "no piece ever comes into play", hint)
@@ -251,11 +343,30 @@ class _Analyser:
                 self.reporter.warning(helper.span, f"'{name}' is never used, and so is not checked")
 
 
+def _with_zone_capacities(program: Program) -> Program:
+    if not program.zones:
+        return program
+    at_start, usual = (
+        cards.most_created(program.setup, program.players),
+        max(LEAST_ZONE, CARDS_A_CLASS * program.classes),
+    )
+    grows = contains(op.CreateIn, program.in_play) or contains(op.Create, program.everything)
+    is_known = at_start <= LARGEST_ZONE and not grows and not program.materials
+    room = max(int(at_start) if at_start <= LARGEST_ZONE else 0, 1 if is_known else usual)
+    capacities = tuple(
+        zone.limit or (min(room, CELL_ZONE) if zone.holder == "cell" else room) for zone in program.zones
+    )
+    program = replace(program, capacities=capacities)
+    return replace(program, most_cards=room if is_known else min(program.zone_places, MOST_CARDS))
+
+
 def _with_room(program: Program) -> Program:
     """A game with no board, given room for the pieces that it adds. Its action ids must still fit."""
+    if program.zones:
+        return replace(program, area=program.area._replace(capacity=CAPACITY_BESIDE_ZONES))
     by_class = min(PIECES_A_CLASS * max(program.classes, 1), MOST_CAPACITY)
     for capacity in (max(by_class, LEAST_CAPACITY), by_class):
-        program = replace(program, zones=program.zones._replace(capacity=capacity))
+        program = replace(program, area=program.area._replace(capacity=capacity))
         if Numbering(program).count < UNBOUNDED:
             break
     return program

@@ -3,6 +3,7 @@
 Cells are numbered row by row from the top left. The number after the last stands for "no cell".
 """
 
+import itertools
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -25,6 +26,10 @@ class Grid:
     columns: int
     rows: int
     holes: frozenset[int] = frozenset()
+    slanted: bool = False  # a rhombus: its columns lean to the right
+    # Of a graph. Its lines are sorted into groups that share no cell. The nth group has the offsets (±n, 0).
+    names: tuple[str, ...] = ()  # by cell
+    links: tuple[tuple[tuple[int, ...], ...], ...] = ()
 
     @property
     def size(self) -> int:
@@ -32,13 +37,25 @@ class Grid:
 
     @property
     def sides(self) -> tuple[Offset, ...]:
+        if self.links:
+            return tuple((sign * axis, 0) for axis in range(1, len(self.links) + 1) for sign in (1, -1))
         return HEX_SIDES if self.hexagonal else SQUARE_SIDES
+
+    @property
+    def directions(self) -> tuple[Offset, ...]:
+        """Those of all straight lines."""
+        return self.sides if self.hexagonal or self.links else SQUARE_SIDES + DIAGONALS
+
+    @property
+    def longest_line(self) -> int:
+        """In steps."""
+        lengths = [len(line) for group in self.links for line in group] or [self.columns, self.rows]
+        return max(max(lengths) - 1, 1)
 
     @property
     def axes(self) -> list[Offset]:
         """One direction of each straight line through a cell."""
-        directions = HEX_SIDES if self.hexagonal else SQUARE_SIDES + DIAGONALS
-        return [offset for offset in directions if offset > (0, 0)]
+        return [offset for offset in self.directions if offset > (0, 0)]
 
     def coordinates(self, cell: int) -> Offset:
         """Coordinates in which a step in one direction is always the same offset."""
@@ -47,14 +64,44 @@ class Grid:
 
     def neighbours(self, offsets: Sequence[Offset]) -> list[int]:
         """For each cell and then for no cell, the cell at each offset."""
+        if self.links and (0, 0) not in offsets:
+            steps = [self._steps(axis) for axis, _ in offsets]
+            return [step.get(cell, self.size) for cell in range(self.size + 1) for step in steps]
         cells = {self.coordinates(cell): cell for cell in range(self.size) if cell not in self.holes}
         places = map(self.coordinates, range(self.size))
         found = [cells.get((x + right, y + down), self.size) for x, y in places for right, down in offsets]
         return found + [self.size] * len(offsets)
 
+    def _steps(self, axis: int) -> dict[int, int]:
+        lines = (line if axis > 0 else line[::-1] for line in self.links[abs(axis) - 1])
+        return dict(step for line in lines for step in itertools.pairwise(line))
+
+    def distances(self, far: int) -> list[int]:
+        """In a graph, the steps from each cell, and then from no cell, to each of the same."""
+        near, width, table = self.neighbours(self.sides), len(self.sides), []
+        for origin in range(self.size + 1):
+            found, queue = (
+                [far] * (self.size + 1),
+                [origin] * (origin < self.size and origin not in self.holes),
+            )
+            found[origin] = 0
+            for cell in queue:
+                for other in near[cell * width : (cell + 1) * width]:
+                    if other < self.size and found[other] == far:
+                        found[other] = found[cell] + 1
+                        queue.append(other)
+            table += found
+        return table
+
+    def column(self, cell: int) -> int:
+        """Counting from 0."""
+        return self.coordinates(cell)[0] if self.slanted else cell % self.columns
+
     def name(self, cell: int) -> str:
-        """As in a spreadsheet: a1 is at the top left."""
-        row, column = divmod(cell, self.columns)
+        """As in a spreadsheet, with a1 at the top left, unless the cells have names of their own."""
+        if self.names:
+            return self.names[cell]
+        row, column = cell // self.columns, self.column(cell) % self.columns
         letters = chr(96 + column // 26) * (column >= 26) + chr(97 + column % 26)
         return f"{letters}{row + 1}"
 

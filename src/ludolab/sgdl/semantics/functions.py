@@ -14,12 +14,14 @@ SIGNATURES: dict[str, tuple[Sort, ...]] = {
     "distance": ("cell", "cell"),
     "empty": ("cell",),
     "line": ("cell",),
+    "liberties": ("cell",),
     "cell": ("number", "number"),
     "player": ("number",),
     "material": ("number",),
     "picked": ("class",),
 }
 FUNCTIONS = (*SIGNATURES, "min", "max", "abs")
+UNRESERVED_FUNCTIONS = ("liberties", "top", "bottom")  # a game may have helpers with these names
 PICKERS = ("count", "any", "first", "last", "random", "nearest")
 
 
@@ -43,7 +45,7 @@ def binary(scope: Scope, node: tree.Binary) -> Term:
     if operator not in ("==", "!="):
         if left.sort == "piece":
             left, right = op.Order(left, scope.me), op.Order(right, scope.me)
-        elif left.sort in ("flag", "player"):
+        elif left.sort in ("flag", "player", "zone"):
             return scope.error(node, f"'{operator}' cannot compare {DESCRIPTIONS[left.sort]}")
     return op.Compare(operator, left, right)
 
@@ -100,6 +102,8 @@ def _operation(scope: Scope, node: tree.Call, first: Term, last: Term) -> Term:
             return op.Empty(first)
         case "line":
             return op.LongestLine(first)
+        case "liberties":
+            return op.Liberties(first)
         case "cell":
             return op.CellAt(first, last, ontology.of_holder("cell"))
         case "player":

@@ -6,13 +6,14 @@ import math
 from ludolab.core.diagnostics import Reporter
 from ludolab.sgdl import tree
 from ludolab.sgdl.semantics import operations as op
-from ludolab.sgdl.semantics.board import HOLE, LONGEST_SIDE, Drawing, Grid
+from ludolab.sgdl.semantics.board import HOLE
 from ludolab.sgdl.semantics.expressions import RuleScope
 from ludolab.sgdl.semantics.ontology import Ontology
 from ludolab.sgdl.semantics.scope import Context
 from ludolab.sgdl.semantics.statements import owner
 from ludolab.sgdl.semantics.terms import Term
 
+MOST_PLAYERS = 8
 MOST_MATERIALS = 5000
 LARGEST_MATERIAL = 32
 MOST_SYMBOLS = 200
@@ -23,6 +24,34 @@ def whole(literal: tree.Literal, low: int, high: int, what: str, reporter: Repor
         return literal.value
     reporter.error(literal.span, f"{what} must be a whole number from {low} to {high}")
     return low
+
+
+def seats(node: tree.Players | None, reporter: Reporter) -> int:
+    if node is None:
+        return 2
+    low, high = 1, MOST_PLAYERS
+    if node.range:
+        low = whole(node.range.low, 1, MOST_PLAYERS, "the least number of players", reporter)
+        high = whole(node.range.high, low, MOST_PLAYERS, "the greatest number of players", reporter)
+    return whole(node.count, low, high, "players", reporter)
+
+
+def seat_teams(
+    players: tree.Players | None, teams: tree.Teams | None, count: int, reporter: Reporter
+) -> tuple[int, ...]:
+    """Each seat's team, counting from 1, if the teams are fixed. A seat that is not listed plays alone."""
+    if players and players.together:
+        if teams:
+            reporter.error(teams.span, "the players are together, so there are no teams")
+        return (1,) * count
+    if not teams or not teams.seats:
+        return ()
+    found: dict[int, int] = {}
+    for team, members in enumerate(teams.seats, 1):
+        for literal in members:
+            if found.setdefault(whole(literal, 1, MOST_PLAYERS, "a player", reporter), team) != team:
+                reporter.error(literal.span, "this player is in two teams")
+    return tuple(found.get(seat, len(teams.seats) + seat) for seat in range(1, count + 1))
 
 
 def materials(node: tree.Draft | tree.Lineups | None, ontology: Ontology) -> tuple[tuple[int, ...], ...]:
@@ -61,25 +90,6 @@ def symbols(entries: list[tree.LegendEntry], reporter: Reporter) -> list[str]:
             reporter.error(entry.span, f"a legend has up to {MOST_SYMBOLS} symbols, each of them once")
         found.append(entry.symbol)
     return found
-
-
-def grid(board: tree.Board | None, drawing: Drawing | None, drawn: bool, reporter: Reporter) -> Grid | None:
-    """A map gives the size if there is one. `drawn` says whether there should have been."""
-    if board is None:
-        return None
-    hexagonal = board.tiling == "hex"
-    if drawing:
-        return drawing.grid(hexagonal)
-    if board.columns and board.rows:
-        columns, rows = (
-            whole(side, 1, LONGEST_SIDE, "a side", reporter) for side in (board.columns, board.rows)
-        )
-        return Grid(hexagonal, columns, rows)
-    if not drawn:
-        reporter.error(
-            board.span, "this board has no size", f"Draw a map, or write: board {board.tiling} 8 by 8"
-        )
-    return Grid(hexagonal, 1, 1)
 
 
 def legend(entry: tree.LegendEntry, context: Context) -> Term:

@@ -1,12 +1,16 @@
 """Action ids. An id is a number in mixed radix: the actor, then the verb, then each target.
 
-A piece's digit is its place in a zone, and never tells its class. A cell's digit is its place on the board,
-or an offset from one. Ascending ids are the order in which actions are listed.
+A piece's digit is its place in play or its position in a pile, and never tells its class. In a sorted zone,
+where players choose only what they see, it is its class: so an id means the same card in every deal. A
+further card of that class that differs from the first comes after all classes. A cell's digit is its place
+on the board, or an offset from one.
 """
 
+import itertools
 import math
 from dataclasses import dataclass
 
+from ludolab.core.lazy import lazy
 from ludolab.sgdl.semantics import operations as op
 from ludolab.sgdl.semantics.program import Program, Verb
 from ludolab.sgdl.semantics.terms import Term
@@ -29,11 +33,14 @@ def radix(domain: Term, program: Program) -> int:
     columns, rows = (program.grid.columns, program.grid.rows) if program.grid else (1, 1)
     match domain:
         case op.Pieces(_, side) if not program.grid:
-            return max(len(ranks(side, program.players)), 1) * program.zones.capacity
+            return max(len(ranks(side, program.players)), 1) * program.area.capacity
         case op.Occupants(cells):
             return radix(cells, program)
-        case op.Ray(_, offsets):
-            return len(offsets) * max(columns - 1, rows - 1, 1)
+        case op.Contents(zone):
+            position = min(zone.classes)
+            return program.capacities[position] + program.classes * (not program.zones[position].ordered)
+        case op.Ray(_, offsets) if program.grid:
+            return len(offsets) * program.grid.longest_line
         case op.Leap(offsets=items) | op.Kinds(items):
             return max(len(items), 1)
         case op.RowOrColumn(axis):
@@ -59,7 +66,11 @@ class Group:
 
     def offset(self, verb: int) -> int:
         """Where a verb's ids begin among an actor's."""
-        return sum(map(math.prod, self.radices[:verb]))
+        return self._offsets[verb]
+
+    @lazy
+    def _offsets(self) -> list[int]:
+        return [0, *itertools.accumulate(map(math.prod, self.radices))]
 
     @property
     def per_actor(self) -> int:

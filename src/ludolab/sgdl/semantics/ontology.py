@@ -1,18 +1,33 @@
 """What exists in a game: classes, their attributes, tables, and the constants that fill them."""
 
+import itertools
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from typing import cast
 
 from ludolab.core.diagnostics import Reporter, Span, suggest
 from ludolab.sgdl import advice, tree
-from ludolab.sgdl.semantics.terms import DESCRIPTIONS, Attribute, Classes, Holder, Sort, fits, sort_of
+from ludolab.sgdl.semantics.terms import (
+    DESCRIPTIONS,
+    REFERENCES,
+    Attribute,
+    Audience,
+    Classes,
+    Holder,
+    Sort,
+    Zone,
+    fits,
+    sort_of,
+)
 from ludolab.sgdl.traversal import walk
 
 MOST_CLASSES = 2000
 MOST_SLOTS = 500_000
 MOST_CHOICES = 10_001
+MOST_ZONES, LARGEST_ZONE = 64, 10_000
 BUILT_IN_MEMBERS = ("cell", "piece", "owner", "class", "column", "row", "number")
 BUILT_IN_NAMES = ("self", "it", "player", "opponent", "players", "turn", "columns", "rows", "none")
 
@@ -48,12 +63,17 @@ class Constant:
 
 
 class Ontology:
-    def __init__(self, rules: tree.Rules, reporter: Reporter, lost_words: set[str]) -> None:
-        self.reporter, self.lost_words = reporter, lost_words
+    def __init__(self, rules: tree.Rules, reporter: Reporter, lost_words: set[str], seats: int) -> None:
+        self.reporter, self.lost_words, self.seats = reporter, lost_words, seats
         self.classes: dict[str, Class] = {}
         self.attributes: dict[tuple[Holder, str], Attribute] = {}
         self.constants: dict[str, Constant] = {}
         self.alternatives: dict[str, dict[str, tree.Literal]] = {}  # what each named `stats` table sets
+        self.zones: dict[tuple[Holder, str], Zone] = {}
+        self.phases: dict[str, Attribute] = {}  # each is a flag of the game
+        self.words: dict[str, int] = {}  # the numbers that `each of` has named
+        self.fixed: dict[int, int] = {}  # by slot: the values that `each of` gives, which are no constants
+        self._variants: dict[str, dict[int, int]] = defaultdict(dict)  # by attribute, then by class
         self.slots = 0
         self._choices: dict[tuple[tree.Range, Sort], tuple[tree.Number, ...]] = {}
 
@@ -61,6 +81,7 @@ class Ontology:
         self._add_stats(rules.all(tree.Stats))
         self._declare_class_attributes("piece")
         self._declare_class_attributes("cell")
+        self._declare_variant_attributes()
         for turn in rules.all(tree.Turn):
             if turn.mode == "each piece once":
                 self._declare_ready(turn)
@@ -70,6 +91,88 @@ class Ontology:
         for table in rules.all(tree.Table):
             self._declare_table(table)
         self._check_alternatives()
+        for phase in rules.all(tree.Phase):
+            self._claim_name("game", phase.name, phase.span)
+            self.phases[phase.name] = self._allocate(phase.name, "game", [tree.Literal(False)], 1)
+        self._declare_zones("game", rules.declarations)
+        self._declare_zones("player", players)
+        self._declare_zones(
+            "cell", [m for kind in self.classes.values() if kind.terrain for m in kind.members]
+        )
+
+    def zone_at(self, position: int) -> Zone:
+        return list(self.zones.values())[position]
+
+    def _claim_name(self, holder: Holder, name: str, span: Span) -> None:
+        if (holder, name) in self.attributes | self.zones or name in BUILT_IN_MEMBERS + BUILT_IN_NAMES:
+            self.reporter.error(span, f"the name '{name}' is already taken")
+
+    def _declare_zones(self, holder: Holder, members: Iterable[tree.Declaration]) -> None:
+        for node in (member for member in members if isinstance(member, tree.Zone)):
+            self._claim_name(holder, node.name, node.span)
+            limit = node.limit.value if node.limit else None
+            if limit is not None and not (isinstance(limit, int) and 1 <= limit <= LARGEST_ZONE):
+                self.reporter.error(node.span, f"a zone holds from 1 to {LARGEST_ZONE:,} pieces")
+            if len(self.zones) == MOST_ZONES:
+                self.reporter.error(node.span, f"a game declares at most {MOST_ZONES} zones")
+            audience = self._audience(node, holder if holder == "player" else "game")
+            details = node.keyword == "pile", audience, int(limit) if limit else None, node.refill
+            zone = Zone(node.name, len(self.zones), holder, *details, node.span.line)
+            self.zones.setdefault((holder, node.name), zone)
+
+    def _audience(self, node: tree.Zone | tree.Attribute, holder: Holder) -> Audience:
+        if node.audience in (None, "hidden"):
+            return "nobody" if node.audience else "everyone"
+        if holder == "game":
+            hint = "Declare it under 'player', or write 'hidden' and use 'reveal'."
+            self.reporter.error(node.span, f"'{node.name}' has no owner", hint)
+        return cast(Audience, node.audience.split()[-1])
+
+    def _declare_variants(self, kind: Class) -> None:
+        """A class for each combination of the values that `each of` lists."""
+        nodes = [member for member in kind.members if isinstance(member, tree.Variants)]
+        values = [self._variant_values(node) for node in nodes]
+        if math.prod(map(len, values)) > MOST_CLASSES:
+            return self.reporter.error(kind.span, f"a game has at most {MOST_CLASSES:,} classes")
+        for combination in itertools.product(*values) if nodes else ():
+            name = " ".join(word for word, _ in combination)
+            name = name if name[0].isalpha() else f"{kind.name} {name}"
+            self._declare_class(
+                tree.ClassDefinition("class", name, tree.ClassName(kind.name), span=kind.span)
+            )
+            for node, (_, number) in zip(nodes, combination, strict=True):
+                self._variants[node.name][len(self.classes) - 1] = number
+        return None
+
+    def _variant_values(self, node: tree.Variants) -> list[tuple[str, int]]:
+        """Each with its name. A word stands for the number after the one before it."""
+        values: list[tuple[str, int]] = []
+        for value in node.values:
+            if isinstance(value, tree.ClassName):
+                values.append((value.name, values[-1][1] + 1 if values else 1))
+                if self.words.setdefault(*values[-1]) != values[-1][1]:
+                    self.reporter.error(value.span, f"{value.name} is {self.words[value.name]} elsewhere")
+                continue
+            low, high = (
+                (value.low.value, value.high.value) if isinstance(value, tree.Range) else [value.value] * 2
+            )
+            if type(low) is not int or type(high) is not int or not 0 <= high - low < MOST_CLASSES:
+                self.reporter.error(
+                    node.span, "'each of' takes words, whole numbers, and ranges such as 2..10"
+                )
+            else:
+                values += [(str(number), number) for number in range(low, high + 1)]
+        return values
+
+    def _declare_variant_attributes(self) -> None:
+        kinds = list(self.classes.values())
+        for name, values in self._variants.items():
+            first = kinds[min(values)]
+            holder: Holder = "cell" if first.terrain else "piece"
+            self._claim_name(holder, name, first.span)
+            family = {heir: number for index, number in values.items() for heir in kinds[index].family}
+            attribute = self._allocate(name, holder, [], len(kinds) + 1, frozenset(family))
+            self.fixed |= {attribute.slot + heir: number for heir, number in family.items()}
 
     def unknown(self, span: Span, what: str, name: str, choices: Iterable[str]) -> None:
         """Report a name that means nothing, unless a line that did not parse may have declared it."""
@@ -111,7 +214,7 @@ class Ontology:
         for kind in self.classes.values():
             kind.concrete = len(kind.family) == 1 or kind.name in named
 
-    def _declare_class(self, definition: tree.ClassDefinition, written: set[str]) -> None:
+    def _declare_class(self, definition: tree.ClassDefinition, written: Set[str] = frozenset()) -> None:
         name, span, parent = definition.name, definition.span, None
         if name in self.classes:
             hint = f"The first is on line {self.classes[name].span.line}."
@@ -130,7 +233,7 @@ class Ontology:
         self.classes[name] = kind
         for ancestor in kind.lineage():
             ancestor.family.add(kind.index)
-        return None
+        return self._declare_variants(kind)
 
     def _add_stats(self, tables: list[tree.Stats]) -> None:
         for table in tables:
@@ -249,14 +352,42 @@ class Ontology:
         for literal in literals:
             if not fits(literal.value, sort):
                 self.reporter.error(literal.span, f"'{name}' is {DESCRIPTIONS[sort]} elsewhere")
-        attribute = self.attributes[holder, name] = Attribute(name, holder, sort, self.slots, having)
+        attribute = Attribute(name, holder, sort, self.slots, having)
+        members = [node for node in written if isinstance(node, tree.Attribute)]
+        attribute = self._with_options(attribute, members) if members else attribute
+        if any(member.per_player for member in members):  # its entries share their starting value
+            for seat in range(1, self.seats + 1):
+                self.attributes[holder, f"{name}[{seat}]"] = attribute._replace(name=f"{name}[{seat}]")
+        else:
+            self.attributes[holder, name] = attribute
         self.slots += slots
         if self.slots > MOST_SLOTS >= attribute.slot:
             self.reporter.error(written[0].span, f"a game holds at most {MOST_SLOTS:,} constants")
         return attribute
 
+    def _with_options(self, attribute: Attribute, members: list[tree.Attribute]) -> Attribute:
+        """The first declaration of an attribute says what it refers to, and who sees it."""
+        first, name = members[0], attribute.name
+        for other in members[1:]:
+            if other.refers_to != first.refers_to or other.audience not in (None, first.audience):
+                self.reporter.error(other.span, f"'{name}' is declared otherwise on line {first.span.line}")
+        if first.refers_to:
+            referents = self.of_holder(first.refers_to)
+            referents |= self.of_holder("cell") if first.refers_to == "class" else set()
+            attribute = attribute._replace(sort=cast(Sort, first.refers_to), referents=referents)
+        if not first.audience:
+            return attribute
+        bounds = {"flag": (0, 1), "player": (0, self.seats)}.get(attribute.sort)
+        if attribute.sort == "number" and first.value and first.highest:
+            bounds = int(first.value.value), int(first.highest.value)
+        if not bounds or bounds[0] > bounds[1]:
+            hint = f"Hide a flag, a player, or a whole number with its range: {name} = 1..6, {first.audience}"
+            self.reporter.error(first.span, f"the values that '{name}' may have must be known", hint)
+        return attribute._replace(audience=self._audience(first, attribute.holder), bounds=bounds or (0, 0))
+
     def _constant(self, name: str, attribute: Attribute, literal: tree.Literal) -> Constant:
-        return self.constants.setdefault(name, Constant(name, attribute, literal))
+        constant = Constant(name, attribute, literal)
+        return constant if attribute.sort in REFERENCES else self.constants.setdefault(name, constant)
 
     def _fill(self, constant: Constant, index: int, bounds: tree.Range | None) -> None:
         constant.slots.append(constant.attribute.slot + index)

@@ -7,11 +7,12 @@ They hold no constant that `--set` can change. An operation that can be a fault 
 import typing
 
 from ludolab.sgdl.semantics.board import Offset
-from ludolab.sgdl.semantics.terms import Attribute, Classes, Part, Sort, Term, sort_of
+from ludolab.sgdl.semantics.terms import Accesses, Attribute, Classes, Part, Sort, Term, Zone, sort_of
 from ludolab.sgdl.tree import Number
 
 _OBJECTS = Part.PIECES, Part.TERRAIN
 _BOARD = Part.PIECES, Part.PLACES
+_CARDS = Part.PIECES, Part.PLACES, Part.ZONES
 
 # Plain values
 
@@ -115,6 +116,27 @@ class Empty(Test, reads=_BOARD):
     cell: Term
 
 
+class Inside(Test, reads=[Part.ZONES]):
+    piece: Term
+    zone: Term
+
+
+class Exists(Test, reads=_CARDS):
+    """Whether a piece is in play or in a zone."""
+
+    piece: Term
+
+
+class Stuck(Test, reads=set(Part) - {Part.CHANCE, Part.CHOICE}):
+    """Whether a player has no action but to pass."""
+
+    player: Term
+
+
+class HasWon(Test, reads=[Part.RESULTS]):
+    player: Term
+
+
 # Numbers
 
 
@@ -184,6 +206,19 @@ class LongestLine(Whole, reads=_BOARD):
     cell: Term
 
 
+class Liberties(Whole, reads=_BOARD):
+    cell: Term
+
+
+class Repetitions(Whole, reads=[Part.HISTORY, Part.TURN]):
+    pass
+
+
+class Team(Whole, reads=[Part.SEATS]):
+    player: Term
+    teams: tuple[int, ...]  # by seat
+
+
 # Attributes
 
 
@@ -214,6 +249,20 @@ class Read(ValueOf, reads=_OBJECTS):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.reads |= {self.attribute}
+        if self.sort in ("piece", "cell", "class"):
+            self.classes = self.attribute.referents
+
+
+class Modified(Term, reads=()):
+    """An attribute's value after the changes that `always` makes."""
+
+    base: Read
+    depends_on: Accesses
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.sort, self.classes = self.base.sort, self.base.classes
+        self.reads |= self.depends_on
 
 
 # Players, classes, pieces and cells
@@ -266,6 +315,47 @@ class CellAt(Term, reads=()):
     classes: Classes = frozenset()
 
 
+class ZoneOf(Term, reads=()):
+    sort = "zone"
+    zone: Zone
+    holder: Term
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.classes = frozenset({self.zone.position})
+
+
+class HolderOf(Whole, reads=()):
+    """The number of the player or the cell that has a zone."""
+
+    zone: Term
+
+
+class End(Term, reads=[Part.ZONES]):
+    """The top or the bottom piece of a zone."""
+
+    sort = "piece"
+    zone: Term
+    top: bool
+    classes: Classes = frozenset()
+
+
+class Settled(Term, reads=[Part.ZONES, Part.CHANCE]):
+    """A piece, or a whole pile, after drawing the faces that a shuffle has left open."""
+
+    sort: Sort
+    subject: Term
+    classes: Classes = frozenset()
+
+
+class Scattered(Term, reads=[Part.ZONES, Part.CHANCE]):
+    """A piece that was found by its face, after drawing the position that a shuffle has left open."""
+
+    sort = "piece"
+    piece: Term
+    classes: Classes = frozenset()
+
+
 # Domains: what a selection ranges over
 
 
@@ -293,6 +383,13 @@ class Pieces(Term, reads=[Part.PIECES]):
     side: str | None
 
 
+class Contents(Term, reads=[Part.ZONES]):
+    """The pieces in a zone, from the bottom up."""
+
+    sort = "piece"
+    zone: Term
+
+
 class Occupants(Term, reads=_BOARD):
     sort = "piece"
     cells: Term
@@ -316,7 +413,29 @@ class Leap(Cells, reads=()):
 
 
 class Ray(Leap, reads=_BOARD):
-    pass
+    passes: Term  # whether a line goes on beyond a cell
+    entered: int  # the variable by which `passes` names the cell
+
+
+class Span(Cells, reads=()):
+    """The cells between two that lie on one straight line."""
+
+    origin: Term
+    end: Term
+
+
+class Chain(Cells, reads=_BOARD):
+    """An origin, and the cells joined to it that are like it: empty, or with a piece of the same owner."""
+
+    origin: Term
+
+
+class Group(Cells, reads=()):
+    """An origin, and the cells that are joined to it by cells that pass a test."""
+
+    origin: Term
+    passes: Term
+    entered: int
 
 
 class Within(Cells, reads=()):
@@ -439,6 +558,89 @@ class Move(Statement, reads=_BOARD, writes=[Part.PLACES]):
     cell: Term
 
 
+class CreateIn(Statement, reads=_CARDS, writes=_CARDS):
+    kind: Term
+    owner: Term
+    zone: Term
+    line: int
+
+
+class Transfer(Statement, reads=_CARDS, writes=_CARDS):
+    """Put a piece in a zone."""
+
+    piece: Term
+    zone: Term
+    under: bool
+    line: int
+
+
+class EnterPlay(Statement, reads=_CARDS, writes=_CARDS):
+    """Take a piece from a zone to a cell or, with no board, to its owner's pieces in play."""
+
+    piece: Term
+    owner: Term
+    cell: Term
+    line: int
+
+
+class Shuffle(Statement, reads=[Part.ZONES, Part.CHANCE], writes=_CARDS):
+    zone: Term
+
+
+class Show(Statement, reads=(), writes=[Part.KNOWLEDGE]):
+    subject: Term  # a piece, or the `Read` of a hidden attribute
+    viewer: Term | None  # or everyone
+
+
+class Tell(Statement, reads=(), writes=[Part.KNOWLEDGE]):
+    """Show, for each of some pieces, whether its class passes a test."""
+
+    selection: Select
+    test: Term
+    kind: int  # the variable by which `test` names the class
+    viewer: Term | None
+
+
+class Adjust(Statement, reads=()):
+    """In `always`: change the value that is being worked out, if it is this subject's."""
+
+    subject: Term
+    operator: str
+    value: Term
+    line: int
+
+
+class Ask(Statement, reads=(), writes=[Part.CHOICE]):
+    """A player gives the selection's variable its value. `agenda` turns this into a `Schedule`."""
+
+    selection: Select
+    chooser: Term
+    optional: bool
+    is_private: bool  # others cannot tell whether there is anything to choose
+    name: str
+
+
+class Schedule(Statement, reads=(), writes=[Part.AGENDA]):
+    """Put a task on the agenda, to be done next or else last. The task 0 stands for none."""
+
+    task: Term
+    player: Term
+    values: tuple[Term, ...]
+    last: bool
+    line: int
+
+
+class InOrder(Statement, reads=(), writes=[Part.AGENDA]):
+    """Make the tasks that a statement schedules run in the order in which it does so."""
+
+    body: Term
+
+
+class TaskOf(Whole, reads=()):
+    kind: Term
+    tasks: tuple[int, ...]  # by class
+
+
 class Convert(Statement, reads=_BOARD, writes=(*_BOARD, Part.TERRAIN)):
     """Any statement that gives a piece or a cell another class or owner."""
 
@@ -456,7 +658,7 @@ class Give(Convert, reads=_BOARD, writes=(*_BOARD, Part.TERRAIN)):
 
 
 class Declare(Statement, reads=(), writes=[Part.RESULTS]):
-    result: str  # win, lose or draw
+    result: str  # win, lose, draw or end
     player: Term
 
 
@@ -466,6 +668,12 @@ class Again(Statement, reads=(), writes=[Part.MOVER]):
 
 class EndTurn(Statement, reads=(), writes=[Part.MOVER]):
     pass
+
+
+class PassTurn(Statement, reads=(), writes=[Part.MOVER]):
+    """Say who takes the next turn."""
+
+    player: Term
 
 
 class Require(Statement, reads=()):
@@ -485,6 +693,10 @@ SELF = 1  # the variable of the actor
 
 def literal(value: Number) -> Literal:
     return Literal(sort_of(value), value)
+
+
+def equals(left: Term, right: Term) -> Compare:
+    return Compare("==", left, right)
 
 
 def unwidened(term: Term) -> Term:

@@ -13,6 +13,7 @@ from ludolab.sgdl.semantics.terms import Classes, Part, Sort, Term, find
 
 MOST_OFFSETS = 64
 _NOUNS: dict[str, Sort] = {"piece": "piece", "cell": "cell", "player": "player"}
+_OWNERS: dict[str | None, str] = {"other": "enemy", "allied": "enemy"}  # to the compiler, all others
 
 
 def select(scope: Scope, node: tree.Selection) -> tuple[op.Select, Scope]:
@@ -24,8 +25,12 @@ def select(scope: Scope, node: tree.Selection) -> tuple[op.Select, Scope]:
         if node.side and item.sort in ("number", "class"):
             scope.error(node, f"'{node.side}' does not apply to a {item.sort}")
         elif node.side:
-            tests.append(_side_test(scope, item, node.side))
-        if node.place and item.sort in ("piece", "cell"):
+            tests += _side_tests(scope, item, node.side, node)
+        if node.place and node.place.relation == "in":
+            domain = _in_zone(scope, node.place, domain)
+        elif node.place and isinstance(domain, op.Contents):
+            scope.error(node.place, "a piece in a zone has no place on the board")
+        elif node.place and item.sort in ("piece", "cell"):
             domain, tests = _narrow(scope, node.place, domain, item, tests)
         elif node.place and item.sort != "unknown":
             scope.error(node.place, f"a {item.sort} has no place on the board")
@@ -40,7 +45,47 @@ def select(scope: Scope, node: tree.Selection) -> tuple[op.Select, Scope]:
             if node.name and not {item, UNKNOWN} & set(find(Term, where)):
                 hint = f"Its attributes are written {node.name}.something."
                 scope.warning(node.where, f"this never looks at '{node.name}'", hint)
-    return op.Select(item.sort, domain, tuple(tests), item.number, node.span.line, classes), inside
+    selection = op.Select(item.sort, domain, tuple(tests), item.number, node.span.line, classes)
+    scope.context.bound[item.number] = selection
+    return selection, inside
+
+
+def _in_zone(scope: Scope, place: tree.Place, domain: Term) -> Term:
+    zone = scope.expect(place.origin, "zone")
+    if not isinstance(domain, op.Pieces | op.Unknown):
+        return scope.error(place, "a zone holds only pieces")
+    return op.Contents(zone) if zone.sort == "zone" else UNKNOWN
+
+
+def whole_zone(scope: Scope, zone: Term, line: int) -> tuple[op.Select, Term]:
+    """A selection of all that a zone holds, and its item."""
+    item = scope.fresh("piece", scope.ontology.of_holder("piece"))
+    return op.Select("piece", op.Contents(zone), (), item.number, line, item.classes), item
+
+
+def repeated(scope: Scope, times: Term, body: Term, line: int) -> Term:
+    rounds = op.Select("number", op.Numbers(op.literal(1), times), (), scope.fresh("number").number, line)
+    return op.ForEach(rounds, body)
+
+
+def end_of(scope: Scope, zone: Term, top: bool) -> Term:
+    piece = op.End(zone, top, scope.ontology.of_holder("piece"))
+    return piece if scope.settled(zone) is zone else op.Settled("piece", piece, piece.classes)
+
+
+def zone_call(scope: Scope, node: tree.Call) -> Term | None:
+    """`top`, `bottom` or `empty` of a zone, if the call is one of these."""
+    if (
+        node.function not in ("top", "bottom", "empty")
+        or len(node.arguments) != 1
+        or not scope.ontology.zones
+    ):
+        return None
+    if node.function != "empty":
+        zone = scope.expect(node.arguments[0], "zone")
+        return end_of(scope, zone, node.function == "top") if zone.sort == "zone" else UNKNOWN
+    zone = scope.term(node.arguments[0])
+    return op.Not(op.Any(whole_zone(scope, zone, node.span.line)[0])) if zone.sort == "zone" else None
 
 
 def _domain(scope: Scope, node: tree.Selection) -> tuple[Term, Classes]:
@@ -58,15 +103,17 @@ def _domain(scope: Scope, node: tree.Selection) -> tuple[Term, Classes]:
     elif isinstance(noun, tree.Name) and noun.name in _NOUNS and not node.classes:
         sort = _NOUNS[noun.name]
         classes = ontology.of_holder(sort)
+    elif ontology.zones and not node.classes and (zone := scope.term(noun)).sort in ("zone", "unknown"):
+        return op.Contents(zone) if zone.sort == "zone" else UNKNOWN, ontology.of_holder("piece")
     else:
-        hint = "Name a class, 'piece', 'cell' or 'player', or numbers such as 1..6."
+        hint = "Name a class, a zone, 'piece', 'cell' or 'player', or numbers such as 1..6."
         return scope.error(node, "cannot tell what this selects", hint), classes
     if sort == "player":
         return op.Players(scope.me), frozenset()
     if sort == "cell":
         scope.board(node)
         return op.Cells(), classes
-    return op.Pieces(scope.me, node.side), classes
+    return op.Pieces(scope.me, _OWNERS.get(node.side, node.side)), classes
 
 
 def _narrow(
@@ -83,6 +130,18 @@ def _narrow(
             distance = op.Distance(scope.convert(item, "cell", place), origin)
             return domain, [*tests, op.Compare("<=", distance, limit)]
         cells = op.Within(origin, limit)
+    elif place.end:
+        cells = op.Span(scope.expect(place.origin, "cell"), scope.expect(place.end, "cell"))
+    elif place.relation == "connected to":
+        origin, entered = (
+            scope.expect(place.origin, "cell"),
+            scope.fresh("cell", scope.ontology.of_holder("cell")),
+        )
+        cells = (
+            op.Group(origin, _passes(scope, place, entered), entered.number)
+            if place.passes
+            else op.Chain(origin)
+        )
     elif place.distance:
         if item.sort == "piece":
             scope.error(place, "only empty cells are reached, so this selects no piece")
@@ -93,8 +152,23 @@ def _narrow(
     else:
         turned = any(isinstance(part, tuple) for part in place.pattern)
         origin, seat = scope.expect(place.origin, "cell"), op.SeatNumber(scope.me) if turned else None
-        cells = (op.Ray if place.relation == "along" else op.Leap)(origin, _offsets(scope, place), seat)
+        if place.relation == "along":
+            entered = scope.fresh("cell", scope.ontology.of_holder("cell"))
+            cells = op.Ray(
+                origin, _offsets(scope, place), seat, _passes(scope, place, entered), entered.number
+            )
+        else:
+            cells = op.Leap(origin, _offsets(scope, place), seat)
+            if place.passes:
+                scope.error(place.passes, "'while' is for lines", "Write 'along' in place of 'at'.")
     return (op.Occupants(cells) if item.sort == "piece" else cells), tests
+
+
+def _passes(scope: Scope, place: tree.Place, cell: Term) -> Term:
+    """Whether a line or a group goes on through a cell, which is `it`."""
+    if place.passes is None:
+        return op.Empty(cell)
+    return scope.certain(scope.naming(None, cell).expect(place.passes, "flag"), place.passes, "'while'")
 
 
 def _offsets(scope: Scope, place: tree.Place) -> tuple[Offset, ...]:
@@ -102,19 +176,32 @@ def _offsets(scope: Scope, place: tree.Place) -> tuple[Offset, ...]:
     grid = scope.board(place)
     offsets: list[Offset] = []
     for part in place.pattern or ("sides",):
-        if part != "sides" and grid.hexagonal:
-            scope.error(place, "a hex board has only 'sides'")
+        if part != "sides" and (grid.hexagonal or grid.links):
+            scope.error(place, f"a {'graph' if grid.links else 'hex board'} has only 'sides'")
         named = grid.sides if part == "sides" else DIAGONALS
         offsets += [(part[0], -part[1])] if isinstance(part, tuple) else named
     if len(set(offsets)) < len(offsets) or (0, 0) in offsets or len(offsets) > MOST_OFFSETS:
         scope.error(place, f"give up to {MOST_OFFSETS} offsets that differ from each other and from (0, 0)")
-    elif place.relation == "along" and len({math.atan2(*offset) for offset in offsets}) < len(offsets):
+    elif (
+        place.relation == "along"
+        and not grid.links
+        and len({math.atan2(*offset) for offset in offsets}) < len(offsets)
+    ):
         scope.error(place, "two of these lines go the same way")
     return tuple(offsets)
 
 
-def _side_test(scope: Scope, subject: Term, side: str) -> Term:
-    return op.OnSide(side, subject if subject.sort == "player" else op.Owner(subject), scope.me)
+def _side_tests(scope: Scope, subject: Term, side: str, node: tree.Node) -> list[Term]:
+    """First whether it is the player's, another player's or nobody's, and then whether that is an ally."""
+    owner = subject if subject.sort == "player" else op.Owner(subject)
+    tests: list[Term] = [op.OnSide(_OWNERS.get(side, side), owner, scope.me)]
+    if side in ("enemy", "allied") and (team := scope.team(owner, node)):
+        tests.append(
+            op.Compare("!=" if side == "enemy" else "==", team, scope.team(scope.me, node) or UNKNOWN)
+        )
+    elif side == "allied":
+        scope.error(node, "there are no teams", "Add a line such as: teams 1, 3 against 2, 4")
+    return tests
 
 
 def class_test(subject: Term, classes: Classes) -> Term:
@@ -124,6 +211,9 @@ def class_test(subject: Term, classes: Classes) -> Term:
 def membership(scope: Scope, node: tree.Is) -> Term:
     """`x is own`, `x is not Tank` and the like. `none` is nothing at all."""
     value = scope.term(node.subject)
+    if node.of_class and node.of_class.name in scope.ontology.words.keys() - scope.ontology.classes.keys():
+        hint = f"Compare an attribute with it, as in: card.suit == {node.of_class.name}"
+        return scope.error(node.of_class, f"{node.of_class.name} is a value, and not a class", hint)
     kind = node.of_class and scope.ontology.find(node.of_class)
     allowed = {"piece", "cell", "unknown"} | ({"class"} if not node.side else set() if kind else {"player"})
     if value.sort == "none":
@@ -134,7 +224,7 @@ def membership(scope: Scope, node: tree.Is) -> Term:
         hint = "Add '.cell' for the cell under it." if kind.terrain else "Add '.piece' for the piece on it."
         return scope.error(node.subject, f"a {value.sort} is never {kind.name}", hint)
     subject, lets = scope.bind(value)
-    tests = [_side_test(scope, subject, node.side)] if node.side else []
+    tests = _side_tests(scope, subject, node.side, node) if node.side else []
     if kind:
         tests.append(class_test(subject, frozenset(kind.family)))
     elif node.side == "neutral" and value.sort != "player":
@@ -161,7 +251,10 @@ def pick(scope: Scope, node: tree.Pick) -> Term:
         return scope.error(node.origin, f"'{node.function}' takes only a selection")
     if node.function in ("count", "any"):
         return op.Count(selection) if node.function == "count" else op.Any(selection)
-    return op.Random(selection) if node.function == "random" else op.First(selection, node.function == "last")
+    if node.function != "random":
+        return op.First(scope.in_order(selection), node.function == "last")
+    drawn = op.Random(selection)
+    return drawn if scope.in_order(selection) == selection else op.Scattered(drawn, drawn.classes)
 
 
 def fold(scope: Scope, node: tree.Fold) -> Term:

@@ -11,7 +11,11 @@ from typing import Any, ClassVar, Literal, NamedTuple, TypeVar, dataclass_transf
 
 from ludolab.sgdl.tree import Number
 
-Sort = Literal["number", "fraction", "flag", "piece", "cell", "player", "class", "none", "nothing", "unknown"]
+Sort = Literal[
+    "number", "fraction", "flag", "piece", "cell", "player", "class", "zone", "none", "nothing", "unknown"
+]
+REFERENCES = ("piece", "cell", "player", "class")
+Audience = Literal["everyone", "owner", "team", "others", "nobody"]
 Holder = Literal["piece", "cell", "player", "game", "table"]
 Classes = frozenset[int]
 
@@ -23,6 +27,7 @@ DESCRIPTIONS: dict[Sort, str] = {
     "cell": "a cell",
     "player": "a player",
     "class": "a class",
+    "zone": "a zone",
     "none": "none",
 }
 
@@ -46,6 +51,35 @@ class Attribute(NamedTuple):
     # Of a table: for each class, how far its row and its column lie from `slot`.
     rows: tuple[int, ...] = ()
     columns: tuple[int, ...] = ()
+    referents: Classes = frozenset()  # the classes of what it may refer to
+    audience: Audience = "everyone"
+    bounds: tuple[int, int] = (0, 0)  # of a value that not everyone sees
+
+    @property
+    def is_secret(self) -> bool:
+        return self.audience != "everyone"
+
+
+class Zone(NamedTuple):
+    """A zone as it is declared. The game has one of it, or each player or each cell has one."""
+
+    name: str
+    position: int  # among the declarations
+    holder: Holder
+    ordered: bool  # a pile, whose last piece is its top. Any other zone is sorted by class.
+    audience: Audience
+    limit: int | None
+    refill: str | None
+    line: int
+
+    @property
+    def is_open(self) -> bool:
+        return self.audience == "everyone"
+
+    @property
+    def shuffles_lazily(self) -> bool:
+        """Nobody sees its order, so a card's face is drawn only when a rule comes to that card."""
+        return self.ordered and self.audience == "nobody"
 
 
 class Part(Enum):
@@ -60,6 +94,11 @@ class Part(Enum):
     TURN = auto()  # its number
     MOVER = auto()  # who moves next
     CHANCE = auto()
+    ZONES = auto()  # what the declared zones hold
+    KNOWLEDGE = auto()  # who has seen what
+    AGENDA = auto()  # the effects that wait for their turn
+    CHOICE = auto()  # written by whatever stops for a player to choose
+    HISTORY = auto()  # the earlier positions
 
 
 Accesses = frozenset[Part | Attribute]
@@ -70,7 +109,7 @@ class Term:
     """An expression, a selection or a statement. Subclasses are dataclasses, and are never changed."""
 
     sort: Sort
-    classes: Classes = frozenset()  # those that a piece, a cell or a class value may have
+    classes: Classes = frozenset()  # those that a piece, a cell or a class may have, or a zone's position
     parts: tuple["Term", ...]
     reads: Accesses  # with all that its parts read
     writes: Accesses  # likewise
