@@ -103,10 +103,11 @@ def test_the_manuals_loop_tells_a_model_what_is_wrong():
     pit = {"sprites": "pit > Immovable", "symbols": "p > pit"}
     assert "reply:14:22: error" in judge(game(**pit, rules="avatar pit > destroy"))
     assert "idling wins" in judge(game(**pit, endings="Timeout limit=9 win=True"))
-    assert (
-        judge(game(**pit, rules="avatar pit > killSprite", endings=f"{ENDINGS}; Timeout limit=9 win=False"))
-        is None
-    )
+    corridor = game(**pit, rules="avatar pit > killSprite", endings=f"{ENDINGS}; Timeout limit=9 win=False")
+    assert "One habit masters it: hold down RIGHT." in judge(corridor)
+    puzzle = bundled_games()["ice-rink"]
+    rules, level = (file.read_text() for file in (puzzle, puzzle.with_name("ice-rink_lvl0.txt")))
+    assert names["judge"](f"```\n{rules}```\n```\n{level}```") is None
 
 
 RULES = bundled_games()["pig"].read_bytes()

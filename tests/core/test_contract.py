@@ -170,9 +170,10 @@ lose when total > 12
 def test_one_player_may_win_lose_or_run_out_of_turns():
     outcomes = [after(SOLO, *moves).results for moves in ([3, 3, 3], [3, 3, 2, 3], [0] * 4)]
     assert outcomes == [("win",), ("loss",), ("draw",)]
-    result = ludolab.evaluate(SOLO, episodes=30)
+    result = ludolab.evaluate(SOLO, effort="quick", episodes=30, budget=2000)
     assert result.agents["random"].win_rate.value < 0.4 < 0.9 < result.agents["mcts"].win_rate.value
-    assert "rewards skill" in result.html()
+    assert result.measures["win_rate"].value > 0.9
+    assert result.flaws == ("it is trivial",)
 
 
 def test_eight_players_take_turns_drop_out_and_are_drawn():

@@ -17,12 +17,23 @@ def headlines(evaluation):
 
 def test_a_game_that_takes_search_rewards_skill(corridor):
     evaluation = ludolab.evaluate(corridor, episodes=30, **QUICK)
-    assert evaluation.games[0].headline.headline == "corridor rewards skill."
+    assert evaluation.measures["skill"].low > 0.25
+    assert evaluation.measures["win_rate"].value == 1
     assert evaluation.agents["mcts"].win_rate.value == 1
     assert evaluation.agents["do-nothing"].cut_short_rate.value == 1
     assert evaluation.agents["do-nothing"].loss_rate.value == 0
     by_chance = evaluation.agents["random"].win_rate
     assert by_chance.low < 1 / 6 < by_chance.high  # gambler's ruin
+
+
+def test_a_game_that_one_key_wins_is_trivial_and_ranks_last(corridor):
+    evaluation = ludolab.evaluate([corridor, "bridges"], "do-nothing,random,planner", episodes=10, budget=300)
+    trivial, deep = evaluation.games
+    assert trivial.headline.headline == "corridor has a flaw: it is trivial."
+    assert trivial.skill.value > deep.skill.value
+    assert trivial.measures["depth"].value == 0
+    assert evaluation.to_json()["ranking"] == ["bridges", "corridor"]
+    assert "The habit that masters it" in evaluation.html()
 
 
 def test_idling_that_wins_is_found(arcade):
@@ -35,7 +46,7 @@ def test_idling_that_wins_is_found(arcade):
 
 def test_a_game_that_ends_at_once_is_named_so_and_fails_a_gate(arcade, corridor):
     game = arcade("A ", sprites=["bug > Passive"], endings=["SpriteCounter stype=bug win=True"])
-    evaluation = ludolab.evaluate([game, corridor], require="flaws<1", **QUICK)
+    evaluation = ludolab.evaluate([game, corridor], "do-nothing,random", require="flaws<1")
     assert [game["flaws"] for game in evaluation.to_json()["games"]] == [
         ["it ends at once", "idling wins"],
         [],

@@ -113,29 +113,29 @@ def test_balance_is_the_mixed_armys_worst_battle(judge):
     verdict = judge(ARMIES, episodes=1000)
     assert covers(verdict.measures["balance"], 0.3)  # strength 3 against 4
     assert covers(verdict.multiplayer.matchups[1][2], 0.9)  # 4 against 2
-    assert verdict.multiplayer.perfect_play.balance == pytest.approx(0.3)
-    assert "Mixing classes does not always pay." in headlines(verdict)
+    assert verdict.judgement.solved.balance == pytest.approx(0.3)
+    assert verdict.conclusions.too_strong == ["A"]
 
 
-def test_worthless_and_unused_classes_are_named(judge):
+def test_uses_are_counted_and_a_dead_action_is_named(judge):
     verdict = judge(SHOP)
     uses = {one.rule.text: one.uses for one in verdict.multiplayer.self_plays[0].usage}
     assert covers(uses["create Gold"], 1.5)
-    assert "Lead is not worth building." in headlines(verdict)
     [unused] = [finding.detail for finding in verdict.findings if "ever used" in finding.headline]
     assert "dream" in unused
 
 
-def test_a_conclusion_that_flips_with_the_agent_is_withheld(judge):
+def test_a_conclusion_that_flips_with_the_agent_is_withheld():
     def first(state):
         return state.legal_actions()[0]
 
     def last(state):
         return state.legal_actions()[-1]
 
-    verdict = judge("action claim\n    win\naction resign\n    lose\n", [first, last], episodes=20)
-    assert "Player 1 has the advantage." not in headlines(verdict)
-    assert "Withheld, because the agents disagree: “Player 1 has the advantage”." in headlines(verdict)
+    rules = "action claim\n    win\naction resign\n    lose\n"
+    evaluation = ludolab.evaluate(ludolab.load(rules), [first, last], episodes=20, solve=False)
+    assert (evaluation.conclusions.balance, evaluation.conclusions.favoured_seat) == ("undecided", None)
+    assert "The judges disagree: they find 0%, 100%." in " ".join(map(str, evaluation.findings))
 
 
 @pytest.mark.parametrize("rest", ["turn each piece once", "action rest"])

@@ -2,7 +2,16 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ludolab.measures.estimates import Estimate, lowest_proportion, mean, paired_change, proportion
+from ludolab.measures.estimates import (
+    Estimate,
+    held_out_lowest,
+    lowest_proportion,
+    mean,
+    paired_change,
+    proportion,
+    running_mean,
+    with_players_error,
+)
 from ludolab.measures.findings import Support, above, below
 
 
@@ -40,6 +49,42 @@ def test_the_lowest_of_six_equal_rates_is_covered():
     assert np.mean([one.low <= 0.5 <= one.high for one in intervals]) >= 0.95
 
 
+def test_the_lowest_of_many_equal_rates_is_measured_without_bias():
+    rng = np.random.default_rng(0)
+    samples = [rng.random((30, 400)) < 0.5 for _ in range(100)]
+    assert np.mean([lowest_proportion(one).value for one in samples]) < 0.46
+    assert np.mean([held_out_lowest(one).value for one in samples]) > 0.485
+    assert held_out_lowest(rng.random((3, 2000)) < [[0.5], [0.3], [0.7]]).value == pytest.approx(
+        0.3, abs=0.03
+    )
+
+
+@pytest.mark.parametrize("rate", [0.5, 0.03])
+def test_a_running_mean_holds_although_we_stop_when_it_looks_wrong(rate):
+    rng, looks = np.random.default_rng(2), np.geomspace(10, 3000, 12).astype(int)
+
+    def ever_misses(interval, draws):
+        return any(not (one := interval(draws[:count])).low <= rate <= one.high for count in looks)
+
+    runs = rng.random((100, 3000)) < rate
+    assert np.mean([ever_misses(proportion, one) for one in runs]) > 0.15
+    assert np.mean([ever_misses(running_mean, one) for one in runs]) <= 0.05
+
+
+def test_a_running_mean_is_narrow_for_steady_samples():
+    steady = running_mean(np.zeros(1000), bounds=(-1, 1))
+    assert (steady.low, steady.value, steady.high) == pytest.approx((-0.006, 0, 0.006), abs=0.001)
+
+
+def test_only_disagreement_beyond_luck_widens_an_interval():
+    def widened(*wins):
+        samples = [outcomes(one, 1000) for one in wins]
+        return with_players_error(proportion(np.concatenate(samples)), samples)
+
+    assert widened(490, 510) == proportion(outcomes(1000, 2000))
+    assert widened(400, 600).low < 0.4 < 0.6 < widened(400, 600).high
+
+
 @pytest.mark.parametrize("pairs", [5, 30, 400])
 def test_noise_rarely_passes_for_a_paired_change(pairs):
     rng = np.random.default_rng(1)
@@ -57,10 +102,3 @@ def test_a_conclusion_needs_one_sure_agent_and_no_dissent():
     assert above({"a": sure, "b": against}, 0.5) is Support.SPLIT
     assert above({"a": leaning, "b": leaning}, 0.5) is Support.NONE
     assert below({"a": sure}, 0.9) is Support.AGREED
-
-
-def test_an_agent_that_surely_finds_next_to_nothing_dissents():
-    sure, nearly_even = Estimate(0.73, 0.71, 0.75, 2000), Estimate(0.51, 0.40, 0.62, 80)
-    assert above({"a": sure, "b": nearly_even}, 0.5, margin=0.1) is Support.SPLIT
-    assert above({"a": sure, "b": Estimate(0.65, 0.6, 0.7, 400)}, 0.5, margin=0.1) is Support.AGREED
-    assert above({"a": sure, "b": Estimate(0.55, 0.3, 0.8, 9)}, 0.5, margin=0.1) is Support.AGREED

@@ -53,7 +53,7 @@ def test_the_tutorial(tmp_path, monkeypatch, run):
             file.write_text(rules)
         elif language == "bash":
             _, *arguments = shlex.split(text)
-            quick = ["--episodes", 4, "--budget", 32, "--workers", 1] * (arguments[0] == "evaluate")
+            quick = ["--effort", "quick", "--workers", 1] * (arguments[0] == "evaluate")
             assert run(*arguments, *quick)[0] == 0
         elif language == "text":
             file.write_text(rules.replace("target.health", "target.helth"))

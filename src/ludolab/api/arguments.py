@@ -9,6 +9,7 @@ from ludolab.arena.workers import Workers
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress, worker_count
+from ludolab.evaluation.effort import effort_named
 from ludolab.evaluation.run_options import RunOptions
 
 
@@ -19,6 +20,7 @@ def run_options(
     progress: Progress | None,
     budget: int = DEFAULT_BUDGET,
     max_ticks: int | None = None,
+    effort: str = "default",
 ) -> RunOptions:
     return RunOptions(
         checked_seed(seed),
@@ -26,6 +28,7 @@ def run_options(
         None if max_ticks is None else require_between("max_ticks", max_ticks, 1, MAX_TICKS),
         Workers(None if workers is None else worker_count(workers), cluster),
         progress or Progress(),
+        effort=effort_named(effort),
     )
 
 

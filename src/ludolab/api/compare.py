@@ -64,6 +64,7 @@ def compare(  # type: ignore[misc]
     new: GameLike | Simulator,
     agents: AgentSpec | Sequence[AgentSpec] | None = None,
     *,
+    effort: str = "default",
     episodes: int | None = None,
     budget: int = DEFAULT_BUDGET,
     max_ticks: int | None = None,
@@ -84,7 +85,7 @@ def compare(  # type: ignore[misc]
     The other arguments are those of `evaluate`.
     """
     new_seed = checked_seed(seed if new_seed is None else new_seed)
-    options = run_options(seed, workers, cluster, progress, budget, max_ticks)
+    options = run_options(seed, workers, cluster, progress, budget, max_ticks, effort)
     own_old, own_new = as_simulator(old), as_simulator(new)
     if simulator := own_old or own_new:
         refuse_unused(simulator, agents=agents is not None)

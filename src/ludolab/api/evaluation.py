@@ -31,6 +31,7 @@ from ludolab.core.path_privacy import files_of, shareable_data, shareable_diagno
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source, Value
+from ludolab.evaluation.conclusions import Conclusions
 from ludolab.evaluation.game_evaluation import MOST_DETAILED, GameEvaluation, evaluate_game, ranked
 from ludolab.evaluation.playtest import EvaluationSettings
 from ludolab.evaluation.requirements import Requirement, RequirementResult
@@ -44,7 +45,7 @@ from ludolab.report.tables import TableFormat, table_file
 
 @dataclass(frozen=True)
 class Evaluation(Report):
-    """An evaluation of each game. `measures`, `findings` and `flaws` are for a call with one game."""
+    """An evaluation of each game. `conclusions`, `measures`, `findings` and `flaws` are for a single game."""
 
     games: tuple[GameEvaluation, ...]
     seed: int
@@ -52,6 +53,7 @@ class Evaluation(Report):
     requirements: tuple[RequirementResult, ...] = ()
     diagnostics: tuple[Diagnostic, ...] = ()  # of the games that could not be evaluated
     table_format: TableFormat = "csv"
+    effort: str = "default"
 
     @lazy
     def agents(self) -> dict[str, AgentProfile]:
@@ -72,6 +74,10 @@ class Evaluation(Report):
         return self._only().flaws
 
     @property
+    def conclusions(self) -> Conclusions:
+        return self._only().conclusions
+
+    @property
     def episodes(self) -> pl.DataFrame:
         return pl.concat([evaluation.episodes for evaluation in self.games], how="diagonal")
 
@@ -89,6 +95,7 @@ class Evaluation(Report):
         return {
             **super().to_json(),
             "seed": self.seed,
+            "effort": self.effort,
             "budget": self.budget,
             "games": [one.to_json() | {"file": _file_as_given(one.source)} for one in self.games],
             "ranking": [evaluation.name for evaluation in ranked(self.games)],
@@ -111,13 +118,14 @@ class Evaluation(Report):
 
     def summary(self) -> str:
         files = {one.name: _file_as_given(one.source) for one in self.games}
-        method = f"Brackets hold 95% intervals. Seed {self.seed}, {self.budget:,} steps a move."
+        steps = f"{self.budget:,} steps a move"
+        method = f"Brackets hold 95% intervals. Seed {self.seed}, {self.effort} effort, {steps}."
         return evaluation_text(self.games, self.agents, files, method, self.requirements, self.diagnostics)
 
     def html(self) -> str:
         from ludolab.report.evaluation import evaluation_page
 
-        subtitle = f"Seed {self.seed} · {self.budget:,} steps a move"
+        subtitle = f"Seed {self.seed} · {self.effort} effort · {self.budget:,} steps a move"
         return evaluation_page(self.games, self.agents, self._shareable_diagnostics(), subtitle)
 
     def files(self) -> dict[str, str | bytes]:
@@ -147,6 +155,8 @@ def evaluate(
     games: GameLike | Text | Iterable[GameLike | Text],
     agents: AgentSpec | Sequence[AgentSpec] | None = None,
     *,
+    effort: str = "default",
+    solve: bool = True,
     episodes: int | None = None,
     budget: int | None = None,
     max_ticks: int | None = None,
@@ -168,7 +178,9 @@ def evaluate(
     Args:
         games: games, paths, folders of rule files, bundled names or texts.
         agents: by default Nielsen et al.'s seven and `planner`, or a set that suits strategy games.
-        episodes: the size of every sample. By default ten an agent, or more where they are cheap.
+        effort: "quick", "default" or "thorough": how long experts train, and how much may be played.
+        solve: if False, even a small game is judged by play alone.
+        episodes: the size of every sample. By default, as many as decide each question.
         budget: forward-model steps a move. By default 2,000, or fewer where that would take too long.
         require: conditions such as `"flaws<1"` or `"skill>0.25"`; the result's `passed` says if all hold.
         folder: where to store the results of several games as they come, so that the same call resumes.
@@ -184,10 +196,10 @@ def evaluate(
         raise UsageError("level, set, lenient and dialect cannot change a loaded game: give them to `load`")
     read = functools.partial(read_source, level=level, set=set, lenient=lenient, dialect=dialect)
     options = run_options(
-        seed, workers, cluster, progress, DEFAULT_BUDGET if budget is None else budget, max_ticks
+        seed, workers, cluster, progress, DEFAULT_BUDGET if budget is None else budget, max_ticks, effort
     )
     players = None if agents is None else distinct_agents(agents)
-    settings = EvaluationSettings(players, checked_episodes(episodes), budget and options.budget)
+    settings = EvaluationSettings(players, checked_episodes(episodes), budget and options.budget, solve)
     texts = [require] if isinstance(require, str) else require
     requirements = [one for text in texts for one in Requirement.parse(text)]
 
@@ -204,7 +216,7 @@ def evaluate(
         requirement.check(evaluation) for evaluation in evaluations for requirement in requirements
     )
     most = max(evaluation.budget for evaluation in evaluations)
-    return Evaluation(tuple(evaluations), options.seed, most, checked, tuple(diagnostics))
+    return Evaluation(tuple(evaluations), options.seed, most, checked, tuple(diagnostics), effort=effort)
 
 
 def _evaluate_several(
@@ -246,6 +258,7 @@ def _file_as_given(source: Source) -> str:
 
 def _game_row(evaluation: GameEvaluation) -> dict[str, Any]:
     row: dict[str, Any] = {"game": evaluation.name, "flaws": "; ".join(evaluation.flaws)}
+    row |= {"conclusion": balance} if (balance := evaluation.conclusions.balance) else {}
     for name, estimate in evaluation.measures.items():
         ends = estimate.to_json() if estimate.is_known else {}
         row |= {name: ends.get("value"), f"{name}_low": ends.get("low"), f"{name}_high": ends.get("high")}

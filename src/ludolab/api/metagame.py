@@ -31,7 +31,7 @@ from ludolab.evaluation.metagame_findings import findings, method, verdict
 from ludolab.evaluation.playouts import MOST_SOLVED_MATERIALS, MOST_SOLVED_POSITIONS, NotForced, Playouts
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding
-from ludolab.measures.outcomes import Material
+from ludolab.measures.outcomes import Material, has_rivals
 from ludolab.report.metagame import metagame_page, metagame_text
 from ludolab.sheets import MOST_JUDGED, notes
 from ludolab.solvers.arrays import Reals
@@ -40,7 +40,7 @@ from ludolab.solvers.meta_chain import Chain
 from ludolab.solvers.strategy import Strategy
 
 MAX_MATERIALS = MOST_JUDGED
-DEFAULT_AGENT = "mcts"
+DEFAULT_AGENT = "expert"
 
 
 @dataclass(frozen=True)
@@ -137,6 +137,7 @@ class Metagame(Report):
             "class_rates": self.class_rates,
             "vs_naive": self.chain and self.chain.values[0].tolist(),
             "chain": self.chain and _chain_json(self.chain, materials),
+            "by_skill": {name: sides.to_json() for name, sides in analysis.by_skill.items()},
             "estimate": {**asdict(how), **_plain(shares, intervals=True)}
             if isinstance(how, Sampling)
             else None,
@@ -187,6 +188,7 @@ def metagame(  # type: ignore[misc]
     exact: bool | None = None,
     max_states: int = MAX_STATES,
     agent: AgentSpec = DEFAULT_AGENT,
+    effort: str = "default",
     episodes: int | None = None,
     budget: int = DEFAULT_BUDGET,
     max_ticks: int | None = None,
@@ -204,12 +206,13 @@ def metagame(  # type: ignore[misc]
         exact: by default, solve the game if that can be done, and else estimate it by simulation. True
             raises `NotEnumerable` instead of estimating, and False does not try to solve.
         max_states: the most positions to list, over all matchups. Each takes up to 150 bytes.
-        agent: plays itself in an estimate, `episodes` times for each pair of materials.
+        agent: plays itself in an estimate, `episodes` times for each pair of materials. By default two
+            experts play, or `mcts` in an arcade game.
 
     The other arguments are those of `simulate`, and matter only to an estimate.
     """
     options, episodes = (
-        run_options(seed, workers, cluster, progress, budget, max_ticks),
+        run_options(seed, workers, cluster, progress, budget, max_ticks, effort),
         checked_episodes(episodes),
     )
     if external := as_external(game):
@@ -217,10 +220,9 @@ def metagame(  # type: ignore[misc]
         return external_metagame(external, episodes, options, folder)
     game, [player] = as_game(cast(GameLike, game)), as_agents([agent])
     require_between("max_states", max_states, 1, MOST_LINKS)
-    if game.players < 2:
-        raise UsageError(
-            f"{game.name} has one player, so it has no metagame. `ludolab evaluate` measures it."
-        )
+    if not has_rivals(game):
+        sides = "one player" if game.players == 1 else "one team"
+        raise UsageError(f"{game.name} has {sides}, so it has no metagame. `ludolab evaluate` measures it.")
     if len(game.materials) > MAX_MATERIALS:
         raise UsageError(
             f"{game.name} has {len(game.materials):,} materials, and the limit is {MAX_MATERIALS}"
@@ -247,4 +249,5 @@ def metagame(  # type: ignore[misc]
     if playouts:
         with contextlib.suppress(NotForced):
             return Metagame(play_out_metagame(playouts, episodes, options, reason))
-    return Metagame(estimate_metagame(game, player, episodes, options, reason))
+    judge = player if agent != DEFAULT_AGENT else as_agents("mcts")[0] if game.type.is_real_time else None
+    return Metagame(estimate_metagame(game, judge, episodes, options, reason))

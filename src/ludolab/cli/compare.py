@@ -15,6 +15,7 @@ def command(
     old: Annotated[str, typer.Argument(help="The game before the edit.")],
     new: Annotated[str, typer.Argument(help="The game after it. --set changes this one only.")],
     agents: options.Agents = None,
+    effort: options.Effort = "default",
     episodes: options.Episodes = None,
     level: options.Levels = None,
     settings: options.Settings = None,
@@ -35,6 +36,14 @@ def command(
     )
     with progress_bar() as progress:
         comparison = compare(
-            before, after, agents, episodes=episodes, new_seed=new_seed, folder=out, progress=progress, **run
+            before,
+            after,
+            agents,
+            effort=effort,
+            episodes=episodes,
+            new_seed=new_seed,
+            folder=out,
+            progress=progress,
+            **run,
         )
     destination.deliver(comparison, as_json)

@@ -16,6 +16,10 @@ from ludolab.cli.output import progress_bar
 def command(
     games: options.GameNames,
     agents: options.Agents = None,
+    effort: options.Effort = "default",
+    estimate: Annotated[
+        bool, typer.Option("--estimate", help="Judge even a small game by play alone.")
+    ] = False,
     episodes: options.Episodes = None,
     budget: Annotated[
         int | None,
@@ -46,6 +50,8 @@ def command(
         evaluation = evaluate(
             given,
             agents,
+            effort=effort,
+            solve=not estimate,
             episodes=episodes,
             budget=budget,
             require=require or (),

@@ -30,10 +30,11 @@ def command(
     max_states: Annotated[
         int, typer.Option(min=1, help="The most positions to list. Each takes up to 150 bytes.")
     ] = 40_000_000,
-    agent: Annotated[str, typer.Option(help="Who plays in an estimate.")] = "mcts",
+    agent: Annotated[str, typer.Option(help="Who plays in an estimate.")] = "expert",
+    effort: options.Effort = "default",
     episodes: Annotated[
         int | None,
-        typer.Option(min=1, help="For each pair of materials in an estimate. [default: 20 to 200]"),
+        typer.Option(min=1, help="For each pair of materials in an estimate. [default: by --effort]"),
     ] = None,
     level: options.Levels = None,
     settings: options.Settings = None,
@@ -52,6 +53,7 @@ def command(
             exact=exact,
             max_states=max_states,
             agent=agent,
+            effort=effort,
             episodes=episodes,
             folder=out,
             progress=progress,

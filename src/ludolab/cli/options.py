@@ -54,7 +54,7 @@ Agents = Annotated[
 ]
 Episodes = Annotated[
     int | None,
-    typer.Option(min=1, help="The size of every sample. [default: 10, or more where they are cheap]"),
+    typer.Option(min=1, help="The size of every sample. [default: as many as --effort allows]"),
 ]
 Seed = Annotated[int, typer.Option(help="Results depend on this alone.")]
 Workers = Annotated[int | None, typer.Option(min=1, help="Threads to use. [default: every core]")]
@@ -63,6 +63,10 @@ _Budget = Annotated[int, typer.Option(min=1, help="Forward-model steps an agent 
 _MaxTicks = Annotated[
     int | None,
     typer.Option(min=1, help="Cut episodes short here. [default: 800, or the game's time-out if longer]"),
+]
+Effort = Annotated[
+    Literal["quick", "default", "thorough"],
+    typer.Option(help="Time against certainty: quick is rough, and thorough takes ten times as long."),
 ]
 _RUN_OPTIONS = {
     "budget": (_Budget, 2000),

@@ -13,6 +13,7 @@ from ludolab.arena.workers import ONE_THREAD, Workers
 from ludolab.core.diagnostics import InputError, LudolabError, UsageError, file_error
 from ludolab.core.progress import Cancelled, Progress
 from ludolab.core.source import Source
+from ludolab.evaluation.effort import Effort
 from ludolab.evaluation.game_evaluation import GameEvaluation, evaluate_game, from_record
 from ludolab.evaluation.playtest import EvaluationSettings
 from ludolab.evaluation.run_options import RunOptions
@@ -35,7 +36,7 @@ def evaluate_all(
     keys, progress = list(map(digest_of, sources)), options.progress
     alone = replace(options, workers=ONE_THREAD, progress=Progress())
     # The release is in the identity, since only the same code can rebuild a playtest from its episodes.
-    identity = ["evaluate", release_digest(), settings, options.seed, options.max_ticks]
+    identity = ["evaluate", release_digest(), settings, options.seed, options.max_ticks, options.effort.name]
     with contextlib.closing(Journal(place_of(folder, identity))) as journal:
         found: dict[int, GameEvaluation | Failure] = {
             index: from_record(json.loads(record), sources[index], settings, alone)
@@ -57,7 +58,7 @@ def evaluate_all(
             progress.advance()
 
         groups, group = _divided(options.workers, len(waiting))
-        work = functools.partial(_attempt, settings, options.seed, options.max_ticks, group)
+        work = functools.partial(_attempt, settings, options.seed, options.max_ticks, options.effort, group)
         one_by_one = len(waiting) < 2 * _GAMES_PER_GROUP  # then each game shows its own stages
         groups.map(
             work, [sources[index] for index in waiting], progress if one_by_one else progress.muted(), store
@@ -80,12 +81,15 @@ def _attempt(
     settings: EvaluationSettings,
     seed: int,
     max_ticks: int | None,
+    effort: Effort,
     workers: Workers,
     source: Source,
     progress: Progress,
 ) -> dict[str, Any] | Failure:
     """An evaluation's record. Errors are copied, since a traceback would keep the game in memory."""
-    options = RunOptions(seed, max_ticks=max_ticks, workers=workers, progress=progress, played={})
+    options = RunOptions(
+        seed, max_ticks=max_ticks, workers=workers, progress=progress, played={}, effort=effort
+    )
     try:
         return evaluate_game(source, settings, options).record()
     except Cancelled:

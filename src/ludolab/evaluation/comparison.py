@@ -14,6 +14,7 @@ from ludolab.evaluation.run_options import RunOptions
 from ludolab.evaluation.sample_sizes import SampleSizer, is_quick
 from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.measures.estimates import ERROR_RATE, Estimate
+from ludolab.measures.outcomes import has_rivals
 
 SOLO_EPISODES = 30  # for a search agent; ten pairs could show only a very large change
 
@@ -53,7 +54,7 @@ def differences(
         raise UsageError(
             f"{old.name} has {old.players} player(s) and {new.name} has {new.players}: they share no measure"
         )
-    agents = agents or [agent("random") if old.players == 1 else quick_agent(old), agent("mcts")]
+    agents = agents or [quick_agent(old) if has_rivals(old) else agent("random"), agent("mcts")]
     in_both = metrics_of(new).keys()
     metrics = {
         name: metric
@@ -68,8 +69,8 @@ def differences(
     found = []
     for player in agents:
         sample = sizer.sample(player)
-        if old.players == 1 and not episodes:
-            sample = replace(sample, episodes=max(sample.episodes, SOLO_EPISODES))
+        if not has_rivals(old) and not episodes:
+            sample = replace(sample, episodes=max(sample.episodes, options.effort.scaled(SOLO_EPISODES)))
         before = SelfPlay(old, player, sample, options)
         after = SelfPlay(new, player, sample, replace(options, seed=new_seed))
         for name, metric in metrics.items():

@@ -18,19 +18,11 @@ from ludolab.core.streams import child_seed
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.evaluation.sample_sizes import is_quick
 from ludolab.measures.estimates import ERROR_RATE, Estimate, paired_change, proportion, wilson
-from ludolab.measures.outcomes import has_result, mixed_armies, win_shares
+from ludolab.measures.outcomes import has_result, mixed_armies, teams, win_shares
 
 RANDOM = agent("random")
 LEAST_EPISODES = 10
 _QUICK_STEPS = 3  # for each legal action: what a move without search is counted as
-
-
-def teams(game: Game) -> list[list[int]]:
-    """The seats of each side."""
-    sides: dict[int, list[int]] = {}
-    for seat in range(game.players):
-        sides.setdefault(game.type.teams[seat] or -seat, []).append(seat)
-    return list(sides.values())
 
 
 def is_searching(player: Agent) -> bool:

@@ -18,11 +18,12 @@ from ludolab.agents.habits import Habit, Line
 from ludolab.arena.tracing import recordings
 from ludolab.core.game import Game
 from ludolab.core.player import Agent
-from ludolab.evaluation.contests import LEAST_EPISODES, RANDOM, Contest, Solo, Versus, is_searching, teams
+from ludolab.evaluation.contests import LEAST_EPISODES, RANDOM, Contest, Solo, Versus, is_searching
 from ludolab.evaluation.habits import line_of, longer_walks, simple_habits
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding
+from ludolab.measures.outcomes import teams
 
 TRIVIAL = "it is trivial"
 WORK = 1_000_000

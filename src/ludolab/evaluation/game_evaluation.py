@@ -9,28 +9,44 @@ import polars as pl
 
 from ludolab.core.faults import FaultError
 from ludolab.core.game import Game
-from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.source import Source
+from ludolab.evaluation.conclusions import (
+    Conclusions,
+    balance_sentence,
+    balance_words,
+    conclusions_of,
+    judgement_findings,
+)
+from ludolab.evaluation.depth import TRIVIAL
+from ludolab.evaluation.effort import QUICK
 from ludolab.evaluation.faults import FaultCount, fault_finding, fault_json
-from ludolab.evaluation.metrics import metrics_of
+from ludolab.evaluation.judgement import Judgement
+from ludolab.evaluation.metrics import OVERALL_METRICS, metrics_of
 from ludolab.evaluation.multiplayer import MultiplayerResults
-from ludolab.evaluation.multiplayer_findings import describe, multiplayer_findings
+from ludolab.evaluation.multiplayer_findings import multiplayer_findings, tension_words
 from ludolab.evaluation.playtest import EvaluationSettings, Playtest
 from ludolab.evaluation.profile_findings import profile_findings, skill_finding
 from ludolab.evaluation.run_options import RunOptions, packed, unpacked
 from ludolab.evaluation.skill import MatchResults, Profile
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import ByAgent, Finding
+from ludolab.measures.outcomes import has_rivals
 from ludolab.measures.profile import PROFILE_COLUMNS, AgentProfile
 from ludolab.sheets import notes
 
 MOST_DETAILED = 20  # with many games, details and replays are kept for this many of the best
 _TONES = ("bad", "warning", "good", "note")  # in the order in which findings are shown
+_REMEDIES = {  # for the flaws of design
+    "it ends at once": "Check that no end rule holds in the starting position.",
+    "idling wins": "Make waiting costly, or make winning need an action.",
+    "nobody ever wins": "Check that the goal can be reached, or make it easier.",
+    TRIVIAL: "Add a cost or a risk that makes the habit fail, so that the best move depends on the position.",
+}
 
 
 @dataclass(frozen=True)
 class GameEvaluation:
-    """Metrics and findings, as plain data. Only `game`, `profile` and `multiplayer` need the playtest.
+    """Metrics and findings, as plain data. Only the properties with details need the playtest.
 
     A game in which faults are common is not measured, and the fault is its only finding.
     """
@@ -43,6 +59,7 @@ class GameEvaluation:
     flaws: tuple[str, ...]  # problems that make the game unplayable, such as "idling wins"
     playtest: Playtest = field(compare=False, repr=False)
     details: dict[str, Any]  # the rest of `to_json`
+    conclusions: Conclusions = field(default_factory=Conclusions)
     agents: dict[str, AgentProfile] = field(default_factory=dict)
     estimates: dict[str, ByAgent] = field(default_factory=dict)
     episodes: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema={"game": str}), compare=False)
@@ -65,8 +82,12 @@ class GameEvaluation:
 
     @property
     def multiplayer(self) -> MultiplayerResults | None:
-        """None for a game with one player."""
+        """None for a game without rivals."""
         return self.playtest.multiplayer if self.was_measured else None
+
+    @property
+    def judgement(self) -> Judgement | None:
+        return self.playtest.judgement if self.was_measured else None
 
     @property
     def measures(self) -> dict[str, Estimate]:
@@ -82,7 +103,7 @@ class GameEvaluation:
         player, _, column = name.rpartition(".")
         if player in self.agents and column in PROFILE_COLUMNS:
             return cast(Estimate, getattr(self.agents[player], column))
-        if name == "skill" or name in self.estimates or self.players == 1 or not self.multiplayer:
+        if name in OVERALL_METRICS or name in self.estimates or self.players == 1 or not self.multiplayer:
             return self.measures.get(name)
         metric = metrics_of(self.game).get(name)
         return metric.estimate(self.multiplayer.main) if metric else None
@@ -95,6 +116,7 @@ class GameEvaluation:
             "players": self.players,
             "budget": self.budget,
             "verdict": asdict(self.headline),
+            "conclusions": self.conclusions.to_json(),
             "flaws": list(self.flaws),
             "findings": [asdict(finding) for finding in self.findings],
             "agents": {name: profile.to_json() for name, profile in self.agents.items()},
@@ -109,6 +131,7 @@ class GameEvaluation:
             "budget": self.budget,
             "findings": list(map(astuple, (self.headline, *self.findings))),
             "flaws": self.flaws,
+            "conclusions": self.conclusions.to_json(),
             "agents": {name: _flattened(vars(profile)) for name, profile in self.agents.items()},
             "estimates": {name: _flattened(estimates) for name, estimates in self.estimates.items()},
             "details": self.details,
@@ -132,6 +155,7 @@ def evaluate_game(game: Game | Source, settings: EvaluationSettings, options: Ru
             headline=Finding("bad", f"{game.name} cannot be judged: {flaw}."),
             findings=(finding,),
             flaws=(flaw,),
+            conclusions=Conclusions("undecided" if has_rivals(game) else None, advice=[fault.hint]),
             details={"faults": {"episodes": None, "share": None, **fault_json(fault)}},
             playtest=playtest,
         )
@@ -142,32 +166,59 @@ def _flaw(finding: Finding) -> str:
 
 
 def _measured(playtest: Playtest) -> GameEvaluation:
-    profile, multiplayer, faults = playtest.profile, playtest.multiplayer, playtest.options.faults
+    judgement, profile, multiplayer = playtest.judgement, playtest.profile, playtest.multiplayer
+    depth, faults, effort = playtest.depth, playtest.options.faults, playtest.options.effort
     traces = [traced for one in multiplayer.self_plays for traced in one.traces] if multiplayer else []
     episodes = playtest.episodes()
-    findings = [*faults.findings(), *profile_findings(profile, traces)]
+    offered = [one.option.name for one in judgement.worth] if judgement else []
+    findings = [*faults.findings(), *profile_findings(profile, traces, offered)]
+    is_flawed = any(one.tone == "bad" for one in findings)
+    is_playable = profile.is_ever_won or not is_flawed
+    findings += [depth.finding] if depth and not is_flawed else []
     flaws = tuple(_flaw(one) for one in findings if one.tone == "bad")
-    if multiplayer and (profile.is_ever_won or not flaws):  # otherwise these only repeat the flaw
-        findings += multiplayer_findings(multiplayer)
+    conclusions = Conclusions("undecided" if multiplayer else None)
+    if judgement and is_playable:  # otherwise these only repeat the flaw
+        findings += [
+            *judgement_findings(judgement, effort),
+            *(multiplayer_findings(multiplayer) if multiplayer else ()),
+        ]
+        conclusions = conclusions_of(judgement, effort)
     findings += _notes(playtest)
-    best, skill = profile.best_searcher, profile.skill
-    estimates: dict[str, ByAgent] = {"skill": {best: skill}} if best and skill else {}
+    remedies = [_REMEDIES[flaw] for flaw in flaws if flaw in _REMEDIES]
     return GameEvaluation(
         source=profile.game.source,
         players=profile.game.players,
         budget=playtest.budget,
-        headline=_headline(profile, multiplayer, flaws),
+        headline=_headline(playtest, flaws, is_playable),
         findings=tuple(sorted(findings, key=lambda one: _TONES.index(one.tone))),
         flaws=flaws,
+        conclusions=replace(conclusions, advice=[*remedies, *conclusions.advice]),
         agents=profile.agents,
-        estimates=estimates | (multiplayer.measures if multiplayer else {}),
+        estimates=dict(_overall_estimates(playtest)) | (multiplayer.measures if multiplayer else {}),
         details={
             "faults": faults.to_json(),
+            "depth": depth and depth.to_json(),
+            **(_judgement_json(judgement) if judgement else {}),
             **(_multiplayer_json(profile, multiplayer) if multiplayer else {}),
         },
         episodes=episodes,
         playtest=playtest,
     )
+
+
+def _overall_estimates(playtest: Playtest) -> Iterator[tuple[str, ByAgent]]:
+    profile, judgement = playtest.profile, playtest.judgement
+    if profile.best_searcher and profile.skill:
+        yield "skill", {profile.best_searcher: profile.skill}
+    if depth := playtest.depth:
+        yield "depth", {depth.links[-1][0]: depth.steps}
+    if has_rivals(profile.game):
+        return
+    if judgement:
+        yield "win_rate", {name: one.answers[0].share for name, one in reversed(judgement.by_skill.items())}
+    else:
+        best = profile.best_searcher or list(profile.agents)[-1]
+        yield "win_rate", {best: (profile.retest or profile).agents[best].win_rate}
 
 
 def from_record(
@@ -182,6 +233,7 @@ def from_record(
         headline=headline,
         findings=tuple(findings),
         flaws=tuple(record["flaws"]),
+        conclusions=Conclusions(**record["conclusions"]),
         agents={name: AgentProfile(**_estimates(estimates)) for name, estimates in record["agents"].items()},
         estimates={name: _estimates(estimates) for name, estimates in record["estimates"].items()},
         details=record["details"],
@@ -191,25 +243,46 @@ def from_record(
 
 
 def ranked(evaluations: Iterable[GameEvaluation]) -> list[GameEvaluation]:
-    """Sort by how much each game rewards skill, the best first, and then by fewest flaws."""
-    return sorted(evaluations, key=lambda one: (-one.skill.value if one.skill else math.inf, len(one.flaws)))
+    """Sort by how much each game rewards skill, the best first, and then by fewest flaws.
+
+    Games that are trivial, or have another flaw of design, come after all others that were measured.
+    """
+    return sorted(
+        evaluations,
+        key=lambda one: (
+            not one.was_measured,
+            not _REMEDIES.keys().isdisjoint(one.flaws),
+            -one.skill.value if one.skill else math.inf,
+            len(one.flaws),
+        ),
+    )
 
 
-def _headline(profile: Profile, multiplayer: MultiplayerResults | None, flaws: Sequence[str]) -> Finding:
-    skill = skill_finding(profile)
-    tone, said = skill.tone, skill.headline
-    if flaws:
-        tone, said = "bad", f"{said}{':' if skill.tone == 'bad' else ', but'} {flaws[0]}"
-    elif multiplayer:
-        balance_tone, words = describe(multiplayer)
-        tone, said = min(tone, balance_tone, key=_TONES.index), f"{words} and {said}"
-    return Finding(tone, f"{profile.game.name} {said}.", skill.detail)
+def _headline(playtest: Playtest, flaws: Sequence[str], is_playable: bool) -> Finding:
+    """It is put together from the same tests as the findings, so it cannot contradict them."""
+    skill, judgement = skill_finding(playtest.profile), playtest.judgement
+    tone, clauses, details = skill.tone, [skill.headline], [skill.detail]
+    if judgement and is_playable:
+        balance_tone, words = balance_words(judgement)
+        tension = tension_words(playtest.multiplayer) if playtest.multiplayer else None
+        tone, clauses = min(tone, balance_tone, key=_TONES.index), [words, *filter(None, [tension]), *clauses]
+        details.insert(0, balance_sentence(judgement))
+    said = " and ".join(filter(None, (", ".join(clauses[:-1]), clauses[-1])))
+    if flaws and flaws[0] == TRIVIAL and playtest.depth:
+        said = f"{clauses[0]}, and has" if playtest.multiplayer else "has"
+        tone, said, details = "bad", f"{said} a flaw: {TRIVIAL}", [playtest.depth.finding.detail]
+    elif flaws:
+        tone, said = "bad", f"{skill.headline}{':' if skill.tone == 'bad' else ', but'} {flaws[0]}"
+        details = [skill.detail]
+    if playtest.options.effort == QUICK:
+        details.append("This is a rough answer, from weak players: leave out --effort quick for a surer one.")
+    return Finding(tone, f"{playtest.game.name} {said}.", " ".join(details))
 
 
 def _notes(playtest: Playtest) -> Iterator[Finding]:
     """Notes on anything unusual in how the game was read or played."""
     game = playtest.profile.game
-    if playtest.budget < DEFAULT_BUDGET and not playtest.settings.budget:
+    if playtest.budget < playtest.options.effort.budget and not playtest.settings.budget:
         detail = "This game is costly to play. --budget gives them more."
         yield Finding("note", f"Search agents took only {playtest.budget:,} steps a move.", detail)
     if (dialect := getattr(game, "dialect", "gvgai")) != "gvgai":
@@ -229,12 +302,22 @@ def _estimates(flattened: Mapping[str, Sequence[Any]]) -> dict[str, Estimate]:
     return {name: Estimate(*parts) for name, parts in flattened.items()}
 
 
+def _judgement_json(judgement: Judgement) -> dict[str, Any]:
+    solved = judgement.solved
+    return {
+        "judges": [one.name for one in judgement.panel.judges],
+        "sides": judgement.sides.to_json(),
+        "by_skill": {name: sides.to_json() for name, sides in judgement.by_skill.items()},
+        "worth": [one.to_json() for one in judgement.worth],
+        "perfect_play": solved and {"first_seat": solved.first_seat, "balance": solved.balance},
+    }
+
+
 def _multiplayer_json(profile: Profile, multiplayer: MultiplayerResults) -> dict[str, Any]:
     return {
         "opponent": profile.opponent,
         "samples": {one.agent.name: asdict(one.sample) for one in multiplayer.self_plays},
         "seat_shares": list(map(_by_agent_json, multiplayer.seat_shares)),
-        "perfect_play": multiplayer.perfect_play and asdict(multiplayer.perfect_play),
         "ladder": _matches_json(multiplayer.ladder),
         "head_to_head": _matches_json(multiplayer.head_to_head),
         "materials": list(map(list, profile.game.materials)),

@@ -1,23 +1,27 @@
 """A game's metagame: solved exactly or, where that cannot be done, estimated by simulation."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 import numpy as np
+import polars as pl
 
-from ludolab.agents import agent as agent_named
 from ludolab.arena.episodes import CUT_SHORT, Series
 from ludolab.core.game import Game, Result
 from ludolab.core.player import Agent
 from ludolab.core.progress import Progress
 from ludolab.core.streams import child_seed
+from ludolab.evaluation.judgement import Judgement
+from ludolab.evaluation.judges import Lineup, Panel
 from ludolab.evaluation.metrics import measured_materials
 from ludolab.evaluation.playouts import Counts, Playouts
 from ludolab.evaluation.run_options import RunOptions
-from ludolab.measures.estimates import ERROR_RATE, Estimate, proportion, wilson
+from ludolab.evaluation.sample_sizes import SampleSizer
+from ludolab.evaluation.sides import Sides
+from ludolab.measures.estimates import ERROR_RATE, Estimate, proportion, wilson, with_players_error
 from ludolab.measures.findings import Finding
-from ludolab.measures.outcomes import Material, has_result, seat_shares, win_shares
+from ludolab.measures.outcomes import Material, has_result, teams, win_shares
 from ludolab.solvers.arrays import Reals
 from ludolab.solvers.matchups import enumerate_matchups
 from ludolab.solvers.matrix_games import class_rates, dominant, dominated, nash_mixture
@@ -26,9 +30,8 @@ from ludolab.solvers.optimal import Optimum, optimum, over_seats
 
 Share = float | Estimate
 
-_EPISODES = 600  # by default, shared among the pairs of materials,
-_STEPS = 200_000_000  # unless the agent would spend more than this on them
-_FEWEST_EPISODES, _MOST_EPISODES = 20, 200  # for one pair
+_EXPERTS_WORK, _AGENTS_WORK = 14e6, 200e6  # shared among the pairs. A step of `mcts` is counted generously.
+_FEWEST_EPISODES, _MOST_EPISODES, _MOST_EXPERT_EPISODES = 20, 200, 2000  # for one pair
 _PLAYOUT_STEPS = 300_000_000  # likewise, where the players have nothing to choose
 _FEWEST_PLAYOUTS, _MOST_PLAYOUTS = 10, 10_000
 _REDRAWS = 200
@@ -84,6 +87,7 @@ class Analysis:
     drawn: Share
     endless: Share  # in a simulation, cut short
     faults: Sequence[Finding] = ()  # on the episodes that a simulation left out
+    by_skill: Mapping[str, Sides] = field(default_factory=dict)  # where experts played
 
     @property
     def materials(self) -> tuple[Material, ...]:
@@ -142,55 +146,96 @@ def solve_metagame(game: Game, max_states: int, workers: int | None, progress: P
 
 
 def estimate_metagame(
-    game: Game, agent: Agent, episodes: int | None, options: RunOptions, reason: str
+    game: Game, agent: Agent | None, episodes: int | None, options: RunOptions, reason: str
 ) -> Analysis:
-    """An agent plays itself with each pair of materials, which take alternate seats and then swap."""
+    """Each judge plays itself with each pair of materials, which take alternate sides and then swap.
+
+    The judges are two experts, unless an agent is given.
+    """
     pairs = list(combinations(range(len(game.materials)), 2)) or [(0, 0)]
-    affordable = _affordable(game, options)  # its random games also find a common fault at once
-    episodes = episodes or min(max(affordable // len(pairs), _FEWEST_EPISODES), _MOST_EPISODES)
-    half = (episodes + 1) // 2
+    sizer = SampleSizer.of(game, options, episodes)  # its random games also find a common fault at once
+    panel, levels = Panel((agent,) if agent else ()), {}
+    if not agent:
+        # A verdict needs less precision than a table of matchups, so here the experts always train in full.
+        in_full = replace(options, effort=replace(options.effort, training=options.effort.training[-1:]))
+        judgement = Judgement.of_sides(game, None, sizer, in_full).with_levels(sizer, options)
+        panel, levels = judgement.panel, judgement.by_skill
+    opinions, scale = panel.opinions(game), options.effort.scale
+    work = scale * (_EXPERTS_WORK if panel.experts else _AGENTS_WORK) / len(pairs)
+    most = options.effort.scaled(_MOST_EXPERT_EPISODES if panel.experts else _MOST_EPISODES, _MOST_EPISODES)
+    episodes = episodes or max(sizer.fitting(work, panel.judges[0], most), _FEWEST_EPISODES)
+    half = -(-episodes // (2 * len(opinions)))
+    played = [_play_pairs(game, pairs, half, one, index, options) for index, one in enumerate(opinions)]
+    table, choice = pl.concat(table for table, _ in played), Choice()
+
+    def pooled(by_judge: Sequence[Reals]) -> tuple[Estimate, float]:
+        """Also the number of episodes that would give so wide an interval by luck alone."""
+        by_luck = proportion(np.concatenate(by_judge))
+        share = with_players_error(by_luck, by_judge)
+        return share.clipped(0, 1), share.samples * (
+            (by_luck.high - by_luck.low) / (share.high - share.low)
+        ) ** 2
+
+    if len(game.materials) > 1:
+        lead, counts = np.zeros((2, len(game.materials), len(game.materials)))
+        for index, pair in enumerate(pairs):
+            share, counts[pair] = pooled([wins[index] for _, wins in played])
+            lead[pair] = share.value - 0.5
+        choice = _sampled_choice(
+            game, 0.5 + lead - lead.T, np.ceil(counts + counts.T).astype(np.int64), options
+        )
+    by_judge = [win_shares(table) for table, _ in played]
+    seats = [pooled([shares[:, seat] for shares in by_judge])[0] for seat in range(game.players)]
+    cut_short = (table["ending"] == CUT_SHORT).to_numpy()
+    drawn = proportion(~has_result(table, Result.WIN).any(axis=1) & ~cut_short)
+    sampling = Sampling(panel.name, len(table) // len(pairs), reason)
+    return Analysis(
+        game, sampling, choice, seats, drawn, proportion(cut_short), options.faults.findings(), levels
+    )
+
+
+def _play_pairs(
+    game: Game,
+    pairs: Sequence[tuple[int, ...]],
+    half: int,
+    lineups: Sequence[Lineup],
+    judge: int,
+    options: RunOptions,
+) -> tuple[pl.DataFrame, Reals]:
+    """The episodes, and by [pair, episode] the share of the win that went to the pair's first material."""
+    turns = np.zeros(game.players, int)  # which of a pair each seat has, before the swap
+    for index, side in enumerate(teams(game)):
+        turns[side] = index % 2
+    levels = len(game.levels)
+    each = -(-half // (len(lineups) * levels)) * levels
     series = [
         Series(
             game,
-            (agent,) * game.players,
-            half,
-            child_seed(options.seed, "metagame", *pair, swap),
-            tuple(pair[(seat + swap) % 2] for seat in range(game.players)),
+            lineup,
+            each * len(pairs),
+            child_seed(options.seed, "metagame", judge, index, swap),
+            np.repeat(np.array(pairs)[:, turns ^ swap], each, axis=0),
         )
-        for pair in pairs
+        for index, lineup in enumerate(lineups)
         for swap in (0, 1)
     ]
-    table, choice = options.play("estimating by simulation", series), Choice()
-    if len(game.materials) > 1:
-        shares = win_shares(table).reshape(len(pairs), 2, half, game.players)
-        first_wins = np.hstack([shares[:, swap, :, swap::2].sum(axis=2) for swap in (0, 1)])
-        lead = np.zeros((len(game.materials),) * 2)
-        lead[np.triu_indices(len(lead), 1)] = first_wins.mean(axis=1) - 0.5
-        choice = _sampled_choice(game, 0.5 + lead - lead.T, np.full(lead.shape, 2 * half), options)
-    cut_short = (table["ending"] == CUT_SHORT).to_numpy()
-    drawn = proportion(~has_result(table, Result.WIN).any(axis=1) & ~cut_short)
-    sampling = Sampling(agent.name, 2 * half, reason)
-    return Analysis(
-        game, sampling, choice, seat_shares(table), drawn, proportion(cut_short), options.faults.findings()
-    )
+    table = options.play("estimating by simulation", series)
+    shares = win_shares(table).reshape(len(lineups), 2, len(pairs), each, game.players)
+    wins = [of_lineup[swap][..., turns == swap].sum(axis=2) for of_lineup in shares for swap in (0, 1)]
+    return table, np.hstack(wins)
 
 
 def play_out_metagame(playouts: Playouts, episodes: int | None, options: RunOptions, reason: str) -> Analysis:
     """An estimate for a game in which the players have nothing to choose. Raises `NotForced` if they have."""
-    episodes = episodes or playouts.affordable(_PLAYOUT_STEPS, _FEWEST_PLAYOUTS, _MOST_PLAYOUTS)
+    episodes = episodes or playouts.affordable(
+        options.effort.scaled(_PLAYOUT_STEPS), _FEWEST_PLAYOUTS, _MOST_PLAYOUTS
+    )
     options.progress.begin("Playing every matchup", len(playouts.pairs))
     tally = playouts.tally({}, episodes, options.seed, options.workers.count, options.progress)
     choice = _sampled_choice(playouts.game, tally.shares, tally.episodes, options)
     first_seat, sampling = tally.first_seat, Sampling(None, episodes + episodes % 2, reason)
     seats = [first_seat, first_seat.scaled(-1, 1)]
     return Analysis(playouts.game, sampling, choice, seats, tally.drawn, tally.cut_short)
-
-
-def _affordable(game: Game, options: RunOptions) -> int:
-    """How many episodes to play in all, judging their length by random play."""
-    trial = Series(game, (agent_named("random"),) * game.players, _FEWEST_EPISODES, options.seed)
-    ticks = float(options.play("timing random games", [trial])["ticks"].to_numpy().mean())
-    return min(_EPISODES, int(_STEPS / max(ticks * options.budget, 1)))
 
 
 def _sampled_choice(game: Game, matrix: Reals, episodes: Counts, options: RunOptions) -> Choice:

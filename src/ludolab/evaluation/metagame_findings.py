@@ -51,6 +51,12 @@ def method(analysis: Analysis) -> str:
             "times. The players had nothing to choose, so luck is the only error. Intervals are 95%."
         )
     each = f" for each pair of {analysis.nouns}" if analysis.materials else ""
+    if analysis.by_skill:
+        who = "two experts" if how.agent == "expert" else how.agent
+        return (
+            f"An estimate, because {how.reason}: {who} played {how.episodes:,} games{each}. "
+            "Intervals are 95%, and cover luck and how far the players disagree."
+        )
     return (
         f"An estimate, because {how.reason}: {how.agent} played itself {how.episodes:,} times{each}. "
         "Intervals are 95%, and cover luck only. Experts may play otherwise."
@@ -98,7 +104,7 @@ def _estimated_choice(analysis: Analysis) -> Finding:
         if analysis.choice.dominant is not None:
             return Finding("bad", f"{analysis.names[ahead]} is dominant.", edge)
         return Finding(
-            "warning", f"{analysis.names[ahead]} may be dominant.", f"{edge} More episodes would tell."
+            "warning", f"{analysis.names[ahead]} may be dominant.", f"{edge} More --effort would tell."
         )
     if all(any(_ends(cell)[1] < 0.5 for cell in row) for row in matrix):
         return Finding(

@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 from ludolab.agents import agent
 from ludolab.arena.episodes import CUT_SHORT
 from ludolab.core.game import Ending, Game, Result
+from ludolab.evaluation.depth import measure_depth
 from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.evaluation.skill import Profile
 from ludolab.measures import dynamics, outcomes
 from ludolab.measures.estimates import (
     ERROR_RATE,
     Estimate,
+    held_out_lowest,
     lowest_proportion,
     mean,
     paired_change,
@@ -56,11 +58,12 @@ class Metric:
         return paired_change(self.observe(before), self.observe(after), error_rate, of_rate=is_rate)
 
 
-def _balance_groups(played: SelfPlay) -> list[NDArray[Any]]:
-    """Balance is the lowest win rate among the mixed army's battles, or else the materials, or the seats."""
+def _balance(played: SelfPlay, error_rate: float) -> Estimate:
+    """The lowest win rate among the mixed army's battles, as in the paper, or else the materials or seats."""
     if played.battles:
-        return played.battle_wins
-    return [won for won in played.material_shares if len(won)] or list(played.shares.T)
+        return lowest_proportion(played.battle_wins, error_rate)
+    groups = [won for won in played.material_shares if len(won)] or list(played.shares.T)
+    return held_out_lowest(groups, error_rate)
 
 
 def _undecided(played: SelfPlay) -> NDArray[np.bool_]:
@@ -82,8 +85,12 @@ def _skill(played: SelfPlay) -> Estimate:
     return profile.skill or Estimate(0, *_UNBOUNDED, 0)
 
 
-METRICS = {  # of games with several players
-    "balance": Metric("Balance", ".2f", _balance_groups, lowest_proportion),
+def _depth(played: SelfPlay) -> Estimate:
+    return measure_depth(played.game, [played.agent], played.options).steps
+
+
+METRICS = {  # of games with several sides
+    "balance": Metric("Balance", ".2f", lambda p: p, _balance),
     "tension": Metric("Tension", ".2f", lambda p: list(map(dynamics.tension, p.uncertainties)), mean),
     "lead_changes": Metric(
         "Lead changes a turn", ".3f", lambda p: list(map(dynamics.lead_changes, p.turn_scores)), mean
@@ -105,6 +112,10 @@ SOLO_METRICS = {
     "mean_score": Metric("Score", ".1f", lambda p: p.episodes["score_0"], mean, _UNBOUNDED),
     "mean_ticks": Metric("Ticks", ".0f", lambda p: p.episodes["ticks"], mean, _POSITIVE),
 }
+OVERALL_METRICS = {  # these compare several players
+    "skill": Metric("Skill", ".2f", _skill, lambda skill, _: skill, _UNBOUNDED),
+    "depth": Metric("Depth", ".1f", _depth, lambda depth, _: depth, _POSITIVE),
+}
 UNDECIDED = Metric("Games that nobody wins", ".1%", _undecided)
 FAMILIES = ("share", "seat", "side", "rate", "floor", "battle")  # one for each seat, class and so on
 
@@ -112,7 +123,7 @@ FAMILIES = ("share", "seat", "side", "rate", "floor", "battle")  # one for each 
 def metrics_of(game: Game, agents: Iterable[str] = ()) -> dict[str, Metric]:
     """Every metric of a game, by name. For each of `agents`, `AGENT.NAME` is the metric when it plays."""
     found = dict(SOLO_METRICS)
-    if game.players > 1:
+    if outcomes.has_rivals(game):
         members = {name: Metric(title, ".1%", *how) for name, title, *how in _family_members(game)}
         found = {**METRICS, **members, "undecided": UNDECIDED}
     found |= {
@@ -122,7 +133,7 @@ def metrics_of(game: Game, agents: Iterable[str] = ()) -> dict[str, Metric]:
         for player in agents
         for name, one in found.items()
     }
-    return found | {"skill": Metric("Skill", ".2f", _skill, lambda skill, _: skill, _UNBOUNDED)}
+    return found | OVERALL_METRICS
 
 
 def family_of(metric: str) -> str:

@@ -1,18 +1,19 @@
 """The self-play and the matches between agents that evaluate a game with several players."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from ludolab.agents import agent
+from ludolab.agents.catalogue import Learned
 from ludolab.core.game import Game
 from ludolab.core.lazy import lazy
 from ludolab.core.player import Agent
+from ludolab.core.streams import child_seed
 from ludolab.evaluation.metrics import METRICS
-from ludolab.evaluation.perfect_play import PerfectPlay
 from ludolab.evaluation.run_options import RunOptions
-from ludolab.evaluation.sample_sizes import SampleSizer
+from ludolab.evaluation.sample_sizes import PAPER_TRIALS, SampleSize, SampleSizer
 from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.evaluation.skill import MatchResults, Profile, every_pair, ladder_pairs
 from ludolab.measures import outcomes
@@ -20,6 +21,7 @@ from ludolab.measures.estimates import Estimate, proportion
 from ludolab.measures.findings import ByAgent
 
 MOST_CHARTED_MATERIALS = 60
+_MAIN_WORK, _MAIN_EPISODES = 1e6, 1000  # the main agent may play so many for each material
 
 
 def quick_agent(game: Game) -> Agent:
@@ -28,12 +30,20 @@ def quick_agent(game: Game) -> Agent:
 
 
 def self_play_agents(game: Game, asked: Sequence[Agent] | None, budget: int) -> list[Agent]:
-    """The agents that play against themselves. The first gives the main results; the others check them."""
+    """The agents, other than the expert, that play against themselves. The first is the main one."""
     quick = quick_agent(game)
     if asked is None:
-        return [quick, agent("mcts"), agent(f"mcts@{2 * budget}")]
+        return [quick, agent("mcts"), *[agent(f"mcts@{2 * budget}")] * game.type.is_real_time]
     playing = [one for one in reversed(asked) if one.name != "do-nothing"] or list(asked)
     return sorted(playing, key=lambda one: one.name != quick.name)
+
+
+def _main_sample(game: Game, player: Agent, sizer: SampleSizer) -> SampleSize:
+    sample, most = sizer.sample(player), _MAIN_EPISODES * max(len(game.materials), 2)
+    episodes = sizer.fitting(_MAIN_WORK * sizer.scale, player, most)
+    if sizer.episodes or (episodes < sample.episodes and not isinstance(player, Learned)):
+        return sample
+    return replace(sample, episodes=episodes, trials=min(max(episodes // 6, 2), PAPER_TRIALS))
 
 
 @dataclass(frozen=True)
@@ -43,15 +53,23 @@ class MultiplayerResults:
     matchups: list[list[Estimate]] | None  # [row][column] of materials, by the main agent
     ladder: MatchResults
     head_to_head: MatchResults
-    perfect_play: PerfectPlay | None
 
     @classmethod
     def play(
-        cls, profile: Profile, asked: Sequence[Agent] | None, sizer: SampleSizer, options: RunOptions
+        cls,
+        profile: Profile,
+        players: Sequence[Agent],
+        rivals: Sequence[Agent],
+        sizer: SampleSizer,
+        options: RunOptions,
     ) -> "MultiplayerResults":
+        """`players` play against themselves, each with its own seeds, and `rivals` against each other."""
         game = profile.game
-        players = self_play_agents(game, asked, options.budget)
-        self_plays = tuple(SelfPlay(game, one, sizer.sample(one), options) for one in players)
+        samples = [_main_sample(game, players[0], sizer), *map(sizer.sample, players[1:])]
+        self_plays = tuple(
+            SelfPlay(game, one, sample, replace(options, seed=child_seed(options.seed, one.name)))
+            for one, sample in zip(players, samples, strict=True)
+        )
         measures = {
             name: {one.agent.name: metric.estimate(one) for one in self_plays}
             for name, metric in METRICS.items()
@@ -62,10 +80,10 @@ class MultiplayerResults:
         has_mcts, episodes = any(one.name == "mcts" for one in players), sizer.searching()
         rungs = ladder_pairs(options.budget) if has_mcts else []
         ladder = MatchResults.play("ladder", rungs, profile, episodes, options)
-        pairs = every_pair(asked or [agent("random"), *players[:2]])
-        head_to_head = MatchResults.play("agent against agent", pairs, profile, episodes, options)
-        solved = PerfectPlay.of(game, options.progress)
-        return cls(self_plays, dict(measures), matchups, ladder, head_to_head, solved)
+        head_to_head = MatchResults.play(
+            "agent against agent", every_pair(rivals), profile, episodes, options
+        )
+        return cls(self_plays, dict(measures), matchups, ladder, head_to_head)
 
     @property
     def main(self) -> SelfPlay:

@@ -1,7 +1,8 @@
 """Plays all the episodes that the evaluation of one game needs."""
 
+import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 import polars as pl
 
@@ -11,13 +12,20 @@ from ludolab.core.game import Game
 from ludolab.core.lazy import lazy
 from ludolab.core.player import Agent
 from ludolab.core.source import Source
-from ludolab.evaluation.multiplayer import MultiplayerResults
+from ludolab.evaluation import depth
+from ludolab.evaluation.depth import Depth
+from ludolab.evaluation.judgement import Judgement
+from ludolab.evaluation.multiplayer import MultiplayerResults, quick_agent, self_play_agents
+from ludolab.evaluation.perfect_play import PerfectPlay
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.evaluation.sample_sizes import LEAST_EPISODES, SampleSizer, affordable_budget, is_quick
 from ludolab.evaluation.skill import Profile
+from ludolab.measures.estimates import Estimate
+from ludolab.measures.outcomes import has_rivals
+from ludolab.measures.profile import BASELINES
 
 ARCADE_AGENTS = (*PAPER_AGENTS, "planner")
-STRATEGY_AGENTS = ("do-nothing", "random", "aggressive", "alpha-beta", "mcts", "planner")
+STRATEGY_AGENTS = ("do-nothing", "random", "aggressive", "alpha-beta", "mcts", "planner", "expert")
 
 
 @dataclass(frozen=True)
@@ -27,6 +35,7 @@ class EvaluationSettings:
     agents: tuple[Agent, ...] | None
     episodes: int | None
     budget: int | None
+    may_solve: bool = True
 
     def names(self, game: Game | None) -> Sequence[str]:
         """The names of the agents that play this game or, with no game, that may play any."""
@@ -50,37 +59,102 @@ class Playtest:
         return self.given if isinstance(self.given, Game) else build(self.given)
 
     @property
-    def profile(self) -> Profile:
-        return self._results[0]
-
-    @property
-    def multiplayer(self) -> MultiplayerResults | None:
-        return self._results[1]
-
-    @property
     def budget(self) -> int:
-        return self._results[2]
+        return self._options.budget
+
+    @lazy
+    def judgement(self) -> Judgement | None:
+        """None for an arcade game with one player, whose profile says it all."""
+        game, asked, sizer, options = self.game, self.settings.agents, self._sizer, self._options
+        if game.type.is_real_time and not has_rivals(game):
+            return None
+        judges = self_play_agents(game, asked, options.budget) if asked or game.type.is_real_time else None
+        solved = PerfectPlay.of(game, options) if self.settings.may_solve else None
+        found = Judgement.of_sides(game, judges, sizer, options, solved)
+        return found.with_levels(sizer, options).with_worth(sizer, options)
+
+    @lazy
+    def profile(self) -> Profile:
+        game, players, options = self.game, self._players, self._options
+        if has_rivals(game):
+            episodes = self._sizer.searching()
+        else:
+            levels, least = len(game.levels), options.effort.scaled(LEAST_EPISODES, LEAST_EPISODES)
+            episodes = self.settings.episodes or -(-least // levels) * levels
+        return Profile.play(game, players, episodes, options).retested(players, episodes, options)
+
+    @lazy
+    def multiplayer(self) -> MultiplayerResults | None:
+        game, asked, options = self.game, self.settings.agents, self._options
+        if not (has_rivals(game) and self.judgement):
+            return None
+        lead, players = self.judgement.panel.judges[0], self_play_agents(game, asked, options.budget)
+        if self.judgement.panel.experts:
+            players = [lead, *(one for one in players if one.name != lead.name)]
+        if not asked and options.effort.scale < 1:
+            del players[1:]
+        rivals = asked or [agent("random"), quick_agent(game), agent("mcts")]
+        return MultiplayerResults.play(self.profile, players, rivals, self._sizer, options)
+
+    @lazy
+    def depth(self) -> Depth | None:
+        """None if no move is a choice, or if no search agent plays."""
+        if self.profile.is_forced or not (ladder := self._ladder) or all(map(is_quick, ladder)):
+            return None
+
+        def measure() -> pl.DataFrame:
+            trials = (self.profile.retest or self.profile).trials.drop_nulls("actions")
+            known = {name: rows for (name,), rows in trials.partition_by("agent", as_dict=True).items()}
+            work = self._options.effort.scaled(depth.WORK)
+            found = depth.measure_depth(self.game, ladder, self._options, work, known)
+            return found.example.with_columns(facts=pl.lit(json.dumps(asdict(replace(found, example=None)))))  # type: ignore[arg-type]
+
+        example = self._options.once("depth", measure)
+        facts = json.loads(example["facts"][0])
+        links = tuple((name, Estimate(**lead)) for name, lead in facts["links"])
+        return Depth(**facts | {"steps": Estimate(**facts["steps"]), "links": links, "example": example})
 
     def episodes(self) -> pl.DataFrame:
-        tables = [("profile", self.profile.trials), *(self.multiplayer.tables() if self.multiplayer else ())]
+        tables = [("profile", self.profile.trials)]
+        tables += [("skill", self.profile.retest.trials)] if self.profile.retest else []
+        for part in (self.multiplayer, self.judgement):
+            tables += part.tables() if part else []
         name = pl.lit(self.given.name).alias("game")
         labelled = [
             table.select(name, pl.lit(purpose).alias("purpose"), pl.all()) for purpose, table in tables
         ]
         return pl.concat(labelled, how="diagonal").drop("series", "actions")
 
+    @property
+    def _is_searching(self) -> bool:
+        return not self.settings.agents or not all(map(is_quick, self.settings.agents))
+
     @lazy
-    def _results(self) -> tuple[Profile, MultiplayerResults | None, int]:
-        game, settings = self.game, self.settings
-        players = settings.agents or tuple(map(agent, settings.names(game)))
-        searching = not all(map(is_quick, players))
-        affordable = affordable_budget(game, self.options) if searching else self.options.budget
-        options = replace(self.options, budget=settings.budget or affordable)
-        if game.players == 1:
-            each_level_alike = -(-LEAST_EPISODES // len(game.levels)) * len(game.levels)
-            profile = Profile.play(game, players, settings.episodes or each_level_alike, options)
-            return profile, None, options.budget
-        sizer = SampleSizer.of(game, options, settings.episodes)
-        sizer = sizer.adjusted_for_search(game, options) if searching else sizer
-        profile = Profile.play(game, players, sizer.searching(), options)
-        return profile, MultiplayerResults.play(profile, settings.agents, sizer, options), options.budget
+    def _options(self) -> RunOptions:
+        """With the budget that search agents get."""
+        if self.settings.budget or not self._is_searching:
+            return replace(self.options, budget=self.settings.budget or self.options.budget)
+        return replace(self.options, budget=affordable_budget(self.game, self.options))
+
+    @lazy
+    def _sizer(self) -> SampleSizer:
+        sizer = SampleSizer.of(self.game, self._options, self.settings.episodes)
+        return sizer.adjusted_for_search(self.game, self._options) if self._is_searching else sizer
+
+    @lazy
+    def _players(self) -> Sequence[Agent]:
+        """Those of the profile."""
+        if self.settings.agents:
+            return self.settings.agents
+        others = [agent(name) for name in self.settings.names(self.game) if name != "expert"]
+        return others + (self.judgement.panel.searching_expert if self.judgement else [])
+
+    @property
+    def _ladder(self) -> Sequence[Agent]:
+        """The players whose depth is measured, the weakest first."""
+        if self.judgement and (panel := self.judgement.panel).experts:
+            return [*panel.lower_levels, panel.experts[0], *panel.searching_expert]
+        if asked := self.settings.agents:
+            players = [self._options.effort.apply_to(one) for one in asked if one.name not in BASELINES]
+            return sorted(players, key=lambda one: one.name == self.profile.best_searcher)
+        return depth.arcade_ladder(self.budget)

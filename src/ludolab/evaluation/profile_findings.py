@@ -1,6 +1,6 @@
 """Findings from the performance profile, including a game's flaws."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import PurePath
 
 import numpy as np
@@ -10,6 +10,7 @@ from ludolab.arena.tracing import Trace
 from ludolab.core.game import Game, Result
 from ludolab.evaluation.skill import Profile, can_idle
 from ludolab.measures.findings import Finding, Tone, listed
+from ludolab.measures.outcomes import teams
 from ludolab.measures.profile import BASELINES
 
 CLEAR_SKILL = 0.25
@@ -24,7 +25,7 @@ def level_name(game: Game, index: int) -> str:
 
 def skill_finding(profile: Profile) -> Finding:
     """Its headline completes a sentence that begins with the game's name."""
-    skill, best, agents = profile.skill, profile.best_searcher, profile.agents
+    skill, best, agents = profile.skill, profile.best_searcher, (profile.retest or profile).agents
     if profile.is_forced:
         return Finding("note", "offers no choices", "Every move is forced, so skill plays no part.")
     if skill is None or best is None:
@@ -47,13 +48,18 @@ def skill_finding(profile: Profile) -> Finding:
     return Finding("good", "rewards skill", f"{detail}.")
 
 
-def profile_findings(profile: Profile, other_traces: Iterable[Trace] = ()) -> Iterator[Finding]:
-    """Findings with the tone "bad" are the game's flaws. Causes come before their effects."""
+def profile_findings(
+    profile: Profile, other_traces: Iterable[Trace] = (), offered: Collection[str] = ()
+) -> Iterator[Finding]:
+    """Findings with the tone "bad" are the game's flaws. Causes come before their effects.
+
+    `offered` names the actions and classes whose worth is known, so that their use need not be reported.
+    """
     yield from _how_episodes_end(profile)
     yield from _idling(profile)
     yield from _levels(profile)
     yield from _against_random(profile)
-    yield from _unfired_rules(profile.game, [*profile.traces, *other_traces])
+    yield from _unfired_rules(profile.game, [*profile.traces, *other_traces], offered)
 
 
 def _has_searcher(profile: Profile) -> bool:
@@ -61,7 +67,7 @@ def _has_searcher(profile: Profile) -> bool:
 
 
 def _idling(profile: Profile) -> Iterator[Finding]:
-    idle, players = profile.agents.get("do-nothing"), profile.game.players
+    idle, players = profile.agents.get("do-nothing"), len(teams(profile.game))
     # With several players, any agent wins some games, so only more than an even share counts.
     wins = idle and (idle.win_rate.value > 0 if players == 1 else idle.win_rate.low > 1 / players)
     if idle and wins and can_idle(profile.game):
@@ -82,8 +88,13 @@ def _idling(profile: Profile) -> Iterator[Finding]:
 
 
 def _against_random(profile: Profile) -> Iterator[Finding]:
-    agents, trials, random = profile.agents, profile.trials, profile.agents.get("random")
-    if random and profile.best_searcher and profile.is_ever_won and not profile.is_forced:
+    agents, trials = (profile.retest or profile).agents, profile.trials
+    if (
+        (random := agents.get("random"))
+        and profile.best_searcher
+        and profile.is_ever_won
+        and not profile.is_forced
+    ):
         best = agents[profile.best_searcher]
         if (best.win_rate - random.win_rate).low <= 0 and (best.mean_score - random.mean_score).low <= 0:
             detail = (
@@ -144,11 +155,16 @@ def _how_episodes_end(profile: Profile) -> Iterator[Finding]:
         )
 
 
-def _unfired_rules(game: Game, traces: list[Trace]) -> Iterator[Finding]:
+def _unfired_rules(game: Game, traces: list[Trace], offered: Collection[str]) -> Iterator[Finding]:
     fired = np.sum([traced.fired.sum(axis=1) for traced in traces], axis=0)
     unfired = [rule for rule, count in zip(game.rules, fired, strict=True) if not count]
     if rules := [f"line {rule.line}, {rule.text}" for rule in unfired if rule.sort == "rule"]:
         yield Finding("note", "These rules never fired:", f"{listed(rules)}.")
-    if unused := [rule.text for rule in unfired if rule.sort != "rule"]:
+    # An action that some classes use may be closed to the others by design.
+    in_use = {rule.line for rule in game.rules if rule.sort == "action" and rule not in unfired}
+    actions = [rule for rule in unfired if rule.sort == "action" and rule.line not in in_use]
+    unused = [rule.text for rule in actions if rule.text.rpartition(".")[2] not in offered]
+    unused += [rule.text for rule in unfired if rule.sort == "creation" and rule.kind not in offered]
+    if unused:
         detail = f"{listed(unused)}. The cause may be the agents, and not the game."
         yield Finding("warning", "No agent ever used these:", detail)

@@ -9,8 +9,9 @@ from typing import Any
 from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.core.game import Game
 from ludolab.evaluation.game_evaluation import GameEvaluation
-from ludolab.evaluation.metrics import FAMILIES, METRICS, family_of, metrics_of
+from ludolab.evaluation.metrics import FAMILIES, METRICS, OVERALL_METRICS, family_of, metrics_of
 from ludolab.measures.estimates import Estimate
+from ludolab.measures.outcomes import has_rivals
 from ludolab.measures.profile import PROFILE_COLUMNS
 
 _RELATIONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -39,8 +40,10 @@ class Requirement:
 
     def check_name(self, game: Game | None, agents: Collection[str]) -> None:
         """Refuse an unknown metric before anything is played. With several games, `game` is None."""
-        known = ["skill", "flaws", *(f"{agent}.{column}" for agent in agents for column in PROFILE_COLUMNS)]
-        if game is None or game.players > 1:
+        known = ["flaws", *OVERALL_METRICS]
+        known += [*(f"{agent}.{column}" for agent in agents for column in PROFILE_COLUMNS)]
+        known += ["win_rate"] * (game is None or not has_rivals(game))
+        if game is None or has_rivals(game):
             known += metrics_of(game) if game else [*METRICS, "undecided"]
         if self.metric not in known and (game or family_of(self.metric) not in FAMILIES):
             raise UsageError(f"this evaluation has no metric {self.metric!r}. {suggest(self.metric, known)}")
@@ -50,7 +53,7 @@ class Requirement:
             flaws = evaluation.flaws
             return RequirementResult(evaluation.name, self, Estimate.exactly(len(flaws)), flaws)
         found = evaluation.estimate(self.metric)
-        return RequirementResult(evaluation.name, self, found if found and found.samples else None)
+        return RequirementResult(evaluation.name, self, found if found and found.is_known else None)
 
     def __str__(self) -> str:
         return f"{self.metric} {self.relation} {self.bound:g}"

@@ -12,6 +12,7 @@ from ludolab.arena.episodes import Series, play
 from ludolab.arena.workers import ONE_THREAD, Workers
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
+from ludolab.evaluation.effort import DEFAULT, Effort
 from ludolab.evaluation.faults import ATTEMPTS, FaultCount
 
 MOST_RECORDED = 400  # the moves of only this many episodes of a series are kept
@@ -29,6 +30,7 @@ class RunOptions:
     )
     attempts: int = ATTEMPTS  # at each episode. With 1, any fault raises a `FaultError`.
     faults: FaultCount = field(default_factory=FaultCount, compare=False)
+    effort: Effort = DEFAULT
 
     def once(self, stage: str, work: Callable[[], pl.DataFrame]) -> pl.DataFrame:
         """A stage's table. It is read from `played` if it is there, and computed otherwise."""
@@ -66,7 +68,7 @@ class RunOptions:
     def play_raw(self, series: Sequence[Series], actions: bool, analysed: bool = True) -> pl.DataFrame:
         """The arena's own table. Episodes that end in a fault are replaced only if it is to be analysed."""
         return play(
-            series,
+            [replace(one, agents=tuple(map(self.effort.apply_to, one.agents))) for one in series],
             budget=self.budget,
             max_ticks=self.max_ticks,
             actions=actions,

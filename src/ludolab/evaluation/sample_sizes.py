@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from ludolab.agents.catalogue import LEARNED, agent
+from ludolab.agents.catalogue import LEARNED, Learned, agent
 from ludolab.arena.episodes import Series
 from ludolab.arena.tracing import recordings, trace
 from ludolab.core.game import Game
-from ludolab.core.player import DEFAULT_BUDGET, Agent
+from ludolab.core.player import Agent
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.measures.profile import BASELINES
 
@@ -21,8 +21,9 @@ _STEPS_A_SAMPLE = 4_000_000
 _PILOT_EPISODES = 10
 _LIGHT_EPISODES, _LIGHT_SHARE = 4, 16  # a search agent's pilot: its episodes, and its budget's divisor
 _LEAST_FORECASTS, _LEAST_ROLLOUTS = 5, 30
-_MICROSECONDS_A_SAMPLE = 80e6  # the most that a search agent's smallest sample may cost
 _LEAST_BUDGET, _MOST_PILOT_LEVELS = 10, 5
+# Fitted to the bundled games: microseconds for each step, each microsecond of it, each piece and each cell.
+_NETWORK_COSTS, _LOOKAHEAD_STEPS = (0.1, 0.2, 0.01, 0.003), 11
 _QUICK_AGENTS: tuple[str, ...] = (
     "do-nothing",
     "random",
@@ -55,13 +56,19 @@ class SampleSizer:
     episodes: int | None  # the user's own choice, which overrides ours
     searches: float = 0.0  # the moves chosen in a search agent's episode, if that is known
     step_cost: float = 1.0
+    scale: float = 1.0  # of the effort
+    network_cost: float = 1.0  # the microseconds that an expert takes to make a step and value its result
 
     @classmethod
     def of(cls, game: Game, options: RunOptions, episodes: int | None = None) -> "SampleSizer":
         pilot = _pilot(game, agent("random"), _PILOT_EPISODES, options)
-        choices = np.concatenate([trace(recording).choices for recording in recordings(game, pilot)])
-        steps = max(len(choices), 1)
-        return cls(steps / _PILOT_EPISODES, max(choices.sum() / steps, 1), options.budget, episodes)
+        traces = list(map(trace, recordings(game, pilot)))
+        choices = np.concatenate([one.choices for one in traces])
+        steps, things = max(len(choices), 1), float(np.mean([one.things for one in traces]))
+        cells = game.model.rows * game.model.columns
+        network_cost = float(np.dot(_NETWORK_COSTS, (1, game.step_cost, things, cells)))
+        sizes = steps / _PILOT_EPISODES, max(choices.sum() / steps, 1), options.budget, episodes
+        return cls(*sizes, scale=options.effort.scale, network_cost=network_cost)
 
     def adjusted_for_search(self, game: Game, options: RunOptions) -> "SampleSizer":
         """Adjust for costly steps, and for search agents whose episodes last longer than random ones."""
@@ -72,15 +79,30 @@ class SampleSizer:
             searches = float(ticks) * (game.players if game.type.is_real_time else 1)
         return replace(self, searches=searches, step_cost=max(game.step_cost, 1))
 
+    def tick_cost(self, player: Agent) -> float:
+        """About how many microseconds an agent takes for a move."""
+        budget = getattr(player, "budget", None) or (1 if is_quick(player) else self.budget)
+        if isinstance(player, Learned):
+            return self.network_cost * max(budget, _LOOKAHEAD_STEPS + self.branching / 2)
+        return self.step_cost * max(budget, self.branching)
+
+    def fitting(self, work: float, player: Agent, most: int) -> int:
+        """How many episodes of an agent against itself fit in some microseconds of work."""
+        return min(max(int(work / (self.steps * self.tick_cost(player))) // 10 * 10, LEAST_EPISODES), most)
+
     def searching(self) -> int:
         """The number of episodes to play when an agent spends its whole budget on each move."""
         return self.episodes or self._affordable(
-            max(self.steps, self.searches) * self.budget, LEAST_EPISODES, 100
+            max(self.steps, self.searches) * self.budget, LEAST_EPISODES, round(100 * max(self.scale, 1))
         )
 
     def sample(self, player: Agent) -> SampleSize:
         quick = is_quick(player)
-        many = self._affordable(self.steps * self.branching, 100, 2000)
+        many = self._affordable(
+            self.steps * self.branching,
+            min(round(100 * self.scale**0.5), 100),
+            round(2000 * max(self.scale, 1)),
+        )
         episodes = self.episodes or (many if quick else self.searching())
         trials = self.episodes or (PAPER_TRIALS if quick else max(episodes // 6, 2))
         steps_a_rollout = min(self.steps, FORECAST_MOMENTS) * self.steps / 2  # one from every moment
@@ -92,7 +114,9 @@ class SampleSizer:
 
     def _affordable(self, steps_each: float, least: int, most: int) -> int:
         """How many fit in one sample's steps, rounded down to tens and kept within bounds."""
-        return min(max(int(_STEPS_A_SAMPLE / (steps_each * self.step_cost)) // 10 * 10, least), most)
+        return min(
+            max(int(self.scale * _STEPS_A_SAMPLE / (steps_each * self.step_cost)) // 10 * 10, least), most
+        )
 
 
 def affordable_budget(game: Game, options: RunOptions) -> int:
@@ -103,8 +127,8 @@ def affordable_budget(game: Game, options: RunOptions) -> int:
     pilot = options.play("a first look", series)
     longest = pilot.group_by("series").agg(pl.mean("ticks")).select(pl.max("ticks")).item()
     step_cost = sum(level.step_cost for level in levels) / len(levels)
-    steps = _MICROSECONDS_A_SAMPLE / (LEAST_EPISODES * max(longest, 1) * step_cost)
-    return min(max(int(steps) // _LEAST_BUDGET, 1) * _LEAST_BUDGET, DEFAULT_BUDGET)
+    steps = options.effort.search_work / (LEAST_EPISODES * max(longest, 1) * step_cost)
+    return min(max(int(steps) // _LEAST_BUDGET, 1) * _LEAST_BUDGET, options.effort.budget)
 
 
 def _pilot(game: Game, player: Agent, episodes: int, options: RunOptions) -> pl.DataFrame:

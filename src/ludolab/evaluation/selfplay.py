@@ -107,7 +107,7 @@ class SelfPlay:
     @lazy
     def usage(self) -> list[Usage]:
         fired = np.stack([traced.fired[:, 1 : 1 + self.game.players] for traced in self.traces])
-        return usage(self.game.rules, fired, self.shares[: len(fired)])
+        return usage(self.game.rules, fired)
 
     def of_winners(self, measure: Callable[[NDArray[np.float64], int], float]) -> list[float]:
         """A measure of the scores and the winning seat, for each traced episode.

@@ -3,7 +3,7 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -16,10 +16,12 @@ from ludolab.core.game import Game, Result
 from ludolab.core.lazy import lazy
 from ludolab.core.model import NO_ACTION
 from ludolab.core.player import Agent
+from ludolab.core.streams import child_seed
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.measures.estimates import Estimate, proportion
-from ludolab.measures.outcomes import has_result, mixed_armies, win_shares
+from ludolab.measures.outcomes import has_result, has_rivals, mixed_armies, side_shares, teams
 from ludolab.measures.profile import (
+    BASELINES,
     AgentProfile,
     action_counts,
     action_entropy,
@@ -33,15 +35,33 @@ _PROBING_EPISODES = 40
 
 
 def challenge(game: Game, challenger: Agent, opponent: Agent, episodes: int, seed: int) -> list[Series]:
-    """The challenger takes each seat in turn, with the opponent in the others, on the same seeds.
+    """The challenger takes each side in turn, with the opponent in the others, on the same seeds.
 
     All seats have the same material, so that an uneven matchup does not hide a difference in skill.
     """
     seats, armies = range(game.players), mixed_armies(game.materials, game.players)
-    lineups = [tuple(challenger if other == seat else opponent for other in seats) for seat in seats]
+    lineups = [tuple(challenger if seat in side else opponent for seat in seats) for side in teams(game)]
     return [
-        Series(game, lineup, -(-episodes // len(seats)), seed, armies, mirrored=True) for lineup in lineups
+        Series(game, lineup, -(-episodes // len(lineups)), seed, armies, mirrored=True) for lineup in lineups
     ]
+
+
+def _own_seats(game: Game, table: pl.DataFrame) -> NDArray[np.int64]:
+    """For each episode of challenges, the first seat of the challenger's side."""
+    seats = np.array([side[0] for side in teams(game)])
+    return np.asarray(seats[table["series"].to_numpy() % len(seats)])
+
+
+def _own_shares(game: Game, table: pl.DataFrame) -> NDArray[np.float64]:
+    return side_shares(game, table)[np.arange(len(table)), _own_seats(game, table)]
+
+
+def match_shares(
+    stage: str, game: Game, challenger: Agent, opponent: Agent, episodes: int, options: RunOptions
+) -> NDArray[np.float64]:
+    """The challenger's share of the win in each episode, on seeds that only this stage uses."""
+    series = challenge(game, challenger, opponent, episodes, child_seed(options.seed, stage))
+    return _own_shares(game, options.play(stage, series))
 
 
 def can_idle(game: Game) -> bool:
@@ -52,14 +72,15 @@ def _idling_against_random(game: Game, agents: Sequence[Agent], options: RunOpti
     """How often do-nothing wins against random players, if that is clearly more than an even share.
 
     If the game allows no idling, this is tested only when do-nothing is one of the agents. A baseline that
-    already wins would hide the skill of the others.
+    already wins would hide the skill of the others. The seed is fixed, so that every run measures skill
+    against the same opponent.
     """
-    if game.players == 1 or not (can_idle(game) or any(one.name == "do-nothing" for one in agents)):
+    if not has_rivals(game) or not (can_idle(game) or any(one.name == "do-nothing" for one in agents)):
         return None
-    series = challenge(game, agent("do-nothing"), agent("random"), _PROBING_EPISODES, options.seed)
+    series = challenge(game, agent("do-nothing"), agent("random"), _PROBING_EPISODES, 0)
     table = options.play("do-nothing against random", series)
-    won = proportion(has_result(table, Result.WIN)[range(len(table)), table["series"]])
-    return won if won.low > 1 / game.players else None
+    won = proportion(has_result(table, Result.WIN)[range(len(table)), _own_seats(game, table)])
+    return won if won.low > 1 / len(teams(game)) else None
 
 
 def _own_actions(recording: Recording, seat: int) -> NDArray[np.int32]:
@@ -79,15 +100,40 @@ class Profile:
     game: Game
     trials: pl.DataFrame  # the arena's columns, and the agent's own `agent`, `seat`, `result` and `score`
     idling: Estimate | None = None  # do-nothing's win rate against random, where that made it the opponent
+    retest: "Profile | None" = None  # the best searcher and the baselines again, on new seeds
 
     @classmethod
     def play(cls, game: Game, agents: Sequence[Agent], episodes: int, options: RunOptions) -> "Profile":
-        idling = _idling_against_random(game, agents, options)
+        return cls._play(
+            "skill", game, agents, episodes, _idling_against_random(game, agents, options), options
+        )
+
+    def retested(self, agents: Sequence[Agent], episodes: int, options: RunOptions) -> "Profile":
+        """The best of several searchers owes some of its lead to luck, so its skill is measured again."""
+        if len(skill_edges(self.agents)) < 2:
+            return self
+        again = [one for one in agents if one.name in (*BASELINES, self.best_searcher)]
+        options = replace(options, seed=child_seed(options.seed, "retest"))
+        return replace(
+            self, retest=self._play("skill, again", self.game, again, episodes, self.idling, options)
+        )
+
+    @classmethod
+    def _play(
+        cls,
+        stage: str,
+        game: Game,
+        agents: Sequence[Agent],
+        episodes: int,
+        idling: Estimate | None,
+        options: RunOptions,
+    ) -> "Profile":
         opponent = agent("do-nothing" if idling else "random")
         series = [
             one for player in agents for one in challenge(game, player, opponent, episodes, options.seed)
         ]
-        table = options.record("skill", series).with_columns(seat=pl.col("series") % game.players)
+        table = options.record(stage, series)
+        table = table.with_columns(seat=_own_seats(game, table))
         own = {
             column: pl.coalesce(pl.when(seat=seat).then(f"{column}_{seat}") for seat in range(game.players))
             for column in ("agent", "result", "score")
@@ -137,7 +183,7 @@ class Profile:
     @property
     def skill(self) -> Estimate | None:
         """Skill differentiation: None unless both a baseline and a search agent played."""
-        return skill_edges(self.agents)[self.best_searcher] if self.best_searcher else None
+        return skill_edges((self.retest or self).agents)[self.best_searcher] if self.best_searcher else None
 
     @lazy
     def traced(self) -> pl.DataFrame:
@@ -184,12 +230,8 @@ class MatchResults:
         series = [one for pair in fresh.values() for one in challenge(game, *pair, episodes, options.seed)]
         played = [options.play(stage, series)] if series else []
         for number, name in enumerate(fresh):
-            rows[name] = played[0].filter(pl.col("series") // game.players == number)
-
-        def share(table: pl.DataFrame) -> Estimate:
-            return proportion(win_shares(table)[range(len(table)), table["series"] % game.players])
-
-        return cls({name: share(rows[name]) for name in names}, played)
+            rows[name] = played[0].filter(pl.col("series") // len(teams(game)) == number)
+        return cls({name: proportion(_own_shares(game, rows[name])) for name in names}, played)
 
 
 def ladder_pairs(budget: int) -> list[tuple[Agent, Agent]]:

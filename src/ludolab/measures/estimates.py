@@ -3,14 +3,16 @@
 import functools
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.special import ndtri, stdtrit
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import chdtri, ndtri, stdtrit
 
 ERROR_RATE = 0.05
+_STAKES = np.geomspace(0.95, 0.02, 7)  # small stakes suit long samples, and large ones steady samples
+_PRECISION = 1e-5
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,6 +124,51 @@ def paired_change(before: ArrayLike, after: ArrayLike, error_rate: float, *, of_
     return Estimate(plain.value, low, high, plain.samples).clipped(-1, 1)
 
 
+def running_mean(
+    samples: ArrayLike, error_rate: float = ERROR_RATE, bounds: tuple[float, float] = (0, 1)
+) -> Estimate:
+    """The mean of bounded samples, with an interval that holds however we chose when to stop sampling.
+
+    It is a confidence sequence by betting (Waudby-Smith and Ramdas, 2024). Gamblers stake fixed parts of
+    their wealth against each possible mean. If that mean is the true one, the chance that their average
+    wealth ever grows k times is at most 1/k.
+    """
+    least, width = bounds[0], bounds[1] - bounds[0]
+    values, counts = np.unique((np.asarray(samples, float) - least) / width, return_counts=True)
+    if not len(values):
+        return Estimate(least + width / 2, *bounds, 0)
+
+    def lowest(outcomes: NDArray[np.float64]) -> float:
+        def surplus(candidate: float) -> float:
+            wealth = counts @ np.log1p(np.outer(outcomes / candidate - 1, _STAKES))
+            return float(np.logaddexp.reduce(wealth)) - math.log(2 * len(_STAKES) / error_rate)
+
+        low, high = 0.0, float(np.average(outcomes, weights=counts))
+        while high - low > _PRECISION:
+            middle = (low + high) / 2
+            low, high = (middle, high) if surplus(middle) > 0 else (low, middle)
+        return low
+
+    centre = float(np.average(values, weights=counts))
+    return Estimate(centre, lowest(values), 1 - lowest(1 - values), int(counts.sum())).scaled(width, least)
+
+
+def with_players_error(pooled: Estimate, by_player: Sequence[ArrayLike]) -> Estimate:
+    """Widen an interval by how far several players disagree, as far as luck does not explain it.
+
+    `pooled` comes from all of their samples together. Each end moves by two standard deviations of what the
+    players would find with endless samples.
+    """
+    samples = [one for one in map(np.asarray, by_player) if len(one) > 1]
+    if len(samples) < 2:
+        return pooled
+    variance = float(np.concatenate(samples).var())
+    luck = variance * float(np.mean([1 / len(one) for one in samples]))
+    by_luck_at_most = luck * float(chdtri(len(samples) - 1, ERROR_RATE)) / (len(samples) - 1)
+    error = 2 * math.sqrt(max(float(np.var([one.mean() for one in samples], ddof=1)) - by_luck_at_most, 0))
+    return replace(pooled, low=pooled.low - error, high=pooled.high + error)
+
+
 def lowest_proportion(groups: Sequence[ArrayLike], error_rate: float = ERROR_RATE) -> Estimate:
     """The least of several proportions. Any of them may fall low by luck, so the upper end is widened."""
     each = [proportion(group, error_rate) for group in groups]
@@ -130,5 +177,18 @@ def lowest_proportion(groups: Sequence[ArrayLike], error_rate: float = ERROR_RAT
     return Estimate(worst.value, min(estimate.low for estimate in each), high, worst.samples)
 
 
+def held_out_lowest(groups: Sequence[ArrayLike], error_rate: float = ERROR_RATE) -> Estimate:
+    """Like `lowest_proportion`, but its value is not pulled down by the luck of many groups.
+
+    Each half of the samples picks the worst group, and the other half measures it.
+    """
+    plain, arrays = lowest_proportion(groups, error_rate), [np.asarray(group, float) for group in groups]
+    if min(map(len, arrays)) < 2:
+        return plain
+    picks = [min(arrays, key=lambda one: float(one[half::2].mean())) for half in (0, 1)]
+    value = float(np.concatenate([picks[0][1::2], picks[1][::2]]).mean())
+    return replace(plain, value=min(value, float(np.concatenate(arrays).mean()), plain.high))
+
+
 def highest_proportion(groups: Sequence[ArrayLike], error_rate: float = ERROR_RATE) -> Estimate:
-    return lowest_proportion([1 - np.asarray(group, float) for group in groups], error_rate).scaled(-1, 1)
+    return held_out_lowest([1 - np.asarray(group, float) for group in groups], error_rate).scaled(-1, 1)

@@ -23,25 +23,22 @@ class Finding:
 
 class Support(Enum):
     NONE = "no agent shows it beyond noise"
-    SPLIT = "one agent shows it, and another points the other way or finds next to nothing"
+    SPLIT = "one agent shows it, and another points the other way"
     AGREED = "one agent shows it, and the others point the same way"
 
 
-def above(estimates: ByAgent, threshold: float, margin: float = 0.0) -> Support:
-    """Whether a metric lies above a threshold by more than a margin."""
+def above(estimates: ByAgent, threshold: float) -> Support:
+    """Whether a metric lies above a threshold."""
     sampled = [estimate for estimate in estimates.values() if estimate.samples]
     surest = max((estimate.low for estimate in sampled), default=threshold)
-    if not surest > threshold + margin:
+    if not surest > threshold:
         return Support.NONE
-    # An agent whose estimate is clearly below the highest must pass the margin by itself.
-    agreed = all(
-        estimate.value > threshold + (margin if estimate.high < surest else 0) for estimate in sampled
-    )
+    agreed = all(estimate.value > threshold for estimate in sampled)
     return Support.AGREED if agreed else Support.SPLIT
 
 
-def below(estimates: ByAgent, threshold: float, margin: float = 0.0) -> Support:
-    return above({agent: estimate.scaled(-1) for agent, estimate in estimates.items()}, -threshold, margin)
+def below(estimates: ByAgent, threshold: float) -> Support:
+    return above({agent: estimate.scaled(-1) for agent, estimate in estimates.items()}, -threshold)
 
 
 def quoted(estimates: ByAgent, spec: str = ".0%") -> str:

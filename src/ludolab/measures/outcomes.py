@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ludolab.core.game import Result
+from ludolab.core.game import Game, Result
 from ludolab.measures.estimates import ERROR_RATE, Estimate, highest_proportion, proportion
 
 Material = tuple[str, ...]
@@ -30,8 +30,27 @@ def win_shares(episodes: pl.DataFrame) -> NDArray[np.float64]:
     return shares
 
 
-def seat_shares(episodes: pl.DataFrame) -> list[Estimate]:
-    return [proportion(shares) for shares in win_shares(episodes).T]
+def teams(game: Game) -> list[list[int]]:
+    """The seats of each side."""
+    sides: dict[int, list[int]] = {}
+    for seat in range(game.players):
+        sides.setdefault(game.type.teams[seat] or -seat, []).append(seat)
+    return list(sides.values())
+
+
+def has_rivals(game: Game) -> bool:
+    """False for a game with one player, and for a co-operative one."""
+    return len(teams(game)) > 1
+
+
+def side_shares(game: Game, episodes: pl.DataFrame) -> NDArray[np.float64]:
+    """[episode, seat]: the share of the win that went to the seat's side. With no rivals, 1 for a win."""
+    if not has_rivals(game):
+        return has_result(episodes, Result.WIN).astype(float)
+    shares = win_shares(episodes)
+    for side in teams(game):
+        shares[:, side] = shares[:, side].sum(axis=1, keepdims=True)
+    return shares
 
 
 def seat_advantage(episodes: pl.DataFrame, error_rate: float = ERROR_RATE) -> Estimate:

@@ -6,15 +6,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 import numpy as np
 from markupsafe import Markup
 
+from ludolab.arena.tracing import recordings
 from ludolab.core.diagnostics import Diagnostic
 from ludolab.core.game import Ending, Result
 from ludolab.evaluation.game_evaluation import MOST_DETAILED, GameEvaluation, ranked
-from ludolab.evaluation.metrics import METRICS
-from ludolab.evaluation.multiplayer import MultiplayerResults
-from ludolab.evaluation.profile_findings import level_name
+from ludolab.evaluation.multiplayer_findings import TENSE
+from ludolab.evaluation.profile_findings import CLEAR_SKILL, level_name
 from ludolab.evaluation.skill import Profile
+from ludolab.measures.findings import Finding
 from ludolab.measures.profile import PROFILE_COLUMNS, AgentProfile
 from ludolab.report import charts, page
+from ludolab.report.judgement import judgement_sections
 from ludolab.report.multiplayer import multiplayer_sections
 from ludolab.report.replay_player import replay_player
 from ludolab.report.sheets import reading_section, split_findings
@@ -22,7 +24,13 @@ from ludolab.report.visit_map import visit_map
 
 _MOST_MAPS = 6
 _MOST_ROWS = 1000  # so that a browser opens the page at once; the data files hold the rest
-_HEADLINE_MEASURES = ("balance", "tension", "lead_changes", "seat_advantage")
+_CARDS = {
+    "win_rate": ("Best players win", ".0%", "often, but not always"),
+    "skill": ("Skill differentiation", ".2f", f"{CLEAR_SKILL} or more"),
+    "depth": ("Depth", ".1f", "1 step of skill or more"),
+    "tension": ("Tension", ".2f", f"{TENSE} or more"),
+    "draw_rate": ("Draws", ".0%", "few"),
+}
 
 
 def evaluation_page(
@@ -79,11 +87,22 @@ def _under_subheadings(sections: Iterable[page.Section]) -> Iterator[Markup]:
 
 
 def _sections(evaluation: GameEvaluation, one_of: int = 1) -> Iterator[page.Section]:
+    """The verdict is above these. They begin with what is wrong, and what to try."""
     sheet_notes, findings = split_findings(evaluation.findings, evaluation.source)
+    problems = [one for one in findings if one.tone in ("bad", "warning")]
+    advice = [Finding("note", "", one) for one in evaluation.conclusions.advice]
     yield reading_section(sheet_notes)
-    if evaluation.was_measured:
-        yield page.section("", page.cards(_cards(evaluation.profile, evaluation.multiplayer)))
-    yield page.section("Findings", page.findings(findings) if findings else "Nothing stands out.")
+    yield page.section("", page.cards(_cards(evaluation)))
+    wrong = page.findings(problems or [Finding("good", "Nothing was found to be wrong.")])
+    yield page.section(
+        "",
+        page.side_by_side(
+            page.titled("What is wrong", wrong), page.titled("What to try", page.findings(advice))
+        ),
+    )
+    if judgement := evaluation.judgement:
+        yield from judgement_sections(judgement)
+    yield page.section("Other findings", page.findings(one for one in findings if one not in problems))
     if evaluation.was_measured:
         yield from _play_sections(evaluation, one_of)
     yield page.section("", page.folded("The rules", page.listing(evaluation.source.rules.content)))
@@ -101,23 +120,26 @@ def _play_sections(evaluation: GameEvaluation, one_of: int) -> Iterator[page.Sec
     yield page.section(
         "The best episode", replay_player(profile.best_recording, caption=caption, one_of=one_of)
     )
+    if (depth := evaluation.playtest.depth) and depth.is_trivial:
+        [example] = recordings(evaluation.game, depth.example)
+        player = replay_player(example, caption=f"The habit: {depth.habit}.", one_of=one_of)
+        yield page.section("The habit that masters it", player)
     maps = page.side_by_side(*_maps(profile)) if evaluation.game.model.place else None
     yield page.section("Where agents go and die", maps)
 
 
-def _cards(profile: Profile, multiplayer: MultiplayerResults | None) -> Iterator[page.Card]:
-    if profile.skill:
-        yield page.Card("Skill differentiation", profile.skill, ".2f", f"with {profile.best_searcher}")
-    if multiplayer:
-        for name in _HEADLINE_MEASURES:
-            agent, estimate = next(iter(multiplayer.measures[name].items()))
-            yield page.Card(METRICS[name].title, estimate, METRICS[name].spec, f"with {agent}")
-        return
-    for player in (profile.best_searcher, "random", "do-nothing"):
-        if player and (played := profile.agents.get(player)):
-            yield page.Card(
-                f"{player} wins", played.win_rate, ".0%", f"of {played.win_rate.samples} episodes"
-            )
+def _cards(evaluation: GameEvaluation) -> Iterator[page.Card]:
+    """Each says what is ideal."""
+    judgement, measures = evaluation.judgement, evaluation.measures
+    if judgement and evaluation.conclusions.balance:
+        seat = max(judgement.sides.of_sort("seat"), key=lambda one: one.share.value)
+        classes = judgement.sides.of_sort("class", "battle")
+        for one in [seat, *sorted(classes, key=lambda one: -one.share.value)[:1]]:
+            ideal = "at most " * (one.question.sort == "battle") + f"{one.question.even:.0%}"
+            yield page.Card(f"{one.question.name} wins", one.share, ".0%", f"Ideal: {ideal}")
+    for name, (title, spec, ideal) in _CARDS.items():
+        if name in measures:
+            yield page.Card(title, measures[name], spec, f"Ideal: {ideal}")
 
 
 def _profile_blocks(profiles: Mapping[str, AgentProfile]) -> Iterator[Markup]:

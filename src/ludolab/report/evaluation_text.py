@@ -7,11 +7,14 @@ from ludolab.core.diagnostics import Diagnostic
 from ludolab.evaluation.game_evaluation import GameEvaluation, ranked
 from ludolab.evaluation.metrics import METRICS
 from ludolab.evaluation.requirements import RequirementResult
+from ludolab.measures.findings import Finding
 from ludolab.measures.profile import PROFILE_COLUMNS, AgentProfile
+from ludolab.report.judgement import skill_table, worth_table
 from ludolab.report.sheets import split_findings
 from ludolab.report.text import findings_text, paragraph, paragraphs, text_table
 
 _NUMBERED = re.compile(r" \(\d+\)$")  # games that share a name get a number after it
+_MOST_ROWS = 30  # the page has them all
 _MOST_IN_FULL = 10  # games; with more, each gets only its row of the ranking
 
 
@@ -41,6 +44,11 @@ def evaluation_text(
 def _game_text(evaluation: GameEvaluation) -> Iterator[str]:
     sheet_notes, findings = split_findings(evaluation.findings, evaluation.source)
     yield from (findings_text(sheet_notes), paragraph(evaluation.headline), findings_text(findings))
+    if advice := evaluation.conclusions.advice:
+        yield "What to try:\n" + findings_text(Finding("note", one) for one in advice)
+    if judgement := evaluation.judgement:
+        for table in filter(None, (skill_table(judgement), worth_table(judgement))):
+            yield table._replace(rows=table.rows[:_MOST_ROWS]).text()
     if results := evaluation.multiplayer:
         self_plays = [f"{one.agent.name} ({len(one.episodes)})" for one in results.self_plays]
         rows = [
@@ -48,10 +56,6 @@ def _game_text(evaluation: GameEvaluation) -> Iterator[str]:
             for name, estimates in results.measures.items()
         ]
         yield text_table(["self-play (episodes)", *self_plays], rows)
-        matches = {"ladder": results.ladder.shares, "agent against agent": results.head_to_head.shares}
-        for title, shares in matches.items():
-            rows = [[" v ".join(pair), f"{share:.0%}"] for pair, share in shares.items()]
-            yield text_table((title, "share of wins"), rows) if rows else ""
     if evaluation.was_measured:
         corner = f"against {evaluation.profile.opponent}" if results else "agent"
         yield _profile_text(evaluation.agents, corner)

@@ -9,6 +9,7 @@ from markupsafe import Markup
 from ludolab.evaluation.metagame import Analysis, Sampling, Share, Solving, central
 from ludolab.evaluation.metagame_findings import findings, method, verdict
 from ludolab.report import charts, page
+from ludolab.report.judgement import levels_table
 from ludolab.report.sheets import sheet_findings, sheet_section
 from ludolab.report.tables import Table
 from ludolab.report.text import findings_text, paragraph, paragraphs
@@ -73,6 +74,8 @@ def metagame_text(analysis: Analysis) -> str:
     if 0 < len(shorts) <= (_WIDEST_MATRIX if isinstance(analysis.method, Solving) else _WIDEST_ESTIMATE):
         rows = [[name, *row] for name, row in zip(shorts, analysis.choice.matrix, strict=True)]
         tables.append(Table([_labelled(analysis, "Row beats column"), *shorts], rows, spec=".0%"))
+    if len(analysis.by_skill) > 1:
+        tables.append(levels_table(analysis.by_skill))
     return paragraphs(
         findings_text(sheet_findings(analysis.game)),
         paragraph(verdict(analysis)),
@@ -96,6 +99,8 @@ def metagame_page(analysis: Analysis) -> str:
         title = f"Each {analysis.noun}'s best counter to the meta"
         chart = chain_chart(title, chain.values, chain.metas, short_names(analysis), _full_names(analysis))
         sections.append(page.section("How the meta moves", chart))
+    if len(analysis.by_skill) > 1:
+        sections.append(page.section("By level of skill", levels_table(analysis.by_skill).html(fold=True)))
     sections.append(page.section("Outcomes", _seat_table(analysis).html()))
     title = _labelled(analysis, f"The metagame of {analysis.game.name}")
     return page.page(title, sections, subtitle=method(analysis), verdict=verdict(analysis))

@@ -9,7 +9,8 @@ from ludolab.evaluation.metrics import METRICS
 from ludolab.evaluation.multiplayer import MultiplayerResults
 from ludolab.evaluation.skill import MatchResults
 from ludolab.measures import dynamics
-from ludolab.measures.estimates import Estimate, mean
+from ludolab.measures.estimates import mean
+from ludolab.measures.outcomes import teams
 from ludolab.report import charts, page
 
 _PROGRESS = np.linspace(0, 1, 41)
@@ -18,8 +19,8 @@ _PROGRESS = np.linspace(0, 1, 41)
 def multiplayer_sections(results: MultiplayerResults) -> Iterator[page.Section]:
     yield page.section("Matchups", _matchups(results))
     yield page.section("How a game unfolds", page.side_by_side(_uncertainty(results), _lead(results)))
-    yield page.section("Measures, by who plays", _measures(results))
-    yield page.section("Classes and actions", _usage(results))
+    tables = {"By who plays": _measures(results), "Uses of each class and action": _usage(results)}
+    yield page.section("Measures", *(page.folded(title, table) for title, table in tables.items()))
     matches = [
         _matches("The ladder of budgets", results.ladder, results),
         _matches("Agent against agent", results.head_to_head, results),
@@ -96,7 +97,7 @@ def _measures(results: MultiplayerResults) -> Markup:
         + f", tension from {len(played.uncertainties)} with {played.sample.rollouts:,} roll-outs a turn"
         for played in results.self_plays
     )
-    caption = f"Each agent plays itself, and sees everything. {samples}."
+    caption = f"Each agent plays itself. {samples}."
     return page.table(["Measure", *(played.agent.name for played in results.self_plays)], rows, caption)
 
 
@@ -106,24 +107,18 @@ def _usage(results: MultiplayerResults) -> Markup | None:
         return None
     columns = [page.Column("Class or action")]
     for played in self_plays:
-        columns += [page.Column(f"Uses by {played.agent.name}", ".1f"), page.Column("Value", "+.0%")]
-    rows = []
-    for usages in zip(*(played.usage for played in self_plays), strict=True):
-        estimates: list[Estimate | None] = []
-        for one in usages:
-            estimates += [one.uses, one.value if one.value.samples else None]
-        rows.append([usages[0].rule.text, *estimates])
-    caption = (
-        "Uses are for each player in an episode. Value is how much more than an even share of wins goes to "
-        "the player who relies on it most. That is a correlation, and not proof of a cause."
-    )
-    return page.table(columns, rows, caption)
+        columns.append(page.Column(played.agent.name, ".1f"))
+    rows = [
+        [usages[0].rule.text, *(one.uses for one in usages)]
+        for usages in zip(*(played.usage for played in self_plays), strict=True)
+    ]
+    return page.table(columns, rows, "How often each player uses it in an episode.")
 
 
 def _matches(title: str, matches: MatchResults, results: MultiplayerResults) -> Markup | None:
     if not matches.shares:
         return None
     pairs, shares = [" v ".join(pair) for pair in matches.shares], {"wins": list(matches.shares.values())}
-    even = 1 / results.main.game.players
+    even = 1 / len(teams(results.main.game))
     caption = "The first agent's share of wins, taking each seat in turn."
     return charts.bars(title, pairs, shares, spec=".0%", span=(0, 1.02), reference=even, caption=caption)

@@ -17,6 +17,7 @@ from ludolab.measures.findings import Finding
 from ludolab.report.numbers import Figure, figure_parts
 
 Cell = str | Figure | None
+_MOST_OPEN_ROWS = 12
 
 # A page holds a script only if it holds the script's marker. Escaping keeps users' text from forging one.
 _SCRIPTS = {
@@ -79,12 +80,18 @@ def cards(items: Iterable[Card]) -> Markup:
     return _block("cards", list(items))
 
 
-def table(columns: Sequence[str | Column], rows: Iterable[Sequence[Cell]], caption: str = "") -> Markup:
-    """Numbers align right, and an estimate shows its interval. The first cell names its row."""
+def table(
+    columns: Sequence[str | Column], rows: Iterable[Sequence[Cell]], caption: str = "", *, fold: bool = False
+) -> Markup:
+    """Numbers align right, and an estimate shows its interval. The first cell names its row.
+
+    With `fold`, a long table stays hidden until the reader asks.
+    """
     heads = [Column(column) if isinstance(column, str) else column for column in columns]
     body = list(rows)
     numeric = [any(not isinstance(row[i], str | None) for row in body) for i in range(len(heads))]
-    return _block("table", heads, body, numeric, caption)
+    block = _block("table", heads, body, numeric, caption)
+    return folded(f"The table ({len(body):,} rows)", block) if len(body) > _MOST_OPEN_ROWS and fold else block
 
 
 def listing(text: str, *, diff: bool = False) -> Markup:
@@ -95,6 +102,11 @@ def listing(text: str, *, diff: bool = False) -> Markup:
 def folded(summary: str, *blocks: str | None) -> Markup:
     """Blocks that stay hidden until the reader asks."""
     return _block("folded", summary, _as_blocks(blocks))
+
+
+def titled(title: str, block: Markup) -> Markup:
+    """A block under a heading of its own, or nothing if the block is empty."""
+    return block and Markup("<div><h2>{}</h2>{}</div>").format(title, block)
 
 
 def side_by_side(*blocks: str | None) -> Markup:

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 import polars as pl
 
+from ludolab.measures.estimates import Estimate
 from ludolab.report.text import text_table
 
 TableFormat = Literal["csv", "parquet"]
@@ -18,15 +19,20 @@ class Table(NamedTuple):
     spec: str = ""  # the format of the numbers and estimates
 
     def text(self) -> str:
-        cells = [
-            [one if isinstance(one, str) else format(one, self.spec) for one in row] for row in self.rows
-        ]
+        cells = [[one if isinstance(one, str) else _cell(one, self.spec) for one in row] for row in self.rows]
         return text_table(self.header, cells)
 
-    def html(self) -> str:
+    def html(self, *, fold: bool = False) -> str:
         from ludolab.report import page  # it imports Jinja, which a terminal does not need
 
-        return page.table([page.Column(title, self.spec) for title in self.header], self.rows, self.caption)
+        columns = [page.Column(title, self.spec) for title in self.header]
+        return page.table(columns, self.rows, self.caption, fold=fold)
+
+
+def _cell(figure: Any, spec: str) -> str:
+    """An exact value needs no interval."""
+    is_exact = isinstance(figure, Estimate) and figure.is_known and not figure.samples
+    return format(figure.value if is_exact else figure, spec)
 
 
 def table_file(table: pl.DataFrame, form: TableFormat = "csv") -> bytes:

@@ -1,0 +1,294 @@
+"""The worth of each class, action and opening, by experiment: what a player loses when it is barred."""
+
+import itertools
+import statistics
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from ludolab.agents.catalogue import prepared
+from ludolab.arena.episodes import Series
+from ludolab.arena.tracing import recordings
+from ludolab.core.game import Game
+from ludolab.core.player import Agent
+from ludolab.core.streams import child_seed
+from ludolab.evaluation.barring import NO_OPTION, Option, options_of, without
+from ludolab.evaluation.branching import Batch, play_batch
+from ludolab.evaluation.run_options import RunOptions
+from ludolab.evaluation.sample_sizes import SampleSizer
+from ludolab.measures.estimates import ERROR_RATE, Estimate, proportion, running_mean, with_players_error
+from ludolab.measures.outcomes import mixed_armies, teams
+
+Standing = Literal["too strong", "too weak", "never worth choosing", "dominant"]
+
+WORK = 14e6  # at the default effort
+_NEGLIGIBLE, _SMALL, _LARGE = 0.01, 0.03, 0.15  # shares of wins
+_STRONG, _WEAK = 2, 0.25  # multiples of the typical class's worth
+_IN_USE = 0.25  # a class counts as typical only if it is chosen in this share of the episodes that offer it
+_ONCE = 1.5  # uses in an episode
+_PRECISE = 0.04  # the width of an interval that is not worth narrowing, unless a finding hangs on it
+_LOPSIDED, _CONTESTED = 0.8, 0.65  # shares of wins before and after a handicap
+_HANDICAPS = (0.05, 0.1, 0.2, 0.3, 0.45, 0.6, 0.8)
+_PILOT_EPISODES, _FIRST_EPISODES, _MOST_EPISODES, _BATCH_EPISODES = 100, 8, 40_000, 256
+_MOST_ADAPTED, _ADAPTING, _CONFIRMING = 3, 0.2, 0.15  # and the shares of the work for each
+
+
+@dataclass(frozen=True)
+class Worth:
+    """All figures are for a player who is offered the option at some time in an episode."""
+
+    option: Option
+    loss: Estimate  # the share of wins that it loses if the option is barred
+    chosen: Estimate  # the share of such episodes in which it chooses the option
+    uses: float  # in an episode in which it does
+    ends_games: bool  # most of those episodes end with it
+    is_basic: bool  # in most of them, there is at some time nothing else to choose
+    has_handicap: bool  # the episodes had one
+    substitute: Option | None  # what it mostly chooses in its place, if there is one thing
+    adapted: bool = False  # whether the loss was measured again, by a player trained for the bar
+    standing: Standing | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        named = {"name": self.option.name, "sort": self.option.sort, "standing": self.standing}
+        return named | {
+            "worth": self.loss.to_json(),
+            "chosen": self.chosen.to_json(),
+            "adapted": self.adapted,
+        }
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """The players must be levels of the expert with no search."""
+
+    game: Game
+    players: Sequence[Agent]  # each plays against itself, and their disagreement widens the intervals
+    sizer: SampleSizer
+    options: RunOptions
+    choices: Sequence[Option] = ()
+    blunders: tuple[float, ...] = ()  # each seat's share of random moves
+
+    @classmethod
+    def of(
+        cls, game: Game, players: Sequence[Agent], sizer: SampleSizer, options: RunOptions
+    ) -> "Experiment":
+        """On every option of a game. A side that nearly always wins gets a handicap: else nothing matters."""
+        experiment = cls(game, players, sizer, options, [*options_of(game)], (0.0,) * game.players)
+        experiment = replace(experiment, choices=[*experiment.choices, *experiment._usual_opening()])
+        shares = experiment._shares()
+        favoured = next(side for side in teams(game) if shares[side[0]] == shares.max())
+        for rate in _HANDICAPS if shares.max() > _LOPSIDED else ():
+            blunders = tuple(rate * (seat in favoured) for seat in range(game.players))
+            experiment = replace(experiment, blunders=blunders)
+            if experiment._shares()[favoured[0]] < _CONTESTED:
+                break
+        return experiment
+
+    def measure(self, work: float) -> list[Worth]:
+        """Every option that was ever offered, the most valuable first, with its standing.
+
+        Those that seem too strong are measured again on new episodes, by a player who has adapted to the bar.
+        """
+        found = self._sample("worth", self.choices, None, work)
+        suspects = [one for one in found if one.standing in ("too strong", "dominant")]
+        for suspect in suspects[:_MOST_ADAPTED] if self.options.effort.scale >= 1 else ():
+            option, others = suspect.option, [one for one in found if one is not suspect]
+            [again] = self._sample(f"{option.name}, adapted", [option], option, _CONFIRMING * work, others)
+            # A barred player may keep its old ways if they serve it better.
+            loss = min(again.loss, suspect.loss, key=lambda one: one.value)
+            found = _judged([*others, replace(suspect, loss=loss, adapted=True)])
+        return found
+
+    def _sample(
+        self,
+        stage: str,
+        wanted: Sequence[Option],
+        adapted_to: Option | None,
+        work: float,
+        peers: Sequence[Worth] = (),
+    ) -> list[Worth]:
+        """Rounds that double. Half of each round's work is shared among the options that are still open."""
+        tick_cost, tables, found = self.sizer.tick_cost(self.players[0]), [], list[Worth]()
+        is_open = np.array([one in wanted for one in self.choices])
+        branch_work, branched = np.zeros((2, len(is_open)))
+        size, played, main_work = min(_FIRST_EPISODES, self.sizer.episodes or _MOST_EPISODES), 0, 0.0
+        quotas = size * is_open
+        for number in itertools.count(1):
+            tables.append(table := self._play(f"{stage}, round {number}", size, quotas, adapted_to))
+            ticks = np.bincount(table["option"] + 1, table["ticks"], len(is_open) + 1) * tick_cost
+            main_work, branch_work = main_work + ticks[0] + size * tick_cost, branch_work + ticks[1:]
+            played, branched = played + size, branched + quotas
+            judged = _judged([*peers, *self._summed_up(pl.concat(tables))])
+            found = [one for one in judged if one.option in wanted]
+            settled = [one.option for one in found if _is_settled(one, judged)]
+            is_open = np.array([one in wanted and one not in settled for one in self.choices])
+            left = work - main_work - branch_work.sum()
+            most = (self.sizer.episodes or _MOST_EPISODES) - played
+            size = int(min(2 * played, most, 0.5 * left * played / main_work))
+            is_unseen = all(
+                self.choices[n] not in [one.option for one in found] for n in np.flatnonzero(is_open).tolist()
+            )
+            if size < max(0.1 * played, 1) or not is_open.any() or (is_unseen and played > _PILOT_EPISODES):
+                break
+            allowance = min(0.5 * left, 2 * (work - left)) / is_open.sum()
+            quotas = np.minimum(size, allowance * branched / np.maximum(branch_work, 1)).astype(int) * is_open
+        return found
+
+    def _summed_up(self, table: pl.DataFrame) -> list[Worth]:
+        table = table.filter(pl.col("option") != NO_OPTION, pl.col("loss").is_not_nan())
+        found = []
+        for (index,), rows in sorted(table.partition_by("option", as_dict=True).items()):
+            # The seats of one episode share its luck, so together they make one observation.
+            episodes = rows.group_by("player", "episode").agg(
+                pl.mean("loss"), used=(pl.col("uses") > 0).mean()
+            )
+            episodes = episodes.sort("player", "episode")
+            by_player = [one["loss"].to_numpy() for one in episodes.partition_by("player")]
+            loss = running_mean(episodes["loss"], ERROR_RATE / len(self.choices), (-1, 1))
+            used = rows.filter(pl.col("uses") > 0)
+            [(substitute, times)] = Counter(used["substitute"]).most_common(1) or [(NO_OPTION, 0)]
+            worth = Worth(
+                self.choices[index],
+                with_players_error(loss, by_player).clipped(-1, 1),
+                proportion(episodes["used"]),
+                float(used["uses"].sum()) / max(len(used), 1),
+                2 * used["ended"].sum() > len(used) / len(teams(self.game)),
+                2 * rows["forced"].sum() > len(rows),
+                any(self.blunders),
+                self.choices[substitute] if substitute != NO_OPTION and 3 * times > len(used) else None,
+            )
+            found.append(worth)
+        return found
+
+    def _play(self, stage: str, size: int, quotas: NDArray[Any], adapted_to: Option | None) -> pl.DataFrame:
+        """A row for each seat and option that was offered, and one with NO_OPTION for all the main lines."""
+
+        def play() -> pl.DataFrame:
+            batches = self._batches(stage, size, quotas, adapted_to)
+            results = self.options.workers.map(play_batch, [one for _, one in batches], self.options.progress)
+            tables = []
+            for (player, batch), (trials, _, _) in zip(batches, results, strict=True):
+                is_counted = (trials["offered"] > 0) & (np.arange(len(trials))[:, None, None] < batch.quotas)
+                episode, _, option = np.nonzero(is_counted)
+                columns = {name: trials[name][is_counted] for name in trials.dtype.names or ()}
+                labels = {"player": np.full(len(option), player), "episode": episode + batch.seed // 2}
+                tables.append(pl.DataFrame({**labels, "option": option, **columns}))
+            total = pl.DataFrame({"option": [NO_OPTION], "ticks": [sum(ticks for *_, ticks in results)]})
+            return pl.concat([*tables, total], how="diagonal_relaxed")
+
+        self.options.progress.begin(f"{self.game.name}: {stage}")
+        return self.options.once(stage, play)
+
+    def _batches(
+        self, stage: str, size: int, quotas: NDArray[Any], adapted_to: Option | None
+    ) -> list[tuple[int, Batch]]:
+        """Each with its player's number. Their number never depends on the workers."""
+        game, options = self.game, self.options
+        players = [prepared(one, game, 1, options.progress) for one in self.players]
+        adapted = self._adapted(players[0], adapted_to) if adapted_to else None
+        kinds = list(itertools.product(range(1 if adapted else len(players)), game.levels))
+        parts = len(kinds) * max(size // (_BATCH_EPISODES * len(kinds)), 2 // len(kinds), 1)
+        armies, batches = mixed_armies(game.materials, game.players), []
+        for part, (player, level) in zip(range(min(parts, size)), itertools.cycle(kinds)):
+            episodes, own = (
+                len(range(part, size, parts)),
+                (quotas.astype(np.int64) + parts - 1 - part) // parts,
+            )
+            seed, rules = child_seed(options.seed, stage, part), (self.blunders, armies, options.max_ticks)
+            batch = Batch(level, list(self.choices), players[player], adapted, *rules, seed, episodes, own)
+            batches.append((player, batch))
+        return batches
+
+    def _adapted(self, player: Agent, option: Option) -> Agent:
+        """The expert after some more training, in a game in which nobody has the option."""
+        from ludolab.agents.expert.agent import FAST, Expert
+        from ludolab.agents.expert.cache import trained
+
+        assert isinstance(player, Expert)
+        work, progress = _ADAPTING * WORK * self.options.effort.scale, self.options.progress.muted()
+        return trained(without(self.game, option), 0, work, player, 1, progress).at(FAST)
+
+    def _shares(self) -> NDArray[np.float64]:
+        """Each seat's side's share of wins, with the handicap so far."""
+        stage, none = f"handicap of {max(self.blunders)}", np.zeros(len(self.choices))
+
+        def play() -> pl.DataFrame:
+            batches = [one for _, one in self._batches(stage, self._pilot_episodes, none, None)]
+            results = self.options.workers.map(play_batch, batches, self.options.progress)
+            shares = np.nan_to_num(np.concatenate([shares for _, shares, _ in results]))
+            return pl.DataFrame({"share": shares.mean(axis=0)})
+
+        return self.options.once(stage, play)["share"].to_numpy()
+
+    @property
+    def _pilot_episodes(self) -> int:
+        return self.sizer.fitting(0.02 * WORK * self.options.effort.scale, self.players[0], _PILOT_EPISODES)
+
+    def _usual_opening(self) -> list[Option]:
+        """The first move of most games, if there is one, and it is a choice among three or more."""
+        game, seed = self.game, child_seed(self.options.seed, "openings")
+        armies = mixed_armies(game.materials, game.players)
+        series = [
+            Series(game, (one,) * game.players, _PILOT_EPISODES // 2, seed, armies) for one in self.players
+        ]
+        table = replace(self.options, max_ticks=1).play("openings", series, actions=True)
+        openings = Counter[Option]()
+        for one in recordings(game, table):
+            state = one.game.start(one.seed, one.materials)
+            for action in one.actions.tolist() if len(state.legal_actions()) > 2 else ():
+                openings[Option("opening", state.action_name(action), action)] += 1
+        return [option for option, times in openings.items() if 2 * times > len(table)]
+
+
+def _limits(worth: Worth, everything: Sequence[Worth]) -> tuple[float, float]:
+    """Below the first it is not worth having, and above the second it is worth too much."""
+    peers = [one for one in everything if one.option.sort == "class" and one.option != worth.option]
+    typical = statistics.median([one.loss.value for one in peers if one.chosen.value >= _IN_USE] or [0])
+    strong = max(_STRONG * typical, _LARGE)
+    if worth.option.sort == "class":
+        return min(max(_WEAK * typical, _NEGLIGIBLE), _SMALL), strong if peers else 1
+    # An expert that wins anyway has no reason to take even the best move every time.
+    strong *= max(worth.chosen.value, _IN_USE) if worth.has_handicap else 1
+    if worth.option.sort == "opening":
+        return -1, strong
+    # An action that is used all the time, or to finish, is how the game is played.
+    weak = -1 if worth.is_basic else _NEGLIGIBLE
+    return weak, strong if worth.uses <= _ONCE and not worth.ends_games else 1
+
+
+def _is_settled(worth: Worth, everything: Sequence[Worth]) -> bool:
+    (weak, strong), loss = _limits(worth, everything), worth.loss
+    is_clear = not (loss.low < weak <= loss.high or loss.low <= strong < loss.high)
+    return is_clear and loss.high - loss.low < max(_PRECISE, abs(loss.value) / 2)
+
+
+def _judged(everything: Sequence[Worth]) -> list[Worth]:
+    """With their standings, the most valuable first."""
+    costless = {one.option for one in everything if one.loss.high < _limits(one, everything)[0]}
+    # Of two equal options, either can be barred at no cost.
+    pairs = [(one.option, one.substitute) for one in everything if {one.option, one.substitute} <= costless]
+    equals = {option for pair in pairs for option in pair if _is_chosen(pair[0], everything)}
+    # If nothing is shown to matter, as where all games are drawn, the experiment says nothing.
+    matters = any(one.loss.low > _NEGLIGIBLE for one in everything)
+
+    def standing(worth: Worth) -> Standing | None:
+        # An option that was measured again has passed the strict test once already.
+        if (worth.loss.value if worth.adapted else worth.loss.low) > _limits(worth, everything)[1]:
+            return "dominant" if worth.option.sort == "opening" else "too strong"
+        if worth.option not in costless - equals or not matters:
+            return None
+        if worth.option.sort == "class":
+            return "too weak"
+        return "never worth choosing" if worth.loss.low <= 0 else None
+
+    judged = (replace(one, standing=standing(one)) for one in everything)
+    return sorted(judged, key=lambda one: -one.loss.value)
+
+
+def _is_chosen(option: Option | None, everything: Sequence[Worth]) -> bool:
+    return any(one.option == option and one.chosen.value >= _IN_USE for one in everything)
