@@ -64,5 +64,10 @@ def test_arcade_games(arcade, rules, reason):
     assert list(filter(None, said)) == [reason] * bool(reason)
 
 
+def test_where_something_is_hidden_an_idle_action_may_be_a_signal(write):
+    rules = RACE.replace("steps = 0", "steps = 0\n    zone hand, seen by owner") + "action hint(way: 1..2)\n"
+    assert not warnings(write("race.sgdl", rules))
+
+
 def test_no_bundled_game_has_a_dead_rule():
     assert not ludolab.check(list(bundled_games())).diagnostics

@@ -27,10 +27,12 @@ def _findings(program: Program) -> Iterator[tuple[int, str, str]]:
     used: set[Part | Attribute] = set()
     while len(used) < len(used := _reads(program.everything, used)):
         pass
+    if program.hides:  # then whatever a player does or changes may be a signal to the others
+        used.update(program.attributes)
     for verb in program.verbs:
         if any(_constant(condition) is False for condition in verb.conditions):
             yield verb.line, f"'{verb.name}' is never legal", "Its 'when' is always false."
-        elif not _is_a_pass(verb) and not _matters(verb.body, used):
+        elif not (program.hides or verb.task or _is_a_pass(verb)) and not _matters(verb.body, used):
             hint = "Give it an effect. For a way to pass, write an action with no targets and no body."
             yield verb.line, f"'{verb.name}' does nothing that the game can notice", hint
     for assignment in find(op.Assign, program.everything):

@@ -49,7 +49,9 @@ _MOST_FIRINGS = 200  # rule firings in a tick; a pile of colliding sprites would
 _FEWEST_MOVES, _AMPLE_MOVES, _AMPLE_MECHANICS = 15, 60, 5
 _MOST_LINES = 16  # of sprites and rules; without a limit, evolution keeps adding collectables
 _MOST_SCORING_TICKS = 0.4  # as a share of a won episode
-_REPLAYS = 30  # of a winning line, with other luck
+# How often each winning line is played with other luck, and the win rate that its interval must stay below.
+# The last test leaves a margin, because other episodes would give other lines, some of them better.
+_ROUGH_REPLAYS, _THOROUGH_REPLAYS = (30, 0.5), (100, 0.3)
 _ROUGH_WORK = 10_000  # for depth
 _AMPLE_DEPTH = 2
 _ABLATED = 3  # episodes of each agent, which are played again without each rule
@@ -177,9 +179,10 @@ class Playtest:
         if np.concatenate(rising).mean() > _MOST_SCORING_TICKS:
             raise Rejected("exploit: a score pump")
         if self.is_new:  # a new game is no puzzle: it must ask the player to look
-            replays = [[win._replace(seed=win.seed + n) for n in range(1, _REPLAYS + 1)] for win in wins]
+            count, most = _THOROUGH_REPLAYS if self.thorough else _ROUGH_REPLAYS
+            replays = [[win._replace(seed=win.seed + n) for n in range(1, count + 1)] for win in wins]
             won = [[Result.WIN in play_back(self.game, one).results for one in line] for line in replays]
-            if max(proportion(line).high for line in won) >= 0.5:
+            if max(proportion(line).high for line in won) >= most:
                 raise Rejected("no contest: one fixed line wins")
 
 

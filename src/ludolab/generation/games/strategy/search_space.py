@@ -67,6 +67,8 @@ class StrategySpace(SearchSpace):
             name: max(2 * METRICS[name].estimate(one).value for one in samples) or 1
             for name in ("length", "branching")
         }
+        shortest = min(METRICS["length"].estimate(one).value for one in samples)
+        self._fewest_turns = min(_FEWEST_TURNS, 0.75 * shortest)
         self.allowed_faults = {found.message for origin in self.origins for found in check(origin)}
         self.allowed_faults.update(
             one for origin in self.origins for one in self.faults(build(origin), options)
@@ -106,7 +108,7 @@ class StrategySpace(SearchSpace):
         figures = {
             name: METRICS[name].estimate(played) for name in ("length", "branching", "draw_rate", "balance")
         }
-        if reject_trivial and figures["length"].value < _FEWEST_TURNS:
+        if reject_trivial and figures["length"].value < self._fewest_turns:
             raise Rejected("no contest: over in a few turns")
         if reject_trivial and figures["draw_rate"].value > 0.9:
             raise Rejected("no contest: nearly always drawn")
