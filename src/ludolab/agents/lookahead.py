@@ -167,5 +167,5 @@ def keeps_score(game: Game) -> bool:
     while not state.is_over and state.tick < _PROBE_STEPS:
         if state.scores != opening:
             return True
-        state.step(chooser.choice(state.legal_actions()))
+        state.step(*(chooser.choice(state.legal_actions(seat)) for seat in state.movers))
     return False

@@ -221,6 +221,18 @@ def test_points_can_be_farmed_unless_they_use_something_up(arcade, rules, farmab
     assert len(farmable_rules(Draft.of(game.source))) == farmable
 
 
+def test_a_game_of_simultaneous_moves_can_be_measured():
+    game = ludolab.load("goofspiel")
+    space = search_space_for([game.source], (agent("planner"),), 32, None)
+    assert space.playtest(game, 0, Progress(), thorough=False, reject_trivial=True).fitness > 0
+
+
+def test_a_cooperative_game_needs_a_fitness(write):
+    rules = "players 2, together\nlimit 9 turns\naction try(n: 1..2)\n    if chance(0.1 * n)\n        win\n"
+    with pytest.raises(ludolab.UsageError, match="work together"):
+        ludolab.generate("game", write("team.sgdl", rules), method="evolve")
+
+
 def test_first_generations_have_every_kind_of_goal():
     space, rng = search_space_for([], (), 100, None), Random(0)
     assert {space.goal(space.initial_game(None, rng)) for _ in range(30)} == set(GOALS)

@@ -38,6 +38,8 @@ class Objective:
             raise UsageError(
                 f"an archive takes at most {MOST_DESCRIPTORS} descriptors, not {len(descriptors)}"
             )
+        if fitness is None:
+            space.require_default_fitness()
         axes = tuple(_resolved(one, space) for one in descriptors or space.descriptors)
         return cls(space, None if fitness is None else _resolved(fitness, space), axes)
 

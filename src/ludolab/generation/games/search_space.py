@@ -80,6 +80,10 @@ class SearchSpace(ABC):
         lines = _lines(source)
         return min((lines ^ theirs for theirs in self._origins_lines), key=len)
 
+    def require_default_fitness(self) -> None:
+        """Raises `UsageError` if the default fitness means nothing for these games."""
+        return
+
     def goal(self, source: Source) -> str:
         """The kind of goal that a game sets, if the space tells kinds apart."""
         return ""

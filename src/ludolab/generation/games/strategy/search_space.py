@@ -14,7 +14,7 @@ from ludolab.agents.expert.agent import FAST, LEVELS
 from ludolab.agents.expert.cache import trained
 from ludolab.arena.building import build
 from ludolab.arena.episodes import CUT_SHORT, Series, lineup
-from ludolab.core.diagnostics import InputError, has_errors
+from ludolab.core.diagnostics import InputError, UsageError, has_errors
 from ludolab.core.files import Text
 from ludolab.core.game import Game
 from ludolab.core.player import Agent
@@ -33,7 +33,7 @@ from ludolab.generation.games.strategy.ablation import without_idle_lines
 from ludolab.generation.games.strategy.operators import CheckedGame, crossover, vary, with_rules
 from ludolab.generation.playback import ActionScript
 from ludolab.measures.estimates import Estimate, highest_proportion
-from ludolab.measures.outcomes import class_shares
+from ludolab.measures.outcomes import class_shares, teams
 from ludolab.sgdl import constants, tree
 from ludolab.sgdl.checker import check
 from ludolab.sgdl.dead_rules import dead_rule_warnings
@@ -73,6 +73,14 @@ class StrategySpace(SearchSpace):
         self.allowed_faults.update(
             one for origin in self.origins for one in self.faults(build(origin), options)
         )
+
+    def require_default_fitness(self) -> None:
+        for game in map(build, self.origins):
+            if game.players > 1 and len(teams(game)) == 1:
+                raise UsageError(
+                    f"the players of {game.name} work together, and the default fitness rewards an even "
+                    "contest. Name another, such as --fitness depth."
+                )
 
     def sample(self, origin: Source | None, rng: Random) -> Source:
         mutant = vary(origin or self.origins[0], rng)[0]
