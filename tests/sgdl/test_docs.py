@@ -4,6 +4,8 @@ import re
 import shlex
 from pathlib import Path
 
+import pytest
+
 import ludolab
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -71,3 +73,12 @@ def test_what_the_tutorial_says_of_the_ogre(write):
         0.38 < rate < 0.62
         for rate in win_rates(game.with_values({"Ogre.health": 12, "Ogre.damage": 4})).values()
     )
+
+
+@pytest.mark.parametrize(("page", "file"), [("cards.md", "high-card.sgdl"), ("flow.md", "skirmish.sgdl")])
+def test_the_opening_example_of_a_page(page, file, write, monkeypatch, capsys):
+    (_, rules), (_, code), (_, printed) = blocks(page)[:3]
+    monkeypatch.chdir(write(file, rules).parent)
+    assert not ludolab.load(file).warnings
+    exec(code, {})
+    assert capsys.readouterr().out == printed

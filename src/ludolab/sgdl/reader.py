@@ -1,6 +1,7 @@
 """Reads the memory of a state into objects, leaving out what a seat does not see."""
 
 import ctypes
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -37,6 +38,7 @@ class Reader:
         """With no viewer it reads everything."""
         self.game, self.address, self.memory, self.viewer = game, address, memory, viewer
         self.program, self.layout = game.program, game.engine.layout
+        self._copies_by_zone: dict[int, dict[int, int]] = {}
 
     def read(self, field: Field, index: int = 0) -> int:
         return int(field.read(self.memory, index))
@@ -55,33 +57,26 @@ class Reader:
         }
 
     def _value(self, attribute: terms.Attribute, index: int, kind: int, owner: int) -> Number | str | None:
-        stored, sort = self.layout.stored, attribute.sort
+        sort = attribute.sort
         if attribute.is_secret:
             seats = audience_of(self.program, attribute.audience, owner)
             if not self._is_among(seats | self.read(self.layout.told[attribute], index)):
                 return None
-        if any(attribute == modified for modified, _ in self.program.modifiers):
-            present = self.game.engine.function(
-                modifier_name(attribute), _RESULT_TYPES.get(sort, ctypes.c_int64), 1
-            )
+        if attribute in self.program.modified:
+            result = _RESULT_TYPES.get(sort, ctypes.c_int64)
+            present = self.game.engine.function(modifier_name(attribute), result, 1)
             value: Number = present(self.game.model.game, self.address, index)
-            return (
-                self._referent(sort, int(value))
-                if sort in terms.REFERENCES
-                else bool(int(value) & 1)
-                if sort == "flag"
-                else value
-            )
-        value = (
-            stored[attribute].read(self.memory, index)
-            if attribute in stored
-            else self.game.starting(attribute, kind)
-        )
-        if sort not in terms.REFERENCES:
-            return value
-        return self._referent(sort, int(value) - (sort != "piece")) if value else None
+            value = bool(int(value) & 1) if sort == "flag" else value
+        else:
+            field = self.layout.stored.get(attribute)
+            value = field.read(self.memory, index) if field else self.game.starting(attribute, kind)
+            if sort in terms.REFERENCES and sort != "piece":
+                value -= 1
+        return self._referent(sort, int(value)) if sort in terms.REFERENCES else value
 
     def _referent(self, sort: str, number: int) -> int | str | None:
+        if number < 0:
+            return None
         if sort == "piece":
             return self._piece_name(number) if number and self.knows(number) else None
         if sort == "cell":
@@ -130,10 +125,7 @@ class Reader:
         layout, kind = self.layout, self.read(self.layout.kind, piece)
         name = self.game.kinds[kind].name
         if number := self._zone_number(piece):
-            alike = [
-                one for one in self._cards(number) if self.read(layout.kind, one) == kind and self.knows(one)
-            ]
-            copy = alike.index(piece)
+            copy = self._copies(number)[piece]
         elif self.program.grid:
             return f"{name} {self.program.grid.name(self.read(layout.place, piece))}"
         else:
@@ -161,6 +153,15 @@ class Reader:
         start, length = self.layout.zones[number].start, self.read(self.layout.zone_length, number)
         return [self.read(self.layout.cards, start + index) for index in range(length)]
 
+    def _copies(self, number: int) -> dict[int, int]:
+        """For each known card of a zone, how many known cards of its class come before it."""
+        if number not in self._copies_by_zone:
+            copies, counts = self._copies_by_zone.setdefault(number, {}), Counter[int]()
+            for card in filter(self.knows, self._cards(number)):
+                copies[card] = counts[kind := self.read(self.layout.kind, card)]
+                counts[kind] += 1
+        return self._copies_by_zone[number]
+
     def _declared(self, number: int) -> tuple[terms.Zone, int]:
         """A zone's declaration, and its holder."""
         position = sum(first <= number for first in self.layout.first_zone) - 1
@@ -172,27 +173,34 @@ class Reader:
             return f"{declared.name} on {self.program.grid.name(holder)}"
         return f"player {holder + 1}'s " * (declared.holder == "player") + declared.name
 
-    def card(self, piece: int) -> Piece | FaceDown:
-        """A piece in play, or a card at its place in a pile."""
+    def card(self, piece: int, position: int | None = None) -> Piece | FaceDown:
+        """A piece in play, or a card at its position in a pile."""
         if self.knows(piece) or not (number := self._zone_number(piece)):
             return self.piece(piece)
-        return FaceDown(
-            f"card {self._cards(number).index(piece) + 1} of {self._title(number)}", self._excluded(piece)
-        )
+        position = self._cards(number).index(piece) if position is None else position
+        return FaceDown(f"card {position + 1} of {self._title(number)}", self._excluded(piece))
 
     def _excluded(self, piece: int) -> tuple[str, ...]:
         layout, bits = self.layout, 0
         for layer in {0, (self.viewer or 0) + 1 if layout.fact_layers > 1 else 0}:
             start = layout.excluded.offset + piece * layout.record + layer * layout.fact_words * 8
             bits |= int.from_bytes(self.memory[start : start + layout.fact_words * 8], "little")
-        return tuple(kind.name for index, kind in enumerate(self.game.kinds) if bits >> index & 1)
+        return (
+            tuple(kind.name for index, kind in enumerate(self.game.kinds) if bits >> index & 1)
+            if bits
+            else ()
+        )
 
     def zones(self) -> Iterator[Zone]:
         for declared, first in zip(self.program.zones, self.layout.first_zone, strict=True):
             on_board = declared.holder == "cell"
             for holder in self.cell_numbers() if on_board else range(self.program.holders(declared)):
                 title, numbers = self._title(first + holder), self._cards(first + holder)
-                cards = [self.card(piece) for piece in numbers if declared.ordered or self.knows(piece)]
+                cards = [
+                    self.card(piece, at)
+                    for at, piece in enumerate(numbers)
+                    if declared.ordered or self.knows(piece)
+                ]
                 unseen = sorted(
                     self._excluded(one) for one in numbers if not (declared.ordered or self.knows(one))
                 )

@@ -11,6 +11,7 @@ from ludolab.sgdl.objects import Cell as Cell
 from ludolab.sgdl.objects import Move as Move
 from ludolab.sgdl.objects import Piece as Piece
 from ludolab.sgdl.reader import CompiledGame, Reader
+from ludolab.sgdl.semantics import operations as op
 from ludolab.sgdl.semantics.actions import MOST_TARGETS
 
 Target = Piece | FaceDown | Cell | int | str
@@ -69,11 +70,11 @@ class SgdlState(State):
             return Move("end turn" if game.program.turn_goes_on else "pass")
         verb = game.program.verbs[found]
         actor = reader.piece(parties[0]) if verb.actor == "piece" else None
-        targets = tuple(self._target(reader, one.sort, parties[at]) for at, one in enumerate(verb.targets, 1))
+        targets = tuple(self._target(reader, one, parties[at]) for at, one in enumerate(verb.targets, 1))
         return Move(verb.name, reader.cell(parties[0]) if verb.actor == "cell" else actor, targets)
 
-    def _target(self, reader: Reader, sort: str, value: int) -> Target:
-        match sort:
+    def _target(self, reader: Reader, target: op.Select, value: int) -> Target:
+        match target.sort:
             case "piece":
                 return reader.card(value)
             case "cell":
@@ -82,7 +83,7 @@ class SgdlState(State):
                 return self.game.kinds[value].name
             case "player":
                 return f"player {value + 1}"
-        return value
+        return dict(target.domain.words).get(value, value) if isinstance(target.domain, op.Numbers) else value
 
     def action_name(self, action: int, seat: int | None = None) -> str:
         move = self.move(action, seat)
@@ -126,7 +127,7 @@ class SgdlState(State):
 
     def _caption(self, title: str, holder: str, attributes: Attributes) -> str:
         program = self.game.program
-        changing = (*program.stored, *(attribute for attribute, _ in program.modifiers))
+        changing = (*program.stored, *program.modified)
         sorts = {attribute.name: attribute.sort for attribute in changing if attribute.holder == holder}
         details = [
             name if value is True else f"{name} {_value_text(value, sorts[name])}"

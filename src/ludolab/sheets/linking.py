@@ -15,6 +15,7 @@ from ludolab.sgdl import parser, printer, tree
 from ludolab.sgdl.semantics.analysis import Analysis, analyse
 from ludolab.sgdl.semantics.ontology import BUILT_IN_MEMBERS, BUILT_IN_NAMES
 from ludolab.sgdl.traversal import walk
+from ludolab.sheets import card_columns
 from ludolab.sheets.damage_tables import MOST_MULTIPLIER, Chart, chart_name
 from ludolab.sheets.formulas import inputs_of
 from ludolab.sheets.headings import identifier, is_price
@@ -64,8 +65,9 @@ def linked(source: Source, locate: Callable[[str], Path] | None = None, books: I
         try:
             options = re.findall(r'([a-z]+)\s+"([^"]+)"', link["options"])
             unmeasured += [value for name, value in options if name == "unmeasured"]
-            sheet = Sheet(path).with_options(option for option in options if option[0] != "unmeasured")
-            linker.add(sheet, number, (link["parent"] or "").strip('"'))
+            own_options = ("unmeasured", *card_columns.OPTIONS)
+            sheet = Sheet(path).with_options(option for option in options if option[0] not in own_options)
+            linker.add(sheet, number, (link["parent"] or "").strip('"'), options)
         except UsageError as error:
             raise file_error(source.rules.file, str(error).removeprefix("--"), line=number) from None
     rules = Text(source.rules.file, "\n".join([*own, *linker.lines, ""]))
@@ -94,6 +96,7 @@ class _Linker:
             for node in nodes
             if isinstance(node, tree.ClassName | tree.ClassDefinition)
         }
+        self._declared = {kind.name.lower(): kind.name for kind in parsed.all(tree.ClassDefinition)}
         self._attributes = {name.lower(): name for name in _attribute_names(parsed, nodes)}
         self._taken = {name for node in nodes if isinstance(name := getattr(node, "name", None), str)}
         self._caps = dict(filter(None, map(_capped, nodes)))
@@ -106,7 +109,7 @@ class _Linker:
         self._spans: list[str] = []  # the constants that are the upper end of a span
         self._rows: dict[int, tuple[Table, str]] = {}  # the row that each appended line comes from
 
-    def add(self, sheet: Sheet, line: int, parent: str) -> None:
+    def add(self, sheet: Sheet, line: int, parent: str, given: Sequence[tuple[str, str]]) -> None:
         def way_on(_: Sheet, options: Sequence[tuple[str, str]]) -> str:
             return f"To go on, add this to line {line} of {Path(self._file).name}:{as_link(options)}"
 
@@ -114,7 +117,7 @@ class _Linker:
         book, stats, charts, unused = answered(self._tables_of, sheet, way_on)
         if stats:
             self._stats = stats
-            self._add_stats(stats, parent)
+            self._add_stats(stats, parent, [one for one in given if one[0] in card_columns.OPTIONS])
         for table in charts:
             name = chart_name(table)
             if name in self._lookups:
@@ -229,8 +232,15 @@ class _Linker:
     def _class(self, name: str) -> str:
         return self._classes.setdefault(name.lower(), name)
 
-    def _add_stats(self, table: Table, parent: str) -> None:
-        used, block = self._columns(table), dict[str, Cells]()
+    def _add_stats(self, table: Table, parent: str, of_words: Sequence[tuple[str, str]]) -> None:
+        used, block, parents = self._columns(table), dict[str, Cells](), dict[str, str]()
+        for option, heading in of_words:
+            if option == "types":
+                parents |= card_columns.types(table, heading, self._declared)
+            else:
+                block |= card_columns.keywords(table, heading, self._attributes)
+        if table.questions:
+            raise SheetQuestions(table.questions)
         inputs = inputs_of(table.book, ((table.tab, column) for column in used if table.book.model))
         for column in sorted(table.numeric - used.keys()):  # search may change what a formula reads
             is_plain = len(amounts := list(table.peek(column))) == len(table.rows) and all(
@@ -243,8 +253,12 @@ class _Linker:
         for column, own in table.names.items():
             if flag := self._attributes.get(f"{own}_is_magic"):
                 block[flag] = dict.fromkeys(table.magic_rows(column), tree.Literal(True))
-        self._append_stats(table, block, parent)
-        ignored = [table.headings[column] for column in table.names if column not in used]
+        for kind in dict.fromkeys(parents.get(row, parent) for row in table.rows):
+            self._append_stats(
+                table, block, kind, [row for row in table.rows if parents.get(row, parent) == kind]
+            )
+        read = {*used, *(table.column_called(heading) for _, heading in of_words)}
+        ignored = [table.headings[column] for column in table.names if column not in read]
         self.notes += [f"Ignored columns of {table.book.path.name}: {listed(ignored, 100)}."] * bool(ignored)
         self.notes += table.notes()
 
@@ -312,7 +326,7 @@ class _Linker:
             amounts = {row: cells.get((kind, one) if is_turned else (one, kind)) for row, one in own.items()}
             block[attribute] = {row: literal(one.value if one else neutral) for row, one in amounts.items()}
             choices.append(f"    {holder}.{attribute}) if {other}.{name}_type == {number} else (")
-        self._append_stats(stats, block, "")
+        self._append_stats(stats, block, "", list(stats.rows))
         self.lines += ["", f"define {name}(striker, target) = (", *choices, "    0)"]
 
     def _tree_rows(self, rows: Iterable[str], block: Mapping[str, Cells]) -> tuple[tree.Row, ...]:
@@ -321,9 +335,11 @@ class _Linker:
             for row in rows
         )
 
-    def _append_stats(self, table: Table, block: Mapping[str, Cells], parent: str) -> None:
-        of_class, rows = tree.ClassName(parent) if parent else None, self._tree_rows(table.rows, block)
-        self._append(table, list(table.rows), tree.Stats(None, of_class, tuple(map(tree.Name, block)), rows))
+    def _append_stats(
+        self, table: Table, block: Mapping[str, Cells], parent: str, names: Sequence[str]
+    ) -> None:
+        of_class, rows = tree.ClassName(parent) if parent else None, self._tree_rows(names, block)
+        self._append(table, names, tree.Stats(None, of_class, tuple(map(tree.Name, block)), rows))
 
     def _append(self, table: Table, rows: Sequence[str], block: tree.Declaration) -> None:
         self.lines += ["", *printer.to_text(tree.Rules((block,))).splitlines()]
@@ -353,7 +369,8 @@ def _attribute_names(rules: tree.Rules, nodes: list[tree.Node]) -> set[str]:
         *rules.declarations,
         *(member for player in rules.all(tree.PlayerDefinition) for member in player.body),
     ]
-    bound = {node.name for node in own if isinstance(node, tree.Attribute)}
+    bound = {node.name for node in own if isinstance(node, tree.Attribute | tree.Zone | tree.Phase)}
+    bound |= {name for node in nodes if isinstance(node, tree.Handler) for name in node.parameters}
     bound |= {
         node.name for node in nodes if isinstance(node, tree.Let | tree.Selection | tree.Define) and node.name
     }

@@ -58,7 +58,7 @@ class Engine:
         self._code = code = MachineCode(write_ir(module), keeps=module.tables)
         self._features: dict[tuple[tuple[str, ...], bool], tuple[Features, MachineCode]] = {}
         self.program, self.layout, self.numbering = program, module.layout, module.numbering
-        self._describe = self.function("describe", ctypes.c_int64, 3)
+        self._functions: dict[str, Callable[..., Any]] = {}
         names = {"start", "legal", "sample", "step", "score", "naive", "key", "survey", "things"}
         names |= {"payoff", "resample", "information"}
         self.model = Model(
@@ -77,15 +77,15 @@ class Engine:
 
     def function(self, name: str, result: type, arguments: int) -> Callable[..., Any]:
         """One that Python can call with the game's data, a state, and so many whole numbers."""
-        return ctypes.PYFUNCTYPE(result, *[ctypes.c_int64] * (2 + arguments))(self._code.address(name))
+        if name not in self._functions:
+            prototype = ctypes.PYFUNCTYPE(result, *[ctypes.c_int64] * (2 + arguments))
+            self._functions[name] = prototype(self._code.address(name))
+        return self._functions[name]
 
     def describe(self, game: int, state: int, action: int, out: int, seat: int | None = None) -> int:
         """Write the actor and targets of a seat's action, by default the mover's. Gives its verb, or -1."""
-        return int(
-            self._describe(
-                game, state, action, out, Header.from_address(state).mover if seat is None else seat
-            )
-        )
+        seat = Header.from_address(state).mover if seat is None else seat
+        return int(self.function("describe", ctypes.c_int64, 3)(game, state, action, out, seat))
 
     def features(self, class_names: tuple[str, ...], brief: bool) -> Features:
         """They are compiled on first use, since only learners need them."""

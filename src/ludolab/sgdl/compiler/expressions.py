@@ -143,6 +143,8 @@ class Expressions(Arithmetic):
                 return seat.differs(self.nobody) & self.results[seat.at_most(self.players - 1)].equals(WIN)
             case op.Stuck(player):
                 return self.call("can_act", value(player)).equals(0)
+            case op.ActedIn(phase):
+                return self.field(self.layout.acted_in).value.equals(phase)
             case op.TaskOf(kind, tasks):
                 return self.listed(tasks)[value(kind)]
             # Zones

@@ -42,7 +42,7 @@ def attributes_of(world: Evaluator, holder: Holder, subject: Operand) -> Iterato
 
 def _present(world: Evaluator, read: op.Read) -> Value:
     """With any lasting changes."""
-    is_modified = any(attribute == read.attribute for attribute, _ in world.program.modifiers)
+    is_modified = read.attribute in world.program.modified
     return world.value(op.Modified(read, frozenset()) if is_modified else read)
 
 
@@ -81,7 +81,7 @@ class StateWriter:
         self, prefix: str, holder: Holder, subject: Operand, *, changing: bool = False
     ) -> None:
         world = self.world
-        changes = {*self.program.stored, *(attribute for attribute, _ in self.program.modifiers)}
+        changes = {*self.program.stored, *self.program.modified}
         for attribute, read in attributes_of(world, holder, subject):
             if attribute in changes or not (self.brief or changing):
                 with self.code.when(sees_attribute(world, attribute, self.code.lift(subject), world.me)):

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from ludolab.core.model import HISTORY_FACTOR, Header
 from ludolab.sgdl.compiler.ir import FLAG, REAL, WHOLE, Loop, Memory, Operand, Value, Variable
 from ludolab.sgdl.compiler.layout import PUBLIC, audience_of
-from ludolab.sgdl.compiler.state_access import World, field_of
+from ludolab.sgdl.compiler.state_access import World, field_of, subroutine
 from ludolab.sgdl.semantics.terms import Attribute, Zone
 
 
@@ -174,16 +174,63 @@ def make_public(world: World, piece: Value) -> None:
             facts(world, piece)[word] = 0
 
 
+def marked_attributes(world: World) -> list[Attribute]:
+    """Those of which a face-down card shows how they differ from its class's, as counters on it would."""
+    return [one for one in world.layout.stored if one.holder == "piece" and not one.is_secret]
+
+
+def mark(world: World, attribute: Attribute, card: Value) -> Value:
+    value, start = (
+        world.field(world.layout.stored[attribute])[card],
+        world.starting(attribute, world.kind[card]),
+    )
+    return value ^ start if attribute.sort == "flag" else value - start
+
+
+def marks(world: World, card: Value) -> list[Value]:
+    return [mark(world, one, card) for one in marked_attributes(world) if one.sort != "piece"]
+
+
+def seen_in(world: World, zone: ZoneAccess, card: Value, index: Value) -> Value:
+    """A hash of what everyone sees of a card in a zone. In a hand that is not which card it is."""
+    position = (zone.ordered | zone.is_open).choose(index, -1)
+    return digest(world, "card", zone.number, position, *marks(world, card))
+
+
 def whereabouts(world: World, piece: Value) -> Value:
-    """A hash of what everyone knows of where a piece is. In fog that is only which piece it is."""
-    in_play = piece if world.program.sight else world.place[piece]
-    if not world.program.zones:
-        return in_play
-    found, number = Variable(world.code, in_play), world.field(world.layout.zone)[piece]
-    with world.code.when(number.differs(0)):
-        zone, face = ZoneAccess(world, number), is_public(world, piece).choose(world.kind[piece], -1)
-        found.value = digest(world, "card", number, zone.ordered.choose(zone.index_of(piece), face))
-    return found.value
+    """A hash of what everyone sees of where a piece is. In fog that is only which piece it is."""
+    if world.program.zones:
+        return _whereabouts_among_zones(world, piece)
+    return piece if world.program.sight else world.place[piece]
+
+
+@subroutine(WHOLE)
+def _whereabouts_among_zones(world: World, piece: Value) -> Value:
+    number = world.field(world.layout.zone)[piece]
+    with world.code.when(number.equals(0)):
+        world.code.leave(piece if world.program.sight else world.place[piece])
+    zone, index = ZoneAccess(world, number), Variable(world.code, 0)
+    with world.code.when(zone.ordered | zone.is_open):
+        index.value = zone.index_of(piece)
+    return seen_in(world, zone, piece, index.value)
+
+
+def single_out(world: World, piece: Value) -> None:
+    """A card is marked or set aside, so whoever knows it sees that it is this one."""
+    if world.program.hides_cards:
+        with world.code.when(world.field(world.layout.zone)[piece].differs(0)):
+            _single_out_in_zone(world, piece)
+
+
+@subroutine(WHOLE)
+def _single_out_in_zone(world: World, piece: Value) -> None:
+    zone, kind = ZoneAccess(world, world.field(world.layout.zone)[piece]), world.kind[piece]
+    with world.code.when(is_public(world, piece)):
+        observe(world, "singled out", kind)
+    with world.code.when(~is_public(world, piece)):
+        witness(world, world.field(world.layout.known)[piece], "singled out", kind)
+    with world.code.when(~zone.is_open):
+        witness(world, zone.viewers, "position", zone.index_of(piece))
 
 
 def viewers_of(world: World, attribute: Attribute, subject: Value) -> Value:
@@ -215,6 +262,8 @@ def observe_change(world: World, attribute: Attribute, subject: Value, old: Valu
         witness(world, told[subject] & ~viewers & world.everyone, f"changed {tag}", where)
         told[subject] = 0
         return
+    if attribute.holder == "piece":
+        single_out(world, subject)
     if attribute.sort == "piece":
         old, new = whereabouts(world, old), whereabouts(world, new)
     change = as_word(new ^ old) if attribute.sort == "flag" else as_word(new) - as_word(old)

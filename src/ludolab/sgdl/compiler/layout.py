@@ -136,6 +136,7 @@ class Layout:
         self.active = self._add("B", waits or at_once)  # whose turn it is, while others may be choosing
         self.stage, self.flow, self.answered = (self._add(format, waits) for format in "BB?")
         self.waiting = self._add("H", waits)  # tasks
+        self.acted_in = self._add("H", bool(program.phases))  # the phase of the latest action
         self.passes_turn = contains(op.PassTurn, program.everything)
         self.next_player = self._add("B", self.passes_turn)  # the seat plus 1, or 0
         self.choosing = self._add("B", at_once)  # the seats of a simultaneous move that is under way
@@ -157,6 +158,9 @@ class Layout:
                 self.zones.append(ZoneRow(start, zone.ordered, zone.is_open, owner, viewers))
                 start += program.capacities[zone.position] * (holder < program.holders(zone))
         self.shuffles = contains(op.Shuffle, program.everything)
+        self.shows = program.hides_cards and (
+            contains(op.Show, program.everything) or contains(op.Change, program.everything)
+        )
         tells = list(find(op.Tell, program.everything)) * program.hides_cards
         self.fact_words = -(-program.classes // 64) * bool(tells)
         self.fact_layers = 1 + program.players * any(one.viewer for one in tells)
@@ -177,6 +181,7 @@ class Layout:
         self.unsettled_card = self._add("?", self.shuffles)
         self.known = self._add("B", hides_cards or in_fog)
         self.group = self._add("H", hides_cards)
+        self.shown_at = self._add("H", self.shows)  # tells a card shown twice from two like cards
         self.excluded = self._add("q", self.fact_words * self.fact_layers)
         self.lifted, self.last_cell = self._add("H", in_fog), self._add("H", program.players * in_fog)
         self.last_turn = self._add("i", program.players * in_fog)

@@ -69,7 +69,7 @@ def _unchanging(verb: Verb, target: op.Select, tests: list[Term]) -> list[Term]:
 
 
 def _may_act(world: Evaluator, verb: Verb, tests: list[Term], reject: str) -> None:
-    actor = world.variables[SELF]
+    actor = world.variables[SELF] if verb.actor != "player" else world.me
     if verb.actor != "player" and verb.classes != world.program.pieces:
         world.code.jump_unless(world.among(world.class_of(actor, verb.actor), verb.classes), reject)
     if verb.actor == "cell":

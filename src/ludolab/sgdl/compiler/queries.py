@@ -153,7 +153,8 @@ def _what_waits(world: Evaluator) -> list[Value]:
     if program.asks:
         with code.when(world.field(layout.waiting).value.differs(0)):
             flow = (world.field(field).value for field in (layout.active, layout.stage, layout.flow))
-            total.value = digest(world, "flow", *flow)
+            phase = world.field(layout.acted_in).value if program.phases else 0
+            total.value = digest(world, "flow", phase, *flow)
         with agenda_words(world) as (position, word, is_piece):
             value = Variable(code, word)
             with code.when(is_piece):

@@ -11,16 +11,21 @@ from ludolab.sgdl.compiler.domains import domain
 from ludolab.sgdl.compiler.ir import POINTER, WHOLE, Memory, Value, Variable
 from ludolab.sgdl.compiler.knowledge import (
     ZoneAccess,
-    as_word,
     digest,
     each_record,
     each_seat,
     each_zone,
     facts,
+    has,
     is_public,
     knows,
+    mark,
+    marked_attributes,
+    marks,
+    observe,
     only,
     sees_attribute,
+    single_out,
     viewers_of,
     whereabouts,
     which,
@@ -108,15 +113,13 @@ def agenda_words(world: World) -> Iterator[tuple[Value, Value, Value]]:
         yield level.index * width + word.index, words[word.index], is_piece
 
 
-def agenda_digest(world: World) -> Value:
-    """Of the agenda as everyone sees it."""
-    total = Variable(world.code, 0)
+def observe_agenda(world: World) -> None:
     with agenda_words(world) as (position, word, is_piece):
         seen = Variable(world.code, word)
         with world.code.when(is_piece):
             seen.value = whereabouts(world, word)
-        total.value += digest(world, "agenda", position, seen.value)
-    return total.value
+            single_out(world, word)
+        observe(world, "agenda", position, seen.value)
 
 
 def define_resample(module: Module) -> None:
@@ -156,19 +159,6 @@ def _resample_attribute(
         witness(world, viewers, f"{attribute.holder} {attribute.name}", *seen, tick=0)
 
 
-def _marked(world: World) -> list[Attribute]:
-    """The attributes of which a face-down card shows how they differ from its class's."""
-    return [one for one in world.layout.stored if one.holder == "piece" and not one.is_secret]
-
-
-def _mark(world: World, attribute: Attribute, card: Value) -> Value:
-    value, start = (
-        world.field(world.layout.stored[attribute])[card],
-        world.starting(attribute, world.kind[card]),
-    )
-    return value ^ start if attribute.sort == "flag" else value - start
-
-
 def _known_facts(world: World, card: Value, seat: Value) -> list[Value]:
     words, known = world.layout.fact_words, facts(world, card)
     if world.layout.fact_layers == 1:
@@ -181,14 +171,14 @@ def _resample_cards(world: World, seat: Value, stream: Value, others: Value) -> 
     width = dealing.FIRST_FACT + layout.fact_words
     with (
         world.scratch("q", most * width) as rows,
-        world.scratch("q", most * dealing.WORK_ARRAYS + world.program.classes) as work,
+        world.scratch("q", dealing.work_words(most, world.program.classes, bool(layout.fact_words))) as work,
         world.scratch("H", most) as unseen,
     ):
         count = Variable(code, 0)
         _mark_named_cards(world, work)
         with each_zone(world) as (zone, loop):
             code.jump_if(zone.is_open, loop.next)
-            with code.when(~zone.ordered):
+            with code.when(~zone.ordered & ~has(zone.viewers, seat)):
                 _put_in_seen_order(world, zone, seat, work)
             with zone.each() as (card, _), code.when(~knows(world, card, seat)):
                 row, unseen[count.value] = Memory.at(rows, count.value * width), card
@@ -215,20 +205,20 @@ def _resample_cards(world: World, seat: Value, stream: Value, others: Value) -> 
                         facts(world, card)[(other.index + 1) * layout.fact_words + word] = 0
 
 
-def _mark_named_cards(world: World, marks: Memory) -> None:
+def _mark_named_cards(world: World, names: Memory) -> None:
     """A card that a waiting task names is set apart from the others in its zone."""
     if world.program.tasks:
         with each_record(world) as piece:
-            marks[piece] = 0
+            names[piece] = 0
         with agenda_words(world) as (position, word, is_piece), world.code.when(is_piece):
-            marks[word] += digest(world, "named", position)
+            names[word] += digest(world, "named", position)
 
 
 def _put_in_seen_order(world: World, zone: ZoneAccess, seat: Value, keys: Memory) -> None:
     """A sorted zone's order depends on the true faces. Sort it by what the seat sees of each card instead."""
     with zone.each() as (card, _):
         looks = [is_public(world, card), world.owner[card], *_known_facts(world, card, seat)]
-        looks += [as_word(_mark(world, one, card)) for one in _marked(world) if one.sort != "piece"]
+        looks += marks(world, card)
         looks += [keys[card]] if world.program.tasks else []
         face = knows(world, card, seat).choose(world.kind[card] + 1, 0)
         keys[card] = face << 48 | digest(world, "looks", *looks) >> 16
@@ -236,9 +226,9 @@ def _put_in_seen_order(world: World, zone: ZoneAccess, seat: Value, keys: Memory
 
 
 def _give_face(world: World, card: Value, face: Value) -> None:
-    for attribute in _marked(world):
-        mark, start = _mark(world, attribute, card), world.starting(attribute, face)
+    for attribute in marked_attributes(world):
+        change, start = mark(world, attribute, card), world.starting(attribute, face)
         world.field(world.layout.stored[attribute])[card] = (
-            mark ^ start if attribute.sort == "flag" else mark + start
+            change ^ start if attribute.sort == "flag" else change + start
         )
     world.kind[card] = face

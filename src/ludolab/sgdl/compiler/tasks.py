@@ -8,9 +8,8 @@ from ludolab.sgdl.compiler import agenda
 from ludolab.sgdl.compiler.effects import Executor
 from ludolab.sgdl.compiler.expressions import TYPES, modifier_name
 from ludolab.sgdl.compiler.ir import POINTER, WHOLE, Memory, Value, Variable
-from ludolab.sgdl.compiler.knowledge import observe
 from ludolab.sgdl.compiler.module import Module
-from ludolab.sgdl.compiler.resampling import agenda_digest
+from ludolab.sgdl.compiler.resampling import observe_agenda
 from ludolab.sgdl.compiler.state_access import field_of
 from ludolab.sgdl.semantics import operations as op
 
@@ -85,7 +84,7 @@ def _wait_if_there_is_a_choice(world: Executor, words: Memory) -> None:
         end = world.field(layout.waiting).value * (layout.frame_words * 8) + layout.agenda.offset
         field_of(world.state, Header, "size", "i").value = end
         if world.program.hides:
-            observe(world, "waiting", agenda_digest(world))
+            observe_agenda(world)
         code.leave(1)
 
 

@@ -8,7 +8,16 @@ from ludolab.sgdl.compiler import agenda, fog, pieces
 from ludolab.sgdl.compiler.domains import domain
 from ludolab.sgdl.compiler.effects import AGAIN, END_TURN, GO_BY_TURN_ORDER, Executor
 from ludolab.sgdl.compiler.ir import WHOLE, Memory, Operand, Value, Variable
-from ludolab.sgdl.compiler.knowledge import digest, each_seat, is_public, observe, only, whereabouts, witness
+from ludolab.sgdl.compiler.knowledge import (
+    ZoneAccess,
+    digest,
+    each_seat,
+    is_public,
+    observe,
+    only,
+    whereabouts,
+    witness,
+)
 from ludolab.sgdl.compiler.layout import RECENT_ACTIONS, REMEMBERED_POSITIONS, RecentAction
 from ludolab.sgdl.compiler.module import Module
 from ludolab.sgdl.compiler.moves import decode
@@ -66,6 +75,9 @@ def define_step(module: Module) -> None:
         world.flow.value = GO_BY_TURN_ORDER
         if contains(op.Create, program.in_play) or contains(op.CreateIn, program.in_play):
             pieces.release(world)
+        for index, flag in enumerate(program.phases):
+            with code.when(world.field(layout.stored[flag]).value):
+                world.field(layout.acted_in).value = index
         with code.section() as passed:
             (_act_at_once if program.simultaneous else _act)(world, action, passed)
             if program.tasks and program.after_action.parts:
@@ -199,7 +211,10 @@ def _observe_action(world: Executor, verb: Verb, action: Value, parties: list[Va
 
 
 def _seen_class(world: World, piece: Value) -> Value:
-    return is_public(world, piece).choose(world.kind[piece], world.nones["class"])
+    is_seen = is_public(world, piece)
+    if world.program.hides_cards:
+        is_seen &= ZoneAccess(world, world.field(world.layout.zone)[piece]).is_open
+    return is_seen.choose(world.kind[piece], world.nones["class"])
 
 
 def _note_recent(world: World, verb: Verb, seat: Value, parties: list[Value]) -> None:

@@ -4,8 +4,10 @@ A shuffle draws nothing. It marks a pile's cards as *unsettled*: their faces are
 comes to such a card, one of those faces is drawn for it. So a solver meets a few outcomes at a time.
 """
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 
+from ludolab.core.model import Header
 from ludolab.sgdl.compiler import pieces
 from ludolab.sgdl.compiler.ir import FLAG, WHOLE, Operand, Value, Variable
 from ludolab.sgdl.compiler.knowledge import (
@@ -15,12 +17,15 @@ from ludolab.sgdl.compiler.knowledge import (
     facts,
     is_public,
     make_public,
+    marked_attributes,
+    marks,
     observe,
     only,
+    seen_in,
     whereabouts,
     witness,
 )
-from ludolab.sgdl.compiler.state_access import World, subroutine
+from ludolab.sgdl.compiler.state_access import World, field_of, subroutine
 from ludolab.sgdl.semantics.terms import Zone
 
 
@@ -66,35 +71,49 @@ def take_out(world: World, piece: Value, zone: ZoneAccess, viewers: Value, openl
     """Take a card from its zone, before the eyes of some seats. Gives a hash of where it was seen to be."""
     code, layout = world.code, world.layout
     index, last = zone.index_of(piece), zone.length.value - 1
+    origin = seen_in(world, zone, piece, index)
+    if world.program.hides_cards and marked_attributes(world):  # the order of like cards shows in their marks
+        witness(world, zone.is_open.choose(0, zone.viewers), "position", index)
     with code.count(last - index) as loop:
         zone.cards[index + loop.index] = zone.cards[index + loop.index + 1]
     zone.length.value, world.field(layout.zone)[piece] = last, 0
     _pin(world, piece, zone)
     if world.program.hides_cards:
         with code.when(~zone.ordered & ~zone.is_open & last.differs(0)):
-            for neighbour in (index - 1, index):
-                with (
-                    code.when(neighbour.below(last)),
-                    code.when(world.kind[zone.cards[neighbour]].equals(world.kind[piece])),
-                ):
-                    leave_as_best_known(world, piece, zone.number)
+            before, after = (zone.cards[at] for at in ((index - 1).at_least(0), index.at_most(last - 1)))
+            with code.when(
+                world.kind[before].equals(world.kind[piece]) | world.kind[after].equals(world.kind[piece])
+            ):
+                become_best_known(world, piece, zone.number, -1)
             with code.when(~openly):
                 mix(world, zone.number, piece, viewers | zone.viewers)
     world.zones_changed()
-    return zone.number << 16 | zone.ordered.choose(index, 0)
+    return origin
 
 
-@subroutine(WHOLE, WHOLE)
-def leave_as_best_known(world: World, piece: Value, number: Value) -> None:
-    """Cards of one class cannot be told apart, so whoever knew one of them takes that one to have left."""
+@contextlib.contextmanager
+def _each_twin(world: World, piece: Value, zone: ZoneAccess, stamp: Value) -> Iterator[Value]:
+    """The other cards of a sorted zone that cannot be told from this one, and were not shown at a time."""
+    code, own = world.code, marks(world, piece)
+    with code.when(~zone.ordered), zone.each() as (twin, loop):
+        code.jump_if(twin.equals(piece) | world.kind[twin].differs(world.kind[piece]), loop.next)
+        if world.layout.shows:
+            code.jump_if(world.field(world.layout.shown_at)[twin].equals(stamp), loop.next)
+        for theirs, mine in zip(marks(world, twin), own, strict=True):
+            code.jump_if(theirs.differs(mine), loop.next)
+        yield twin
+
+
+@subroutine(WHOLE, WHOLE, WHOLE)
+def become_best_known(world: World, piece: Value, number: Value, stamp: Value) -> None:
+    """Whoever knew one of several like cards takes that one to be the card that now appears or leaves."""
     known, group = world.field(world.layout.known), world.field(world.layout.group)
-    with (
-        ZoneAccess(world, number).each() as (twin, _),
-        world.code.when(world.kind[twin].equals(world.kind[piece])),
-    ):
+    with _each_twin(world, piece, ZoneAccess(world, number), stamp) as twin:
         known[twin], known[piece] = known[twin] & known[piece], known[twin] | known[piece]
         with world.code.when(is_public(world, twin)):
             group[twin], group[piece] = group[piece], 0
+            for word in range(world.layout.fact_words * world.layout.fact_layers):
+                facts(world, twin)[word], facts(world, piece)[word] = facts(world, piece)[word], 0
 
 
 def put_in(
@@ -262,15 +281,27 @@ def show(world: World, piece: Value, viewer: Value | None = None) -> None:
 @subroutine(WHOLE, WHOLE)
 def show_card(world: World, piece: Value, seats: Value) -> None:
     """To some seats or, for -1, to everyone. The others do not notice that some were shown it."""
-    with world.code.when(~is_public(world, piece)):
-        _pin(world, piece, ZoneAccess(world, world.field(world.layout.zone)[piece]))
+    code, layout, number = world.code, world.layout, world.field(world.layout.zone)[piece]
+    zone, shown_at, known = ZoneAccess(world, number), world.field(layout.shown_at), world.field(layout.known)
+    stamp = field_of(world.state, Header, "tick", "i").value % (2**16 - 1) + 1
+    with code.when(~zone.is_open):
+        _pin(world, piece, zone)
         seen = whereabouts(world, piece), world.kind[piece]
-        with world.code.when(seats < 0):
+        with code.when(seats < 0):
+            become_best_known(world, piece, number, stamp)
             make_public(world, piece)
             observe(world, "shown", *seen)
-        with world.code.when(seats > 0):
-            world.field(world.layout.known)[piece] |= seats
+        with code.when(seats > 0):
             witness(world, seats, "shown", *seen)
+            with (
+                code.when((known[piece] & seats).equals(0)),
+                _each_twin(world, piece, zone, stamp) as twin,
+                code.when((known[twin] & seats).differs(0)),
+            ):
+                shown_at[twin] = stamp
+                code.leave()
+            known[piece] |= seats
+        shown_at[piece] = stamp
 
 
 def tell(world: World, piece: Value, passing: list[Value], viewer: Value | None) -> None:

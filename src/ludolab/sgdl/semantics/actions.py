@@ -152,9 +152,10 @@ class Actions:
         """The game's rules for a moment, then the present phase's, and then those of the player's pieces."""
         terms = self._rules_at(rules.declarations, moment)
         of_phase: Term | None = None
-        for phase in self.phases:
+        for index, phase in enumerate(self.phases):
             if own := self._rules_at(phase.body, moment):
-                of_phase = op.If(self._during(phase), op.Block(tuple(own)), of_phase or op.Block())
+                applies = self._during(phase) if moment == "at turn start" else op.ActedIn(index)
+                of_phase = op.If(applies, op.Block(tuple(own)), of_phase or op.Block())
         terms += [*filter(None, [of_phase]), *self.events.of_pieces(moment)]
         if self.phases and moment == "at game start":
             terms.insert(0, begin(RuleScope(self.context, moment), self.phases[0].name, 0))

@@ -232,6 +232,7 @@ class _Analyser:
             dies=context.events["dies"].task if "dies" in context.events else 0,
             modifiers=tuple(context.modifiers.items()),
             simultaneous=op.literal(True) if at_once else actions.simultaneous(),
+            phases=tuple(ontology.phases.values()),
             seat_teams=context.seat_teams,
             team=self._team(),
             payoff=worth,

@@ -69,7 +69,7 @@ class Events:
             if kind:
                 (listening if node.of_any else own).append((kind, task))
             else:
-                general.append(op.Schedule(op.literal(task), _player(subject), values, False, 0))
+                general.append(op.Schedule(op.literal(task), _player(subject), values, False, line))
         steps = (
             *self._by_class(own, subject, values[1:]),
             *self._listeners(listening, None, values),
@@ -106,9 +106,9 @@ class Events:
             tuple(row[depth] if depth < len(row) else 0 for row in inherited)
             for depth in range(max(map(len, inherited)))
         )
-        kind = op.ClassOf(piece)
+        kind, line = op.ClassOf(piece), self.agenda.tasks[tasks[0][1]].line if tasks else 0
         return [
-            op.Schedule(op.TaskOf(kind, one), _player(piece), (piece, *values), False, 0) for one in tables
+            op.Schedule(op.TaskOf(kind, one), _player(piece), (piece, *values), False, line) for one in tables
         ]
 
     def _listeners(

@@ -72,6 +72,7 @@ class Ontology:
         self.zones: dict[tuple[Holder, str], Zone] = {}
         self.phases: dict[str, Attribute] = {}  # each is a flag of the game
         self.words: dict[str, int] = {}  # the numbers that `each of` has named
+        self.word_lists: list[dict[int, str]] = []  # of each `each of`, by number
         self.fixed: dict[int, int] = {}  # by slot: the values that `each of` gives, which are no constants
         self._variants: dict[str, dict[int, int]] = defaultdict(dict)  # by attribute, then by class
         self.slots = 0
@@ -99,6 +100,13 @@ class Ontology:
         self._declare_zones(
             "cell", [m for kind in self.classes.values() if kind.terrain for m in kind.members]
         )
+
+    def words_like(self, node: tree.Expression) -> tuple[tuple[int, str], ...]:
+        """If this is a word that `each of` has named, all the values of that list."""
+        lists = (
+            one for one in self.word_lists if isinstance(node, tree.ClassName) and node.name in one.values()
+        )
+        return tuple(next(lists, {}).items())
 
     def zone_at(self, position: int) -> Zone:
         return list(self.zones.values())[position]
@@ -162,6 +170,7 @@ class Ontology:
                 )
             else:
                 values += [(str(number), number) for number in range(low, high + 1)]
+        self.word_lists.append({number: word for word, number in values})
         return values
 
     def _declare_variant_attributes(self) -> None:

@@ -133,6 +133,12 @@ class Stuck(Test, reads=set(Part) - {Part.CHANCE, Part.CHOICE}):
     player: Term
 
 
+class ActedIn(Test, reads=()):
+    """Whether the latest action was taken in a phase."""
+
+    phase: int
+
+
 class HasWon(Test, reads=[Part.RESULTS]):
     player: Term
 
@@ -363,6 +369,7 @@ class Numbers(Term, reads=()):
     sort = "number"
     low: Term
     high: Term
+    words: tuple[tuple[int, str], ...] = ()  # by which actions name these numbers
 
 
 class Kinds(Term, reads=()):

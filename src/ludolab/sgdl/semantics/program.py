@@ -92,11 +92,16 @@ class Program:
     dies: int = 0
     modifiers: tuple[tuple[Attribute, Term], ...] = ()
     simultaneous: Term | None = None  # whether all players now choose at once
+    phases: tuple[Attribute, ...] = ()
     seat_teams: tuple[int, ...] = ()  # if the teams are fixed
     team: Term | None = None  # of the player ME
     payoff: Term | None = None
     zero_sum: bool = False
     sight: Term | None = None  # of the piece SELF, where there is fog
+
+    @lazy
+    def modified(self) -> frozenset[Attribute]:
+        return frozenset(attribute for attribute, _ in self.modifiers)
 
     @lazy
     def asks(self) -> bool:

@@ -92,7 +92,8 @@ def _domain(scope: Scope, node: tree.Selection) -> tuple[Term, Classes]:
     """Everything of the selection's sort, wherever it is, and the classes that the selection names."""
     ontology, noun, classes = scope.ontology, node.noun, frozenset[int]()
     if node.last and not node.classes:
-        return op.Numbers(scope.expect(noun, "number"), scope.expect(node.last, "number")), classes
+        words = ontology.words_like(node.last) or ontology.words_like(noun)
+        return op.Numbers(scope.expect(noun, "number"), scope.expect(node.last, "number"), words), classes
     if isinstance(noun, tree.ClassName) and not node.last:
         if not (kind := ontology.find(noun)):
             return UNKNOWN, classes
