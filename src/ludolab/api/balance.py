@@ -221,6 +221,7 @@ def balance(  # type: ignore[misc]
     max_ticks: int | None = None,
     evaluations: int | None = None,
     seconds: float | None = None,
+    effort: str = "default",
     seed: int = 0,
     folder: PathLike | None = None,
     workers: int | None = None,
@@ -248,7 +249,7 @@ def balance(  # type: ignore[misc]
         require_between("max_changes", max_changes, 1, MOST_CHANGES)
     if tolerance is not None and not 0 < tolerance < 0.5:
         raise UsageError(f"the tolerance is a share of wins, such as 0.03, not {tolerance}")
-    options = run_options(seed, workers, cluster, progress, budget, max_ticks)
+    options = run_options(seed, workers, cluster, progress, budget, max_ticks, effort)
     episodes, spend_all = checked_episodes(episodes), evaluations is not None or seconds is not None
 
     def search(
@@ -260,6 +261,7 @@ def balance(  # type: ignore[misc]
         identity: dict[str, Any],
     ) -> tuple[BalanceResult, Search]:
         asked = {"job": "balance", "targets": chosen.targets, "params": params, "max_changes": max_changes}
+        usual = options.effort.candidates(usual)
         most = evaluations if spend_all else usual
         with Search(asked | identity, folder, most, seconds, options.workers, options.progress) as run:
             return kind(run, evaluator, chosen, options.seed).run(

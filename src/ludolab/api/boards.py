@@ -18,6 +18,7 @@ from ludolab.arena.episodes import require_between
 from ludolab.core.diagnostics import LudolabError, UsageError, file_error, suggest
 from ludolab.core.lazy import lazy
 from ludolab.core.progress import Progress
+from ludolab.evaluation.effort import Effort
 from ludolab.generation.boards.annealing import Annealing, default_evaluations
 from ludolab.generation.boards.fairness import FairnessSearch, Trial, level_text, playable_game
 from ludolab.generation.boards.fitness import MAX_TERMS, Heuristic
@@ -105,6 +106,7 @@ def generate_board(
     fair: bool = False,
     handicap: float | None = None,
     episodes: int = 1000,
+    effort: str = "default",
     seed: int = 0,
     folder: PathLike | None = None,
     workers: int | None = None,
@@ -126,12 +128,12 @@ def generate_board(
         episodes: that confirm each board's fairness. The search plays some four times as many.
         folder: where to store the search as it goes, so that the same call resumes it.
     """
-    options = run_options(seed, workers, cluster, progress)
+    options = run_options(seed, workers, cluster, progress, effort=effort)
     read, own = _weighted(load_spec(spec), heuristics or {}, weights or {})
     count = (4 if method == "annealing" else 1) if count is None else count
     require_between("count", count, 1, MAX_BOARDS)
     trial = _trial(read, fair, handicap, episodes)
-    job = Job(read, own, _method(read, method, evaluations, count))
+    job = Job(read, own, _method(read, method, evaluations, count, options.effort))
     identity = {
         "specification": read.text.content,
         "weights": [one.weight for one in read.criteria],
@@ -180,10 +182,12 @@ def _weighted(
     return replace(spec, criteria=criteria), own
 
 
-def _method(spec: Spec, method: str | Genetic, evaluations: int | None, runs: int) -> Annealing | Genetic:
+def _method(
+    spec: Spec, method: str | Genetic, evaluations: int | None, runs: int, effort: Effort
+) -> Annealing | Genetic:
     if method == "annealing":
         if evaluations is None:
-            return Annealing(default_evaluations(spec))
+            return Annealing(effort.candidates(default_evaluations(spec)))
         require_between("evaluations", evaluations, runs, MAX_EVALUATIONS)
         return Annealing(evaluations // runs)
     genetic = Genetic() if method == "genetic" else method
@@ -192,7 +196,7 @@ def _method(spec: Spec, method: str | Genetic, evaluations: int | None, runs: in
     most = MAX_POPULATION_TILES // len(spec.grid.tiles)
     require_between("on a board of this size, population", genetic.population, 2, most)
     if evaluations is None:
-        return genetic
+        return replace(genetic, generations=effort.candidates(genetic.generations))
     require_between("evaluations", evaluations, runs * genetic.population, MAX_EVALUATIONS)
     return replace(genetic, generations=evaluations // (runs * genetic.population))
 

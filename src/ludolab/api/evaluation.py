@@ -32,6 +32,7 @@ from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source, Value
 from ludolab.evaluation.conclusions import Conclusions
+from ludolab.evaluation.cooperation import as_judged
 from ludolab.evaluation.game_evaluation import MOST_DETAILED, GameEvaluation, evaluate_game, ranked
 from ludolab.evaluation.playtest import EvaluationSettings
 from ludolab.evaluation.requirements import Requirement, RequirementResult
@@ -207,7 +208,7 @@ def evaluate(
     if len(given) == 1:
         only = given[0] if isinstance(given[0], Game) else build(read(given[0]))
     for requirement in requirements:
-        requirement.check_name(only, settings.names(only))
+        requirement.check_name(only and as_judged(only), settings.names(only))
     if only is None:
         evaluations, diagnostics = _evaluate_several(given, read, settings, options, folder)
     else:

@@ -78,6 +78,7 @@ def generate_games(
     agents: AgentSpec | Sequence[AgentSpec] = (),
     budget: int = DEFAULT_BUDGET,
     max_ticks: int | None = None,
+    effort: str = "default",
     seed: int = 0,
     folder: PathLike | None = None,
     workers: int | None = None,
@@ -106,13 +107,14 @@ def generate_games(
     method = _method(method, bool(sources), guided=bool(fitness or axes or agents))
     count = DEFAULT_COUNT[method] if count is None else count
     count = require_between("count", count, 1, generate_common.MAX_COUNT)
-    options = run_options(seed, workers, cluster, progress, budget, max_ticks)
+    options = run_options(seed, workers, cluster, progress, budget, max_ticks, effort)
     seed, budget, max_ticks = options.seed, options.budget, options.max_ticks
     players = as_agents(agents)
     space = search_space_for(sources, players, budget, max_ticks)
     objective = Objective.of(space, fitness, axes) if method == "evolve" else None
     if evaluations is None and seconds is None:
         evaluations = space.default_evaluations if objective else _TRIES_A_GAME * (count + 1)
+        evaluations = options.effort.candidates(evaluations)
 
     identity = {
         "job": f"{method} games",

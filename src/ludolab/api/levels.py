@@ -99,6 +99,7 @@ def generate_levels(
     max_ticks: int | None = None,
     evaluations: int | None = None,
     seconds: float | None = None,
+    effort: str = "default",
     seed: int = 0,
     folder: PathLike | None = None,
     workers: int | None = None,
@@ -126,7 +127,7 @@ def generate_levels(
     """
     source, players = generate_common.as_source(game), as_agents(agents)
     episodes = checked_episodes(episodes)
-    options = run_options(seed, workers, cluster, progress, budget, max_ticks)
+    options = run_options(seed, workers, cluster, progress, budget, max_ticks, effort)
     seed, budget, max_ticks = options.seed, options.budget, options.max_ticks
     shape = None if size is None else _shape(size)
     # The label is part of the random stream, so changing it would change the levels of every seed.
@@ -136,6 +137,7 @@ def generate_levels(
     count = require_between("count", count, 1, generate_common.MAX_COUNT)
     if evaluations is None and seconds is None:
         evaluations = (_TRIES_A_LEVEL * count + _SPARE_TRIES) * (1 if difficulty is None else 4)
+        evaluations = options.effort.candidates(evaluations)
 
     evaluator = LevelEvaluator(generator, target, budget, max_ticks)
     identity = {

@@ -17,6 +17,7 @@ from ludolab.arena.episodes import require_between
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
+from ludolab.evaluation.cooperation import as_judged
 from ludolab.evaluation.metagame import (
     Analysis,
     Sampling,
@@ -220,7 +221,7 @@ def metagame(  # type: ignore[misc]
         return external_metagame(external, episodes, options, folder)
     game, [player] = as_game(cast(GameLike, game)), as_agents([agent])
     require_between("max_states", max_states, 1, MOST_LINKS)
-    if not has_rivals(game):
+    if not has_rivals(as_judged(game)):
         sides = "one player" if game.players == 1 else "one team"
         raise UsageError(f"{game.name} has {sides}, so it has no metagame. `ludolab evaluate` measures it.")
     if len(game.materials) > MAX_MATERIALS:

@@ -53,6 +53,7 @@ def simulate(
     budget: int = DEFAULT_BUDGET,
     materials: Sequence[int | Sequence[str]] | None = None,
     actions: bool = False,
+    effort: str = "default",
     seed: int = 0,
     workers: int | None = None,
     cluster: Any = None,
@@ -67,10 +68,11 @@ def simulate(
         budget: forward-model steps that an agent may take for each move.
         materials: what each seat fields, in a game that has a choice. By default, drawn for each episode.
         actions: keep each episode's moves, which a replay needs.
+        effort: "quick", "default" or "thorough". Here it sets how long `expert` trains.
         cluster: a Dask client or a scheduler's address. By default, threads on `workers` cores.
     """
     game, seated = as_game(game), as_agents(agents)
-    options = run_options(seed, workers, cluster, progress, budget, max_ticks)
+    options = run_options(seed, workers, cluster, progress, budget, max_ticks, effort)
     series = Series(
         game,
         seated * game.players if len(seated) == 1 else seated,

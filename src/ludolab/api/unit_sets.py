@@ -96,6 +96,7 @@ def evolve_units(
     max_ticks: int | None = None,
     evaluations: int | None = None,
     seconds: float | None = None,
+    effort: str = "default",
     seed: int = 0,
     folder: PathLike | None = None,
     workers: int | None = None,
@@ -125,7 +126,7 @@ def evolve_units(
         if name not in known:
             raise UsageError(f"this game has no metric {name!r}. {suggest(name, known)}")
     objectives, params = list(dict.fromkeys(names)), tunable_parameters(game, vary, lock)
-    options = run_options(seed, workers, cluster, progress, budget, max_ticks)
+    options = run_options(seed, workers, cluster, progress, budget, max_ticks, effort)
     sizer = SampleSizer.of(game, options, checked_episodes(episodes))
     players = choose_agents(game, as_agents(agents), sizer)
     battles = mixed_battles(game.materials, game.players) if "balance" in objectives else ()
@@ -133,11 +134,15 @@ def evolve_units(
     samples = [replace(one, trials=max(one.trials, _FEWEST_TRIALS)) for one in map(sizer.sample, players)]
     limits, derived = (options.budget, options.max_ticks), DerivedStats.of(game.source)
     evaluator = Evaluator(game, metrics, players, samples, *limits, functions=functions, derived=derived)
-    effort = Effort.affordable(sizer)
-    most = effort.evaluations if evaluations is None and seconds is None else evaluations
+    sizes = Effort.affordable(sizer)
+    most = (
+        options.effort.candidates(sizes.evaluations)
+        if evaluations is None and seconds is None
+        else evaluations
+    )
     identity = {"job": "unit sets", "params": params, **search_identity(evaluator, options.seed)}
     with Search(identity, folder, most, seconds, options.workers, options.progress) as search:
-        before, sets = evolve(search, evaluator, objectives, params, effort, options.seed)
+        before, sets = evolve(search, evaluator, objectives, params, sizes, options.seed)
     return UnitSets(
         tuple(known[objective] for objective in objectives), before, tuple(sets), evaluator, search.evaluated
     )

@@ -16,7 +16,6 @@ from ludolab.cli.output import progress_bar
 def command(
     games: options.GameNames,
     agents: options.Agents = None,
-    effort: options.Effort = "default",
     estimate: Annotated[
         bool, typer.Option("--estimate", help="Judge even a small game by play alone.")
     ] = False,
@@ -50,7 +49,6 @@ def command(
         evaluation = evaluate(
             given,
             agents,
-            effort=effort,
             solve=not estimate,
             episodes=episodes,
             budget=budget,

@@ -31,7 +31,6 @@ def command(
         int, typer.Option(min=1, help="The most positions to list. Each takes up to 150 bytes.")
     ] = 40_000_000,
     agent: Annotated[str, typer.Option(help="Who plays in an estimate.")] = "expert",
-    effort: options.Effort = "default",
     episodes: Annotated[
         int | None,
         typer.Option(min=1, help="For each pair of materials in an estimate. [default: by --effort]"),
@@ -53,7 +52,6 @@ def command(
             exact=exact,
             max_states=max_states,
             agent=agent,
-            effort=effort,
             episodes=episodes,
             folder=out,
             progress=progress,

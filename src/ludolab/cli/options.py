@@ -64,11 +64,13 @@ _MaxTicks = Annotated[
     int | None,
     typer.Option(min=1, help="Cut episodes short here. [default: 800, or the game's time-out if longer]"),
 ]
-Effort = Annotated[
-    Literal["quick", "default", "thorough"],
+EffortName = Literal["quick", "default", "thorough"]
+_Effort = Annotated[
+    EffortName,
     typer.Option(help="Time against certainty: quick is rough, and thorough takes ten times as long."),
 ]
 _RUN_OPTIONS = {
+    "effort": (_Effort, "default"),
     "budget": (_Budget, 2000),
     "max_ticks": (_MaxTicks, None),
     "seed": (Seed, 0),

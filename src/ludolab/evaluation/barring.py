@@ -1,6 +1,7 @@
 """Bars an action, a class or an opening in any strategy game, by filtering its lists of legal actions."""
 
 import copy
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Literal, cast
 
@@ -69,11 +70,14 @@ def options_of(game: Game) -> list[Option]:
     """Every action by its name, and every class that players build, buy or play as a card.
 
     Classes that come only with a material are left out, since drawing materials is an experiment already.
+    So are those that one line declares together, such as the ranks of a deck, which differ by design.
     """
     program = cast(SgdlGame, game).program
     options = [Option("action", name) for name in dict.fromkeys(verb.name for verb in program.verbs)]
     fielded = set() if _is_bought(game) else {name for material in game.materials for name in material}
-    names = [rule.kind for rule in game.rules if rule.sort == "creation" and rule.kind not in fielded]
+    classes = [rule for rule in game.rules if rule.sort == "creation"]
+    lines = Counter(rule.line for rule in classes)
+    names = [rule.kind for rule in classes if rule.kind not in fielded and lines[rule.line] == 1]
     return options + [Option("class", name) for name in names if name]
 
 

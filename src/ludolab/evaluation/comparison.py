@@ -8,6 +8,7 @@ from ludolab.agents import agent
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import Game
 from ludolab.core.player import Agent
+from ludolab.evaluation.cooperation import as_judged
 from ludolab.evaluation.metrics import METRICS, SOLO_METRICS, Metric, family_of, metrics_of
 from ludolab.evaluation.multiplayer import quick_agent
 from ludolab.evaluation.run_options import RunOptions
@@ -50,6 +51,7 @@ def differences(
     The error rate is split among them (Bonferroni), so the chance that any noise is reported as a change is
     at most `ERROR_RATE`.
     """
+    old, new = as_judged(old), as_judged(new)
     if old.players != new.players:
         raise UsageError(
             f"{old.name} has {old.players} player(s) and {new.name} has {new.players}: they share no measure"
@@ -61,6 +63,8 @@ def differences(
         for name, metric in metrics_of(old).items()
         if name in in_both and (name in METRICS | SOLO_METRICS or family_of(name) == "share")
     }
+    if not metrics:
+        raise UsageError(f"only one of {old.name} and {new.name} is co-operative: they share no measure")
     error_rate = ERROR_RATE / (len(metrics) * len(agents))
     sizer = SampleSizer.of(old, options, episodes)
     if not all(map(is_quick, agents)):

@@ -92,7 +92,10 @@ def balance_words(judgement: Judgement) -> tuple[Tone, str]:
     match judgement.balance:
         case None:
             won = f"won {judgement.played.answers[0].share.value:.0%} of the time by {_judges(judgement)}"
-            return "good", f"is {won}" if judgement.game.players == 1 else f"is a co-operative game, is {won}"
+            return (
+                "good",
+                f"is {won}" if judgement.game.players == 1 else f"is a co-operative game that is {won}",
+            )
         case "undecided" if judgement.doubt == "cut short":
             return "warning", "is too often cut short to judge its balance"
         case "undecided":

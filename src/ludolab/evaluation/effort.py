@@ -14,7 +14,8 @@ class Effort:
     """Work is in microseconds of one core. It is counted and never timed, so the seed fixes every result."""
 
     name: str
-    scale: float  # of every sample and search whose size is not given
+    scale: float  # of every sample whose size is not given
+    breadth: float  # likewise of the number of candidates in a search
     training: tuple[float, ...]  # the work for each judge; a later amount is used only if it is needed
     budget: int  # steps a move in an evaluation, unless ten episodes would then take over `search_work`
     search_work: float
@@ -22,14 +23,17 @@ class Effort:
     def scaled(self, amount: int, least: int = 1) -> int:
         return max(round(amount * self.scale), least)
 
+    def candidates(self, usual: int) -> int:
+        return max(round(usual * self.breadth), 1)
+
     def apply_to(self, player: Agent) -> Agent:
         """A level of the expert that is named, such as `novice`, trains with this effort."""
         return Trainee(player.family, player.budget, 0, self.name) if type(player) is Learned else player
 
 
-QUICK = Effort("quick", 0.05, (1e6,), 100, 0.1e6)
-DEFAULT = Effort("default", 1, (3e6, 28e6), DEFAULT_BUDGET, 80e6)
-THOROUGH = Effort("thorough", 10, (28e6, 300e6), DEFAULT_BUDGET, 800e6)
+QUICK = Effort("quick", 0.05, 0.25, (1e6,), 100, 0.1e6)
+DEFAULT = Effort("default", 1, 1, (3e6, 28e6), DEFAULT_BUDGET, 80e6)
+THOROUGH = Effort("thorough", 10, 4, (28e6, 300e6), DEFAULT_BUDGET, 800e6)
 EFFORTS = {one.name: one for one in (QUICK, DEFAULT, THOROUGH)}
 
 

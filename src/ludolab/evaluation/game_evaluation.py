@@ -149,7 +149,7 @@ def evaluate_game(game: Game | Source, settings: EvaluationSettings, options: Ru
         finding = fault_finding(fault, "That is too often for the game to be measured.")
         flaw = _flaw(finding)
         return GameEvaluation(
-            source=game.source,
+            source=playtest.source,
             players=game.players,
             budget=settings.budget or options.budget,
             headline=Finding("bad", f"{game.name} cannot be judged: {flaw}."),
@@ -186,7 +186,7 @@ def _measured(playtest: Playtest) -> GameEvaluation:
     findings += _notes(playtest)
     remedies = [_REMEDIES[flaw] for flaw in flaws if flaw in _REMEDIES]
     return GameEvaluation(
-        source=profile.game.source,
+        source=playtest.source,
         players=profile.game.players,
         budget=playtest.budget,
         headline=_headline(playtest, flaws, is_playable),
@@ -260,7 +260,7 @@ def ranked(evaluations: Iterable[GameEvaluation]) -> list[GameEvaluation]:
 
 def _headline(playtest: Playtest, flaws: Sequence[str], is_playable: bool) -> Finding:
     """It is put together from the same tests as the findings, so it cannot contradict them."""
-    skill, judgement = skill_finding(playtest.profile), playtest.judgement
+    game, skill, judgement = playtest.game, skill_finding(playtest.profile), playtest.judgement
     tone, clauses, details = skill.tone, [skill.headline], [skill.detail]
     if judgement and is_playable:
         balance_tone, words = balance_words(judgement)
@@ -269,14 +269,14 @@ def _headline(playtest: Playtest, flaws: Sequence[str], is_playable: bool) -> Fi
         details.insert(0, balance_sentence(judgement))
     said = " and ".join(filter(None, (", ".join(clauses[:-1]), clauses[-1])))
     if flaws and flaws[0] == TRIVIAL and playtest.depth:
-        said = f"{clauses[0]}, and has" if playtest.multiplayer else "has"
+        said = f"{clauses[0]}, and has" if judgement and game.players > 1 else "has"
         tone, said, details = "bad", f"{said} a flaw: {TRIVIAL}", [playtest.depth.finding.detail]
     elif flaws:
         tone, said = "bad", f"{skill.headline}{':' if skill.tone == 'bad' else ', but'} {flaws[0]}"
         details = [skill.detail]
     if playtest.options.effort == QUICK:
         details.append("This is a rough answer, from weak players: leave out --effort quick for a surer one.")
-    return Finding(tone, f"{playtest.game.name} {said}.", " ".join(details))
+    return Finding(tone, f"{game.name} {said}.", " ".join(details))
 
 
 def _notes(playtest: Playtest) -> Iterator[Finding]:
@@ -287,6 +287,12 @@ def _notes(playtest: Playtest) -> Iterator[Finding]:
         yield Finding("note", f"Search agents took only {playtest.budget:,} steps a move.", detail)
     if (dialect := getattr(game, "dialect", "gvgai")) != "gvgai":
         yield Finding("note", f"It was read as the {dialect} dialect of VGDL.")
+    if game.source.rules != playtest.source.rules:
+        detail = f"Its end rules hold for all at once. To say so, write `players {game.players}, together`."
+        yield Finding("note", "It was judged as a co-operative game.", detail)
+    if game.model.payoff:
+        detail = "Balance here is about who wins, and not by how much. No worth was measured."
+        yield Finding("note", "This game has payoffs.", detail)
     if game.warnings:
         yield Finding(
             "note", f"Its files have {len(game.warnings)} warning(s).", "`ludolab check` shows them."

@@ -68,8 +68,11 @@ class Judgement:
         return replace(self, levels=levels)
 
     def with_worth(self, sizer: SampleSizer, options: RunOptions) -> "Judgement":
-        """Only the expert can adapt to a bar, and its findings would mislead where it plays badly."""
-        if not self.panel.experts or self.panel.is_outplayed:
+        """Only the expert can adapt to a bar, and its findings would mislead where it plays badly.
+
+        With payoffs, a move that gives up the win may be right, so shares of wins do not tell its worth.
+        """
+        if not self.panel.experts or self.panel.is_outplayed or self.game.model.payoff:
             return self
         experiment = Experiment.of(self.game, self.panel.experts, sizer, options)
         found = experiment.measure(worth.WORK * options.effort.scale)

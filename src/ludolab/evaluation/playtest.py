@@ -13,6 +13,7 @@ from ludolab.core.lazy import lazy
 from ludolab.core.player import Agent
 from ludolab.core.source import Source
 from ludolab.evaluation import depth
+from ludolab.evaluation.cooperation import as_judged
 from ludolab.evaluation.depth import Depth
 from ludolab.evaluation.judgement import Judgement
 from ludolab.evaluation.multiplayer import MultiplayerResults, quick_agent, self_play_agents
@@ -56,7 +57,12 @@ class Playtest:
 
     @lazy
     def game(self) -> Game:
-        return self.given if isinstance(self.given, Game) else build(self.given)
+        return as_judged(self.given if isinstance(self.given, Game) else build(self.given))
+
+    @property
+    def source(self) -> Source:
+        """As the user wrote it."""
+        return self.given.source if isinstance(self.given, Game) else self.given
 
     @property
     def budget(self) -> int:
