@@ -99,7 +99,7 @@ def balance_words(judgement: Judgement) -> tuple[Tone, str]:
         case "undecided" if judgement.doubt == "cut short":
             return "warning", "is too often cut short to judge its balance"
         case "undecided":
-            return "warning", "was not shown to be balanced or unbalanced"
+            return "warning", "has an undecided balance"
         case "unbalanced":
             is_hidden = (
                 judgement.solved and not any(played) and any(one.standing for one in judgement.sides.answers)

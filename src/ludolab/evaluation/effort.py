@@ -31,7 +31,7 @@ class Effort:
         return Trainee(player.family, player.budget, 0, self.name) if type(player) is Learned else player
 
 
-QUICK = Effort("quick", 0.05, 0.25, (1e6,), 100, 0.1e6)
+QUICK = Effort("quick", 0.05, 0.25, (0.7e6,), 100, 0.1e6)
 DEFAULT = Effort("default", 1, 1, (3e6, 28e6), DEFAULT_BUDGET, 80e6)
 THOROUGH = Effort("thorough", 10, 4, (28e6, 300e6), DEFAULT_BUDGET, 800e6)
 EFFORTS = {one.name: one for one in (QUICK, DEFAULT, THOROUGH)}

@@ -291,7 +291,7 @@ def _notes(playtest: Playtest) -> Iterator[Finding]:
         detail = f"Its end rules hold for all at once. To say so, write `players {game.players}, together`."
         yield Finding("note", "It was judged as a co-operative game.", detail)
     if game.model.payoff:
-        detail = "Balance here is about who wins, and not by how much. No worth was measured."
+        detail = "Balance here is about who wins, and not by how much. Worth and depth were not measured."
         yield Finding("note", "This game has payoffs.", detail)
     if game.warnings:
         yield Finding(

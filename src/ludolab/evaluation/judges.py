@@ -102,7 +102,7 @@ class Panel:
 
     def challenged(self, game: Game, sizer: SampleSizer, options: RunOptions) -> "Panel":
         """The expert does not learn every game. An agent that surely beats it judges beside it, and leads."""
-        if len(teams(game)) == 1:
+        if len(teams(game)) == 1 or game.model.payoff:  # with payoffs, more wins need not be better play
             return self
         expert, shares = self.judges[0], {}
         for rival in map(agent, _CHALLENGERS):

@@ -15,6 +15,7 @@ from ludolab.core.source import Source
 from ludolab.evaluation import depth
 from ludolab.evaluation.cooperation import as_judged
 from ludolab.evaluation.depth import Depth
+from ludolab.evaluation.effort import QUICK
 from ludolab.evaluation.judgement import Judgement
 from ludolab.evaluation.multiplayer import MultiplayerResults, quick_agent, self_play_agents
 from ludolab.evaluation.perfect_play import PerfectPlay
@@ -27,6 +28,7 @@ from ludolab.measures.profile import BASELINES
 
 ARCADE_AGENTS = (*PAPER_AGENTS, "planner")
 STRATEGY_AGENTS = ("do-nothing", "random", "aggressive", "alpha-beta", "mcts", "planner", "expert")
+_QUICK_EPISODE_WORK = 3000
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,8 @@ class Playtest:
         judges = self_play_agents(game, asked, options.budget) if asked or game.type.is_real_time else None
         solved = PerfectPlay.of(game, options) if self.settings.may_solve else None
         found = Judgement.of_sides(game, judges, sizer, options, solved)
-        return found.with_levels(sizer, options).with_worth(sizer, options)
+        found = found.with_levels(sizer, options)
+        return found if self._is_hurried else found.with_worth(sizer, options)
 
     @lazy
     def profile(self) -> Profile:
@@ -97,15 +100,16 @@ class Playtest:
         lead, players = self.judgement.panel.judges[0], self_play_agents(game, asked, options.budget)
         if self.judgement.panel.experts:
             players = [lead, *(one for one in players if one.name != lead.name)]
-        if not asked and options.effort.scale < 1:
+        if not asked and options.effort == QUICK:
             del players[1:]
         rivals = asked or [agent("random"), quick_agent(game), agent("mcts")]
         return MultiplayerResults.play(self.profile, players, rivals, self._sizer, options)
 
     @lazy
     def depth(self) -> Depth | None:
-        """None if no move is a choice, or if no search agent plays."""
-        if self.profile.is_forced or not (ladder := self._ladder) or all(map(is_quick, ladder)):
+        """None if no move is a choice, if no search agent plays, or if winning is not what counts."""
+        ladder = self._ladder
+        if self.profile.is_forced or all(map(is_quick, ladder)) or self.game.model.payoff or self._is_hurried:
             return None
 
         def measure() -> pl.DataFrame:
@@ -130,6 +134,13 @@ class Playtest:
             table.select(name, pl.lit(purpose).alias("purpose"), pl.all()) for purpose, table in tables
         ]
         return pl.concat(labelled, how="diagonal").drop("series", "actions")
+
+    @property
+    def _is_hurried(self) -> bool:
+        """Whether a quick answer is wanted of a strategy game whose smallest samples would take seconds."""
+        if self.options.effort != QUICK or self.game.type.is_real_time:
+            return False
+        return self._sizer.steps * self._sizer.tick_cost(agent("expert-fast")) > _QUICK_EPISODE_WORK
 
     @property
     def _is_searching(self) -> bool:

@@ -20,7 +20,7 @@ LEAST_EPISODES = 10
 _STEPS_A_SAMPLE = 4_000_000
 _PILOT_EPISODES = 10
 _LIGHT_EPISODES, _LIGHT_SHARE = 4, 16  # a search agent's pilot: its episodes, and its budget's divisor
-_LEAST_FORECASTS, _LEAST_ROLLOUTS = 5, 30
+_LEAST_TENSION, _LEAST_QUICK_TENSION = (5, 30), (3, 10)  # episodes, and roll-outs from each moment
 _LEAST_BUDGET, _MOST_PILOT_LEVELS = 10, 5
 # Fitted to the bundled games: microseconds for each step, each microsecond of it, each piece and each cell.
 _NETWORK_COSTS, _LOOKAHEAD_STEPS = (0.1, 0.2, 0.01, 0.003), 11
@@ -106,10 +106,11 @@ class SampleSizer:
         episodes = self.episodes or (many if quick else self.searching())
         trials = self.episodes or (PAPER_TRIALS if quick else max(episodes // 6, 2))
         steps_a_rollout = min(self.steps, FORECAST_MOMENTS) * self.steps / 2  # one from every moment
-        fewest = self._affordable(steps_a_rollout * _LEAST_ROLLOUTS, _LEAST_FORECASTS, LEAST_EPISODES)
+        least_forecasts, least_rollouts = _LEAST_TENSION if self.scale >= 1 else _LEAST_QUICK_TENSION
+        fewest = self._affordable(steps_a_rollout * least_rollouts, least_forecasts, LEAST_EPISODES)
         forecasts = min(self._affordable(steps_a_rollout * PAPER_ROLLOUTS, fewest, 50), episodes)
-        most_rollouts = min(max(self.budget // 2, _LEAST_ROLLOUTS), PAPER_ROLLOUTS)
-        rollouts = self._affordable(steps_a_rollout * forecasts, _LEAST_ROLLOUTS, most_rollouts)
+        most_rollouts = min(max(self.budget // 2, least_rollouts), PAPER_ROLLOUTS)
+        rollouts = self._affordable(steps_a_rollout * forecasts, least_rollouts, most_rollouts)
         return SampleSize(episodes, trials, forecasts, rollouts)
 
     def _affordable(self, steps_each: float, least: int, most: int) -> int:

@@ -27,9 +27,10 @@ from ludolab.measures.outcomes import mixed_armies, teams
 Standing = Literal["too strong", "too weak", "never worth choosing", "dominant"]
 
 WORK = 14e6  # at the default effort
-_NEGLIGIBLE, _SMALL, _LARGE = 0.01, 0.03, 0.15  # shares of wins
+_NOTHING, _NEGLIGIBLE, _SMALL, _LARGE = 0.001, 0.01, 0.03, 0.15  # shares of wins
 _STRONG, _WEAK = 2, 0.25  # multiples of the typical class's worth
 _IN_USE = 0.25  # a class counts as typical only if it is chosen in this share of the episodes that offer it
+_BASIC = 0.02  # the share of episodes in which a basic action is at some time the only one
 _ONCE = 1.5  # uses in an episode
 _PRECISE = 0.04  # the width of an interval that is not worth narrowing, unless a finding hangs on it
 _LOPSIDED, _CONTESTED = 0.8, 0.65  # shares of wins before and after a handicap
@@ -47,7 +48,7 @@ class Worth:
     chosen: Estimate  # the share of such episodes in which it chooses the option
     uses: float  # in an episode in which it does
     ends_games: bool  # most of those episodes end with it
-    is_basic: bool  # in most of them, there is at some time nothing else to choose
+    is_basic: bool  # at times there is nothing else to choose
     has_handicap: bool  # the episodes had one
     substitute: Option | None  # what it mostly chooses in its place, if there is one thing
     adapted: bool = False  # whether the loss was measured again, by a player trained for the bar
@@ -97,7 +98,7 @@ class Experiment:
         found = self._sample("worth", self.choices, None, work)
         suspects = [one for one in found if one.standing in ("too strong", "dominant")]
         for suspect in suspects[:_MOST_ADAPTED] if self.options.effort.scale >= 1 else ():
-            option, others = suspect.option, [one for one in found if one is not suspect]
+            option, others = suspect.option, [one for one in found if one.option != suspect.option]
             [again] = self._sample(f"{option.name}, adapted", [option], option, _CONFIRMING * work, others)
             # A barred player may keep its old ways if they serve it better.
             loss = min(again.loss, suspect.loss, key=lambda one: one.value)
@@ -158,7 +159,7 @@ class Experiment:
                 proportion(episodes["used"]),
                 float(used["uses"].sum()) / max(len(used), 1),
                 2 * used["ended"].sum() > len(used) / len(teams(self.game)),
-                2 * rows["forced"].sum() > len(rows),
+                rows["forced"].sum() > _BASIC * len(rows),
                 any(self.blunders),
                 self.choices[substitute] if substitute != NO_OPTION and 3 * times > len(used) else None,
             )
@@ -248,17 +249,20 @@ class Experiment:
 def _limits(worth: Worth, everything: Sequence[Worth]) -> tuple[float, float]:
     """Below the first it is not worth having, and above the second it is worth too much."""
     peers = [one for one in everything if one.option.sort == "class" and one.option != worth.option]
-    typical = statistics.median([one.loss.value for one in peers if one.chosen.value >= _IN_USE] or [0])
-    strong = max(_STRONG * typical, _LARGE)
+    usual = [one.loss.value for one in peers if one.chosen.value >= _IN_USE] or [0]
+    typical = statistics.median(usual)
+    # Nobody can lose more than all of its wins, so a clear lead over every other class is also too much.
+    strong = max(min(_STRONG * typical, max(usual) + _LARGE), _LARGE)
     if worth.option.sort == "class":
         return min(max(_WEAK * typical, _NEGLIGIBLE), _SMALL), strong if peers else 1
     # An expert that wins anyway has no reason to take even the best move every time.
     strong *= max(worth.chosen.value, _IN_USE) if worth.has_handicap else 1
     if worth.option.sort == "opening":
         return -1, strong
+    if worth.is_basic:
+        return -1, 1
     # An action that is used all the time, or to finish, is how the game is played.
-    weak = -1 if worth.is_basic else _NEGLIGIBLE
-    return weak, strong if worth.uses <= _ONCE and not worth.ends_games else 1
+    return _NEGLIGIBLE, strong if worth.uses <= _ONCE and not worth.ends_games else 1
 
 
 def _is_settled(worth: Worth, everything: Sequence[Worth]) -> bool:
@@ -284,7 +288,7 @@ def _judged(everything: Sequence[Worth]) -> list[Worth]:
             return None
         if worth.option.sort == "class":
             return "too weak"
-        return "never worth choosing" if worth.loss.low <= 0 else None
+        return "never worth choosing" if worth.loss.low <= 0 and worth.loss.value < _NOTHING else None
 
     judged = (replace(one, standing=standing(one)) for one in everything)
     return sorted(judged, key=lambda one: -one.loss.value)

@@ -1,0 +1,106 @@
+"""Are the verdicts of `evaluate` right, and are its intervals honest? It never uses the solver here.
+
+python benchmarks/calibration.py [verdicts] [intervals] [--seed N] [--runs N] [--only NAME...]
+"""
+
+import argparse
+import time
+from collections import Counter
+
+import numpy as np
+from known_games import CARDS, CASES, Case
+
+import ludolab
+from ludolab.evaluation.effort import Trainee
+from ludolab.evaluation.run_options import RunOptions
+from ludolab.evaluation.sample_sizes import SampleSizer
+from ludolab.evaluation.worth import Experiment
+from ludolab.measures.estimates import Estimate
+
+KEYS = ("too_strong", "too_weak", "never_worth_choosing")
+SEAT_SHARE, TWINS = 0.54, 30
+ROSTER = "\n".join(
+    [
+        f"material 1 of {', '.join(f'Twin{n}' for n in range(TWINS))}",
+        *(f"class Twin{n}" for n in range(TWINS)),
+        f"action fight\n    if chance({SEAT_SHARE})\n        win\n    else\n        lose",
+    ]
+)
+
+
+def verdicts(cases: list[Case], seed: int) -> None:
+    counts = Counter[str]()
+    for case in cases:
+        began = time.process_time()
+        found = ludolab.evaluate(case.game(), seed=seed, solve=False, workers=1).conclusions
+        named = {name: key for key in KEYS for name in getattr(found, key)}
+        is_right = (found.balance, found.favoured_seat) == (case.balance, case.seat)
+        outcome = "undecided" if found.balance == "undecided" else "right" if is_right else "wrong"
+        missed = [name for name, key in case.planted.items() if named.get(name) != key]
+        others = [f"{name} ({key})" for name, key in named.items() if name not in case.planted]
+        counts.update(
+            {outcome: 1, "planted": len(case.planted), "missed": len(missed), "others": len(others)}
+        )
+        notes = "".join(
+            f"  {what}: {', '.join(of)}" for what, of in (("missed", missed), ("also", others)) if of
+        )
+        print(
+            f"{case.name:18}{found.balance:12}{outcome:10}{time.process_time() - began:5.1f} s{notes}",
+            flush=True,
+        )
+    print(
+        f"{len(cases)} games: {counts['right']} right, {counts['undecided']} undecided, {counts['wrong']} wrong. "
+        f"{counts['planted'] - counts['missed']} of {counts['planted']} flaws named, and {counts['others']} others."
+    )
+
+
+def coverage(name: str, estimates: list[Estimate], truth: float | None = None) -> None:
+    """Without a known truth, the mean of all runs stands for it."""
+    truth = float(np.mean([one.value for one in estimates])) if truth is None else truth
+    covered = np.mean([one.low <= truth <= one.high for one in estimates])
+    print(f"{name}: {covered:.1%} of {len(estimates):,} intervals cover {truth:.3f}", flush=True)
+
+
+def intervals(runs: int) -> None:
+    def evaluations(game: object, agents: str, **options: object) -> list:
+        return [
+            ludolab.evaluate(game, agents, seed=seed, solve=False, workers=1, **options).games[0]
+            for seed in range(runs)
+        ]
+
+    twins = evaluations(ludolab.load(ROSTER), "random")
+    coverage(
+        "A seat's share, sampled until decided",
+        [one.judgement.sides.answers[0].share for one in twins],
+        SEAT_SHARE,
+    )
+    coverage("A class's share, likewise", [one.judgement.sides.answers[2].share for one in twins], 0.5)
+    coverage(f"The balance of {TWINS} identical classes", [one.measures["balance"] for one in twins], 0.5)
+    false = sum(bool(one.conclusions.too_strong or one.conclusions.too_weak) for one in twins)
+    print(f"{TWINS} identical classes: a false finding in {false} of {runs} runs")
+
+    cards = ludolab.load(CARDS)
+    experts = [Trainee("expert-fast", None, seed, 3e6) for seed in (0, 1)]
+    sizer = SampleSizer.of(cards, RunOptions())
+    worths = [Experiment.of(cards, experts, sizer, RunOptions(seed)).measure(0.5e6) for seed in range(runs)]
+    classes = [[one for one in found if one.option.sort == "class"] for found in worths]
+    coverage("A card's worth", [one.loss for found in classes for one in found])
+    false = sum(any(one.standing for one in found) for found in classes)
+    print(f"7 identical cards: a false finding in {false} of {runs} runs")
+
+    noughts = evaluations("tic-tac-toe", "do-nothing,random,aggressive,one-step-score")
+    for name in ("skill", "tension", "length"):
+        coverage(f"The {name} of tic-tac-toe", [one.measures[name] for one in noughts])
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["verdicts", "intervals"])
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--runs", type=int, default=200)
+    parser.add_argument("--only", nargs="*", help="The names of some games.")
+    asked = parser.parse_args()
+    if "verdicts" in asked.parts:
+        verdicts([one for one in CASES if not asked.only or one.name in asked.only], asked.seed)
+    if "intervals" in asked.parts:
+        intervals(asked.runs)
