@@ -18,7 +18,7 @@ from ludolab.evaluation.worth import Experiment
 from ludolab.measures.estimates import Estimate
 
 KEYS = ("too_strong", "too_weak", "never_worth_choosing")
-SEAT_SHARE, TWINS = 0.54, 30
+SEAT_SHARE, TWINS = 0.54, 12
 ROSTER = "\n".join(
     [
         f"material 1 of {', '.join(f'Twin{n}' for n in range(TWINS))}",

@@ -215,6 +215,60 @@ def test_experts_give_the_same_verdict_on_any_workers_and_in_a_batch():
     assert all(part in alone.html() for part in ("What is wrong", "What to try", "Ideal: 50%"))
 
 
+FIRE = """
+players 2  # who win or lose together
+saved = 0
+action douse(tries: 1..2)
+    if chance(0.9 / tries)
+        saved += tries
+win when saved >= 2
+lose when turn > 2
+"""
+
+
+def test_end_rules_that_hold_for_all_players_make_a_game_cooperative():
+    evaluation = ludolab.evaluate(ludolab.load(FIRE), effort="quick", require="win_rate>0.5")
+    assert evaluation.games[0].headline.headline.startswith("game is a co-operative game that is won")
+    assert evaluation.measures["win_rate"].low < 0.81 < evaluation.measures["win_rate"].high
+    assert (evaluation.conclusions.balance, evaluation.passed) == (None, True)
+    assert "nobody ever wins" not in evaluation.flaws
+    with pytest.raises(ludolab.UsageError, match="one team"):
+        ludolab.metagame(ludolab.load(FIRE))
+    rivals = ludolab.load(FIRE.replace("saved = 0", "player\n    saved = 0"))
+    assert "balance" in ludolab.evaluate(rivals, "random", episodes=10).measures
+
+
+def test_teams_are_judged_as_sides():
+    rules = "players 3\nteams 1, 3 against 2\naction go\n    if chance(0.1)\n        win\n"
+    verdict = judge(rules)
+    assert "The team of players 1 and 3 has the advantage." in [one.headline for one in verdict.findings]
+    team, _ = verdict.to_json()["sides"]
+    assert team["low"] < 1.81 / 2.71 < team["high"]
+
+
+def test_a_game_with_hidden_cards_is_never_solved_as_if_they_were_open():
+    assert ludolab.evaluate("kuhn-poker", "random", episodes=10).to_json()["games"][0]["perfect_play"] is None
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "simulate",
+        "evaluate",
+        "metagame",
+        "compare",
+        "balance",
+        "generate game",
+        "generate level",
+        "generate board",
+        "study",
+        "train",
+    ],
+)
+def test_every_command_that_plays_has_an_effort(run, command):
+    assert "--effort" in run(*command.split(), "--help")[1]
+
+
 def test_an_unknown_effort_is_refused():
     with pytest.raises(ludolab.UsageError, match="Did you mean 'quick'"):
         ludolab.evaluate("pig", effort="quik")

@@ -120,9 +120,8 @@ class Playtest:
             return found.example.with_columns(facts=pl.lit(json.dumps(asdict(replace(found, example=None)))))  # type: ignore[arg-type]
 
         example = self._options.once("depth", measure)
-        facts = json.loads(example["facts"][0])
-        links = tuple((name, Estimate(**lead)) for name, lead in facts["links"])
-        return Depth(**facts | {"steps": Estimate(**facts["steps"]), "links": links, "example": example})
+        facts = json.loads(example["facts"][0], object_hook=lambda of: Estimate(**of) if "low" in of else of)
+        return Depth(**facts | {"links": tuple(map(tuple, facts["links"])), "example": example})
 
     def episodes(self) -> pl.DataFrame:
         tables = [("profile", self.profile.trials)]
