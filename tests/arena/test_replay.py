@@ -7,6 +7,7 @@ from PIL import Image
 
 import ludolab
 from ludolab.api.replay import record
+from ludolab.arena.replay import replays
 from ludolab.cli import main
 
 STORED = Path(__file__).with_name("version-1.replay.json")
@@ -112,3 +113,13 @@ def test_the_command_draws_a_gif_beside_the_file_or_a_page_in_a_folder(tmp_path,
     assert {"replay.gif", "report.html"} <= {path.name for path in (tmp_path / "look").iterdir()}
     assert run(monkeypatch, file, "--follow", 1) == 2
     assert run(monkeypatch, edited(tmp_path, lambda data: data["moves"].pop())) == 1
+
+
+def test_simulate_gives_the_payoffs_that_the_rules_define():
+    game = ludolab.load("leduc-poker")
+    played = ludolab.simulate(game, episodes=20, actions=True, workers=1)
+    payoffs = played.select("payoff_0", "payoff_1").rows()
+    assert payoffs == [tuple(one.outcome["payoffs"]) for one in replays(game, played)]
+    assert max(map(max, payoffs)) > 1 and not any(map(sum, payoffs))
+    assert ludolab.simulate(game, episodes=1, max_ticks=1)["payoff_0"].to_list() == [None]
+    assert "payoff_0" not in ludolab.simulate("pig", episodes=1).columns

@@ -1,4 +1,5 @@
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,6 +9,8 @@ from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, see
 import ludolab
 from ludolab.envs import SgdlEnv, VgdlParallelEnv
 from ludolab.vgdl.game import Action
+
+OWN_GAMES = Path(__file__).parents[1] / "sgdl" / "games"
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore:Action mask numpy array is all zeros"
@@ -60,6 +63,12 @@ def test_each_player_sees_its_own_side(meadow):
         ("guilds", {}),
         ("tactics", {"max_ticks": 30}),
         ("rune-wars", {"observation": "pixels", "max_ticks": 10}),
+        ("leduc-poker", {}),
+        ("goofspiel", {}),
+        (OWN_GAMES / "battler.sgdl", {"actions": "parts", "max_ticks": 30}),
+        (OWN_GAMES / "wolves.sgdl", {"set": {"players": 8}}),
+        (OWN_GAMES / "patience.sgdl", {}),
+        (OWN_GAMES / "scouts.sgdl", {"observation": "pixels", "max_ticks": 10}),
     ],
 )
 def test_the_turn_based_checks_pass(game, options):
@@ -80,13 +89,13 @@ def test_whole_actions_are_the_games_own():
     assert all(env.terminations.values())
 
 
-@pytest.mark.parametrize("game", ["tactics", "duel", "rune-wars"])
+@pytest.mark.parametrize("game", ["tactics", "duel", "rune-wars", "hearts", OWN_GAMES / "battler.sgdl"])
 def test_parts_reach_each_legal_action_once(game):
     env, rng = SgdlEnv(game, actions="parts"), np.random.default_rng(1)
-    assert env.action_space("player_0").n < 100
+    assert env.action_space("player_0").n < 300
 
     def position(state):
-        return repr((state.mover, state.pieces(), state.attributes(0), state.attributes(1)))
+        return repr((state.mover, state.view()))
 
     def outcomes(tick):
         if env.game_state().tick > tick:
@@ -262,3 +271,39 @@ def test_a_pickle_plays_on_alike_from_the_middle_of_an_action():
     twin = pickle.loads(pickle.dumps(env))
     assert data_equivalence(*(list(play(one, np.random.default_rng(0), 40)) for one in (env, twin)))
     assert "gold" in env.render() and env.render() == twin.render()
+
+
+@pytest.mark.parametrize(
+    "game", ["leduc-poker", "hearts", OWN_GAMES / "wolves.sgdl", OWN_GAMES / "fireworks.sgdl"]
+)
+def test_each_agents_rewards_add_up_to_its_payoff(game):
+    env, rng = SgdlEnv(game), np.random.default_rng(0)
+    for seed in range(6):
+        env.reset(seed=seed)
+        totals = dict.fromkeys(env.possible_agents, 0)
+        for agent, _, reward, *_ in play(env, rng):
+            totals[agent] += reward
+        assert tuple(totals.values()) == env.game_state().payoffs
+
+
+def test_a_player_who_is_out_still_wins_with_the_team(write):
+    rest = "teams 1, 3 against 2\n    lose when total == 1 and player.number < 3"
+    assert [(agent, reward) for agent, reward, *_ in sorted(last_steps(counter(write, 3, rest)))] == [
+        ("player_0", 1),
+        ("player_1", -1),
+        ("player_2", 1),
+    ]
+
+
+def test_a_secret_score_is_paid_at_the_end(write):
+    rules = """
+        limit 4 turns
+        player
+            total = 0..9, seen by owner
+        action add
+            total += 1
+        score total - 2 * opponent.total
+        """
+    env = SgdlEnv(write("secret.sgdl", rules), score_reward=1, win_reward=0)
+    env.reset()
+    assert [reward for _, _, reward, *_ in play(env, np.random.default_rng(0))] == [0, 0, 0, 0, -2, -2]

@@ -7,7 +7,7 @@ from PIL import Image, ImageSequence
 import ludolab
 from ludolab.api.replay import record
 from ludolab.arena.replay import moments
-from ludolab.report import gif, replay_player
+from ludolab.report import gif, panel_picture, replay_player
 from ludolab.report.appearance import BOARD
 from ludolab.report.draw_list import CELL
 from ludolab.report.page import page, section
@@ -170,11 +170,11 @@ def test_the_cells_of_a_hex_board_are_one_width_from_each_neighbour(tmp_path):
 
 def test_a_gif_has_a_shape_for_each_accented_greek_and_cyrillic_letter():
     letters = "eéèñßŁλЖяї\ue000"  # the last is in no font, and shows the shape for a missing letter
-    assert len({gif._text_mask(letter).tobytes() for letter in letters}) == len(letters)
+    assert len({panel_picture.text_mask(letter).tobytes() for letter in letters}) == len(letters)
 
 
 def test_the_text_of_a_card_stays_inside_it():
     for text in ("здоровье 10, щит 20, " * 4, "W" * 60, "health 7"):
-        lines = gif._wrap(text, 170, 2)
+        lines = panel_picture.wrap(text, 170, 2)
         assert lines[0].startswith(text[:8]) and len(lines) <= 2
-        assert all(gif._text_mask(line).width <= 172 for line in lines)
+        assert all(panel_picture.text_mask(line).width <= 172 for line in lines)

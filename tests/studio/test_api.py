@@ -106,7 +106,7 @@ def test_every_legal_move_can_be_clicked_in_exactly_one_way(name):
     state, chance = ludolab.load(name).start(1), random.Random(1)
     while not state.is_over and state.tick < 12:
         assert sorted(leaves(move_tree(state))) == sorted(state.legal_actions())
-        state.step(chance.choice(state.legal_actions()))
+        state.game.native.step(state.address, chance.choice(state.legal_actions()))
 
 
 def test_the_solved_strategy_never_loses_and_its_episode_replays(client, ask, bundled, write):
@@ -188,3 +188,30 @@ def test_a_bare_sheet_opens_as_rules_that_read_it(client, ask, folder):
     (folder / "units.csv").write_text("name,health,damage\nOgre,7,3\nImp,4,2\n")
     assert before["ok"] and ask("check", draft)["digests"]["game"] != before["digests"]["game"]
     assert {one["name"]: one["value"] for one in ask("parameters", draft)}["Ogre.health"] == 7
+
+
+def test_a_person_is_sent_only_their_own_card_and_the_game_resumes(client, ask, bundled):
+    start = {"draft": bundled("leduc-poker"), "setup": {"players": ["random", "human"], "seed": 5}}
+    session = ask("sessions", start)
+    step = ask(f"sessions/{session['id']}/step", [None, None])
+    hands = [
+        zone.cards[0].kind for zone in ludolab.load("leduc-poker").start(5).zones() if zone.seat is not None
+    ]
+    sent = str([session["frames"], session["position"], step])
+    assert hands[1] in sent and hands[0] not in sent and step["move"] is None
+    assert client.get(f"/api/sessions/{session['id']}/replay").status_code == 400
+    start["setup"]["moves"] = [None]
+    assert ask("sessions", start)["frames"] == [*session["frames"], step["frame"]]
+    start["setup"] = {"players": ["human", "human"]}
+    assert "cannot share a screen" in client.post("/api/sessions", json=start).text
+
+
+def test_a_person_plays_a_simultaneous_game_to_its_end(client, ask, bundled, write):
+    session = ask("sessions", {"draft": bundled("goofspiel"), "setup": {"players": ["random", "human"]}})
+    position = session["position"]
+    while not position["over"]:
+        action = leaves(position["choices"])[0] if position["choices"] else None
+        position = ask(f"sessions/{session['id']}/step", [None, action])
+        assert position["mover"] != 1 or position["frame"]["move"] == "Player 1: has chosen"
+    file = write("game.replay.json", client.get(f"/api/sessions/{session['id']}/replay").text)
+    assert len(ludolab.replay(file).replay.moves) == 26

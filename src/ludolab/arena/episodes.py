@@ -93,7 +93,9 @@ def play(
     """Play every series, advancing `progress` by one for each episode.
 
     Columns: `series`, `episode`, `level`, `seed`, `ticks`, `ending`; for each seat N `agent_N`, `result_N`,
-    `score_N` and, in games with materials, `material_N`; and on request `actions`, a joint move a tick.
+    `score_N` and, in games that have them, `payoff_N` and `material_N`; and on request `actions`, a joint
+    move a tick.
+
     `faults` counts an episode's attempts that ended in a fault, and `fault` is the code of the last.
 
     Given `attempts`, an episode that ends in a fault is played again on another seed, so that no row of the
@@ -248,7 +250,9 @@ def _table(series: Sequence[Series], labels: NDArray[np.int64], episodes: NDArra
         seated = [one.agents[seat].name if seat < one.game.players else None for one in series]
         columns[f"agent_{seat}"] = named(seated, labels[:, 0])
         columns[f"result_{seat}"] = named(RESULTS, episodes["results"][:, seat])
-        columns[f"score_{seat}"] = pl.Series(episodes["scores"][:, seat], nan_to_null=True)
+        columns[f"score_{seat}"] = pl.Series(episodes["figures"][:, seat, 0], nan_to_null=True)
+        if any(one.game.model.payoff for one in series):
+            columns[f"payoff_{seat}"] = pl.Series(episodes["figures"][:, seat, 1], nan_to_null=True)
         if any(one.game.materials for one in series):
             columns[f"material_{seat}"] = episodes["materials"][:, seat]
     return pl.DataFrame(columns)

@@ -14,6 +14,7 @@ from ludolab.core.model import (
     has_fault,
     joint,
     observe,
+    payoff,
     score,
     start,
     step,
@@ -38,13 +39,13 @@ class Episode(Record):
     faults: I8  # attempts that ended in one
     ending: I8
     results: Annotated[list[I8], MAX_PLAYERS]
-    scores: Annotated[list[F64], MAX_PLAYERS]
+    figures: Annotated[list[F64], 2 * MAX_PLAYERS]  # each seat's score, then its payoff
 
 
 def episode_dtype(players: int) -> np.dtype[np.void]:
-    """For arrays of episodes, which leave off the scores of the seats that nobody has."""
+    """For arrays of episodes, which leave off the figures of the seats that nobody has."""
     fields = dtype_of(Episode).descr
-    return np.dtype([*fields[:-1], ("scores", np.float64, (players,))])
+    return np.dtype([*fields[:-1], ("figures", np.float64, (players, 2))])
 
 
 class Match(Record):
@@ -118,14 +119,17 @@ def _play(model: Model, match: Match, episode: Episode) -> bool:
     episode.ticks, episode.ending = state.tick, state.ending
     for seat in range(model.players):
         episode.results[seat] = state.results[seat]
-        episode.scores[seat] = np.nan if has_fault(state) else score(model, state, seat)
-        if np.isnan(episode.scores[seat]) and not has_fault(state):
+        points = np.nan if has_fault(state) else score(model, state, seat)
+        worth = payoff(model, state, seat) if state.ending and not has_fault(state) else np.nan
+        episode.figures[2 * seat], episode.figures[2 * seat + 1] = points, worth
+        if not has_fault(state) and (np.isnan(points) or (state.ending and np.isnan(worth))):
             state.ending = FAULT
     if has_fault(state):
         episode.ending, episode.fault = state.ending, state.fault
         episode.faults += 1
         for seat in range(model.players):
-            episode.results[seat], episode.scores[seat] = ONGOING, np.nan
+            episode.results[seat] = ONGOING
+            episode.figures[2 * seat] = episode.figures[2 * seat + 1] = np.nan
     return True
 
 

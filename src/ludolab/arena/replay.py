@@ -59,12 +59,20 @@ def moments(recording: Recording, log: int = 0) -> Iterator[tuple[State, list[st
     state.header.log = log
     yield state, []
     for action in recording.actions.tolist():
-        parts = (
-            [seat_actions(action, seat) for seat in range(game.players)] if state.mover is None else [action]
-        )
-        move = [state.action_name(part) for part in parts]
+        move = action_names(state, action)
         game.native.step(state.address, action)
         yield state, move
+
+
+def stepping_seats(state: State) -> tuple[int, ...]:
+    """Whose actions the engine's next step takes. A simultaneous move in a game of turns is a step a seat."""
+    return state.movers if state.mover is None else state.movers[:1]
+
+
+def action_names(state: State, move: int) -> list[str]:
+    if state.mover is not None:
+        return [state.action_name(move)]
+    return [state.action_name(seat_actions(move, seat)) for seat in range(state.game.players)]
 
 
 def make_replay(recording: Recording, agents: Sequence[str] = ()) -> Replay:
@@ -85,6 +93,8 @@ def make_replay(recording: Recording, agents: Sequence[str] = ()) -> Replay:
         "results": [str(result) for result in state.results],
         "scores": [None if math.isnan(score) else score for score in state.scores],
     }
+    if recording.game.model.payoff and state.is_over:
+        outcome["payoffs"] = [None if math.isnan(payoff) else payoff for payoff in state.payoffs]
     return Replay(recording, tuple(agents), tuple(moves[1:]), outcome, f"{checksum:08x}")
 
 
@@ -123,7 +133,7 @@ def read_replay(path: str | os.PathLike[str]) -> Replay:
 
 def _step(state: State, move: list[str], path: object) -> int:
     """Play a move if it is legal, and return it as the engine takes it."""
-    seats = state.movers
+    seats = stepping_seats(state)
     try:
         if state.is_over or len(move) != len(seats):
             raise UsageError("The game is over." if state.is_over else f"It needs {len(seats)} action(s).")

@@ -24,14 +24,18 @@ def command(
         float | None, typer.Option(help="Close in on an avatar; 1 shows the whole board.")
     ] = None,
     follow: Annotated[int, typer.Option(metavar="SEAT", help="Whose avatar to follow, from 0.")] = 0,
+    seat: Annotated[
+        int | None, typer.Option(help="Show only what this seat, from 0, may see. [default: reveal all]")
+    ] = None,
     verify_only: Annotated[bool, typer.Option("--verify-only", help="Draw nothing.")] = False,
     as_json: options.Json = False,
 ) -> None:
     """Check that a replay plays out as recorded, and draw it as a GIF."""
     from ludolab.api.replay import replay
 
-    playback = replay(file, zoom=zoom, follow=follow)
-    target = out or file.with_name(file.name.removesuffix(".json") + ".gif")
+    playback = replay(file, zoom=zoom, follow=follow, seat=seat)
+    ending = ".gif" if seat is None else f".seat-{seat}.gif"
+    target = out or file.with_name(file.name.removesuffix(".json") + ending)
     if verify_only or target.suffix.lower() != ".gif":
         Destination(None if verify_only else target, "replay.gif").deliver(playback, as_json)
         return

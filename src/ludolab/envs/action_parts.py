@@ -91,6 +91,8 @@ class ActionParts:
 
         def cell_of(sort: str, argument: int) -> int | None:
             if sort == "piece":
+                if game.program.zones and game.engine.layout.zone.read(state.bytes.data, argument):
+                    return None
                 return int(game.engine.layout.place.read(state.bytes.data, argument))
             return argument if sort == "cell" else None
 

@@ -96,7 +96,7 @@ class ActionSelector:
         if is_mover:
             mask.put(parts[:, part], 1)
         if batch.task.pixels:
-            return {"observation": batch.observe()[0, seat], "action_mask": mask}
+            return {"observation": batch.pixels(seat), "action_mask": mask}
         reader, observation = self._readers[batch.first.level], np.zeros(self.space.shape, np.float32)
         reader.fill(batch.working.address, seat, observation)
         if is_mover and part:

@@ -85,6 +85,8 @@ class Batch:
             max_ticks=task.max_ticks,
             max_episode_steps=max_episode_steps or MAX_TICKS + 1,
             time_out_terminates=task.time_out_terminates,
+            scores_wait=task.scores_wait,
+            results_wait=task.results_wait,
             score_reward=task.score_reward,
             win_reward=task.win_reward,
         )
@@ -181,6 +183,8 @@ class Batch:
         """The first slot's `info`: how its episode began, or how it ended for this seat."""
         slot = self.first
         info: dict[str, Any] = {"level": slot.level, "seed": slot.seed} if slot.restarted else {}
+        if self.task.hides:  # the seed would tell the whole deal
+            info.pop("seed", None)
         if slot.ended or slot.results[seat]:
             result = RESULT_NAMES[slot.results[seat]]
             is_out = slot.results[seat] and not slot.ending  # while the other players' game goes on
@@ -201,12 +205,20 @@ class Batch:
         self._scratch[level].load_from(self._pool.address(index))
         return self._scratch[level]
 
+    def pixels(self, seat: int) -> NDArray[np.uint8]:
+        """A seat's pixel observation of the first slot. The native loop paints the true state for all."""
+        return self._seat_renderer.render(self.peek(), seat) if self.task.hides else self.observe()[0, seat]
+
+    @lazy
+    def _seat_renderer(self) -> Renderer:
+        return Renderer(self.task, self.task.cell)
+
     @lazy
     def _renderer(self) -> Renderer:
         return Renderer.for_rendering(self.task)
 
-    def render(self, index: int = 0) -> NDArray[np.uint8]:
-        return self._renderer.render(self.peek(index))
+    def render(self, index: int = 0, seat: int | None = None) -> NDArray[np.uint8]:
+        return self._renderer.render(self.peek(index), seat)
 
     @lazy
     def _identity(self) -> str:

@@ -55,20 +55,21 @@ class Renderer:
         self._cell, self._looks, self._stamps = cell, first.looks, Stamps(first)
         width, height = extent(task.shape[1], task.shape[0], hexagonal=first.hexagonal)
         self.frame = round(height * cell), round(width * cell)
-        self._painters: dict[Game, Painter] = {}
+        self._painters: dict[tuple[Game, int | None], Painter] = {}
 
     @classmethod
     def for_rendering(cls, task: Task) -> "Renderer":
         return cls(task, min(max(_RENDERED_SIDE // max(task.shape), 1), _RENDERED_CELL))
 
-    def painter(self, level: Game) -> Painter:
-        if level not in self._painters:
-            scene = Scene(level, View(zoom=1), self._looks)
-            self._painters[level] = Painter(scene, self._cell, self.frame, self._stamps)
-        return self._painters[level]
+    def painter(self, level: Game, seat: int | None = None) -> Painter:
+        if (level, seat) not in self._painters:
+            scene = Scene(level, View(zoom=1, seat=seat), self._looks)
+            self._painters[level, seat] = Painter(scene, self._cell, self.frame, self._stamps)
+        return self._painters[level, seat]
 
-    def render(self, state: State) -> NDArray[np.uint8]:
-        painter = self.painter(state.game)
+    def render(self, state: State, seat: int | None = None) -> NDArray[np.uint8]:
+        """With a seat, only what that seat may see."""
+        painter = self.painter(state.game, seat)
         painter.update(state)
         return painter.pixels.copy()
 

@@ -1,8 +1,11 @@
-"""An SGDL game as a PettingZoo environment in which players take turns."""
+"""An SGDL game as a PettingZoo environment in which players take turns.
+
+In a simultaneous move they also step one after another, but none observes a choice until all have chosen.
+"""
 
 import copy
 from collections.abc import Sequence
-from typing import Any, Literal, Unpack
+from typing import Any, Literal, Unpack, cast
 
 import numpy as np
 from gymnasium import spaces
@@ -16,6 +19,7 @@ from ludolab.envs.base import GameEnv, agent_names, checked_render_mode
 from ludolab.envs.batch import Batch, Snapshot
 from ludolab.envs.task import Options, task_for
 from ludolab.report.scene import status
+from ludolab.sgdl.state import SgdlState
 
 _RENDER_MODES = ["ansi", "rgb_array"]
 _EPISODE_FIELDS = (  # the attributes in which PettingZoo keeps the state of an episode
@@ -56,6 +60,11 @@ class SgdlEnv(GameEnv, AECEnv):  # type: ignore[misc]
         self.actions, count = encoding
         self._selector = selector = ActionSelector(self._batch, encoding)
         self.features, self.verbs, self.state_space = selector.features, selector.verbs, selector.space
+        if task.hides:
+            low, high = (
+                np.stack([end] * task.game.players) for end in (selector.space.low, selector.space.high)
+            )
+            self.state_space = spaces.Box(low, high, dtype=low.dtype.type)
 
         self.possible_agents, self.agents = agent_names(task.game.players), []
         seen = spaces.Dict(observation=selector.space, action_mask=spaces.Box(0, 1, (count,), np.int8))
@@ -110,14 +119,20 @@ class SgdlEnv(GameEnv, AECEnv):  # type: ignore[misc]
         return self._selector.observe(self.possible_agents.index(agent), is_mover=is_mover)
 
     def state(self) -> NDArray[Any]:
-        """Nothing is hidden, so the global view is the first player's."""
+        """The first player's observation or, if the players know different things, a stack of them all."""
+        if self._batch.task.hides:
+            return np.stack([self.observe(agent)["observation"] for agent in self.possible_agents])
         return self.observe(self.possible_agents[0])["observation"]
 
     def render(self) -> NDArray[np.uint8] | str | None:
+        """What the selected agent may see."""
+        if not self.render_mode:
+            return None
+        state = cast(SgdlState, self._batch.peek())
+        seat = self.possible_agents.index(self.agent_selection) if self._batch.task.hides else None
         if self.render_mode == "ansi":
-            state = self._batch.peek()
-            return "\n".join((status(state), *state.captions()))
-        return self._batch.render() if self.render_mode else None
+            return "\n".join((status(state, seat), *state.view(seat).captions))
+        return self._batch.render(seat=seat)
 
     def close(self) -> None:
         """There is nothing to release."""

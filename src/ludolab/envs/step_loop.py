@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 from ludolab.core.model import (
     FAULT,
     FINISHED,
-    LOSS,
     MAX_PLAYERS,
     ONGOING,
     TIMED_OUT,
-    WIN,
     Header,
     Model,
     has_fault,
+    outcome,
+    payoff,
     score,
     start,
     step,
@@ -70,6 +70,8 @@ class Loop(Record):
     max_ticks: I64
     max_episode_steps: I64
     time_out_terminates: Bool
+    scores_wait: Bool  # until the episode ends, since they could tell a secret
+    results_wait: Bool  # likewise, since a player who is out may yet win or be paid
     score_reward: F64
     win_reward: F64
     events: I64  # how many episodes began or ended since this was last set to 0
@@ -110,17 +112,22 @@ def _restart(loop: Loop, slot: Slot, state: Header) -> None:
 def _record_rewards(loop: Loop, slot: Slot, state: Header) -> None:
     """A step that meets a fault was not carried out, so it pays nothing and changes no score or result."""
     model = _level(loop, slot).model
+    is_last = state.ending != ONGOING or state.tick >= loop.max_ticks
     for seat in range(model.players):
         slot.rewards[seat] = score(model, state, seat)  # held here until all are known to be valid
-        if np.isnan(slot.rewards[seat]) and not has_fault(state):
+        is_paid = state.ending != ONGOING and not has_fault(state)
+        if not has_fault(state) and (
+            np.isnan(slot.rewards[seat]) or (is_paid and np.isnan(payoff(model, state, seat)))
+        ):
             state.ending = FAULT
     for seat in range(model.players):
         points, result, reward = slot.rewards[seat], state.results[seat], 0.0
-        if not has_fault(state):
-            reward = loop.score_reward * (points - slot.scores[seat])
-            if result != slot.results[seat]:
-                reward += loop.win_reward * ((result == WIN) - (result == LOSS))
-            slot.scores[seat], slot.results[seat] = points, result
+        if not has_fault(state) and (is_last or slot.restarted or not loop.scores_wait):
+            reward += loop.score_reward * (points - slot.scores[seat])
+            slot.scores[seat] = points
+        if not has_fault(state) and result != slot.results[seat] and (state.ending or not loop.results_wait):
+            reward += loop.win_reward * (payoff(model, state, seat) if state.ending else outcome(state, seat))
+            slot.results[seat] = result
         slot.rewards[seat] = 0.0 if slot.restarted else reward
 
 

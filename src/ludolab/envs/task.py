@@ -13,6 +13,8 @@ from ludolab.arena.episodes import MAX_TICKS, TURN_BASED_TICKS, require_between
 from ludolab.core.diagnostics import InputError, UsageError, suggest
 from ludolab.core.game import Game
 from ludolab.core.source import Value
+from ludolab.sgdl.game import SgdlGame
+from ludolab.sgdl.onlooker import score_is_public
 from ludolab.vgdl.game import Action
 
 ACTIONS = len(Action)  # of a VGDL game
@@ -33,7 +35,7 @@ class Options(TypedDict, total=False):
     shape: tuple[int, int] | None  # rows and columns; by default, large enough for any level of the game
     cell: int  # pixels to a cell, in pixel observations
     score_reward: float  # for each point gained
-    win_reward: float  # added for a win, and subtracted for a loss
+    win_reward: float  # times the payoff, which is 1 for a win and -1 for a loss unless the rules say
     max_ticks: int | None
 
 
@@ -56,6 +58,18 @@ class Task:
     def time_out_terminates(self) -> bool:
         """An SGDL position includes its turn, so a `limit` is terminal. VGDL observations have no clock."""
         return not self.game.type.is_real_time
+
+    @property
+    def hides(self) -> bool:
+        return bool(self.game.type.hidden_information)
+
+    @property
+    def scores_wait(self) -> bool:
+        return isinstance(self.game, SgdlGame) and not score_is_public(self.game.program)
+
+    @property
+    def results_wait(self) -> bool:
+        return isinstance(self.game, SgdlGame) and bool(self.game.program.team or self.game.program.payoff)
 
 
 def task_for(environment: str, game: GameLike, **options: Unpack[Options]) -> Task:

@@ -2,6 +2,7 @@
 
 import cmath
 import functools
+import itertools
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,7 +14,21 @@ from ludolab.report.shapes import Polygon, Shape, parts, shapes
 
 Glyph = list[tuple[str, Polygon]]  # from back to front, each a colour and what it fills
 
-BOARD, BLACK, WHITE = "#161b26", "#0c0f16", "#ffffff"
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    """A line of text in a box from 0 to 1. It shrinks if it would be wider than `width`."""
+
+    words: str
+    centre: complex
+    height: float
+    width: float
+
+
+Drawing = Sequence[tuple[str, Sequence[complex] | Label]]  # a glyph that may also hold text
+
+BOARD, BLACK, WHITE, PALE = "#161b26", "#0c0f16", "#ffffff", "#aab3c5"
+CARD_FACE, CARD_BACK = "#f2f4f8", "#3d4f8f"
 
 # Seats differ in the outline of their badge, as well as in colour.
 _SEATS = (
@@ -39,6 +54,7 @@ _NAMED_COLOURS = {
     "brown": "#b98454",
     "grey": "#8b95a5",
 }
+_CARD_COLOURS = ("green", "orange", "red", "blue", "purple", "yellow", "cyan", "pink", "brown", "grey")
 _FIGURES = ("diamond", "triangle", "hexagon", "star", "square", "ring", "cross")
 _BY_ROLE = {
     "avatar": ("hero",),
@@ -56,6 +72,7 @@ _SHORTEST_STEM = 4  # a shorter word inside a name is most likely chance: "key" 
 _CENTRE = 0.5 + 0.5j
 _POINTER = "black poly 10 -.6 14.6 4.4 5.4 4.4; white poly 10 .4 13 3.7 7 3.7"
 _SQUARE_CELL = "body box .5 .5 19.5 19.5 1.4"
+_PLACE = "body oval 10 10 9.6"
 _HEX_CELL = "body poly 10 .4 19.6 5.2 19.6 14.8 10 19.6 .4 14.8 .4 5.2"
 
 
@@ -78,8 +95,8 @@ def choose_looks(kinds: Sequence[Kind], cover: Mapping[str, float]) -> list[Look
         shape = told[kind.name] or shapes()[min(_BY_ROLE[kind.role], key=used.count)]
         used.append(shape.name)
         taken = [look.colour for look in looks.values() if look.shape is shape]
-        named = [_NAMED_COLOURS[word] for word in _words(kind.name) if word in _NAMED_COLOURS]
-        colour = kind.colour or min([*named, shape.colour, *_NAMED_COLOURS.values()], key=taken.count)
+        palette = [*_named_colours(kind), shape.colour, *_NAMED_COLOURS.values()]
+        colour = kind.colour or min(palette, key=taken.count)
         looks[kind.name] = Look(shape, colour)
     return [looks[kind.name] for kind in kinds]
 
@@ -98,6 +115,10 @@ def _told_shape(kind: Kind, cover: float) -> Shape | None:
             if shape and shape.name != "hero" and (shape.fills != "ground" or kind.role == "terrain"):
                 return shape
     return shapes()["tile"] if kind.role == "terrain" and cover > _WIDESPREAD else None
+
+
+def _named_colours(kind: Kind) -> list[str]:
+    return [_NAMED_COLOURS[word] for word in _words(kind.name) if word in _NAMED_COLOURS]
 
 
 def _words(name: str) -> list[str]:
@@ -129,8 +150,22 @@ def piece(look: Look, facing: int, seat: int) -> Glyph:
     return _inked(parts(badge), colour) + _moved(figure, 0.62) + _pointer(facing)
 
 
-def empty_cell(*, hexagonal: bool) -> Glyph:
-    return _inked(parts(_HEX_CELL if hexagonal else _SQUARE_CELL), "#2b3345")
+def empty_cell(*, hexagonal: bool, in_graph: bool = False) -> Glyph:
+    return _inked(parts(_PLACE if in_graph else _HEX_CELL if hexagonal else _SQUARE_CELL), "#2b3345")
+
+
+def seat_colour(seat: int) -> str:
+    return _SEATS[seat][0]
+
+
+def card_colours(families: Mapping[Kind, str]) -> dict[str, str]:
+    """By class, the colour of a card's band: its own, one that its name says, or that of its family."""
+    palette = itertools.cycle(_NAMED_COLOURS[name] for name in _CARD_COLOURS)
+    of_family = dict(zip(dict.fromkeys(families.values()), palette, strict=False))
+    return {
+        kind.name: kind.colour or [*_named_colours(kind), of_family[family]][0]
+        for kind, family in families.items()
+    }
 
 
 def owner_mark(seat: int) -> Glyph:

@@ -1,57 +1,71 @@
-"""An episode as an animated GIF, with its score, captions and legend."""
+"""An episode as an animated GIF, with its score, panels and legend."""
 
-import functools
 import io
 import itertools
 import math
-import textwrap
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image
 
 from ludolab.arena.replay import moments
 from ludolab.arena.tracing import Recording
 from ludolab.core.game import State
 from ludolab.core.progress import Progress
-from ludolab.report.appearance import BLACK, WHITE
+from ludolab.report.appearance import BLACK, PALE, WHITE
+from ludolab.report.commentary import commented
+from ludolab.report.panel_picture import LINE, panels_picture, text_mask, wrap, write
+from ludolab.report.panels import Panel
 from ludolab.report.picture import Painter, cell_to_fit, stamp
-from ludolab.report.scene import Scene, View, caption_cards, status, step_milliseconds
+from ludolab.report.scene import Scene, View, status, step_milliseconds
 
 MOST_FRAMES = 400  # a longer episode skips ticks, and plays that much faster beyond twice this
 _BOARD_SIZE = (720, 480)
-_NARROWEST = 440
+_NARROWEST, _WIDTH_FOR_CARDS = 440, 760
 _MARGIN, _LINE, _ICON = 12, 22, 18
-_CARD_WIDTH, _CARD_HEIGHT = 200, 60
-_MOST_CARDS, _MOST_LABELS = 12, 40
+_MOST_PANELS, _MOST_LABELS, _MOST_MOVE_LINES = 12, 40, 3
 _LAST_FRAME_MILLISECONDS = 2000
 _PALETTE_FRAMES = 4
-_PALE, _CARD = "#aab3c5", "#222a3a"
+
+
+class _Words(NamedTuple):
+    """What a frame shows besides the board."""
+
+    heading: str
+    move: str
+    panels: list[Panel]
+    is_over: bool
 
 
 def gif(recording: Recording, view: View | None = None, progress: Progress | None = None) -> bytes:
     progress, steps = progress or Progress(), len(recording.actions)
     stride = math.ceil((steps + 1) / MOST_FRAMES)
+    scene = Scene(recording.game, view)
+    painter = Painter(scene, cell_to_fit(scene, *_BOARD_SIZE))
 
-    def shown() -> Iterator[State]:
-        return (state for state, _ in moments(recording) if state.tick % stride == 0 or state.tick == steps)
-
-    # The size of a frame depends on the legend and the captions of the whole episode.
-    scene, most_cards = Scene(recording.game, view), 0
-    for state in shown():
+    # The size of a frame depends on the legend and the panels of the whole episode.
+    words, shown = [], {*range(0, steps, stride), steps}
+    for state, move in commented(recording, scene.viewer):
         progress.check()
-        scene.boxes(state)
-        most_cards = max(most_cards, len(state.captions()))
-    layout = _FrameLayout(scene, min(most_cards, _MOST_CARDS))
+        if state.tick in shown:
+            scene.boxes(state)
+            heading = f"tick {state.tick} · {status(state, scene.viewer)}"
+            told = "" if state.game.type.is_real_time else move
+            words.append(_Words(heading, told, scene.panels(state)[:_MOST_PANELS], state.is_over))
+    layout = _FrameLayout(painter, words)
+
+    def pictures(every: int) -> Iterator[Image.Image]:
+        states = (state for state, _ in moments(recording) if state.tick in shown)
+        for state, its_words in itertools.islice(zip(states, words, strict=True), 0, None, every):
+            progress.check()
+            yield layout.frame(state, its_words)
 
     # One palette for all frames stops still parts from flickering, and keeps the file small.
-    samples = itertools.islice(shown(), 0, None, math.ceil((steps // stride + 1) / _PALETTE_FRAMES))
-    palette = _palette([layout.frame(state) for state in samples])
-    progress.begin("Drawing", steps // stride + 1)
+    palette = _palette(list(pictures(math.ceil(len(words) / _PALETTE_FRAMES))))
+    progress.begin("Drawing", len(words))
     frames = []
-    for state in shown():
-        progress.check()
-        frames.append(layout.frame(state).quantize(palette=palette, dither=Image.Dither.NONE))
+    for picture in pictures(1):
+        frames.append(picture.quantize(palette=palette, dither=Image.Dither.NONE))
         progress.advance()
     milliseconds = step_milliseconds(recording.game) * min(stride, 2)
     durations = [milliseconds] * (len(frames) - 1) + [_LAST_FRAME_MILLISECONDS]
@@ -69,90 +83,42 @@ def _palette(frames: list[Image.Image]) -> Image.Image:
 
 
 class _FrameLayout:
-    """The layout of a frame: a heading, the board, cards and the legend, from top to bottom."""
+    """The layout of a frame: a heading, the move, the board, panels and the legend, from top to bottom."""
 
-    def __init__(self, scene: Scene, cards: int) -> None:
-        self.scene = scene
-        self.painter = Painter(scene, cell_to_fit(scene, *_BOARD_SIZE))
-        self.width = max(self.painter.size[0], _NARROWEST)
-        self.card_columns = self.width // _CARD_WIDTH
-        self.board_top = _LINE + _MARGIN
-        self.cards_top = self.board_top + self.painter.size[1] + _MARGIN
-        self.card_height = _LINE if scene.has_board else _CARD_HEIGHT + _MARGIN
-        card_rows = cards if scene.has_board else math.ceil(cards / self.card_columns)
-        self.blank = self._with_legend(self.cards_top + card_rows * self.card_height)
+    def __init__(self, painter: Painter, words: Sequence[_Words]) -> None:
+        self.painter, self.scene = painter, painter.scene
+        has_cards = any(panel.rows for one in words for panel in one.panels)
+        self.width = max(painter.size[0], _WIDTH_FOR_CARDS if has_cards else _NARROWEST)
+        move_lines = max(len(wrap(one.move, self.width, _MOST_MOVE_LINES)) for one in words)
+        self.board_top = _LINE + _MARGIN + move_lines * LINE
+        self.panels_top = self.board_top + (painter.size[1] + _MARGIN) * self.scene.has_board
+        tallest = max(panels_picture(one.panels, self.width).height for one in words)
+        self.blank = self._with_legend(self.panels_top + tallest + _MARGIN // 2 * bool(tallest))
 
     def _with_legend(self, top: int) -> Image.Image:
         labels = list(self.scene.legend.items())[:_MOST_LABELS]
         image = Image.new("RGB", (self.width + 2 * _MARGIN, top + _LINE * (len(labels) + 2)), BLACK)
         left, top = self.width, top - _LINE
         for label, glyph in labels:
-            length = _ICON + 5 + _text_mask(label).width
+            length = _ICON + 5 + text_mask(label).width
             if left + length > self.width:
                 left, top = 0, top + _LINE
             icon = stamp(self.scene.glyphs[glyph], _ICON, _ICON)
             image.paste(icon, (_MARGIN + left, top), icon)
-            _write(image, label, _MARGIN + left + _ICON + 5, top, _PALE)
+            write(image, label, _MARGIN + left + _ICON + 5, top, PALE)
             left += length + _MARGIN
         return image.crop((0, 0, image.width, top + _LINE + _MARGIN // 2))
 
-    def frame(self, state: State) -> Image.Image:
+    def frame(self, state: State, words: _Words) -> Image.Image:
         image = self.blank.copy()
-        heading = f"tick {state.tick} · {status(state)}"
-        heading_left = _MARGIN + self.width - _text_mask(heading).width
-        _write(image, state.game.name, _MARGIN, 8, WHITE)
+        heading_left = _MARGIN + self.width - text_mask(words.heading).width
+        write(image, state.game.name, _MARGIN, 8, WHITE)
         image.paste(BLACK, (heading_left - _MARGIN, 0, image.width, self.board_top))  # over a long name
-        _write(image, heading, heading_left, 8, WHITE if state.is_over else _PALE)
+        write(image, words.heading, heading_left, 8, WHITE if words.is_over else PALE)
+        for index, line in enumerate(wrap(words.move, self.width, _MOST_MOVE_LINES)):
+            write(image, line, _MARGIN, _LINE + 5 + index * LINE, PALE)
         if self.scene.has_board:
-            image.paste(
-                self.painter.paint(state), ((image.width - self.painter.size[0]) // 2, self.board_top)
-            )
-            for row, caption in enumerate(state.captions()[:_MOST_CARDS]):
-                _write(image, caption, _MARGIN, self.cards_top + row * _LINE, WHITE)
-        else:
-            for index, card in enumerate(caption_cards(state)[:_MOST_CARDS]):
-                self._card(image, index, *card)
+            left = (image.width - self.painter.size[0]) // 2
+            image.paste(self.painter.paint(state), (left, self.board_top))
+        image.paste(panels_picture(words.panels, self.width), (_MARGIN, self.panels_top))
         return image
-
-    def _card(self, image: Image.Image, index: int, title: str, rest: str) -> None:
-        row, column = divmod(index, self.card_columns)
-        pitch = (self.width + _MARGIN) // self.card_columns
-        left, top = _MARGIN + column * pitch, self.cards_top + row * self.card_height
-        ImageDraw.Draw(image).rounded_rectangle(
-            (left, top, left + pitch - _MARGIN, top + _CARD_HEIGHT), 8, _CARD
-        )
-        text_width = pitch - _MARGIN - 16
-        _write(image, "".join(_wrap(title, text_width, 1)), left + 8, top + 4, WHITE)
-        for line, text in enumerate(_wrap(rest, text_width, 2)):
-            _write(image, text, left + 8, top + 21 + 16 * line, _PALE)
-
-
-@functools.lru_cache(256)
-def _wrap(text: str, width: int, most_lines: int) -> list[str]:
-    """Break a text into lines that are at most `width` pixels wide."""
-    for letters in range(width // 5, 4, -1):
-        lines = textwrap.wrap(text, letters, max_lines=most_lines, placeholder=" ...")
-        if all(_font().getlength(line) <= width for line in lines):
-            break
-    return lines
-
-
-def _write(image: Image.Image, text: str, left: int, top: int, colour: str) -> None:
-    image.paste(colour, (left, top), _text_mask(text))
-
-
-@functools.lru_cache(256)
-def _text_mask(text: str) -> Image.Image:
-    """A line of text as a mask. Most lines come again in the next frame."""
-    line = text[:200]
-    mask = Image.new("L", (math.ceil(_font().getlength(line)) + 1, _ICON))
-    ImageDraw.Draw(mask).text((0, 1), line, 255, _font())
-    return mask
-
-
-@functools.cache
-def _font() -> ImageFont.FreeTypeFont:
-    """Pillow's own font has no accented, Greek or Cyrillic letters. Matplotlib ships one that has."""
-    import matplotlib
-
-    return ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"), 12)

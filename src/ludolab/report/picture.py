@@ -1,12 +1,15 @@
 """Paints states as images."""
 
+import functools
 import math
+from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 
 from ludolab.core.game import State
-from ludolab.report.appearance import BOARD, Glyph
+from ludolab.report.appearance import BOARD, Drawing, Label
+from ludolab.report.draw_list import CELL
 from ludolab.report.raster import Canvas, Stamp, paint
 from ludolab.report.scene import Scene
 
@@ -15,13 +18,27 @@ _FINE_PIXELS = 512
 _LARGEST_CELL = 72
 
 
-def stamp(glyph: Glyph, width: int, height: int) -> Image.Image:
+@functools.cache
+def font(size: int) -> ImageFont.FreeTypeFont:
+    """Pillow's own font has no accented, Greek or Cyrillic letters. Matplotlib ships one that has."""
+    import matplotlib
+
+    return ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"), size)
+
+
+def stamp(glyph: Drawing, width: int, height: int) -> Image.Image:
     """A glyph on a clear background."""
     fine = min(max(_FINE_PIXELS // max(width, height), 1), _FINEST)
     image = Image.new("RGBA", (width * fine, height * fine))
     pen = ImageDraw.Draw(image)
-    for colour, polygon in glyph:
-        pen.polygon([(point.real * image.width, point.imag * image.height) for point in polygon], colour)
+    for colour, part in glyph:
+        if isinstance(part, Label):
+            natural = max(font(CELL).getlength(part.words) / CELL, 0.1)
+            size = max(int(min(part.height * image.height, part.width * image.width / natural)), 1)
+            centre = part.centre.real * image.width, part.centre.imag * image.height
+            pen.text(centre, part.words, colour, font(size), "mm")
+        else:
+            pen.polygon([(point.real * image.width, point.imag * image.height) for point in part], colour)
     return image.reduce(fine)
 
 
@@ -62,7 +79,9 @@ class Painter:
         self, scene: Scene, cell: int, frame: tuple[int, int] | None = None, stamps: Stamps | None = None
     ) -> None:
         self.scene, self.cell, self._stamps = scene, cell, stamps or Stamps(scene)
-        self.size = width, height = tuple(max(round(cells * cell), 1) for cells in scene.window()[2:])
+        self._pasted: dict[tuple[int, int, int], Image.Image] = {}
+        width, height = (max(round(cells * cell), 1) for cells in scene.window()[2:])
+        self.size = width, height
         self.pixels = np.zeros((*(frame or (height, width)), 3), np.uint8)
         self._hashes = shown, wanted = np.zeros(
             (2, math.ceil(height / cell), math.ceil(width / cell)), np.int64
@@ -83,10 +102,25 @@ class Painter:
 
     def update(self, state: State) -> None:
         """Paint a state on `pixels`."""
+        if self.scene.has_marks:
+            self.pixels[: self.size[1], : self.size[0]] = np.asarray(self._paste(state))
+            return
         boxes, canvas = self.scene.posed(state), self.canvas
         canvas.left, canvas.top = (round(cells * self.cell) for cells in self.scene.window()[:2])
         while not paint(canvas, (scratch := boxes.copy()).ctypes.data, len(scratch)):
             self.add_missing_stamp()
+
+    def _paste(self, state: State) -> Image.Image:
+        """The native painter is quicker, but it knows only poses, and marks have none."""
+        image, boxes = Image.new("RGB", self.size, BOARD), self.scene.boxes(state)
+        corner = np.rint(np.multiply(self.scene.window()[:2], self.cell))
+        edges = np.rint(boxes[:, 1:].reshape(-1, 2, 2).cumsum(axis=1) * (self.cell / CELL)) - corner
+        for glyph, (near, far) in zip(boxes[:, 0].tolist(), edges.astype(int).tolist(), strict=True):
+            key = glyph, max(far[0] - near[0], 1), max(far[1] - near[1], 1)
+            if key not in self._pasted:
+                self._pasted[key] = stamp(self.scene.glyphs[glyph], *key[1:])
+            image.paste(self._pasted[key], tuple(near), self._pasted[key])
+        return image
 
     def add_missing_stamp(self) -> None:
         box = self.canvas.missing

@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from ludolab.arena.replay import moments
 from ludolab.arena.tracing import Recording
 from ludolab.core.events import TALLY_COLUMNS, EventLog
 from ludolab.core.game import Game, State
-from ludolab.report.appearance import BOARD, Glyph
+from ludolab.report.appearance import BOARD, Drawing, Label
+from ludolab.report.commentary import commented
 from ludolab.report.draw_list import CELL
 from ludolab.report.page import render
-from ludolab.report.scene import Boxes, Scene, View, caption_cards, status, step_milliseconds
+from ludolab.report.scene import Boxes, Scene, View, status, step_milliseconds
 
 MAX_REPLAY_BYTES = 4 * 2**20
-_GLYPH_UNITS = 200
+_GLYPH_UNITS = 900
 _MIXERS = np.array(
     [0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9, 0x27D4EB2F165667C5, 1], np.uint64
 )
@@ -48,15 +48,17 @@ class FrameEncoder:
             "zoom": scene.zoom,
             "stepMilliseconds": step_milliseconds(game),
             "rules": [{"line": rule.line, "text": rule.text} for rule in game.rules],
+            "hidesRules": scene.viewer is not None,
         }
 
     def frame(self, state: State, move: str = "") -> dict[str, Any]:
         scene, boxes = self.scene, self.scene.boxes(state)
-        fired = self._tally.sum(axis=1)
+        # Which rules fired could tell a seat what it did not see.
+        fired = self._tally.sum(axis=1) * (scene.viewer is None)
         facts = {
-            "status": status(state),
+            "status": status(state, scene.viewer),
             "move": move,
-            "cards": caption_cards(state),
+            "panels": scene.panels(state),
             "focus": [round(length * CELL) for length in scene.focus],
             "fired": [
                 [rule, int(fired[rule])]
@@ -109,12 +111,17 @@ def _common_start(old: Boxes, new: Boxes) -> int:
     return int(differ.argmax()) // old.shape[1] if differ.any() else rows
 
 
-def flat_glyph(glyph: Glyph) -> list[list[str | int]]:
-    """Each polygon as its colour, then x and y by turns."""
-    return [
-        [colour, *(round(length * _GLYPH_UNITS) for point in polygon for length in (point.real, point.imag))]
-        for colour, polygon in glyph
-    ]
+def flat_glyph(glyph: Drawing) -> list[list[str | int]]:
+    """Each part as its colour, and then a polygon's x and y by turns, or a label's fields."""
+    flat: list[list[str | int]] = []
+    for colour, part in glyph:
+        if isinstance(part, Label):
+            start, points = [colour, part.words], [part.centre, complex(part.height, part.width)]
+        else:
+            start, points = [colour], list(part)
+        lengths = (length for point in points for length in (point.real, point.imag))
+        flat.append([*start, *(round(length * _GLYPH_UNITS) for length in lengths)])
+    return flat
 
 
 def replay_player(
@@ -126,8 +133,8 @@ def replay_player(
         one_of: how many such blocks share the page's room.
     """
     encoder, frames, size = FrameEncoder(recording.game, view), [], 0
-    for state, move in moments(recording, encoder.log.address):
-        frames.append(encoder.frame(state, " / ".join(move)))
+    for state, move in commented(recording, encoder.scene.viewer, encoder.log.address):
+        frames.append(encoder.frame(state, move))
         size += len(json.dumps(frames[-1], separators=(",", ":")))
         if size * one_of > MAX_REPLAY_BYTES and state.tick < len(recording.actions):
             caption += f" The first {state.tick:,} of {len(recording.actions):,} ticks are shown."

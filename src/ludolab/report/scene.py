@@ -1,7 +1,7 @@
 """Lays out a state as boxes to fill with glyphs. `picture` and the browser both draw from this."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,21 +9,30 @@ from numpy.typing import NDArray
 
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import Game, Kind, Result, State
+from ludolab.core.lazy import lazy
 from ludolab.core.model import NOBODY, Thing
 from ludolab.core.records import dtype_of
-from ludolab.report.appearance import Glyph, Look, choose_looks, draw, empty_cell, owner_mark, piece
+from ludolab.report.appearance import Drawing, Look, choose_looks, draw, empty_cell, owner_mark, piece
+from ludolab.report.board_marks import PLACE_SIZE, BoardMarks, Mark
 from ludolab.report.draw_list import (
     ABOVE,
+    CELL,
     FACINGS,
     GROUND,
     HEX_HEIGHT,
     HEX_ROW,
     HIDDEN,
+    NO_FACING,
     OWNERS,
     Layout,
     Style,
     arrange,
 )
+from ludolab.report.panels import Panel, Panels, caption_panels
+from ludolab.sgdl import objects
+from ludolab.sgdl.game import SgdlGame
+from ludolab.sgdl.onlooker import score_is_public
+from ludolab.sgdl.state import SgdlState
 
 Boxes = NDArray[np.int32]  # from back to front, each a glyph or a pose, then left, top, width and height
 
@@ -39,13 +48,23 @@ _EMPTY_CELL, _UNDRAWN = 0, -1  # numbers of glyphs
 class View:
     """A zoom of 1 shows the whole board, and a closer view follows a seat's avatar.
 
-    With no zoom given, the view closes in only where cells would be too small to make out.
+    With no zoom given, the view closes in only where cells would be too small to make out. With a `seat`,
+    it shows only what that seat may see.
     """
 
     zoom: float | None = None
     follow: int = 0
+    seat: int | None = None
+
+    def viewer(self, game: Game) -> int | None:
+        """The seat from which something is to be kept, if any."""
+        return self.seat if game.type.hidden_information else None
 
     def check(self, game: Game) -> None:
+        if self.seat is not None and self.seat not in range(game.players):
+            raise UsageError(
+                f"seats count from 0, so it must be from 0 to {game.players - 1}, not {self.seat}"
+            )
         if not 0 <= self.follow < game.players:
             raise UsageError(f"the seat to follow must be from 0 to {game.players - 1}, not {self.follow}")
         if self.zoom is not None and not 1 <= self.zoom <= MAX_ZOOM:
@@ -71,6 +90,12 @@ class Scene:
         view.check(game)
         self.game, self.looks = game, looks or looks_of(game)
         self.has_board, self.hexagonal = bool(game.tiling), game.tiling == "hex"
+        self.viewer, self._marks = view.viewer(game), None
+        if isinstance(game, SgdlGame) and self.has_board:
+            self._marks = BoardMarks(game, HEX_HEIGHT if self.hexagonal else 1, self._stacked_piece)
+        self._is_graph = bool(self._marks and self._marks.is_graph)
+        self.has_marks = bool(self._marks and (self._marks.vary or self._is_graph))
+        self._kinds = {kind.name: index for index, kind in enumerate(game.kinds)}
         columns, rows = (game.model.columns, game.model.rows) if self.has_board else (0, 0)
         self.width, self.height = extent(columns, rows, hexagonal=self.hexagonal)
         has_avatar = any(kind.role == "avatar" for kind in game.kinds)
@@ -87,7 +112,8 @@ class Scene:
         in_turns = self.has_board and not game.type.is_real_time
         self.grid = np.delete(self._cells(), list(game.holes)) if in_turns else np.empty(0, dtype_of(Thing))
 
-        self.glyphs: list[Glyph] = [empty_cell(hexagonal=self.hexagonal)]
+        self.glyphs: list[Drawing] = [empty_cell(hexagonal=self.hexagonal, in_graph=self._is_graph)]
+        self._mark_numbers: dict[Drawing, int] = {}
         self.legend: dict[str, int] = {}  # a glyph for each label, of what has been seen so far
         self._numbers = np.full((len(styles), OWNERS, FACINGS), _UNDRAWN, np.int32)  # of each pose's glyph
         self._numbers[-1] = _EMPTY_CELL
@@ -110,11 +136,74 @@ class Scene:
 
     def boxes(self, state: State) -> Boxes:
         """What to draw, by the numbers of `glyphs`."""
-        return self._numbered(self.posed(state))
+        if not (self._marks and self.has_marks and isinstance(state, SgdlState)):
+            return self._numbered(self.posed(state))
+        view = state.view(self.viewer)
+        things = self._numbered(self._on_grid(self._things_in(view)))
+        return np.concatenate((self._links, things, self._names, self._placed(self._marks.of(view))))
+
+    def panels(self, state: State) -> list[Panel]:
+        """What to show beside the board."""
+        if not isinstance(state, SgdlState):
+            return caption_panels(state)
+        fault = caption_panels(state)[:1] if state.fault else []
+        results = () if state.is_over else state.results
+        out = [seat for seat, result in enumerate(results) if result is not Result.ONGOING]
+        return fault + self._panels.of(state.view(self.viewer), state.movers, out)
+
+    @lazy
+    def _panels(self) -> Panels:
+        assert isinstance(self.game, SgdlGame)
+        return Panels(self.game)
+
+    @lazy
+    def _links(self) -> Boxes:
+        return self._placed(self._marks.links() if self._marks else ())
+
+    @lazy
+    def _names(self) -> Boxes:
+        return self._placed(self._marks.names() if self._marks else ())
+
+    def _things_in(self, view: objects.View) -> NDArray[np.void]:
+        """As `State.things`, less the pieces that fog hides."""
+        seen = [(cell.kind, cell.owner, cell) for cell in view.cells]
+        standing = [(one.kind, one.owner, one.cell) for one in view.pieces if one.cell]
+        things = [
+            (self._kinds[kind], NOBODY if owner is None else owner, cell.x, cell.y, 1, 1, 0, 0)
+            for kind, owner, cell in (*seen, *standing)
+            if kind
+        ]
+        return np.array(things, dtype_of(Thing))
+
+    def _stacked_piece(self, top: objects.Piece) -> Drawing:
+        owner = NOBODY if top.owner is None else top.owner
+        pose = np.ravel_multi_index((self._kinds[top.kind], 1 + owner, NO_FACING), self._numbers.shape)
+        glyph = self.glyphs[self.glyph_number(int(pose))]
+        return tuple((colour, tuple(polygon)) for colour, polygon in glyph)  # type: ignore[arg-type]
+
+    def _placed(self, marks: Iterable[Mark]) -> Boxes:
+        boxes = []
+        for mark in marks:
+            number = self._mark_numbers.setdefault(mark.drawing, len(self.glyphs))
+            if number == len(self.glyphs):
+                self.glyphs.append(mark.drawing)
+            if mark.meaning:
+                self.legend.setdefault(mark.meaning, number)
+            _, left, top, width, height = self._cell_boxes[mark.row * self.game.model.columns + mark.column]
+            size = CELL * complex(mark.width, mark.height)
+            corner = complex(left + width / 2, top + height / 2) + CELL * mark.shift - size / 2
+            boxes.append((number, *map(round, (corner.real, corner.imag, size.real, size.imag))))
+        return np.array(boxes, np.int32).reshape(-1, 5)
+
+    @lazy
+    def _cell_boxes(self) -> list[list[int]]:
+        return list(self.cells().tolist())
 
     def posed(self, state: State) -> Boxes:
-        """What to draw, by pose."""
-        things = state.things() if self.has_board else self.grid
+        """The true state's things, by pose, with no marks."""
+        return self._on_grid(state.things() if self.has_board else self.grid)
+
+    def _on_grid(self, things: NDArray[np.void]) -> Boxes:
         return self._arranged(np.concatenate((self.grid, things)) if len(self.grid) else things)
 
     def cells(self) -> Boxes:
@@ -150,7 +239,7 @@ class Scene:
 
     def _stretch(self, *, fills: bool) -> tuple[float, float]:
         if not self.hexagonal:
-            return 1, 1
+            return (PLACE_SIZE, PLACE_SIZE) if self._is_graph else (1, 1)
         return (1, HEX_HEIGHT) if fills else (_INSIDE_HEX, _INSIDE_HEX)
 
     def _cells(self) -> NDArray[np.void]:
@@ -174,27 +263,34 @@ class Scene:
         return boxes
 
 
-def status(state: State) -> str:
+def hides_score(game: Game, viewer: int | None) -> bool:
+    """Whether the scores could tell the viewer a secret, so that they must wait until the game is over."""
+    return viewer is not None and isinstance(game, SgdlGame) and not score_is_public(game.program)
+
+
+def status(state: State, viewer: int | None = None) -> str:
     """The scores, and the outcome once there is one."""
-    scores = " : ".join(f"{score:g}" for score in state.scores)
+    game, scores = state.game, f"score {_listed(state.scores)}"
     if not state.is_over:
-        return f"score {scores}"
+        return "score hidden" if hides_score(game, viewer) else scores
     if state.fault:
-        return f"score {scores} · no result ({state.ending})"
+        return f"{scores} · no result ({state.ending})"
     winners = [str(seat + 1) for seat, result in enumerate(state.results) if result is Result.WIN]
-    if state.game.players == 1:
+    if game.players == 1:
         outcome = str(state.results[0])
+    elif len(winners) > 1:
+        outcome = f"won by players {', '.join(winners[:-1])} and {winners[-1]}"
     elif winners:
-        outcome = f"won by player {' and '.join(winners)}"
+        outcome = f"won by player {winners[0]}"
     else:
         outcome = "draw" if Result.DRAW in state.results else "nobody wins"
-    return f"score {scores} · {outcome}" + ("" if state.ending == "finished" else f" ({state.ending})")
+    if game.model.payoff:
+        scores = f"payoff {_listed(state.payoffs)}"
+    return f"{scores} · {outcome}" + ("" if state.ending == "finished" else f" ({state.ending})")
 
 
-def caption_cards(state: State) -> list[tuple[str, str]]:
-    """Each caption as a title, which may be empty, and the rest."""
-    parts = (caption.partition(": ") for caption in state.captions())
-    return [(title, rest) if rest else ("", title) for title, _, rest in parts]
+def _listed(numbers: Iterable[float]) -> str:
+    return " : ".join(f"{number + 0:g}" for number in numbers)
 
 
 def step_milliseconds(game: Game) -> int:

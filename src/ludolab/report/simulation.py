@@ -19,6 +19,7 @@ def episodes_summary(game: Game, episodes: pl.DataFrame) -> str:
 
 
 def _results(game: Game, episodes: pl.DataFrame) -> str:
+    finished = episodes.filter(pl.col("payoff_0").is_not_null()) if game.model.payoff else episodes.clear()
     rows = [
         [
             f"{seat + 1}: {episodes[f'agent_{seat}'][0]}",
@@ -27,6 +28,7 @@ def _results(game: Game, episodes: pl.DataFrame) -> str:
                 for result in ("win", "draw", "loss")
             ),
             mean(episodes[f"score_{seat}"]),
+            *([mean(finished[f"payoff_{seat}"])] if len(finished) else []),
         ]
         for seat in range(game.players)
     ]
@@ -34,4 +36,5 @@ def _results(game: Game, episodes: pl.DataFrame) -> str:
         f"{count:,} {ending}" for ending, count in episodes["ending"].value_counts().sort("ending").rows()
     )
     heading = f"{game.name}: {len(episodes):,} episodes of {mean(episodes['ticks']):.1f} ticks ({endings})."
-    return f"{heading}\n\n{text_table(('player', 'won', 'drawn', 'lost', 'score'), rows)}"
+    columns = ("player", "won", "drawn", "lost", "score", "payoff")[: len(rows[0])]
+    return f"{heading}\n\n{text_table(columns, rows)}"

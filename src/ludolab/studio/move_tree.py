@@ -32,7 +32,7 @@ def _path(state: SgdlState, action: int) -> _Path:
     clicks = [_click(state, move.actor, "")] if move.actor else []
     for index, target in enumerate(move.targets):
         whose = ""
-        if isinstance(target, Piece):
+        if isinstance(target, Piece) and not target.zone:
             whose = {state.mover: "own", None: "neutral"}.get(target.owner, "enemy")
             if whose == "enemy" and state.game.players > 2:
                 whose = f"player {(target.owner or 0) + 1}'s"

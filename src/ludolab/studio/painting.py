@@ -80,6 +80,8 @@ def _strategy(source: Source) -> tuple[Game, tuple[int, int], list[Brush]]:
     game = SgdlGame(source)
     if not (grid := game.program.grid):
         raise UsageError(f"{game.name} has no board, so there is nothing to paint")
+    if any(board.tiling not in ("square", "hex") for board in game.analysis.rules.all(tree.Board)):
+        raise UsageError(f"The board of {game.name} takes no map, so there is nothing to paint")
     ground = [(game.program.ground, NOBODY)] if game.program.terrain else []
     brushes = {OPEN: Brush(OPEN, "open", ground), HOLE: Brush(HOLE, "no cell")}
     for legend in game.analysis.rules.all(tree.Legend):

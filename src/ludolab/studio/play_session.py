@@ -13,7 +13,7 @@ from ludolab.agents import NAMES
 from ludolab.api.simulation import as_agents
 from ludolab.arena.building import build
 from ludolab.arena.episodes import joint_move
-from ludolab.arena.replay import make_replay
+from ludolab.arena.replay import make_replay, stepping_seats
 from ludolab.arena.seated_agent import SeatedAgent
 from ludolab.arena.tracing import Recording
 from ludolab.core.diagnostics import UsageError, suggest
@@ -21,6 +21,7 @@ from ludolab.core.game import Game, Result
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
+from ludolab.report.commentary import Commentary
 from ludolab.report.replay_player import FrameEncoder
 from ludolab.report.scene import View
 from ludolab.sgdl.state import SgdlState
@@ -40,7 +41,8 @@ class PlaySetup:
     players: list[str] = field(default_factory=list)
     materials: list[int | None] = field(default_factory=list)
     seed: int = 0
-    moves: list[int] = field(default_factory=list)  # already played, to resume a turn-based game
+    # Already played, to resume a turn-based game. None is an agent's move that the page was not told.
+    moves: list[int | None] = field(default_factory=list)
 
 
 @functools.lru_cache(maxsize=2)
@@ -65,8 +67,15 @@ class PlaySession:
         self._materials = tuple(materials)
         self._state = game.start(self.seed, materials if game.materials else None)
         self._people = [seat for seat, name in enumerate(self.players) if name == HUMAN]
-        view = View(zoom=1) if len(self._people) > 1 else View(follow=min(self._people, default=0))
-        self._encoder = FrameEncoder(game, view)
+        if len(self._people) > 1 and game.type.hidden_information:
+            raise UsageError(
+                f"The players of {game.name} keep secrets from each other, so they cannot share a screen. "
+                "Choose one human, and agents for the other seats."
+            )
+        person = min(self._people, default=None)
+        view = View(zoom=1) if len(self._people) > 1 else View(follow=person or 0, seat=person)
+        self._viewer = view.viewer(game)
+        self._encoder, self._commentary = FrameEncoder(game, view), Commentary(self._viewer)
         self._state.header.log = self._encoder.log.address
         self._agents: dict[int, SeatedAgent] = {}
         self._moves: list[int] = []
@@ -75,7 +84,8 @@ class PlaySession:
         for move in setup.moves:
             if self._state.is_over or self._state.mover is None:
                 raise UsageError("only a turn-based game that is not over can be resumed")
-            self._first_positions.append(self._play([self._state.action_id(move)]))
+            action = self._action(self._state.mover, None) if move is None else self._state.action_id(move)
+            self._first_positions.append(self._play([action]))
 
     def describe(self) -> dict[str, Any]:
         """What the page needs to show the game, with a frame for each move that was resumed."""
@@ -97,21 +107,25 @@ class PlaySession:
             state, game = self._state, self.game
             if state.is_over or len(actions) != game.players:
                 raise UsageError("the game is over" if state.is_over else "give an action for each seat")
-            position = self._play([self._action(seat, actions[seat]) for seat in state.movers])
+            position = self._play([self._action(seat, actions[seat]) for seat in stepping_seats(state)])
             return position | {"choices": self._choices()}
 
     def replay(self) -> str:
         with self._lock:
+            if self._is_secret():
+                raise UsageError(
+                    "A replay holds every secret, so it can be saved only when the game is over."
+                )
             recording = Recording(self.game, self.seed, self._materials, np.array(self._moves, np.int32))
         return make_replay(recording, self.players).text()
 
     def _play(self, chosen: Sequence[int]) -> dict[str, Any]:
-        state = self._state
-        names, move = " / ".join(map(state.action_name, chosen)), joint_move(chosen)
-        caption = names if state.mover is None else f"Player {state.mover + 1}: {names}"
+        state, move = self._state, joint_move(chosen)
+        is_told = self._viewer is None or self._viewer == state.mover  # an action's id may tell a card
+        self._commentary.before(state, move)
         self.game.native.step(state.address, move)
         self._moves.append(move)
-        return self._position(caption) | {"move": move}
+        return self._position(self._commentary.after(state)) | {"move": move if is_told else None}
 
     def _action(self, seat: int, given: int | str | None) -> int:
         if seat in self._people:
@@ -139,7 +153,11 @@ class PlaySession:
             "over": state.is_over,
             "winners": [seat for seat, result in enumerate(state.results) if result is Result.WIN],
             "mover": state.mover,
+            "secret": self._is_secret(),
         }
+
+    def _is_secret(self) -> bool:
+        return self._viewer is not None and not self._state.is_over
 
     def _choices(self) -> list[dict[str, Any]] | None:
         """The legal moves, if it is a person's turn."""

@@ -1,4 +1,4 @@
-// Draws the frames that report/replay_player.py makes, recorded or live. It knows polygons and boxes, and no game.
+// Draws the frames that report/replay_player.py makes, recorded or live. It knows polygons, boxes and cards, and no game.
 //
 //   const board = new Board(element, header);
 //   board.learn(frame);                    once for each frame, in order
@@ -12,8 +12,30 @@ function element(tag, className, ...children) {
   return made;
 }
 
+// These three take the fields of the records in report/panels.py.
+function panel([title, facts, rows, colour, toMove]) {
+  const heading = element("div", "heading", element("strong", "", title), element("span", "", facts));
+  const made = element("li", rows.length ? "with-cards" : "", heading, ...rows.map(row));
+  made.classList.toggle("to-move", toMove);
+  if (colour) made.style.setProperty("--seat", colour);
+  return made;
+}
+
+function row([title, faces, rest]) {
+  const more = rest ? [Object.assign(element("div", "more", "…"), { title: rest })] : [];
+  return element("div", "zone", element("span", "", title), element("div", "faces", ...more, ...faces.map(face)));
+}
+
+function face([name, stats, colour, copies]) {
+  const made = element("div", name ? "face" : "face down", element("b", "", name), ...stats.map((line) => element("div", "", line)));
+  if (copies > 1) made.append(element("i", "", `×${copies}`));
+  if (colour) made.style.borderTopColor = colour;
+  if (!name) made.title = "face down";
+  return made;
+}
+
 class Board {
-  static EMPTY = { boxes: [], status: "", move: "", cards: [], focus: [0, 0], fired: [] };
+  static EMPTY = { boxes: [], status: "", move: "", panels: [], focus: [0, 0], fired: [] };
   static LARGEST_CELL = 64;
   static TALLEST = 560;
   static FEWEST_CELLS = 5;
@@ -42,9 +64,9 @@ class Board {
     this.move = element("span");
     this.status = element("strong");
     this.canvas = element("canvas", "board");
-    this.cards = element("ul", "captions");
+    this.panels = element("ul", "captions");
     this.legend = element("ul", "legend");
-    screen.replaceChildren(element("div", "status", this.status, this.move), this.canvas, this.cards, this.legend);
+    screen.replaceChildren(element("div", "status", this.status, this.move), this.canvas, this.panels, this.legend);
 
     const { width, height, cell } = header;
     this.canvas.hidden = !width;
@@ -64,10 +86,7 @@ class Board {
   }
 
   show(scene) {
-    if (scene.cards !== this.scene.cards) {
-      const card = ([title, rest]) => element("li", "", element("strong", "", title), element("span", "", rest));
-      this.cards.replaceChildren(...scene.cards.map(card));
-    }
+    if (scene.panels !== this.scene.panels) this.panels.replaceChildren(...scene.panels.map(panel));
     this.scene = scene;
     this.status.textContent = scene.status;
     this.move.textContent = scene.move;
@@ -113,12 +132,18 @@ class Board {
     if (!this.stamps.has(key)) {
       const stamp = new OffscreenCanvas(width, height);
       const pen = stamp.getContext("2d");
-      pen.scale(width / this.header.glyphUnits, height / this.header.glyphUnits);
-      for (const [colour, ...points] of this.glyphs[glyph]) {
-        pen.beginPath();
-        for (let i = 0; i < points.length; i += 2) pen.lineTo(points[i], points[i + 1]);
+      const [across, down] = [width / this.header.glyphUnits, height / this.header.glyphUnits];
+      for (const [colour, ...part] of this.glyphs[glyph]) {
         pen.fillStyle = colour;
-        pen.fill();
+        if (typeof part[0] === "string") {
+          const [words, x, y, tall, wide] = part;
+          Object.assign(pen, { font: `600 ${tall * down}px system-ui, sans-serif`, textAlign: "center", textBaseline: "middle" });
+          pen.fillText(words, x * across, y * down, wide * across);
+        } else {
+          pen.beginPath();
+          for (let i = 0; i < part.length; i += 2) pen.lineTo(part[i] * across, part[i + 1] * down);
+          pen.fill();
+        }
       }
       this.stamps.set(key, stamp);
     }

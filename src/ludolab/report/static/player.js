@@ -13,6 +13,7 @@ class Player {
     this.tick = 0;
     this.request = null;
     root.querySelector(".zoom").hidden = !header.width;
+    root.querySelector(".fired").hidden = header.hidesRules;
     this.listen();
     this.seek(0);
   }

@@ -139,7 +139,8 @@ export class LiveGame extends Player {
   }
 
   showPrompt() {
-    const { over, mover, choices } = this.position;
+    const { over, mover, choices, secret } = this.position;
+    this.root.querySelector(".download").hidden = secret;
     const hadFocus = this.root.contains(document.activeElement) && !document.activeElement.closest(".controls, .fired");
     if (hadFocus) this.screen.focus({ preventScroll: true });
     this.chooser.clear();
