@@ -14,7 +14,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ludolab.core.lazy import lazy
 from ludolab.core.native import inlined, kernel, routine
 from ludolab.core.progress import Progress
 from ludolab.solvers.arrays import Ints, Reals, unchecked
@@ -51,7 +50,9 @@ class _Tables(NamedTuple):
 class Evaluation:
     """How a policy for both seats does. Payoffs are seat 0's, less the mean of the two."""
 
-    payoff: float  # against itself
+    payoff: float  # against itself, as are the next two
+    mean_size: float  # of the payoff, without its sign
+    drawn: float  # the chance that it is 0
     best_responses: tuple[float, float]  # what each seat could get, if the other kept to the policy
 
     @property
@@ -67,29 +68,26 @@ class Equilibrium:
     evaluation: Evaluation
     iterations: int
 
-    @lazy
-    def _means(self) -> tuple[float, float]:
-        """The size of the payoff, and the chance that it is 0."""
-        chances, payoffs = end_chances(self.tree, self.policy), self.tree.ends.payoff
-        return float(np.einsum("i,i", chances, abs(payoffs))), float(chances.sum(where=payoffs == 0))
-
     @property
     def drawn(self) -> float:
-        return self._means[1]
+        return self.evaluation.drawn
+
+    @property
+    def stake(self) -> float:
+        """What a game is played for: the payoff of a win or, if that varies, the mean size of a payoff."""
+        return self.evaluation.mean_size if self.tree.has_stakes else self.tree.largest_payoff
 
     @property
     def share(self) -> float:
         """Seat 0's share of the wins, where a draw counts half. With stakes, its share of all winnings."""
-        scale = self._means[0] if self.tree.has_stakes else self.tree.largest_payoff
-        return 0.5 + self.evaluation.payoff / (2 * scale) if scale else 0.5
+        return 0.5 + self.evaluation.payoff / (2 * self.stake) if self.stake else 0.5
 
 
 def solve_tree(tree: Tree, tolerance: float, most_work: float, progress: Progress) -> Equilibrium:
     """Iterate until the measured exploitability is within the tolerance, or the work is spent."""
     game, size = _as_arrays(tree), len(tree.actions)
-    tables = _Tables(*np.zeros((5, size)))
-    tables.policy[:] = uniform_policy(tree)
-    tables.plan[:] = plan_of(tree, tables.policy)
+    policy = normalised(tree, np.zeros(size))
+    tables = _Tables(policy, plan_of(tree, policy), np.zeros(size), np.zeros(size), np.zeros(size))
     done, work = 0, size + game.end_count
     while True:
         batch = max(done // _BATCH_SHARE, _LEAST_BATCH)
@@ -98,16 +96,15 @@ def solve_tree(tree: Tree, tolerance: float, most_work: float, progress: Progres
             _iterate(game, tables, done, count)
             done, batch = done + count, batch - count
             progress.check()
-        best = _best_responses(game, tables.average / tables.average[0], tables.values)
-        if sum(best) / 2 <= tolerance or done >= min(most_work / work, _MOST_ITERATIONS):
+        best = _best_responses(game, tables.average, tables.values)
+        if sum(best) / (2 * tables.average[0]) <= tolerance or done >= min(
+            most_work / work, _MOST_ITERATIONS
+        ):
             break
-    policy = normalised(tree, tables.average)
-    del tables
+    average = tables.average
+    del tables, policy  # the memory is needed
+    policy = normalised(tree, average)
     return Equilibrium(tree, policy, evaluate_policy(tree, policy), done)
-
-
-def uniform_policy(tree: Tree) -> Reals:
-    return normalised(tree, np.zeros(len(tree.actions)))
 
 
 def plan_of(tree: Tree, policy: Reals) -> Reals:
@@ -116,18 +113,17 @@ def plan_of(tree: Tree, policy: Reals) -> Reals:
     return plan
 
 
-def end_chances(tree: Tree, policy: Reals) -> Reals:
-    """How likely each end is, if both seats follow the policy."""
-    plan, ends = plan_of(tree, policy), tree.ends
-    chances = plan[ends.sequence_0]
-    chances *= plan[ends.sequence_1]
-    chances *= ends.chance
-    return chances
+def information_set_chances(equilibrium: Equilibrium) -> Reals:
+    """How likely each is to come up."""
+    tree = equilibrium.tree
+    by_set = np.zeros(tree.information_sets)
+    _add_up(tree.sets, tree.ends, plan_of(tree, equilibrium.policy), by_set)
+    return by_set
 
 
 def evaluate_policy(tree: Tree, policy: Reals) -> Evaluation:
-    best = _best_responses(_as_arrays(tree), plan_of(tree, policy), np.zeros(len(policy)))
-    return Evaluation(float(np.einsum("i,i", end_chances(tree, policy), tree.ends.payoff)), best)
+    plan = plan_of(tree, policy)
+    return Evaluation(*_means(tree.ends, plan), _best_responses(_as_arrays(tree), plan, np.zeros(len(plan))))
 
 
 def best_response(tree: Tree, policy: Reals) -> Reals:
@@ -167,6 +163,31 @@ def _fill_plan(sets: Sets, policy: Reals, plan: Reals) -> None:
     for number in range(len(sets.seat)):
         for sequence in range(sets.first[number], sets.first[number + 1]):
             plan[sequence] = plan[sets.parent[number]] * policy[sequence]
+
+
+@routine
+def _means(ends: Ends, plan: Reals) -> tuple[float, float, float]:
+    """The first three fields of an `Evaluation`."""
+    payoff = size = drawn = 0.0
+    for end in range(len(ends.chance)):
+        chance = ends.chance[end] * plan[ends.sequence_0[end]] * plan[ends.sequence_1[end]]
+        payoff += chance * ends.payoff[end]
+        size += chance * abs(ends.payoff[end])
+        drawn += chance * (ends.payoff[end] == 0)
+    return payoff, size, drawn
+
+
+@routine
+def _add_up(sets: Sets, ends: Ends, plan: Reals, by_set: Reals) -> None:
+    by_sequence = np.zeros(len(plan))
+    for end in range(len(ends.chance)):
+        chance = ends.chance[end] * plan[ends.sequence_0[end]] * plan[ends.sequence_1[end]]
+        by_sequence[ends.sequence_0[end]] += chance
+        by_sequence[ends.sequence_1[end]] += chance
+    for number in range(len(sets.seat) - 1, -1, -1):
+        for sequence in range(sets.first[number], sets.first[number + 1]):
+            by_set[number] += by_sequence[sequence]
+        by_sequence[sets.parent[number]] += by_set[number]
 
 
 @inlined

@@ -13,6 +13,7 @@ from ludolab.solvers.cfr import Equilibrium, solve_tree
 from ludolab.solvers.enumeration import Matchup
 from ludolab.solvers.limits import MAX_STATES, TooLarge
 from ludolab.solvers.matchups import material_count
+from ludolab.solvers.matrix_games import nash_mixture
 from ludolab.solvers.mixed_strategy import MixedStrategy, PolicyTable
 from ludolab.solvers.tree import Tree, list_tree, too_large
 
@@ -44,6 +45,18 @@ class MixedPlay:
         return mean + lead, mean - lead
 
     @property
+    def information_sets(self) -> int:
+        return sum(one.tree.information_sets for one in self.equilibria.values())
+
+    @property
+    def histories(self) -> int:
+        return sum(one.tree.histories for one in self.equilibria.values())
+
+    @property
+    def iterations(self) -> int:
+        return max(one.iterations for one in self.equilibria.values())
+
+    @property
     def has_stakes(self) -> bool:
         return any(one.tree.has_stakes for one in self.equilibria.values())
 
@@ -51,6 +64,22 @@ class MixedPlay:
     def shares(self) -> Reals:
         """Seat 0's, by its material and seat 1's."""
         return np.reshape([one.share for one in self.equilibria.values()], (material_count(self.game), -1))
+
+    @property
+    def share_error(self) -> float:
+        """About how far a share may be from that of an exact equilibrium."""
+        return max(one.evaluation.exploitability / (one.stake or 1) for one in self.equilibria.values())
+
+    @lazy
+    def matrix(self) -> Reals:
+        """The row's share against the column, when a coin gives out the seats. A doubtful lead is 0."""
+        lead = (self.shares - self.shares.T) / 2
+        return 0.5 + np.where(abs(lead) > self.share_error, lead, 0)
+
+    @lazy
+    def nash(self) -> Reals:
+        """The mixture of materials that none beats."""
+        return nash_mixture(self.matrix)
 
     @lazy
     def strategy(self) -> MixedStrategy:

@@ -22,6 +22,8 @@ from ludolab.solvers.limits import BYTES_A_STATE, MAX_STATES, NotEnumerable, Too
 from ludolab.solvers.state_index import Index
 from ludolab.solvers.tree_kernel import Ends, Frame, Listing, Sets, Walk, walk_some
 
+Move = tuple[State, int]  # an action, and the state before it
+
 _FIRST_ROOM = 2048
 _SIZE_AFTER = 2**19  # histories. A smaller game is listed before its size could be estimated.
 _SIZING_MARGIN = 1.5
@@ -58,14 +60,14 @@ class Tree:
     @lazy
     def has_stakes(self) -> bool:
         """Whether some wins are worth more than others."""
-        sizes = abs(self.ends.payoff)
-        return bool(((sizes != 0) & (sizes != self.largest_payoff)).any())
+        plain = (0, self.largest_payoff, -self.largest_payoff)
+        return sum(np.count_nonzero(self.ends.payoff == one) for one in {*plain}) < len(self.ends.payoff)
 
     def sequences_at(self, information_set: int) -> slice:
         return slice(*self.sets.first[information_set : information_set + 2])
 
-    def visit(self, wanted: NDArray[np.bool_], progress: Progress) -> Iterator[tuple[int, list[State]]]:
-        """Each wanted information set in order, with the states of a history that leads to it."""
+    def visit(self, wanted: NDArray[np.bool_], progress: Progress) -> Iterator[tuple[int, list[Move], State]]:
+        """Each wanted information set, with the moves of a history that leads to it, and its state."""
         listing = Listing(
             self.index, self.sets, self.actions, self.ends, self.actions, wanted.astype(np.int8)
         )
@@ -73,7 +75,12 @@ class Tree:
         for _ in range(int(wanted.sum())):
             while walker.advance(listing) != native.PAUSED:
                 pass
-            yield walker.walk.information_set, walker.path()
+            states, sequences = walker.path()
+            moves = [
+                (state, int(self.actions[after[state.header.mover]]))
+                for state, after in zip(states, sequences[1:], strict=False)
+            ]
+            yield walker.walk.information_set, moves, states[-1]
 
 
 def needs_mixed_strategies(game: Game) -> bool:
@@ -149,11 +156,13 @@ class _Walker:
             raise NotEnumerable(f"{self._game.name} {_REFUSALS[status]}")
         return status
 
-    def path(self) -> list[State]:
+    def path(self) -> tuple[list[State], list[list[int]]]:
+        """The states of the present history, and the last sequences of the two seats in each."""
         walk, states = self.walk, [self._game.new_state() for _ in range(self.walk.depth)]
-        for depth, state in enumerate(states, 1):
-            state.load_from(walk.frames + depth * walk.frame_bytes + walk.state_offset)
-        return states
+        frames = [walk.frames + depth * walk.frame_bytes for depth in range(1, walk.depth + 1)]
+        for state, frame in zip(states, frames, strict=True):
+            state.load_from(frame + walk.state_offset)
+        return states, [list(Frame.from_address(frame).sequences) for frame in frames]
 
 
 def _aligned(size: int) -> int:
