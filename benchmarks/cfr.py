@@ -101,10 +101,11 @@ def largest(faces: int = 10, tolerance: float = 0.01) -> None:
     game = ludolab.load(rules.replace("1..6", f"1..{faces}").replace("== 6", f"== {faces}"))
     result = ludolab.metagame(game, exact=True, max_states=250_000_000, tolerance=tolerance, workers=1)
     result.summary()
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
     print(
         f"Liar's dice with {faces} faces: {result.play.histories:,} histories, {result.information_sets:,} "
         f"information sets, exploitability {result.exploitability:.2g}, "
-        f"{time.process_time():.0f} CPU seconds, {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9:.2f} GB"
+        f"{time.process_time():.0f} CPU seconds, {peak:.2f} GB"
     )
 
 

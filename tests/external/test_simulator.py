@@ -88,6 +88,15 @@ def test_metagame_finds_a_known_mixture_despite_a_first_move_advantage():
     assert data["estimate"]["nash"][0]["low"] < 0.5 < data["estimate"]["nash"][0]["high"]
 
 
+def test_the_effort_sets_the_number_of_matches():
+    assert [ludolab.metagame(cards(), effort=one).analysis.matches for one in ("quick", "default")] == [
+        180,
+        3600,
+    ]
+    quick, usual = (ludolab.balance(cards(aggro_damage=32), effort=one).calls for one in ("quick", "default"))
+    assert quick < usual
+
+
 def test_compare_names_what_changed_and_nothing_else():
     changed = ludolab.compare(cards(), cards(aggro_damage=24), seed=1).changed
     assert {"side.aggro", "matchup.aggro.combo"} <= {one.name for one in changed}

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 import textwrap
 from collections import Counter
 
@@ -213,3 +214,10 @@ def test_the_tree_of_tic_tac_toe_and_its_estimated_size():
     tree = list_tree(game)
     assert (tree.histories, len(tree.ends.chance)) == (549_946, 255_168)
     assert estimated_histories(game, (0, 0), 1e9, Progress()) == pytest.approx(549_946, rel=0.25)
+
+
+def test_the_manuals_examples_run(request):
+    page, names = (request.config.rootpath / "docs/equilibria.md").read_text(encoding="utf-8"), {}
+    for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
+        exec(example, names)
+    assert names["found"].low <= names["found"].value <= names["found"].high

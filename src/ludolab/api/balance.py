@@ -272,7 +272,7 @@ def balance(  # type: ignore[misc]
         refuse_unused(simulator, goal=goal is not None, exact=bool(exact), agents=bool(agents))
         options = replace(options, workers=process_workers(options))
         params = with_owners(tunable_parameters(simulator, vary, lock), simulator.side_names)
-        chosen, own = configure_simulator(simulator, texts or [DEFAULT], tolerance, episodes)
+        chosen, own = configure_simulator(simulator, texts or [DEFAULT], tolerance, episodes, options.effort)
         usual = _SIMULATOR_EVALUATIONS[0] + _SIMULATOR_EVALUATIONS[1] * len(params)
         identity = {"simulator": simulator, "rounds": own.rounds, "seed": options.seed}
         result, run = search(FrugalSearch, own, chosen, params, usual, identity)

@@ -215,7 +215,7 @@ def external_metagame(
     if isinstance(subject, MatchLog):
         refuse_unused(subject, episodes=episodes is not None)
         return SideMetagame(analyse_log(subject, options.seed, options.progress))
-    sample = _sample(subject, _rounds(len(subject.sides), episodes), options.seed, options, folder)
+    sample = _sample(subject, _rounds(len(subject.sides), episodes, options), options.seed, options, folder)
     return SideMetagame(analyse_sample(subject, sample, options.seed, options.progress))
 
 
@@ -229,7 +229,7 @@ def compare_simulators(
 ) -> SimulatorComparison:
     if not old or not new:
         raise UsageError("a simulator can be compared only with another simulator")
-    rounds = _rounds(len(shared_sides(old, new)), episodes)
+    rounds = _rounds(len(shared_sides(old, new)), episodes, options)
     before = _sample(old, rounds, options.seed, options, folder)
     after = _sample(new, rounds, new_seed, options, folder)
     return SimulatorComparison(old, new, tuple(changes(old, new, before, after)))
@@ -239,8 +239,8 @@ def process_workers(options: RunOptions) -> ProcessWorkers:
     return ProcessWorkers(options.workers.count, options.workers.cluster)
 
 
-def _rounds(sides: int, episodes: int | None) -> int:
-    usual = max(math.ceil(_MATCHES_A_SIDE / (2 * (sides - 1))), _FEWEST_ROUNDS)
+def _rounds(sides: int, episodes: int | None, options: RunOptions) -> int:
+    usual = options.effort.scaled(max(math.ceil(_MATCHES_A_SIDE / (2 * (sides - 1))), _FEWEST_ROUNDS))
     return checked_rounds(math.ceil(episodes / 2) if episodes else usual, sides)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from ludolab.agents import AgentSpec
 from ludolab.api.arguments import checked_episodes, run_options
+from ludolab.api.equilibrium import MixedMetagame, mixed_metagame
 from ludolab.api.external import External, SideMetagame, as_external, external_metagame, refuse_unused
 from ludolab.api.loading import GameLike, PathLike, as_game
 from ludolab.api.results import Report
@@ -39,6 +40,7 @@ from ludolab.solvers.arrays import Reals
 from ludolab.solvers.limits import MAX_STATES, MOST_LINKS, NotEnumerable, TooLarge
 from ludolab.solvers.meta_chain import Chain
 from ludolab.solvers.strategy import Strategy
+from ludolab.solvers.tree import needs_mixed_strategies
 
 MAX_MATERIALS = MOST_JUDGED
 DEFAULT_AGENT = "expert"
@@ -188,6 +190,7 @@ def metagame(  # type: ignore[misc]
     *,
     exact: bool | None = None,
     max_states: int = MAX_STATES,
+    tolerance: float | None = None,
     agent: AgentSpec = DEFAULT_AGENT,
     effort: str = "default",
     episodes: int | None = None,
@@ -198,7 +201,7 @@ def metagame(  # type: ignore[misc]
     workers: int | None = None,
     cluster: Any = None,
     progress: Progress | None = None,
-) -> Metagame | SideMetagame:
+) -> Metagame | MixedMetagame | SideMetagame:
     """Find optimal play in every matchup, the Nash mixture of materials, and the chain of metas.
 
     Args:
@@ -207,6 +210,7 @@ def metagame(  # type: ignore[misc]
         exact: by default, solve the game if that can be done, and else estimate it by simulation. True
             raises `NotEnumerable` instead of estimating, and False does not try to solve.
         max_states: the most positions to list, over all matchups. Each takes up to 150 bytes.
+        tolerance: with hidden information or simultaneous moves, the exploitability at which to stop.
         agent: plays itself in an estimate, `episodes` times for each pair of materials. By default two
             experts play, or `mcts` in an arcade game.
 
@@ -217,7 +221,9 @@ def metagame(  # type: ignore[misc]
         checked_episodes(episodes),
     )
     if external := as_external(game):
-        refuse_unused(external, exact=bool(exact), agent=agent != DEFAULT_AGENT)
+        refuse_unused(
+            external, exact=bool(exact), agent=agent != DEFAULT_AGENT, tolerance=tolerance is not None
+        )
         return external_metagame(external, episodes, options, folder)
     game, [player] = as_game(cast(GameLike, game)), as_agents([agent])
     require_between("max_states", max_states, 1, MOST_LINKS)
@@ -239,6 +245,8 @@ def metagame(  # type: ignore[misc]
     elif exact is not False:
         try:
             most = MOST_SOLVED_POSITIONS if prefers_playing else max_states
+            if needs_mixed_strategies(game):
+                return mixed_metagame(game, tolerance, most, options)
             return Metagame(solve_metagame(game, most, workers, options.progress))
         except NotEnumerable as refusal:
             reason = str(refusal)

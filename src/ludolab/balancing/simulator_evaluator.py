@@ -11,6 +11,7 @@ from ludolab.balancing.default_goal import SAMPLED_TOLERANCE, UNDECIDED
 from ludolab.balancing.goal import Estimates, Goal, Target
 from ludolab.balancing.parameters import Tunable
 from ludolab.balancing.proposer import CONFIRMING_EFFORT
+from ludolab.evaluation.effort import Effort
 from ludolab.external.metrics import DRAWS, SideMetric, metrics_of_sides
 from ludolab.external.playing import Request, Sample, Sampler, checked_rounds
 from ludolab.external.simulator import Simulator, SimulatorError
@@ -48,7 +49,7 @@ class SimulatorEvaluator(BaseEvaluator):
 
 
 def configure_simulator(
-    simulator: Simulator, texts: Sequence[str], tolerance: float | None, episodes: int | None
+    simulator: Simulator, texts: Sequence[str], tolerance: float | None, episodes: int | None, effort: Effort
 ) -> tuple[Goal, SimulatorEvaluator]:
     """By default each side must win half of its matches against the others."""
     names, margin = simulator.side_names, tolerance or SAMPLED_TOLERANCE
@@ -72,7 +73,7 @@ def configure_simulator(
         (_ERRORS_A_TOLERANCE * 0.5 / target.tolerance) ** 2 / metrics[name].per_round / CONFIRMING_EFFORT
         for name, target in chosen.items()
     )
-    rounds = math.ceil(episodes / 2 if episodes else needed)
+    rounds = math.ceil(episodes / 2 if episodes else needed * effort.breadth)
     checked_rounds(rounds * CONFIRMING_EFFORT, len(names))
     evaluator = SimulatorEvaluator(simulator, {name: metrics[name] for name in chosen}, rounds)
     return Goal([*chosen.values(), *[UNDECIDED] * (DRAWS not in chosen)]), evaluator

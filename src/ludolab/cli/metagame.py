@@ -30,6 +30,10 @@ def command(
     max_states: Annotated[
         int, typer.Option(min=1, help="The most positions to list. Each takes up to 150 bytes.")
     ] = 40_000_000,
+    tolerance: Annotated[
+        float | None,
+        typer.Option(help="With hidden information: the exploitability at which to stop. [default: 0.0001]"),
+    ] = None,
     agent: Annotated[str, typer.Option(help="Who plays in an estimate.")] = "expert",
     episodes: Annotated[
         int | None,
@@ -51,6 +55,7 @@ def command(
             loaded,
             exact=exact,
             max_states=max_states,
+            tolerance=tolerance,
             agent=agent,
             episodes=episodes,
             folder=out,

@@ -61,7 +61,7 @@ class Tree:
     def has_stakes(self) -> bool:
         """Whether some wins are worth more than others."""
         plain = (0, self.largest_payoff, -self.largest_payoff)
-        return sum(np.count_nonzero(self.ends.payoff == one) for one in {*plain}) < len(self.ends.payoff)
+        return sum(int(np.count_nonzero(self.ends.payoff == one)) for one in {*plain}) < len(self.ends.payoff)
 
     def sequences_at(self, information_set: int) -> slice:
         return slice(*self.sets.first[information_set : information_set + 2])
