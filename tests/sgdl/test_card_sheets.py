@@ -18,7 +18,8 @@ RULES = """
         first_strike = false
         armour = 0
     class Bolt is Spell
-    stats of Card from "cards.csv" types "Type" keywords "Keywords"
+    stats of Card from "cards.csv" types "Type" keywords "Keywords" values "Flavour"
+    flavours = each of Old, Loud, Quick
     player
         zone hand, seen by owner
     at game start
@@ -46,6 +47,7 @@ def test_types_keywords_and_decks(write):
         (True, 2, False),
         (False, 0, True),
     ]
+    assert (wall["flavour"], duelist["flavour"]) == (1, 3)
     assert [state.action_name(action) for action in state.legal_actions()] == ["play Stone Wall"]
 
 
@@ -53,6 +55,7 @@ def test_types_keywords_and_decks(write):
     ("old", "new", "words"),
     [
         ("Taunt", "Tuant", "do not use the keyword 'Tuant'"),
+        ("Loud", "Soft", "no value called 'Soft'"),
         ("spell", "Trap", "no class for the type 'Trap'"),
         ("Keywords", "Text", "no column 'Keywords'"),
         ("Armour 2", "Armour", "'armour' is a whole number elsewhere"),

@@ -66,6 +66,9 @@ def after(build):
         ("remove top(deck);move top(spare) to hand", [1, 2, 3, 4], [], []),
         ('create "Card 2" in hand;create "Card 1" in hand', [1, 2, 3, 4, 5], [], [1, 2]),
         ('deal 2 from deck to hand;change top(hand) to "Card 1"', [1, 2, 3], [], [1, 4]),
+        ("deal 2 from deck to spare;swap spare with deck", [5, 4], [1, 2, 3], []),
+        ("deal 2 from deck to hand;swap deck with hand", [4, 5], [], [1, 2, 3]),
+        ("swap deck with deck;swap deck with player(7).hand", [1, 2, 3, 4, 5], [], []),
         ("move top(deck) to player(7).hand", [1, 2, 3, 4, 5], [], []),
         ("let card = top(deck);move card into play;move card to spare", [1, 2, 3, 4], [5], []),
     ],
@@ -73,6 +76,22 @@ def after(build):
 def test_moving_cards(after, lines, deck, spare, hand):
     state = after(lines)
     assert [ranks(state, title) for title in ("deck", "spare", "player 1's hand")] == [deck, spare, hand]
+
+
+def test_words_name_numbers_in_choices_and_in_other_classes(after):
+    rules = """
+        sizes = each of Small, Large
+        class Tile
+            rank = Large
+        stats of Tile
+                    rank
+            Chip   Small
+            Slab       -
+        """
+    state = after("choose size: Small..Large;do log(size);do log(Chip.rank);do log(Slab.rank)", rules=rules)
+    assert names(state) == ["choose size Small", "choose size Large"]
+    state.step("choose size Large")
+    assert (state.attributes()["note"], ranks(state, "deck")) == (212, [1, 2, 3, 4, 5])
 
 
 def test_a_full_zone_takes_no_more(after):

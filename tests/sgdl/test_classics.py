@@ -15,7 +15,7 @@ def move_paths(state, depth):
         return len(state.legal_actions())
     paths = 0
     for action in state.legal_actions():
-        (child := state.copy()).step(action)
+        (child := state.copy()).game.native.step(child.address, action)
         paths += move_paths(child, depth - 1)
     return paths
 
@@ -37,6 +37,25 @@ def kalah(own, other, lead):
         near, far, ahead = tuple(ring[:3]), tuple(ring[4:]), lead + ring[3]
         shares.append(kalah(near, far, ahead) if last == 3 else 1 - kalah(far, near, -ahead))
     return max(shares)
+
+
+@pytest.mark.parametrize(
+    ("name", "depth", "paths"),
+    [
+        ("othello", 7, 55_092),
+        ("checkers", 6, 36_768),
+        ("chess", 4, 197_281),
+        ("go", 3, 531_522),
+        ("nine-mens-morris", 4, 255_024),
+    ],
+)
+def test_a_classic_has_its_known_move_paths(name, depth, paths):
+    assert move_paths(ludolab.load(name).start(), depth) == paths
+
+
+def test_a_random_game_of_hex_lasts_as_long_as_in_openspiel():
+    ticks = ludolab.simulate("hex", "random", episodes=4000, workers=1)["ticks"]
+    assert ticks.mean() == pytest.approx(107.5, abs=4 * ticks.std() / 4000**0.5)
 
 
 def test_reversi_has_its_known_move_paths():

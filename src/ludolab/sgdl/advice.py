@@ -10,7 +10,19 @@ _LONGEST_SEARCHED = 4000  # characters: some of the patterns below are slow on a
 UNRESERVED = {
     "declaration": ("zone", "pile", "on", "always", "secret", "phase", "teams", "payoff", "end", "fog"),
     "member": ("zone", "pile", "on", "always", "secret", "at", "after"),
-    "statement": ("deal", "shuffle", "fill", "reveal", "choose", "may", "as", "next", "begin", "trigger"),
+    "statement": (
+        "deal",
+        "swap",
+        "shuffle",
+        "fill",
+        "reveal",
+        "choose",
+        "may",
+        "as",
+        "next",
+        "begin",
+        "trigger",
+    ),
 }
 
 # How each sort of line is written, by the grammar's rule and the line's first word.
@@ -88,6 +100,7 @@ _FORMS = {
         "require": "require CONDITION",
         "reveal": "reveal X, reveal X to PLAYER, or reveal TEST for each SELECTION",
         "shuffle": "shuffle PILE",
+        "swap": "swap ZONE with ZONE",
         "trigger": "trigger EVENT(PIECE, VALUE, ...)",
         "when": "when CONDITION",
         "win": "win, which is said of `player`",

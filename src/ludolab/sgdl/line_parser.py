@@ -149,6 +149,8 @@ class _Nodes(lark.Transformer[Token, Any]):
     move_under = _makes(tree.Move, under=True)
     enter_play = _makes(tree.EnterPlay)
     deal = _makes(tree.Deal)
+    swap = _makes(tree.Swap)
+    word = _makes(lambda name, span: tree.Literal(0, word=name, span=span))
     shuffle = _makes(tree.Shuffle)
     fill = _makes(lambda zone, *portions, span: tree.Fill(zone, portions, span=span))
     portion = _makes(lambda one, kind, test, span: tree.Portion(kind and one, kind or one, test, span=span))

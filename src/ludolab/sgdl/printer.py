@@ -23,6 +23,8 @@ def to_text(rules: tree.Rules) -> str:
 
 
 def literal_text(literal: tree.Literal) -> str:
+    if literal.word:
+        return _class(literal.word)
     if isinstance(literal.value, int):
         return str(literal.value).lower()
     exact = Decimal(repr(literal.value))
@@ -193,6 +195,8 @@ def _statement(node: tree.Statement) -> str:
             return _words(_after("deal", count), _after("from", source), _after("to", goal))
         case tree.Shuffle(subject) | tree.As(subject):
             return _after(type(node).__name__.lower(), subject)
+        case tree.Swap(first, second):
+            return _words(_after("swap", first), _after("with", second))
         case tree.Fill(pile, portions):
             return f"{_after('fill', pile)} with {', '.join(map(_portion, portions))}"
         case tree.Reveal(subject, items, audience):

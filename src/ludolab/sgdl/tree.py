@@ -35,6 +35,7 @@ class Declaration(Node):
 class Literal(Expression):
     value: Number
     percent: bool = False  # written as 85% for 0.85
+    word: str = ""  # written as a word that `each of` names. The analysis fills in its value.
 
 
 @node
@@ -233,6 +234,12 @@ class Deal(Statement):
     count: Expression
     source: Expression
     goal: Expression
+
+
+@node
+class Swap(Statement):
+    first: Expression
+    second: Expression
 
 
 @node

@@ -1,4 +1,4 @@
-"""Columns of words in a list of cards: each card's type, and its keywords."""
+"""Columns of words in a list of cards: each card's type, its keywords, and values such as its colour."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -9,7 +9,7 @@ from ludolab.sheets.headings import identifier
 from ludolab.sheets.numbers import BLANKS
 from ludolab.sheets.tables import Table
 
-OPTIONS = ("types", "keywords")
+OPTIONS = ("types", "keywords", "values")
 _KEYWORD = re.compile(r"(?P<word>.*?)[\s:(]*(?P<amount>[-+]?[0-9]{1,9})?\)?")
 
 
@@ -31,6 +31,18 @@ def types(table: Table, heading: str, classes: Mapping[str, str]) -> dict[str, s
         else:
             hint = f"Declare a class of that name. {suggest(text, classes.values())}".strip()
             table.mistake(name, column, f"the rules have no class for the type {text!r}", hint)
+    return found
+
+
+def values(table: Table, heading: str, words: Mapping[str, str]) -> dict[str, tree.Literal]:
+    """By card: one of the words that `each of` lists, which are given by their names in lower case."""
+    found = {}
+    for name, column, text in _cells(table, heading):
+        if text.lower() in words:
+            found[name] = tree.Literal(0, word=words[text.lower()])
+        else:
+            hint = f"List it after 'each of'. {suggest(text, words.values())}".strip()
+            table.mistake(name, column, f"the rules have no value called {text!r}", hint)
     return found
 
 

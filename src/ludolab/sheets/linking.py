@@ -97,6 +97,8 @@ class _Linker:
             if isinstance(node, tree.ClassName | tree.ClassDefinition)
         }
         self._declared = {kind.name.lower(): kind.name for kind in parsed.all(tree.ClassDefinition)}
+        listed_values = (value for node in nodes if isinstance(node, tree.Variants) for value in node.values)
+        self._words = {one.name.lower(): one.name for one in listed_values if isinstance(one, tree.ClassName)}
         self._attributes = {name.lower(): name for name in _attribute_names(parsed, nodes)}
         self._taken = {name for node in nodes if isinstance(name := getattr(node, "name", None), str)}
         self._caps = dict(filter(None, map(_capped, nodes)))
@@ -237,6 +239,8 @@ class _Linker:
         for option, heading in of_words:
             if option == "types":
                 parents |= card_columns.types(table, heading, self._declared)
+            elif option == "values":
+                block[identifier(heading)] = card_columns.values(table, heading, self._words)
             else:
                 block |= card_columns.keywords(table, heading, self._attributes)
         if table.questions:

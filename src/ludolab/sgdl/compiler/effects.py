@@ -87,6 +87,8 @@ class Executor(Evaluator):
             case op.EnterPlay(line=line):
                 if self.program.zones:
                     zones.enter_play(self, *self.values(term), pieces.no_room(line))
+            case op.Swap(first, second):
+                zones.swap(self, self.zone(first), self.zone(second))
             case op.Shuffle(zone):
                 zones.shuffle(self, self.zone(zone))
             case op.Show(op.Read(attribute, subject), viewer) if attribute.is_secret:

@@ -29,14 +29,18 @@ from ludolab.sgdl.compiler.state_access import World, field_of, subroutine
 from ludolab.sgdl.semantics.terms import Zone
 
 
+def _is_nobodys(world: World, zone: ZoneAccess) -> Value:
+    """Whether it is the zone of `none`, which takes no cards."""
+    assert zone.declared
+    holder = zone.number - world.layout.first_zone[zone.declared.position]
+    return holder.equals(world.nones.get(zone.declared.holder, -1))
+
+
 def require_room(world: World, zone: ZoneAccess, full: Operand, otherwise: str) -> None:
     """A zone that `holds` so many takes no more. Any other is not meant to fill up, so that is a fault."""
     assert zone.declared
-    position = zone.declared.position
-    if zone.declared.holder != "game":
-        holder = zone.number - world.layout.first_zone[position]
-        world.code.jump_if(holder.equals(world.nones[zone.declared.holder]), otherwise)
-    has_room = zone.length.value < world.program.capacities[position]
+    world.code.jump_if(_is_nobodys(world, zone), otherwise)
+    has_room = zone.length.value < world.program.capacities[zone.declared.position]
     if zone.declared.limit:
         world.code.jump_unless(has_room, otherwise)
     else:
@@ -65,6 +69,26 @@ def transfer(world: World, piece: Value, number: Value, under: Value, full: Valu
             origin.value = take_out(world, piece, left, zone.viewers, zone.is_open)
         witnesses |= ZoneAccess(world, source).viewers
         put_in(world, piece, zone, under, origin.value, witnesses)
+
+
+def swap(world: World, first: ZoneAccess, second: ZoneAccess) -> None:
+    """Nothing happens unless each zone's cards fit in the other."""
+    code, ways = world.code, ((first, second), (second, first))
+    counts, witnesses = (first.length.value, second.length.value), first.viewers | second.viewers
+    with code.when(first.number.differs(second.number)) as refused, contextlib.ExitStack() as borrowed:
+        lifted = []
+        for (_, goal), count in zip(ways, counts, strict=True):
+            assert goal.declared
+            capacity = world.program.capacities[goal.declared.position]
+            code.jump_if(_is_nobodys(world, goal) | (count > capacity), refused)
+            lifted.append(borrowed.enter_context(world.scratch("q", 2 * capacity)))
+        for (source, goal), count, rows in zip(ways, counts, lifted, strict=True):
+            with code.count(count) as loop:
+                card = rows[loop.index * 2] = source.cards[0]
+                rows[loop.index * 2 + 1] = take_out(world, card, source, witnesses, goal.is_open)
+        for (_, goal), count, rows in zip(ways, counts, lifted, strict=True):
+            with code.count(count) as loop:
+                put_in(world, rows[loop.index * 2], goal, False, rows[loop.index * 2 + 1], witnesses)
 
 
 def take_out(world: World, piece: Value, zone: ZoneAccess, viewers: Value, openly: Value) -> Value:

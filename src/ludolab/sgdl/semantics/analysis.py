@@ -24,6 +24,7 @@ from ludolab.sgdl.semantics.ontology import LARGEST_ZONE, Ontology
 from ludolab.sgdl.semantics.program import Area, Program, adds_pieces
 from ludolab.sgdl.semantics.scope import DEEPEST, MOST_NODES, Context, TooLargeError
 from ludolab.sgdl.semantics.terms import Part, Sort, Term, contains, find
+from ludolab.sgdl.semantics.words import Words
 from ludolab.sgdl.traversal import walk
 
 # With no board, an owner has room for this many pieces for each class of the game, within these bounds.
@@ -85,7 +86,9 @@ class _Analyser:
         reporter.diagnostics += syntax_errors
         self.players, self.turn = self._only(tree.Players), self._only(tree.Turn)
         seats, teams = match_setup.seats(self.players, reporter), self._only(tree.Teams)
-        self.ontology = Ontology(self.rules, reporter, set(lost_words), seats)
+        words = Words(self.rules, reporter)
+        self.rules = words.filled_in(self.rules, lost_words)
+        self.ontology = Ontology(self.rules, reporter, set(lost_words), seats, words)
         self.entries = [entry for legend in self.rules.all(tree.Legend) for entry in legend.entries]
         self.symbols = match_setup.symbols(self.entries, reporter)
         self.material = cast(tree.Draft | tree.Lineups | None, self._only(tree.Draft, tree.Lineups))
@@ -270,8 +273,6 @@ class _Analyser:
         for phase in self.rules.all(tree.Phase):
             for member in phase.body:
                 self._check_member(member, "a phase")
-        for variants in self.rules.all(tree.Variants):
-            error(variants.span, "'each of' belongs in a class")
         self._check_zones()
         for kind in self.ontology.classes.values():
             for member in kind.members:

@@ -92,7 +92,7 @@ def _graph(board: tree.Board, reporter: Reporter) -> Grid:
         False,
         columns,
         rows,
-        holes=frozenset(range(columns * rows)) - names_by_cell.keys(),
+        holes=frozenset(range(columns * rows)).difference(names_by_cell),
         names=tuple(names_by_cell.get(cell, "") for cell in range(columns * rows)),
         links=tuple(tuple(tuple(map(cells.__getitem__, line)) for line in group) for group in groups),
     )

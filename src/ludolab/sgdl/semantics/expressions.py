@@ -58,8 +58,8 @@ class RuleScope(Scope):
 
     def _capital_name(self, node: tree.ClassName) -> Term:
         """A value that `each of` has named, a place of a graph, or a class."""
-        if node.name in self.ontology.words:
-            return literal(self.ontology.words[node.name])
+        if node.name in self.ontology.words.numbers:
+            return literal(self.ontology.words.numbers[node.name])
         return self._place_called(node.name) or self.class_literal(node)
 
     def _place_called(self, name: str) -> Term | None:

@@ -22,6 +22,7 @@ from ludolab.sgdl.semantics.terms import (
     fits,
     sort_of,
 )
+from ludolab.sgdl.semantics.words import Words
 from ludolab.sgdl.traversal import walk
 
 MOST_CLASSES = 2000
@@ -63,16 +64,16 @@ class Constant:
 
 
 class Ontology:
-    def __init__(self, rules: tree.Rules, reporter: Reporter, lost_words: set[str], seats: int) -> None:
-        self.reporter, self.lost_words, self.seats = reporter, lost_words, seats
+    def __init__(
+        self, rules: tree.Rules, reporter: Reporter, lost_words: set[str], seats: int, words: Words
+    ) -> None:
+        self.reporter, self.lost_words, self.seats, self.words = reporter, lost_words, seats, words
         self.classes: dict[str, Class] = {}
         self.attributes: dict[tuple[Holder, str], Attribute] = {}
         self.constants: dict[str, Constant] = {}
         self.alternatives: dict[str, dict[str, tree.Literal]] = {}  # what each named `stats` table sets
         self.zones: dict[tuple[Holder, str], Zone] = {}
         self.phases: dict[str, Attribute] = {}  # each is a flag of the game
-        self.words: dict[str, int] = {}  # the numbers that `each of` has named
-        self.word_lists: list[dict[int, str]] = []  # of each `each of`, by number
         self.fixed: dict[int, int] = {}  # by slot: the values that `each of` gives, which are no constants
         self._variants: dict[str, dict[int, int]] = defaultdict(dict)  # by attribute, then by class
         self.slots = 0
@@ -100,13 +101,6 @@ class Ontology:
         self._declare_zones(
             "cell", [m for kind in self.classes.values() if kind.terrain for m in kind.members]
         )
-
-    def words_like(self, node: tree.Expression) -> tuple[tuple[int, str], ...]:
-        """If this is a word that `each of` has named, all the values of that list."""
-        lists = (
-            one for one in self.word_lists if isinstance(node, tree.ClassName) and node.name in one.values()
-        )
-        return tuple(next(lists, {}).items())
 
     def zone_at(self, position: int) -> Zone:
         return list(self.zones.values())[position]
@@ -139,7 +133,7 @@ class Ontology:
     def _declare_variants(self, kind: Class) -> None:
         """A class for each combination of the values that `each of` lists."""
         nodes = [member for member in kind.members if isinstance(member, tree.Variants)]
-        values = [self._variant_values(node) for node in nodes]
+        values = [self.words.lists[node] for node in nodes]
         if math.prod(map(len, values)) > MOST_CLASSES:
             return self.reporter.error(kind.span, f"a game has at most {MOST_CLASSES:,} classes")
         for combination in itertools.product(*values) if nodes else ():
@@ -152,36 +146,21 @@ class Ontology:
                 self._variants[node.name][len(self.classes) - 1] = number
         return None
 
-    def _variant_values(self, node: tree.Variants) -> list[tuple[str, int]]:
-        """Each with its name. A word stands for the number after the one before it."""
-        values: list[tuple[str, int]] = []
-        for value in node.values:
-            if isinstance(value, tree.ClassName):
-                values.append((value.name, values[-1][1] + 1 if values else 1))
-                if self.words.setdefault(*values[-1]) != values[-1][1]:
-                    self.reporter.error(value.span, f"{value.name} is {self.words[value.name]} elsewhere")
-                continue
-            low, high = (
-                (value.low.value, value.high.value) if isinstance(value, tree.Range) else [value.value] * 2
-            )
-            if type(low) is not int or type(high) is not int or not 0 <= high - low < MOST_CLASSES:
-                self.reporter.error(
-                    node.span, "'each of' takes words, whole numbers, and ranges such as 2..10"
-                )
-            else:
-                values += [(str(number), number) for number in range(low, high + 1)]
-        self.word_lists.append({number: word for word, number in values})
-        return values
-
     def _declare_variant_attributes(self) -> None:
         kinds = list(self.classes.values())
         for name, values in self._variants.items():
             first = kinds[min(values)]
             holder: Holder = "cell" if first.terrain else "piece"
-            self._claim_name(holder, name, first.span)
             family = {heir: number for index, number in values.items() for heir in kinds[index].family}
-            attribute = self._allocate(name, holder, [], len(kinds) + 1, frozenset(family))
+            attribute = self.attributes.get((holder, name))  # other classes may give it plain values
+            if attribute is None:
+                self._claim_name(holder, name, first.span)
+                attribute = self._allocate(name, holder, [], len(kinds) + 1, frozenset(family))
+            elif attribute.sort != "number":
+                self.reporter.error(first.span, f"'{name}' is {DESCRIPTIONS[attribute.sort]} elsewhere")
             self.fixed |= {attribute.slot + heir: number for heir, number in family.items()}
+        for constant in self.constants.values() if self.fixed else ():
+            constant.slots = [slot for slot in constant.slots if slot not in self.fixed]
 
     def unknown(self, span: Span, what: str, name: str, choices: Iterable[str]) -> None:
         """Report a name that means nothing, unless a line that did not parse may have declared it."""
@@ -292,6 +271,9 @@ class Ontology:
         for name, members in declared.items():
             valued = {owner: member.value for owner, member in members.items() if member.value}
             having = frozenset(index for owner in valued for index in self.classes[owner].family)
+            having |= {
+                heir for kind in kinds if kind.index in self._variants.get(name, ()) for heir in kind.family
+            }
             attribute = self._allocate(name, holder, members.values(), len(self.classes) + 1, having)
             for kind in kinds if self.slots <= MOST_SLOTS else ():
                 line = [ancestor.name for ancestor in kind.lineage() if ancestor.name in members]

@@ -590,6 +590,11 @@ class EnterPlay(Statement, reads=_CARDS, writes=_CARDS):
     line: int
 
 
+class Swap(Statement, reads=_CARDS, writes=_CARDS):
+    first: Term
+    second: Term
+
+
 class Shuffle(Statement, reads=[Part.ZONES, Part.CHANCE], writes=_CARDS):
     zone: Term
 

@@ -170,7 +170,7 @@ class Scope(ABC):
         return replace(inside, opened=(variable, *self.opened))
 
     def expect(self, node: tree.Expression, sort: Sort) -> Term:
-        if sort == "class" and isinstance(node, tree.ClassName) and node.name in self.ontology.words:
+        if sort == "class" and isinstance(node, tree.ClassName) and node.name in self.ontology.words.numbers:
             return self.class_literal(node)
         return self.convert(self.term(node), sort, node)
 
@@ -227,6 +227,8 @@ class Scope(ABC):
                 return op.ClassOf(subject, subject.classes)
             case "piece" | "cell", "column" | "row":
                 return op.Coordinate(name, self.convert(subject, "cell", node))
+            case "class", "class":
+                return subject
             case "player", "number":
                 return op.SeatNumber(subject)
         holders: tuple[Holder, ...] = ("player",) if subject.sort == "player" else ("piece", "cell")
@@ -261,9 +263,11 @@ class Scope(ABC):
         return op.Modified(base, change.reads) if change else base
 
     def standing(self, player: Term, name: str, node: tree.Node) -> Term | None:
-        """A player's `won`, `stuck` or `team`. A game may give these names other meanings."""
-        if player.sort != "player" or name not in ("won", "stuck", "team"):
+        """A player's `opponent`, `won`, `stuck` or `team`. A game may give the last three other meanings."""
+        if player.sort != "player" or name not in ("opponent", "won", "stuck", "team"):
             return None
+        if name == "opponent":
+            return op.NextPlayer(player)
         if name == "stuck":
             if self.lists_choices or self.rule in ("always", "score"):
                 hint = "It is for consequences and end rules."

@@ -92,7 +92,7 @@ def _domain(scope: Scope, node: tree.Selection) -> tuple[Term, Classes]:
     """Everything of the selection's sort, wherever it is, and the classes that the selection names."""
     ontology, noun, classes = scope.ontology, node.noun, frozenset[int]()
     if node.last and not node.classes:
-        words = ontology.words_like(node.last) or ontology.words_like(noun)
+        words = ontology.words.alike(node.last) or ontology.words.alike(noun)
         return op.Numbers(scope.expect(noun, "number"), scope.expect(node.last, "number"), words), classes
     if isinstance(noun, tree.ClassName) and not node.last:
         if not (kind := ontology.find(noun)):
@@ -212,7 +212,10 @@ def class_test(subject: Term, classes: Classes) -> Term:
 def membership(scope: Scope, node: tree.Is) -> Term:
     """`x is own`, `x is not Tank` and the like. `none` is nothing at all."""
     value = scope.term(node.subject)
-    if node.of_class and node.of_class.name in scope.ontology.words.keys() - scope.ontology.classes.keys():
+    if (
+        node.of_class
+        and node.of_class.name in scope.ontology.words.numbers.keys() - scope.ontology.classes.keys()
+    ):
         hint = f"Compare an attribute with it, as in: card.suit == {node.of_class.name}"
         return scope.error(node.of_class, f"{node.of_class.name} is a value, and not a class", hint)
     kind = node.of_class and scope.ontology.find(node.of_class)

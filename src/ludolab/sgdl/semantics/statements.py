@@ -74,6 +74,9 @@ def _statement(scope: Scope, node: tree.Statement) -> Term:
             return op.EnterPlay(scope.expect(piece, "piece"), for_whom, literal(0), node.span.line)
         case tree.Deal():
             return cards.deal(scope, node)
+        case tree.Swap(first, second):
+            first_zone, second_zone = (scope.settled(scope.expect(one, "zone")) for one in (first, second))
+            return op.Swap(first_zone, second_zone)
         case tree.Shuffle():
             return cards.shuffle(scope, node)
         case tree.Fill():
