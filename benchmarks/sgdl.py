@@ -1,6 +1,7 @@
 """The speed of SGDL games on one core, beside OpenSpiel's hand-written C++ where it has the same game.
 
 python benchmarks/sgdl.py playouts    random moves a second
+python benchmarks/sgdl.py cards       random actions a second in card games, through `simulate` on one worker
 python benchmarks/sgdl.py mcts        simulations a second, 1,000 to a search, rolled out to the end
 python benchmarks/sgdl.py compile     the time to check and compile a new rule set, and to change a constant
 python benchmarks/sgdl.py memory      the size of the process over 1,000 rule sets (not run by default)
@@ -17,6 +18,7 @@ from typing import Any
 
 import ludolab
 from ludolab.agents import mcts
+from ludolab.api.loading import read_source
 from ludolab.core.files import Text
 from ludolab.core.game import Game
 from ludolab.core.model import Header, Model, copy_state, random_move, step
@@ -24,7 +26,7 @@ from ludolab.core.native import entry
 from ludolab.core.streams import Stream, split
 from ludolab.sgdl.checker import check
 from ludolab.sgdl.game import SgdlGame
-from ludolab.sgdl.loading import GAMES, read_source
+from ludolab.sgdl.loading import GAMES
 
 try:
     import pyspiel
@@ -34,6 +36,7 @@ except ImportError:
 NAMES = sorted(path.stem for path in GAMES.glob("*.sgdl"))
 PEERS = {"breakthrough": "breakthrough", "connect-four": "connect_four", "tic-tac-toe": "tic_tac_toe"}
 HEADLINE = ("breakthrough", "connect-four")
+CARD_GAMES = ("four-banners", "river-trade", "rope-team", "mutiny", "long-winter")
 SIMULATIONS = 1000
 
 
@@ -113,6 +116,17 @@ def playouts() -> None:
     beside_peer("moves/s", rates)
 
 
+def simulated_actions(game: Game) -> float:
+    """Actions a second as a user gets them, with each episode's set-up and its row in the table."""
+    return rate(lambda: int(ludolab.simulate(game, "random", episodes=5000, workers=1)["ticks"].sum()))
+
+
+def cards() -> None:
+    print(f"\n{'actions/s':<16}{'simulate':>12}")
+    for name in CARD_GAMES:
+        print(f"{name:<16}{simulated_actions(ludolab.load(name)):>12,.0f}")
+
+
 def searches() -> None:
     rates = {}
     for name, peer in PEERS.items():
@@ -154,11 +168,11 @@ def memory() -> None:
 
 
 def main() -> None:
-    parts = {"playouts": playouts, "mcts": searches, "compile": compiling, "memory": memory}
+    parts = {"playouts": playouts, "cards": cards, "mcts": searches, "compile": compiling, "memory": memory}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("part", nargs="?", choices=parts)
     chosen = parser.parse_args().part
-    for part in [chosen] if chosen else ["playouts", "mcts", "compile"]:
+    for part in [chosen] if chosen else ["playouts", "cards", "mcts", "compile"]:
         parts[part]()
 
 

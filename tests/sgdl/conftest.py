@@ -2,10 +2,11 @@ import textwrap
 
 import pytest
 
+from ludolab.api.loading import read_source
 from ludolab.core.files import Text
 from ludolab.core.source import Source
 from ludolab.sgdl.game import SgdlGame
-from ludolab.sgdl.loading import GAMES, read_source
+from ludolab.sgdl.loading import GAMES
 
 
 @pytest.fixture(scope="session")

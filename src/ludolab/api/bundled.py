@@ -25,7 +25,7 @@ def list_games() -> list[BundledGame]:
 
 
 def new_game(path: PathLike, start_from: PathLike | None = None) -> list[Path]:
-    """Copy a bundled game and its levels under a new name. Returns the files, rules first.
+    """Copy a bundled game, its levels and its sheet under a new name. Returns the files, rules first.
 
     By default it copies the game of the same name. Given a sheet, it writes the template's rules for it.
     It never overwrites a file.
@@ -45,9 +45,10 @@ def new_game(path: PathLike, start_from: PathLike | None = None) -> list[Path]:
         )
         raise UsageError(f"{ask} {suggest(original, bundled)}")
     rules = bundled[original]
+    sheet = f"{original}.csv"
     copies = {
-        name + file.name.removeprefix(original): read_text(file).content
-        for file in (rules, *sorted(rules.parent.glob(f"{original}_lvl*")))
+        name + file.name.removeprefix(original): read_text(file).content.replace(sheet, f"{name}.csv")
+        for file in (rules, *sorted(rules.parent.glob(f"{original}_lvl*")), *rules.parent.glob(sheet))
     }
     return _write_new(path.parent, copies)
 
