@@ -49,9 +49,10 @@ def verdicts(cases: list[Case], seed: int) -> None:
             flush=True,
         )
     print(
-        f"{len(cases)} games: {counts['right']} right, {counts['undecided']} undecided, {counts['wrong']} wrong. "
-        f"{counts['planted'] - counts['missed']} of {counts['planted']} flaws named, and {counts['others']} others."
+        f"{len(cases)} games:", ", ".join(f"{counts[one]} {one}" for one in ("right", "undecided", "wrong"))
     )
+    named_flaws = counts["planted"] - counts["missed"]
+    print(f"{named_flaws} of {counts['planted']} planted flaws were named, and {counts['others']} others.")
 
 
 def coverage(name: str, estimates: list[Estimate], truth: float | None = None) -> None:
