@@ -185,7 +185,7 @@ def _play_episode(work: _Workspace, model: Model, number: int) -> None:
         chosen = found.action, found.kind, found.opening
         for sort in range(3):
             option = chosen[sort]
-            if option != NO_OPTION and counts[option] < count:
+            if option != NO_OPTION and count and counts[option] < count:
                 trial = _trial(work, seat, option)
                 if not trial.uses and number < quotas[option]:
                     _play_branch(work, model, seat, option, sort)

@@ -275,7 +275,7 @@ def _headline(playtest: Playtest, flaws: Sequence[str], is_playable: bool) -> Fi
         tone, said = "bad", f"{skill.headline}{':' if skill.tone == 'bad' else ', but'} {flaws[0]}"
         details = [skill.detail]
     if playtest.options.effort == QUICK:
-        details.append("This is a rough answer, from weak players: leave out --effort quick for a surer one.")
+        details.append("This is a rough answer, from little effort.")
     return Finding(tone, f"{game.name} {said}.", " ".join(details))
 
 

@@ -76,7 +76,13 @@ def _evaluate(request: JobRequest, source: Source, progress: Progress) -> Iterat
     yield JobResult({"verdict": asdict(first), "stage": "First glance"})
 
     rough = evaluate(
-        game, agents, episodes=_ROUGH_EPISODES, budget=_ROUGH_BUDGET, seed=request.seed, progress=progress
+        game,
+        agents,
+        effort="quick",
+        episodes=_ROUGH_EPISODES,
+        budget=_ROUGH_BUDGET,
+        seed=request.seed,
+        progress=progress,
     )
     yield _evaluation_result(rough, "Rough verdict")
     if request.task == "evaluate":
