@@ -45,6 +45,14 @@ def test_one_new_entry_is_known_to_every_command(game, monkeypatch):
     assert new.verdict.fitness == new.verdict.figures["double"].value > 0
 
 
+def test_payoffs_are_compared():
+    rules = "stake = 1\naction toss\n    win\npayoff stake if won else -stake\n"
+    comparison = ludolab.compare(
+        ludolab.load(rules), ludolab.load(rules, set={"stake": 3}), "random", **QUICK
+    )
+    assert {one.name: one.change.value for one in comparison.changed} == {"payoff.1": 2, "payoff.2": -2}
+
+
 def test_a_seats_share_of_wins_has_two_names(game):
     names = ["share.player2", "seat.2", "share.player1", "seat.1"]
     for games in (game, [game, game]):

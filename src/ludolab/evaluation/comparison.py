@@ -61,7 +61,7 @@ def differences(
     metrics = {
         name: metric
         for name, metric in metrics_of(old).items()
-        if name in in_both and (name in METRICS | SOLO_METRICS or family_of(name) == "share")
+        if name in in_both and (name in METRICS | SOLO_METRICS or family_of(name) in ("share", "payoff"))
     }
     if not metrics:
         raise UsageError(f"only one of {old.name} and {new.name} is co-operative: they share no measure")

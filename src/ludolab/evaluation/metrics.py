@@ -74,6 +74,10 @@ def _cut_short(played: SelfPlay) -> NDArray[np.bool_]:
     return (played.episodes["ending"] == CUT_SHORT).to_numpy()
 
 
+def _payoffs(seat: int, played: SelfPlay) -> NDArray[np.float64]:
+    return played.episodes[f"payoff_{seat}"].to_numpy()
+
+
 def _branching(played: SelfPlay) -> list[float]:
     return [one.choices.sum() / max(len(one.choices), 1) for one in played.traces]
 
@@ -117,7 +121,7 @@ OVERALL_METRICS = {  # these compare several players
     "depth": Metric("Depth", ".1f", _depth, lambda depth, _: depth, _POSITIVE),
 }
 UNDECIDED = Metric("Games that nobody wins", ".1%", _undecided)
-FAMILIES = ("share", "seat", "side", "rate", "floor", "battle")  # one for each seat, class and so on
+FAMILIES = ("share", "seat", "side", "rate", "floor", "battle", "payoff")  # one for each seat, and so on
 
 
 def metrics_of(game: Game, agents: Iterable[str] = ()) -> dict[str, Metric]:
@@ -126,6 +130,9 @@ def metrics_of(game: Game, agents: Iterable[str] = ()) -> dict[str, Metric]:
     if outcomes.has_rivals(game):
         members = {name: Metric(title, ".1%", *how) for name, title, *how in _family_members(game)}
         found = {**METRICS, **members, "undecided": UNDECIDED}
+    for seat in range(game.players if game.model.payoff else 0):
+        observe = partial(_payoffs, seat)
+        found[f"payoff.{seat + 1}"] = Metric(f"Player {seat + 1}'s payoff", ".2f", observe, mean, _UNBOUNDED)
     found |= {
         f"{player}.{name}": replace(
             one, title=f"{one.title} of {player}", observe=partial(_with, player, one)
