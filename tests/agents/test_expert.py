@@ -86,12 +86,7 @@ def test_it_waits_for_a_late_reward_that_costs_score():
     assert share(game, "expert-fast", "aggressive", 20) == 1
 
 
-LOST_SEAT = pytest.mark.xfail(
-    reason="self-play never wins from this seat, so all its moves look alike", strict=True
-)
-
-
-@pytest.mark.parametrize(("players", "seat"), [(1, 0), (3, 0), pytest.param(3, 2, marks=LOST_SEAT)])
+@pytest.mark.parametrize(("players", "seat"), [(1, 0), (3, 0), (3, 2)])  # self-play never wins from the last
 def test_it_plays_alone_and_among_several(players, seat):
     game = ludolab.load(f"""
         players {players}

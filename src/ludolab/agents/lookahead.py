@@ -2,16 +2,17 @@
 
 import functools
 import random
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ludolab.core.game import Game
+from ludolab.core.game import Game, State
 from ludolab.core.model import (
     EVERYONE,
     NO_ACTION,
+    NOBODY,
     Header,
     Model,
     are_allies,
@@ -160,12 +161,30 @@ def clear(address: int, size: int) -> None:
         memory[index] = 0
 
 
+def _random_play(game: Game) -> Iterator[State]:
+    """One state, after each step of a short episode, from its start until just before its end."""
+    state, chooser = game.start(), random.Random(0)
+    while not state.is_over and state.tick < _PROBE_STEPS:
+        yield state
+        state.step(*(chooser.choice(state.legal_actions(seat)) for seat in state.movers))
+
+
 def keeps_score(game: Game) -> bool:
     """Whether random play changes the score before the game is over."""
-    state, chooser = game.start(), random.Random(0)
-    opening = state.scores
-    while not state.is_over and state.tick < _PROBE_STEPS:
-        if state.scores != opening:
-            return True
-        state.step(*(chooser.choice(state.legal_actions(seat)) for seat in state.movers))
-    return False
+    opening = game.start().scores
+    return any(state.scores != opening for state in _random_play(game))
+
+
+def scenery(game: Game) -> list[bool]:
+    """For each kind, whether random play leaves all of that kind that nobody owns as it was at the start."""
+    if not game.model.columns:
+        return [False] * len(game.kinds)
+
+    def places(state: State) -> set[tuple[int, float, float]]:
+        things = state.things()
+        return set(things[things["owner"] == NOBODY][["kind", "x", "y"]].tolist())
+
+    opening = places(game.start())
+    sampled = (state for state in _random_play(game) if state.tick.bit_count() == 1)
+    changed = {kind for state in sampled for kind, _, _ in places(state) ^ opening}
+    return [kind not in changed for kind in range(len(game.kinds))]

@@ -4,7 +4,8 @@ import math
 from typing import Annotated
 
 from ludolab.agents.lookahead import lead, legal_list, new_player
-from ludolab.agents.tree_search import CHANCE, Node, Tree, search, tree_arrays
+from ludolab.agents.tree import POSITION, Node, Tree, tree_arrays
+from ludolab.agents.tree_search import search
 from ludolab.core.game import Game
 from ludolab.core.model import (
     EVERYONE,
@@ -13,6 +14,7 @@ from ludolab.core.model import (
     Model,
     Surroundings,
     outcome,
+    payoff,
     random_move,
     step,
     survey,
@@ -36,6 +38,7 @@ HASTE = 0.05  # a win at the horizon is worth this much less than one now, and a
 class Memory(Record):
     tree: Tree
     widest_swing: F64  # of any lead so far in this search: the unit in which scores are valued
+    widest_payoff: F64  # likewise
     around: Surroundings
     root_distance: F64  # from the searcher's pieces to its foes
     root_leads: Annotated[list[F64], MAX_PLAYERS]
@@ -46,7 +49,7 @@ def roll_out(mind: Mind, model: Model, state: Header, depth: int, most_steps: in
     """Play on at random. Then a win is worth 1, a loss 0, and the rest goes by the score."""
     memory = view(mind.memory, Memory)
     tree, tip, steps = memory.tree, view(memory.tree.tip, Node), depth
-    if depth == 1 and tree.left_tree and tip.seat != CHANCE and state.mover != EVERYONE:
+    if depth == 1 and tree.left_tree and tip.seat != POSITION and state.mover != EVERYONE:
         survey(model, state, mind.seat, memory.around)
         tip.bonus = APPROACH_BONUS * (0 <= memory.around.foe_distance < memory.root_distance)
     while steps < most_steps and not state.ending:
@@ -55,7 +58,11 @@ def roll_out(mind: Mind, model: Model, state: Header, depth: int, most_steps: in
     for seat in range(model.players):
         result = outcome(state, seat)
         tree.values[seat] = 0.5 + (0.5 - HASTE * (steps / tree.horizon)) * result
-        if not result:
+        if state.ending and model.payoff:
+            points = payoff(model, state, seat)
+            memory.widest_payoff = max(memory.widest_payoff, abs(points))
+            tree.values[seat] = 0.5 + 0.5 * points / memory.widest_payoff
+        elif not result:
             swing = lead(model, state, seat) - memory.root_leads[seat]
             memory.widest_swing = max(memory.widest_swing, abs(swing))
             tree.values[seat] += SCORE_WEIGHT * swing / memory.widest_swing
@@ -65,7 +72,7 @@ def roll_out(mind: Mind, model: Model, state: Header, depth: int, most_steps: in
 @entry
 def choose(mind: Mind, model: Model, state: Header) -> int:
     memory = view(mind.memory, Memory)
-    tree, memory.widest_swing = memory.tree, 1e-9
+    tree, memory.widest_swing, memory.widest_payoff = memory.tree, 1e-9, 1e-9
     for seat in range(model.players):
         memory.root_leads[seat] = lead(model, state, seat)
     count = len(legal_list(tree.scratch, model, state, mind.seat))
@@ -80,9 +87,8 @@ def choose(mind: Mind, model: Model, state: Header) -> int:
 
 def player(game: Game, budget: int) -> Player:
     memory = Memory(Tree(evaluate=roll_out.address, exploration=EXPLORATION))
-    arrays = tree_arrays(
-        memory.tree, game, budget + 1
-    )  # a simulation takes a step or more, and adds one node
+    # A simulation takes a step or more, and adds one node.
+    arrays = tree_arrays(memory.tree, game, budget + 1)
     return new_player(choose, game, budget, memory.tree, **arrays)  # a field keeps its whole record alive
 
 

@@ -1,27 +1,46 @@
 """Monte-Carlo tree search, which takes its evaluator as an argument.
 
-Nodes hold no states: each simulation replays its path from the root, with fresh chance. Every node is
-valued for the seat that chose it, so any number of players, and of moves in a turn, need no special case.
-In a real-time game the players choose one after the other, the searcher first. In a game of turns the tree
-also branches on what chance brought, so that a player can answer the dice.
+Every action is valued for the seat that chose it, so any number of players, and of moves in a turn, need no
+special case. In a game of turns the tree also branches on what chance brought, so that a player can answer
+the dice.
 
-With no priors, selection is UCT and a node gains one child at a time. With priors, it is PUCT.
+With no priors, selection is UCT. A node gains one child at a time, and each simulation replays its path from
+the root. In a real-time game the players choose one after the other, the searcher first. Where information is
+hidden, each simulation resamples it, and a node is an information set of the mover (Cowling et al., 2012).
+
+With priors, selection is PUCT. Evaluating a node then costs more than a step, so positions are kept with
+their states, and are shared between paths and between moves. Wins, losses and draws are proven.
 """
 
 import math
-from typing import Annotated, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ludolab.agents.lookahead import Scratch, copy_of, legal_list, raw_memory
-from ludolab.core.game import Game
+from ludolab.agents.lookahead import aligned, legal_list
+from ludolab.agents.tree import (
+    ESTIMATED,
+    LONGEST_PATH,
+    POSITION,
+    PROVEN,
+    UNKNOWN,
+    Node,
+    Tree,
+    add_child,
+    details_of,
+    enter,
+    find_position,
+    on_path,
+)
 from ludolab.core.model import (
     EVERYONE,
-    MAX_PLAYERS,
+    HISTORY_FACTOR,
     Header,
     Model,
+    copy_state,
+    fork_state,
+    information_key,
     joint,
+    observe,
     outcome,
     position_key,
     random_action,
@@ -30,70 +49,21 @@ from ludolab.core.model import (
 from ludolab.core.native import inlined, kernel
 from ludolab.core.player import Mind
 from ludolab.core.pointers import array_at, call, peek, view
-from ludolab.core.records import F32, F64, I32, I64, Address, Record, dtype_of
 from ludolab.core.streams import below
 
-MAX_NODES = 1 << 22
-CHANCE = -1  # the seat of a node that stands for an outcome
 _STRIDE = 1_000_003  # a prime: stepping by it visits every action once, in scattered order
+_SURELY_WON = 0.75  # an evaluator may value a draw a little above 0.5
+_DISCOUNT = 0.999  # of each step under PUCT, so that a win is hastened and a loss put off
 
 
-class Node(Record):
-    parent: Address
-    child: Address  # the newest: the rest are its siblings
-    sibling: Address
-    label: I32  # an action under PUCT, its place in the legal list under UCT, or the hash of an outcome
-    seat: I32  # for whom it is valued
-    children: I32
-    visits: I32
-    mean: F32  # from 0 for a loss to 1 for a win
-    bonus: F32  # added to each undecided value
-    doubt: F32  # 1 / sqrt(visits)
-    prior: F32
-
-
-NODE_BYTES = dtype_of(Node).itemsize
-
-
-class Tree(Record):
-    """An agent's memory begins with this, and its evaluator finds the rest behind it."""
-
-    # The evaluator: an entry (mind, model, state at the tip, depth, most steps) that fills in `values`, and
-    # returns the steps that it took. If it gives priors, it also adds every child of the tip.
-    evaluate: Address
-    has_priors: I64
-    exploration: F64
-    horizon: I64  # the most steps of a simulation
-    scratch: Scratch
-    key: Address
-    nodes: Address
-    capacity: I64
-    size: I64
-    tip: Address  # the node that the current simulation has reached
-    left_tree: I64  # 1 once it has reached a new node
-    values: Annotated[list[F64], MAX_PLAYERS]
-
-
-def tree_arrays(tree: Tree, game: Game, nodes: int) -> dict[str, NDArray[Any]]:
-    """Size a tree, and return the arrays for its fields to point at."""
-    tree.capacity = min(nodes, MAX_NODES)
-    return {"nodes": raw_memory(tree.capacity * NODE_BYTES), "key": np.empty(game.model.key_words, np.int64)}
-
-
-@inlined
-def add_child(tree: Tree, label: int, seat: int, prior: float) -> int:
-    """A new child of the tip. Returns its address or, if the tree is full, the tip's."""
-    if tree.size == tree.capacity:
-        return tree.tip
-    address = tree.nodes + tree.size * NODE_BYTES
-    parent, node = view(tree.tip, Node), view(address, Node)
-    node.parent, node.sibling, node.label, node.seat = tree.tip, parent.child, label, seat
-    node.child = node.children = node.visits = 0
-    node.mean, node.bonus, node.prior = 0.0, 0.0, prior
-    parent.child = address
-    parent.children += 1
-    tree.size += 1
-    return address
+@kernel
+def _key_of(tree: Tree, model: Model, state: Header, salt: int) -> int:
+    key = np.int64(salt * HISTORY_FACTOR + state.mover)
+    if model.key:
+        for word in array_at(tree.key, position_key(model, state, EVERYONE, tree.key), np.int64):
+            key = (key ^ key >> 29 ^ word) * HISTORY_FACTOR
+        return key  # type: ignore[return-value]
+    return key ^ state.history  # type: ignore[return-value]
 
 
 @kernel
@@ -105,68 +75,47 @@ def _select_by_uct(mind: Mind, model: Model, state: Header, seat: int) -> int:
     count = len(actions)
     if node.children < count:
         label = (view(node.child, Node).label + _STRIDE) % count if node.child else below(mind.stream, count)
-        tree.tip, tree.left_tree = add_child(tree, label, seat, 0.0), 1
+        enter(tree, add_child(tree, label, seat, 0.0))
+        tree.left_tree = 1
         return int(actions[label])
     reach = tree.exploration * math.sqrt(math.log(node.visits))
-    address, best_bound = node.child, -1.0
+    address, best, best_bound = node.child, node.child, -np.inf
     while address:
         child = view(address, Node)
         bound = child.mean + reach * child.doubt
         if bound > best_bound:
-            tree.tip, best_bound = address, bound
+            best, best_bound = address, bound
         address = child.sibling
+    enter(tree, best)
     # Unseen chance may have shortened the list since the child was made.
-    return int(actions[min(view(tree.tip, Node).label, count - 1)])
+    return int(actions[min(view(best, Node).label, count - 1)])
 
 
 @kernel
-def _select_by_puct(tree: Tree) -> int:
-    """An untried child has the mean that the evaluator gave it."""
+def _follow_outcome(tree: Tree, model: Model, state: Header, drew: bool) -> None:
+    """Go down to what the mover now knows, unless the action at the tip alone tells that."""
     node = view(tree.tip, Node)
-    reach, address, best_bound = tree.exploration * math.sqrt(node.visits), node.child, -np.inf
-    while address:
-        child = view(address, Node)
-        bound = child.mean + reach * child.prior / (1 + child.visits)
-        if bound > best_bound:
-            tree.tip, best_bound = address, bound
-        address = child.sibling
-    return view(tree.tip, Node).label
+    if model.information:
+        key = information_key(model, state, state.mover) + state.mover
+    elif view(node.child, Node).seat == POSITION if node.child else drew:
+        key = _key_of(tree, model, state, tree.tip - tree.nodes)
+    else:
+        return
+    node.child = find_position(tree, key)
+    enter(tree, node.child)
+    tree.left_tree = not node.child or not view(node.child, Node).visits
 
 
 @kernel
-def _follow_chance(tree: Tree, model: Model, state: Header, drew: bool) -> None:
-    """Go down to the node of this outcome, if the step drew on chance now or when it was first taken."""
-    node = view(tree.tip, Node)
-    if node.child and view(node.child, Node).seat != CHANCE:
-        return
-    if not node.child and not drew:
-        return
-    signature = np.int64(state.mover)
-    if model.key:
-        for word in array_at(tree.key, position_key(model, state, EVERYONE, tree.key), np.int64):
-            signature = (signature ^ signature >> 29 ^ word) * 0x2545F4914F6CDD1D
-    label = int(signature >> 33 ^ state.mover)
-    address = node.child
-    while address and view(address, Node).label != label:
-        address = view(address, Node).sibling
-    tree.tip, tree.left_tree = (address, 0) if address else (add_child(tree, label, CHANCE, 0.0), 1)
-
-
-@kernel
-def _descend(mind: Mind, model: Model, state: Header, most_steps: int) -> int:
-    """Play down the tree to a new node. Returns its depth."""
-    tree = view(mind.memory, Tree)
-    tree.tip, tree.left_tree, depth = tree.nodes, 0, 0
+def _descend_by_uct(mind: Mind, model: Model, state: Header, most_steps: int) -> int:
+    """Play down the tree to a new node. Returns the steps that it took."""
+    tree, depth = view(mind.memory, Tree), 0
     while depth < most_steps and not state.ending and not tree.left_tree:
-        if tree.has_priors and not view(tree.tip, Node).child:
-            break
         together, move = state.mover == EVERYONE, 0
         for turn in range(model.players if together else 1):
             seat = (mind.seat + turn) % model.players if together else state.mover
             if tree.left_tree:
                 action = random_action(model, state, seat, mind.stream)
-            elif tree.has_priors:
-                action = _select_by_puct(tree)
             else:
                 action = _select_by_uct(mind, model, state, seat)
             move = joint(move, seat, action) if together else action
@@ -174,42 +123,148 @@ def _descend(mind: Mind, model: Model, state: Header, most_steps: int) -> int:
         step(model, state, move)
         depth += 1
         if not (together or tree.left_tree or state.ending):
-            _follow_chance(tree, model, state, state.chance.state != chance)
+            _follow_outcome(tree, model, state, state.chance.state != chance)
     return depth
 
 
-@kernel
-def _back_up(tree: Tree, state: Header) -> None:
-    address = tree.tip
+@inlined
+def _select_by_puct(tree: Tree) -> int:
+    """An untried child has the mean that the evaluator gave it. A proven one needs no exploring."""
+    node = view(tree.tip, Node)
+    reach, address, best, best_bound = tree.exploration * math.sqrt(node.visits), node.child, 0, -np.inf
     while address:
-        node = view(address, Node)
+        child = view(address, Node)
+        bound = child.mean + (child.status != PROVEN) * reach * child.prior / (1 + child.visits)
+        if bound > best_bound:
+            best, best_bound = address, bound
+        address = child.sibling
+    return best or node.child
+
+
+@kernel
+def _descend_by_puct(mind: Mind, model: Model, state: Header) -> int:
+    """Go down to a proven node, or to a new position, which is left in `state`. Returns the steps taken."""
+    tree, steps = view(mind.memory, Tree), 0
+    while view(tree.tip, Node).status == ESTIMATED and tree.length < LONGEST_PATH - 1:
+        origin = view(details_of(tree, tree.tip).state, Header)
+        enter(tree, _select_by_puct(tree))
+        action = view(tree.tip, Node)
+        if action.status == PROVEN:
+            break
+        position = action.child  # which it has only if it draws on no chance
+        if not position:
+            fork_state(origin, mind.stream, state)
+            chance = state.chance.state
+            step(model, state, action.label)
+            steps += 1
+            # With the tick in the key, no path can lead in a circle.
+            position = find_position(tree, _key_of(tree, model, state, state.tick))
+            action.child = position if state.chance.state == chance else 0
+        enter(tree, position)
+    return steps
+
+
+@kernel
+def _simulate_by_puct(mind: Mind, model: Model, state: Header) -> int:
+    tree = view(mind.memory, Tree)
+    steps = _descend_by_puct(mind, model, state)
+    tip, details = view(tree.tip, Node), details_of(tree, tree.tip)
+    if tip.status != UNKNOWN:
+        for seat in range(model.players):
+            tree.values[seat] = details.proven[seat] if tip.status == PROVEN else details.estimate[seat]
+        return steps
+    details.state = tree.states + tree.state_size
+    copy_state(state, view(details.state, Header))
+    tree.state_size += aligned(state.size)
+    return steps + call(tree.evaluate, (mind, model, state, steps, 0))
+
+
+@kernel
+def _best_children(node: Node, has_priors: int) -> tuple[int, int]:
+    """The most visited child that is not proven, and the best that is. Either may be 0."""
+    address, open_child, proven_child, most, best = node.child, 0, 0, -np.inf, -np.inf
+    while address:
+        child = view(address, Node)
+        merit = 2.0 * child.visits + (child.prior if has_priors else child.mean)  # which breaks ties
+        if child.status != PROVEN and merit > most:
+            open_child, most = address, merit
+        elif child.status == PROVEN and child.mean + 1e-6 * child.prior > best:
+            proven_child, best = address, child.mean + 1e-6 * child.prior
+        address = child.sibling
+    return open_child, proven_child
+
+
+@kernel
+def _refine(tree: Tree, model: Model, address: int, lower: int) -> None:
+    """Pass on a proof from the next node of the path, or take the luck of its outcome out of the values."""
+    node, details, source = view(address, Node), details_of(tree, address), 0
+    is_proven_below = lower != 0 and view(lower, Node).status == PROVEN
+    if node.seat == POSITION:
+        if node.status != PROVEN and (is_proven_below or not lower):
+            open_child, source = _best_children(node, 1)
+            is_win = source != 0 and not model.payoff and view(source, Node).mean > _SURELY_WON
+            source = source if is_win or not open_child else 0
+    elif node.child:
+        source = lower if is_proven_below else 0
+    elif node.status == ESTIMATED:  # as the mean over all outcomes. The difference is a control variate.
+        for seat in range(model.players):
+            tree.values[seat] += details.estimate[seat] - details_of(tree, lower).estimate[seat]
+    for seat in range(model.players):
+        value = details_of(tree, source).proven[seat] if source else tree.values[seat]
+        tree.values[seat] = 0.5 + _DISCOUNT * (value - 0.5) if node.seat != POSITION and lower else value
+        if source:
+            details.proven[seat] = tree.values[seat]
+    if source:
+        node.status, node.mean = PROVEN, tree.values[max(node.seat, 0)]
+
+
+@kernel
+def _back_up(tree: Tree, model: Model, state: Header) -> None:
+    lower = 0
+    for index in range(tree.length - 1, -1, -1):
+        address = on_path(tree, index)
+        if tree.has_priors:
+            _refine(tree, model, address, lower)
+        node, lower = view(address, Node), address
         node.visits += 1
         share, seat = 1.0 / node.visits, max(node.seat, 0)
         node.mean += (tree.values[seat] + node.bonus * (not outcome(state, seat)) - node.mean) * share
         node.doubt = math.sqrt(share)
-        address = node.parent
+
+
+@inlined
+def _has_room(tree: Tree, model: Model, share: float) -> bool:
+    """Whether a new position with all its children would fit in a share of the memory."""
+    return (
+        tree.size + model.most_actions + 2 <= share * tree.capacity
+        and tree.state_size + aligned(model.capacity) <= share * tree.state_capacity
+    )
 
 
 @kernel
 def search(mind: Mind, model: Model, state: Header, budget: int) -> int:
-    """Grow a new tree with so many steps. Returns the label of the root's most visited child, or 0."""
+    """Grow the tree with so many steps. Returns the label of the root's best child, or 0."""
     tree = view(mind.memory, Tree)
-    root = view(tree.nodes, Node)
-    root.parent = root.child = root.children = root.visits = root.seat = 0
-    root.mean = root.bonus = 0.0
-    tree.size = 1
+    if not (tree.has_priors and tree.size and _has_room(tree, model, 0.5)):
+        tree.size = tree.state_size = 0
+    address = find_position(tree, _key_of(tree, model, state, state.tick) if tree.has_priors else 0)
+    root, future = view(address, Node), view(tree.scratch.state, Header)
     while budget > 0 and not (root.visits and peek(mind.stop)):
-        if tree.has_priors and tree.size + model.most_actions + 1 >= tree.capacity:
+        tree.length = tree.left_tree = 0
+        enter(tree, address)
+        if not tree.has_priors:
+            observe(model, state, mind.seat, mind.stream, future)
+            most_steps = min(tree.horizon, budget)
+            steps = _descend_by_uct(mind, model, future, most_steps)
+            steps += call(tree.evaluate, (mind, model, future, steps, most_steps))
+        elif root.status == PROVEN or root.children == 1 or not _has_room(tree, model, 1.0):
             break
-        future, most_steps = copy_of(tree.scratch, state, mind.stream), min(tree.horizon, budget)
-        depth = _descend(mind, model, future, most_steps)
-        budget -= max(depth + call(tree.evaluate, (mind, model, future, depth, most_steps)), 1)
-        _back_up(tree, future)
-    address, label, best = root.child, 0, -np.inf
-    while address:
-        child = view(address, Node)
-        merit = 2.0 * child.visits + (child.prior if tree.has_priors else child.mean)  # which breaks ties
-        if merit > best:
-            label, best = child.label, merit
-        address = child.sibling
-    return label
+        else:
+            fork_state(state, mind.stream, future)
+            steps = _simulate_by_puct(mind, model, future)
+        budget -= max(steps, 1)
+        _back_up(tree, model, future)
+    best, proven = _best_children(root, tree.has_priors)
+    if proven and (root.status == PROVEN or not best or view(proven, Node).mean > view(best, Node).mean):
+        best = proven
+    return view(best, Node).label if best else 0

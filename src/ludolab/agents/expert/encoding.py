@@ -9,13 +9,8 @@ from numpy.typing import NDArray
 
 from ludolab.agents.expert.network import SCALES, Network, input_at, mix, slot
 from ludolab.agents.expert.patterns import MOST_GROUPS_A_CELL, pattern_arrays
-from ludolab.core.features import (
-    ANYWHERE,
-    FEATURE_BYTES,
-    MOST_PARTIES,
-    Feature,
-    Party,
-)
+from ludolab.agents.lookahead import scenery
+from ludolab.core.features import ANYWHERE, FEATURE_BYTES, MOST_PARTIES, NO_CLASS, Feature, Party
 from ludolab.core.game import Game
 from ludolab.core.model import MAX_PLAYERS, Header, Model
 from ludolab.core.native import inlined, kernel
@@ -52,6 +47,9 @@ class Encoder(Record):
     feature_keys: Address  # a hash of each name, or 0 for the flag of a class
     kind_keys: Address  # likewise, after one for NO_CLASS
     is_terrain: Address
+    is_scenery: Address
+    clock: I64  # the number of the feature that counts turns
+    uses_patterns: I64
     verbs: Address  # for each: the key of its name, then its number of parties
     cells: I64
     directions: I64
@@ -65,7 +63,8 @@ class Encoder(Record):
     met_patterns: Address  # the groups that have any
     met: I64
     seat: I64  # the mover of the state that was last encoded,
-    features: I64  # and the length of its list
+    features: I64  # the length of its list,
+    key: I64  # and a hash of that list, less the clock
     measuring: I64  # 1 while the network's scales may grow
     parties: Annotated[list[Party], MOST_PARTIES]
 
@@ -78,7 +77,7 @@ def name_key(name: str) -> int:
 
 
 def most_state_inputs(game: Game) -> int:
-    return 2 * game.brief_features.most + 4 + MOST_GROUPS_A_CELL * len(game.brief_features.neighbours)
+    return 2 * game.brief_features.most + 5 + 2 * MOST_GROUPS_A_CELL * len(game.brief_features.neighbours)
 
 
 def new_encoder(game: Game) -> tuple[Encoder, dict[str, NDArray[Any]]]:
@@ -92,6 +91,7 @@ def new_encoder(game: Game) -> tuple[Encoder, dict[str, NDArray[Any]]]:
         "feature_keys": np.array([*keys, *map(name_key, features.general)], np.int64),
         "kind_keys": np.array([1, *(name_key(kind.name) for kind in game.kinds)], np.int64),
         "is_terrain": np.array([False, *(kind.role == "terrain" for kind in game.kinds)]),
+        "is_scenery": np.array([False, *scenery(game)]),
         "verbs": np.array([(name_key(name), parties) for name, parties in features.verbs], np.int64),
         "neighbours": np.array(features.neighbours, np.int32),
         "squares": np.zeros((cells + 1) * _SQUARE_BYTES, np.uint8),
@@ -99,7 +99,7 @@ def new_encoder(game: Game) -> tuple[Encoder, dict[str, NDArray[Any]]]:
     }
     encoder = Encoder(features.list_state, features.list_action, cells=cells)
     encoder.directions = len(features.neighbours[0]) if cells else 0
-    encoder.sides_of_a_cell = features.sides_of_a_cell
+    encoder.sides_of_a_cell, encoder.clock = features.sides_of_a_cell, features.names.index("turn")
     return encoder, arrays
 
 
@@ -117,6 +117,11 @@ def _square(encoder: Encoder, cell: int) -> Square:
 def _neighbour(encoder: Encoder, cell: int, direction: int) -> int:
     index = cell * encoder.directions + direction
     return array_at(encoder.neighbours, index + 1, np.int32)[index]  # type: ignore[no-any-return]
+
+
+@inlined
+def _is_of(kinds: int, feature: Feature) -> bool:
+    return array_at(kinds, feature.kind + 2, np.bool_)[feature.kind + 1]  # type: ignore[no-any-return]
 
 
 @inlined
@@ -148,22 +153,23 @@ def bounded(amount: float) -> float:
 @inlined
 def _add_to_patterns(encoder: Encoder, cell: int, identity: int) -> None:
     first = array_at(encoder.first_membership, cell + 2, np.int32)
-    patterns, met = array_at(encoder.memberships, first[cell + 1], np.int32), encoder.met
-    content = mix(identity, cell) | 1 << 62
+    met, content = encoder.met, mix(identity, 0) | 1
     for index in range(first[cell], first[cell + 1]):
-        keys = array_at(encoder.pattern_keys, patterns[index] + 1, np.int64)
-        array_at(encoder.met_patterns, met + 1, np.int32)[met] = patterns[index]
-        met += keys[patterns[index]] == 0
-        keys[patterns[index]] += content
+        pattern = _word(encoder.memberships, 2 * index)
+        keys = array_at(encoder.pattern_keys, pattern + 1, np.int64)
+        array_at(encoder.met_patterns, met + 1, np.int32)[met] = pattern
+        met += keys[pattern] == 0
+        keys[pattern] += content * _word(encoder.memberships, 2 * index + 1)
     encoder.met = met
 
 
 @kernel
 def encode_patterns(encoder: Encoder, inputs: int, count: int) -> int:
-    """Add an input for each pattern of the state that was last encoded, and forget them."""
+    """Add the patterns of the state that was last encoded, each both in its place and anywhere."""
     for pattern in array_at(encoder.met_patterns, encoder.met, np.int32):
         keys = array_at(encoder.pattern_keys, pattern + 1, np.int64)
-        count = put(inputs, count, mix(keys[pattern], pattern * MAX_PLAYERS + encoder.seat), _PATTERN_SIZE)
+        key = mix(keys[pattern], encoder.seat)
+        count = put(inputs, put(inputs, count, key, _PATTERN_SIZE), mix(key, pattern), _PATTERN_SIZE)
         keys[pattern] = 0
     encoder.met = 0
     return count
@@ -173,7 +179,7 @@ def encode_patterns(encoder: Encoder, inputs: int, count: int) -> int:
 def encode_state(encoder: Encoder, network: Network, model: Model, state: Header, inputs: int) -> int:
     """Write the inputs of the hidden layer, as the mover sees the state. Returns how many."""
     seat, on_board = state.mover, encoder.cells > 0
-    count = put(inputs, 0, BIAS, 1.0)
+    count, encoder.key = put(inputs, 0, BIAS, 1.0), 0
     listed = call(encoder.list_state, (model.game, state, seat, encoder.listed))
     for index in range(listed):
         feature = view(encoder.listed + index * FEATURE_BYTES, Feature)
@@ -181,21 +187,26 @@ def encode_state(encoder: Encoder, network: Network, model: Model, state: Header
             _word(encoder.feature_keys, feature.number),
             _identity(encoder, feature.kind, feature.side),
         )
-        is_terrain = array_at(encoder.is_terrain, feature.kind + 2, np.bool_)[feature.kind + 1]
+        is_terrain = _is_of(encoder.is_terrain, feature)
         place = feature.place * MAX_PLAYERS + seat  # the seats may face different ways
         if not name:  # a piece or a cell, by its class
-            if on_board and feature.side == model.players:  # scenery, most likely
+            if feature.side == model.players and _is_of(encoder.is_scenery, feature):
                 continue
+            encoder.key += mix(mix(identity, place * on_board), 0)
             count = put(inputs, count, mix(OBJECT, identity), 1.0)
             if on_board:
                 count = put(inputs, count, mix(mix(OBJECT, identity), place), 1.0)
-                if not is_terrain:
+                if encoder.uses_patterns and not is_terrain:
                     _add_to_patterns(encoder, feature.place, identity)
             continue
-        key, size = (
-            mix(name, place if is_terrain else identity),
-            usual_size(encoder, network, name, feature.value),
-        )
+        is_in_place = is_terrain or (on_board and feature.kind == NO_CLASS and feature.place != ANYWHERE)
+        key = mix(name, place if is_in_place else identity)
+        size = usual_size(encoder, network, name, feature.value)
+        if feature.number != encoder.clock:
+            encoder.key += mix(mix(mix(key, place * on_board), int(feature.value * 4096)), 0)
+        if size == 1 and feature.value == 1:  # a flag, or a card in a zone
+            count = put(inputs, count, mix(AMOUNT, key), 1.0)
+            continue
         steps = LEVELS / size if size > LEVELS else np.floor(LEVELS / size)  # whole numbers stay apart
         amount = bounded(feature.value / size)
         count = put(inputs, count, mix(AMOUNT, key), amount)
@@ -215,10 +226,10 @@ def survey_board(encoder: Encoder, model: Model) -> None:
     for index in range(encoder.features):
         feature = view(encoder.listed + index * FEATURE_BYTES, Feature)
         if feature.place == ANYWHERE:
-            break
+            continue
         square, is_rival = _square(encoder, feature.place), 0 < feature.side < model.players
         is_flag = not _word(encoder.feature_keys, feature.number)
-        if array_at(encoder.is_terrain, feature.kind + 2, np.bool_)[feature.kind + 1]:
+        if _is_of(encoder.is_terrain, feature):
             square.terrain = _identity(encoder, feature.kind, feature.side)
             if is_rival or (feature.side and not is_flag):
                 square.distances[1] = 0

@@ -19,16 +19,18 @@ from ludolab.agents.expert.encoding import (
     put,
     usual_size,
 )
-from ludolab.agents.expert.network import INPUT_BYTES, Network, hidden_layer, input_at, mix, output
+from ludolab.agents.expert.network import INPUT_BYTES, Network, hidden_layer, input_at, is_in_table, mix, output, table_index
 from ludolab.agents.lookahead import keeps_score, known_score, lead, point_at, raw_memory
 from ludolab.core.game import Game
-from ludolab.core.model import MAX_PLAYERS, Header, Model, fork_state, legal_actions, outcome, payoff, step
+from ludolab.core.model import MAX_PLAYERS, Header, Model, fork_state, information_key, legal_actions, outcome, payoff, step
 from ludolab.core.native import inlined, kernel
 from ludolab.core.pointers import address_of, array_at, view
 from ludolab.core.records import F32, I32, I64, Address, Record
 from ludolab.core.streams import Stream
 from ludolab.core.vectors import WIDTH, load, store
 
+_ENTRY_SIZE = 1.5  # the input of a state's own scalar, which so learns faster than the others
+_TIE_BREAK = 0.3  # the most that a lead in score makes a draw worth. Else a game of many draws teaches nothing.
 VALUE_INPUTS = 2  # before the patterns: the output's own row, and the lead in score
 
 
@@ -71,6 +73,7 @@ class Evaluator(Record):
     spare_inputs: Address  # for inputs that need not be kept
     stream: Stream
     # Of the state that was last valued:
+    key: I64
     state_inputs: I64
     value_inputs: I64
     leads: Values
@@ -112,14 +115,25 @@ def value_inputs(rank: int, lead: float, inputs: int) -> None:
     input_at(inputs, 1).index ^= rank  # undoes the output's shift: all seats weigh their lead alike
 
 
+@inlined
+def _put_entry(evaluator: Evaluator, inputs: int, count: int, key: int) -> int:
+    entry = input_at(inputs, count)
+    entry.index, entry.value = table_index(key, evaluator.outputs), _ENTRY_SIZE
+    return count + 1
+
+
 @kernel
 def evaluate(evaluator: Evaluator, model: Model, state: Header, inputs: int, values: Values) -> None:
     """Value a state. Unless it is over, its inputs are left at an address, and its hidden layer is kept."""
+    network, encoder = view(evaluator.network, Network), evaluator.encoder
     if state.ending:
         for seat in range(model.players):
-            values.of[seat] = payoff(model, state, seat)
+            points = payoff(model, state, seat)
+            values.of[seat] = points / usual_size(encoder, network, RESULT, points)
+            if evaluator.keeps_score and not (points or model.payoff):
+                points = lead(model, state, seat)
+                values.of[seat] = _TIE_BREAK * squash(points / usual_size(encoder, network, LEAD, 0.0))
         return
-    network, encoder = view(evaluator.network, Network), evaluator.encoder
     count = encoding.encode_state(encoder, network, model, state, inputs)
     for rank in range(evaluator.outputs):
         points = lead(model, state, (state.mover + rank) % model.players) if evaluator.keeps_score else 0.0
@@ -128,6 +142,9 @@ def evaluate(evaluator: Evaluator, model: Model, state: Header, inputs: int, val
     hidden, spare = hidden_layer(network, inputs, count), inputs + count * INPUT_BYTES
     store(address_of(evaluator.hidden), hidden)
     evaluator.value_inputs = encoding.encode_patterns(encoder, spare, VALUE_INPUTS)
+    evaluator.key = mix(information_key(model, state, state.mover) if model.information else encoder.key, 0)
+    if is_in_table(network, evaluator.key, evaluator.outputs):
+        evaluator.value_inputs = _put_entry(evaluator, spare, evaluator.value_inputs, evaluator.key)
     for rank in range(evaluator.outputs):
         value_inputs(rank, evaluator.leads.of[rank], spare)
         seat = (state.mover + rank) % model.players
@@ -166,6 +183,8 @@ def list_options(evaluator: Evaluator, model: Model, state: Header, inputs: int)
             option.count = encoding.encode_action(encoder, model, state, option.action, inputs)
             if evaluator.keeps_score:
                 _encode_gain(evaluator, model, state, option, before)
+            if model.information and is_in_table(network, evaluator.key, evaluator.outputs):
+                option.count = _put_entry(evaluator, inputs, option.count, mix(evaluator.key, option.action))
             option.logit = output(network, hidden, inputs, ACTION_ROWS, option.count, 0)
             inputs += option.count * INPUT_BYTES
             evaluator.work.action_inputs += option.count

@@ -8,12 +8,13 @@ import math
 from typing import Annotated
 
 from ludolab.agents.expert.evaluation import Evaluator, Values, evaluate, option_at
+from ludolab.agents.tree import ESTIMATED, PROVEN, UNKNOWN
 from ludolab.core.chance import MAX_DRAWS, Tape, rewind, wind_on
-from ludolab.core.model import Header, Model, fork_state, step
+from ludolab.core.model import Header, Model, copy_state, step
 from ludolab.core.native import inlined, kernel
 from ludolab.core.pointers import address_of, view
 from ludolab.core.records import F64, I32, I64, Record
-from ludolab.core.streams import uniform
+from ludolab.core.streams import Stream, split, uniform
 
 CANDIDATES = 8
 _MOST_OUTCOMES = 8  # of one step. Where there are more, one is sampled.
@@ -27,10 +28,12 @@ class Lookahead(Record):
     count: I64  # of candidates
     candidates: Annotated[list[I32], CANDIDATES]  # indices of options, the first drawn first
     after: Annotated[list[Values], CANDIDATES]
+    statuses: Annotated[list[I32], CANDIDATES]  # PROVEN if it surely ends the game, UNKNOWN if it was sampled
     expected: Values  # under the improved policy
     met_chance: I64  # 1 if any candidate drew on it
     outcome: Values
     tape: Tape
+    luck: Stream  # the same for each candidate, so that luck does not choose among them
 
 
 @kernel
@@ -55,14 +58,16 @@ def draw_candidates(lookahead: Lookahead, options: int, most: int, temperature: 
 
 
 @inlined
-def _value_after(lookahead: Lookahead, model: Model, state: Header, action: int, values: Values) -> None:
+def _value_after(lookahead: Lookahead, model: Model, state: Header, action: int, values: Values) -> int:
+    """Returns the status of the values."""
     evaluator, tape, after = lookahead.evaluator, lookahead.tape, view(lookahead.evaluator.after, Header)
     for seat in range(model.players):
         values.of[seat] = 0.0
     rewind(tape)
     sampling = False
     while True:
-        fork_state(state, evaluator.stream, after)
+        copy_state(state, after)
+        after.chance.state = lookahead.luck.state
         after.tape = 0 if sampling else address_of(tape)
         step(model, after, action)
         evaluator.work.steps += 1
@@ -78,7 +83,7 @@ def _value_after(lookahead: Lookahead, model: Model, state: Header, action: int,
             share = lookahead.outcome.of[seat]
             values.of[seat] = share if sampling else values.of[seat] + share * tape.probability
         if sampling or not wind_on(tape):
-            return
+            return UNKNOWN if sampling else PROVEN if after.ending and not tape.length else ESTIMATED
 
 
 @kernel
@@ -86,9 +91,10 @@ def improve(lookahead: Lookahead, model: Model, state: Header, options: int) -> 
     """Fill in `after`, `expected` and each option's `improved`. Returns the index of the option to play."""
     evaluator, seat, mean, weight = lookahead.evaluator, state.mover, 0.0, 0.0
     lookahead.met_chance = 0
+    split(evaluator.stream, lookahead.luck)
     for rank in range(lookahead.count):
         option = option_at(evaluator, lookahead.candidates[rank])
-        _value_after(lookahead, model, state, option.action, lookahead.after[rank])
+        lookahead.statuses[rank] = _value_after(lookahead, model, state, option.action, lookahead.after[rank])
         mean += (option.prior + _TINY) * lookahead.after[rank].of[seat]
         weight += option.prior + _TINY
     for index in range(options):  # as logits, until they are normalised

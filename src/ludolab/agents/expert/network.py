@@ -3,20 +3,26 @@
 Every weight is found by a hash of names from the rules, so the weights of one game also fit an edit of it.
 A *row* is a vector of weights: from an input to the hidden layer, or from that layer to an output. A
 *scalar* is a weight from an input straight to an output. Training is Adagrad, with one sum for each of them.
+
+A state that comes up again and again also gets a scalar of its own, in the *table*. That corrects what the
+rest of the network cannot express, so a small game is learned almost exactly.
 """
 
 import ctypes
 
 import numpy as np
 
-from ludolab.core.model import HISTORY_FACTOR
+from ludolab.core.model import HISTORY_FACTOR, MAX_PLAYERS
 from ludolab.core.native import inlined, kernel
 from ludolab.core.pointers import array_at, view
 from ludolab.core.records import F32, I32, Address, Record
 from ludolab.core.streams import Stream, uniform
 from ludolab.core.vectors import VECTOR_BYTES, WIDTH, Vector, add, dot, load, scaled, store, where_positive
 
-ROWS, SCALARS, SCALES = 2**16, 2**19, 2**12
+ROWS, SCALES = 2**16, 2**12
+TABLE = 2**19  # the scalars from this one on form the table
+SCALARS = 2 * TABLE
+_MOST_VOTES = 100
 FIRST_SUM = 1.0  # of squared gradients: keeps the first steps small
 _FIRST_WEIGHTS = 0.1  # the size of a row's weights when it is first trained
 
@@ -25,7 +31,9 @@ class Network(Record):
     rows: Address
     scalars: Address
     scales: Address  # the usual size of each number that goes in
+    signatures: Address  # for each scalar of the table, 32 bits of the hash of the state that owns it
     # Only while it is trained:
+    votes: Address  # for each signature: how much more often its state was met than others of that slot
     row_sums: Address  # of squared gradients
     scalar_sums: Address
     stream: Stream
@@ -55,7 +63,7 @@ def mix(key: int, part: int) -> int:
 @inlined
 def slot(key: int) -> int:
     """The bits of a hash that pick its row, its scalar and its scale."""
-    return key >> 40 & SCALARS - 1
+    return key >> 40 & TABLE - 1
 
 
 @inlined
@@ -71,6 +79,33 @@ def row_address(network: Network, index: int) -> int:
 @inlined
 def scalar(network: Network, index: int) -> float:
     return array_at(network.scalars, SCALARS, np.float32)[index]  # type: ignore[no-any-return]
+
+
+@inlined
+def table_index(key: int, outputs: int) -> int:
+    """Where a state's scalars would be. An output's shift picks among eight that lie together."""
+    return TABLE + (slot(key) & (-MAX_PLAYERS if outputs > 1 else -1))
+
+
+@inlined
+def is_in_table(network: Network, key: int, outputs: int) -> bool:
+    signature = array_at(network.signatures, SCALARS, np.int32)[table_index(key, outputs)]
+    return signature == np.int32(key >> 8) | 1  # type: ignore[no-any-return]
+
+
+@inlined
+def vote_for(network: Network, key: int, outputs: int) -> None:
+    """A state takes a slot once it has been met more often than the slot's owner (Boyer and Moore's vote)."""
+    votes, index = array_at(network.votes, SCALARS, np.int8), table_index(key, outputs)
+    if is_in_table(network, key, outputs):
+        votes[index] = min(votes[index] + 1, _MOST_VOTES)
+    elif votes[index]:
+        votes[index] -= 1
+    else:
+        array_at(network.signatures, SCALARS, np.int32)[index] = np.int32(key >> 8) | 1
+        for shift in range(outputs):
+            array_at(network.scalars, SCALARS, np.float32)[index + shift] = 0
+            array_at(network.scalar_sums, SCALARS, np.float32)[index + shift] = 0
 
 
 @inlined

@@ -18,8 +18,9 @@ from ludolab.agents.expert.network import (
     output,
     train_hidden_layer,
     train_output,
+    vote_for,
 )
-from ludolab.core.model import MAX_PLAYERS, Header, Model, has_fault, start, step
+from ludolab.core.model import MAX_PLAYERS, NOBODY, Header, Model, has_fault, observe, outcome, start, step
 from ludolab.core.native import entry, inlined, kernel
 from ludolab.core.pointers import address_of, copy_bytes, peek, view
 from ludolab.core.records import F32, F64, I32, I64, Address, Record
@@ -37,6 +38,7 @@ class Style(Record):
     """How a network chooses its moves."""
 
     looks_ahead: I64
+    uses_patterns: I64
     greed: F64  # see `Lookahead`
     retention: F64
     temperature: F64  # 1 samples the policy, and 0 takes its likeliest move
@@ -48,13 +50,18 @@ class Style(Record):
 class Seat(Record):
     network: Address
     style: Style
-    share: F64  # of wins, summed over the episodes so far
+    # Summed over the episodes so far:
+    share: F64  # of wins, with a draw as half
+    value: F64  # of the last state, in which the score breaks ties
+    wins: I64
+    losses: I64
 
 
 class Step(Record):
     """A state of an episode, as the learner saw it."""
 
     inputs: Address  # those of the hidden layer, and then those of the value
+    key: I64
     count: I32
     value_count: I32
     mover: I32
@@ -79,8 +86,7 @@ class Lesson(Record):
 class Trainer(Record):
     lookahead: Lookahead
     seats: Annotated[list[Seat], MAX_PLAYERS]
-    learner: Address  # the network that learns, or 0
-    trace: F64
+    learner: Seat  # whose network is 0 if none learns
     value_rates: Rates
     policy_rates: Rates
     materials: I64
@@ -89,6 +95,7 @@ class Trainer(Record):
     moves: I64  # so far
     faults: I64  # episodes so far that ended in one
     state: Address
+    seen: Address  # the state as its mover sees it
     # The record of an episode. It ends early if its inputs or its lessons pass a limit.
     steps: Address
     inputs: Address
@@ -108,6 +115,13 @@ _VALUES_BYTES = ctypes.sizeof(Values)
 @inlined
 def _copy(source: Values, target: Values) -> None:
     copy_bytes(address_of(target), address_of(source), _VALUES_BYTES)
+
+
+@kernel
+def _evaluate_as(trainer: Trainer, seat: Seat, model: Model, state: Header, values: Values) -> None:
+    evaluator = trainer.lookahead.evaluator
+    evaluator.network, evaluator.encoder.uses_patterns = seat.network, seat.style.uses_patterns
+    evaluate(evaluator, model, state, trainer.next_input, values)
 
 
 @inlined
@@ -134,15 +148,18 @@ def _note_lessons(trainer: Trainer, style: Style, options: int, chosen: int) -> 
 def _move(trainer: Trainer, model: Model, state: Header, record: Step) -> int:
     """Choose an action, and record what the learner needs."""
     lookahead, evaluator, seat = trainer.lookahead, trainer.lookahead.evaluator, trainer.seats[state.mover]
-    style, is_learner = seat.style, seat.network == trainer.learner
-    for turn in range(1 if is_learner or not trainer.learner else 2):  # first the learner's view, if any
-        evaluator.network = seat.network if turn or not trainer.learner else trainer.learner
-        evaluate(evaluator, model, state, trainer.next_input, trainer.last if turn else record.values)
-        if not turn:
-            record.inputs, record.mover = trainer.next_input, state.mover
-            record.count, record.value_count = evaluator.state_inputs, evaluator.value_inputs
-            _copy(evaluator.leads, record.leads)
-            trainer.next_input += (record.count + record.value_count) * INPUT_BYTES
+    style, is_learner = seat.style, seat.network == trainer.learner.network
+    if model.resample:
+        observe(model, state, state.mover, evaluator.stream, view(trainer.seen, Header))
+        state = view(trainer.seen, Header)
+    if trainer.learner.network:
+        _evaluate_as(trainer, trainer.learner, model, state, record.values)
+        record.inputs, record.mover, record.key = trainer.next_input, state.mover, evaluator.key
+        record.count, record.value_count = evaluator.state_inputs, evaluator.value_inputs
+        _copy(evaluator.leads, record.leads)
+        trainer.next_input += (record.count + record.value_count) * INPUT_BYTES
+    if not is_learner:
+        _evaluate_as(trainer, seat, model, state, trainer.last)
     options = list_options(evaluator, model, state, trainer.next_input)
     draw_candidates(lookahead, options, CANDIDATES if style.looks_ahead else 1, style.temperature)
     chosen = lookahead.candidates[0]
@@ -163,15 +180,20 @@ def _move(trainer: Trainer, model: Model, state: Header, record: Step) -> int:
 @kernel
 def _learn(trainer: Trainer, model: Model, steps: int) -> None:
     """Go back through an episode. Where the learner looked ahead, its expectation cancels a step's luck."""
-    evaluator, network = trainer.lookahead.evaluator, view(trainer.learner, Network)
+    evaluator, network = trainer.lookahead.evaluator, view(trainer.learner.network, Network)
     returns, following = trainer.returns, trainer.last
     _copy(following, returns)
+    next_mover, trace = NOBODY, trainer.learner.style.trace
     for index in range(steps - 1, -1, -1):
         record = view(trainer.steps + index * STEP_BYTES, Step)
         for seat in range(model.players):
-            surprise = 0.0 if record.explored else trainer.trace * (returns.of[seat] - following.of[seat])
+            if model.information and seat != next_mover:  # another's view tells nothing of this seat's value
+                continue
+            surprise = 0.0 if record.explored else trace * (returns.of[seat] - following.of[seat])
             expected = record.expected.of[seat] if record.looked_ahead else following.of[seat]
             returns.of[seat] = _DISCOUNT * (expected + surprise)
+        vote_for(network, record.key, evaluator.outputs)
+        next_mover = record.mover
         following, inputs = record.values, record.inputs + record.count * INPUT_BYTES
         hidden = hidden_layer(network, record.inputs, record.count)
         back = scaled(hidden, 0.0)
@@ -204,25 +226,11 @@ def _learn(trainer: Trainer, model: Model, steps: int) -> None:
         evaluator.work.state_inputs += 3 * (record.count + record.value_count)
 
 
-@inlined
-def _share_out(trainer: Trainer, model: Model, state: Header) -> None:
-    """One win an episode, split among the best seats. Alone, a win is 1 and a draw a half."""
-    best, winners = -2.0, 0
-    for seat in range(model.players):
-        trainer.last.of[seat] *= state.ending != 0
-        best = max(best, trainer.last.of[seat])
-    for seat in range(model.players):
-        winners += trainer.last.of[seat] == best
-    for seat in range(model.players):
-        won = (trainer.last.of[seat] == best) / winners
-        trainer.seats[seat].share += won if model.players > 1 else (1 + best) / 2
-
-
 @entry
 def play_episodes(trainer: Trainer, model: Model, moves: int, most_episodes: int) -> int:
     """Play whole episodes until so many moves have been made. Returns how many episodes that took."""
     evaluator, state = trainer.lookahead.evaluator, view(trainer.state, Header)
-    episodes, until = 0, trainer.moves + moves
+    episodes, until, learns = 0, trainer.moves + moves, trainer.learner.network != 0
     while trainer.moves < until and episodes < most_episodes and not peek(trainer.stop):
         split(evaluator.stream, state.chance)
         state.tape = state.log = 0
@@ -231,19 +239,24 @@ def play_episodes(trainer: Trainer, model: Model, moves: int, most_episodes: int
         start(model, state)
         trainer.next_input, trainer.next_lesson, steps = trainer.inputs, 0, 0
         while not state.ending and steps < MOST_STEPS and not peek(trainer.stop):
-            if not trainer.learner:
+            if not learns:
                 trainer.next_input = trainer.inputs
             elif trainer.next_input > trainer.input_limit or trainer.next_lesson > trainer.lesson_limit:
                 break
             step(model, state, _move(trainer, model, state, view(trainer.steps + steps * STEP_BYTES, Step)))
             steps += 1
-        evaluator.network = trainer.learner or evaluator.network
-        evaluate(evaluator, model, state, evaluator.spare_inputs, trainer.last)
+        _evaluate_as(trainer, trainer.learner if learns else trainer.seats[0], model, state, trainer.last)
         if has_fault(state):
             trainer.faults += 1
-        elif trainer.learner:
+        elif learns:
             _learn(trainer, model, steps)
-        _share_out(trainer, model, state)
+        for seat in range(model.players):
+            totals, result = trainer.seats[seat], outcome(state, seat)
+            value = trainer.last.of[seat] if state.ending else 0.0
+            totals.share += (1 + (value if model.payoff else result)) / 2
+            totals.value += (1 + value) / 2
+            totals.wins += result > 0
+            totals.losses += result < 0
         evaluator.work.steps += steps
         trainer.moves += steps + 1
         episodes += 1

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from ludolab.agents.expert import evaluation, self_play
 from ludolab.agents.expert.network import INPUT_BYTES, Rates
 from ludolab.agents.expert.self_play import Seat, Style, Trainer
@@ -14,14 +16,16 @@ from ludolab.core.model import Header
 from ludolab.core.progress import Progress
 from ludolab.core.streams import child_seed
 
-# How a network chooses while it learns. Which does better depends on the game, so training tries both.
+# How a network chooses while it learns.
+ITERATION, GRADIENT, MIXING = "expert iteration", "policy gradient", "regularised policy gradient"
 METHODS = {
-    "expert iteration": Style(True, greed=20, retention=0.5, temperature=1, exploration=0.12, trace=0.7),
-    "policy gradient": Style(False, greed=5, retention=1, temperature=1, trace=0.96, entropy=0.7),
+    ITERATION: Style(True, True, greed=20, retention=0.5, temperature=1, exploration=0.08, trace=0.6),
+    GRADIENT: Style(greed=5, retention=1, temperature=1, trace=0.96, entropy=0.7),
+    MIXING: Style(temperature=1, trace=0.9, entropy=0.3),
 }
 PLAYING_TEMPERATURE = 0.3  # near-equal moves are all played, or a thousand games would be one game
 
-_VALUE_RATE, _POLICY_RATES = 0.1, (0.05, 0.1)
+_VALUE_RATES, _POLICY_RATES = (0.1, 0.05), (0.05, 0.1)
 _MOST_INPUTS, _MOST_LESSONS = 2**22, 2**18  # of one episode
 _BATCH_MOVES = 1000
 _MOST_MATCH_EPISODES = 2000
@@ -29,7 +33,8 @@ _OPENING_MOVES = 2  # of a match are random, or two good players would repeat on
 # Microseconds, fitted to the bundled games: a step besides its loops, and an input of each kind.
 _STEP_COST, _ACTION_INPUT_COST, _STATE_INPUT_COST = 0.04, 0.01, 0.0058
 _LOOP_WEIGHT = 0.2  # `Game.call_costs` is fitted to loops that test more than most do
-_LEAST_EPISODE_COST = 60  # a game that is quicker than this needs less training, too
+# A game that is quicker than this needs less training, too. It takes more episodes to learn how to mix.
+_LEAST_EPISODE_COST, _LEAST_HIDDEN_EPISODE_COST = 60, 10
 
 Player = tuple[DenseWeights, Style]
 
@@ -41,10 +46,24 @@ class Share(NamedTuple):
     episodes: int
 
 
+class Round(NamedTuple):
+    """Of training."""
+
+    work: float
+    suspense: float  # the variance of a seat's outcome, from 0 to 1, for the seat where it is least
+
+
+def methods_for(game: Game) -> tuple[str, ...]:
+    """Training tries each of these. A look ahead cannot tell how often to bluff."""
+    return (MIXING,) if game.model.information else (ITERATION, GRADIENT)
+
+
 def playing_style(method: str) -> Style:
     """How a trained network plays with no search."""
     style = METHODS[method]
-    return Style(True, style.greed, style.retention, PLAYING_TEMPERATURE)
+    if method == MIXING:
+        return Style(temperature=1)
+    return Style(True, style.uses_patterns, style.greed, style.retention, PLAYING_TEMPERATURE)
 
 
 class _Level:
@@ -56,8 +75,9 @@ class _Level:
         trainer, self.evaluator, model = self.trainer, self.trainer.lookahead.evaluator, game.model
         arrays = {
             "state": raw_memory(model.capacity),
+            "seen": raw_memory(model.capacity),
             "steps": raw_memory(self_play.MOST_STEPS * self_play.STEP_BYTES),
-            "inputs": raw_memory((_MOST_INPUTS + 2 * evaluation.most_inputs(game)) * INPUT_BYTES),
+            "inputs": raw_memory((_MOST_INPUTS + 3 * evaluation.most_inputs(game)) * INPUT_BYTES),
             "lessons": raw_memory((_MOST_LESSONS + model.most_actions + 1) * self_play.LESSON_BYTES),
         }
         self._memory = point_at(trainer, arrays), evaluation.set_up(self.evaluator, game)
@@ -68,7 +88,7 @@ class _Level:
         """Returns the episodes played, and their work."""
         trainer, self.evaluator.work = self.trainer, evaluation.Work()
         trainer.seats[: len(players)] = [Seat(weights.network.address, style) for weights, style in players]
-        self.evaluator.network, trainer.faults = players[0][0].network.address, 0
+        trainer.faults = 0
         episodes = self_play.play_episodes(trainer, self.game.model, moves, most_episodes)
         if trainer.faults == episodes > 1:
             context = ", in every episode of a round of training"
@@ -78,7 +98,8 @@ class _Level:
         done, (step, legal, score) = self.evaluator.work, self.game.call_costs
         work = _LOOP_WEIGHT * (done.steps * step + done.listings * legal + done.scores * score)
         work += _STEP_COST * done.steps + _ACTION_INPUT_COST * done.action_inputs
-        return episodes, max(work + _STATE_INPUT_COST * done.state_inputs, _LEAST_EPISODE_COST * episodes)
+        least = _LEAST_HIDDEN_EPISODE_COST if self.game.model.information else _LEAST_EPISODE_COST
+        return episodes, max(work + _STATE_INPUT_COST * done.state_inputs, least * episodes)
 
 
 class Session:
@@ -94,39 +115,43 @@ class Session:
         """Find how large the game's numbers get, in games with many random moves."""
         players = [(weights, Style(temperature=1, exploration=0.3))] * self.players
         for level in self._levels:
-            level.evaluator.encoder.measuring, level.trainer.learner = 1, 0
+            level.evaluator.encoder.measuring, level.trainer.learner = 1, Seat()
             spent = 0.0
             while spent < work / len(self._levels):
                 spent += self._play(level, players)[1]
             level.evaluator.encoder.measuring = 0
 
-    def learn(self, players: Sequence[Player], learner: Player, work: float, rate: float) -> float:
-        """Train one of the players, at a share of the full learning rates. Returns the work done."""
+    def learn(self, players: Sequence[Player], learner: Player, work: float, rate: float) -> Round:
+        """Train one of the players, at a share of the full learning rates."""
         spent, (weights, style) = 0.0, learner
+        results, before = np.zeros((2, self.players)), self.episodes
         while spent < work:
             level = self._next_level()
             trainer = level.trainer
-            trainer.random_moves, trainer.learner, trainer.trace = 0, weights.network.address, style.trace
-            trainer.value_rates = Rates(rate * _VALUE_RATE, rate * _VALUE_RATE)
+            trainer.random_moves, trainer.learner = 0, Seat(weights.network.address, style)
+            trainer.value_rates = Rates(*(rate * full for full in _VALUE_RATES))
             trainer.policy_rates = Rates(*(rate * full for full in _POLICY_RATES))
             episodes, done = self._play(level, players)
             self.episodes, spent = self.episodes + episodes, spent + done
-        return spent
+            results += np.transpose([(one.wins, one.losses) for one in trainer.seats[: self.players]])
+        wins, losses = results / (self.episodes - before)
+        return Round(spent, float(min(wins + losses - (wins - losses) ** 2)))
 
-    def match(self, player: Player, rival: Player, work: float, seats: Sequence[int] = ()) -> Share:
+    def seated(self, player: Player, seat: int, rival: Player) -> list[Player]:
+        """The player takes a seat and those of its team, and the rival takes the others."""
+        teams = self._levels[0].game.type.teams
+        return [player if one == seat or teams[one] == teams[seat] != 0 else rival for one in range(self.players)]
+
+    def match(self, player: Player, rival: Player, work: float, seats: Sequence[int] = (), breaks_ties: bool = False) -> Share:
         """A player's share of wins from each seat in turn, with the rival in the others."""
         spent, total, episodes, each = 0.0, 0.0, 0, 1
         while spent < work and episodes < _MOST_MATCH_EPISODES:
             level = self._next_level()
-            level.trainer.learner, level.trainer.random_moves = 0, _OPENING_MOVES
+            level.trainer.learner, level.trainer.random_moves = Seat(), _OPENING_MOVES
             for seat in seats or range(self.players):
-                players = [player if other == seat else rival for other in range(self.players)]
-                played, done = self._play(level, players, 2**62, each)
-                spent, total, episodes = (
-                    spent + done,
-                    total + level.trainer.seats[seat].share,
-                    episodes + played,
-                )
+                played, done = self._play(level, self.seated(player, seat, rival), 2**62, each)
+                totals, spent, episodes = level.trainer.seats[seat], spent + done, episodes + played
+                total += totals.value if breaks_ties else totals.share
             each = episodes // 16 + 1
         return Share(total / episodes, episodes)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ludolab.agents.expert.agent import LEVELS, Checkpoint, Expert, require_learnable
 from ludolab.agents.expert.self_play import Style
-from ludolab.agents.expert.sessions import METHODS, Player, Session, Share, playing_style
+from ludolab.agents.expert.sessions import METHODS, MIXING, Player, Session, Share, methods_for, playing_style
 from ludolab.agents.expert.weights import DenseWeights, Weights
 from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.core.game import Game
@@ -22,6 +22,8 @@ _WARM_START = 0.25
 _MEASURING, _MATCH, _ROUND = 0.002, 0.006, 0.01
 _FORGETTING = 0.1  # of Adagrad's sums, after each round
 _LAST_RATE = 0.2  # the learning rates fall to this share over the second half of training
+_RECENCY = 2.0  # a checkpoint is a mean over its rounds, which cancels noise. At 2, round n has weight n.
+_RIVALRY = 1.0  # the most work against a weak rival, beside 1 of self-play
 _PROBING, _PROBE_MATCH = 0.2, 0.05
 _PROBE_RATE = 0.3  # at the full rates, a probe would first lose what it copied
 
@@ -46,27 +48,38 @@ class _Learner:
             Session(game, seed, progress),
             DenseWeights(start, child_seed(seed, "rows")),
         )
+        self.owed, self.rival_rounds = 0.0, 0  # work that is due against the rival, and rounds played
         self.checkpoints: list[tuple[int, Weights]] = []  # each with the episodes that it learned from
 
-    def learn_until(self, share: float, seat: int | None = None, rival: Player | None = None) -> Weights:
-        """By self-play or, given a rival for the other seats, from one seat."""
+    def learn_until(self, share: float, rival: Player, seat: int | None = None) -> Weights:
+        """Given a seat, it learns only to beat the rival from there. Else it learns by self-play.
+
+        Self-play teaches nothing once its results stop varying: it may always draw, or lose from one seat.
+        The less they vary, the more it also plays against the rival, and learns to use its mistakes.
+        """
+        session, mean, rounds = self.session, self.weights.copy(), 0
         while self.done < share:
             rate = min(1, _LAST_RATE + 2 * (1 - _LAST_RATE) * (1 - self.done / _LATER_CHECKPOINTS[-1]))
-            rate *= _PROBE_RATE if rival else 1
+            rate *= 1 if seat is None else _PROBE_RATE
             style = Style.from_buffer_copy(METHODS[self.method])
             style.entropy *= rate
-            me = self.weights, style
-            players = [rival if rival and other != seat else me for other in range(self.session.players)]
-            done = (
-                self.session.learn(players, me, min(_ROUND, share - self.done) * self.work, rate) / self.work
-            )
-            self.weights.forget_gradients(_FORGETTING * min(done / _ROUND, 1))
-            self.done += done
-        self.checkpoints.append((self.session.episodes, self.weights.sparse()))
+            me, work = (self.weights, style), min(_ROUND, share - self.done) * self.work
+            players = [me] * session.players if seat is None else session.seated(me, seat, rival)
+            spent, suspense = session.learn(players, me, work, rate)
+            self.owed += spent * _RIVALRY * (1 - suspense) ** 2 * (seat is None and self.method != MIXING)
+            while self.owed > work / session.players / 2:
+                players = session.seated(me, self.rival_rounds % session.players, rival)
+                extra = session.learn(players, me, work / session.players / 2, rate).work
+                self.rival_rounds, self.owed, spent = self.rival_rounds + 1, self.owed - extra, spent + extra
+            self.weights.forget_gradients(_FORGETTING * min(spent / self.work / _ROUND, 1))
+            self.done, rounds = self.done + spent / self.work, rounds + 1
+            mean.blend(self.weights, min(1, _RECENCY / rounds))
+        self.checkpoints.append((session.episodes, mean.sparse()))
         return self.checkpoints[-1][1]
 
     def player(self, weights: Weights | None = None) -> Player:
-        return DenseWeights(weights) if weights else self.weights, playing_style(self.method)
+        """By default, the last checkpoint."""
+        return DenseWeights(weights or self.checkpoints[-1][1]), playing_style(self.method)
 
 
 def train(
@@ -86,20 +99,23 @@ def train(
     if not start:
         referee.measure_scales(measured := DenseWeights(first), _MEASURING * work)
         first = measured.sparse()
+    novice = DenseWeights(start.levels["novice"] if start else first), playing_style(methods_for(game)[0])
 
     def lead(player: Player, rival: Player) -> tuple[float, float]:
         """How much better a player does against a rival than the rival against it, and the standard error."""
-        own, other = (referee.match(*pair, _MATCH * work) for pair in ((player, rival), (rival, player)))
+        pairs = (player, rival), (rival, player)
+        own, other = (referee.match(*pair, _MATCH * work, breaks_ties=True) for pair in pairs)
         return own.mean - other.mean, 0.5 * math.sqrt(1 / own.episodes + 1 / other.episodes)
 
     def begin(method: str) -> _Learner:
         origin = start.levels["expert"] if start else first
         learner = _Learner(game, method, origin, work, child_seed(seed, method), progress)
         for share in _TRIAL_CHECKPOINTS:
-            learner.learn_until(share)
+            learner.learn_until(share, novice)
         return learner
 
-    learner, *others = in_threads(begin, [start.method] if start else METHODS, workers, progress)
+    methods = (start.method,) if start and start.method in methods_for(game) else methods_for(game)
+    learner, *others = in_threads(begin, methods, workers, progress)
     for other in others:
         learner = other if lead(other.player(), learner.player())[0] > 0 else learner
     del others
@@ -108,7 +124,7 @@ def train(
     best = learner.checkpoints[-1][1]
     for share in _LATER_CHECKPOINTS:
         keep(Expert(game.name, learner.method, {**levels, "expert": best}))
-        latest = learner.learn_until(share)
+        latest = learner.learn_until(share, novice)
         gain, error = lead(learner.player(), learner.player(best))
         best = latest if gain > -2 * error else best
     expert, final = Expert(game.name, learner.method, {**levels, "expert": best}), learner.player(best)
@@ -135,7 +151,7 @@ def probe(
         learner = _Learner(
             game, expert.method, weights, scale * work, child_seed(seed, "probe", seat), progress
         )
-        learner.learn_until(_LATER_CHECKPOINTS[-1], seat, frozen)
+        learner.learn_until(_LATER_CHECKPOINTS[-1], frozen, seat)
         match = learner.session.match
         return match(learner.player(), frozen, _PROBE_MATCH * work, [seat]), match(
             frozen, frozen, _PROBE_MATCH * work, [seat]

@@ -26,6 +26,7 @@ class Weights:
     rows: Floats
     scalar_indices: NDArray[np.int32]
     scalars: Floats
+    signatures: NDArray[np.int32]  # one for each scalar
     scales: Floats
 
     @classmethod
@@ -36,6 +37,7 @@ class Weights:
             np.full((1, WIDTH), _FIRST_BIAS, np.float32),
             np.array(indices, np.int32),
             np.array(list(_FIRST_SCALARS.values()), np.float32),
+            np.zeros(len(indices), np.int32),
             np.zeros(SCALES, np.float32),
         )
 
@@ -43,6 +45,8 @@ class Weights:
         """Whether arrays from a file can be used safely."""
         shapes = (self.row_indices.size, WIDTH), (self.scalar_indices.size,), (SCALES,)
         values: list[NDArray[Any]] = [self.rows, self.scalars, self.scales]
+        if self.signatures.dtype != np.int32 or self.signatures.shape != shapes[1]:
+            return False
         return all(
             one.dtype == np.float32 and one.shape == shape and (abs(one) < 1e30).all()
             for one, shape in zip(values, shapes, strict=True)
@@ -59,6 +63,9 @@ class DenseWeights:
         self.rows, self.scalars = np.zeros((ROWS, WIDTH), np.float32), np.zeros(SCALARS, np.float32)
         self.rows[weights.row_indices], self.scalars[weights.scalar_indices] = weights.rows, weights.scalars
         self.scales = weights.scales.copy()
+        self.signatures, self.votes = np.zeros(SCALARS, np.int32), np.zeros(SCALARS, np.int8)
+        owned = weights.signatures != 0
+        self.signatures[weights.scalar_indices[owned]] = weights.signatures[owned]
         self.row_sums, self.scalar_sums = np.zeros(ROWS, np.float32), np.zeros(SCALARS, np.float32)
         arrays, self.network = dict(vars(self)), Network()
         point_at(self.network, arrays)
@@ -71,7 +78,19 @@ class DenseWeights:
         self.scalar_sums *= 1 - share
         self.row_sums -= share * np.maximum(self.row_sums - FIRST_SUM, 0)
 
+    def copy(self) -> "DenseWeights":
+        return DenseWeights(self.sparse())
+
+    def blend(self, other: "DenseWeights", share: float) -> None:
+        """Move a share of the way to other weights. A scalar that has a new owner moves all the way."""
+        rows = np.flatnonzero(other.row_sums)
+        self.rows[rows] += np.float32(share) * (other.rows[rows] - self.rows[rows])
+        self.scalars += np.float32(share) * (other.scalars - self.scalars)
+        is_new = self.signatures != other.signatures
+        self.scalars[is_new], self.signatures[is_new] = other.scalars[is_new], other.signatures[is_new]
+
     def sparse(self) -> Weights:
         rows = np.flatnonzero(self.rows.any(axis=1)).astype(np.int32)
         scalars = np.flatnonzero(self.scalars).astype(np.int32)
-        return Weights(rows, self.rows[rows], scalars, self.scalars[scalars], self.scales.copy())
+        values = self.scalars[scalars], self.signatures[scalars], self.scales.copy()
+        return Weights(rows, self.rows[rows], scalars, *values)
