@@ -97,8 +97,12 @@ def test_it_plays_alone_and_among_several(players, seat):
                 total += n
         win when total == 15
     """)
-    seated = ["expert" if one == seat else "random" for one in range(players)]
-    assert (ludolab.simulate(game, seated)[f"result_{seat}"] == "win").mean() > 0.9
+
+    def wins(agent):
+        seated = [agent if one == seat else "random" for one in range(players)]
+        return (ludolab.simulate(game, seated, episodes=400)[f"result_{seat}"] == "win").mean()
+
+    assert wins("expert") > (0.9 if seat == 0 else wins("mcts"))
 
 
 def test_results_depend_on_the_seed_alone():
@@ -200,3 +204,47 @@ def test_it_plays_legally_in_a_random_game(seed):
         state = game.start(row["seed"], materials)
         for action in row["actions"]:
             state.step(action)
+
+
+def test_it_sees_pieces_that_nobody_owns_once_they_change():
+    # The last to lay a tile wins, and a tile blocks the cells beside it. Only the tiles tell what is left.
+    game = ludolab.load("""
+        board square 9 by 1
+        class Tile
+        action lay(spot: cell where empty(spot) and not any(cell at sides from spot where not empty(it)))
+            create Tile at spot for none
+        at turn start
+            if not any(spot: cell where empty(spot) and not any(cell at sides from spot where not empty(it)))
+                lose
+    """)
+    assert wins_as_first(game, ludolab.train(game).fast) > 0.9
+
+
+def test_search_proves_what_the_network_does_not_know():
+    game = ludolab.load(NIM)
+    untrained = Expert("nim", "expert iteration", {"expert": Weights.untrained()})
+    assert wins_as_first(game, untrained.at("expert", 2000)) == 1
+    assert wins_as_first(game, untrained.at("expert-fast")) < 0.1
+
+
+def test_it_learns_how_often_to_bluff():
+    expert = ludolab.train("kuhn-poker", effort="thorough")
+    assert ludolab.exploitability("kuhn-poker", expert, samples=4000).value < 0.05
+
+
+def test_it_mixes_its_simultaneous_moves():
+    # A win with rock pays double, so the only safe mix is a quarter rock, half paper and a quarter scissors.
+    game = ludolab.load("""
+        turn all at once
+        player
+            sign = 0
+        action show(n: 0..2)
+            sign = n
+        after each action
+            for each player where (sign - opponent.sign + 3) mod 3 == 1
+                win
+            draw
+        payoff (2 if sign == 0 else 1) if won else (0 if sign == opponent.sign else -2 if opponent.sign == 0 else -1), zero sum
+    """)
+    assert ludolab.exploitability(game, "random", samples=4000).value > 0.25
+    assert ludolab.exploitability(game, ludolab.train(game, effort="thorough"), samples=4000).value < 0.1

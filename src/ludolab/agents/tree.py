@@ -136,7 +136,7 @@ def _bucket(tree: Tree, key: int) -> int:
 def find_position(tree: Tree, key: int) -> int:
     """The address of the position with this key, which is added if it is new, or 0 if the tree is full."""
     buckets, bucket = array_at(tree.buckets, tree.bucket_count, np.int32), _bucket(tree, key)
-    first = tree.nodes + buckets[bucket] * NODE_BYTES
+    first: int = tree.nodes + buckets[bucket] * NODE_BYTES
     # The table is never emptied, so a bucket may still point to where an earlier tree had a position.
     node = view(first, Node)
     if buckets[bucket] >= tree.size or node.seat != POSITION or _bucket(tree, node.key) != bucket:

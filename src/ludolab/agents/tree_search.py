@@ -53,6 +53,7 @@ from ludolab.core.streams import below
 
 _STRIDE = 1_000_003  # a prime: stepping by it visits every action once, in scattered order
 _SURELY_WON = 0.75  # an evaluator may value a draw a little above 0.5
+_HOPE = 0.005  # what a prior of 1 adds to a proven loss, since the rival may yet go wrong
 _DISCOUNT = 0.999  # of each step under PUCT, so that a win is hastened and a loss put off
 
 
@@ -186,10 +187,12 @@ def _best_children(node: Node, has_priors: int) -> tuple[int, int]:
     while address:
         child = view(address, Node)
         merit = 2.0 * child.visits + (child.prior if has_priors else child.mean)  # which breaks ties
-        if child.status != PROVEN and merit > most:
+        if child.status == PROVEN:
+            merit = child.mean + child.prior * (_HOPE if child.mean < 0.5 else 1e-6)
+            if merit > best:
+                proven_child, best = address, merit
+        elif merit > most:
             open_child, most = address, merit
-        elif child.status == PROVEN and child.mean + 1e-6 * child.prior > best:
-            proven_child, best = address, child.mean + 1e-6 * child.prior
         address = child.sibling
     return open_child, proven_child
 

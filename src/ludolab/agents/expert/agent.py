@@ -4,6 +4,7 @@ import functools
 import io
 import json
 import os
+import tokenize
 import zipfile
 import zlib
 from dataclasses import dataclass, fields, replace
@@ -101,6 +102,7 @@ class Expert:
         except (
             zipfile.BadZipFile,
             zlib.error,
+            tokenize.TokenError,
             EOFError,
             NotImplementedError,
             RuntimeError,

@@ -19,10 +19,29 @@ from ludolab.agents.expert.encoding import (
     put,
     usual_size,
 )
-from ludolab.agents.expert.network import INPUT_BYTES, Network, hidden_layer, input_at, is_in_table, mix, output, table_index
+from ludolab.agents.expert.network import (
+    INPUT_BYTES,
+    Network,
+    hidden_layer,
+    input_at,
+    is_in_table,
+    mix,
+    output,
+    table_index,
+)
 from ludolab.agents.lookahead import keeps_score, known_score, lead, point_at, raw_memory
 from ludolab.core.game import Game
-from ludolab.core.model import MAX_PLAYERS, Header, Model, fork_state, information_key, legal_actions, outcome, payoff, step
+from ludolab.core.model import (
+    MAX_PLAYERS,
+    Header,
+    Model,
+    fork_state,
+    information_key,
+    legal_actions,
+    outcome,
+    payoff,
+    step,
+)
 from ludolab.core.native import inlined, kernel
 from ludolab.core.pointers import address_of, array_at, view
 from ludolab.core.records import F32, I32, I64, Address, Record
@@ -30,7 +49,9 @@ from ludolab.core.streams import Stream
 from ludolab.core.vectors import WIDTH, load, store
 
 _ENTRY_SIZE = 1.5  # the input of a state's own scalar, which so learns faster than the others
-_TIE_BREAK = 0.3  # the most that a lead in score makes a draw worth. Else a game of many draws teaches nothing.
+_TIE_BREAK = (
+    0.3  # the most that a lead in score makes a draw worth. Else a game of many draws teaches nothing.
+)
 VALUE_INPUTS = 2  # before the patterns: the output's own row, and the lead in score
 
 

@@ -38,6 +38,7 @@ _EXPLORATION = 0.7
 _SMOOTHING = 0.15  # the share of the priors that is uniform, since the network errs
 _UNSEEN_PENALTY = 0.1  # an action that is no candidate starts this much below its parent's value
 _OPENING_MOVES, _OPENING_VARIETY = 3, 4.0  # its first moves have more noise, unless chance varies them
+_OPENING_RETENTION = 0.5  # and they lean less on a policy that has become certain
 _NODES_A_STEP = 32
 _MOST_STATE_BYTES = 2**27
 
@@ -46,6 +47,7 @@ class Memory(Record):
     tree: Tree
     lookahead: Lookahead
     temperature: F64
+    retention: F64
     now: Values
 
 
@@ -60,8 +62,9 @@ def _record(tree: Tree, model: Model, node: int, values: Values, status: int) ->
 def _expand(memory: Memory, is_opening: bool, model: Model, state: Header) -> None:
     tree, lookahead, evaluator = memory.tree, memory.lookahead, memory.lookahead.evaluator
     options = list_options(evaluator, model, state, evaluator.spare_inputs)
-    # Only the root has noise. With it, the likeliest action is a draw from a sharpened policy.
-    draw_candidates(lookahead, options, CANDIDATES, memory.temperature if tree.length == 1 else 0.0)
+    # With noise, the likeliest action is a draw from a sharpened policy. Any node may be a later root.
+    draw_candidates(lookahead, options, CANDIDATES, memory.temperature)
+    lookahead.retention = min(memory.retention, _OPENING_RETENTION) if is_opening else memory.retention
     improve(lookahead, model, state, options)
     variety = _OPENING_VARIETY if is_opening and not lookahead.met_chance else 1.0
     first, seat, total = tree.nodes + tree.size * NODE_BYTES, state.mover, 0.0
@@ -88,7 +91,7 @@ def value_tip(mind: Mind, model: Model, state: Header, depth: int, most_steps: i
     evaluate(evaluator, model, state, evaluator.spare_inputs, values)
     _record(tree, model, tree.tip, values, PROVEN if state.ending else ESTIMATED)
     if not state.ending:
-        _expand(memory, mind.moves < _OPENING_MOVES, model, state)
+        _expand(memory, mind.moves < _OPENING_MOVES and tree.length == 1, model, state)
         values = memory.lookahead.expected
     for seat in range(model.players):
         tree.values[seat] = 0.5 + 0.5 * values.of[seat]
@@ -105,7 +108,7 @@ def choose(mind: Mind, model: Model, state: Header) -> int:
         options = list_options(evaluator, model, state, evaluator.spare_inputs)
         draw_candidates(lookahead, options, 1, memory.temperature)
         return option_at(evaluator, lookahead.candidates[0]).action
-    if mind.moves < _OPENING_MOVES:  # a root that is kept from an earlier search has no noise
+    if mind.moves < _OPENING_MOVES:  # so that the root is new, and gets its extra noise
         memory.tree.size = 0
     return search(mind, model, state, mind.budget)
 
@@ -113,7 +116,7 @@ def choose(mind: Mind, model: Model, state: Header) -> int:
 def player(game: Game, budget: int, weights: DenseWeights, style: Style) -> Player:
     memory = Memory(Tree(value_tip.address, True, _EXPLORATION), temperature=style.temperature)
     lookahead, model = memory.lookahead, game.model
-    lookahead.greed, lookahead.retention = style.greed, style.retention
+    lookahead.greed, memory.retention = style.greed, style.retention
     nodes = _NODES_A_STEP * budget + model.most_actions + 3
     state_bytes = min(model.capacity * budget, _MOST_STATE_BYTES) + model.capacity + 16
     made = new_player(choose, game, budget, memory.tree, **tree_arrays(memory.tree, game, nodes, state_bytes))

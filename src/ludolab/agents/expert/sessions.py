@@ -140,9 +140,13 @@ class Session:
     def seated(self, player: Player, seat: int, rival: Player) -> list[Player]:
         """The player takes a seat and those of its team, and the rival takes the others."""
         teams = self._levels[0].game.type.teams
-        return [player if one == seat or teams[one] == teams[seat] != 0 else rival for one in range(self.players)]
+        return [
+            player if one == seat or teams[one] == teams[seat] != 0 else rival for one in range(self.players)
+        ]
 
-    def match(self, player: Player, rival: Player, work: float, seats: Sequence[int] = (), breaks_ties: bool = False) -> Share:
+    def match(
+        self, player: Player, rival: Player, work: float, seats: Sequence[int] = (), breaks_ties: bool = False
+    ) -> Share:
         """A player's share of wins from each seat in turn, with the rival in the others."""
         spent, total, episodes, each = 0.0, 0.0, 0, 1
         while spent < work and episodes < _MOST_MATCH_EPISODES:

@@ -23,6 +23,7 @@ _MEASURING, _MATCH, _ROUND = 0.002, 0.006, 0.01
 _FORGETTING = 0.1  # of Adagrad's sums, after each round
 _LAST_RATE = 0.2  # the learning rates fall to this share over the second half of training
 _RECENCY = 2.0  # a checkpoint is a mean over its rounds, which cancels noise. At 2, round n has weight n.
+_NEAR_TIE = 0.05  # then the first method goes on, because its play is more varied
 _RIVALRY = 1.0  # the most work against a weak rival, beside 1 of self-play
 _PROBING, _PROBE_MATCH = 0.2, 0.05
 _PROBE_RATE = 0.3  # at the full rates, a probe would first lose what it copied
@@ -117,7 +118,7 @@ def train(
     methods = (start.method,) if start and start.method in methods_for(game) else methods_for(game)
     learner, *others = in_threads(begin, methods, workers, progress)
     for other in others:
-        learner = other if lead(other.player(), learner.player())[0] > 0 else learner
+        learner = other if lead(other.player(), learner.player())[0] > _NEAR_TIE else learner
     del others
     levels = dict(zip(LEVELS, (weights for _, weights in learner.checkpoints), strict=False))
     levels = dict(start.levels) if start else levels
