@@ -53,7 +53,7 @@ from ludolab.core.streams import below
 
 _STRIDE = 1_000_003  # a prime: stepping by it visits every action once, in scattered order
 _SURELY_WON = 0.75  # an evaluator may value a draw a little above 0.5
-_HOPE = 0.005  # what a prior of 1 adds to a proven loss, since the rival may yet go wrong
+_HOPELESS = 0.05  # if no move is worth more, the priors know best where a rival may yet go wrong
 _DISCOUNT = 0.999  # of each step under PUCT, so that a win is hastened and a loss put off
 
 
@@ -188,13 +188,22 @@ def _best_children(node: Node, has_priors: int) -> tuple[int, int]:
         child = view(address, Node)
         merit = 2.0 * child.visits + (child.prior if has_priors else child.mean)  # which breaks ties
         if child.status == PROVEN:
-            merit = child.mean + child.prior * (_HOPE if child.mean < 0.5 else 1e-6)
+            merit = child.mean + 1e-6 * child.prior
             if merit > best:
                 proven_child, best = address, merit
         elif merit > most:
             open_child, most = address, merit
         address = child.sibling
     return open_child, proven_child
+
+
+@inlined
+def _likeliest_child(node: Node) -> int:
+    address = best = node.child
+    while address:
+        best = address if view(address, Node).prior > view(best, Node).prior else best
+        address = view(address, Node).sibling
+    return best
 
 
 @kernel
@@ -270,4 +279,6 @@ def search(mind: Mind, model: Model, state: Header, budget: int) -> int:
     best, proven = _best_children(root, tree.has_priors)
     if proven and (root.status == PROVEN or not best or view(proven, Node).mean > view(best, Node).mean):
         best = proven
+    if tree.has_priors and best and view(best, Node).mean < _HOPELESS:
+        best = _likeliest_child(root)
     return view(best, Node).label if best else 0

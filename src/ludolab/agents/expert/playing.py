@@ -38,7 +38,7 @@ _EXPLORATION = 0.7
 _SMOOTHING = 0.15  # the share of the priors that is uniform, since the network errs
 _UNSEEN_PENALTY = 0.1  # an action that is no candidate starts this much below its parent's value
 _OPENING_MOVES, _OPENING_VARIETY = 3, 4.0  # its first moves have more noise, unless chance varies them
-_OPENING_RETENTION = 0.5  # and they lean less on a policy that has become certain
+_OPENING_RETENTION = 0.4  # and they lean less on a policy that has become certain
 _NODES_A_STEP = 32
 _MOST_STATE_BYTES = 2**27
 
