@@ -205,3 +205,9 @@ def test_simultaneous_choices_are_told_when_all_have_chosen():
 def test_a_seat_that_the_game_does_not_have_is_refused():
     with pytest.raises(ludolab.UsageError, match="from 0 to 1, not 2"):
         ludolab.record("kuhn-poker", "random", seat=2)
+
+
+def test_a_seats_view_is_not_saved_beside_the_whole_replay(tmp_path):
+    ludolab.record("kuhn-poker", "random").save(tmp_path)
+    with pytest.raises(ludolab.UsageError, match="tells every secret"):
+        ludolab.record("kuhn-poker", "random", seat=0).save(tmp_path)

@@ -10,6 +10,7 @@ from ludolab.api.results import Report
 from ludolab.api.saving import Files, OutputFolder, same_file
 from ludolab.api.simulation import simulate
 from ludolab.arena.replay import Replay, read_replay, replays
+from ludolab.core.diagnostics import UsageError
 from ludolab.core.forking import require_polars_threads
 from ludolab.core.path_privacy import shareable_source
 from ludolab.core.player import DEFAULT_BUDGET
@@ -68,9 +69,13 @@ class Playback(Report):
 
     def files_for(self, folder: OutputFolder) -> Files:
         """A replay that was read from this very folder stays as it is."""
+        if self._viewer is not None and (folder.path / "replay.json").exists():
+            raise UsageError(
+                f"{folder.path} holds replay.json, which tells every secret. Choose another folder."
+            )
         files = self.files()
         if self.file and same_file(folder.path / "replay.json", self.file):
-            files.pop("replay.json", None)
+            del files["replay.json"]
         return files
 
     def _outcome(self) -> dict[str, Any]:

@@ -1,10 +1,12 @@
-"""What a strategy game's board shows besides terrain and pieces: links, fog, stacks and values."""
+"""What a strategy game's board shows besides terrain and pieces: links, fog, stacks, values and names."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from ludolab.report.appearance import BLACK, CARD_BACK, CARD_FACE, PALE, WHITE, Drawing, Label
+from ludolab.report.appearance import BLACK, CARD_BACK, CARD_FACE, PALE, WHITE, Drawing, Label, Look
+from ludolab.report.draw_list import HEX_HEIGHT
 from ludolab.report.panels import changing_attributes, details
 from ludolab.report.shapes import parts
 from ludolab.sgdl.game import SgdlGame
@@ -29,14 +31,20 @@ class Mark(NamedTuple):
 
 
 class BoardMarks:
-    def __init__(self, game: SgdlGame, cell_height: float, piece: Callable[[Piece], Drawing]) -> None:
+    def __init__(self, game: SgdlGame, looks: Sequence[Look], piece: Callable[[Piece], Drawing]) -> None:
         assert game.program.grid
-        self._grid, self._height, self._piece = game.program.grid, cell_height, piece
+        self._grid, self._piece, ontology = game.program.grid, piece, game.analysis.ontology
+        self._height = HEX_HEIGHT if self._grid.hexagonal else 1
+        # On a player's badge only its shape tells a piece's class.
+        shapes = {kind.name: looks[kind.index].shape.name for kind in ontology.concrete(game.program.pieces)}
+        uses = Counter(shapes.values())
+        self._alike = {name for name, shape in shapes.items() if uses[shape] > 1}
+        self._is_plain = len(ontology.concrete(game.program.terrain)) == 1 or not shapes
         self._values = changing_attributes(game, "cell")
         self._size = PLACE_SIZE if self._grid.links else 1
         has_stacks = any(zone.holder == "cell" for zone in game.program.zones)
         self.is_graph = bool(self._grid.links)
-        self.vary = bool(self._values or has_stacks or game.program.sight)
+        self.vary = bool(self._values or has_stacks or game.program.sight or self._alike)
 
     def links(self) -> Iterator[Mark]:
         lines = (line for group in self._grid.links for line in group)
@@ -67,6 +75,9 @@ class BoardMarks:
                 yield Mark(shape, cell.x, cell.y, self._size, self._size * self._height, 0, "fog")
             yield from self._stacks(cell, stacks.get(cell.name, []), is_covered=cell.name in covered)
             yield from self._numbers(cell, is_covered=cell.name in covered or cell.name in stacks)
+        for piece in view.pieces:
+            if piece.cell and piece.owner is not None and piece.kind in self._alike:
+                yield self._tag(piece.kind, piece.cell, 0.36j)
 
     def _stacks(self, cell: Cell, zones: list[Zone], *, is_covered: bool) -> Iterator[Mark]:
         """Each as its top piece and a count. They share the cell, and make way for a piece in play."""
@@ -87,21 +98,25 @@ class BoardMarks:
             yield Mark(drawing, cell.x, cell.y, size, size, shift)
 
     def _numbers(self, cell: Cell, *, is_covered: bool) -> Iterator[Mark]:
-        """A value of 0 is left out. A lone value fills a free cell, and others stand along its top."""
+        """A value of 0 is left out. A lone value fills a cell, unless it would cover what matters."""
         found = details(cell.attributes, self._values, zeros=False)
         if not found:
             return
-        is_named = len(self._values) > 1
-        words = ", ".join(f"{name} {value}".strip() if is_named else value or name for name, value in found)
-        if is_covered or is_named:
-            plate = _filled(BLACK + "c4", "body box 0 0 20 20")
-            drawing = (*plate, (WHITE, Label(words, 0.5 + 0.5j, 0.8, 0.96)))
-            width = min(0.15 * len(words) + 0.1, 0.96) * self._size
-            yield Mark(drawing, cell.x, cell.y, width, 0.28 * self._size, -0.34j * self._size)
-        else:
-            drawing = ((WHITE, Label(words, 0.5 + 0.5j, 0.36, 0.8)),)
-            meaning = f"number: {found[0][0]}" if found[0][1] else ""
-            yield Mark(drawing, cell.x, cell.y, self._size, self._size, 0, meaning)
+        if len(self._values) > 1:
+            yield self._tag(", ".join(" ".join(pair).strip() for pair in found), cell, -0.36j)
+            return
+        name, value = found[0]
+        mark = self._tag(value or name, cell, -0.36j)
+        if self._is_plain and value and not is_covered:
+            drawing = (*_filled(BLACK, "body oval 10 10 6"), (WHITE, Label(value, 0.5 + 0.5j, 0.36, 0.56)))
+            mark = Mark(drawing, cell.x, cell.y, self._size, self._size)
+        yield mark._replace(meaning=f"number: {name}" if value else "")
+
+    def _tag(self, words: str, cell: Cell, shift: complex) -> Mark:
+        """Small text on a dark plate."""
+        drawing = (*_filled(BLACK + "d0", _SQUARE), (WHITE, Label(words, 0.5 + 0.5j, 0.8, 0.94)))
+        width = min(0.13 * len(words) + 0.12, 0.98) * self._size
+        return Mark(drawing, cell.x, cell.y, width, 0.25 * self._size, shift * self._size)
 
 
 def _filled(colour: str, shape: str) -> Drawing:

@@ -92,7 +92,7 @@ class Scene:
         self.has_board, self.hexagonal = bool(game.tiling), game.tiling == "hex"
         self.viewer, self._marks = view.viewer(game), None
         if isinstance(game, SgdlGame) and self.has_board:
-            self._marks = BoardMarks(game, HEX_HEIGHT if self.hexagonal else 1, self._stacked_piece)
+            self._marks = BoardMarks(game, self.looks, self._stacked_piece)
         self._is_graph = bool(self._marks and self._marks.is_graph)
         self.has_marks = bool(self._marks and (self._marks.vary or self._is_graph))
         self._kinds = {kind.name: index for index, kind in enumerate(game.kinds)}
