@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from ludolab.report.appearance import BLACK, CARD_BACK, CARD_FACE, PALE, WHITE, Drawing, Label, Look
+from ludolab.report.appearance import BLACK, BOARD, CARD_BACK, CARD_FACE, PALE, WHITE, Drawing, Label, Look
 from ludolab.report.draw_list import HEX_HEIGHT
 from ludolab.report.panels import changing_attributes, details
 from ludolab.report.shapes import parts
@@ -61,7 +61,8 @@ class BoardMarks:
         for cell, name in enumerate(self._grid.names):
             if name:
                 row, column = divmod(cell, self._grid.columns)
-                yield Mark(((PALE, Label(name, 0.5 + 0.5j, 0.8, 1)),), column, row, 1, 0.22, 0.41j)
+                drawing = (*_filled(BOARD, _SQUARE), (PALE, Label(name, 0.5 + 0.5j, 0.9, 1)))
+                yield Mark(drawing, column, row, min(0.13 * len(name), 1), 0.2, 0.4j)
 
     def of(self, view: View) -> Iterator[Mark]:
         covered = {piece.cell.name for piece in view.pieces if piece.cell}
@@ -108,7 +109,7 @@ class BoardMarks:
         name, value = found[0]
         mark = self._tag(value or name, cell, -0.36j)
         if self._is_plain and value and not is_covered:
-            drawing = (*_filled(BLACK, "body oval 10 10 6"), (WHITE, Label(value, 0.5 + 0.5j, 0.36, 0.56)))
+            drawing = (*_filled(BLACK, "body oval 10 10 4.6"), (WHITE, Label(value, 0.5 + 0.5j, 0.36, 0.5)))
             mark = Mark(drawing, cell.x, cell.y, self._size, self._size)
         yield mark._replace(meaning=f"number: {name}" if value else "")
 
