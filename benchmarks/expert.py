@@ -148,12 +148,12 @@ def effort(names: list[str]) -> None:
 
 def ablation(names: list[str]) -> None:
     """At the quick effort, and with no search unless that is the part."""
-    methods = dict(sessions.METHODS)
+    methods = {sessions.ITERATION, sessions.GRADIENT}
     removals = {
         "patterns": mock.patch.object(patterns, "cell_groups", lambda features: []),
         "the score": mock.patch.object(evaluation, "keeps_score", lambda game: False),
         **{
-            name: mock.patch.object(training, "METHODS", {k: v for k, v in methods.items() if k != name})
+            name: mock.patch.object(training, "methods_for", lambda game, name=name: methods - {name})
             for name in methods
         },
     }

@@ -244,7 +244,8 @@ def test_it_mixes_its_simultaneous_moves():
             for each player where (sign - opponent.sign + 3) mod 3 == 1
                 win
             draw
-        payoff (2 if sign == 0 else 1) if won else (0 if sign == opponent.sign else -2 if opponent.sign == 0 else -1), zero sum
+        define stake = 0 if sign == opponent.sign else 2 if sign + opponent.sign == 2 else 1
+        payoff stake if won else -stake, zero sum
     """)
     assert ludolab.exploitability(game, "random", samples=4000).value > 0.25
     assert ludolab.exploitability(game, ludolab.train(game, effort="thorough"), samples=4000).value < 0.1
