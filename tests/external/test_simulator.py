@@ -160,6 +160,8 @@ def test_processes_and_a_cluster_give_the_same_results():
     here = os.getpid()
     elsewhere = ludolab.metagame(cards(lambda *_: os.getpid() != here), workers=2, episodes=4)
     assert elsewhere.first_player.value == 1
+    with pytest.raises(ludolab.SimulatorError, match=r"line \d+ of test_simulator"):
+        ludolab.metagame(cards(lambda *_: 1 / 0), workers=2)
     with pytest.raises(ludolab.LudolabError, match="process died"):
         ludolab.metagame(cards(lambda *_: os._exit(3)), workers=2)
     options = {"n_workers": 1, "threads_per_worker": 2, "host": "127.0.0.1", "dashboard_address": None}

@@ -134,6 +134,7 @@ def test_goofspiel_with_four_cards_is_even():
     assert result.payoffs == pytest.approx((0, 0), abs=2e-4)
     assert "Neither seat" in result.verdict.headline
     assert {one.after.count("a hidden move") for one in result.decisions} == {0, 1}  # earlier bids were shown
+    assert len({(one.seat, one.sees, one.after) for one in result.decisions}) == len(result.decisions)
 
 
 def test_solved_plays_the_equilibrium():

@@ -3,7 +3,9 @@
 import concurrent.futures
 import os
 import pickle
+import signal
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -24,6 +26,7 @@ _TASKS_A_PROCESS, _MOST_ITEMS_A_TASK = 8, 8
 class _Use:
     seconds: float = 0.0  # spent on work in this process
     can_send: bool = True
+    pool: Any = None  # its processes end when it is no longer referred to
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,7 @@ class ProcessWorkers(Workers):
         count = worker_count(self.count)
         for index, item in enumerate(items):
             if count > 1 and (pickled := self._pickled(work)):
-                _map_on_processes(count, pickled, items, index, progress, keep)
+                _map_on_processes(self._use, count, pickled, items, index, progress, keep)
                 break
             began = time.monotonic()
             keep(index, work(item, progress))
@@ -81,6 +84,7 @@ class ProcessWorkers(Workers):
 
 
 def _map_on_processes(
+    use: _Use,
     count: int,
     work: bytes,
     items: Sequence[Any],
@@ -91,13 +95,15 @@ def _map_on_processes(
     """Loky's processes do not run the user's script again, so it needs no `if __name__ == "__main__"`."""
     from joblib.externals import loky
 
-    pool = loky.get_reusable_executor(count, initializer=_print_to_standard_error)
+    use.pool = use.pool or loky.ProcessPoolExecutor(count, initializer=_prepare_process)
     size = min(max((len(items) - first) // (count * _TASKS_A_PROCESS), 1), _MOST_ITEMS_A_TASK)
-    starts = range(first, len(items), size)
-    waiting = {pool.submit(_run_task, work, items[start : start + size]): start for start in starts}
+    starts, waiting = deque(range(first, len(items), size)), dict[Any, int]()
     try:
-        while waiting:
+        while starts or waiting:
             progress.check()
+            while starts and len(waiting) < 2 * count:  # with a longer queue, Loky fails when it is stopped
+                start = starts.popleft()
+                waiting[use.pool.submit(_run_task, work, items[start : start + size])] = start
             for future in concurrent.futures.wait(waiting, POLL_SECONDS, "FIRST_COMPLETED").done:
                 for index, result in enumerate(future.result(), waiting[future]):
                     keep(index, result)
@@ -108,12 +114,14 @@ def _map_on_processes(
         ) from error
     finally:
         if waiting:
-            pool.shutdown(kill_workers=True)
+            use.pool.shutdown(kill_workers=True)
+            use.pool = None
 
 
-def _print_to_standard_error() -> None:
-    """What a user's function prints must not spoil `--json`."""
+def _prepare_process() -> None:
+    """What a user's function prints must not spoil `--json`, and Ctrl-C is for the parent to handle."""
     os.dup2(2, 1)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 _unpickled: dict[bytes, Any] = {}  # only the latest work, which thus keeps its caches from task to task

@@ -172,7 +172,7 @@ def _described(error: BaseException) -> str:
     """The exception, and the innermost line of the user's own code that it passed through."""
     place = ""
     for frame, line in traceback.walk_tb(error.__traceback__):
-        file = frame.f_code.co_filename
-        if not is_library(frame.f_globals.get("__name__") or "", frame.f_globals.get("__file__")):
-            place = f" at line {line} of {PurePath(file).name}"
+        module, file = frame.f_globals.get("__name__") or "", frame.f_globals.get("__file__")
+        if not is_library(module, file):  # code that was sent to another process has lost its own file name
+            place = f" at line {line} of {PurePath(file).name if file else module}"
     return f"{type(error).__name__}{place}: {str(error)[:300]}".removesuffix(": ")

@@ -97,9 +97,9 @@ def solve_tree(tree: Tree, tolerance: float, most_work: float, progress: Progres
             done, batch = done + count, batch - count
             progress.check()
         best = _best_responses(game, tables.average, tables.values)
-        if sum(best) / (2 * tables.average[0]) <= tolerance or done >= min(
-            most_work / work, _MOST_ITERATIONS
-        ):
+        exploitability = sum(best) / (2 * tables.average[0])
+        progress.label = f"Solving, at an exploitability of {exploitability:.2g}"
+        if exploitability <= tolerance or done >= min(most_work / work, _MOST_ITERATIONS):
             break
     average = tables.average
     del tables, policy  # the memory is needed

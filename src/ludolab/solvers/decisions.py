@@ -55,15 +55,19 @@ def commonest_decisions(
 
 
 def _chance_lines(moves: Sequence[Move], state: State, view: View) -> tuple[str, ...]:
-    """What the mover sees, without the lines that are the same in every deal that has these moves."""
-    game, seat = state.game, state.header.mover
-    lines = view(state, seat)
-    implied = set(lines)
+    """What the mover sees and saw, without the lines that are the same in every deal that has these moves."""
+    game, seat, actions = state.game, state.header.mover, [action for _, action in moves]
+    turns = [index for index, (before, _) in enumerate(moves) if before.mover == seat]
+    seen = {turn: view(moves[turn][0], seat) for turn in turns} | {len(moves): view(state, seat)}
+    implied = {turn: set(lines) for turn, lines in seen.items()}
     for seed in range(_OTHER_DEALS):
-        replay = game.start(seed, state.header.materials[:2] if game.materials else None)
-        _replay(replay, [action for _, action in moves])
-        implied &= set(view(replay, seat))
-    return tuple(line for line in lines if line not in implied)
+        replay, done = game.start(seed, state.header.materials[:2] if game.materials else None), 0
+        for turn in seen:
+            _replay(replay, actions[done:turn])
+            implied[turn], done = implied[turn] & set(view(replay, seat)), turn
+    now = [line for line in seen[len(moves)] if line not in implied[len(moves)]]
+    earlier = (line for turn in turns for line in seen[turn] if line not in {*implied[turn], *now})
+    return *now, *dict.fromkeys(f"earlier {line}" for line in earlier)
 
 
 def _replay(state: State, actions: Sequence[int]) -> None:

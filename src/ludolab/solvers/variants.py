@@ -106,7 +106,7 @@ class Variants:
         return Outlook(by_seat(game, values), sum(undecided for _, undecided in found) / max(len(found), 1))
 
     def _in_equilibrium(self, tree: Tree, progress: Progress) -> tuple[float, float]:
-        found = solve_tree(tree, _EXPLOITABILITY * tree.largest_payoff, _CFR_WORK, progress)
+        found = solve_tree(tree, _EXPLOITABILITY * tree.largest_payoff, _CFR_WORK, progress.muted())
         return found.share, found.drawn
 
     def _solved(self, graph: Graph, progress: Progress) -> tuple[float, float]:
