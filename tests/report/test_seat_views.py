@@ -63,13 +63,11 @@ def twins(game, count):
     """Positions from random games, each with a seat and a position that it cannot tell apart."""
     rng = random.Random(0)
     for seed in range(count):
-        state = game.start(seed)
-        for _ in range(rng.randrange(40) if seed else 0):
-            before = state.copy()
+        state, positions = game.start(seed), []
+        while not state.is_over and state.tick < 40:
+            positions.append(state.copy())
             game.native.step(state.address, rng.choice(state.legal_actions()))
-            if state.is_over:
-                state = before
-                break
+        state = rng.choice(positions)
         seat = state.mover if seed % 2 else rng.randrange(game.players)
         yield state, state.resample(seat, seed), seat, rng
 
@@ -92,9 +90,9 @@ def frames(state, seat, actions):
         yield state.information_key(seat), encoder.frame(state, commentary.after(state))
 
 
-def assert_pages_alike(game):
+def assert_pages_alike(game, count):
     differ = False
-    for state, twin, seat, rng in twins(game, 8):
+    for state, twin, seat, rng in twins(game, count):
         differ |= Scene(game).panels(state) != Scene(game).panels(twin)
         seeds = [rng.random() for _ in range(game.players + 2)]
         films = (frames(one, seat, list(map(random.Random, seeds))) for one in (state, twin))
@@ -106,11 +104,11 @@ def assert_pages_alike(game):
 
 
 def test_pages_show_a_seat_only_what_it_knows(hidden):
-    assert_pages_alike(hidden)
+    assert_pages_alike(hidden, 8)
 
 
 def test_pages_keep_face_down_plays_and_the_score_that_they_make(face_down):
-    assert assert_pages_alike(face_down)
+    assert assert_pages_alike(face_down, 60)
 
 
 def test_an_environment_shows_a_seat_only_what_it_knows(hidden):
