@@ -114,6 +114,12 @@ def test_no_habit_masters_nim(write):
     assert depth.steps.low > 0
 
 
+@pytest.mark.parametrize("name", ["kuhn-poker", "liars-dice"])
+def test_a_habit_that_only_weak_players_fail_to_read_is_not_called_mastery(name):
+    depth = measure_depth(ludolab.load(name), SEARCHERS[:1], RunOptions(budget=100), work=50_000)
+    assert not depth.is_trivial
+
+
 def test_steps_are_factors_of_three_in_the_odds_up_to_two():
     steps = steps_of(Estimate(0.75, 0.5, 1.0, 10))
     assert all(map(math.isclose, (steps.value, steps.low, steps.high), (1, 0, 2)))

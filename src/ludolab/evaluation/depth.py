@@ -33,7 +33,9 @@ _NEARLY_AS_OFTEN = 0.8  # alone, a habit masters a game if it wins this share of
 _EVEN, _HALF_A_STEP = 0.52, 0.63
 _RESERVE = 4  # the factor by which a sample may exceed its work, to settle whether a game is trivial
 _CHALLENGERS = ("planner", "alpha-beta")  # for a habit that no player of the ladder beats
-_MOST_LINES, _MOST_FIRST_ROUNDS, _KEPT = 4, 4, 3
+_MOST_LINES, _KEPT = 4, 3
+_MOST_ROUNDS, _MOST_ARCADE_ROUNDS = 64, 4  # times the least. A walk costs more than its steps show.
+_WEIGHT_OF_RANDOM = 0.2  # in a race with a better opponent too
 
 
 @dataclass(frozen=True)
@@ -141,7 +143,9 @@ def _in_matches(versus: Versus, ladder: Sequence[Agent]) -> Depth:
             break
     # A learner may fail where search would not. And where random play does as well, the game is only luck.
     is_trivial = (
-        all(lead.low <= _EVEN and lead.high < _HALF_A_STEP for lead in leads.values())
+        not game.model.payoff  # there a habit may win most often, and still lose most
+        and not game.type.hidden_information  # there a habit gives secrets away, which our players do not use
+        and all(lead.low <= _EVEN and lead.high < _HALF_A_STEP for lead in leads.values())
         and any(map(is_searching, leads))
         and versus.lead(habit, RANDOM).low > _EVEN
     )
@@ -182,6 +186,8 @@ def _best_habit(contest: Contest, habits: list[Habit], opponents: Sequence[Agent
 def _race(contest: Contest, habits: list[Habit], opponents: Sequence[Agent]) -> Habit:
     """Successive halving, on the share of wins and then the score. Of equal habits, the earlier is kept."""
     game, rounds = contest.game, min(len(contest.game.levels), LEAST_EPISODES)
+    most = _MOST_ARCADE_ROUNDS if game.type.is_real_time else _MOST_ROUNDS
+    weights = [_WEIGHT_OF_RANDOM if other == RANDOM else 1 for other in opponents]
     while len(habits) > 1:
         purpose = f"race of {len(habits)}"
         series = [
@@ -189,10 +195,10 @@ def _race(contest: Contest, habits: list[Habit], opponents: Sequence[Agent]) -> 
         ]
         table = contest.play(series)
         spare = contest.affordable([RANDOM], table["ticks"].to_numpy().mean()) / len(table)
-        if more := int(min(spare, _MOST_FIRST_ROUNDS) - 1) * rounds * (spare >= 2):
+        if more := int(min(spare, most) - 1) * rounds * (spare >= 2):
             rest = contest.play([replace(one, episodes=more, first=rounds) for one in series])
             table = pl.concat([table, rest]).sort("series", "episode")
-        wins = contest.own_shares(table).reshape(len(habits), -1).sum(axis=1)
+        wins = contest.own_shares(table).reshape(len(habits), len(opponents), -1).sum(axis=2) @ weights
         points = table["score_0"].fill_null(0).to_numpy().reshape(len(habits), -1).sum(axis=1)
         order = np.lexsort((-points * (len(teams(game)) == 1), -wins))
         habits = [habits[index] for index in sorted(order[: -(-len(habits) // _KEPT)])]

@@ -76,10 +76,11 @@ class StrategySpace(SearchSpace):
 
     def require_default_fitness(self) -> None:
         for game in map(build, self.origins):
-            if game.players > 1 and len(teams(game)) == 1:
+            if game.model.payoff or (game.players > 1 and len(teams(game)) == 1):
+                why = "play for payoffs" if game.model.payoff else "work together"
                 raise UsageError(
-                    f"the players of {game.name} work together, and the default fitness rewards an even "
-                    "contest. Name another, such as --fitness depth."
+                    f"the players of {game.name} {why}, and the default fitness rewards an even contest for "
+                    "the win. Give a --fitness of your own, or use --method mutate."
                 )
 
     def sample(self, origin: Source | None, rng: Random) -> Source:
