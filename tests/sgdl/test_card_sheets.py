@@ -3,6 +3,7 @@
 import pytest
 
 import ludolab
+from ludolab.sheets.writing import patched_files
 
 RULES = """
     limit 9 turns
@@ -65,3 +66,13 @@ def test_a_word_that_the_rules_do_not_know_is_an_error(write, old, new, words):
     write("cards.csv", SHEET.replace(old, new))
     with pytest.raises(ludolab.InputError, match=words):
         ludolab.load(write("game.sgdl", RULES))
+
+
+def test_search_may_change_the_number_of_a_keyword_and_the_copy_of_the_sheet_has_it(write):
+    write("cards.csv", SHEET.replace("Armour 2", "Armour 2; Thorns (3)"))
+    game = ludolab.load(write("game.sgdl", RULES.replace("armour = 0", "armour = 0\n        thorns = 0")))
+    choices = {one.name: one.choices for one in game.parameters}
+    assert choices["Stone Wall.armour"] == (1, 2, 3, 4)
+    assert choices["Minion.armour"] == choices["Stone Wall.red"] == ()
+    files = patched_files(game.with_values({"Stone Wall.armour": 4, "Stone Wall.thorns": 5}))
+    assert b'Stone Wall,Minion,2,"Taunt, Armour 4; Thorns (5)",2,,Old' in files["cards.csv"]

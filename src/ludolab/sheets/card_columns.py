@@ -10,6 +10,7 @@ from ludolab.sheets.numbers import BLANKS
 from ludolab.sheets.tables import Table
 
 OPTIONS = ("types", "keywords", "values")
+_PART = re.compile(r'[^,;/|."]+')
 _KEYWORD = re.compile(r"(?P<word>.*?)[\s:(]*(?P<amount>[-+]?[0-9]{1,9})?\)?")
 
 
@@ -34,6 +35,18 @@ def types(table: Table, heading: str, classes: Mapping[str, str]) -> dict[str, s
     return found
 
 
+def rewritten(text: str, amounts: Mapping[str, object]) -> str:
+    """A cell of keywords in which some have new numbers, which are given by attribute."""
+
+    def rewrite(part: re.Match[str]) -> str:
+        match = _KEYWORD.fullmatch(part[0].rstrip())
+        if not match or not match["amount"] or (name := identifier(match["word"])) not in amounts:
+            return part[0]
+        return f"{part[0][: match.start('amount')]}{amounts[name]}{part[0][match.end('amount') :]}"
+
+    return _PART.sub(rewrite, text)
+
+
 def values(table: Table, heading: str, words: Mapping[str, str]) -> dict[str, tree.Literal]:
     """By card: one of the words that `each of` lists, which are given by their names in lower case."""
     found = {}
@@ -50,7 +63,7 @@ def keywords(table: Table, heading: str, attributes: Mapping[str, str]) -> dict[
     """By attribute and then by card: true for a keyword such as "Taunt", and 2 for one such as "Armour 2"."""
     found: dict[str, dict[str, tree.Literal]] = {}
     for name, column, text in _cells(table, heading):
-        for part in filter(None, (part.strip() for part in re.split(r"[,;/|.]", text))):
+        for part in filter(None, map(str.strip, _PART.findall(text))):
             match = _KEYWORD.fullmatch(part)
             if match and (attribute := attributes.get(identifier(match["word"]))):
                 value = int(match["amount"]) if match["amount"] else True

@@ -11,7 +11,7 @@ from xml.sax.saxutils import escape
 
 from ludolab.core.diagnostics import file_error
 from ludolab.sgdl.tree import Number
-from ludolab.sheets import numbers
+from ludolab.sheets import card_columns, numbers
 from ludolab.sheets.formulas import Calculator
 from ludolab.sheets.tabs import RUNS_AS_FORMULA, Address, Book, letters, records
 
@@ -25,6 +25,12 @@ class Edit(NamedTuple):
     value: Number
     take: str | None = None  # which number it replaces, in a cell with several
     top: bool = False  # it is the upper end of a span
+    keywords: Mapping[str, Number] | None = None  # instead, the new numbers in a cell of keywords
+
+    def applied(self, text: str, mark: str) -> str:
+        if self.keywords:
+            return card_columns.rewritten(text, self.keywords)
+        return numbers.rewritten(text, self.value, mark, take=self.take, top=self.top)
 
 
 def edited(book: Book, edits: Mapping[Address, Edit], names: Collection[str]) -> bytes:
@@ -32,10 +38,12 @@ def edited(book: Book, edits: Mapping[Address, Edit], names: Collection[str]) ->
     formulas = [address for address, _ in book.formulas()]
     results: dict[Address, Any] = {}
     if book.model:
-        typed = {at: edit.value for at, edit in edits.items() if at not in formulas}
+        typed = {at: edit.value for at, edit in edits.items() if at not in formulas and not edit.keywords}
         results = Calculator.of(book).results(typed, formulas)
         edits = {at: one for at, one in edits.items() if not _gives(results.get(at), one.value)}
-        results = Calculator.of(book).results({at: one.value for at, one in edits.items()}, formulas)
+        results = Calculator.of(book).results(
+            {at: one.value for at, one in edits.items() if not one.keywords}, formulas
+        )
     risky = {
         Address(tab, cell.row, cell.column): text
         for tab, rows in book.tabs.items()
@@ -58,7 +66,7 @@ def _new_content(book: Book, at: Address, edit: Edit) -> str | Number:
     old = book.tabs[at.tab][at.row][at.column]
     if not isinstance(old.content, str) or old.formula:
         return edit.value
-    return numbers.rewritten(old.content, edit.value, book.decimal_mark or ".", take=edit.take, top=edit.top)
+    return edit.applied(old.content, book.decimal_mark or ".")
 
 
 def _edited_text(book: Book, edits: Mapping[Address, Edit], risky: Collection[Address]) -> bytes:
@@ -73,7 +81,7 @@ def _edited_text(book: Book, edits: Mapping[Address, Edit], risky: Collection[Ad
         for column, field in reversed(list(enumerate(cut.finditer(record), 1))):
             address, new = Address(book.path.stem, row, column), field[0]
             if edit := edits.get(address):
-                new = numbers.rewritten(new, edit.value, mark, take=edit.take, top=edit.top)
+                new = edit.applied(new, mark)
                 new = f'"{new}"' if separator in new and '"' not in new else new
             elif address in risky:
                 new = re.sub(r'^([\s"]*)(?=[-=+@])', r"\1'", new)

@@ -108,6 +108,9 @@ class _Linker:
         self._lookups, self._calls = ({name.lower(): name for name in names} for names in (lookups, calls))
         self._stats: Table | None = None  # the latest table of classes
         self._origins: dict[str, _Origin] = {}  # by constant
+        self._keywords: dict[str, _Origin] = {}  # the constants that are the number of a keyword
+        counts = (node.count for node in nodes if isinstance(node, tree.Portion) and node.count)
+        self._counts = {one.name for count in counts for one in walk(count) if isinstance(one, tree.Name)}
         self._spans: list[str] = []  # the constants that are the upper end of a span
         self._rows: dict[int, tuple[Table, str]] = {}  # the row that each appended line comes from
 
@@ -115,7 +118,7 @@ class _Linker:
         def way_on(_: Sheet, options: Sequence[tuple[str, str]]) -> str:
             return f"To go on, add this to line {line} of {Path(self._file).name}:{as_link(options)}"
 
-        known = set(self._origins)
+        known = {*self._origins, *self._keywords}
         book, stats, charts, unused = answered(self._tables_of, sheet, way_on)
         if stats:
             self._stats = stats
@@ -137,6 +140,10 @@ class _Linker:
             if book.model and cells[name] not in book.stale
         }
         reading = {"decimal": sheet.decimal, "take": sheet.take, "derived": derived, "spans": self._spans}
+        keywords = {name: origin for name, origin in self._keywords.items() if name not in known}
+        cells |= {name: table.address(row, column) for name, (table, row, column, _) in keywords.items()}
+        if keywords:
+            reading["keywords"] = {name: name.rpartition(".")[2].lower() for name in keywords}
         self.files.append(
             {"path": str(book.path), "digest": book.digest, "line": line, "cells": cells, **reading}
         )
@@ -161,9 +168,14 @@ class _Linker:
             is_fixed = table.rows[row][column].formula or (table.tab, column) in tables[table]
             if is_fixed or table.is_locked(row, column):
                 found[name] = None
+            elif constant.attribute.name in self._counts and not constant.choices:
+                found[name] = None  # the size of a deck changes only if the rules give it a range
             elif constant.attribute.sort != "flag":
                 declared = declared_range(constant.choices) if constant.choices else usual
                 found[name] = table.range(row, column, self._fitted(name, declared))
+        for name, (table, row, column, usual) in self._keywords.items():
+            if (constant := analysis.ontology.constants.get(name)) and not constant.choices:
+                found[name] = None if table.is_locked(row, column) else usual
         if questions := [question for table in tables for question in table.questions]:
             raise SheetQuestions(questions)
         return found
@@ -242,7 +254,7 @@ class _Linker:
             elif option == "values":
                 block[identifier(heading)] = card_columns.values(table, heading, self._words)
             else:
-                block |= card_columns.keywords(table, heading, self._attributes)
+                block |= self._keywords_from(table, heading)
         if table.questions:
             raise SheetQuestions(table.questions)
         inputs = inputs_of(table.book, ((table.tab, column) for column in used if table.book.model))
@@ -265,6 +277,18 @@ class _Linker:
         ignored = [table.headings[column] for column in table.names if column not in read]
         self.notes += [f"Ignored columns of {table.book.path.name}: {listed(ignored, 100)}."] * bool(ignored)
         self.notes += table.notes()
+
+    def _keywords_from(self, table: Table, heading: str) -> dict[str, Cells]:
+        """Search may change a keyword's number, but not to 0, which would take the keyword away."""
+        block, column = (
+            card_columns.keywords(table, heading, self._attributes),
+            table.column_called(heading) or 0,
+        )
+        for name, cells in block.items():
+            usual = usual_range([one.value for one in cells.values()])
+            for row in cells if usual and usual.min > 0 else ():
+                self._keywords[f"{self._class(row)}.{name}"] = _Origin(table, row, column, usual)
+        return dict(block)
 
     def _attributes_from(self, table: Table, column: int, name: str) -> dict[str, Cells]:
         """A column's values and, as further attributes, the parts of its dice or spans."""

@@ -39,7 +39,9 @@ def patched_files(game: SgdlGame) -> dict[str, str | bytes]:
         edits = changed[path, sheet.get("decimal")]
         for name, address in sheet["cells"].items():
             if isinstance(value := values.get(name), Number):
-                edits[Address(*address)] = Edit(value, take, name in spans)
+                cell, keyword = Address(*address), sheet.get("keywords", {}).get(name)
+                amounts = {**(edits.get(cell, Edit(0)).keywords or {}), keyword: value} if keyword else None
+                edits[cell] = Edit(value, take, name in spans, amounts)
         if sheet is record["files"][0]:
             edits |= {address: Edit(value, take) for address, value in _copies(record, values)}
     names = {kind.name for kind in game.kinds}

@@ -138,6 +138,9 @@ class RuleScope(Scope):
             return self.error(node.subject, f"this is {DESCRIPTIONS[subject.sort]}, which has no attributes")
         if found := self.member(subject, node.name, node) or self.standing(subject, node.name, node):
             return found
+        if self.calling and (subject.sort, node.name) in self.ontology.attributes:
+            hint = f"See the call on line {self.called_on}. Give that class the attribute: {node.name} = 0"
+            return self.error(node, f"this {subject.sort} is of no class that has '{node.name}'", hint)
         self.ontology.unknown(node.span, f"{subject.sort} attribute", node.name, self._member_names(subject))
         return UNKNOWN
 

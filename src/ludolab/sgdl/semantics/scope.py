@@ -95,6 +95,7 @@ class Scope(ABC):
     names: Mapping[str, Term] = field(default_factory=dict)
     opened: tuple[Term, ...] = ()  # whose attributes go by their bare names, innermost first
     calling: tuple[str, ...] = ()  # the helpers being expanded
+    called_on: int = 0  # the line that calls the innermost of them
     heirs: tuple[Class, ...] = ()  # the classes that `self` may have
     ready: op.Read | None = None  # the acting piece's flag, where each piece acts once a turn
     lists_choices: bool = False  # in a target or a condition, which must draw nothing
@@ -290,6 +291,6 @@ class Scope(ABC):
             bound = list(map(self.bind, values))
             names = dict(zip(helper.parameters, (variable for variable, _ in bound), strict=True))
             inside = replace(self, names=names, opened=(), calling=(*self.calling, name))
-            inside = replace(inside, named=(*self.named, *names.values()))
+            inside = replace(inside, named=(*self.named, *names.values()), called_on=node.span.line)
             return inside, tuple(let for _, lets in bound for let in lets)
         return None
