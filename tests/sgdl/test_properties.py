@@ -8,6 +8,7 @@ from collections import Counter
 
 import pytest
 from scipy.stats import chisquare
+from sgdl.secrets_kept import check_secrets
 
 from ludolab.core.diagnostics import has_errors
 from ludolab.core.features import FEATURE_BYTES
@@ -101,8 +102,10 @@ def test_random_actions_are_uniform(bundled):
 
 def test_no_text_crashes_the_checker(source_of):
     rng = random.Random(0)
-    texts = [path.read_text() for path in sorted(GAMES.glob("*.sgdl"))] + [Author(n).game() for n in range(5)]
-    tokens = [re.findall(r"\w+|\n *|\S| +", text) for text in texts if len(text) < 4000]
+    texts = [path.read_text() for path in sorted(GAMES.glob("*.sgdl"))] + [
+        author(n).game() for n in range(3) for author in (Author, CardAuthor)
+    ]
+    tokens = [re.findall(r"\w+|\n *|\S| +", text) for text in texts if len(text) < 3000]
     strays = [*sorted({token for text in tokens for token in text}), *'\t\0\r\x0c"é\u2028٣²', "9" * 5000]
     for _ in range(300 * EFFORT):
         text = list(rng.choice(tokens))
@@ -150,6 +153,8 @@ PHRASES = {  # well-typed ones, by sort; a leading '@' marks one that needs a bo
 class Author:
     """Writes random games. In a template, ';' ends a line, '>' opens a block and '<' closes one."""
 
+    phrases = PHRASES
+
     def __init__(self, seed):
         self.rng = random.Random(seed)
         self.board = self.rng.choice(["", "square 3 by 2", "hex 5 by 4", "square 13 by 11"])
@@ -158,7 +163,7 @@ class Author:
         def phrase(match):
             if match[1] == "at":
                 return self.say(" at {cell}", depth) if self.board else ""
-            options = [o.lstrip("@") for o in PHRASES[match[1]].split("|") if self.board or o[0] != "@"]
+            options = [o.lstrip("@") for o in self.phrases[match[1]].split("|") if self.board or o[0] != "@"]
             plain = [option for option in options if "{" not in option]
             return self.say(self.rng.choice(plain if depth > 2 and plain else options), depth + 1)
 
@@ -185,6 +190,9 @@ class Author:
                 "terrain Dry is Land;terrain Mud is Land;"
                 "at game start>for each player>repeat 3 times>create material(1) at random(cell)<<<"
             )
+        return self.lines(text)
+
+    def lines(self, text):
         lines, depth = [], 0
         for line, marks in re.findall(r"(.+?)((?:;|(?<! )[<>])+)", self.say(text)):
             lines.append("    " * depth + line)
@@ -199,3 +207,71 @@ def test_a_random_game_prints_compiles_and_keeps_the_contract(source_of, seed):
     rules = parse(source.rules)
     assert parse(Text("printed", to_text(rules))) == rules
     play_checking(SgdlGame(source), seed, 40)
+
+
+CARD_PHRASES = {
+    "number": "0|1|2|pot|die|count({zone})|{card}.cost|{card}.rank|trust[{player}]|count({zone} "
+    "where cost > 1)",
+    "flag": "true|({number} < {number})|empty({zone})|({card} in {zone})|({card} is Red)|chance(50%)|night"
+    "|({player} is enemy)|{card}.tapped|any({zone} where rank == 2)",
+    "player": "player|opponent|player(1)|player(9)|{card}.owner|leader|random(other player)",
+    "zone": "deck|table|heap|hand|rack|{player}.hand|{player}.rack|{player}.vault|@cell(1, 1).stack",
+    "pile": "deck|heap|rack|{player}.rack",
+    "card": "top(deck)|bottom(heap)|best|first(piece)|random(hand)|top({zone})|random({zone})"
+    "|first({zone} where cost > 1)|random({zone} where rank == 1)",
+    "target": "hand|hand where a.cost > 1|table|heap|deck|rack|opponent.rack|own piece|other "
+    "player|1..2|@cell",
+    "do": "deal 1 from deck to hand|shuffle deck|pot = die|deal {number} from {zone} to {zone}"
+    "|move {card} to {zone}|move {card} to {zone}|move {card} under {pile}|move {zone} to "
+    "{zone}|shuffle {pile}"
+    "|swap {zone} with {zone}|reveal {card}|reveal {card} to {player}|reveal {zone}|reveal {zone} to {player}"
+    "|reveal rank == 1 for each {zone}|reveal it is Red for each {zone} to {player}|reveal {player}.die"
+    "|reveal die to {player}|die = random(1..3)|{card}.cost += 1|{card}.tapped = {flag}|{card}.mined = {flag}"
+    "|best = {card}|leader = {player}|trust[{player}] += 1|remove {card}|change {card} to Red"
+    "|{card}.owner = {player}|create Red in {zone}|move {card}{into}|move {card}{into}|trigger hit({card}, 1)"
+    "|choose c: hand;move c to {zone};{do}|may choose c: table;{do};c.cost += 1|choose c: deck;{do};reveal c"
+    "|choose k: 1..2;{do};pot += k|as {player}>{do}<|if {flag}>{do}<|for each {zone}>cost += 1;{do}<"
+    "|for each other player>{do}<|next player is {player}|begin day|begin night|if turn > 9 and stuck>lose<",
+    "into": "",
+}
+
+
+class CardAuthor(Author):
+    phrases = CARD_PHRASES
+
+    def game(self):
+        choose = self.rng.choice
+        self.board = choose(["", "", "square 3 by 2", "hexagon 2", "graph>a1 - b1 - c2;a1 - c2<"])
+        self.phrases = CARD_PHRASES | {"into": " to random(cell)" if self.board else " into play"}
+        teams = choose(["", "", "teams 1, 3 against 2;", "teams by die;"])
+        text = (
+            f"players {choose('12234')}{choose([', first by chance', ''])};{teams}limit 30 turns;payoff pot;"
+            "pot = 0;best = no piece;leader = no player;"
+            "class Card>cost = 1;tapped = false;mined = false, seen by owner;remove when cost > 4<"
+            "class Red is Card>rank = 1;cost = 2;always>pot += 1<on hit(n)>if chance(50%)>{do}<<<"
+            "class Blue is Card>rank = each of 1..3;on any dies(victim)>{do}<at turn end>{do}<<"
+            "pile deck, hidden, refilled from heap;zone table;pile heap;"
+            "player>zone hand, seen by owner, holds 5;pile rack, seen by others;zone vault, hidden;"
+            "die = 1..3, seen by owner;trust = 0 for each player<"
+            "at game start>fill deck with 3 of Card;shuffle deck;for each player>deal 2 from deck to hand;"
+            "deal 1 from deck to rack<{do}<"
+            f"phase day{choose([', all at once', '', ''])}>action one(a: {{target}})>{{do}};{{do}}<<"
+            "phase night>at phase start>{do}<secret action two(a: {target})>{do};begin day<<"
+            "action three(a: hand)>move a to {zone};{do}<action four>trigger hit({card}, 2);{do}<"
+            f"{choose(['at turn start', 'at turn end', 'after each action'])}>{{do}}<"
+        )
+        if self.board:
+            text += f"board {self.board}{';' * ('<' not in self.board)}terrain Land>pile stack<"
+            text += choose(["fog beyond 1;", ""])
+        return self.lines(text)
+
+
+@pytest.mark.parametrize("seed", range(12 * EFFORT))
+def test_a_random_card_game_prints_compiles_and_keeps_its_secrets(source_of, seed):
+    source = source_of(CardAuthor(seed).game())
+    assert not has_errors(check(source)), "\n".join(map(str, check(source)))
+    rules = parse(source.rules)
+    assert parse(Text("printed", to_text(rules))) == rules
+    game = SgdlGame(source)
+    play_checking(game, seed, 25)
+    check_secrets(game, seed, steps=25, every=4)

@@ -276,16 +276,12 @@ class Contents(Domain[op.Contents]):
         self.declared = self.world.program.zones[min(self.term.zone.classes)]
 
     def at(self, digit: Value) -> Value:
-        world, zone, found = self.world, self.zone, Variable(self.code, 0)
-        index = digit if self.declared.ordered else digit - world.program.classes
-        with self.code.when(index.below(zone.length.value)):
-            found.value = zone.cards[index]
+        world, zone, index = self.world, self.zone, digit
         if not self.declared.ordered:
-            with self.code.when(index < 0), zone.each() as (card, loop):
-                self.code.jump_unless(world.kind[card].equals(digit), loop.next)
-                found.value = card
-                self.code.jump(loop.end)
-        return found.value
+            is_class = digit < world.program.classes
+            index = is_class.choose(zone.count_below(digit), digit - world.program.classes)
+        card = index.below(zone.length.value).choose(zone.cards[index.at_most(zone.length.value)], 0)
+        return card if self.declared.ordered else (is_class & world.kind[card].differs(digit)).choose(0, card)
 
     @contextlib.contextmanager
     def walk(self, backward: bool = False) -> Iterator[Visit]:

@@ -111,8 +111,19 @@ class Executor(Evaluator):
             ):
                 self.variables[term.kind] = bit.index + 64 * word
                 bits.value |= knowledge.as_word(self.value(term.test)) << bit.index
+        cards = term.selection.domain
+        if not isinstance(cards, op.Contents):  # everyone sees the pieces in play
+            return
         with self.each(term.selection) as visit:
-            zones.tell(self, visit.item, [bits.value for bits in passing], viewer)
+            number = self.field(self.layout.zone)[visit.item]
+            zone = knowledge.ZoneAccess(self, number, self.program.zones[min(cards.zone.classes)])
+            zones.tell(
+                self,
+                visit.item,
+                knowledge.seen_in(self, zone, visit.item, visit.digit),
+                [bits.value for bits in passing],
+                viewer,
+            )
 
     def _adjust(self, term: op.Adjust) -> None:
         subject, total = self.adjusted

@@ -61,6 +61,17 @@ class Expressions(Arithmetic):
                     for operand in operands[:-1]:
                         self.require(operand, met, not wanted)
                     self.require(operands[-1], otherwise, wanted)
+            case op.With(_, lets, result):
+                for let in lets:
+                    self.variables[let.variable] = self.value(let.value)
+                self.require(result, otherwise, wanted)
+            case op.Choose(_, condition, then, instead):
+                with self.code.section() as met:
+                    with self.code.section() as unmet:
+                        self.require(condition, unmet)
+                        self.require(then, otherwise, wanted)
+                        self.code.jump(met)
+                    self.require(instead, otherwise, wanted)
             case _:
                 self.code.jump_if(self.value(term), otherwise, not wanted)
 

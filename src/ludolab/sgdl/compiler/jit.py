@@ -23,6 +23,7 @@ def _passes() -> llvm.ModulePassManager:
     passes.add_sroa_pass()
     passes.add_simplify_cfg_pass()
     passes.add_instruction_combine_pass()
+    passes.add_jump_threading_pass()
     passes.add_loop_rotate_pass()
     passes.add_simplify_cfg_pass()
     return passes

@@ -8,7 +8,6 @@ which card has which. Group 0 is for cards that everyone has seen. Resampling de
 """
 
 import contextlib
-import functools
 import zlib
 from collections.abc import Iterator
 
@@ -19,11 +18,6 @@ from ludolab.sgdl.compiler.state_access import World, field_of, subroutine
 from ludolab.sgdl.semantics.terms import Attribute, Zone
 
 
-@functools.cache
-def _factor(name: str) -> int:
-    return (zlib.crc32(name.encode()) * 0x9E3779B97F4A7C15 ^ zlib.adler32(name.encode()) << 17) % 2**63 | 1
-
-
 def as_word(value: Value) -> Value:
     how = {FLAG: "zext", REAL: "bitcast"}.get(value.type)
     return value.cast(how, WHOLE) if how else value
@@ -31,9 +25,10 @@ def as_word(value: Value) -> Value:
 
 def digest(world: World, tag: str, *values: Operand) -> Value:
     """A hash of some values. The tag says what they are."""
-    total = world.code.lift(_factor(tag))
-    for index, value in enumerate(values):
-        total += as_word(world.code.lift(value)) * _factor(f"{tag} {index}")
+    total = world.code.lift(zlib.crc32(tag.encode()))
+    for value in values:
+        total = total * HISTORY_FACTOR + as_word(world.code.lift(value))
+    total *= HISTORY_FACTOR
     return (total ^ total >> 31) * HISTORY_FACTOR
 
 
@@ -97,6 +92,12 @@ class ZoneAccess:
     def _trait(self, name: str) -> Value:
         if self.declared:
             return self.world.code.lift(bool(getattr(self.declared, name)))
+        rows = self.world.layout.zones
+        if len(rows) < 64:
+            return has(
+                self.world.code.lift(sum(getattr(row, name) << at for at, row in enumerate(rows))),
+                self.number,
+            )
         return self._column(name).differs(0)
 
     @property
@@ -130,6 +131,24 @@ class ZoneAccess:
         with self.world.code.forever() as (_, found):
             index.value -= 1
             self.world.code.jump_if(self.cards[index.value].equals(piece), found)
+        return index.value
+
+    def count_below(self, kind: Value) -> Value:
+        """The cards of a sorted zone whose classes come before one. Counting has no branch to mispredict."""
+        count = Variable(self.world.code, 0)
+        with self.each() as (card, _):
+            count.value += as_word(self.world.kind[card] < kind)
+        return count.value
+
+    def take(self, piece: Value) -> Value:
+        """Remove a piece, in one pass from the top. Gives the position that it had."""
+        code, last = self.world.code, self.length.value - 1
+        index, carried = Variable(code, last), Variable(code, self.cards[last])
+        self.length.value = last
+        with code.forever() as (_, found):
+            code.jump_if(carried.value.equals(piece), found)
+            index.value -= 1
+            carried.value, self.cards[index.value] = self.cards[index.value], carried.value
         return index.value
 
 

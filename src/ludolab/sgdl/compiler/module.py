@@ -30,12 +30,17 @@ class Module:
 
     @contextlib.contextmanager
     def function(
-        self, name: str, *parameters: str, result: str = WHOLE, public: bool = True
+        self, name: str, *parameters: str, result: str = WHOLE, public: bool = True, seldom: bool = False
     ) -> Iterator[Code]:
-        """Define a function. Its first two arguments are the game's data and the state."""
+        """Define a function. Its first two arguments are the game's data and the state.
+
+        One that runs `seldom` gets LLVM's quick code generator, which takes half as long.
+        """
         code = Code([POINTER, POINTER, *parameters])
         yield code
-        self.functions[name] = code.text(f"{'' if public else 'internal '}{result} @{name}", "nounwind")
+        self.functions[name] = code.text(
+            f"{'' if public else 'internal '}{result} @{name}", "nounwind" + " optnone noinline" * seldom
+        )
 
     def is_new(self, name: str) -> bool:
         """Whether a function has yet to be defined. If so, the caller must now define it."""

@@ -60,7 +60,9 @@ def _unchanging(verb: Verb, target: op.Select, tests: list[Term]) -> list[Term]:
     found, waiting = [], list(tests)
     while waiting:
         term = waiting.pop()
-        is_loop = isinstance(term, op.Any | op.Count | op.Fold | op.Pick)
+        is_loop = isinstance(term, op.Fold | op.Pick) or (
+            isinstance(term, op.Any | op.Count) and term.selection.tests
+        )
         if is_loop and not any(one.number in changing for one in free_variables(term)):
             found.append(term)
         else:

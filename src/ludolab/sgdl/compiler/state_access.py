@@ -148,7 +148,11 @@ class World:
         self.field(self.layout.unsettled).value = True
 
     def zones_changed(self) -> None:
-        if not self.module.watched.isdisjoint({Part.ZONES, Part.PIECES}):
+        """An attribute that refers to a card may have changed too."""
+        if any(
+            part.sort == "piece" if isinstance(part, Attribute) else part == Part.ZONES
+            for part in self.module.watched
+        ):
             self.unsettle()
 
     # Players and classes
@@ -211,7 +215,7 @@ class World:
 
     def exists(self, piece: Value) -> Value:
         """Whether a piece is in play or in a zone."""
-        in_play = self.is_alive(piece)
+        in_play = self.is_alive(piece) & self.program.fields_pieces
         return in_play | self.field(self.layout.zone)[piece].differs(0) if self.program.zones else in_play
 
     def is_empty(self, cell: Value) -> Value:

@@ -13,6 +13,8 @@ from ludolab.sgdl.compiler.resampling import observe_agenda
 from ludolab.sgdl.compiler.state_access import field_of
 from ludolab.sgdl.semantics import operations as op
 
+_MANY_TASKS = 100  # with more, they take most of the time to compile, and little of the time to play
+
 
 def define_modifiers(module: Module) -> None:
     """For each attribute that `always` changes, a function that gives one subject's present value."""
@@ -90,8 +92,9 @@ def _wait_if_there_is_a_choice(world: Executor, words: Memory) -> None:
 
 def _define_tasks(module: Module) -> None:
     """Each reads its frame first, since whatever it schedules takes that frame's place."""
+    seldom = len(module.program.tasks) > _MANY_TASKS
     for number, task in enumerate(module.program.tasks[1:], 1):
-        with module.function(f"task_{number}", POINTER, public=False) as code:
+        with module.function(f"task_{number}", POINTER, public=False, seldom=seldom) as code:
             words = Memory(code.arguments[2], "q")
             world = Executor(module, code, words[agenda.PLAYER])
             world.flow = world.field(module.layout.flow)

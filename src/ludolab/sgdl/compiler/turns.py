@@ -15,6 +15,7 @@ from ludolab.sgdl.compiler.knowledge import (
     is_public,
     observe,
     only,
+    seen_in,
     whereabouts,
     witness,
 )
@@ -25,7 +26,7 @@ from ludolab.sgdl.compiler.state_access import World, field_of, subroutine
 from ludolab.sgdl.semantics import operations as op
 from ludolab.sgdl.semantics.actions import MOST_TARGETS
 from ludolab.sgdl.semantics.program import Verb
-from ludolab.sgdl.semantics.terms import Part, contains
+from ludolab.sgdl.semantics.terms import Part, Term, contains
 
 
 class Stage(IntEnum):
@@ -193,6 +194,18 @@ def _sorts(verb: Verb) -> list[str]:
     return [verb.actor, *(target.sort for target in verb.targets)]
 
 
+def _as_seen(world: Executor, sort: str, origin: Term | None, party: Value) -> Value:
+    if isinstance(origin, op.Contents):
+        declared = world.program.zones[min(origin.zone.classes)]
+        if (
+            not declared.ordered and not declared.is_open
+        ):  # the usual case, in which there is no position to find
+            return seen_in(
+                world, ZoneAccess(world, world.field(world.layout.zone)[party], declared), party, party
+            )
+    return whereabouts(world, party) if sort == "piece" else party
+
+
 def _observe_action(world: Executor, verb: Verb, action: Value, parties: list[Value]) -> None:
     """Of a card in a hand, the others see only that it is one of that hand."""
     program = world.program
@@ -201,10 +214,8 @@ def _observe_action(world: Executor, verb: Verb, action: Value, parties: list[Va
     if verb.secret or program.sight:
         observe(world, "secret action", world.me)
     else:
-        seen = (
-            whereabouts(world, one) if sort == "piece" else one
-            for sort, one in zip(_sorts(verb), parties, strict=True)
-        )
+        domains = (None, *(target.domain for target in verb.targets))
+        seen = (_as_seen(world, *party) for party in zip(_sorts(verb), domains, parties, strict=True))
         observe(world, "action", world.me, program.index_of(verb), *seen)
     if verb.secret or program.sight or any(isinstance(one.domain, op.Contents) for one in verb.targets):
         witness(world, only(world, world.me), "action", action)

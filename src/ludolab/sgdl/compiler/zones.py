@@ -58,7 +58,7 @@ def transfer(world: World, piece: Value, number: Value, under: Value, full: Valu
         with code.when(source.differs(zone.number)):
             require_room(world, zone, full, refused)
         origin, witnesses = Variable(code, 0), zone.viewers
-        with code.when(source.equals(0)):
+        with code.when(source.equals(0) & world.program.fields_pieces):
             origin.value = whereabouts(world, piece)
             pieces.leave_play(world, piece)
             pieces.reset(world, "piece", piece, world.kind[piece])
@@ -94,13 +94,11 @@ def swap(world: World, first: ZoneAccess, second: ZoneAccess) -> None:
 def take_out(world: World, piece: Value, zone: ZoneAccess, viewers: Value, openly: Value) -> Value:
     """Take a card from its zone, before the eyes of some seats. Gives a hash of where it was seen to be."""
     code, layout = world.code, world.layout
-    index, last = zone.index_of(piece), zone.length.value - 1
+    index, last = zone.take(piece), zone.length.value
     origin = seen_in(world, zone, piece, index)
     if world.program.hides_cards and marked_attributes(world):  # the order of like cards shows in their marks
         witness(world, zone.is_open.choose(0, zone.viewers), "position", index)
-    with code.count(last - index) as loop:
-        zone.cards[index + loop.index] = zone.cards[index + loop.index + 1]
-    zone.length.value, world.field(layout.zone)[piece] = last, 0
+    world.field(layout.zone)[piece] = 0
     _pin(world, piece, zone)
     if world.program.hides_cards:
         with code.when(~zone.ordered & ~zone.is_open & last.differs(0)):
@@ -328,7 +326,7 @@ def show_card(world: World, piece: Value, seats: Value) -> None:
         shown_at[piece] = stamp
 
 
-def tell(world: World, piece: Value, passing: list[Value], viewer: Value | None) -> None:
+def tell(world: World, piece: Value, where: Value, passing: list[Value], viewer: Value | None) -> None:
     """Show whether a card is of one of some classes, which are given as words of bits."""
     layout, kind, words = world.layout, world.kind[piece], world.layout.fact_words
     own_word = passing[0]
@@ -340,7 +338,7 @@ def tell(world: World, piece: Value, passing: list[Value], viewer: Value | None)
             at = (viewer + 1) * words + word if viewer else word
             facts(world, piece)[at] |= passes.choose(~passing[word], passing[word])
         world.field(layout.has_facts).value = True
-        seen = digest(world, "fact", whereabouts(world, piece), passes, *passing)
+        seen = digest(world, "fact", where, passes, *passing)
         if viewer:
             witness(world, only(world, viewer), "told", seen)
         else:

@@ -100,6 +100,11 @@ class Program:
     sight: Term | None = None  # of the piece SELF, where there is fog
 
     @lazy
+    def fields_pieces(self) -> bool:
+        """Whether any piece is ever in play, and not only in zones."""
+        return bool(self.materials) or adds_pieces(self.everything)
+
+    @lazy
     def modified(self) -> frozenset[Attribute]:
         return frozenset(attribute for attribute, _ in self.modifiers)
 
