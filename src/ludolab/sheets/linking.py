@@ -142,10 +142,9 @@ class _Linker:
         reading = {"decimal": sheet.decimal, "take": sheet.take, "derived": derived, "spans": self._spans}
         keywords = {name: origin for name, origin in self._keywords.items() if name not in known}
         cells |= {name: table.address(row, column) for name, (table, row, column, _) in keywords.items()}
-        if keywords:
-            reading["keywords"] = {name: name.rpartition(".")[2].lower() for name in keywords}
+        words = {"keywords": {name: name.rpartition(".")[2].lower() for name in keywords}} if keywords else {}
         self.files.append(
-            {"path": str(book.path), "digest": book.digest, "line": line, "cells": cells, **reading}
+            {"path": str(book.path), "digest": book.digest, "line": line, "cells": cells, **reading, **words}
         )
 
     def checked_ranges(self, analysis: Analysis) -> dict[str, Range | None]:
