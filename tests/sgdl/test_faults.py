@@ -30,7 +30,7 @@ FAULTS = {  # the line to blame is marked with #!
     "action go\n    n = 7 mod -2 #!": "divided by 0",
     "action go\n    if chance(odds + 0.6) #!\n        win": "outside 0 to 1",
     "action go\n    when chance(odds - 0.6) #!": "outside 0 to 1",
-    "action go\nwin when 1 / n > 2 #!": "divided by 0",
+    "action go\nwin when 1 / n > player.number #!": "divided by 0",
     "action go\nat turn end\n    big *= 3 #!": "past its limit",
 }
 
