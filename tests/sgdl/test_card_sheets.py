@@ -56,6 +56,7 @@ def test_types_keywords_and_decks(write):
     ("old", "new", "words"),
     [
         ("Taunt", "Tuant", "do not use the keyword 'Tuant'"),
+        (SHEET, "Keywords,Cost\nTaunt,1\nArmour 1,2\n", "no column 'Type'|a column of names"),
         ("Loud", "Soft", "no value called 'Soft'"),
         ("spell", "Trap", "no class for the type 'Trap'"),
         ("Keywords", "Text", "no column 'Keywords'"),

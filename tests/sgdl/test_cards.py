@@ -473,3 +473,22 @@ def test_no_new_word_is_reserved(build):
     state = build("\n".join([*rules, *attributes, "action go(other: 1..1)", *changes])).start()
     state.step("go 1")
     assert state.attributes() == dict.fromkeys(words, 2)
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "on poked(beast)\n    repeat 4000000 times\n        note = 1 - note\n    trigger poked(beast, 0)",
+        "always\n    for each n: 1..90000\n        note += 0\non poked\n    repeat 90000 times\n"
+        "        note = min(note, 1)",
+        "action slow\n    when any(n: 1..90000 where n < 0)\n"
+        "at turn end\n    repeat 90000 times\n        if stuck\n            lose",
+    ],
+)
+def test_loops_that_are_spread_over_many_rules_are_still_limited(after, rules):
+    assert "loops ran" in after("trigger poked(first(Cat), 0)", base=EVENTS, rules=rules).fault.message
+
+
+def test_cards_in_open_zones_are_seen_in_fog(build):
+    state = build(CARDS, "board square 3 by 3\nfog beyond 1\naction wait").start()
+    assert state.view(0).zones == state.view().zones

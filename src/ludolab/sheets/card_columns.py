@@ -18,6 +18,8 @@ def _cells(table: Table, heading: str) -> Iterator[tuple[str, int, str]]:
     """Each class whose cell in a column is not blank, with the column and the text."""
     if (column := table.column_called(heading)) is None:
         raise UsageError(f"there is no column '{heading}'. {suggest(heading, table.headings.values())}")
+    if column == table.key:
+        raise UsageError(f"the sheet needs a column of names besides '{heading}'. Give it the heading Name.")
     for name, row in table.rows.items():
         if (text := table.text(row.get(column))) and text.lower() not in BLANKS:
             yield name, column, text

@@ -97,7 +97,7 @@ class Expressions(Arithmetic):
                 return self.decoded(term.attribute, self._attribute(term))
             case op.Modified(base):
                 name = modifier_name(base.attribute)
-                return self.call(name, value(base.subject), result=TYPES.get(term.sort, WHOLE))
+                return self.call_on_own_fuel(name, value(base.subject), result=TYPES.get(term.sort, WHOLE))
             case op.Chance():
                 return self._chance(term)
             case op.Turn():
@@ -153,7 +153,7 @@ class Expressions(Arithmetic):
                 seat = value(player)
                 return seat.differs(self.nobody) & self.results[seat.at_most(self.players - 1)].equals(WIN)
             case op.Stuck(player):
-                return self.call("can_act", value(player)).equals(0)
+                return self.call_on_own_fuel("can_act", value(player)).equals(0)
             case op.ActedIn(phase):
                 return self.field(self.layout.acted_in).value.equals(phase)
             case op.TaskOf(kind, tasks):

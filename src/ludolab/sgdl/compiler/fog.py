@@ -8,7 +8,16 @@ from ludolab.core.streams import below
 from ludolab.sgdl.compiler import pieces
 from ludolab.sgdl.compiler.domains import domain
 from ludolab.sgdl.compiler.ir import WHOLE, Memory, Value, Variable
-from ludolab.sgdl.compiler.knowledge import each_record, has, knows, observe, only, witness
+from ludolab.sgdl.compiler.knowledge import (
+    each_by_arrival,
+    each_record,
+    has,
+    knows,
+    observe,
+    only,
+    seen_in_play,
+    witness,
+)
 from ludolab.sgdl.compiler.layout import audience_of
 from ludolab.sgdl.compiler.module import Module
 from ludolab.sgdl.compiler.selections import Evaluator
@@ -68,9 +77,9 @@ def look(world: Evaluator, *, at_start: bool) -> None:
     with domain(world, _ALL).walk() as visit:
         seats = world.field(world.layout.known)[visit.item] = _watchers(world, visit.item)
         _note_sighting(world, visit.item, world.code.lift(world.everyone) if at_start else seats)
-        witness(world, seats, "sighted", visit.item, visit.digit)
+        witness(world, seats, "sighted", seen_in_play(world, visit.item), visit.digit)
         if at_start:
-            observe(world, "set up", visit.item, visit.digit)
+            observe(world, "set up", seen_in_play(world, visit.item), visit.digit)
 
 
 @subroutine(WHOLE)
@@ -82,17 +91,20 @@ def lift(world: World, seat: Value) -> None:
 
 
 @contextlib.contextmanager
-def _each_lifted(world: World) -> Iterator[tuple[Value, Value]]:
+def _each_lifted(world: World, *, in_order: bool) -> Iterator[tuple[Value, Value]]:
     """With the cell that it stood on. The loop's body must put it back on the board."""
     lifted = world.field(world.layout.lifted)
-    with each_record(world) as piece, world.code.when(lifted[piece].differs(0)):
+    with (
+        (each_by_arrival if in_order else each_record)(world) as piece,
+        world.code.when(lifted[piece].differs(0)),
+    ):
         cell, lifted[piece] = lifted[piece] - 1, 0
         yield piece, cell
 
 
 @subroutine()
 def put_back(world: World) -> None:
-    with _each_lifted(world) as (piece, cell):
+    with _each_lifted(world, in_order=False) as (piece, cell):
         pieces.set_down(world, piece, cell)
 
 
@@ -120,7 +132,7 @@ def resample(world: Evaluator, seat: Value, stream: Value) -> None:
             code.jump_if(has(world.call("watchers", cell.item), seat) | ~world.is_empty(cell.item), cell.next)
             dark[count.value] = cell.item
             count.value += 1
-        with _each_lifted(world) as (piece, true_cell):
+        with _each_lifted(world, in_order=True) as (piece, true_cell):
             cells, turns = _sightings(world, piece)
             rounds = (world.turn.value - turns[seat]) // world.players + 1
             reach = world.among(world.kind[piece], moving).choose(rounds * _sight(world, piece), 0)

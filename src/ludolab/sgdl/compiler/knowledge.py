@@ -165,6 +165,26 @@ def each_record(world: World) -> Iterator[Value]:
         yield loop.index + 1
 
 
+@contextlib.contextmanager
+def each_by_arrival(world: World) -> Iterator[Value]:
+    """In fog, `each_record` in an order that everyone knows. Which record a card has depends on the deal."""
+    if not world.program.hides_cards:
+        with each_record(world) as piece:
+            yield piece
+        return
+    code, serial, latest = world.code, world.field(world.layout.serial), Variable(world.code, 0)
+    with code.forever() as (_, end):
+        found, least = Variable(code, 0), Variable(code, 2**31)
+        with (
+            each_record(world) as piece,
+            code.when((serial[piece] > latest.value) & (serial[piece] < least.value)),
+        ):
+            found.value, least.value = piece, serial[piece]
+        code.jump_if(found.value.equals(0), end)
+        latest.value = least.value
+        yield found.value
+
+
 def facts(world: World, piece: Value) -> Memory:
     """The classes that a card is known not to have, as words of bits: for everyone, then for each seat."""
     return Memory(world.field(world.layout.excluded).address(piece), "q")
@@ -187,8 +207,10 @@ def is_public(world: World, piece: Value) -> Value:
 
 def make_public(world: World, piece: Value) -> None:
     layout = world.layout
+    if world.program.hides_cards or world.program.sight:
+        world.field(layout.known)[piece] = world.everyone
     if world.program.hides_cards:
-        world.field(layout.known)[piece], world.field(layout.group)[piece] = world.everyone, 0
+        world.field(layout.group)[piece] = 0
         for word in range(layout.fact_words * layout.fact_layers):
             facts(world, piece)[word] = 0
 
@@ -216,18 +238,22 @@ def seen_in(world: World, zone: ZoneAccess, card: Value, index: Value) -> Value:
     return digest(world, "card", zone.number, position, *marks(world, card))
 
 
+def seen_in_play(world: World, piece: Value) -> Value:
+    return world.field(world.layout.serial)[piece] if world.program.sight else world.place[piece]
+
+
 def whereabouts(world: World, piece: Value) -> Value:
     """A hash of what everyone sees of where a piece is. In fog that is only which piece it is."""
     if world.program.zones:
         return _whereabouts_among_zones(world, piece)
-    return piece if world.program.sight else world.place[piece]
+    return seen_in_play(world, piece)
 
 
 @subroutine(WHOLE)
 def _whereabouts_among_zones(world: World, piece: Value) -> Value:
     number = world.field(world.layout.zone)[piece]
     with world.code.when(number.equals(0)):
-        world.code.leave(piece if world.program.sight else world.place[piece])
+        world.code.leave(seen_in_play(world, piece))
     zone, index = ZoneAccess(world, number), Variable(world.code, 0)
     with world.code.when(zone.ordered | zone.is_open):
         index.value = zone.index_of(piece)

@@ -145,6 +145,7 @@ class Layout:
         self.repetitions = self._add("B", self.counts_positions)
         self.positions = self._add("i", REMEMBERED_POSITIONS * self.counts_positions)
         self.public, self.private = self._add("q", program.hides), self._add("q", players * program.hides)
+        self.arrivals = self._add("i", bool(program.sight))
         self.recent = self._add("i", RECENT_ACTIONS * program.hides)  # the latest first
 
     def _add_zones(self, program: Program, index: str) -> None:
@@ -184,6 +185,7 @@ class Layout:
         self.shown_at = self._add("H", self.shows)  # tells a card shown twice from two like cards
         self.excluded = self._add("q", self.fact_words * self.fact_layers)
         self.lifted, self.last_cell = self._add("H", in_fog), self._add("H", program.players * in_fog)
+        self.serial = self._add("i", in_fog)  # counts the pieces as they come into play, which everyone sees
         self.last_turn = self._add("i", program.players * in_fog)
         own = sorted((a for a in program.stored if a.holder == "piece"), key=lambda a: a.sort == "flag")
         values = {attribute: self._add(FORMATS[attribute.sort]) for attribute in own}

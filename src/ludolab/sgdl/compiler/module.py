@@ -20,7 +20,8 @@ class Module:
         self.layout = Layout(program)
         self.numbering = Numbering(program)
         self.most_actions = min(self.numbering.count, MOST_ACTIONS)
-        self.action_list = -(-self.layout.size // 8) * 8  # scratch, as is all that follows it
+        self.fuel = -(-self.layout.size // 8) * 8  # scratch, as is all that follows it
+        self.action_list = self.fuel + 8
         self.scratch = self.capacity = self.action_list + self.most_actions * 4
         self.watched = program.removals.reads | program.endings.reads
         if contains(op.Stuck, program.removals, program.endings):

@@ -103,6 +103,7 @@ def define_list(module: Module, name: str) -> None:
 
         world.note_faults(give_up)
         if module.program.asks:
+            world.share_fuel()
             with code.when(world.field(module.layout.waiting).value.differs(0)):
                 for group, index in _open_choice(world):
                     with _choices(world, group.verbs[index], False) as choice:
@@ -127,6 +128,7 @@ def define_list(module: Module, name: str) -> None:
 def define_can_act(module: Module) -> None:
     with module.function("can_act", WHOLE, public=False) as code:
         world = Evaluator(module, code, code.arguments[2])
+        world.share_fuel(in_loops=True)
         _each_action(world, False, lambda verb, action: code.leave(1))
         code.leave(0)
     module.keep_scratch()

@@ -4,7 +4,7 @@ from ludolab.core.faults import Cause
 from ludolab.core.model import Header
 from ludolab.sgdl.compiler.agenda import schedule
 from ludolab.sgdl.compiler.ir import WHOLE, Memory, Value, Variable
-from ludolab.sgdl.compiler.knowledge import make_public, observe, whereabouts
+from ludolab.sgdl.compiler.knowledge import make_public, observe, seen_in_play, whereabouts
 from ludolab.sgdl.compiler.state_access import World, field_of, subroutine
 from ludolab.sgdl.semantics.analysis import PIECES_A_CLASS
 from ludolab.sgdl.semantics.terms import Part
@@ -133,8 +133,6 @@ def allocate(world: World, kind: Value, owner: Value, full: Value) -> Value:
     if program.zones or program.sight:
         Memory(world.kind.address(piece), "B").fill(0, layout.record)
         make_public(world, piece)
-    for seat in range(world.players if program.sight else 0):
-        Memory(world.field(layout.last_cell).address(piece), "H")[seat] = world.nowhere
     world.kind[piece], world.owner[piece] = kind, owner
     reset(world, "piece", piece, kind)
     world.log(lambda: world.listed(program.creation_rules)[kind], owner, lambda: [kind])
@@ -144,8 +142,13 @@ def allocate(world: World, kind: Value, owner: Value, full: Value) -> Value:
 def arrive(world: World, piece: Value, kind: Value, owner: Value, cell: Value, full: Value) -> None:
     """A piece comes into play."""
     enter_play(world, piece, kind, owner, cell, full)
+    if world.program.sight:
+        arrivals = world.field(world.layout.arrivals)
+        world.field(world.layout.serial)[piece] = arrivals.value = arrivals.value + 1
+        for seat in range(world.players):
+            Memory(world.field(world.layout.last_cell).address(piece), "H")[seat] = world.nowhere
     if world.program.hides:
-        observe(world, "entered", piece if world.program.sight else world.place[piece], kind, owner)
+        observe(world, "entered", seen_in_play(world, piece), kind, owner)
     if world.program.enters:
         schedule(world, world.program.enters, world.active.value, [piece], True, 0)
 

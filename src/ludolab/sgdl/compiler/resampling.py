@@ -12,6 +12,7 @@ from ludolab.sgdl.compiler.ir import POINTER, WHOLE, Memory, Value, Variable
 from ludolab.sgdl.compiler.knowledge import (
     ZoneAccess,
     digest,
+    each_by_arrival,
     each_record,
     each_seat,
     each_zone,
@@ -58,7 +59,7 @@ def _subjects(world: Evaluator, attribute: Attribute) -> Iterator[Value]:
             count.value += 1
 
         if program.sight:
-            with each_record(world) as piece, code.when(world.is_alive(piece)):
+            with each_by_arrival(world) as piece, code.when(world.is_alive(piece)):
                 note(piece)
         else:
             with domain(world, op.Pieces(op.ME, None)).walk() as visit:

@@ -60,6 +60,8 @@ def define_judge(module: Module) -> None:
     program, layout = module.program, module.layout
     with module.function("judge", public=False) as code:
         world = Executor(module, code)
+        if program.tasks:
+            world.share_fuel()
         with code.when(world.ending.value.differs(ONGOING)):
             code.leave()
         # One removal may bring on another.

@@ -19,6 +19,7 @@ from ludolab.sgdl.semantics.board import Grid, Offset
 from ludolab.sgdl.semantics.terms import Attribute, Classes, Part, Zone
 
 _FREE_ROUNDS = 100_000  # loops that cannot run longer than this burn no fuel
+_FREE_ROUNDS_IN_LOOPS = 100
 _FAR = 10_000  # the coordinates of no cell
 
 
@@ -46,7 +47,8 @@ class World:
         }
         self.nowhere, self.everyone = program.places, (1 << program.players) - 1
         self.on_fault: Callable[[Value], None] = self.abort  # emits what this function does with a fault
-        self._fuel, self._fault = Variable(code, MOST_LOOP_ROUNDS), Variable(code, 0)
+        self._fuel: Variable | Memory = Variable(code, MOST_LOOP_ROUNDS)
+        self._fault = Variable(code, 0)
         self._rounds = 1
         self._scratch = module.scratch
 
@@ -110,6 +112,22 @@ class World:
             self.expect(left >= 0, Cause.LOOP_TOO_LONG.at(line))
         yield
         self._rounds = outer
+
+    def share_fuel(self, *, in_loops: bool = False) -> None:
+        """Keep the count of rounds where the caller can read it. A function called `in_loops` counts more."""
+        self._fuel = Memory(self.state, "q", self.module.fuel)
+        self._fuel.value = MOST_LOOP_ROUNDS
+        self._rounds = _FREE_ROUNDS // _FREE_ROUNDS_IN_LOOPS if in_loops else 1
+
+    def call_on_own_fuel(self, name: str, *arguments: Operand, result: str = WHOLE) -> Value:
+        """Call a function that shares its count of rounds, and add them to this function's."""
+        before = self._fuel.value
+        answer = self.call(name, *arguments, result=result)
+        left = self._fuel.value = (
+            before - 1 - MOST_LOOP_ROUNDS + Memory(self.state, "q", self.module.fuel).value
+        )
+        self.expect(left >= 0, Cause.LOOP_TOO_LONG.at(0))
+        return answer
 
     def expect(self, condition: Value, fault: Operand) -> None:
         """Go on if a condition holds. Otherwise it is a fault with this code."""

@@ -23,6 +23,7 @@ def define_modifiers(module: Module) -> None:
             modifier_name(attribute), WHOLE, result=TYPES.get(attribute.sort, WHOLE)
         ) as code:
             world, subject = Executor(module, code, code.lift(0)), code.arguments[2]
+            world.share_fuel(in_loops=True)
             sort = attribute.holder if attribute.holder in ("piece", "cell", "player") else "number"
             world.variables[op.SELF] = subject
             base = world.value(op.Read(attribute, op.Variable(sort, op.SELF)))
@@ -54,7 +55,7 @@ def define_work_off(module: Module) -> None:
             settles = world.listed([True, *(one.settles for one in program.tasks[1:])])[task.value].differs(0)
             is_answered = world.field(layout.answered).value
             with code.when(settles & ~is_answered & world.field(layout.unsettled).value):
-                world.call("judge")
+                world.call_on_own_fuel("judge")
             with code.when(world.ending.value.differs(ONGOING)):
                 waiting.value = 0
                 code.leave(1)
@@ -68,8 +69,7 @@ def define_work_off(module: Module) -> None:
             faults = world.listed([Cause.ENDLESS_EVENTS.at(one.line) for one in program.tasks])
             fault.value = faults[words[agenda.TASK]]
             waiting.value, world.field(layout.answered).value = waiting.value - 1, False
-            for number in code.cases(words[agenda.TASK], range(1, len(program.tasks))):
-                world.call(f"task_{number}", words.address())
+            world.call_on_own_fuel("task", words.address())
         world.abort(fault.value, 1)
 
 
@@ -77,7 +77,7 @@ def _wait_if_there_is_a_choice(world: Executor, words: Memory) -> None:
     """A player who may decline is asked even with nothing to choose, if a skip would give that away."""
     code, layout, tasks = world.code, world.layout, world.program.tasks
     listed = Memory(world.state, "i", world.module.action_list)
-    world.call("legal", words[agenda.PLAYER], listed.address())
+    world.call_on_own_fuel("legal", words[agenda.PLAYER], listed.address())
     is_always_asked: Value = world.listed([one.optional and one.is_private for one in tasks])[
         words[agenda.TASK]
     ]
@@ -92,11 +92,18 @@ def _wait_if_there_is_a_choice(world: Executor, words: Memory) -> None:
 
 def _define_tasks(module: Module) -> None:
     """Each reads its frame first, since whatever it schedules takes that frame's place."""
+    with module.function("task", POINTER, public=False) as code:
+        for number in code.cases(
+            Memory(code.arguments[2], "q")[agenda.TASK], range(1, len(module.program.tasks))
+        ):
+            code.leave(code.call(f"task_{number}", *code.arguments))
+        code.leave()
     seldom = len(module.program.tasks) > _MANY_TASKS
     for number, task in enumerate(module.program.tasks[1:], 1):
         with module.function(f"task_{number}", POINTER, public=False, seldom=seldom) as code:
             words = Memory(code.arguments[2], "q")
             world = Executor(module, code, words[agenda.PLAYER])
+            world.share_fuel()
             world.flow = world.field(module.layout.flow)
             world.variables |= agenda.stored_values(task, words)
             world.run(task.body)
