@@ -10,7 +10,9 @@ from ludolab.core.faults import Cause
 from ludolab.core.native import entry
 from ludolab.core.streams import below
 from ludolab.sgdl.compiler import agenda
-from ludolab.sgdl.compiler.domains import Contents, Domain, Near, domain
+from ludolab.sgdl.compiler.cell_domains import Near
+from ludolab.sgdl.compiler.domain import Domain
+from ludolab.sgdl.compiler.domains import Contents, domain
 from ludolab.sgdl.compiler.ir import POINTER, WHOLE, Memory, Value, Variable
 from ludolab.sgdl.compiler.module import Module
 from ludolab.sgdl.compiler.selections import Evaluator

@@ -6,7 +6,7 @@ from ludolab.sgdl.compiler.agenda import schedule
 from ludolab.sgdl.compiler.ir import WHOLE, Memory, Value, Variable
 from ludolab.sgdl.compiler.knowledge import make_public, observe, seen_in_play, whereabouts
 from ludolab.sgdl.compiler.state_access import World, field_of, subroutine
-from ludolab.sgdl.semantics.analysis import PIECES_A_CLASS
+from ludolab.sgdl.semantics.capacities import PIECES_A_CLASS
 from ludolab.sgdl.semantics.terms import Part
 
 

@@ -13,7 +13,7 @@ from ludolab.sgdl.compiler.resampling import agenda_words
 from ludolab.sgdl.compiler.selections import Evaluator
 from ludolab.sgdl.compiler.state_access import field_of
 from ludolab.sgdl.semantics import operations as op
-from ludolab.sgdl.semantics.analysis import PIECES_A_CLASS
+from ludolab.sgdl.semantics.capacities import PIECES_A_CLASS
 from ludolab.sgdl.semantics.independence import names_seats
 from ludolab.sgdl.semantics.ontology import LARGEST_ZONE
 from ludolab.sgdl.semantics.program import Program, adds_pieces

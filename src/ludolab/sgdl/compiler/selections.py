@@ -4,7 +4,9 @@ import contextlib
 from collections.abc import Iterable, Iterator, Mapping
 from types import MappingProxyType
 
-from ludolab.sgdl.compiler.domains import Chain, Numbers, Visit, domain
+from ludolab.sgdl.compiler.cell_domains import Chain
+from ludolab.sgdl.compiler.domain import Visit
+from ludolab.sgdl.compiler.domains import Numbers, domain
 from ludolab.sgdl.compiler.expressions import Expressions
 from ludolab.sgdl.compiler.ir import Memory, Operand, Value, Variable
 from ludolab.sgdl.compiler.layout import tallied

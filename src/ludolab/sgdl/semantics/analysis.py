@@ -15,6 +15,7 @@ from ludolab.sgdl.semantics import operations as op
 from ludolab.sgdl.semantics.actions import Actions, Logged
 from ludolab.sgdl.semantics.agenda import Agenda
 from ludolab.sgdl.semantics.board import Drawing, lines_of, read_map
+from ludolab.sgdl.semantics.capacities import MOST_ZONE_PLACES, with_capacities
 from ludolab.sgdl.semantics.events import lasting_changes
 from ludolab.sgdl.semantics.expressions import RuleScope
 from ludolab.sgdl.semantics.functions import FUNCTIONS, UNRESERVED_FUNCTIONS
@@ -27,11 +28,6 @@ from ludolab.sgdl.semantics.terms import Part, Sort, Term, contains, find
 from ludolab.sgdl.semantics.words import Words
 from ludolab.sgdl.traversal import walk
 
-# With no board, an owner has room for this many pieces for each class of the game, within these bounds.
-PIECES_A_CLASS, LEAST_CAPACITY, MOST_CAPACITY = 32, 256, 6400
-# In a game with zones, most pieces are in those. A zone has room for all cards, if the rules show how many.
-CAPACITY_BESIDE_ZONES, CARDS_A_CLASS, LEAST_ZONE, CELL_ZONE, MOST_CARDS = 64, 4, 200, 32, 30_000
-MOST_ZONE_PLACES = 1_000_000
 # What the block of each declaration may hold, besides attributes and actions.
 _MEMBERS: dict[str, tuple[type, ...]] = {
     "'player'": (tree.Zone,),
@@ -242,8 +238,7 @@ class _Analyser:
             zero_sum=bool(payoff and payoff.zero_sum),
             sight=self._sight(),
         )
-        program = _with_zone_capacities(program)
-        return program if context.grid or not adds_pieces(program.everything) else _with_room(program)
+        return with_capacities(program)
 
     def _team(self) -> Term | None:
         scope, node = RuleScope(self.context, "score"), self.context.team_rule or tree.Node()
@@ -343,32 +338,3 @@ class _Analyser:
         for name, helper in self.context.helpers.items():
             if name not in self.context.used_helpers:
                 self.reporter.warning(helper.span, f"'{name}' is never used, and so is not checked")
-
-
-def _with_zone_capacities(program: Program) -> Program:
-    if not program.zones:
-        return program
-    at_start, usual = (
-        cards.most_created(program.setup, program.players),
-        max(LEAST_ZONE, CARDS_A_CLASS * program.classes),
-    )
-    grows = contains(op.CreateIn, program.in_play) or contains(op.Create, program.everything)
-    is_known = at_start <= LARGEST_ZONE and not grows and not program.materials
-    room = max(int(at_start) if at_start <= LARGEST_ZONE else 0, 1 if is_known else usual)
-    capacities = tuple(
-        zone.limit or (min(room, CELL_ZONE) if zone.holder == "cell" else room) for zone in program.zones
-    )
-    program = replace(program, capacities=capacities)
-    return replace(program, most_cards=room if is_known else min(program.zone_places, MOST_CARDS))
-
-
-def _with_room(program: Program) -> Program:
-    """A game with no board, given room for the pieces that it adds. Its action ids must still fit."""
-    if program.zones:
-        return replace(program, area=program.area._replace(capacity=CAPACITY_BESIDE_ZONES))
-    by_class = min(PIECES_A_CLASS * max(program.classes, 1), MOST_CAPACITY)
-    for capacity in (max(by_class, LEAST_CAPACITY), by_class):
-        program = replace(program, area=program.area._replace(capacity=capacity))
-        if Numbering(program).count < UNBOUNDED:
-            break
-    return program

@@ -125,22 +125,3 @@ def shown_by(scope: Scope, statement: Term) -> Scope:
         case _:
             return scope
     return replace(scope, shown=scope.shown | {number})
-
-
-def most_created(term: Term, players: int) -> float:
-    """A bound on the pieces that a statement creates in zones, which may be infinite."""
-    match term:
-        case op.CreateIn():
-            return 1
-        case op.ForEach(selection, body) if each := most_created(body, players):
-            match selection.domain:
-                case op.Kinds(members):
-                    return each * len(members)
-                case op.Players():
-                    return each * players
-                case op.Numbers(op.Literal(_, low), op.Literal(_, high)):
-                    return each * max(high - low + 1, 1)
-            return float("inf")
-        case op.Block() | op.If() | op.InOrder():
-            return sum(most_created(part, players) for part in term.parts)
-    return 0
