@@ -8,10 +8,10 @@ from collections import Counter
 
 import pytest
 from scipy.stats import chisquare
-from sgdl.secrets_kept import check_secrets
+from sgdl.secrets_kept import CALL, check_secrets
 
 from ludolab.core.diagnostics import has_errors
-from ludolab.core.features import FEATURE_BYTES
+from ludolab.core.features import FEATURE_BYTES, MOST_PARTIES, Party
 from ludolab.core.files import Text
 from ludolab.core.model import EVERYONE, Surroundings
 from ludolab.core.records import Buffer
@@ -48,6 +48,7 @@ def play_checking(game, seed, steps):
     ctypes.memmove(room.address, state.address, state.header.size)
     game.native.start(room.address)
     moves_by_key, seen = {}, Guarded(game.features.most * FEATURE_BYTES)
+    parties, spare = Guarded(MOST_PARTIES * ctypes.sizeof(Party)), Guarded(model.capacity)
     for _ in range(steps):
         state.load_from(room.address)
         state.captions(), state.cells(), state.scores
@@ -74,11 +75,13 @@ def play_checking(game, seed, steps):
             drawn = {native(model, "sample", room.address, state.mover, stream.address) for _ in range(draws)}
             assert action in legal
             assert not draws or drawn == set(legal)
+        CALL(game.features.list_action)(model.game, room.address, action, parties.address)
+        if model.resample:
+            ctypes.memmove(spare.address, room.address, state.header.size)
+            native(model, "resample", spare.address, state.mover, stream.address)
         game.native.step(state.address, rng.randrange(-9, model.action_count + 9))  # a careless agent
         game.native.step(room.address, action)
-    assert room.is_intact()
-    assert words.is_intact()
-    assert seen.is_intact()
+    assert all(memory.is_intact() for memory in (room, words, seen, parties, spare))
 
 
 def test_a_bundled_game_keeps_the_contract(bundled):

@@ -4,14 +4,12 @@ import contextlib
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import TypeVar
 
 from ludolab.sgdl.compiler.domain import Domain, Visit
-from ludolab.sgdl.compiler.expressions import Expressions
 from ludolab.sgdl.compiler.ir import Memory, Value, Variable
 from ludolab.sgdl.semantics import operations as op
 from ludolab.sgdl.semantics.board import LONGEST_SIDE
-from ludolab.sgdl.semantics.numbering import UNBOUNDED, radix, ranks
 from ludolab.sgdl.semantics.terms import Term
 
 T = TypeVar("T", bound=Term)

@@ -84,14 +84,14 @@ def _define_action(module: Module) -> None:
         # Verbs whose parties have the same sorts share their code.
         sorts = [(verb.actor, *(target.sort for target in verb.targets)) for verb in verbs]
         shapes = list(dict.fromkeys(sorts))
-        with world.scratch("q", MOST_PARTIES) as items:
-            found = world.call("describe", code.arguments[2], items.address(), world.me)
-            with code.when(found >= 0):
-                for shape in code.cases(world.listed([*map(shapes.index, sorts)])[found], range(len(shapes))):
-                    first = int(shapes[shape][0] == "player")
-                    for index, sort in enumerate(shapes[shape][first:]):
-                        write_record(code, Party, index, **_party(world, sort, items[first + index]))
-                code.leave(found)
+        items = code.words(MOST_PARTIES)  # not scratch: a state has only as much as the rules need
+        found = world.call("describe", code.arguments[2], items.address(), world.me)
+        with code.when(found >= 0):
+            for shape in code.cases(world.listed([*map(shapes.index, sorts)])[found], range(len(shapes))):
+                first = int(shapes[shape][0] == "player")
+                for index, sort in enumerate(shapes[shape][first:]):
+                    write_record(code, Party, index, **_party(world, sort, items[first + index]))
+            code.leave(found)
         code.leave(len(verbs))
 
 

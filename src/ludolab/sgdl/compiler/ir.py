@@ -195,6 +195,12 @@ class Code:
             return Value(self, WHOLE, str(operand))
         return Value(self, REAL, f"0x{struct.pack('>d', operand).hex()}")
 
+    def words(self, count: int) -> Memory:
+        """A small array on the stack."""
+        name = f"%{self.label()}"
+        self.locals.append(f"{name} = alloca [{count} x i64]")
+        return Memory(Value(self, POINTER, name), "q")
+
     def pointer(self, address: int) -> Value:
         return Value(self, POINTER, f"inttoptr (i64 {address} to ptr)")
 

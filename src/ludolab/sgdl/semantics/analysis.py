@@ -2,7 +2,7 @@
 
 import functools
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypeVar, cast
 
 from ludolab.core.diagnostics import Diagnostic, Reporter, Span, has_errors
@@ -21,8 +21,8 @@ from ludolab.sgdl.semantics.expressions import RuleScope
 from ludolab.sgdl.semantics.functions import FUNCTIONS, UNRESERVED_FUNCTIONS
 from ludolab.sgdl.semantics.numbering import UNBOUNDED, Numbering
 from ludolab.sgdl.semantics.odds import chance_hint, rolled_constants
-from ludolab.sgdl.semantics.ontology import LARGEST_ZONE, Ontology
-from ludolab.sgdl.semantics.program import Area, Program, adds_pieces
+from ludolab.sgdl.semantics.ontology import Ontology
+from ludolab.sgdl.semantics.program import Area, Program
 from ludolab.sgdl.semantics.scope import DEEPEST, MOST_NODES, Context, TooLargeError
 from ludolab.sgdl.semantics.terms import Part, Sort, Term, contains, find
 from ludolab.sgdl.semantics.words import Words
