@@ -235,11 +235,11 @@ def _command(name: str, source: Source) -> str:
 
 
 def _loses(worth: Worth) -> str:
-    way, points = (
-        ("gains", worth.loss.scaled(-100)) if worth.loss.high < 0 else ("loses", worth.loss.scaled(100))
-    )
+    loss = worth.strength if worth.standing in ("too strong", "dominant") else worth.loss
+    way, points = ("gains", loss.scaled(-100)) if loss.high < 0 else ("loses", loss.scaled(100))
+    who = "may not choose it" if loss == worth.loss else "wants it, and may not choose it,"
     adapted = ", even after training to do without it" if worth.adapted else ""
-    return f"A player who may not choose it {way} {points:.1f} points in its share of wins{adapted}."
+    return f"A player who {who} {way} {points:.1f} points in its share of wins{adapted}."
 
 
 def _options(judgement: Judgement) -> Iterator[Finding]:

@@ -31,6 +31,7 @@ _NOTHING, _NEGLIGIBLE, _SMALL, _LARGE = 0.001, 0.01, 0.03, 0.15  # shares of win
 _STRONG, _WEAK = 2, 0.25  # multiples of the typical class's worth
 _IN_USE = 0.25  # a class counts as typical only if it is chosen in this share of the episodes that offer it
 _BASIC = 0.02  # the share of episodes in which a basic action is at some time the only one
+_BOTH_PLAYERS = 0.5**0.5  # standard deviations that reach from the mean of two figures to each of them
 _ONCE = 1.5  # uses in an episode
 _PRECISE = 0.04  # the width of an interval that is not worth narrowing, unless a finding hangs on it
 _LOPSIDED, _CONTESTED = 0.8, 0.65  # shares of wins before and after a handicap
@@ -49,7 +50,9 @@ class Worth:
     uses: float  # in an episode in which it does
     ends_games: bool  # most of those episodes end with it
     is_basic: bool  # at times there is nothing else to choose
-    has_handicap: bool  # the episodes had one
+    # What tells if it is too strong. An expert that wins anyway need not make the best move every time, so
+    # with a handicap this is the loss in the episodes in which it does. Otherwise it is `loss`.
+    strength: Estimate
     substitute: Option | None  # what it mostly chooses in its place, if there is one thing
     adapted: bool = False  # whether the loss was measured again, by a player trained for the bar
     standing: Standing | None = None
@@ -99,10 +102,10 @@ class Experiment:
         suspects = [one for one in found if one.standing in ("too strong", "dominant")]
         for suspect in suspects[:_MOST_ADAPTED] if self.options.effort.scale >= 1 else ():
             option, others = suspect.option, [one for one in found if one.option != suspect.option]
-            [again] = self._sample(f"{option.name}, adapted", [option], option, _CONFIRMING * work, others)
+            again = self._sample(f"{option.name}, adapted", [option], option, _CONFIRMING * work, others)
             # A barred player may keep its old ways if they serve it better.
-            loss = min(again.loss, suspect.loss, key=lambda one: one.value)
-            found = _judged([*others, replace(suspect, loss=loss, adapted=True)])
+            least = min([suspect, *again], key=lambda one: one.strength.value)
+            found = _judged([*others, replace(least, adapted=True)])
         return found
 
     def _sample(
@@ -144,27 +147,31 @@ class Experiment:
         table = table.filter(pl.col("option") != NO_OPTION, pl.col("loss").is_not_nan())
         found = []
         for (index,), rows in sorted(table.partition_by("option", as_dict=True).items()):
-            # The seats of one episode share its luck, so together they make one observation.
-            episodes = rows.group_by("player", "episode").agg(
-                pl.mean("loss"), used=(pl.col("uses") > 0).mean()
-            )
-            episodes = episodes.sort("player", "episode")
-            by_player = [one["loss"].to_numpy() for one in episodes.partition_by("player")]
-            loss = running_mean(episodes["loss"], ERROR_RATE / len(self.choices), (-1, 1))
             used = rows.filter(pl.col("uses") > 0)
             [(substitute, times)] = Counter(used["substitute"]).most_common(1) or [(NO_OPTION, 0)]
+            loss, chosen = self._loss(rows), proportion(rows["uses"] > 0)
+            is_optional = (
+                any(self.blunders) and self.choices[index].sort != "class" and chosen.value >= _IN_USE
+            )
             worth = Worth(
                 self.choices[index],
-                with_players_error(loss, by_player).clipped(-1, 1),
-                proportion(episodes["used"]),
+                loss,
+                chosen,
                 float(used["uses"].sum()) / max(len(used), 1),
                 2 * used["ended"].sum() > len(used) / len(teams(self.game)),
                 rows["forced"].sum() > _BASIC * len(rows),
-                any(self.blunders),
+                self._loss(used) if is_optional else loss,
                 self.choices[substitute] if substitute != NO_OPTION and 3 * times > len(used) else None,
             )
             found.append(worth)
         return found
+
+    def _loss(self, rows: pl.DataFrame) -> Estimate:
+        """The seats of one episode share its luck, so together they make one observation."""
+        episodes = rows.group_by("player", "episode").agg(pl.mean("loss")).sort("player", "episode")
+        loss = running_mean(episodes["loss"], ERROR_RATE / len(self.choices), (-1, 1))
+        by_player = [one["loss"].to_numpy() for one in episodes.partition_by("player")]
+        return with_players_error(loss, by_player, _BOTH_PLAYERS).clipped(-1, 1)
 
     def _play(self, stage: str, size: int, quotas: NDArray[Any], adapted_to: Option | None) -> pl.DataFrame:
         """A row for each seat and option that was offered, and one with NO_OPTION for all the main lines."""
@@ -255,8 +262,6 @@ def _limits(worth: Worth, everything: Sequence[Worth]) -> tuple[float, float]:
     strong = max(min(_STRONG * typical, max(usual) + _LARGE), _LARGE)
     if worth.option.sort == "class":
         return min(max(_WEAK * typical, _NEGLIGIBLE), _SMALL), strong if peers else 1
-    # An expert that wins anyway has no reason to take even the best move every time.
-    strong *= max(worth.chosen.value, _IN_USE) if worth.has_handicap else 1
     if worth.option.sort == "opening":
         return -1, strong
     if worth.is_basic:
@@ -267,7 +272,7 @@ def _limits(worth: Worth, everything: Sequence[Worth]) -> tuple[float, float]:
 
 def _is_settled(worth: Worth, everything: Sequence[Worth]) -> bool:
     (weak, strong), loss = _limits(worth, everything), worth.loss
-    is_clear = not (loss.low < weak <= loss.high or loss.low <= strong < loss.high)
+    is_clear = not (loss.low < weak <= loss.high or worth.strength.low <= strong < worth.strength.high)
     return is_clear and loss.high - loss.low < max(_PRECISE, abs(loss.value) / 2)
 
 
@@ -282,7 +287,7 @@ def _judged(everything: Sequence[Worth]) -> list[Worth]:
 
     def standing(worth: Worth) -> Standing | None:
         # An option that was measured again has passed the strict test once already.
-        if (worth.loss.value if worth.adapted else worth.loss.low) > _limits(worth, everything)[1]:
+        if (worth.strength.value if worth.adapted else worth.strength.low) > _limits(worth, everything)[1]:
             return "dominant" if worth.option.sort == "opening" else "too strong"
         if worth.option not in costless - equals or not matters:
             return None

@@ -153,11 +153,11 @@ def running_mean(
     return Estimate(centre, lowest(values), 1 - lowest(1 - values), int(counts.sum())).scaled(width, least)
 
 
-def with_players_error(pooled: Estimate, by_player: Sequence[ArrayLike]) -> Estimate:
+def with_players_error(pooled: Estimate, by_player: Sequence[ArrayLike], deviations: float = 2) -> Estimate:
     """Widen an interval by how far several players disagree, as far as luck does not explain it.
 
-    `pooled` comes from all of their samples together. Each end moves by two standard deviations of what the
-    players would find with endless samples.
+    `pooled` comes from all of their samples together. Each end moves by some standard deviations of what
+    the players would find with endless samples.
     """
     samples = [one for one in map(np.asarray, by_player) if len(one) > 1]
     if len(samples) < 2:
@@ -165,7 +165,9 @@ def with_players_error(pooled: Estimate, by_player: Sequence[ArrayLike]) -> Esti
     variance = float(np.concatenate(samples).var())
     luck = variance * float(np.mean([1 / len(one) for one in samples]))
     by_luck_at_most = luck * float(chdtri(len(samples) - 1, ERROR_RATE)) / (len(samples) - 1)
-    error = 2 * math.sqrt(max(float(np.var([one.mean() for one in samples], ddof=1)) - by_luck_at_most, 0))
+    error = deviations * math.sqrt(
+        max(float(np.var([one.mean() for one in samples], ddof=1)) - by_luck_at_most, 0)
+    )
     return replace(pooled, low=pooled.low - error, high=pooled.high + error)
 
 
