@@ -1,6 +1,6 @@
 """Are the verdicts of `evaluate` right, and are its intervals honest? It never uses the solver here.
 
-python benchmarks/calibration.py [verdicts] [intervals] [--seed N] [--runs N] [--only NAME...]
+python benchmarks/calibration.py [verdicts] [classes] [cards] [metrics] [--seed N] [--runs N] [--only NAME...]
 """
 
 import argparse
@@ -62,14 +62,15 @@ def coverage(name: str, estimates: list[Estimate], truth: float | None = None) -
     print(f"{name}: {covered:.1%} of {len(estimates):,} intervals cover {truth:.3f}", flush=True)
 
 
-def intervals(runs: int) -> None:
-    def evaluations(game: object, agents: str, **options: object) -> list:
-        return [
-            ludolab.evaluate(game, agents, seed=seed, solve=False, workers=1, **options).games[0]
-            for seed in range(runs)
-        ]
+def evaluations(game: object, agents: str, runs: int, **options: object) -> list:
+    return [
+        ludolab.evaluate(game, agents, seed=seed, solve=False, workers=1, **options).games[0]
+        for seed in range(runs)
+    ]
 
-    twins = evaluations(ludolab.load(ROSTER), "random")
+
+def identical_classes(runs: int) -> None:
+    twins = evaluations(ludolab.load(ROSTER), "random", runs)
     coverage(
         "A seat's share, sampled until decided",
         [one.judgement.sides.answers[0].share for one in twins],
@@ -80,6 +81,8 @@ def intervals(runs: int) -> None:
     false = sum(bool(one.conclusions.too_strong or one.conclusions.too_weak) for one in twins)
     print(f"{TWINS} identical classes: a false finding in {false} of {runs} runs")
 
+
+def identical_cards(runs: int) -> None:
     cards = ludolab.load(CARDS)
     experts = [Trainee("expert-fast", None, seed, 3e6) for seed in (0, 1)]
     sizer = SampleSizer.of(cards, RunOptions())
@@ -89,19 +92,25 @@ def intervals(runs: int) -> None:
     false = sum(any(one.standing for one in found) for found in classes)
     print(f"7 identical cards: a false finding in {false} of {runs} runs")
 
-    noughts = evaluations("tic-tac-toe", "do-nothing,random,aggressive,one-step-score")
+
+def metrics(runs: int) -> None:
+    """The two searchers are equally good, so picking the better one would show."""
+    noughts = evaluations("tic-tac-toe", "random,aggressive,one-step-score", runs, episodes=50, budget=100)
     for name in ("skill", "tension", "length"):
         coverage(f"The {name} of tic-tac-toe", [one.measures[name] for one in noughts])
 
 
+SAMPLED = {"classes": identical_classes, "cards": identical_cards, "metrics": metrics}
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["verdicts", "intervals"])
+    parser.add_argument("parts", nargs="*", default=["verdicts", *SAMPLED])
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--runs", type=int, default=200)
     parser.add_argument("--only", nargs="*", help="The names of some games.")
     asked = parser.parse_args()
     if "verdicts" in asked.parts:
         verdicts([one for one in CASES if not asked.only or one.name in asked.only], asked.seed)
-    if "intervals" in asked.parts:
-        intervals(asked.runs)
+    for name in asked.parts:
+        if name in SAMPLED:
+            SAMPLED[name](asked.runs)

@@ -70,8 +70,8 @@ class _Line(Record):
 
 
 class _Workspace(Record):
-    minds: Annotated[list[Address], MAX_PLAYERS]
-    adapted: Address  # the mind of a barred player, or 0 if it keeps its own
+    mind: Address  # it takes every seat in the main lines,
+    adapted: Address  # and this one in the branches
     blunders: Annotated[list[F64], MAX_PLAYERS]
     armies: Annotated[list[I64], MAX_PLAYERS]  # each seat's material, or -1 to draw it
     materials: I64
@@ -138,8 +138,7 @@ def _play_branch(work: _Workspace, model: Model, seat: int, option: int, sort: i
         line.streams[other], line.moves[other] = work.main.streams[other], work.main.moves[other]
     bar.barred, bar.seat = option, seat
     while not state.ending and state.tick < work.max_ticks and not peek(work.stop):
-        mover = state.mover
-        mind = view(work.adapted if work.adapted and mover == seat else work.minds[mover], Mind)
+        mover, mind = state.mover, view(work.adapted, Mind)
         action = _ask(work, view(work.barred_model, Model) if mover == seat else model, line, mind)
         if not trial.ticks:
             find_options(bar, state, action, work.parties, work.found)
@@ -179,7 +178,7 @@ def _play_episode(work: _Workspace, model: Model, number: int) -> None:
     start(model, state)
     while not state.ending and state.tick < work.max_ticks and not peek(work.stop):
         seat = state.mover
-        action = _ask(work, model, line, view(work.minds[seat], Mind))
+        action = _ask(work, model, line, view(work.mind, Mind))
         count = 0 if work.blundered else _note_offers(work, model, state)  # a blunder is no choice
         find_options(view(work.bar, Bar), state, action, work.parties, found)
         chosen = found.action, found.kind, found.opening
@@ -220,7 +219,7 @@ class Batch:
     game: Game  # on one level
     options: list[Option]
     player: Agent
-    adapted: Agent | None  # takes over the barred seat in each branch
+    adapted: Agent | None  # takes over in each branch
     blunders: tuple[float, ...]  # each seat's share of random moves
     armies: tuple[int, ...] | None
     max_ticks: int | None
@@ -232,14 +231,16 @@ class Batch:
 def play_batch(batch: Batch, progress: Progress) -> tuple[NDArray[np.void], NDArray[np.float64], int]:
     """Returns trials [episode, seat, option], shares of wins [episode, seat], and the episodes' ticks."""
     game, model, barred = batch.game, batch.game.model, BarredModel(batch.game, batch.options)
-    player, adapted = (one and one.player(game, 1) for one in (batch.player, batch.adapted))
+    player = batch.player.player(game, 1)
+    adapted = batch.adapted.player(game, 1) if batch.adapted else player
     trials = np.zeros((batch.episodes, game.players, len(batch.options)), dtype_of(Trial))
     shares = np.zeros((batch.episodes, game.players))
     seeds = np.random.PCG64(batch.seed).random_raw(batch.episodes)
     sizes = *[model.capacity] * 3, 4 * model.most_actions, MOST_PARTIES * PARTY_BYTES
     memory = [Buffer(size) for size in (*sizes, 4 * len(batch.options) + 4)]
     work = _Workspace(
-        adapted=adapted.mind.address if adapted else 0,
+        mind=player.mind.address,
+        adapted=adapted.mind.address,
         materials=max(len(game.materials), 1),
         barred_model=barred.model.address,
         bar=barred.bar.address,
@@ -252,8 +253,7 @@ def play_batch(batch: Batch, progress: Progress) -> tuple[NDArray[np.void], NDAr
     work.main.state, work.branch.state, work.seen, work.legal, work.parties, work.counts = (
         one.address for one in memory
     )
-    assert player
-    work.minds[:], work.blunders[: game.players] = [player.mind.address] * MAX_PLAYERS, batch.blunders
+    work.blunders[: game.players] = batch.blunders
     work.armies[: game.players] = batch.armies or [-1] * game.players
     _play_episodes(work, model, seeds.ctypes.data, batch.episodes, shares.ctypes.data)
     return trials, shares, work.ticks

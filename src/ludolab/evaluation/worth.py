@@ -26,9 +26,9 @@ from ludolab.measures.outcomes import mixed_armies, teams
 
 Standing = Literal["too strong", "too weak", "never worth choosing", "dominant"]
 
-WORK = 14e6  # at the default effort
-_NOTHING, _NEGLIGIBLE, _SMALL, _LARGE = 0.001, 0.01, 0.03, 0.15  # shares of wins
-_STRONG, _WEAK = 2, 0.25  # multiples of the typical class's worth
+WORK = 12e6  # at the default effort
+_NOTHING, _NEGLIGIBLE, _SMALL, _LARGE = 0.001, 0.01, 0.04, 0.15  # shares of wins
+_STRONG, _WEAK = 2, 1 / 3  # multiples of the typical class's worth
 _IN_USE = 0.25  # a class counts as typical only if it is chosen in this share of the episodes that offer it
 _BASIC = 0.02  # the share of episodes in which a basic action is at some time the only one
 _BOTH_PLAYERS = 0.5**0.5  # standard deviations that reach from the mean of two figures to each of them
@@ -96,14 +96,14 @@ class Experiment:
     def measure(self, work: float) -> list[Worth]:
         """Every option that was ever offered, the most valuable first, with its standing.
 
-        Those that seem too strong are measured again on new episodes, by a player who has adapted to the bar.
+        Those that seem too strong are measured again on new episodes, by players who have adapted to the bar.
         """
         found = self._sample("worth", self.choices, None, work)
         suspects = [one for one in found if one.standing in ("too strong", "dominant")]
         for suspect in suspects[:_MOST_ADAPTED] if self.options.effort.scale >= 1 else ():
             option, others = suspect.option, [one for one in found if one.option != suspect.option]
             again = self._sample(f"{option.name}, adapted", [option], option, _CONFIRMING * work, others)
-            # A barred player may keep its old ways if they serve it better.
+            # A finding must hold for the old ways and for the new.
             least = min([suspect, *again], key=lambda one: one.strength.value)
             found = _judged([*others, replace(least, adapted=True)])
         return found
