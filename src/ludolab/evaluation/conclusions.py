@@ -247,6 +247,9 @@ def _options(judgement: Judgement) -> Iterator[Finding]:
     for one in judgement.worth:
         if one.standing == "too strong":
             yield Finding("bad", f"{one.option.name} is too strong.", _loses(one))
+        elif one.standing == "perhaps too strong":
+            detail = f"{_loses(one)} More --effort would tell."
+            yield Finding("warning", f"{one.option.name} may be too strong.", detail)
         elif one.standing == "dominant" and one.option.name not in strong:
             detail = f"Experts open {one.chosen.value:.0%} of their games with it. {_loses(one)}"
             yield Finding("warning", f"The opening {one.option.name} is dominant.", detail)

@@ -45,7 +45,7 @@ class Judgement:
         """By some agents or else by experts, which train more only while that could change the verdict."""
 
         def judged_by(panel: Panel, stage: str) -> "Judgement":
-            work = sides.WORK * options.effort.scale * (0.1 if solved or not has_rivals(game) else 1)
+            work = sides.WORK * options.effort.scale * (0.06 if solved or not has_rivals(game) else 1)
             return cls(
                 game, panel, measure_sides(game, panel.opinions(game), sizer, options, work, stage), solved
             )

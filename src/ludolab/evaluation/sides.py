@@ -27,9 +27,9 @@ from ludolab.measures.estimates import ERROR_RATE, Estimate, proportion, running
 Materials = NDArray[np.int64]  # [episode, seat]
 Reals = NDArray[np.float64]
 
-WORK = 14e6  # at the default effort
+WORK = 24e6  # at the default effort. The second half is spent only on what is still undecided.
 _MARGIN = 0.1  # of the standard deviation of a fair game's result: 5 points for two sides
-_SLACK = 0.6  # of the margin: how far past it a decided interval may reach, if no more sampling would help
+_SLACK = 1  # of the margin: how far past it a decided interval may reach when sampling ends
 _PRECISE = 0.3  # of the margin: an interval that reaches this far each way is not worth narrowing
 _FIRST_EPISODES, _MOST_EPISODES = 8, 500_000
 _LEVEL_WORK, _LEVEL_EPISODES = 0.3e6, 2000
@@ -189,6 +189,8 @@ def measure_sides(
     for number in itertools.count():
         share = work / len(opinions)
         wanted = np.minimum(played * 3 ** (played < 100), played * (share - spent) / np.maximum(spent, 1))
+        if spent.sum() < work / 2:  # so that there is a look at half of the work
+            wanted = np.minimum(wanted, played * (0.6 * share - spent) / np.maximum(spent, 1))
         wanted = wanted if number else np.full(len(opinions), sizer.episodes or _FIRST_EPISODES)
         if number and (sizer.episodes or not undecided or wanted.sum() < 0.1 * played.sum()):
             break
@@ -213,7 +215,12 @@ def measure_sides(
             if one.sort == "seat" and is_mirrored and game.seats_alike:
                 answers[one] = Answer(one, Estimate.exactly(one.even))
             is_precise = by_luck.high - by_luck.low < 2 * _PRECISE * one.margin
-            if is_precise or (answers[one].is_certain and by_luck.high - by_luck.low < 3 * one.margin):
+            is_enough = spent.sum() > work / 2 and answers[one].standing is not None
+            if (
+                is_precise
+                or is_enough
+                or (answers[one].is_certain and by_luck.high - by_luck.low < 3 * one.margin)
+            ):
                 undecided.remove(one)
     episodes = pl.concat(tables)
     is_cut = (episodes["ending"] == CUT_SHORT).to_numpy()

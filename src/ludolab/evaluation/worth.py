@@ -24,7 +24,7 @@ from ludolab.evaluation.sample_sizes import SampleSizer
 from ludolab.measures.estimates import ERROR_RATE, Estimate, proportion, running_mean, with_players_error
 from ludolab.measures.outcomes import mixed_armies, teams
 
-Standing = Literal["too strong", "too weak", "never worth choosing", "dominant"]
+Standing = Literal["too strong", "perhaps too strong", "too weak", "never worth choosing", "dominant"]
 
 WORK = 12e6  # at the default effort
 _NOTHING, _NEGLIGIBLE, _SMALL, _LARGE = 0.001, 0.01, 0.04, 0.15  # shares of wins
@@ -289,6 +289,8 @@ def _judged(everything: Sequence[Worth]) -> list[Worth]:
         # An option that was measured again has passed the strict test once already.
         if (worth.strength.value if worth.adapted else worth.strength.low) > _limits(worth, everything)[1]:
             return "dominant" if worth.option.sort == "opening" else "too strong"
+        if worth.option.sort == "class" and worth.strength.value > _limits(worth, everything)[1]:
+            return "perhaps too strong"
         if worth.option not in costless - equals or not matters:
             return None
         if worth.option.sort == "class":
