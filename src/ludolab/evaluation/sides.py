@@ -27,7 +27,7 @@ from ludolab.measures.estimates import ERROR_RATE, Estimate, proportion, running
 Materials = NDArray[np.int64]  # [episode, seat]
 Reals = NDArray[np.float64]
 
-WORK = 24e6  # at the default effort. The second half is spent only on what is still undecided.
+WORK = 24e6  # at the default effort. The second half is spent only on what is still in doubt.
 _MARGIN = 0.1  # of the standard deviation of a fair game's result: 5 points for two sides
 _SLACK = 1  # of the margin: how far past it a decided interval may reach when sampling ends
 _PRECISE = 0.3  # of the margin: an interval that reaches this far each way is not worth narrowing
@@ -80,9 +80,8 @@ class Answer:
         """1 if it wins too often, -1 if too seldom, 0 if it is fair, and None if that is undecided."""
         return self._standing(_SLACK) if self.share.is_known else None
 
-    @property
-    def is_certain(self) -> bool:
-        return self.share.is_known and self._standing(0) is not None
+    def is_decided_within(self, slack: float) -> bool:
+        return self.share.is_known and self._standing(slack) is not None
 
     @property
     def reach(self) -> float:
@@ -215,11 +214,11 @@ def measure_sides(
             if one.sort == "seat" and is_mirrored and game.seats_alike:
                 answers[one] = Answer(one, Estimate.exactly(one.even))
             is_precise = by_luck.high - by_luck.low < 2 * _PRECISE * one.margin
-            is_enough = spent.sum() > work / 2 and answers[one].standing is not None
+            is_enough = spent.sum() > work / 2 and answers[one].is_decided_within(_SLACK / 2)
             if (
                 is_precise
                 or is_enough
-                or (answers[one].is_certain and by_luck.high - by_luck.low < 3 * one.margin)
+                or (answers[one].is_decided_within(0) and by_luck.high - by_luck.low < 3 * one.margin)
             ):
                 undecided.remove(one)
     episodes = pl.concat(tables)

@@ -32,6 +32,7 @@ _STRONG, _WEAK = 2, 1 / 3  # multiples of the typical class's worth
 _IN_USE = 0.25  # a class counts as typical only if it is chosen in this share of the episodes that offer it
 _BASIC = 0.02  # the share of episodes in which a basic action is at some time the only one
 _BOTH_PLAYERS = 0.5**0.5  # standard deviations that reach from the mean of two figures to each of them
+_NEARLY = 0.75  # of a limit: a class whose worth is surely this high may be too strong
 _ONCE = 1.5  # uses in an episode
 _PRECISE = 0.04  # the width of an interval that is not worth narrowing, unless a finding hangs on it
 _LOPSIDED, _CONTESTED = 0.8, 0.65  # shares of wins before and after a handicap
@@ -286,10 +287,11 @@ def _judged(everything: Sequence[Worth]) -> list[Worth]:
     matters = any(one.loss.low > _NEGLIGIBLE for one in everything)
 
     def standing(worth: Worth) -> Standing | None:
+        _, strong = _limits(worth, everything)
         # An option that was measured again has passed the strict test once already.
-        if (worth.strength.value if worth.adapted else worth.strength.low) > _limits(worth, everything)[1]:
+        if (worth.strength.value if worth.adapted else worth.strength.low) > strong:
             return "dominant" if worth.option.sort == "opening" else "too strong"
-        if worth.option.sort == "class" and worth.strength.value > _limits(worth, everything)[1]:
+        if worth.option.sort == "class" and min(worth.loss.value, worth.loss.low / _NEARLY) > strong:
             return "perhaps too strong"
         if worth.option not in costless - equals or not matters:
             return None
