@@ -336,13 +336,15 @@ def trade(script):
 
 
 def test_goods_pay_for_cards_and_boats_carry_contracts():
-    gain, state = trade("give Silk; give Galley; offer Wine; buy Wine; deliver Town")
-    assert gain == {"hold": 1, "fame": 4}
-    assert cards(state, "discard", state.mover) == ["Wine", "Town"]
+    gain, state = trade(
+        "give Silk; give Galley; give Punt; offer Wine; buy Wine; deliver Town; give Wine; order Salt"
+    )
+    assert gain == {"hold": 2, "fame": 4}
+    assert cards(state, "discard", state.mover) == ["Salt", "Wine", "Town"]
     assert "deliver City" not in names(state)
     seat = state.mover
     state.step("end turn")
-    assert (len(cards(state, "hand", seat)), cards(state, "table", seat)) == (4, [])
+    assert (len(cards(state, "hand", seat)), cards(state, "table", seat)) == (5, [])
     assert (state.attributes(seat)["purse"], state.attributes(seat)["hold"]) == (0, 0)
 
 
@@ -351,7 +353,7 @@ def test_crew_need_orders():
     _, state = trade("give Foreman; give Pilot; give Clerk; play Foreman; play Pilot")
     assert "play Clerk" in names(state)
     assert cards(state, "deck", state.mover) == []
-    assert (state.attributes(state.mover)["purse"], state.attributes(state.mover)["hold"]) == (6 + 1, 2)
+    assert (state.attributes(state.mover)["purse"], state.attributes(state.mover)["hold"]) == (6 + 1, 3)
 
 
 def test_what_the_crew_do():
@@ -366,11 +368,11 @@ def test_what_the_crew_do():
     gain, state = trade("give Bailiff; play Bailiff")
     victim = state.mover
     assert gain == {"purse": 2, "orders": -1}
-    assert len(cards(play(state, "choose card Penny"), "hand", victim)) == 3
+    assert len(cards(play(state, "choose card Penny"), "hand", victim)) == 4
 
 
 def test_the_round_is_finished_after_the_last_city():
-    _, state = trade("give Galley;" * 6 + "deliver City;" * 4)
+    _, state = trade("give Galley;" * 10 + "deliver City;" * 6)
     winner = state.mover
     assert not play(state, "end turn").is_over
     assert play(state, "end turn").results[winner] == "win"
