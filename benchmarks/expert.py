@@ -62,7 +62,7 @@ def show(game: Game, expert: Any, rival: Any, episodes: int) -> None:
 
 
 def known(names: list[str]) -> None:
-    cases: list[tuple[Any, Any, int]] = [("duel", "solved", 20_000), ("pig", "solved", 8000)]
+    cases: list[tuple[Any, Any, int]] = [("duel", "solved", 20_000), ("pig", "solved", 4000)]
     cases.append(("tactics", "aggressive", 200))
     if spec := SHARED.is_dir() and importlib.util.spec_from_file_location("money", SHARED / "money.py"):
         spec.loader.exec_module(script := importlib.util.module_from_spec(spec))
