@@ -1,6 +1,7 @@
 """The strength of `expert` at the default effort, and what its training costs.
 
 python benchmarks/expert.py known      against `solved`, a script and `aggressive`
+python benchmarks/expert.py bluffing   what a best response gains against it in poker
 python benchmarks/expert.py peer       against OpenSpiel's C++ MCTS, which gets ten times our time a move
 python benchmarks/expert.py unseen     against `mcts@20000`, in games of unlike kinds
 python benchmarks/expert.py bundled    against `aggressive` and `mcts`, in every bundled game
@@ -70,6 +71,12 @@ def known(names: list[str]) -> None:
     for name, rival, episodes in cases:
         if (game := ludolab.load(name)).name in (names or [game.name]):
             show(game, trained(game), rival, episodes)
+
+
+def bluffing(names: list[str]) -> None:
+    for game in map(ludolab.load, names or ("kuhn-poker", "leduc-poker")):
+        found = ludolab.exploitability(game, trained(game), samples=10_000)
+        print(f"  exploitable by {found.value:.3f} [{found.low:.3f}, {found.high:.3f}]", flush=True)
 
 
 def peer_moves(name: str, theirs: Any, ours: Any) -> dict[int, int]:
@@ -180,7 +187,7 @@ class Without:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (known, peer, unseen, bundled, effort, ablation)}
+    parts = {part.__name__: part for part in (known, bluffing, peer, unseen, bundled, effort, ablation)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("part", nargs="?", choices=parts, default="known")
     parser.add_argument("games", nargs="*", help="only these")

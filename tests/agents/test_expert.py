@@ -249,3 +249,8 @@ def test_it_mixes_its_simultaneous_moves():
     """)
     assert ludolab.exploitability(game, "random", samples=4000).value > 0.25
     assert ludolab.exploitability(game, ludolab.train(game, effort="thorough"), samples=4000).value < 0.1
+
+
+def test_it_looks_ahead_in_a_cooperative_game_with_hidden_hands():
+    expert = ludolab.train("rope-team", effort="thorough")
+    assert (ludolab.simulate("rope-team", expert, episodes=100)["result_0"] == "win").mean() > 0.6

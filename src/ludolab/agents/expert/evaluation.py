@@ -79,6 +79,7 @@ class Work(Record):
     steps: I64
     scores: I64
     listings: I64
+    resamples: I64
     action_inputs: I64
     state_inputs: I64
 

@@ -3,15 +3,15 @@
 A new node looks one step ahead. That gives its children their priors and first values, and gives the node
 its own value. With a budget of one step the search ends there, which is the fast form of the player.
 
-Where information is hidden, the player draws its move from the policy. A search would undo the mixing that
-keeps its secrets, and would take no account of what the others' moves have given away.
+Where information is hidden there is no tree. A player that has learned to mix its moves draws them from its
+policy, because a look ahead would undo the mixing. Any other looks one step ahead in many resamples.
 """
 
 import math
 
 from ludolab.agents.expert import evaluation
 from ludolab.agents.expert.evaluation import Values, evaluate, list_options, option_at
-from ludolab.agents.expert.improvement import CANDIDATES, Lookahead, draw_candidates, improve
+from ludolab.agents.expert.improvement import CANDIDATES, MOST_OUTCOMES, Lookahead, draw_candidates, improve
 from ludolab.agents.expert.self_play import Style
 from ludolab.agents.expert.weights import DenseWeights
 from ludolab.agents.lookahead import new_player
@@ -31,7 +31,7 @@ from ludolab.core.model import Header, Model
 from ludolab.core.native import entry, inlined, kernel
 from ludolab.core.player import Mind, Player
 from ludolab.core.pointers import view
-from ludolab.core.records import F64, Record
+from ludolab.core.records import F64, I64, Record
 from ludolab.core.streams import split
 
 _EXPLORATION = 0.7
@@ -40,7 +40,7 @@ _UNSEEN_PENALTY = 0.1  # an action that is no candidate starts this much below i
 _OPENING_MOVES, _OPENING_VARIETY = 3, 4.0  # its first moves have more noise, unless chance varies them
 _OPENING_RETENTION = 0.4  # and they lean less on a policy that has become certain
 _NODES_A_STEP = 32
-_MOST_STATE_BYTES = 2**27
+_MOST_STATE_BYTES, _MOST_DEALS = 2**27, 1000
 
 
 class Memory(Record):
@@ -48,6 +48,7 @@ class Memory(Record):
     lookahead: Lookahead
     temperature: F64
     retention: F64
+    looks_ahead: I64
     now: Values
 
 
@@ -98,16 +99,27 @@ def value_tip(mind: Mind, model: Model, state: Header, depth: int, most_steps: i
     return evaluator.work.steps - steps
 
 
+@kernel
+def _choose_unseen(memory: Memory, model: Model, state: Header, budget: int) -> int:
+    lookahead, evaluator = memory.lookahead, memory.lookahead.evaluator
+    evaluate(evaluator, model, state, evaluator.spare_inputs, memory.now)
+    options = list_options(evaluator, model, state, evaluator.spare_inputs)
+    draw_candidates(lookahead, options, CANDIDATES if memory.looks_ahead else 1, memory.temperature)
+    if lookahead.count == 1:
+        return option_at(evaluator, lookahead.candidates[0]).action
+    lookahead.deals = min((budget - options) // (CANDIDATES * MOST_OUTCOMES), _MOST_DEALS) * (
+        budget > options
+    )
+    lookahead.dealt, lookahead.retention = memory.tree.scratch.state, memory.retention
+    return option_at(evaluator, improve(lookahead, model, state, options)).action
+
+
 @entry
 def choose(mind: Mind, model: Model, state: Header) -> int:
     memory = view(mind.memory, Memory)
-    lookahead, evaluator = memory.lookahead, memory.lookahead.evaluator
-    split(mind.stream, evaluator.stream)
+    split(mind.stream, memory.lookahead.evaluator.stream)
     if model.information:
-        evaluate(evaluator, model, state, evaluator.spare_inputs, memory.now)
-        options = list_options(evaluator, model, state, evaluator.spare_inputs)
-        draw_candidates(lookahead, options, 1, memory.temperature)
-        return option_at(evaluator, lookahead.candidates[0]).action
+        return _choose_unseen(memory, model, state, mind.budget)
     if mind.moves < _OPENING_MOVES:  # so that the root is new, and gets its extra noise
         memory.tree.size = 0
     return search(mind, model, state, mind.budget)
@@ -116,7 +128,7 @@ def choose(mind: Mind, model: Model, state: Header) -> int:
 def player(game: Game, budget: int, weights: DenseWeights, style: Style) -> Player:
     memory = Memory(Tree(value_tip.address, True, _EXPLORATION), temperature=style.temperature)
     lookahead, model = memory.lookahead, game.model
-    lookahead.greed, memory.retention = style.greed, style.retention
+    lookahead.greed, memory.retention, memory.looks_ahead = style.greed, style.retention, style.looks_ahead
     nodes = _NODES_A_STEP * budget + model.most_actions + 3
     state_bytes = min(model.capacity * budget, _MOST_STATE_BYTES) + model.capacity + 16
     made = new_player(choose, game, budget, memory.tree, **tree_arrays(memory.tree, game, nodes, state_bytes))

@@ -152,6 +152,7 @@ def _move(trainer: Trainer, model: Model, state: Header, record: Step) -> int:
     if model.resample:
         observe(model, state, state.mover, evaluator.stream, view(trainer.seen, Header))
         state = view(trainer.seen, Header)
+        evaluator.work.resamples += 1
     if trainer.learner.network:
         _evaluate_as(trainer, trainer.learner, model, state, record.values)
         record.inputs, record.mover, record.key = trainer.next_input, state.mover, evaluator.key
@@ -184,10 +185,11 @@ def _learn(trainer: Trainer, model: Model, steps: int) -> None:
     returns, following = trainer.returns, trainer.last
     _copy(following, returns)
     next_mover, trace = NOBODY, trainer.learner.style.trace
+    keeps_to_own_view = model.information != 0 and not trainer.learner.style.looks_ahead
     for index in range(steps - 1, -1, -1):
         record = view(trainer.steps + index * STEP_BYTES, Step)
         for seat in range(model.players):
-            if model.information and seat != next_mover:  # another's view tells nothing of this seat's value
+            if keeps_to_own_view and seat != next_mover:  # another's view tells nothing of this seat's value
                 continue
             surprise = 0.0 if record.explored else trace * (returns.of[seat] - following.of[seat])
             expected = record.expected.of[seat] if record.looked_ahead else following.of[seat]

@@ -32,6 +32,7 @@ _MOST_MATCH_EPISODES = 2000
 _OPENING_MOVES = 2  # of a match are random, or two good players would repeat one game
 # Microseconds, fitted to the bundled games: a step besides its loops, and an input of each kind.
 _STEP_COST, _ACTION_INPUT_COST, _STATE_INPUT_COST = 0.04, 0.01, 0.0058
+_RESAMPLE_COST = 1.0
 _LOOP_WEIGHT = 0.2  # `Game.call_costs` is fitted to loops that test more than most do
 # A game that is quicker than this needs less training, too. It takes more episodes to learn how to mix.
 _LEAST_EPISODE_COST, _LEAST_HIDDEN_EPISODE_COST = 60, 10
@@ -54,8 +55,11 @@ class Round(NamedTuple):
 
 
 def methods_for(game: Game) -> tuple[str, ...]:
-    """Training tries each of these. A look ahead cannot tell how often to bluff."""
-    return (MIXING,) if game.model.information else (ITERATION, GRADIENT)
+    """Training tries each of these, and prefers the first. A look ahead cannot learn how often to bluff."""
+    if not game.model.information:
+        return ITERATION, GRADIENT
+    has_rivals = len({game.type.teams[seat] or -seat for seat in range(game.players)}) > 1
+    return (MIXING, ITERATION) if has_rivals else (ITERATION, MIXING)
 
 
 def playing_style(method: str) -> Style:
@@ -97,6 +101,7 @@ class _Level:
             )
         done, (step, legal, score) = self.evaluator.work, self.game.call_costs
         work = _LOOP_WEIGHT * (done.steps * step + done.listings * legal + done.scores * score)
+        work += _RESAMPLE_COST * done.resamples
         work += _STEP_COST * done.steps + _ACTION_INPUT_COST * done.action_inputs
         least = _LEAST_HIDDEN_EPISODE_COST if self.game.model.information else _LEAST_EPISODE_COST
         return episodes, max(work + _STATE_INPUT_COST * done.state_inputs, least * episodes)
