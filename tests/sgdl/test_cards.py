@@ -356,6 +356,11 @@ def test_zero_sum_payoffs_add_up_to_nothing(after):
     assert after("win", base="players 3\npayoff 6 if won else 3, zero sum").payoffs == (2, -1, -1)
 
 
+def test_a_payoff_that_cannot_be_worked_out_is_a_fault(after):
+    state = after("win", base="pot = 0\npayoff 1 / pot")
+    assert (state.fault.span.line, set(state.results)) == (2, {"ongoing"})
+
+
 def test_a_range_of_players():
     game = ludolab.load(GAMES / "wolves.sgdl")
     assert (game.players, game.player_counts) == (5, (5, 6, 7, 8))
@@ -436,6 +441,7 @@ SECRETS = """
         ("action a;    end game", "no score"),
         ("action a(p: allied player)", "there are no teams"),
         ("always;    deal 1 from deck to table", "cannot be a lasting change"),
+        ("on e;    win;action a;    trigger e(none, oops);    trigger e(none, 1)", "called 'oops'"),
         ("deck cards", "Declare a 'pile'"),
         ("action a;    deal 1 from deck", "deal 2 from ZONE to ZONE"),
     ],

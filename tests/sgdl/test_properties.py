@@ -278,3 +278,19 @@ def test_a_random_card_game_prints_compiles_and_keeps_its_secrets(source_of, see
     game = SgdlGame(source)
     play_checking(game, seed, 25)
     check_secrets(game, seed, steps=25, every=4)
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "phase p\n    at phase start\n        begin p",
+        "on e\n    win\nat turn start\n    trigger e(none)\n    n = 1 mod n",
+        "on e\n    win\nat game start\n    trigger e(none)\n    require n > 0",
+    ],
+)
+def test_a_game_that_stops_while_events_wait_can_still_be_read(build, rules):
+    game = build("n = 0\nlimit 9 turns\nzone z, hidden\naction go\n    choose k: 1..2", rules)
+    state = game.start()
+    assert state.fault
+    assert not state._reader().read(game.engine.layout.waiting)
+    play_checking(game, 0, 2)

@@ -21,6 +21,7 @@ def define_start(module: Module) -> None:
     program = module.program
     with module.function("start") as code:
         world = Executor(module, code, code.lift(0))
+        world.end_step_at_faults()
         first = world.pick(program.players) if program.first_by_chance else code.lift(0)
         world.me = first
         failed = Variable(code, 0)
@@ -35,7 +36,7 @@ def define_start(module: Module) -> None:
             world.run(program.setup)
             conclude(world, Stage.SET_UP)
             code.leave(world.call("next_turn", Stage.SET_UP.value))
-        world.abort(failed.value)
+        world.on_fault(failed.value)
 
 
 def _clear(world: World, first: Value) -> None:

@@ -114,7 +114,21 @@ def define_finish(module: Module) -> None:
             world.ending.value = ending
             for seat in range(world.players):
                 world.results[seat] = has(seats, seat).choose(result, LOSS)
+            if module.program.payoff and any(
+                one.operator not in "+-" for one in find(op.Arithmetic, module.program.payoff)
+            ):
+                _check_payoffs(world)
         code.leave()
+
+
+def _check_payoffs(world: World) -> None:
+    """A payoff that cannot be worked out is a fault, and takes the results back."""
+    with world.code.count(world.players) as seat:
+        payoff = world.call("payoff", seat.index, result=REAL)
+        with world.code.when(payoff.differs(payoff)):  # only NaN does
+            world.results.fill(ONGOING, world.players)
+            world.ending.value = ONGOING
+            world.abort(world.fault.value)
 
 
 def define_payoff(module: Module) -> None:

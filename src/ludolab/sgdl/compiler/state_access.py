@@ -153,6 +153,16 @@ class World:
             self.ending.value, self.fault.value = no_room.choose(OVERFLOW, FAULT), fault
         self.code.leave(result)
 
+    def end_step_at_faults(self, result: int = 0) -> None:
+        """For a function after which nothing more runs. A finished state does not include its agenda."""
+
+        def end(fault: Value) -> None:
+            if self.program.tasks:
+                self.field(self.layout.waiting).value = 0
+            self.abort(fault, result)
+
+        self.on_fault = end
+
     def note_faults(self, result: Callable[[], Operand]) -> None:
         """For a function that must not change the game: at a fault it notes the code, and gives a result."""
 

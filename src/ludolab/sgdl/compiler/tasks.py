@@ -44,7 +44,7 @@ def define_work_off(module: Module) -> None:
     with module.function("work_off", public=False) as code:
         world = Executor(module, code)
         waiting, fault = world.field(layout.waiting), Variable(code, 0)
-        world.on_fault = lambda cause: world.abort(cause, 1)
+        world.end_step_at_faults(1)
         world.mover.value = world.active.value
         size = field_of(world.state, Header, "size", "i")
         size.value = world.field(layout.top).value * layout.record + layout.pool
@@ -70,7 +70,7 @@ def define_work_off(module: Module) -> None:
             fault.value = faults[words[agenda.TASK]]
             waiting.value, world.field(layout.answered).value = waiting.value - 1, False
             world.call_on_own_fuel("task", words.address())
-        world.abort(fault.value, 1)
+        world.on_fault(fault.value)
 
 
 def _wait_if_there_is_a_choice(world: Executor, words: Memory) -> None:

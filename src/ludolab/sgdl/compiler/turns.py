@@ -57,6 +57,7 @@ def define_step(module: Module) -> None:
     program, layout = module.program, module.layout
     with module.function("step", WHOLE) as code:
         world, action = Executor(module, code), code.arguments[2]
+        world.end_step_at_faults()
         acted, followed = code.label(), code.label()
         field_of(world.state, Header, "tick", "i").value += 1
         world.remembered(action)
@@ -114,7 +115,7 @@ def _give_up_if_listed(world: Executor, action: Value) -> None:
     with world.code.when(action.equals(world.module.numbering.give_up)):
         world.fault.value = Cause.LOOP_TOO_LONG.at(0)  # unless listing again notes the real one
         world.call("legal", world.mover.value, Memory(world.state, "i", world.module.action_list).address())
-        world.abort(world.fault.value)
+        world.on_fault(world.fault.value)
 
 
 def _act_at_once(world: Executor, action: Value, passed: str) -> None:
@@ -271,6 +272,7 @@ def define_next_turn(module: Module) -> None:
     with module.function("next_turn", WHOLE, public=False) as code:
         world, stage = Executor(module, code), code.arguments[2]
         world.flow = world.field(module.layout.flow)
+        world.end_step_at_faults()
         ended, opening, started = code.label(), code.label(), code.label()
         code.jump_if(stage.equals(Stage.SET_UP.value), opening)
         if program.asks:

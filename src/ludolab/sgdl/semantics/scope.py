@@ -23,6 +23,7 @@ from ludolab.sgdl.semantics.terms import (
     Sort,
     Term,
     Zone,
+    contains,
 )
 
 MOST_NODES = 30_000  # with every helper written out
@@ -122,6 +123,8 @@ class Scope(ABC):
     def certain(self, term: Term, node: tree.Node, what: str) -> Term:
         if Part.CHANCE in term.reads:
             hint = "Draw in a consequence, and keep it in an attribute."
+            if contains(op.Settled, term):
+                hint = f"The order of a hidden pile is drawn when a rule looks at it. {hint}"
             self.error(node, f"{what} cannot depend on chance", hint)
         return term
 
@@ -181,7 +184,7 @@ class Scope(ABC):
 
     def convert(self, term: Term, sort: Sort, node: tree.Node) -> Term:
         """A whole number serves as a fraction, a piece as its cell, and a piece or a cell as its class."""
-        if term.sort in (sort, "unknown"):
+        if term.sort in (sort, "unknown") or sort == "unknown":
             return term
         if term.sort == "none" and sort in REFERENCES:
             return op.Missing(sort)
