@@ -3,7 +3,8 @@ import pytest
 import ludolab
 from ludolab.core.diagnostics import InputError
 from ludolab.generation.boards.parser import load_spec
-from ludolab.measures.outcomes import seat_shares
+from ludolab.measures.estimates import proportion
+from ludolab.measures.outcomes import win_shares
 
 QUICK = load_spec("siphon").text.content.replace("budget  1000", "budget 60")
 
@@ -15,7 +16,7 @@ def test_a_handicap_holds_when_the_saved_level_is_played_afresh(tmp_path, handic
     result.save(tmp_path)
     confirmed = result.boards[0].first_seat
     game = ludolab.load("rune-wars", level=tmp_path / "quick-1.txt")
-    replayed = seat_shares(ludolab.simulate(game, "mcts", budget=60, episodes=2000, seed=77))[0]
+    replayed = proportion(win_shares(ludolab.simulate(game, "mcts", budget=60, episodes=2000, seed=77))[:, 0])
     assert confirmed.samples == 2000
     assert (confirmed - replayed).low < 0 < (confirmed - replayed).high
     assert replayed.value == pytest.approx(0.5 - handicap, abs=0.06)
