@@ -29,13 +29,14 @@ from ludolab.arena.seated_agent import SeatedAgent
 from ludolab.core.game import Game
 from ludolab.core.player import DEFAULT_BUDGET, Agent, Player
 from ludolab.core.progress import Progress
-from ludolab.measures.estimates import Estimate, proportion
-from ludolab.measures.outcomes import win_shares
+from ludolab.measures.estimates import Estimate, mean, proportion
+from ludolab.measures.outcomes import side_shares, teams
 
 SHARED = Path(__file__).parents[2] / "shared/faults/verdicts"
 UNSEEN = sorted(Path(__file__).with_name("unseen").glob("*.sgdl"))
 TUNED = ("connect-four", "duel", "tactics")
 PEER_TIME = 10  # times ours
+BUNDLED_MOVES = 4000  # against each rival
 
 
 def trained(game: Game, effort: str = "default") -> Any:
@@ -48,12 +49,15 @@ def trained(game: Game, effort: str = "default") -> Any:
 
 
 def share(game: Game, player: Any, rival: Any, episodes: int) -> Estimate:
-    shares, seats = [], range(game.players)
-    for seat in seats:
-        agents = [player if other == seat else rival for other in seats]
-        table = ludolab.simulate(game, agents, episodes=episodes // game.players, seed=seat, workers=1)
-        shares.append(win_shares(table)[:, seat])
-    return proportion(np.concatenate(shares))
+    """The share of wins from each side in turn, or the mean payoff in a game that has payoffs."""
+    results, sides = [], teams(game)
+    for side in sides:
+        agents = [player if seat in side else rival for seat in range(game.players)]
+        table = ludolab.simulate(game, agents, episodes=episodes // len(sides), seed=side[0], workers=1)
+        results.append(
+            table[f"payoff_{side[0]}"] if game.model.payoff else side_shares(game, table)[:, side[0]]
+        )
+    return (mean if game.model.payoff else proportion)(np.concatenate(results))
 
 
 def show(game: Game, expert: Any, rival: Any, episodes: int) -> None:
@@ -143,8 +147,14 @@ def unseen(names: list[str]) -> None:
 def bundled(names: list[str]) -> None:
     for name in names or [name for name, path in bundled_games().items() if path.suffix == ".sgdl"]:
         expert = trained(game := ludolab.load(name))
+        ticks = ludolab.simulate(game, expert.fast, episodes=10, workers=1)["ticks"].to_numpy().mean()
+        episodes = int(np.clip(BUNDLED_MOVES / ticks // 20 * 20, 20, 1000))
+        spec = ".2f" if game.model.payoff else ".0%"
         for rival in ("aggressive", "mcts"):
-            show(game, expert, rival, 60)
+            told = f"  against {rival}: {share(game, expert, rival, episodes):{spec}} of {episodes}"
+            if len(teams(game)) != 2:
+                told += f", where {rival} itself has {share(game, rival, rival, episodes):{spec}}"
+            print(told, flush=True)
 
 
 def effort(names: list[str]) -> None:

@@ -26,7 +26,8 @@ _RECENCY = 2.0  # a checkpoint is a mean over its rounds, which cancels noise. A
 _NEAR_TIE = 0.05  # then the first method goes on, because its play is more varied and harder to exploit
 _RIVALRY = 1.0  # the most work against a weak rival, beside 1 of self-play
 _PROBING, _PROBE_MATCH = 0.2, 0.05
-_PROBE_RATE = 0.3  # at the full rates, a probe would first lose what it copied
+_COPY_RATE = 0.3  # at the full rates, a copy of an expert would first lose what it knew
+_ADAPTING_ROUNDS = 8
 
 
 def work_of(effort: str | float) -> float:
@@ -45,6 +46,7 @@ class _Learner:
         self, game: Game, method: str, start: Weights, work: float, seed: int, progress: Progress
     ) -> None:
         self.method, self.work, self.done = method, work, 0.0
+        self.rate, self.round = 1.0, _ROUND  # shares of the full learning rates, and of the work
         self.session, self.weights = (
             Session(game, seed, progress),
             DenseWeights(start, child_seed(seed, "rows")),
@@ -61,10 +63,10 @@ class _Learner:
         session, mean, rounds = self.session, self.weights.copy(), 0
         while self.done < share:
             rate = min(1, _LAST_RATE + 2 * (1 - _LAST_RATE) * (1 - self.done / _LATER_CHECKPOINTS[-1]))
-            rate *= 1 if seat is None else _PROBE_RATE
+            rate *= self.rate
             style = Style.from_buffer_copy(METHODS[self.method])
             style.entropy *= rate
-            me, work = (self.weights, style), min(_ROUND, share - self.done) * self.work
+            me, work = (self.weights, style), min(self.round, share - self.done) * self.work
             players = [me] * session.players if seat is None else session.seated(me, seat, rival)
             spent, suspense = session.learn(players, me, work, rate)
             self.owed += spent * _RIVALRY * (1 - suspense) ** 2 * (seat is None and self.method != MIXING)
@@ -72,7 +74,7 @@ class _Learner:
                 players = session.seated(me, self.rival_rounds % session.players, rival)
                 extra = session.learn(players, me, work / session.players / 2, rate).work
                 self.rival_rounds, self.owed, spent = self.rival_rounds + 1, self.owed - extra, spent + extra
-            self.weights.forget_gradients(_FORGETTING * min(spent / self.work / _ROUND, 1))
+            self.weights.forget_gradients(_FORGETTING * min(spent / self.work / self.round, 1))
             self.done, rounds = self.done + spent / self.work, rounds + 1
             mean.blend(self.weights, min(1, _RECENCY / rounds))
         self.checkpoints.append((session.episodes, mean.sparse()))
@@ -134,6 +136,15 @@ def train(
     return replace(expert, curve=tuple(curve), warm_started=bool(start))
 
 
+def adapted(expert: Expert, game: Game, seed: int, work: float, progress: Progress) -> Expert:
+    """The expert after a short training at another version of its game. Its lower levels stay as they are."""
+    share = _LATER_CHECKPOINTS[-1]
+    learner = _Learner(game, expert.method, expert.levels["expert"], work / share, seed, progress)
+    learner.rate, learner.round = _COPY_RATE, share / _ADAPTING_ROUNDS
+    weights = learner.learn_until(share, learner.player(expert.levels["novice"]))
+    return replace(expert, levels={**expert.levels, "expert": weights}, curve=(), warm_started=True)
+
+
 def probe(
     game: Game, expert: Expert, seed: int, effort: str, workers: int | None, progress: Progress
 ) -> tuple[Share, Share]:
@@ -152,6 +163,7 @@ def probe(
         learner = _Learner(
             game, expert.method, weights, scale * work, child_seed(seed, "probe", seat), progress
         )
+        learner.rate = _COPY_RATE
         learner.learn_until(_LATER_CHECKPOINTS[-1], frozen, seat)
         match = learner.session.match
         return match(learner.player(), frozen, _PROBE_MATCH * work, [seat]), match(
