@@ -292,5 +292,5 @@ def test_a_game_that_stops_while_events_wait_can_still_be_read(build, rules):
     game = build("n = 0\nlimit 9 turns\nzone z, hidden\naction go\n    choose k: 1..2", rules)
     state = game.start()
     assert state.fault
-    assert not state._reader().read(game.engine.layout.waiting)
+    assert not state.reader().read(game.engine.layout.waiting)
     play_checking(game, 0, 2)

@@ -1,9 +1,6 @@
 """What a player learns of the others' actions and scores by watching them."""
 
-import ctypes
-
 from ludolab.sgdl.semantics import operations as op
-from ludolab.sgdl.semantics.actions import MOST_TARGETS
 from ludolab.sgdl.semantics.program import Program
 from ludolab.sgdl.semantics.terms import Attribute, Part, contains, find
 from ludolab.sgdl.state import SgdlState
@@ -27,32 +24,30 @@ class WatchedAction:
     """The mover's action as another seat sees it. Make it before the step, and ask for its name after."""
 
     def __init__(self, state: SgdlState, action: int, viewer: int) -> None:
-        game, parties = state.game, (ctypes.c_int64 * (1 + MOST_TARGETS))()
-        found = game.engine.describe(game.model.game, state.address, action, ctypes.addressof(parties))
+        verb, parties = state.decoded(action, state.header.mover)
         self._viewer, self._start = viewer, state.action_name(action)
         self._targets: list[str] = []
         self._covered: dict[int, int] = {}  # by target: a card that is in a zone which not everyone sees
-        if found < 0:  # everyone sees a pass
-            return
-        verb, reader, move = game.program.verbs[found], state._reader(viewer), state.move(action)
-        if verb.secret or game.program.sight:
+        self.is_unseen = bool(verb and (verb.secret or state.game.program.sight))  # everyone sees a pass
+        if self.is_unseen:
             self._start = "acts unseen"
+        if verb is None or self.is_unseen:
             return
-        names = [state._target_name(target, state.mover) for target in move.targets]
+        reader, move = state.reader(viewer), state.move(action)
+        names = [state.target_name(target, state.mover) for target in move.targets]
         for index, (target, piece) in enumerate(zip(verb.targets, parties[1:], strict=False)):
-            if target.sort == "piece" and (number := reader._zone_number(piece)):
-                zone, _ = reader._declared(number)
-                if not zone.is_open:  # even a known card cannot be followed as it leaves a hand
-                    names[index] = reader.card(piece).name if zone.ordered else "a card"
-                    self._covered[index] = piece
+            zone = reader.zone_of(piece) if target.sort == "piece" else None
+            if zone and not zone.is_open:  # even a known card cannot be followed as it leaves a hand
+                names[index] = reader.card(piece).name if zone.ordered else "a card"
+                self._covered[index] = piece
         if self._covered:
             self._start, self._targets = f"{move.actor.name if move.actor else ''} {move.verb}", names
 
     def name(self, after: SgdlState) -> str:
         """A card that the action has turned face up is called by its class."""
-        reader, names = after._reader(self._viewer), list(self._targets)
+        reader, names = after.reader(self._viewer), list(self._targets)
         for index, piece in self._covered.items():
-            number = reader._zone_number(piece)
-            if reader.knows(piece) and (not number or reader._declared(number)[0].is_open):
+            zone = reader.zone_of(piece)
+            if reader.knows(piece) and (not zone or zone.is_open):
                 names[index] = after.game.kinds[reader.read(reader.layout.kind, piece)].name
         return f"{self._start} {', '.join(names)}".strip()

@@ -146,8 +146,16 @@ class Reader:
 
     def pieces(self) -> list[Piece]:
         """Those in play: by cell or, with no board, by owner and class."""
+        return [self.piece(index) for index in self.in_play() if self.knows(index)]
+
+    def in_play(self) -> list[int]:
+        """The records of all pieces in play, seen or not. A piece keeps its record for life."""
         indices = (self.read(self.layout.occupant, place) for place in range(self.program.places))
-        return [self.piece(index) for index in indices if index and self.knows(index)]
+        return list(filter(None, indices))
+
+    def zone_of(self, piece: int) -> terms.Zone | None:
+        number = self._zone_number(piece)
+        return self._declared(number)[0] if number else None
 
     def _cards(self, number: int) -> list[int]:
         start, length = self.layout.zones[number].start, self.read(self.layout.zone_length, number)

@@ -13,6 +13,7 @@ from ludolab.sgdl.objects import Piece as Piece
 from ludolab.sgdl.reader import CompiledGame, Reader
 from ludolab.sgdl.semantics import operations as op
 from ludolab.sgdl.semantics.actions import MOST_TARGETS
+from ludolab.sgdl.semantics.program import Verb
 
 Target = Piece | FaceDown | Cell | int | str
 
@@ -22,33 +23,34 @@ class SgdlState(State):
 
     game: CompiledGame
 
-    def _reader(self, viewer: int | None = None) -> Reader:
+    def reader(self, viewer: int | None = None) -> Reader:
+        """For code that must follow a piece, by its record, from one state to the next."""
         return Reader(self.game, self.address, self._memory.bytes.data, viewer)
 
     @property
     def turn(self) -> int:
         """Counts from 1, and goes up each time that the turn passes."""
-        return self._reader().read(self.game.engine.layout.turn)
+        return self.reader().read(self.game.engine.layout.turn)
 
     def attributes(self, seat: int | None = None) -> Attributes:
         """A player's attributes, or the game's own."""
-        return self._reader().attributes("game" if seat is None else "player", seat or 0)
+        return self.reader().attributes("game" if seat is None else "player", seat or 0)
 
     def cells(self) -> list[Cell]:
-        reader = self._reader()
+        reader = self.reader()
         return list(map(reader.cell, reader.cell_numbers()))
 
     def pieces(self) -> list[Piece]:
         """Those in play: by cell or, with no board, by owner and class."""
-        return self._reader().pieces()
+        return self.reader().pieces()
 
     def zones(self) -> list[Zone]:
         """As they are declared, and then by holder. A shuffled pile that nobody sees is in no order yet."""
-        return list(self._reader().zones())
+        return list(self.reader().zones())
 
     def view(self, seat: int | None = None) -> View:
         """What a seat sees, and nothing else. With no seat, everything."""
-        reader = self._reader(seat if seat is None else self._checked_seat(seat))
+        reader = self.reader(seat if seat is None else self._checked_seat(seat))
         players = tuple(reader.attributes("player", one) for one in range(self.game.players))
         cells = tuple(map(reader.cell, reader.cell_numbers()))
         objects = tuple(reader.pieces()), cells, tuple(reader.zones())
@@ -56,19 +58,22 @@ class SgdlState(State):
             seat, reader.attributes("game", 0), players, *objects, reader.fog(), tuple(self._captions(reader))
         )
 
+    def decoded(self, action: int, seat: int) -> tuple[Verb | None, list[int]]:
+        """An action's verb, or None for a pass. Then its actor and targets, as the engine numbers them."""
+        game, parties = self.game, (ctypes.c_int64 * (1 + MOST_TARGETS))()
+        found = game.engine.describe(game.model.game, self.address, action, ctypes.addressof(parties), seat)
+        return game.program.verbs[found] if found >= 0 else None, list(parties)
+
     def move(self, action: int, seat: int | None = None) -> Move:
         """What a seat's legal action does, as that seat sees it. By default it is the mover's."""
-        game, parties = self.game, (ctypes.c_int64 * (1 + MOST_TARGETS))()
         seat = self.header.mover if seat is None else self._checked_seat(seat)
-        found = game.engine.describe(game.model.game, self.address, action, ctypes.addressof(parties), seat)
-        reader = self._reader(seat)
-        if found < 0:
+        game, reader, (verb, parties) = self.game, self.reader(seat), self.decoded(action, seat)
+        if verb is None:
             if action == game.engine.numbering.give_up:
                 return Move("give up")
             if game.program.asks and reader.read(game.engine.layout.waiting):
                 return Move("choose none")
             return Move("end turn" if game.program.turn_goes_on else "pass")
-        verb = game.program.verbs[found]
         actor = reader.piece(parties[0]) if verb.actor == "piece" else None
         targets = tuple(self._target(reader, one, parties[at]) for at, one in enumerate(verb.targets, 1))
         return Move(verb.name, reader.cell(parties[0]) if verb.actor == "cell" else actor, targets)
@@ -87,7 +92,7 @@ class SgdlState(State):
 
     def action_name(self, action: int, seat: int | None = None) -> str:
         move = self.move(action, seat)
-        targets = [self._target_name(target, self.mover if seat is None else seat) for target in move.targets]
+        targets = [self.target_name(target, self.mover if seat is None else seat) for target in move.targets]
         if len(set(targets)) == 1 and isinstance(move.targets[0], Piece) and not move.targets[0].zone:
             del targets[1:]
         words = [move.actor.kind] if isinstance(move.actor, Cell) else []
@@ -102,7 +107,7 @@ class SgdlState(State):
             raise UsageError(f"{action!r} is not a legal action here. {suggest(action, by_name)}")
         return by_name[action]
 
-    def _target_name(self, target: Target, seat: int | None) -> str:
+    def target_name(self, target: Target, seat: int | None) -> str:
         if isinstance(target, int | str):
             return str(target)
         if not isinstance(target, Piece) or target.cell or target.zone:
@@ -114,7 +119,7 @@ class SgdlState(State):
 
     def captions(self) -> list[str]:
         """What changes: the attributes of the game, of each player and of each piece, and the zones."""
-        return self._captions(self._reader())
+        return self._captions(self.reader())
 
     def _captions(self, reader: Reader) -> list[str]:
         lines = [self._fault_caption(), self._caption("Game", "game", reader.attributes("game", 0))]
