@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from solvers.drawn import DRAWN, LOST, WON, Drawn, every_profile, random_nodes
 
+import ludolab
 from ludolab.core.progress import Cancelled, Progress
 from ludolab.solvers.limits import TooLarge
 from ludolab.solvers.matchups import enumerate_matchups
@@ -102,3 +103,8 @@ def test_a_cancelled_solve_gives_no_value():
     progress.cancel()
     with pytest.raises(Cancelled):
         solve(graph, progress=progress)
+
+
+def test_the_solved_agent_names_a_way_out_of_a_game_that_it_cannot_play():
+    with pytest.raises(ludolab.LudolabError, match=r"needs two, so .* Choose another agent"):
+        ludolab.simulate("hearts", "solved")

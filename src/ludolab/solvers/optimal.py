@@ -14,6 +14,7 @@ from ludolab.core.progress import Progress, in_threads
 from ludolab.solvers.arrays import Ints, Reals
 from ludolab.solvers.enumeration import Matchup
 from ludolab.solvers.graph import DRAWN, Graph
+from ludolab.solvers.limits import NotEnumerable
 from ludolab.solvers.matchups import Matchups, Patch, enumerate_matchups, material_count
 from ludolab.solvers.mixed_play import SOLVED, solve_mixed
 from ludolab.solvers.mixed_strategy import MixedStrategy
@@ -114,4 +115,8 @@ class Solved:
             return _strategies[game]
 
     def player(self, game: Game, budget: int) -> Player:
-        return self.strategy(game).player(game, budget)
+        try:
+            return self.strategy(game).player(game, budget)
+        except NotEnumerable as refusal:
+            way_out = f"so the agent {self.name} cannot play it. Choose another agent, such as mcts."
+            raise type(refusal)(f"{refusal}, {way_out}") from None
