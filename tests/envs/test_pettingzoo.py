@@ -7,7 +7,7 @@ from gymnasium.utils.env_checker import data_equivalence
 from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, seed_test
 
 import ludolab
-from ludolab.envs import SgdlEnv, VgdlParallelEnv
+from ludolab.envs import SgdlEnv, SgdlParallelEnv, VgdlParallelEnv
 from ludolab.vgdl.game import Action
 
 OWN_GAMES = Path(__file__).parents[1] / "sgdl" / "games"
@@ -307,3 +307,25 @@ def test_a_secret_score_is_paid_at_the_end(write):
     env = SgdlEnv(write("secret.sgdl", rules), score_reward=1, win_reward=0)
     env.reset()
     assert [reward for _, _, reward, *_ in play(env, np.random.default_rng(0))] == [0, 0, 0, 0, -2, -2]
+
+
+@pytest.mark.parametrize("game", ["goofspiel", "tic-tac-toe", "mutiny"])
+def test_the_parallel_checks_pass_on_sgdl(game):
+    parallel_api_test(SgdlParallelEnv(game), 60)
+
+
+def test_a_parallel_episode_is_the_game_itself():
+    env, rng = SgdlParallelEnv("goofspiel"), np.random.default_rng(0)
+    seen, _ = env.reset(seed=4)
+    state, snapshot = env.game_state(), env.save()
+    with pytest.raises(ludolab.UsageError, match="player_1"):
+        env.step({"player_0": state.legal_actions(0)[0]})
+    while env.agents:
+        legal = {agent: seen[agent]["action_mask"].nonzero()[0].tolist() for agent in env.agents}
+        assert list(legal.values()) == [state.legal_actions(seat) for seat in state.movers]
+        actions = {agent: int(rng.choice(choices)) for agent, choices in legal.items()}
+        seen, rewards, terminated, *_ = env.step(actions)
+        state.step(*actions.values())
+    assert all(terminated.values())
+    assert list(rewards.values()) == list(state.payoffs)
+    assert env.restore(snapshot)["player_1"]["action_mask"].sum() == 13

@@ -1,4 +1,4 @@
-"""What the four environments offer beyond Gymnasium's and PettingZoo's interfaces."""
+"""What the environments offer beyond Gymnasium's and PettingZoo's interfaces."""
 
 from dataclasses import replace
 from typing import Any
