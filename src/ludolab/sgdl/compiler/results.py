@@ -27,6 +27,15 @@ def define_allies(module: Module) -> None:
         code.leave(seats.value)
 
 
+def define_team(module: Module) -> None:
+    """A seat's team, for those who look at a finished game."""
+    if team := module.program.team:
+        with module.function("team", WHOLE, seldom=True) as code:
+            world = Executor(module, code)
+            world.me = code.arguments[2]
+            code.leave(world.value(team))
+
+
 def _with_allies(world: World, seats: Value) -> Value:
     return world.call("allies", seats) if world.program.team else seats
 
@@ -146,4 +155,4 @@ def define_payoff(module: Module) -> None:
         code.leave(own.value - total.value / float(world.players) if module.program.zero_sum else own.value)
 
 
-DEFINITIONS = (define_allies, define_rank, define_judge, define_finish, define_payoff)
+DEFINITIONS = (define_allies, define_team, define_rank, define_judge, define_finish, define_payoff)
