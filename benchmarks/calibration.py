@@ -11,9 +11,14 @@ import numpy as np
 from known_games import CARDS, CASES, Case
 
 import ludolab
+from ludolab.agents import agent
+from ludolab.evaluation.conclusions import conclusions_of
 from ludolab.evaluation.effort import Trainee
+from ludolab.evaluation.judgement import Judgement
+from ludolab.evaluation.metrics import METRICS
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.evaluation.sample_sizes import SampleSizer
+from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.evaluation.worth import Experiment
 from ludolab.measures.estimates import Estimate
 
@@ -62,23 +67,20 @@ def coverage(name: str, estimates: list[Estimate], truth: float | None = None) -
     print(f"{name}: {covered:.1%} of {len(estimates):,} intervals cover {truth:.3f}", flush=True)
 
 
-def evaluations(game: object, agents: str, runs: int, **options: object) -> list:
-    return [
-        ludolab.evaluate(game, agents, seed=seed, solve=False, workers=1, **options).games[0]
-        for seed in range(runs)
-    ]
-
-
 def identical_classes(runs: int) -> None:
-    twins = evaluations(ludolab.load(ROSTER), "random", runs)
-    coverage(
-        "A seat's share, sampled until decided",
-        [one.judgement.sides.answers[0].share for one in twins],
-        SEAT_SHARE,
-    )
-    coverage("A class's share, likewise", [one.judgement.sides.answers[2].share for one in twins], 0.5)
-    coverage(f"The balance of {TWINS} identical classes", [one.measures["balance"] for one in twins], 0.5)
-    false = sum(bool(one.conclusions.too_strong or one.conclusions.too_weak) for one in twins)
+    """Only the parts of an evaluation that judge classes are played, and only their figures are kept."""
+    game, player = ludolab.load(ROSTER), agent("random")
+    sizer, seats, classes, balances, false = SampleSizer.of(game, RunOptions()), [], [], [], 0
+    for options in map(RunOptions, range(runs)):
+        judgement = Judgement.of_sides(game, [player], sizer, options)
+        seats.append(judgement.sides.of_sort("seat")[0].share)
+        classes += [one.share for one in judgement.sides.of_sort("class")]
+        balances.append(METRICS["balance"].estimate(SelfPlay(game, player, sizer.sample(player), options)))
+        found = conclusions_of(judgement, options.effort)
+        false += bool(found.too_strong or found.too_weak)
+    coverage("A seat's share, sampled until decided", seats, SEAT_SHARE)
+    coverage("A class's share, likewise", classes, 0.5)
+    coverage(f"The balance of {TWINS} identical classes", balances, 0.5)
     print(f"{TWINS} identical classes: a false finding in {false} of {runs} runs")
 
 
@@ -95,9 +97,11 @@ def identical_cards(runs: int) -> None:
 
 def metrics(runs: int) -> None:
     """The two searchers are equally good, so picking the better one would show."""
-    noughts = evaluations("tic-tac-toe", "random,aggressive,one-step-score", runs, episodes=50, budget=100)
+    game, agents = ludolab.load("tic-tac-toe"), "random,aggressive,one-step-score"
+    options = {"episodes": 50, "budget": 100, "solve": False, "workers": 1}
+    found = [ludolab.evaluate(game, agents, seed=seed, **options).measures for seed in range(runs)]
     for name in ("skill", "tension", "length"):
-        coverage(f"The {name} of tic-tac-toe", [one.measures[name] for one in noughts])
+        coverage(f"The {name} of tic-tac-toe", [one[name] for one in found])
 
 
 SAMPLED = {"classes": identical_classes, "cards": identical_cards, "metrics": metrics}
@@ -113,4 +117,6 @@ if __name__ == "__main__":
         verdicts([one for one in CASES if not asked.only or one.name in asked.only], asked.seed)
     for name in asked.parts:
         if name in SAMPLED:
+            began = time.process_time()
             SAMPLED[name](asked.runs)
+            print(f"That took {time.process_time() - began:.0f} s.", flush=True)

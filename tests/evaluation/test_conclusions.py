@@ -4,10 +4,14 @@ import numpy as np
 import pytest
 
 import ludolab
+from ludolab.agents import agent
 from ludolab.evaluation.barring import Option, options_of, without
-from ludolab.evaluation.effort import Trainee
+from ludolab.evaluation.conclusions import judgement_findings
+from ludolab.evaluation.effort import QUICK, Trainee
+from ludolab.evaluation.judgement import Judgement
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.evaluation.sample_sizes import SampleSizer
+from ludolab.evaluation.slips import Slipping
 from ludolab.evaluation.worth import Experiment
 
 COIN = """
@@ -229,7 +233,8 @@ lose when turn > 2
 def test_end_rules_that_hold_for_all_players_make_a_game_cooperative():
     evaluation = ludolab.evaluate(ludolab.load(FIRE), effort="quick", require="win_rate>0.5")
     assert evaluation.games[0].headline.headline.startswith("game is a co-operative game that is won")
-    assert evaluation.measures["win_rate"].low < 0.81 < evaluation.measures["win_rate"].high
+    best = 0.9 * 0.9 + 0.1 * 0.45  # one try and then another, or two at once after a miss
+    assert best - 0.04 < evaluation.measures["win_rate"].low < best < evaluation.measures["win_rate"].high
     assert (evaluation.conclusions.balance, evaluation.passed) == (None, True)
     assert "nobody ever wins" not in evaluation.flaws
     with pytest.raises(ludolab.UsageError, match="one team"):
@@ -246,8 +251,27 @@ def test_teams_are_judged_as_sides():
     assert team["low"] < 1.81 / 2.71 < team["high"]
 
 
-def test_a_game_with_hidden_cards_is_never_solved_as_if_they_were_open():
-    assert ludolab.evaluate("kuhn-poker", "random", episodes=10).to_json()["games"][0]["perfect_play"] is None
+def test_cards_that_were_not_measured_leave_the_verdict_undecided():
+    game, options = ludolab.load(CARDS), RunOptions(effort=QUICK)
+    judgement = Judgement.of_sides(game, None, SampleSizer.of(game, options), options)
+    assert judgement.balance == "balanced"
+    hurried = judgement.without_worth()
+    assert hurried.balance == "undecided"
+    assert "There was no time to measure Ace, Jack" in str(list(judgement_findings(hurried, QUICK))[-1])
+    assert judge(CARDS).headline.headline.startswith("game is balanced between its players")
+
+
+def test_a_small_sample_does_not_clear_a_card_that_is_too_strong():
+    game, options = ludolab.load(CARDS), RunOptions(effort=QUICK)
+    judgement = Judgement.of_sides(game, None, SampleSizer.of(game, options), options)
+    few = judgement.with_worth(SampleSizer.of(game, options, episodes=20), options)
+    assert (few.balance, "Ace" in few.classes_in_doubt) == ("undecided", True)
+
+
+def test_a_slipping_player_makes_its_share_of_random_moves():
+    game = ludolab.load("action go(way: 1..2)\n    if way == 1\n        win\n    else\n        lose\n")
+    table = ludolab.simulate(game, Slipping(agent("alpha-beta@10"), 0.2), episodes=4000)
+    assert (table["result_0"] == "loss").mean() == pytest.approx(0.1, abs=0.015)
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from ludolab.measures.estimates import (
     paired_change,
     proportion,
     running_mean,
+    wilson,
     with_players_error,
 )
 from ludolab.measures.findings import Support, above, below
@@ -102,3 +103,15 @@ def test_a_conclusion_needs_one_sure_agent_and_no_dissent():
     assert above({"a": sure, "b": against}, 0.5) is Support.SPLIT
     assert above({"a": leaning, "b": leaning}, 0.5) is Support.NONE
     assert below({"a": sure}, 0.9) is Support.AGREED
+
+
+@pytest.mark.parametrize(
+    ("share", "count", "text"),
+    [
+        (1, 10_000, "100.00% [99.96%, 100.00%]"),
+        (0.5, 10**6, "50.0% [49.9%, 50.1%]"),
+        (1, 10, "100% [72%, 100%]"),
+    ],
+)
+def test_a_narrow_interval_is_not_printed_as_a_certainty(share, count, text):
+    assert f"{wilson(share, count):.0%}" == text

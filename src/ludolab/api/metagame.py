@@ -44,6 +44,7 @@ from ludolab.solvers.tree import needs_mixed_strategies
 
 MAX_MATERIALS = MOST_JUDGED
 DEFAULT_AGENT = "expert"
+_UNSOLVED = {"exploitability": None, "information_sets": None}  # only a solution tells these
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,11 @@ class Metagame(Report):
     def value(self) -> float:
         """Player 1's share of wins, over all matchups. A draw counts half."""
         return central(self.analysis.seats[0])
+
+    @property
+    def payoffs(self) -> tuple[float, ...]:
+        """What each seat got on average, where agents played an estimate. Otherwise it is empty."""
+        return tuple(one.value for one in self.analysis.payoffs)
 
     @property
     def minimax(self) -> Reals:
@@ -120,6 +126,7 @@ class Metagame(Report):
             "nash": choice.nash,
             "loss_against_nash": choice.losses,
             "minimax_class_rates": choice.class_rates,
+            **({"payoffs": analysis.payoffs} if analysis.payoffs else {}),
         }
         materials = [list(material) for material in self.materials]
         how = analysis.method
@@ -144,6 +151,7 @@ class Metagame(Report):
             "estimate": {**asdict(how), **_plain(shares, intervals=True)}
             if isinstance(how, Sampling)
             else None,
+            **(_UNSOLVED if needs_mixed_strategies(analysis.game) else {}),
             **(_solving_json(how) if isinstance(how, Solving) else {}),
         }
 

@@ -9,7 +9,8 @@ from typing import Any
 
 from ludolab.core.source import Source
 from ludolab.evaluation.effort import EFFORTS, THOROUGH, Effort
-from ludolab.evaluation.judgement import Balance, Judgement
+from ludolab.evaluation.judgement import SLIP_RATE, Balance, Judgement
+from ludolab.evaluation.roles import numbering
 from ludolab.evaluation.sides import Answer
 from ludolab.evaluation.worth import Worth
 from ludolab.measures.findings import Finding, Tone, listed
@@ -29,6 +30,7 @@ class Conclusions:
     never_worth_choosing: Sequence[str] = ()
     dominant_opening: str | None = None
     advice: Sequence[str] = ()
+    favoured_team: int | None = None  # of those that the rules deal during play
 
     def __post_init__(self) -> None:
         for name in ("too_strong", "too_weak", "never_worth_choosing", "advice"):
@@ -56,6 +58,7 @@ def conclusions_of(judgement: Judgement, effort: Effort) -> Conclusions:
         options("never worth choosing"),
         next(iter(options("dominant")), None),
         list(_advice(judgement, effort)),
+        next((one.question.team for one in _uneven(judgement, "team") if one.standing == 1), None),
     )
 
 
@@ -98,6 +101,8 @@ def balance_words(judgement: Judgement) -> tuple[Tone, str]:
             )
         case "undecided" if judgement.doubt == "cut short":
             return "warning", "is too often cut short to judge its balance"
+        case "undecided" if not judgement.doubt:
+            return "warning", "is even between its players, but may have a class that is too strong"
         case "undecided":
             return "warning", "has an undecided balance"
         case "unbalanced":
@@ -109,7 +114,7 @@ def balance_words(judgement: Judgement) -> tuple[Tone, str]:
         return "warning", "is balanced only under perfect play"
     if any(one.standing for one in judgement.worth):
         return "warning", "is balanced between its players"
-    return "good", "is balanced"
+    return "good", "is balanced between its players" if judgement.unmeasured_classes else "is balanced"
 
 
 def _judges(judgement: Judgement) -> str:
@@ -121,12 +126,14 @@ def _by_skill(judgement: Judgement, answer: Answer) -> str:
     index, parts = judgement.sides.answers.index(answer), []
     if (novices := judgement.levels.get("novice")) and novices.answers[index].share.is_known:
         parts.append(f"{novices.answers[index].share:.0%} among novices")
-    if (played := judgement.played.answers[index].share).is_known and played.samples:
+    if judgement.with_slips and answer.question.sort == "seat":
+        parts.append(f"{answer.share:.0%} among experts who make {SLIP_RATE:.0%} of their moves at random")
+    elif (played := judgement.played.answers[index].share).is_known and played.samples:
         parts.append(f"{played:.0%} {'among' if judgement.panel.experts else 'with'} {_judges(judgement)}")
     if judgement.solved or not answer.share.samples:
-        parts.append(
-            f"{answer.share.value:.1%} {'under perfect play' if judgement.solved else 'by symmetry'}"
-        )
+        stakes = " of the winnings" * bool(judgement.solved and judgement.solved.has_stakes)
+        how = "under perfect play" if judgement.solved else "by symmetry"
+        parts.append(f"{answer.share.value:.1%}{stakes} {how}")
     return (
         " and ".join([", ".join(parts[:-1]), parts[-1]])
         if parts[1:]
@@ -142,7 +149,9 @@ def balance_sentence(judgement: Judgement) -> str:
     undecided = sorted((one for one in answers if one.standing is None), key=lambda one: -one.reach)
     best_seat = max(judgement.sides.of_sort("seat"), key=lambda one: one.share.value)
     seats = [best_seat] if _uneven(judgement, "seat") else []
-    answer, *_ = *named_answers(judgement), *seats, *undecided, best_seat
+    teams = sorted(judgement.sides.of_sort("team"), key=lambda one: -one.share.value)
+    uneven_teams = teams if _uneven(judgement, "team") else []
+    answer, *_ = *named_answers(judgement), *uneven_teams, *seats, *undecided, *teams, best_seat
     return _wins(judgement, best_seat if answer.question.sort == "seat" else answer)
 
 
@@ -158,6 +167,7 @@ def _wins(judgement: Judgement, answer: Answer) -> str:
 def judgement_findings(judgement: Judgement, effort: Effort) -> Iterator[Finding]:
     if has_rivals(judgement.game):
         yield from _materials(judgement)
+        yield from _teams(judgement)
         yield from _seats(judgement)
         yield from _doubts(judgement, effort)
     yield from _options(judgement)
@@ -177,6 +187,18 @@ def _materials(judgement: Judgement) -> Iterator[Finding]:
         yield Finding("good", "A mixed army beats every army of one class.", _wins(judgement, closest))
 
 
+def _teams(judgement: Judgement) -> Iterator[Finding]:
+    if not (teams := judgement.sides.of_sort("team")):
+        return
+    rule = numbering(judgement.game)
+    for answer in (uneven := _uneven(judgement, "team")):
+        if answer.standing == 1 or len(teams) > 2:
+            words = "has the advantage" if answer.standing == 1 else "is at a disadvantage"
+            yield Finding("bad", f"{answer.question.name} {words}.", f"{_wins(judgement, answer)} {rule}")
+    if not uneven:
+        yield Finding("note", "The rules deal the teams.", rule)
+
+
 def _seats(judgement: Judgement) -> Iterator[Finding]:
     seats, favoured = judgement.sides.of_sort("seat"), _favoured_seat(judgement)
     if favoured:
@@ -186,6 +208,10 @@ def _seats(judgement: Judgement) -> Iterator[Finding]:
     for answer in _uneven(judgement, "seat"):
         if answer.standing == -1 and len(seats) > 2:
             yield Finding("bad", f"{answer.question.name} is at a disadvantage.", _wins(judgement, answer))
+    if judgement.with_slips and favoured:
+        found = judgement.played.answers[seats.index(favoured)].opinions
+        detail = f"They give that seat {', '.join(f'{share:.0%}' for share in found)} of the wins."
+        yield Finding("note", "Without random moves, the experts repeat a few games and disagree.", detail)
     if judgement.solved and not favoured:
         best = max(range(len(seats)), key=lambda index: judgement.played.answers[index].share.value)
         yield Finding("note", "Perfect play favours neither seat by much.", _wins(judgement, seats[best]))
@@ -209,6 +235,11 @@ def _doubts(judgement: Judgement, effort: Effort) -> Iterator[Finding]:
             shares = ", ".join(f"{share:.0%}" for share in undecided.opinions)
             detail += f" The judges disagree: they find {shares}."
         yield Finding("warning", "The balance between the sides is undecided.", f"{detail} {settle}")
+    if judgement.balance == "undecided" and judgement.classes_in_doubt:
+        names = listed(judgement.classes_in_doubt, _MOST_NAMED, ", ")
+        why = "Too little was played" if judgement.worth else "There was no time"
+        detail = f"{why} to measure {names}."
+        yield Finding("warning", "It is undecided whether any class is too strong.", f"{detail} {settle}")
 
 
 def _how_to_settle(judgement: Judgement, effort: Effort) -> str:
@@ -218,6 +249,8 @@ def _how_to_settle(judgement: Judgement, effort: Effort) -> str:
     if effort != THOROUGH:
         more = list(EFFORTS)[list(EFFORTS).index(effort.name) + 1]
         return f"To settle it, run `{_command('evaluate', source)} --effort {more}`."
+    if not judgement.doubt:
+        return "To settle it, change the class a little, and see whether its worth falls below the limit."
     if judgement.doubt == "noise":
         episodes = 4 * len(judgement.played.episodes)
         return f"To settle it, run `{_command('evaluate', source)} --effort thorough --episodes {episodes}`."
@@ -279,6 +312,8 @@ def _advice(judgement: Judgement, effort: Effort) -> Iterator[str]:
         yield f"Make {weak} stronger or cheaper, or else leave it out."
     if _uneven(judgement, "seat"):
         yield "Give the weaker seat a head start, or let chance pick who moves first."
+    if _uneven(judgement, "team"):
+        yield "Make the weaker team's goal easier to reach, or give that team more members."
     for one in judgement.worth:
         if one.standing == "dominant" and one.option.name not in strong:
             yield f"Forbid the opening {one.option.name}, or vary the starting position."
@@ -286,5 +321,5 @@ def _advice(judgement: Judgement, effort: Effort) -> Iterator[str]:
         one.choices for one in game.parameters
     ):
         yield f"`{_command('balance', game.source)}` looks for the smallest change that evens the sides."
-    if has_rivals(game) and judgement.doubt:
+    if has_rivals(game) and (judgement.doubt or judgement.balance == "undecided"):
         yield _how_to_settle(judgement, effort)

@@ -1,12 +1,16 @@
 """`--effort`: the one dial for time against certainty."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from ludolab.agents.catalogue import Learned
 from ludolab.core.diagnostics import UsageError, suggest
 from ludolab.core.game import Game
 from ludolab.core.player import DEFAULT_BUDGET, Agent
 from ludolab.core.progress import Progress
+
+if TYPE_CHECKING:
+    from ludolab.agents.expert.agent import Expert
 
 
 @dataclass(frozen=True)
@@ -49,8 +53,13 @@ class Trainee(Learned):
 
     seed: int = 0
     work: str | float = "default"
+    origin: tuple[Game, "Trainee"] | None = None  # an expert at another version of the game, to start from
 
     def prepared(self, game: Game, budget: int, progress: Progress) -> Agent:
+        return self._trained(game, progress).at(self.family, self.budget)
+
+    def _trained(self, game: Game, progress: Progress) -> "Expert":
         from ludolab.agents.expert.cache import trained
 
-        return trained(game, self.seed, self.work, None, 1, progress).at(self.family, self.budget)
+        start = self.origin[1]._trained(self.origin[0], progress) if self.origin else None
+        return trained(game, self.seed, self.work, start, 1, progress)

@@ -21,6 +21,7 @@ from ludolab.evaluation.depth import TRIVIAL
 from ludolab.evaluation.effort import QUICK
 from ludolab.evaluation.faults import FaultCount, fault_finding, fault_json
 from ludolab.evaluation.judgement import Judgement
+from ludolab.evaluation.luck import luck_finding
 from ludolab.evaluation.metrics import OVERALL_METRICS, metrics_of
 from ludolab.evaluation.multiplayer import MultiplayerResults
 from ludolab.evaluation.multiplayer_findings import multiplayer_findings, tension_words
@@ -169,7 +170,7 @@ def _measured(playtest: Playtest) -> GameEvaluation:
     judgement, profile, multiplayer = playtest.judgement, playtest.profile, playtest.multiplayer
     depth, faults, effort = playtest.depth, playtest.options.faults, playtest.options.effort
     traces = [traced for one in multiplayer.self_plays for traced in one.traces] if multiplayer else []
-    episodes = playtest.episodes()
+    episodes, counts = playtest.episodes(), playtest.player_counts
     offered = [one.option.name for one in judgement.worth] if judgement else []
     findings = [*faults.findings(), *profile_findings(profile, traces, offered)]
     is_flawed = any(one.tone == "bad" for one in findings)
@@ -181,6 +182,7 @@ def _measured(playtest: Playtest) -> GameEvaluation:
         findings += [
             *judgement_findings(judgement, effort),
             *(multiplayer_findings(multiplayer) if multiplayer else ()),
+            *_fitting_findings(playtest),
         ]
         conclusions = conclusions_of(judgement, effort)
     findings += _notes(playtest)
@@ -199,11 +201,20 @@ def _measured(playtest: Playtest) -> GameEvaluation:
             "faults": faults.to_json(),
             "depth": depth and depth.to_json(),
             **(_judgement_json(judgement) if judgement else {}),
+            "seeing_all": playtest.peeking and playtest.peeking.to_json(),
+            "by_players": [one.to_json() for one in counts.measured] if counts else [],
             **(_multiplayer_json(profile, multiplayer) if multiplayer else {}),
         },
         episodes=episodes,
         playtest=playtest,
     )
+
+
+def _fitting_findings(playtest: Playtest) -> Iterator[Finding]:
+    """Those that only some kinds of game have."""
+    yield from playtest.player_counts.findings() if playtest.player_counts else ()
+    yield from filter(None, [luck_finding(playtest.luck)] if playtest.luck else ())
+    yield from [playtest.peeking.finding] if playtest.peeking else ()
 
 
 def _overall_estimates(playtest: Playtest) -> Iterator[tuple[str, ByAgent]]:
@@ -212,6 +223,8 @@ def _overall_estimates(playtest: Playtest) -> Iterator[tuple[str, ByAgent]]:
         yield "skill", {profile.best_searcher: profile.skill}
     if depth := playtest.depth:
         yield "depth", {depth.links[-1][0]: depth.steps}
+    if playtest.luck:
+        yield "luck", playtest.luck
     if has_rivals(profile.game):
         return
     if judgement:
@@ -264,6 +277,9 @@ def _headline(playtest: Playtest, flaws: Sequence[str], is_playable: bool) -> Fi
     tone, clauses, details = skill.tone, [skill.headline], [skill.detail]
     if judgement and is_playable:
         balance_tone, words = balance_words(judgement)
+        if counts := playtest.player_counts:
+            words += f" with {game.players} player{'s' * (game.players > 1)}"
+            balance_tone = "warning" if balance_tone == "good" and any(counts.findings()) else balance_tone
         tension = tension_words(playtest.multiplayer) if playtest.multiplayer else None
         tone, clauses = min(tone, balance_tone, key=_TONES.index), [words, *filter(None, [tension]), *clauses]
         details.insert(0, balance_sentence(judgement))
@@ -291,8 +307,10 @@ def _notes(playtest: Playtest) -> Iterator[Finding]:
         detail = f"Its end rules hold for all at once. To say so, write `players {game.players}, together`."
         yield Finding("note", "It was judged as a co-operative game.", detail)
     if game.model.payoff:
-        detail = "Balance here is about who wins, and not by how much. Worth and depth were not measured."
-        yield Finding("note", "This game has payoffs.", detail)
+        detail = "Balance here is about who wins, and not by how much."
+        if playtest.judgement and playtest.judgement.solved and playtest.judgement.solved.has_stakes:
+            detail = "Shares under perfect play are of the winnings, and others are of the wins."
+        yield Finding("note", "This game has payoffs.", f"{detail} Worth and depth were not measured.")
     if game.warnings:
         yield Finding(
             "note", f"Its files have {len(game.warnings)} warning(s).", "`ludolab check` shows them."
@@ -315,7 +333,7 @@ def _judgement_json(judgement: Judgement) -> dict[str, Any]:
         "sides": judgement.sides.to_json(),
         "by_skill": {name: sides.to_json() for name, sides in judgement.by_skill.items()},
         "worth": [one.to_json() for one in judgement.worth],
-        "perfect_play": solved and {"first_seat": solved.first_seat, "balance": solved.balance},
+        "perfect_play": solved and solved.to_json(),
     }
 
 

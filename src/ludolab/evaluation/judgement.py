@@ -10,17 +10,23 @@ from ludolab.agents import agent
 from ludolab.core.game import Game
 from ludolab.core.player import Agent
 from ludolab.evaluation import sides, worth
+from ludolab.evaluation.barring import options_of
 from ludolab.evaluation.faults import COMMON
 from ludolab.evaluation.judges import Panel, has_luck
 from ludolab.evaluation.perfect_play import PerfectPlay
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.evaluation.sample_sizes import SampleSizer
 from ludolab.evaluation.sides import Sides, measure_sides, sides_among, solved_sides
+from ludolab.evaluation.slips import Slipping
 from ludolab.evaluation.worth import Experiment, Worth
-from ludolab.measures.outcomes import has_rivals, mixed_armies, teams
+from ludolab.measures.estimates import Estimate, running_mean
+from ludolab.measures.outcomes import has_rivals, matchup_matrix, mixed_armies, teams
 
 Balance = Literal["balanced", "unbalanced", "undecided"]
 Doubt = Literal["cut short", "no luck", "disagreement", "noise"]
+
+SLIP_RATE = 0.15  # the share of random moves that varies a game without luck
+_FEWER_SLIPS, _SLIPS_WORK = 0.05, 3e6
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,8 @@ class Judgement:
     levels: dict[str, Sides] = field(default_factory=dict)  # by the players below the judges, weakest first
     worth: Sequence[Worth] = ()
     blunders: tuple[float, ...] = ()  # each seat's handicap in the experiments on worth
+    classes_in_doubt: Sequence[str] = ()  # too little was played to rule out that they are too strong
+    with_slips: Sides | None = None  # by experts who sometimes move at random, if that decided the seats
 
     @classmethod
     def of_sides(
@@ -61,33 +69,78 @@ class Judgement:
                     found.doubt not in ("disagreement", "no luck") and not found.panel.is_outplayed
                 ):
                     break
-        return found
+        is_varied = (
+            found.doubt == "disagreement" and found._is_forced_win_or_draw and found.panel.plays_across
+        )
+        return found._settled_by_slips(sizer, options) if is_varied else found
+
+    def _settled_by_slips(self, sizer: SampleSizer, options: RunOptions) -> "Judgement":
+        """Without luck, two experts repeat a few lines of play, and their training decides who wins those.
+
+        Random moves make the games differ. A seat is favoured if it surely wins those games, and its lead
+        holds for every judge when the slips get rarer.
+        """
+
+        def sides_at(rate: float) -> Sides:
+            panel = Panel(tuple(Slipping(one, rate) for one in self.panel.experts), plays_across=True)
+            work, stage = _SLIPS_WORK * options.effort.scale, f"balance with slips of {rate:.0%}"
+            return measure_sides(self.game, panel.opinions(self.game), sizer, options, work, stage)
+
+        often = sides_at(SLIP_RATE)
+        for index, seat in enumerate(often.answers):
+            if seat.question.sort == "seat" and seat.standing == 1:
+                rarely, never = sides_at(_FEWER_SLIPS).answers[index], self.played.answers[index]
+                least = min([rarely.share.value, *rarely.opinions])
+                holds = rarely.share.value >= seat.share.low and least > seat.question.even
+                if holds and never.share.high >= seat.share.value:
+                    return replace(self, with_slips=often)
+        return self
 
     def with_levels(self, sizer: SampleSizer, options: RunOptions) -> "Judgement":
         levels = {one.name: sides_among(self.game, one, sizer, options) for one in self.panel.lower_levels}
         return replace(self, levels=levels)
 
     def with_worth(self, sizer: SampleSizer, options: RunOptions) -> "Judgement":
+        if not self._can_measure_worth:
+            return self
+        experiment = Experiment.of(self.game, self.panel.experts, sizer, options)
+        found = experiment.measure(worth.WORK * options.effort.scale)
+        doubted = worth.in_doubt(found)
+        return replace(self, worth=found, blunders=experiment.blunders, classes_in_doubt=doubted)
+
+    def without_worth(self) -> "Judgement":
+        """For a run that has no time for the experiments."""
+        return replace(self, classes_in_doubt=self.unmeasured_classes if self._can_measure_worth else ())
+
+    @property
+    def _can_measure_worth(self) -> bool:
         """Only the expert can adapt to a bar, and its findings would mislead where it plays badly.
 
         With payoffs, a move that gives up the win may be right, so shares of wins do not tell its worth.
         """
-        if not self.panel.experts or self.panel.is_outplayed or self.game.model.payoff:
-            return self
-        experiment = Experiment.of(self.game, self.panel.experts, sizer, options)
-        found = experiment.measure(worth.WORK * options.effort.scale)
-        return replace(self, worth=found, blunders=experiment.blunders)
+        return bool(self.panel.experts) and not self.panel.is_outplayed and not self.game.model.payoff
+
+    @property
+    def unmeasured_classes(self) -> list[str]:
+        """Those that players choose during play, if no experiment was made."""
+        if self.worth or self.game.type.is_real_time:
+            return []
+        return [one.name for one in options_of(self.game) if one.sort == "class"]
 
     @property
     def sides(self) -> Sides:
         """What the verdict rests on."""
-        return solved_sides(self.game, self.solved.values) if self.solved else self.played
+        if self.solved:
+            return solved_sides(self.game, self.solved.values)
+        both = zip(self.played.answers, (self.with_slips or self.played).answers, strict=True)
+        return replace(self.played, answers=tuple(pair[pair[0].question.sort == "seat"] for pair in both))
 
     @property
     def by_skill(self) -> dict[str, Sides]:
         """By who plays, the weakest first."""
         return (
             self.levels
+            | ({"expert with slips": self.with_slips} if self.with_slips else {})
             | {self.panel.name: self.played}
             | ({"perfect play": self.sides} if self.solved else {})
         )
@@ -104,7 +157,7 @@ class Judgement:
         is_uneven = not self.is_cut_short and any(one.standing for one in self.sides.answers)
         if is_uneven or any(one.standing == "too strong" for one in self.worth):
             return "unbalanced"
-        return "undecided" if self.doubt else "balanced"
+        return "undecided" if self.doubt or self.classes_in_doubt else "balanced"
 
     @property
     def doubt(self) -> Doubt | None:
@@ -125,6 +178,20 @@ class Judgement:
         has_one_start = len(game.materials) < 2 or mixed_armies(game.materials, game.players)
         return bool(has_one_start) and len(teams(game)) == 2 and len(game.levels) == 1 and not has_luck(game)
 
+    @property
+    def matchups(self) -> list[list[Estimate]] | None:
+        """[row][column] of materials, for two players. None if the judges did not play them all."""
+        game, count = self.game, len(self.game.materials)
+        if game.players != 2 or count < 2 or not has_rivals(game):
+            return None
+        if self.solved:
+            shares = 0.5 + (self.solved.values - self.solved.values.T) / 2
+            return [list(map(Estimate.exactly, row)) for row in shares]
+        if mixed_armies(game.materials, 2):
+            return None
+        return matchup_matrix(self.played.episodes, count, running_mean)
+
     def tables(self) -> list[tuple[str, pl.DataFrame]]:
         """Its episodes by their purpose, except for those of the experiments on worth."""
-        return [("sides", self.played.episodes), *(("levels", one.episodes) for one in self.levels.values())]
+        sides = [("sides", one.episodes) for one in (self.played, self.with_slips) if one]
+        return [*sides, *(("levels", one.episodes) for one in self.levels.values())]

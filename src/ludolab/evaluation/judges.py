@@ -71,6 +71,12 @@ class Panel:
         """The leading expert with the whole budget of the run, if there is one."""
         return [replace(one, family="expert") for one in self.experts[:1]]
 
+    def adapted(self, origin: Game, work: float) -> Agent:
+        """The leading judge for a variant of its game. An expert first trains on, in that variant."""
+        if not self.experts or self.is_outplayed:
+            return self.judges[0]
+        return replace(self.experts[0], work=work, origin=(origin, self.experts[0]))
+
     @property
     def is_outplayed(self) -> bool:
         """Whether another agent surely beat the experts, and took the lead."""

@@ -1,6 +1,6 @@
 """A game's metagame: solved exactly or, where that cannot be done, estimated by simulation."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
@@ -15,16 +15,18 @@ from ludolab.core.streams import child_seed
 from ludolab.evaluation.judgement import Judgement
 from ludolab.evaluation.judges import Lineup, Panel
 from ludolab.evaluation.metrics import measured_materials
+from ludolab.evaluation.mixtures import equilibrium, with_intervals
 from ludolab.evaluation.playouts import Counts, Playouts
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.evaluation.sample_sizes import SampleSizer
 from ludolab.evaluation.sides import Sides
-from ludolab.measures.estimates import ERROR_RATE, Estimate, proportion, wilson, with_players_error
+from ludolab.measures import outcomes
+from ludolab.measures.estimates import Estimate, mean, proportion, wilson, with_players_error
 from ludolab.measures.findings import Finding
 from ludolab.measures.outcomes import Material, has_result, teams, win_shares
 from ludolab.solvers.arrays import Reals
 from ludolab.solvers.matchups import enumerate_matchups
-from ludolab.solvers.matrix_games import class_rates, dominant, dominated, nash_mixture
+from ludolab.solvers.matrix_games import class_rates, dominant, dominated
 from ludolab.solvers.meta_chain import Chain, cross_table, run_chain
 from ludolab.solvers.optimal import Optimum, optimum, over_seats
 
@@ -34,8 +36,6 @@ _EXPERTS_WORK, _AGENTS_WORK = 14e6, 200e6  # shared among the pairs. A step of `
 _FEWEST_EPISODES, _MOST_EPISODES, _MOST_EXPERT_EPISODES = 20, 200, 2000  # for one pair
 _PLAYOUT_STEPS = 300_000_000  # likewise, where the players have nothing to choose
 _FEWEST_PLAYOUTS, _MOST_PLAYOUTS = 10, 10_000
-_REDRAWS = 200
-_FIRST_CANDIDATES = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +88,7 @@ class Analysis:
     endless: Share  # in a simulation, cut short
     faults: Sequence[Finding] = ()  # on the episodes that a simulation left out
     by_skill: Mapping[str, Sides] = field(default_factory=dict)  # where experts played
+    payoffs: Sequence[Estimate] = ()  # of each seat, where agents played
 
     @property
     def materials(self) -> tuple[Material, ...]:
@@ -133,7 +134,7 @@ def solve_metagame(game: Game, max_states: int, workers: int | None, progress: P
     choice, chain, final_rates = Choice(), None, {}
     if len(game.materials) > 1:
         matrix = over_seats(best.values)
-        nash, losses = _equilibrium(matrix).tolist()
+        nash, losses = equilibrium(matrix).tolist()
         rates = measured_rates(game, matrix)
         choice = Choice(matrix.tolist(), nash, losses, rates, dominant(matrix), dominated(matrix))
         chain = run_chain(matchups, workers=workers, progress=progress)
@@ -156,9 +157,10 @@ def estimate_metagame(
     sizer = SampleSizer.of(game, options, episodes)  # its random games also find a common fault at once
     panel, levels = Panel((agent,) if agent else ()), {}
     if not agent:
-        # A verdict needs less precision than a table of matchups, so here the experts always train in full.
-        in_full = replace(options, effort=replace(options.effort, training=options.effort.training[-1:]))
-        judgement = Judgement.of_sides(game, None, sizer, in_full).with_levels(sizer, options)
+        # A table of matchups needs more precision than a verdict, so for that the experts train in full.
+        training = options.effort.training[-1 if len(game.materials) > 1 else 0 :]
+        judging = replace(options, effort=replace(options.effort, training=training))
+        judgement = Judgement.of_sides(game, None, sizer, judging).with_levels(sizer, options)
         panel, levels = judgement.panel, judgement.by_skill
     opinions, scale = panel.opinions(game), options.effort.scale
     work = scale * (_EXPERTS_WORK if panel.experts else _AGENTS_WORK) / len(pairs)
@@ -189,9 +191,18 @@ def estimate_metagame(
     cut_short = (table["ending"] == CUT_SHORT).to_numpy()
     drawn = proportion(~has_result(table, Result.WIN).any(axis=1) & ~cut_short)
     sampling = Sampling(panel.name, len(table) // len(pairs), reason)
-    return Analysis(
-        game, sampling, choice, seats, drawn, proportion(cut_short), options.faults.findings(), levels
-    )
+    paid = [_payoffs(game, table) for table, _ in played]
+    by_seat = ([one[:, seat] for one in paid] for seat in range(game.players))
+    payoffs = [with_players_error(mean(np.concatenate(one)), one) for one in by_seat]
+    faults = options.faults.findings()
+    return Analysis(game, sampling, choice, seats, drawn, proportion(cut_short), faults, levels, payoffs)
+
+
+def _payoffs(game: Game, table: pl.DataFrame) -> Reals:
+    """[episode, seat]. An episode that was cut short pays nothing, as a draw does."""
+    if game.model.payoff:
+        return outcomes.by_seat(table, "payoff").fill_null(0).to_numpy()
+    return np.asarray(has_result(table, Result.WIN).astype(float) - has_result(table, Result.LOSS))
 
 
 def _play_pairs(
@@ -248,44 +259,11 @@ def _sampled_choice(game: Game, matrix: Reals, episodes: Counts, options: RunOpt
 
     def derived(plausible: Reals) -> list[float]:
         options.progress.check()
-        return [*_equilibrium(plausible).ravel().tolist(), *measured_rates(game, plausible).values()]
+        return [*equilibrium(plausible).ravel().tolist(), *measured_rates(game, plausible).values()]
 
-    estimates = _with_intervals(derived, matrix, episodes, options.seed)
+    estimates = with_intervals(derived, matrix, episodes, options.seed)
     rates = dict(zip(measured_rates(game, matrix), estimates[2 * count :], strict=True))
     outclassed = {
         row: better for row, better in dominated(matrix).items() if (low[better] >= high[row]).all()
     }
     return Choice(cells, estimates[:count], estimates[count : 2 * count], rates, dominant(low), outclassed)
-
-
-def _equilibrium(matrix: Reals) -> Reals:
-    """Two rows: the Nash mixture, and each material's loss against it."""
-    nash = _nash_mixture(matrix)
-    return np.stack([nash, np.where(nash > 0, 0, np.maximum(0.5 - matrix @ nash, 0))])
-
-
-def _nash_mixture(matrix: Reals) -> Reals:
-    """Solve a small game among the best materials, and add others until none does better (double oracle)."""
-    kept = np.argsort(-matrix.mean(axis=1), kind="stable")[:_FIRST_CANDIDATES]
-    while True:
-        kept, nash = np.sort(kept), np.zeros(len(matrix))
-        nash[kept] = nash_mixture(matrix[np.ix_(kept, kept)])
-        rivals = np.setdiff1d(np.flatnonzero(matrix @ nash > 0.5 - 1e-7), kept)
-        if not len(rivals):
-            return nash
-        kept = np.concatenate([kept, rivals])
-
-
-def _with_intervals(
-    derive: Callable[[Reals], list[float]], matrix: Reals, episodes: Counts, seed: int
-) -> list[Estimate]:
-    """Get intervals by deriving the values again from matrices drawn from each cell's Jeffreys posterior."""
-    generator, redrawn = np.random.default_rng(child_seed(seed, "intervals")), []
-    for _ in range(_REDRAWS):
-        lead = np.triu(generator.beta(episodes * matrix + 0.5, episodes * (1 - matrix) + 0.5) - 0.5, 1)
-        redrawn.append(derive(0.5 + lead - lead.T))
-    lows, highs = np.quantile(redrawn, [ERROR_RATE / 2, 1 - ERROR_RATE / 2], axis=0).tolist()
-    ends = zip(derive(matrix), lows, highs, strict=True)
-    return [
-        Estimate(value, min(low, value), max(high, value), int(episodes.max())) for value, low, high in ends
-    ]

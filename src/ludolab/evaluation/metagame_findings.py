@@ -1,11 +1,13 @@
 """The findings of a metagame analysis. Those that come from simulation are marked as estimates."""
 
 import functools
+import statistics
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from ludolab.evaluation.faults import COMMON
 from ludolab.evaluation.metagame import Analysis, Sampling, Share, Solving, central
+from ludolab.evaluation.roles import numbering
 from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding, Tone, listed
 from ludolab.sheets import unmeasured
@@ -126,6 +128,13 @@ def _solved_seats(analysis: Analysis) -> Finding:
 
 
 def _estimated_seats(analysis: Analysis) -> Finding:
+    if analysis.game.model.payoff and analysis.payoffs:  # the seat that wins most often may still lose most
+        seat, best = max(enumerate(analysis.payoffs, 1), key=lambda seated: seated[1].value)
+        usual = statistics.fmean(one.value for one in analysis.payoffs)
+        detail = f"Player {seat} got the highest mean payoff, {best:.3f}. The seats average {usual:z.3f}."
+        if best.low > usual:
+            return Finding("warning", f"Player {seat} has the edge.", detail)
+        return Finding("note", "No seat was seen to have the edge.", detail)
     seat, share = _best_seat(analysis)
     if _ends(share)[0] > 1 / len(analysis.seats):
         return Finding("warning", f"Player {seat} has the edge.", f"That seat took {share:.0%} of the wins.")
@@ -169,6 +178,10 @@ def _on_play(analysis: Analysis) -> Iterator[Finding]:
     seat, share = _best_seat(analysis)
     if analysis.materials and _ends(share)[0] > 1 / len(analysis.seats) + _UNEVEN:
         yield Finding("warning", f"Player {seat} has the edge.", f"That seat takes {share:.1%} of the wins.")
+    teams = list(analysis.by_skill.values())[-1].of_sort("team") if analysis.by_skill else []
+    for team in (one for one in teams if one.standing == 1):
+        detail = f"It takes {team.share:.1%} of the wins. {numbering(analysis.game)}"
+        yield Finding("warning", f"{team.question.name} has the edge.", detail)
     if isinstance(analysis.method, Sampling) and central(analysis.endless) >= _VISIBLE:
         detail = "They count as draws. --max-ticks sets the limit."
         yield Finding("warning", f"{analysis.endless:.1%} of the games were cut short.", detail)

@@ -11,6 +11,7 @@ from ludolab.core.game import Game
 from ludolab.core.lazy import lazy
 from ludolab.core.player import Agent
 from ludolab.core.streams import child_seed
+from ludolab.evaluation.judgement import Judgement
 from ludolab.evaluation.metrics import METRICS
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.evaluation.sample_sizes import PAPER_TRIALS, SampleSize, SampleSizer
@@ -50,7 +51,7 @@ def _main_sample(game: Game, player: Agent, sizer: SampleSizer) -> SampleSize:
 class MultiplayerResults:
     self_plays: tuple[SelfPlay, ...]
     measures: dict[str, ByAgent]
-    matchups: list[list[Estimate]] | None  # [row][column] of materials, by the main agent
+    matchups: list[list[Estimate]] | None  # [row][column] of materials
     ladder: MatchResults
     head_to_head: MatchResults
 
@@ -62,8 +63,12 @@ class MultiplayerResults:
         rivals: Sequence[Agent],
         sizer: SampleSizer,
         options: RunOptions,
+        judgement: Judgement | None = None,
     ) -> "MultiplayerResults":
-        """`players` play against themselves, each with its own seeds, and `rivals` against each other."""
+        """`players` play against themselves, each with its own seeds, and `rivals` against each other.
+
+        The matchups are those of the judgement if it has them, and else those of the first player.
+        """
         game = profile.game
         samples = [_main_sample(game, players[0], sizer), *map(sizer.sample, players[1:])]
         self_plays = tuple(
@@ -76,7 +81,9 @@ class MultiplayerResults:
         }
         matchups = None
         if game.players == 2 and 1 < len(game.materials) <= MOST_CHARTED_MATERIALS:
-            matchups = outcomes.matchup_matrix(self_plays[0].material_episodes, len(game.materials))
+            matchups = (judgement and judgement.matchups) or outcomes.matchup_matrix(
+                self_plays[0].material_episodes, len(game.materials)
+            )
         has_mcts, episodes = any(one.name == "mcts" for one in players), sizer.searching()
         rungs = ladder_pairs(options.budget) if has_mcts else []
         ladder = MatchResults.play("ladder", rungs, profile, episodes, options)

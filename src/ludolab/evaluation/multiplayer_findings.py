@@ -4,6 +4,7 @@ Metrics depend on who plays, so a conclusion is drawn only if the agents agree o
 """
 
 from collections.abc import Callable, Iterator
+from itertools import permutations
 from typing import NamedTuple
 
 from ludolab.evaluation.multiplayer import MultiplayerResults
@@ -11,6 +12,7 @@ from ludolab.measures.findings import ByAgent, Finding, Support, Tone, above, be
 from ludolab.measures.outcomes import teams
 
 TENSE, NOT_TENSE = 0.35, 0.25  # uncertainty that falls at a steady rate gives a tension of 0.29
+_LOPSIDED = 0.6  # a share of wins in one matchup
 
 
 class _Claim(NamedTuple):
@@ -59,9 +61,21 @@ def multiplayer_findings(results: MultiplayerResults) -> Iterator[Finding]:
     # If the games are not drawn, the designer may want the time limit to decide them.
     timeouts = _Claim("Time-outs", results.measures["timeout_rate"], 0.5)
     yield from timeouts.when(above, "warning" if is_drawn else "note", "Most games run out of time")
+    yield from _worst_matchup(results)
     if results.ladder.shares:
         (upper, lower), share = list(results.ladder.shares.items())[-1]
         if share.low > 1 / len(teams(results.main.game)):
             yield Finding(
                 "good", "A larger budget still helps.", f"{upper} wins {share:.0%} against {lower}."
             )
+
+
+def _worst_matchup(results: MultiplayerResults) -> Iterator[Finding]:
+    """Only a note, since materials may be meant to counter each other."""
+    if not (matrix := results.matchups) or results.main.battles:
+        return
+    row, column = max(permutations(range(len(matrix)), 2), key=lambda pair: matrix[pair[0]][pair[1]].low)
+    if (share := matrix[row][column]).low > _LOPSIDED:
+        winner, loser = (" + ".join(results.main.game.materials[one]) for one in (row, column))
+        detail = f"{winner} wins {share.brief('.0%')}{'' if share.samples else ' under perfect play'}."
+        yield Finding("note", f"The most uneven matchup is {winner} against {loser}.", detail)

@@ -17,12 +17,16 @@ from ludolab.evaluation.cooperation import as_judged
 from ludolab.evaluation.depth import Depth
 from ludolab.evaluation.effort import QUICK
 from ludolab.evaluation.judgement import Judgement
+from ludolab.evaluation.luck import measure_luck
 from ludolab.evaluation.multiplayer import MultiplayerResults, quick_agent, self_play_agents
+from ludolab.evaluation.peeking import Peeking
 from ludolab.evaluation.perfect_play import PerfectPlay
+from ludolab.evaluation.player_counts import PlayerCounts
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.evaluation.sample_sizes import LEAST_EPISODES, SampleSizer, affordable_budget, is_quick
 from ludolab.evaluation.skill import Profile
 from ludolab.measures.estimates import Estimate
+from ludolab.measures.findings import ByAgent
 from ludolab.measures.outcomes import has_rivals
 from ludolab.measures.profile import BASELINES
 
@@ -80,7 +84,7 @@ class Playtest:
         solved = PerfectPlay.of(game, options) if self.settings.may_solve else None
         found = Judgement.of_sides(game, judges, sizer, options, solved)
         found = found.with_levels(sizer, options)
-        return found if self._is_hurried else found.with_worth(sizer, options)
+        return found.without_worth() if self._is_hurried else found.with_worth(sizer, options)
 
     @lazy
     def profile(self) -> Profile:
@@ -103,7 +107,33 @@ class Playtest:
         if not asked and options.effort == QUICK:
             del players[1:]
         rivals = asked or [agent("random"), quick_agent(game), agent("mcts")]
-        return MultiplayerResults.play(self.profile, players, rivals, self._sizer, options)
+        by_experts = self.judgement if self.judgement.panel.experts else None
+        return MultiplayerResults.play(self.profile, players, rivals, self._sizer, options, by_experts)
+
+    @lazy
+    def luck(self) -> ByAgent | None:
+        """Of a game that experts judge."""
+        if not (self.judgement and (panel := self.judgement.panel).experts) or self._is_hurried:
+            return None
+        best = panel.judges[0] if panel.is_outplayed else panel.experts[0]
+        weaker = [agent("random"), panel.lower_levels[0]]
+        return measure_luck(self.game, best, weaker, self._sizer, self._options)
+
+    @lazy
+    def peeking(self) -> Peeking | None:
+        judgement = self._for_variants
+        return Peeking.of(judgement, self._sizer, self._options) if judgement else None
+
+    @lazy
+    def player_counts(self) -> PlayerCounts | None:
+        judgement = self._for_variants
+        return PlayerCounts.of(judgement, self._sizer, self._options) if judgement else None
+
+    @property
+    def _for_variants(self) -> Judgement | None:
+        """None if no variant of the rules is to be played. Each must be compiled, and learned."""
+        is_wanted = self.options.effort != QUICK and self.judgement and self.judgement.panel.experts
+        return self.judgement if is_wanted else None
 
     @lazy
     def depth(self) -> Depth | None:

@@ -40,7 +40,7 @@ class Requirement:
 
     def check_name(self, game: Game | None, agents: Collection[str]) -> None:
         """Refuse an unknown metric before anything is played. With several games, `game` is None."""
-        known = ["flaws", *OVERALL_METRICS]
+        known = ["flaws", "luck", *OVERALL_METRICS]
         known += [*(f"{agent}.{column}" for agent in agents for column in PROFILE_COLUMNS)]
         known += ["win_rate"] * (game is None or not has_rivals(game))
         if game is None or has_rivals(game):

@@ -12,6 +12,7 @@ from ludolab.arena.episodes import Series, play
 from ludolab.arena.workers import ONE_THREAD, Workers
 from ludolab.core.player import DEFAULT_BUDGET
 from ludolab.core.progress import Progress
+from ludolab.core.streams import child_seed
 from ludolab.evaluation.effort import DEFAULT, Effort
 from ludolab.evaluation.faults import ATTEMPTS, FaultCount
 
@@ -31,9 +32,15 @@ class RunOptions:
     attempts: int = ATTEMPTS  # at each episode. With 1, any fault raises a `FaultError`.
     faults: FaultCount = field(default_factory=FaultCount, compare=False)
     effort: Effort = DEFAULT
+    variant: str = ""  # keeps the stages of a variant of the game apart from the game's own
+
+    def for_variant(self, name: str) -> "RunOptions":
+        """With seeds, stages and a count of faults of its own."""
+        return replace(self, seed=child_seed(self.seed, name), faults=FaultCount(), variant=f"{name}: ")
 
     def once(self, stage: str, work: Callable[[], pl.DataFrame]) -> pl.DataFrame:
         """A stage's table. It is read from `played` if it is there, and computed otherwise."""
+        stage = self.variant + stage
         if self.played and stage in self.played:
             return unpacked(self.played[stage])
         table = work()
@@ -60,7 +67,8 @@ class RunOptions:
         )
 
     def _stage(self, stage: str, series: Sequence[Series], work: Callable[[], pl.DataFrame]) -> pl.DataFrame:
-        self.progress.begin(f"{series[0].game.name}: {stage}", sum(one.episodes for one in series))
+        label = f"{series[0].game.name}: {self.variant}{stage}"
+        self.progress.begin(label, sum(one.episodes for one in series))
         table = self.once(stage, work)
         self.faults.add(series[0].game, table)
         return table.drop("faults", "fault")

@@ -11,6 +11,7 @@ from ludolab.arena.tracing import recordings, trace
 from ludolab.core.game import Game
 from ludolab.core.player import Agent
 from ludolab.evaluation.run_options import RunOptions
+from ludolab.evaluation.slips import Slipping
 from ludolab.measures.profile import BASELINES
 
 PAPER_TRIALS = 200
@@ -81,6 +82,7 @@ class SampleSizer:
 
     def tick_cost(self, player: Agent) -> float:
         """About how many microseconds an agent takes for a move."""
+        player = player.agent if isinstance(player, Slipping) else player
         budget = getattr(player, "budget", None) or (1 if is_quick(player) else self.budget)
         if isinstance(player, Learned):
             return self.network_cost * max(budget, _LOOKAHEAD_STEPS + self.branching / 2)

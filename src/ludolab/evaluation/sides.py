@@ -7,7 +7,7 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -17,6 +17,7 @@ from ludolab.arena.episodes import CUT_SHORT, Series
 from ludolab.core.game import Game
 from ludolab.core.player import Agent
 from ludolab.core.streams import child_seed
+from ludolab.evaluation import roles
 from ludolab.evaluation.judges import Lineup
 from ludolab.evaluation.metrics import measured_classes, measured_materials
 from ludolab.evaluation.run_options import RunOptions
@@ -37,18 +38,25 @@ _LEVEL_WORK, _LEVEL_EPISODES = 0.3e6, 2000
 
 @dataclass(frozen=True)
 class Question:
-    """Whether something takes an even share of the wins. A "battle" is a pure army against the mixed one."""
+    """Whether something takes an even share of the wins.
 
-    sort: Literal["seat", "class", "material", "battle"]
+    A "battle" is a pure army against the mixed one. A "team" is one that the rules deal during play, since a
+    fixed team counts as one "seat".
+    """
+
+    sort: Literal["seat", "team", "class", "material", "battle"]
     name: str
     even: float
     margin: float  # a share that is nearer than this to `even` is fair
     seat: int | None = None
     materials: tuple[int, ...] = ()  # those that hold it. For a seat: if any, the one that all must have.
+    team: int | None = None
 
     def holders(self, materials: Materials) -> NDArray[np.bool_]:
         """[episode, seat]: whose results answer the question."""
         holds = np.isin(materials, self.materials)
+        if self.team is not None:  # any seat may come to be in it
+            return np.ones_like(holds)
         if self.seat is None:
             return holds & ~holds.all(axis=1, keepdims=True)
         counts = holds.all(axis=1, keepdims=True) | (not self.materials)
@@ -58,6 +66,21 @@ class Question:
         holders = self.holders(materials)
         rows = holders.any(axis=1)
         return np.asarray((shares * holders)[rows].sum(axis=1) / holders[rows].sum(axis=1))
+
+    def observed_in(self, results: "Results") -> Reals:
+        if self.team is None:
+            return self.observations(results.materials, results.shares)
+        assert results.dealt
+        teams, shares = results.dealt
+        return np.asarray((shares * (teams == self.team)).max(axis=1))
+
+
+class Results(NamedTuple):
+    """Each array is [episode, seat]."""
+
+    materials: Materials
+    shares: Reals  # of the seat's side
+    dealt: tuple[NDArray[np.int64], Reals] | None  # if the rules deal the teams: the seat's, and its share
 
 
 @dataclass(frozen=True)
@@ -108,11 +131,18 @@ class Sides:
 
 def questions_of(game: Game) -> list[Question]:
     sides = outcomes.teams(game)
-    even = 1 / max(len(sides), 2)
-    margin = _MARGIN * math.sqrt(even * (1 - even)) + 1e-9  # so that rounding never tips an exact share
+    even, margin = _fair_share(len(sides))
     armies = (outcomes.mixed_armies(game.materials, game.players) or ())[:1]
     seats = [Question("seat", side_name(side), even, margin, side[0], armies) for side in sides]
-    return seats + (list(_material_questions(game, even, margin)) if len(sides) > 1 else [])
+    dealt = roles.dealt_teams(game)
+    teams = [Question("team", f"Team {one}", *_fair_share(len(dealt)), team=one) for one in dealt]
+    return seats + teams + (list(_material_questions(game, even, margin)) if len(sides) > 1 else [])
+
+
+def _fair_share(sides: int) -> tuple[float, float]:
+    """An even share, and the margin around it."""
+    even = 1 / max(sides, 2)
+    return even, _MARGIN * math.sqrt(even * (1 - even)) + 1e-9  # so that rounding never tips an exact share
 
 
 def side_name(seats: Sequence[int]) -> str:
@@ -203,9 +233,9 @@ def measure_sides(
             spent[index] += max(int(table["ticks"].sum()), len(table)) * sizer.tick_cost(
                 opinions[index][0][0]
             )
-            materials, shares = _results(game, table)
+            results = _results(game, table)
             for one in undecided:
-                seen[one][index] = np.append(seen[one][index], one.observations(materials, shares))
+                seen[one][index] = np.append(seen[one][index], one.observed_in(results))
         for one in list(undecided):
             by_luck = (proportion if sizer.episodes else running_mean)(np.concatenate(seen[one]), error_rate)
             share_of = with_players_error(by_luck, seen[one]).clipped(0, 1)
@@ -215,11 +245,8 @@ def measure_sides(
                 answers[one] = Answer(one, Estimate.exactly(one.even))
             is_precise = by_luck.high - by_luck.low < 2 * _PRECISE * one.margin
             is_enough = spent.sum() > work / 2 and answers[one].is_decided_within(_SLACK / 2)
-            if (
-                is_precise
-                or is_enough
-                or (answers[one].is_decided_within(0) and by_luck.high - by_luck.low < 3 * one.margin)
-            ):
+            is_clear = answers[one].is_decided_within(0) and by_luck.high - by_luck.low < 3 * one.margin
+            if is_precise or (outcomes.has_rivals(game) and (is_enough or is_clear)):  # a win rate has no aim
                 undecided.remove(one)
     episodes = pl.concat(tables)
     is_cut = (episodes["ending"] == CUT_SHORT).to_numpy()
@@ -233,7 +260,7 @@ def sides_among(game: Game, player: Agent, sizer: SampleSizer, options: RunOptio
     questions = questions_of(game)
     table = _play(f"balance among {player.name}", game, [(player,) * game.players], episodes, (), options)
     results = _results(game, table)
-    answers = (Answer(one, proportion(one.observations(*results))) for one in questions)
+    answers = (Answer(one, proportion(one.observed_in(results))) for one in questions)
     return replace(Sides(tuple(answers)), episodes=table)
 
 
@@ -258,10 +285,12 @@ def _play(
                 bearing |= one.holders(drawn).any(axis=1)
             materials = np.concatenate([materials, drawn[bearing]])
         series.append(Series(game, lineup, each, seed, materials[:each]))
-    return options.play(stage, series)
+    return roles.play_with_teams(stage, series, options)
 
 
-def _results(game: Game, table: pl.DataFrame) -> tuple[Materials, Reals]:
+def _results(game: Game, table: pl.DataFrame) -> Results:
     shares = outcomes.side_shares(game, table)
     fielded = outcomes.by_seat(table, "material").to_numpy() if game.materials else np.zeros(shares.shape)
-    return fielded.astype(np.int64), shares
+    teams = outcomes.by_seat(table, "team")
+    dealt = (teams.to_numpy(), outcomes.team_shares(table)) if teams.width else None
+    return Results(fielded.astype(np.int64), shares, dealt)

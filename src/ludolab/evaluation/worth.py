@@ -271,6 +271,17 @@ def _limits(worth: Worth, everything: Sequence[Worth]) -> tuple[float, float]:
     return _NEGLIGIBLE, strong if worth.uses <= _ONCE and not worth.ends_games else 1
 
 
+def in_doubt(everything: Sequence[Worth]) -> list[str]:
+    """The classes that were not shown to be too strong, but may well be."""
+    return [
+        one.option.name
+        for one in everything
+        if one.option.sort == "class"
+        and one.standing != "too strong"
+        and (one.standing == "perhaps too strong" or one.loss.high > _limits(one, everything)[1] + _LARGE)
+    ]
+
+
 def _is_settled(worth: Worth, everything: Sequence[Worth]) -> bool:
     (weak, strong), loss = _limits(worth, everything), worth.loss
     is_clear = not (loss.low < weak <= loss.high or worth.strength.low <= strong < worth.strength.high)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from ludolab.core.progress import Progress
-from ludolab.evaluation.metagame import _equilibrium, _with_intervals
+from ludolab.evaluation.mixtures import equilibrium, with_intervals
 from ludolab.measures.estimates import ERROR_RATE, Estimate, wilson
 from ludolab.solvers.arrays import Reals
 from ludolab.solvers.matrix_games import dominant
@@ -113,11 +113,11 @@ def _nash(
 
     def derived(plausible: Reals) -> list[float]:
         progress.check()
-        return list(_equilibrium(plausible).ravel().tolist())
+        return list(equilibrium(plausible).ravel().tolist())
 
     progress.begin("Finding the Nash mixture")
     with threadpool_limits(1):  # on matrices this small, threads cost more than they save
-        found = iter(_with_intervals(derived, shares[np.ix_(kept, kept)], counts[np.ix_(kept, kept)], seed))
+        found = iter(with_intervals(derived, shares[np.ix_(kept, kept)], counts[np.ix_(kept, kept)], seed))
     nash, losses = (
         [next(found) if side in kept else Estimate(0.0, 0.0, most, 0) for side in range(len(matrix))]
         for most in (1.0, 0.5)

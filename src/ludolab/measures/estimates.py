@@ -2,6 +2,7 @@
 
 import functools
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,6 +14,7 @@ from scipy.special import chdtri, ndtri, stdtrit
 ERROR_RATE = 0.05
 _STAKES = np.geomspace(0.95, 0.02, 7)  # small stakes suit long samples, and large ones steady samples
 _PRECISION = 1e-5
+_MOST_EXTRA_DECIMALS = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +69,12 @@ class Estimate:
             return "-"
         if math.isinf(self.high - self.low):
             return f"{self.value:z{spec}} [?]"
+        spec = _telling_apart(self.low, self.high, spec)
         return f"{self.value:z{spec}} [{self.low:z{spec}}, {self.high:z{spec}}]"
+
+    def brief(self, spec: str) -> str:
+        """As `format`, but an exact value needs no interval."""
+        return f"{self.value:z{spec}}" if self.is_known and not self.samples else format(self, spec)
 
     def __str__(self) -> str:
         return format(self)
@@ -77,10 +84,26 @@ class Estimate:
         return {"value": self.value, "low": low, "high": high, "samples": self.samples}
 
 
+def _telling_apart(low: float, high: float, spec: str) -> str:
+    """A format with enough decimals that a narrow interval does not look like a certainty."""
+    if not (parts := re.fullmatch(r"(.*\.)(\d+)([f%])", spec)):
+        return spec
+    finer = (f"{parts[1]}{int(parts[2]) + more}{parts[3]}" for more in range(_MOST_EXTRA_DECIMALS + 1))
+    return next((one for one in finer if f"{low:z{one}}" != f"{high:z{one}}"), spec)
+
+
 def proportion(outcomes: ArrayLike, error_rate: float = ERROR_RATE) -> Estimate:
     """The mean of outcomes from 0 to 1, with Wilson's interval: sound even when all are alike."""
     values = np.asarray(outcomes, float)
     return wilson(values.sum() / max(len(values), 1), len(values), error_rate)
+
+
+def weighted_proportion(outcomes: ArrayLike, weights: ArrayLike) -> Estimate:
+    """With Wilson's interval for an unweighted sample that is as precise (Kish's effective size)."""
+    values, weights = np.asarray(outcomes, float), np.asarray(weights, float)
+    if not weights.any():
+        return wilson(0.5, 0)
+    return wilson(float(values @ weights / weights.sum()), round(weights.sum() ** 2 / (weights @ weights)))
 
 
 @functools.lru_cache(maxsize=4096)  # the many cells of a large matrix have few distinct values

@@ -1,6 +1,6 @@
 """Who wins: by seat, and by material."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import polars as pl
@@ -53,6 +53,14 @@ def side_shares(game: Game, episodes: pl.DataFrame) -> NDArray[np.float64]:
     return shares
 
 
+def team_shares(episodes: pl.DataFrame) -> NDArray[np.float64]:
+    """[episode, seat]: the share of the win that went to the seat's team, by the columns `team_N`."""
+    dealt, is_best = by_seat(episodes, "team").to_numpy(), win_shares(episodes) > 0
+    are_allies = dealt[:, :, None] == dealt[:, None, :]
+    best_teams = (is_best / are_allies.sum(axis=2)).sum(axis=1, keepdims=True)
+    return np.asarray(is_best / best_teams)
+
+
 def seat_advantage(episodes: pl.DataFrame, error_rate: float = ERROR_RATE) -> Estimate:
     """How far the best seat's share of wins lies above an even share."""
     shares = win_shares(episodes)
@@ -74,14 +82,16 @@ def class_shares(episodes: pl.DataFrame, materials: Sequence[Material], name: st
     return np.where(fielded.sum(axis=1) == 1, (win_shares(episodes) * fielded).sum(axis=1), np.nan)
 
 
-def matchup_matrix(episodes: pl.DataFrame, count: int) -> list[list[Estimate]]:
+def matchup_matrix(
+    episodes: pl.DataFrame, count: int, statistic: Callable[[NDArray[np.float64]], Estimate] = proportion
+) -> list[list[Estimate]]:
     """[row][column]: the row material's share of wins against the column's, over both seats."""
     materials, shares = by_seat(episodes, "material").to_numpy(), win_shares(episodes)
     pairs = (materials * count + materials[:, ::-1]).ravel()
     order = np.argsort(pairs, kind="stable")
     cells = np.split(shares.ravel()[order], np.searchsorted(pairs[order], np.arange(1, count * count)))
     return [
-        [proportion(cells[row * count + column] if row != column else []) for column in range(count)]
+        [statistic(cells[row * count + column] if row != column else np.empty(0)) for column in range(count)]
         for row in range(count)
     ]
 

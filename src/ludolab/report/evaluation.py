@@ -28,6 +28,7 @@ _CARDS = {
     "win_rate": ("Best players win", ".0%", "often, but not always"),
     "skill": ("Skill differentiation", ".2f", f"{CLEAR_SKILL} or more"),
     "depth": ("Depth", ".1f", "1 step of skill or more"),
+    "luck": ("Luck, at most", ".0%", "as much as you intend"),
     "tension": ("Tension", ".2f", f"{TENSE} or more"),
     "draw_rate": ("Draws", ".0%", "few"),
 }
@@ -101,7 +102,7 @@ def _sections(evaluation: GameEvaluation, one_of: int = 1) -> Iterator[page.Sect
         ),
     )
     if judgement := evaluation.judgement:
-        yield from judgement_sections(judgement)
+        yield from judgement_sections(judgement, evaluation.playtest.player_counts)
     yield page.section("Other findings", page.findings(one for one in findings if one not in problems))
     if evaluation.was_measured:
         yield from _play_sections(evaluation, one_of)
@@ -134,6 +135,7 @@ def _cards(evaluation: GameEvaluation) -> Iterator[page.Card]:
     if judgement and evaluation.conclusions.balance:
         seat = max(judgement.sides.of_sort("seat"), key=lambda one: one.share.value)
         classes = judgement.sides.of_sort("class", "battle")
+        seat = max(judgement.sides.of_sort("team"), key=lambda one: one.share.value, default=seat)
         for one in [seat, *sorted(classes, key=lambda one: -one.share.value)[:1]]:
             ideal = "at most " * (one.question.sort == "battle") + f"{one.question.even:.0%}"
             yield page.Card(f"{one.question.name} wins", one.share, ".0%", f"Ideal: {ideal}")

@@ -9,7 +9,7 @@ from ludolab.evaluation.metrics import METRICS
 from ludolab.evaluation.requirements import RequirementResult
 from ludolab.measures.findings import Finding
 from ludolab.measures.profile import PROFILE_COLUMNS, AgentProfile
-from ludolab.report.judgement import skill_table, worth_table
+from ludolab.report.judgement import counts_table, matchups_table, skill_table, worth_table
 from ludolab.report.sheets import split_findings
 from ludolab.report.text import findings_text, paragraph, paragraphs, text_table
 
@@ -47,7 +47,10 @@ def _game_text(evaluation: GameEvaluation) -> Iterator[str]:
     if advice := evaluation.conclusions.advice:
         yield "What to try:\n" + findings_text(Finding("note", one) for one in advice)
     if judgement := evaluation.judgement:
-        for table in filter(None, (skill_table(judgement), worth_table(judgement))):
+        counts, results = evaluation.playtest.player_counts, evaluation.multiplayer
+        by_count = counts_table(counts) if counts else None
+        matchups = matchups_table(results) if results else None
+        for table in filter(None, (skill_table(judgement), by_count, matchups, worth_table(judgement))):
             yield table._replace(rows=table.rows[:_MOST_ROWS]).text()
     if results := evaluation.multiplayer:
         self_plays = [f"{one.agent.name} ({len(one.episodes)})" for one in results.self_plays]

@@ -63,7 +63,11 @@ def _seat_table(analysis: Analysis) -> Table:
         "Games that never end" if isinstance(analysis.method, Solving) else "Games cut short",
     ]
     shares = [*analysis.seats, analysis.drawn, analysis.endless]
-    return _shares(_labelled(analysis, "Outcome"), names, {"Share": shares})
+    if not (analysis.game.model.payoff and analysis.payoffs):
+        return _shares(_labelled(analysis, "Outcome"), names, {"Share": shares})
+    payoffs = [*(f"{one:.3f}" for one in analysis.payoffs), "", ""]
+    rows = list(zip(names, shares, payoffs, strict=True))
+    return Table([_labelled(analysis, "Outcome"), "Share", "Mean payoff"], rows, spec=".1%")
 
 
 def metagame_text(analysis: Analysis) -> str:

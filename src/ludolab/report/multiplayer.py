@@ -33,9 +33,14 @@ def _matchups(results: MultiplayerResults) -> Markup | None:
         return None
     played = results.main
     names = [" + ".join(material) for material in played.game.materials]
-    cells = [[cell if cell.samples else None for cell in row] for row in results.matchups]
+    cells = [
+        [cell if cell.is_known and column != row else None for column, cell in enumerate(of_row)]
+        for row, of_row in enumerate(results.matchups)
+    ]
     caption = (
         f"Played by {played.agent.name} from both seats, with draws split. Point at a cell for its interval."
+        if any(cell.samples for row in results.matchups for cell in row)
+        else "Under perfect play, from both seats, with draws split."
     )
     return charts.heat_map(
         "How often the row beats the column", names, names, cells, spec=".0%", centre=0.5, caption=caption

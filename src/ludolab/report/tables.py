@@ -30,9 +30,7 @@ class Table(NamedTuple):
 
 
 def _cell(figure: Any, spec: str) -> str:
-    """An exact value needs no interval."""
-    is_exact = isinstance(figure, Estimate) and figure.is_known and not figure.samples
-    return format(figure.value if is_exact else figure, spec)
+    return figure.brief(spec) if isinstance(figure, Estimate) else format(figure, spec)
 
 
 def table_file(table: pl.DataFrame, form: TableFormat = "csv") -> bytes:

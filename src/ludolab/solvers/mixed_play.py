@@ -109,6 +109,7 @@ def solve_mixed(
     *,
     tolerance: float | None = None,
     max_histories: int = MAX_STATES,
+    most_work: float | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> MixedPlay:
@@ -117,7 +118,7 @@ def solve_mixed(
     trees = list_trees(game, max_histories, workers, progress)
     largest = max(tree.largest_payoff for tree in trees) or 1.0
     aim = tolerance or _USUAL_TOLERANCE * largest / float(np.clip(largest, *_USUAL_PAYOFFS))
-    work = (_MOST_WORK if tolerance else _USUAL_WORK) / len(trees)
+    work = (most_work or (_MOST_WORK if tolerance else _USUAL_WORK)) / len(trees)
     progress.begin("Solving for an equilibrium")
     found = in_threads(lambda tree: solve_tree(tree, aim, work, progress), trees, workers, progress)
     return MixedPlay(game, {one.tree.matchup: one for one in found}, aim)
