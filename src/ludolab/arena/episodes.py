@@ -1,9 +1,11 @@
 """Plays series of episodes, and returns one table with a row for each episode."""
 
+import functools
+import itertools
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 import polars as pl
@@ -30,6 +32,7 @@ MAX_EPISODES = 10_000_000  # their table takes some 2 GB
 _LEAST_DRAWS = 5  # for each episode: its seed, then each seat's material. Released seeds follow from this.
 _CHUNKS_PER_WORKER = 16
 _SLICE_SECONDS = 0.05
+_BLOCK = 8192  # episodes, whose records stay in the processor's cache
 
 Moves = TypeVar("Moves", int, NDArray[np.int32])
 
@@ -53,17 +56,70 @@ class Series:
     mirrored: bool = False  # drawn materials are the same in every seat
 
 
+class _Columns(NamedTuple):
+    """The fields of `Episode` for many episodes, along the last axis, as the table will hold them."""
+
+    seed: NDArray[np.int64]
+    materials: NDArray[np.int16]
+    ticks: NDArray[np.int64]
+    fault: NDArray[np.int32]
+    faults: NDArray[np.int8]
+    ending: NDArray[np.int8]
+    results: NDArray[np.int8]
+    scores: NDArray[np.float64]
+    payoffs: NDArray[np.float64]
+
+    @classmethod
+    def blank(cls, count: int, games: Sequence[Game]) -> Self:
+        """Materials and payoffs take no room unless one of the games has them."""
+
+        def zeros(dtype: type[np.generic], *shape: int) -> Any:
+            return np.zeros((*shape, count), dtype)
+
+        seats = max(game.players for game in games)
+        return cls(
+            seed=zeros(np.int64),
+            materials=zeros(np.int16, seats * any(game.materials for game in games)),
+            ticks=zeros(np.int64),
+            fault=zeros(np.int32),
+            faults=zeros(np.int8),
+            ending=zeros(np.int8),
+            results=zeros(np.int8, seats),
+            scores=zeros(np.float64, seats),
+            payoffs=zeros(np.float64, seats * any(game.model.payoff for game in games)),
+        )
+
+    def rows(self, chosen: slice) -> Self:
+        return type(self)._make(column[..., chosen] for column in self)
+
+    def records(self) -> NDArray[np.void]:
+        """To be played: they have only the seeds and materials."""
+        records = np.zeros(len(self.seed), episode_dtype(len(self.scores)))
+        records["seed"] = self.seed
+        for seat, materials in enumerate(self.materials):
+            records["materials"][:, seat] = materials
+        return records
+
+    def fill(self, records: NDArray[np.void]) -> None:
+        for name in ("seed", "ticks", "fault", "faults", "ending"):
+            getattr(self, name)[:] = records[name]
+        self.results[:] = records["results"].T[: len(self.results)]
+        self.scores[:] = records["figures"][..., 0].T
+        self.payoffs[:] = records["figures"][..., 1].T[: len(self.payoffs)]
+
+
 @dataclass(frozen=True)
 class _Chunk:
     """Episodes on one level, for one worker."""
 
     game: Game
     agents: tuple[Agent, ...]
-    episodes: NDArray[np.void]
+    episodes: _Columns
     budget: int
     max_ticks: int
     keep_actions: bool
     attempts: int
+    in_place: bool  # on a cluster a chunk may be played twice, so its seeds must stay as they are
 
 
 def default_max_ticks(game: Game) -> int:
@@ -108,27 +164,26 @@ def play(
         require_polars_threads()
     if max_ticks is not None:
         max_ticks = require_between("max_ticks", max_ticks, 1, MAX_TICKS)
-    chunks, labels, dtype = [], [], episode_dtype(max(one.game.players for one in series))
-    progress = progress or Progress()
-    for index, one in enumerate(series):
+    counts = [require_between("episodes", one.episodes, 1, MAX_EPISODES) for one in series]
+    columns = _Columns.blank(sum(counts), [one.game for one in series])
+    chunks, rows, progress = [], [], progress or Progress()
+    for one, first_row in zip(series, itertools.accumulate(counts, initial=0), strict=False):
         limit = max_ticks or default_max_ticks(one.game)
         agents = tuple(prepared(agent, one.game, budget, progress) for agent in one.agents)
-        for level, numbers, episodes in _split(one, workers.width, dtype):
-            chunks.append(_Chunk(one.game.levels[level], agents, episodes, budget, limit, actions, attempts))
-            labels.append(np.stack(np.broadcast_arrays(index, numbers, level), axis=1))
-    played = workers.map(_play_chunk, chunks, progress)
-
-    labelled = np.concatenate(labels)
-    order = _order(series, labelled)
-    table = _table(
-        series,
-        labelled[order],
-        np.concatenate([_raw(episodes) for episodes, _ in played]).take(order).view(dtype),
-    )
-    if actions:
-        taken = [moves for _, of_chunk in played for moves in of_chunk]
-        table.hstack([action_lists([taken[row] for row in order]).alias("actions")], in_place=True)
-    return table
+        _draw_seeds(one, columns.rows(slice(first_row, first_row + one.episodes)))
+        for level, chosen in _split(one, first_row, workers.width):
+            options = budget, limit, actions, attempts, workers.cluster is None
+            chunks.append(_Chunk(one.game.levels[level], agents, columns.rows(chosen), *options))
+            rows.append(chosen)
+    taken: list[NDArray[np.int32]] = [np.empty(0, np.int32)] * (sum(counts) * actions)
+    for chosen, (episodes, moves) in zip(rows, workers.map(_play_chunk, chunks, progress), strict=True):
+        if workers.cluster is not None:
+            for name, played in episodes._asdict().items():
+                getattr(columns, name)[..., chosen] = played
+        if actions:
+            taken[chosen] = moves
+    table = _table(series, columns)
+    return table.hstack([action_lists(taken).alias("actions")], in_place=True) if actions else table
 
 
 def lineup(episodes: pl.DataFrame, row: int = 0) -> tuple[str, ...]:
@@ -151,38 +206,40 @@ def action_lists(actions: Sequence[NDArray[np.int32]]) -> pl.Series:
     return pl.Series(actions, dtype=lists).cast(lists)  # Polars makes arrays of equal length an Array
 
 
-def _raw(records: NDArray[np.void]) -> NDArray[np.void]:
-    """Records as plain bytes. NumPy copies those many times faster than it copies field by field."""
-    return records.view(f"V{records.itemsize}")
-
-
-def _split(
-    series: Series, width: int, dtype: np.dtype[np.void]
-) -> Iterator[tuple[int, NDArray[np.int64], NDArray[np.void]]]:
-    """Split a series into chunks: the level, episode numbers and blank records of each."""
+def _draw_seeds(series: Series, blanks: _Columns) -> None:
+    """Give a series' episodes their seeds and materials."""
     game = series.game
-    require_between("episodes", series.episodes, 1, MAX_EPISODES)
     if len(series.agents) != game.players:
         raise UsageError(
             f"{game.name} has {game.players} seat(s), but {len(series.agents)} agents were given"
         )
-    numbers = np.arange(series.first, series.first + series.episodes)
-    blanks = np.zeros(series.episodes, dtype)
     each = max(1 + game.players, _LEAST_DRAWS)
     generator = np.random.PCG64(child_seed(series.seed, "episodes")).advance(series.first * each)
-    draws = generator.random_raw((series.episodes, each))
-    blanks["seed"] = draws[:, 0] >> 64 - SEED_BITS
-    drawn = draws[:, 1 : 2 if series.mirrored else 1 + game.players] % max(len(game.materials), 1)
-    blanks["materials"][:, : game.players] = drawn if series.materials is None else series.materials
-    levels = len(game.levels)
+    for first in range(0, series.episodes, _BLOCK):
+        block = blanks.rows(slice(first, first + _BLOCK))
+        draws = generator.random_raw((len(block.seed), each))
+        block.seed[:] = draws[:, 0] >> 64 - SEED_BITS
+        if game.materials:
+            drawn = draws[:, 1 : 2 if series.mirrored else 1 + game.players]
+            block.materials[: game.players] = drawn.T % len(game.materials)
+    if series.materials is not None and game.materials:
+        blanks.materials.T[:, : game.players] = series.materials
+
+
+def _split(series: Series, first_row: int, width: int) -> Iterator[tuple[int, slice]]:
+    """Split a series into chunks: the level and the rows of each."""
+    levels, end = len(series.game.levels), first_row + series.episodes
     parts = 1 if width == 1 else -(-width * _CHUNKS_PER_WORKER // levels)
-    for offset in range(min(levels * parts, series.episodes)):
-        chosen = slice(offset, None, levels * parts)
-        yield int(numbers[offset] % levels), numbers[chosen], _raw(blanks)[chosen].copy().view(dtype)
+    length = -(-series.episodes // (levels * parts)) * levels
+    for begin in range(first_row, end, length):
+        for offset in range(min(levels, end - begin)):
+            yield (series.first + offset) % levels, slice(begin + offset, min(begin + length, end), levels)
 
 
-def _play_chunk(chunk: _Chunk, progress: Progress) -> tuple[NDArray[np.void], list[NDArray[np.int32]]]:
-    model, episodes = chunk.game.model, _raw(chunk.episodes).copy().view(chunk.episodes.dtype)
+def _play_chunk(chunk: _Chunk, progress: Progress) -> tuple[_Columns, list[NDArray[np.int32]]]:
+    model, episodes = chunk.game.model, chunk.episodes
+    if not chunk.in_place:
+        episodes = _Columns._make(column.copy() for column in episodes)
     players = [agent.player(chunk.game, chunk.budget) for agent in chunk.agents]
     state, seen = Buffer(model.capacity), Buffer(model.capacity)
     match = Match(state=state.address, seen=seen.address, stop=progress.stop.address)
@@ -191,8 +248,9 @@ def _play_chunk(chunk: _Chunk, progress: Progress) -> tuple[NDArray[np.void], li
 
     taken: list[NDArray[np.int32]] = []
     done, size = 0, 1
-    while done < len(episodes):  # in slices that grow until they are long enough to hide Python's cost
-        batch = episodes[done : done + size]
+    while done < len(episodes.seed):  # in slices that grow until they are long enough to hide Python's cost
+        rows = episodes.rows(slice(done, done + size))
+        batch = rows.records()
         buffer = np.empty(len(batch) * chunk.max_ticks if chunk.keep_actions else 0, np.int32)
         match.next_action = buffer.ctypes.data if chunk.keep_actions else 0
         began = time.perf_counter()
@@ -208,10 +266,11 @@ def _play_chunk(chunk: _Chunk, progress: Progress) -> tuple[NDArray[np.void], li
         if chunk.keep_actions:
             ends = np.cumsum(batch["ticks"])
             taken += np.split(buffer[: ends[-1]].copy(), ends[:-1])
+        rows.fill(batch)
         progress.advance(played)
         done += played
         if time.perf_counter() - began < _SLICE_SECONDS and buffer.size < MAX_TICKS:
-            size *= 4
+            size = min(4 * size, _BLOCK)
     return episodes, taken
 
 
@@ -225,34 +284,41 @@ def _fault_error(chunk: _Chunk, episode: np.void) -> FaultError:
     return FaultError([describe_fault(game.source.rules, int(episode["fault"]), context)])
 
 
-def _order(series: Sequence[Series], labels: NDArray[np.int64]) -> NDArray[np.intp]:
-    """The rows by series, then by episode."""
-    ends = np.cumsum([one.episodes for one in series])
-    offsets = ends - [one.episodes + one.first for one in series]
-    order = np.empty(len(labels), np.intp)
-    order[offsets[labels[:, 0]] + labels[:, 1]] = np.arange(len(labels))
-    return order
-
-
-def _table(series: Sequence[Series], labels: NDArray[np.int64], episodes: NDArray[np.void]) -> pl.DataFrame:
+def _table(series: Sequence[Series], episodes: _Columns) -> pl.DataFrame:
     def named(names: Sequence[str | None], codes: NDArray[np.integer]) -> pl.Series:
-        return pl.Series(names, dtype=pl.String)[codes.astype(np.uint32)]
+        distinct = pl.Series(names, dtype=pl.String)
+        if len(names) == 1 or codes.min() == codes.max():
+            return distinct.new_from_index(int(codes[0]), len(codes))
+        return distinct[codes.astype(np.uint32)]
 
+    def by_series(parts: list[NDArray[np.int64]]) -> NDArray[np.int64]:
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    games = [one.game for one in series]
+    numbers = [np.arange(one.first, one.first + one.episodes) for one in series]
+    levels = [
+        its % len(game.levels) if len(game.levels) > 1 else np.zeros(len(its), np.int64)
+        for its, game in zip(numbers, games, strict=True)
+    ]
+    indices = by_series([np.full(one.episodes, index) for index, one in enumerate(series)])
+    agents = functools.cache(lambda names: named(names, indices))  # seats with the same agents share a column
     columns = {
-        **dict(zip(("series", "episode", "level"), labels.T, strict=True)),
-        "seed": episodes["seed"],
-        "ticks": episodes["ticks"].astype(np.int64),
-        "ending": named([CUT_SHORT, *ENDINGS[1:]], episodes["ending"]),
-        "faults": episodes["faults"],
-        "fault": episodes["fault"],
+        "series": indices,
+        "episode": by_series(numbers),
+        "level": by_series(levels),
+        "seed": episodes.seed,
+        "ticks": episodes.ticks,
+        "ending": named([CUT_SHORT, *ENDINGS[1:]], episodes.ending),
+        "faults": episodes.faults,
+        "fault": episodes.fault,
     }
-    for seat in range(max(one.game.players for one in series)):
-        seated = [one.agents[seat].name if seat < one.game.players else None for one in series]
-        columns[f"agent_{seat}"] = named(seated, labels[:, 0])
-        columns[f"result_{seat}"] = named(RESULTS, episodes["results"][:, seat])
-        columns[f"score_{seat}"] = pl.Series(episodes["figures"][:, seat, 0], nan_to_null=True)
-        if any(one.game.model.payoff for one in series):
-            columns[f"payoff_{seat}"] = pl.Series(episodes["figures"][:, seat, 1], nan_to_null=True)
-        if any(one.game.materials for one in series):
-            columns[f"material_{seat}"] = episodes["materials"][:, seat]
+    for seat in range(len(episodes.scores)):
+        seated = tuple(one.agents[seat].name if seat < one.game.players else None for one in series)
+        columns[f"agent_{seat}"] = agents(seated)
+        columns[f"result_{seat}"] = named(RESULTS, episodes.results[seat])
+        columns[f"score_{seat}"] = pl.Series(episodes.scores[seat], nan_to_null=True)
+        if len(episodes.payoffs):
+            columns[f"payoff_{seat}"] = pl.Series(episodes.payoffs[seat], nan_to_null=True)
+        if len(episodes.materials):
+            columns[f"material_{seat}"] = episodes.materials[seat]
     return pl.DataFrame(columns)

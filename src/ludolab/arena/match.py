@@ -1,5 +1,6 @@
 """The native loop that plays episodes."""
 
+import functools
 from typing import Annotated
 
 import numpy as np
@@ -42,6 +43,7 @@ class Episode(Record):
     figures: Annotated[list[F64], 2 * MAX_PLAYERS]  # each seat's score, then its payoff
 
 
+@functools.cache
 def episode_dtype(players: int) -> np.dtype[np.void]:
     """For arrays of episodes, which leave off the figures of the seats that nobody has."""
     fields = dtype_of(Episode).descr
