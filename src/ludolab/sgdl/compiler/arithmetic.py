@@ -1,11 +1,10 @@
 """Code for arithmetic. A result that cannot be represented is a fault, never a wrapped or clipped value."""
 
 from ludolab.core.faults import Cause
+from ludolab.sgdl.compiler.geometry import NUDGES, SLACK
 from ludolab.sgdl.compiler.ir import REAL, Value
+from ludolab.sgdl.compiler.ranges import LARGEST_FRACTION
 from ludolab.sgdl.compiler.state_access import World
-
-_LARGEST_FRACTION = 1e18  # so that any fraction can be rounded to a whole number
-_SLACK = 1e-9  # for rounding errors: floor(0.29 * 100) is 29, and 0.1 + 0.2 + 0.7 is a chance
 
 
 class Arithmetic(World):
@@ -35,7 +34,7 @@ class Arithmetic(World):
 
     def rounded(self, function: str, value: Value, line: int) -> Value:
         up = function == "ceil"
-        nudged = value + (-_SLACK if up else _SLACK + 0.5 * (function == "round"))
+        nudged = value + NUDGES[function]
         whole = self.code.call("llvm.ceil.f64" if up else "llvm.floor.f64", nudged, result=REAL)
         return self.code.call("llvm.fptosi.sat.i64.f64", self.finite(whole, line))
 
@@ -45,7 +44,7 @@ class Arithmetic(World):
         return value.at_least(self.calculate("-", self.code.lift(0), value, line))
 
     def finite(self, fraction: Value, line: int) -> Value:
-        return self._within(fraction, -_LARGEST_FRACTION, _LARGEST_FRACTION, Cause.NUMBER_TOO_LARGE.at(line))
+        return self._within(fraction, -LARGEST_FRACTION, LARGEST_FRACTION, Cause.NUMBER_TOO_LARGE.at(line))
 
     def storable(self, value: Value, line: int) -> Value:
         """A number as an attribute holds it."""
@@ -54,7 +53,7 @@ class Arithmetic(World):
         return self._within(value, -(2**31), 2**31 - 1, Cause.NUMBER_TOO_LARGE.at(line))
 
     def probability(self, odds: Value, line: int) -> Value:
-        return self._within(odds, -_SLACK, 1 + _SLACK, Cause.CHANCE_OUT_OF_RANGE.at(line))
+        return self._within(odds, -SLACK, 1 + SLACK, Cause.CHANCE_OUT_OF_RANGE.at(line))
 
     def _within(self, value: Value, low: float, high: float, fault: int) -> Value:
         if self.program.clips:

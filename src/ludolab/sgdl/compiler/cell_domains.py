@@ -2,18 +2,19 @@
 
 import contextlib
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import TypeVar
 
 from ludolab.sgdl.compiler.domain import Domain, Visit
 from ludolab.sgdl.compiler.ir import Memory, Value, Variable
 from ludolab.sgdl.semantics import operations as op
-from ludolab.sgdl.semantics.board import LONGEST_SIDE
+from ludolab.sgdl.semantics.board import LONGEST_SIDE, Offset
 from ludolab.sgdl.semantics.terms import Term
 
 T = TypeVar("T", bound=Term)
 W = TypeVar("W", bound=op.Within)
+_LARGEST_TABLE = 10_000
 
 
 class Leap(Domain[op.Leap]):
@@ -22,9 +23,9 @@ class Leap(Domain[op.Leap]):
     def at(self, digit: Value) -> Value:
         return self._step(self.parts[0], digit)
 
-    def _step(self, cell: Value, direction: Value) -> Value:
+    def _step(self, cell: Value, direction: Value, written: Sequence[Offset] = ()) -> Value:
         """Written offsets are turned round for every second player, who sits across the board."""
-        offsets = list(self.term.offsets)
+        offsets = list(written or self.term.offsets)
         if self.term.seat:
             direction += (~self.parts[1] & 1) * len(offsets)
             offsets += [(-right, -down) for right, down in offsets]
@@ -45,6 +46,12 @@ class Ray(Leap):
         self.world.require(self.term.passes, blocked)
 
     def at(self, digit: Value, blocked: str | None = None) -> Value:
+        is_small = self.world.module.optimise and self.radix * self.world.nowhere <= _LARGEST_TABLE
+        if is_small and not blocked and not self.world.grid.links:
+            steps = range(1, self.longest + 1)
+            return self._step(
+                self.parts[0], digit, [(x * n, y * n) for x, y in self.term.offsets for n in steps]
+            )
         direction, cell = digit // self.longest, Variable(self.code, self.parts[0])
         with self.code.count(digit % self.longest + 1) as loop:
             if blocked:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import Any
 
+from ludolab.sgdl.compiler.bit_loops import each_bit_of_words
 from ludolab.sgdl.compiler.cell_domains import Chain, Group, Leap, Near, Ray, Reach, Span
 from ludolab.sgdl.compiler.domain import Domain, Visit
 from ludolab.sgdl.compiler.expressions import Expressions
@@ -144,23 +145,8 @@ class PiecesOnBoard(Pieces):
             bits |= of(seat)
         return bits & ~of(self.me) if self.side else bits
 
-    @contextlib.contextmanager
-    def _places(self, backward: bool) -> Iterator[Visit]:
-        code, words = self.code, self.world.layout.words
-        with code.count(words) as loop:
-            word = code.lift(words - 1) - loop.index if backward else loop.index
-            left = Variable(code, self._word(word))
-            with code.forever() as (top, end):
-                bits = left.value
-                code.jump_if(bits.equals(0), end)
-                bit = (
-                    code.call("llvm.ctlz.i64", bits, True) ^ 63
-                    if backward
-                    else code.call("llvm.cttz.i64", bits, True)
-                )
-                left.value = bits ^ code.lift(1) << bit if backward else bits & bits - 1
-                cell = word * 64 + bit
-                yield Visit(cell, cell, top, loop.end)
+    def _places(self, backward: bool) -> AbstractContextManager[Visit]:
+        return each_bit_of_words(self.code, self.world.layout.words, self._word, backward)
 
 
 class PiecesInAreas(Pieces):

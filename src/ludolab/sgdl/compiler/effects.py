@@ -169,7 +169,7 @@ class Executor(Evaluator):
             value = self._as_stored(attribute, value, line)
             if self.program.hides:
                 knowledge.observe_change(self, attribute, subject, values[subject], value)
-            values[subject] = value
+            pieces.store(self, attribute, subject, value)
             if attribute in self.module.watched:
                 self.unsettle()
 

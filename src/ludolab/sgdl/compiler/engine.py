@@ -7,7 +7,7 @@ from typing import Any
 
 from ludolab.core.features import Features
 from ludolab.core.model import NO_ACTION, SEQUENTIAL, SIMULTANEOUS, GameType, Header, Model
-from ludolab.sgdl.compiler import fog, game_start, moves, queries, resampling, results, tasks, turns
+from ludolab.sgdl.compiler import fog, game_start, moves, queries, resampling, results, sampling, tasks, turns
 from ludolab.sgdl.compiler.features import compile_features
 from ludolab.sgdl.compiler.ir import POINTER, WHOLE
 from ludolab.sgdl.compiler.jit import MachineCode
@@ -29,7 +29,7 @@ def write_ir(module: Module) -> str:
     moves.define_list(module, "legal")
     if any(verb.naive for verb in program.verbs):
         moves.define_list(module, "naive")
-    moves.define_sample(module)
+    sampling.define_sample(module)
     moves.define_describe(module)
     for name in ("legal", "naive", "sample"):
         fog.wrap_as_seen(module, name, (WHOLE, POINTER), seat=0)
@@ -53,8 +53,8 @@ def _game_type(program: Program) -> GameType:
 
 
 class Engine:
-    def __init__(self, program: Program, counter: int = 0) -> None:
-        module = Module(program, counter)
+    def __init__(self, program: Program, counter: int = 0, optimise: bool = True) -> None:
+        module = Module(program, counter, optimise)
         self._code = code = MachineCode(write_ir(module), keeps=module.tables)
         self._features: dict[tuple[tuple[str, ...], bool], tuple[Features, MachineCode]] = {}
         self.program, self.layout, self.numbering = program, module.layout, module.numbering

@@ -10,6 +10,7 @@ from ludolab.sgdl.compiler.arithmetic import Arithmetic
 from ludolab.sgdl.compiler.ir import FLAG, REAL, WHOLE, Code, Operand, Value, Variable
 from ludolab.sgdl.compiler.knowledge import ZoneAccess
 from ludolab.sgdl.compiler.module import Module
+from ludolab.sgdl.compiler.ranges import OPERATORS
 from ludolab.sgdl.semantics import operations as op
 from ludolab.sgdl.semantics.terms import Attribute, Sort, Term
 
@@ -105,8 +106,8 @@ class Expressions(Arithmetic):
             # Numbers
             case op.Widen(operand):
                 return value(operand).cast("sitofp", REAL)
-            case op.Arithmetic(_, operator, left, right, line):
-                return self.calculate(operator, value(left), value(right), line)
+            case op.Arithmetic():
+                return self._arithmetic(term)
             case op.Compare(operator, left, right):
                 return value(left).compare(operator, value(right))
             case op.Between():
@@ -116,8 +117,14 @@ class Expressions(Arithmetic):
                 return functools.reduce(
                     Value.at_most if function == "min" else Value.at_least, self.values(term)
                 )
+            case op.Abs("number", operand) if self._is_in_range(term):
+                return self.magnitude(value(operand))
             case op.Abs(_, operand, line):
                 return self.absolute(value(operand), line)
+            case op.Round(
+                "floor", op.Arithmetic(_, "/", op.Widen(whole), op.Widen(op.Literal(_, int(divisor))))
+            ) if 0 < divisor < 2**20 and self._is_small(whole):
+                return value(whole) // divisor
             case op.Round(function, operand, line):
                 return self.rounded(function, value(operand), line)
             # Players and classes
@@ -191,6 +198,24 @@ class Expressions(Arithmetic):
             case op.LongestLine(cell):
                 return self._longest_line(value(cell))
         raise NotImplementedError(term)
+
+    def _is_in_range(self, term: Term) -> bool:
+        """Whether an operation needs no test for a fault."""
+        return self.module.optimise and not self.module.ranges.can_fault(term)
+
+    def _is_small(self, number: Term) -> bool:
+        """Whether it is not negative, and so small that whole numbers divide it as fractions do."""
+        low, high = self.module.ranges.of(number)
+        return self.module.optimise and low >= 0 and high < 2**20
+
+    def _arithmetic(self, term: op.Arithmetic) -> Value:
+        left, right = self.values(term)
+        if self._is_in_range(term) and term.operator != "mod":
+            result: Value = OPERATORS[term.operator](left, right)
+            return result
+        if self._is_in_range(term) and self._is_small(term.left):
+            return left % right
+        return self.calculate(term.operator, left, right, term.line)
 
     def _choose(self, term: op.Choose) -> Value:
         with self.code.section() as done:

@@ -6,7 +6,7 @@ Every whole number in a register is 64 bits wide; memory has the narrow types of
 
 import contextlib
 import struct
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Union
 
@@ -14,6 +14,7 @@ WHOLE, REAL, FLAG, POINTER = "i64", "double", "i1", "ptr"
 Operand = Union["Value", int, float, bool]
 METADATA = '!0 = !{!"branch_weights", i32 100000, i32 1}'  # which `Code.expect` refers to
 
+_MOST_UNROLLED = 4
 _STORAGE = {
     "?": "i8",
     "b": "i8",
@@ -22,6 +23,7 @@ _STORAGE = {
     "H": "i16",
     "i": "i32",
     "q": WHOLE,
+    "Q": WHOLE,
     "f": "float",
     "d": REAL,
 }
@@ -83,6 +85,29 @@ class Value:
     def at_least(self, limit: Operand) -> "Value":
         return (self > limit).choose(self, limit)
 
+    def words(self) -> list["Value"]:
+        """Of an integer that may be wider than a word, the lowest first."""
+        if self.type == WHOLE:
+            return [self]
+        return [(self >> shift).cast("trunc", WHOLE) for shift in range(0, int(self.type[1:]), 64)]
+
+    def widened(self, type: str) -> "Value":
+        return self if type == self.type else self.cast("zext", type)
+
+    def _counted(self, intrinsic: str, *options: bool) -> "Value":
+        count = self.code.call(f"llvm.{intrinsic}.{self.type}", self, *options, result=self.type)
+        return count if self.type == WHOLE else count.cast("trunc", WHOLE)
+
+    def bit_count(self) -> "Value":
+        return self._counted("ctpop")
+
+    def lowest_bit(self) -> "Value":
+        """The position of one that is set. There must be one."""
+        return self._counted("cttz", True)
+
+    def highest_bit(self) -> "Value":
+        return self.code.lift(int(self.type[1:]) - 1) - self._counted("ctlz", True)
+
     def __invert__(self) -> "Value":
         return self ^ (True if self.type == FLAG else -1)
 
@@ -125,6 +150,10 @@ class Memory:
             if type in (WHOLE, REAL)
             else loaded.cast("zext" if self.format.isupper() else "sext", WHOLE)
         )
+
+    def wide(self, index: Operand, words: int) -> Value:
+        """Some words from an index on, as one integer."""
+        return self.code.emit(f"i{64 * words}", f"load i{64 * words}, {self.address(index)}, align 1")
 
     def __setitem__(self, index: Operand, operand: Operand) -> None:
         value, type = self.code.lift(operand), _STORAGE[self.format]
@@ -200,6 +229,13 @@ class Code:
         name = f"%{self.label()}"
         self.locals.append(f"{name} = alloca [{count} x i64]")
         return Memory(Value(self, POINTER, name), "q")
+
+    def stacked(self, values: Sequence[Operand]) -> Memory:
+        """Some whole numbers, in an array on the stack."""
+        array = self.words(len(values))
+        for index, value in enumerate(values):
+            array[index] = value
+        return array
 
     def pointer(self, address: int) -> Value:
         return Value(self, POINTER, f"inttoptr (i64 {address} to ptr)")
@@ -286,6 +322,14 @@ class Code:
             with self.section() as onward:
                 yield Loop(index, onward, end)
             counter.value = index + 1
+
+    def rounds(self, times: Value | int) -> Iterator[Value]:
+        """Like `count`, but a loop of a known, small length is written out. Yields the index."""
+        if isinstance(times, int) and times <= _MOST_UNROLLED:
+            yield from map(self.lift, range(times))
+        else:
+            with self.count(times) as loop:
+                yield loop.index
 
     def text(self, heading: str, attributes: str) -> str:
         for epilogue in self.epilogues:

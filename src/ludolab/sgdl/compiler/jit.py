@@ -21,6 +21,7 @@ def _passes() -> llvm.ModulePassManager:
     """The few that pay for themselves: the generated code has already hoisted what can be."""
     passes = llvm.create_new_module_pass_manager()
     passes.add_sroa_pass()
+    passes.add_always_inliner_pass()
     passes.add_simplify_cfg_pass()
     passes.add_instruction_combine_pass()
     passes.add_jump_threading_pass()

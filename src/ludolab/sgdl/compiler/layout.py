@@ -5,8 +5,9 @@ then the pool of pieces, of which a copy takes only the part in use. A piece is 
 keeps it for life. Record 0 is `none`: it is never written, so reading through it needs no test. Last comes
 the agenda, which is part of a state only while a choice is open. What a game does not use takes no room.
 
-Each place holds a piece or 0. On a board, each owner also has a bitboard of their cells. Pieces
-are visited by place, so their order depends on the position alone, never on the history of the pool.
+Each place holds a piece or 0. On a board, each owner also has a bitboard of their cells, and on a
+small one so has each class and each flag of pieces. Pieces are
+visited by place, so their order depends on the position alone, never on the history of the pool.
 """
 
 import ctypes
@@ -32,6 +33,8 @@ FORMATS = {
     "player": "B",
 }
 PUBLIC = 1 << 8  # among the seats that were shown a hidden attribute: it was shown to all at once
+WIDEST_BITBOARD = 6  # in words: on a larger board, loops over the pieces beat formulas over all cells
+_MOST_CLASS_WORDS = 32
 RECENT_ACTIONS = 8
 REMEMBERED_POSITIONS = 128
 
@@ -101,9 +104,11 @@ class Layout:
         self.words = -(-places // 64) * on_board  # of a bitboard
         cards = program.most_cards * (1 + contains(op.CreateIn, program.in_play))
         self.records = min(2 * places + cards + 1, 2**16 - 1)  # removed pieces last until the next step
+        self.reuses_records = contains(op.Remove, program.everything)
         index, kind = _index_format(self.records), _index_format(program.classes)
 
         self.bits = self._add("q", owners * self.words)
+        self._add_bitboards(program)
         self.turn = self._add("i")
         self.top, self.free, self.removed = (self._add("H") for _ in range(3))  # the last two are lists
         self.playing, self.won, self.lost, self.drawn = (self._add("B") for _ in range(4))  # bits by seat
@@ -130,6 +135,18 @@ class Layout:
         values = (len(one.values) for one in find(op.Schedule, program.everything))
         self.frame_words = 2 + max([*values, *(len(task.variables) for task in program.tasks)], default=0)
         self.agenda = self._add("q", MOST_WAITING * self.frame_words * bool(program.tasks))
+
+    def _add_bitboards(self, program: Program) -> None:
+        """Those of each class and of each flag that rules change, if they take little room."""
+        flags = [
+            one for one in program.stored if (one.holder, one.sort, one.is_secret) == ("piece", "flag", False)
+        ]
+        classes = (max(program.pieces) + 1) * (len(program.pieces) > 1) if program.pieces else 0
+        is_kept = (
+            0 < self.words <= WIDEST_BITBOARD and (classes + len(flags)) * self.words <= _MOST_CLASS_WORDS
+        )
+        self.class_bits = self._add("q", classes * self.words) if is_kept and classes else None
+        self.flag_bits = {flag: self._add("q", self.words) for flag in flags if is_kept}
 
     def _add_flow(self, program: Program) -> None:
         waits, at_once, players = bool(program.tasks), bool(program.simultaneous), program.players

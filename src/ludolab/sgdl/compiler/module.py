@@ -2,22 +2,40 @@
 
 import array
 import contextlib
+import re
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import Any, TypeVar
 
 from ludolab.core.faults import MOST_ACTIONS
 from ludolab.sgdl.compiler.ir import METADATA, POINTER, WHOLE, Code
-from ludolab.sgdl.compiler.layout import Layout
+from ludolab.sgdl.compiler.layout import WIDEST_BITBOARD, Layout
+from ludolab.sgdl.compiler.ranges import Ranges
 from ludolab.sgdl.semantics import operations as op
 from ludolab.sgdl.semantics.numbering import Numbering
 from ludolab.sgdl.semantics.program import Program
 from ludolab.sgdl.semantics.terms import contains
 
+T = TypeVar("T")
+_MOST_INLINED_LINES = 600
+
 
 class Module:
-    def __init__(self, program: Program, counter: int = 0) -> None:
-        self.program = program
+    def __init__(self, program: Program, counter: int = 0, optimise: bool = True) -> None:
+        """Without `optimise`, every rule is compiled as it is written. It plays the same."""
+        self.program, self.optimise, self.ranges = program, optimise, Ranges(program)
+        self.nones = {
+            "piece": 0,
+            "cell": program.places,
+            "player": program.players,
+            "class": program.classes,
+            "number": 0,
+            "zone": 0,
+        }
         self.counter = counter  # the address of a word in which to count the rounds of all loops, or 0
         self.layout = Layout(program)
+        self.uses_bitboards = optimise and 0 < self.layout.words <= WIDEST_BITBOARD
+        self._shared: dict[Hashable, Any] = {}
         self.numbering = Numbering(program)
         self.most_actions = min(self.numbering.count, MOST_ACTIONS)
         self.fuel = -(-self.layout.size // 8) * 8  # scratch, as is all that follows it
@@ -43,6 +61,13 @@ class Module:
             f"{'' if public else 'internal '}{result} @{name}", "nounwind" + " optnone noinline" * seldom
         )
 
+    def shared(self, make: Callable[["Module"], T]) -> T:
+        """The one planner of a kind that all functions use."""
+        if make not in self._shared:
+            self._shared[make] = make(self)
+        planner: T = self._shared[make]
+        return planner
+
     def is_new(self, name: str) -> bool:
         """Whether a function has yet to be defined. If so, the caller must now define it."""
         is_new = name not in self.functions
@@ -63,4 +88,13 @@ class Module:
         return self.tables[key].buffer_info()[0]
 
     def text(self) -> str:
-        return "\n".join([*self.functions.values(), METADATA])
+        return "\n".join([*self._inlined(), METADATA])
+
+    def _inlined(self) -> Iterator[str]:
+        """The functions, of which those that add little code when copied into their callers are so marked."""
+        calls = Counter(re.findall(r" @(\w+)\(", "".join(self.functions.values())))
+        for name, text in self.functions.items():
+            is_small = text.count("\n") * (calls[name] - 1) <= _MOST_INLINED_LINES
+            if is_small and text.startswith("define internal") and "noinline" not in text:
+                text = text.replace(" nounwind", " nounwind alwaysinline", 1)
+            yield text

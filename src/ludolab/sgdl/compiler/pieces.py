@@ -3,16 +3,40 @@
 from ludolab.core.faults import Cause
 from ludolab.core.model import Header
 from ludolab.sgdl.compiler.agenda import schedule
-from ludolab.sgdl.compiler.ir import WHOLE, Memory, Value, Variable
-from ludolab.sgdl.compiler.knowledge import make_public, observe, seen_in_play, whereabouts
+from ludolab.sgdl.compiler.ir import WHOLE, Memory, Operand, Value, Variable
+from ludolab.sgdl.compiler.knowledge import as_word, make_public, observe, seen_in_play, whereabouts
+from ludolab.sgdl.compiler.layout import Field
 from ludolab.sgdl.compiler.state_access import World, field_of, subroutine
 from ludolab.sgdl.semantics.capacities import PIECES_A_CLASS
-from ludolab.sgdl.semantics.terms import Part
+from ludolab.sgdl.semantics.terms import Attribute, Part
 
 
-def _toggle(world: World, owner: Value, cell: Value) -> None:
-    word = owner * world.layout.words + (cell >> 6) if world.layout.words > 1 else owner
-    world.bits[word] ^= world.code.lift(1) << (cell & 63)
+def _flip(world: World, boards: Field, index: Operand, cell: Value, bit: Operand = 1) -> None:
+    words = world.layout.words
+    word = world.code.lift(index) * words + (cell >> 6) if words > 1 else index
+    world.field(boards)[word] ^= world.code.lift(bit) << (cell & 63)
+
+
+def _toggle(world: World, piece: Value, *cells: Value) -> None:
+    """A piece comes to some cells or leaves them."""
+    layout = world.layout
+    boards: list[tuple[Field, Operand, Operand]] = [(layout.bits, world.owner[piece], 1)]
+    boards += [(layout.class_bits, world.kind[piece], 1)] if layout.class_bits else []
+    for flag, field in layout.flag_bits.items():
+        boards.append((field, 0, as_word(world.field(layout.stored[flag])[piece])))
+    for field, index, bit in boards:
+        for cell in cells:
+            _flip(world, field, index, cell, bit)
+
+
+def store(world: World, attribute: Attribute, subject: Value, value: Value) -> None:
+    """Give an attribute a value. A flag's bitboard follows."""
+    values = world.field(world.layout.stored[attribute])
+    if attribute in world.layout.flag_bits:
+        changes = world.is_alive(subject) & values[subject].differs(value)
+        cell = world.place[subject].at_most(world.nowhere - 1)
+        _flip(world, world.layout.flag_bits[attribute], 0, cell, as_word(changes))
+    values[subject] = value
 
 
 def _count(world: World, kind: Value, owner: Value, change: int) -> None:
@@ -29,7 +53,7 @@ def leave_play(world: World, piece: Value) -> None:
     """The pieces after it close the gap."""
     owner, place = world.owner[piece], world.place[piece]
     if world.program.grid:
-        _toggle(world, owner, place)
+        _toggle(world, piece, place)
     else:
         last = world.area_end(owner) - 1
         with world.code.count(last - place) as loop:
@@ -43,11 +67,12 @@ def leave_play(world: World, piece: Value) -> None:
 def enter_play(world: World, piece: Value, kind: Value, owner: Value, cell: Value, full: Value) -> None:
     """Put a piece on a cell or, with no board, among its owner's. `full` is the fault if there is no room."""
     if world.program.grid:
-        _toggle(world, owner, cell)
         _put(world, piece, cell)
     else:
         _insert(world, piece, kind, owner, full)
     world.kind[piece], world.owner[piece] = kind, owner
+    if world.program.grid:
+        _toggle(world, piece, cell)
     _count(world, kind, owner, 1)
     world.unsettle()
 
@@ -70,11 +95,15 @@ def _insert(world: World, piece: Value, kind: Value, owner: Value, full: Value) 
     copies[piece] = copy.value
 
 
-def reset(world: World, holder: str, subject: Value, kind: Value) -> None:
+def reset(world: World, holder: str, subject: Value, kind: Value, *, is_new: bool = False) -> None:
     """Give a piece or a cell the starting attributes of a class."""
     for attribute, field in world.layout.stored.items():
         if attribute.holder == holder:
-            world.field(field)[subject] = world.starting(attribute, kind)
+            value = world.starting(attribute, kind)
+            if is_new:
+                world.field(field)[subject] = value
+            else:
+                store(world, attribute, subject, value)
             if attribute.is_secret:
                 world.field(world.layout.told[attribute])[subject] = 0
 
@@ -83,23 +112,22 @@ def lift(world: World, piece: Value) -> None:
     """Off the board, until `set_down`."""
     _count(world, world.kind[piece], world.owner[piece], -1)
     world.occupant[world.place[piece]] = 0
-    _toggle(world, world.owner[piece], world.place[piece])
+    _toggle(world, piece, world.place[piece])
     world.place[piece] = world.nowhere
 
 
 def set_down(world: World, piece: Value, cell: Value) -> None:
     _put(world, piece, cell)
-    _toggle(world, world.owner[piece], cell)
+    _toggle(world, piece, cell)
     _count(world, world.kind[piece], world.owner[piece], 1)
 
 
 def move(world: World, piece: Value, cell: Value) -> None:
     with world.code.when(world.is_alive(piece) & world.is_empty(cell)):
-        owner, origin = world.owner[piece], world.place[piece]
+        origin = world.place[piece]
         world.occupant[origin] = 0
         _put(world, piece, cell)
-        _toggle(world, owner, origin)
-        _toggle(world, owner, cell)
+        _toggle(world, piece, origin, cell)
         if not world.program.sight:
             observe(world, "moved on the board", origin, cell)
         if Part.PLACES in world.module.watched:
@@ -124,17 +152,18 @@ def allocate(world: World, kind: Value, owner: Value, full: Value) -> Value:
     """A new piece, which is nowhere yet."""
     layout, program = world.layout, world.program
     top, free = world.field(layout.top), world.field(layout.free)
-    reused = free.value.differs(0)
+    reused = free.value.differs(0) & layout.reuses_records
     piece = reused.choose(free.value, top.value)
     world.expect(piece.differs(layout.records), full)
-    free.value = world.field(layout.link)[free.value]
+    if layout.reuses_records:
+        free.value = world.field(layout.link)[free.value]
     top.value += reused.choose(0, 1)
     field_of(world.state, Header, "size", "i").value = top.value * layout.record + layout.pool
     if program.zones or program.sight:
         Memory(world.kind.address(piece), "B").fill(0, layout.record)
         make_public(world, piece)
     world.kind[piece], world.owner[piece] = kind, owner
-    reset(world, "piece", piece, kind)
+    reset(world, "piece", piece, kind, is_new=True)
     world.log(lambda: world.listed(program.creation_rules)[kind], owner, lambda: [kind])
     return piece
 

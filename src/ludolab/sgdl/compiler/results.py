@@ -9,7 +9,9 @@ from ludolab.sgdl.compiler.knowledge import each_seat, has
 from ludolab.sgdl.compiler.module import Module
 from ludolab.sgdl.compiler.state_access import World
 from ludolab.sgdl.semantics import operations as op
-from ludolab.sgdl.semantics.terms import find
+from ludolab.sgdl.semantics.terms import Term, find
+
+_SHORT_RULES = 40  # terms
 
 
 def define_allies(module: Module) -> None:
@@ -82,9 +84,10 @@ def define_judge(module: Module) -> None:
             if program.tasks:  # the end rules wait for the agenda
                 is_busy = world.field(layout.unsettled).value = world.field(layout.waiting).value.differs(0)
                 code.jump_if(is_busy, later)
-            with code.count(world.players) as seat, code.when(world.is_playing(seat.index)):
-                world.me = seat.index
-                with world.metered(world.players, 0):
+            is_short = module.optimise and sum(1 for _ in find(Term, program.endings)) <= _SHORT_RULES
+            for seat in code.rounds(world.players if is_short else code.lift(world.players)):
+                world.me = seat
+                with code.when(world.is_playing(seat)), world.metered(world.players, 0):
                     world.run(program.endings)
         _give_results(world)
         code.leave()

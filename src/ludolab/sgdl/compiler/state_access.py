@@ -12,15 +12,16 @@ from ludolab.core.lazy import lazy
 from ludolab.core.model import FAULT, HISTORY_FACTOR, NOBODY, ONGOING, OVERFLOW, Header
 from ludolab.core.native import entry
 from ludolab.core.records import Record
+from ludolab.sgdl.compiler.geometry import coordinates
 from ludolab.sgdl.compiler.ir import WHOLE, Code, Memory, Operand, Value, Variable
 from ludolab.sgdl.compiler.layout import FORMATS, Field
 from ludolab.sgdl.compiler.module import Module
+from ludolab.sgdl.compiler.ranges import FAR
 from ludolab.sgdl.semantics.board import Grid, Offset
 from ludolab.sgdl.semantics.terms import Attribute, Classes, Part, Zone
 
 _FREE_ROUNDS = 100_000  # loops that cannot run longer than this burn no fuel
 _FREE_ROUNDS_IN_LOOPS = 100
-_FAR = 10_000  # the coordinates of no cell
 
 
 def field_of(base: Value, record: type[Record], name: str, format: str, stride: int = 0) -> Memory:
@@ -37,14 +38,7 @@ class World:
         self.grid = program.grid or Grid(False, 1, 1)
         self.game, self.state = code.arguments[:2]
         self.players = self.nobody = program.players
-        self.nones = {
-            "piece": 0,
-            "cell": program.places,
-            "player": self.nobody,
-            "class": program.classes,
-            "number": 0,
-            "zone": 0,
-        }
+        self.nones = module.nones
         self.nowhere, self.everyone = program.places, (1 << program.players) - 1
         self.on_fault: Callable[[Value], None] = self.abort  # emits what this function does with a fault
         self._fuel: Variable | Memory = Variable(code, MOST_LOOP_ROUNDS)
@@ -66,6 +60,12 @@ class World:
 
     def table(self, key: Hashable, format: str, values: Callable[[], Iterable[int]]) -> Memory:
         return Memory(self.code.pointer(self.module.table(key, format, values)), format)
+
+    def bitboard(self, key: Hashable, rows: Iterable[int], index: Value) -> Value:
+        """One from a constant table. Its rows are read only when the table is first used."""
+        words = self.layout.words
+        parts = (row >> 64 * word & 2**64 - 1 for row in rows for word in range(words))
+        return self.table(("bitboards", key), "Q", lambda: parts).wide(index * words, words)
 
     def listed(self, values: Sequence[int]) -> Memory:
         return self.table(tuple(values), "i", lambda: values)
@@ -103,15 +103,22 @@ class World:
     @contextlib.contextmanager
     def metered(self, rounds: int, line: int) -> Iterator[None]:
         """The body of a loop of up to so many rounds."""
-        if self.module.counter:
-            Memory(self.code.pointer(self.module.counter), "q").value += 1
+        self.spend(1, line, times=rounds)
         outer = self._rounds
         self._rounds *= max(rounds, 1)
-        if self._rounds > _FREE_ROUNDS:
-            left = self._fuel.value = self._fuel.value - 1
-            self.expect(left >= 0, Cause.LOOP_TOO_LONG.at(line))
         yield
         self._rounds = outer
+
+    def spend(self, rounds: int, line: int, times: int = 1) -> None:
+        """Count work that takes as long as some rounds of a loop, in code that runs up to so many times."""
+        if self.module.counter:
+            Memory(self.code.pointer(self.module.counter), "q").value += rounds
+        self.burn(rounds, line, times)
+
+    def burn(self, rounds: int, line: int, times: int) -> None:
+        if self._rounds * max(times, 1) * rounds > _FREE_ROUNDS:
+            left = self._fuel.value = self._fuel.value - rounds
+            self.expect(left >= 0, Cause.LOOP_TOO_LONG.at(line))
 
     def share_fuel(self, *, in_loops: bool = False) -> None:
         """Keep the count of rounds where the caller can read it. A function called `in_loops` counts more."""
@@ -267,23 +274,11 @@ class World:
         return cells[cell * len(offsets) + index]
 
     def coordinate(self, cell: Value, axis: str) -> Value:
-        """The "column" or "row" counting from 1, or the "x" or "y" that distances use.
-
-        "left" is the column of the rectangle in which the cells are numbered.
-        """
-        grid = self.grid
-        of_cell: Callable[[int], int] = {
-            "column": lambda cell: grid.column(cell) + 1,
-            "left": lambda cell: cell % grid.columns + 1,
-            "row": lambda cell: cell // grid.columns + 1,
-            "x": lambda cell: grid.coordinates(cell)[0],
-            "y": lambda cell: grid.coordinates(cell)[1],
-        }[axis]
-        return self.table(axis, "h", lambda: [*map(of_cell, range(grid.size)), _FAR * (axis in "xy")])[cell]
+        return self.table(axis, "h", lambda: coordinates(self.grid, axis))[cell]
 
     def distance(self, first: Value, second: Value) -> Value:
         if self.grid.links:
-            return self.table("distances", "h", lambda: self.grid.distances(_FAR))[
+            return self.table("distances", "h", lambda: self.grid.distances(FAR))[
                 first * (self.nowhere + 1) + second
             ]
         return self.length(*(self.coordinate(first, axis) - self.coordinate(second, axis) for axis in "xy"))

@@ -75,7 +75,8 @@ def define_step(module: Module) -> None:
                 code.leave()
         world.flow = world.field(layout.flow) if program.tasks else Variable(code, 0)
         world.flow.value = GO_BY_TURN_ORDER
-        if contains(op.Create, program.in_play) or contains(op.CreateIn, program.in_play):
+        creates = contains(op.Create, program.in_play) or contains(op.CreateIn, program.in_play)
+        if creates and layout.reuses_records:
             pieces.release(world)
         for index, flag in enumerate(program.phases):
             with code.when(world.field(layout.stored[flag]).value):

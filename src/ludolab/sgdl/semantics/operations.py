@@ -711,6 +711,11 @@ def equals(left: Term, right: Term) -> Compare:
     return Compare("==", left, right)
 
 
+def cell_if_in_play(piece: Term, otherwise: Term) -> Term:
+    """A removed piece keeps its last cell, and this does not give it. No piece gives no cell."""
+    return Choose("cell", equals(PieceAt(CellOf(piece)), piece), CellOf(piece), otherwise)
+
+
 def unwidened(term: Term) -> Term:
     return term.operand if isinstance(term, Widen) else term
 
