@@ -2,7 +2,7 @@
 
 import copy
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, cast
 
 import numpy as np
@@ -42,6 +42,7 @@ class Option:
     sort: Literal["action", "class", "opening"]
     name: str
     action: int | None = None  # of an opening: the game's first move
+    family: str = field(default="", compare=False, repr=False)  # of a class: its parent
 
 
 class Bar(Record):
@@ -78,7 +79,9 @@ def options_of(game: Game) -> list[Option]:
     classes = [rule for rule in game.rules if rule.sort == "creation"]
     lines = Counter(rule.line for rule in classes)
     names = [rule.kind for rule in classes if rule.kind not in fielded and lines[rule.line] == 1]
-    return options + [Option("class", name) for name in names if name]
+    declared = cast(SgdlGame, game).analysis.ontology.classes
+    parents = {name: declared[name].parent for name in names if name}
+    return options + [Option("class", name, family=of.name if of else "") for name, of in parents.items()]
 
 
 def _is_bought(game: Game) -> bool:

@@ -246,6 +246,9 @@ def measure_sides(
             is_precise = by_luck.high - by_luck.low < 2 * _PRECISE * one.margin
             is_enough = spent.sum() > work / 2 and answers[one].is_decided_within(_SLACK / 2)
             is_clear = answers[one].is_decided_within(0) and by_luck.high - by_luck.low < 3 * one.margin
+            # More episodes cannot narrow the part of an interval that comes from the judges' disagreement.
+            discord = (share_of.high - share_of.low) - (by_luck.high - by_luck.low)
+            is_precise |= discord > 2 * max(2 * one.margin, Answer(one, by_luck).reach)
             if is_precise or (outcomes.has_rivals(game) and (is_enough or is_clear)):  # a win rate has no aim
                 undecided.remove(one)
     episodes = pl.concat(tables)

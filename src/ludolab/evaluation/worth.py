@@ -257,10 +257,14 @@ class Experiment:
 def _limits(worth: Worth, everything: Sequence[Worth]) -> tuple[float, float]:
     """Below the first it is not worth having, and above the second it is worth too much."""
     peers = [one for one in everything if one.option.sort == "class" and one.option != worth.option]
-    usual = [one.loss.value for one in peers if one.chosen.value >= _IN_USE] or [0]
+    in_use = [one for one in peers if one.chosen.value >= _IN_USE]
+    usual = [one.loss.value for one in in_use] or [0]
     typical = statistics.median(usual)
+    # Some families matter more than others by design, such as the cards that score.
+    related = [one.loss.value for one in in_use if one.option.family == worth.option.family]
+    typical_here = max(typical, statistics.median(related or [0]))
     # Nobody can lose more than all of its wins, so a clear lead over every other class is also too much.
-    strong = max(min(_STRONG * typical, max(usual) + _LARGE), _LARGE)
+    strong = max(min(_STRONG * typical_here, max(usual) + _LARGE), _LARGE)
     if worth.option.sort == "class":
         return min(max(_WEAK * typical, _NEGLIGIBLE), _SMALL), strong if peers else 1
     if worth.option.sort == "opening":
