@@ -145,7 +145,7 @@ class Forecast(NamedTuple):
 
 
 def forecast(request: Forecast, progress: Progress) -> NDArray[np.int32]:
-    """Counts [moment, outcome] of roll-outs: each seat's sole wins, then the rest."""
+    """Counts [moment, outcome] of roll-outs: the wins of each seat or team, then the rest."""
     recording = request.recording
     outcomes = np.zeros((len(request.moments), recording.game.players + 1), np.int32)
     with recording.workspace() as workspace:
@@ -182,8 +182,8 @@ def _forecast(
 
 @kernel
 def _outcome(model: Model, state: Header) -> int:
-    winner, winners = 0, 0
+    """The first seat among the winners stands for them all, as it does for a team."""
     for seat in range(model.players):
         if state.results[seat] == WIN:
-            winner, winners = seat, winners + 1
-    return winner if winners == 1 else model.players
+            return seat
+    return model.players
