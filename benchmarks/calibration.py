@@ -1,6 +1,7 @@
 """Are the verdicts of `evaluate` right, and are its intervals honest? It never uses the solver here.
 
-python benchmarks/calibration.py [verdicts] [classes] [cards] [metrics] [--seed N] [--runs N] [--only NAME...]
+python benchmarks/calibration.py [verdicts] [matchups] [classes] [cards] [metrics]
+    [--seed N] [--runs N] [--only NAME...]
 """
 
 import argparse
@@ -60,6 +61,20 @@ def verdicts(cases: list[Case], seed: int) -> None:
     print(f"{named_flaws} of {counts['planted']} planted flaws were named, and {counts['others']} others.")
 
 
+def matchups(seed: int) -> None:
+    """The solver gives only the truth here."""
+    exact, estimate = (ludolab.metagame("duel", exact=one, seed=seed, workers=1) for one in (True, False))
+    pairs = np.triu_indices(len(exact.materials), 1)
+    errors = abs(estimate.minimax - exact.minimax)[pairs]
+    cells = (
+        (estimate.analysis.choice.matrix[row][column], exact.minimax[row, column])
+        for row, column in zip(*pairs, strict=True)
+    )
+    covered = sum(cell.low <= truth <= cell.high for cell, truth in cells)
+    print(f"The duel's matchups: a mean error of {errors.mean():.3f}, and at most {errors.max():.3f}.")
+    print(f"{covered} of {len(errors)} intervals cover the value under perfect play.")
+
+
 def coverage(name: str, estimates: list[Estimate], truth: float | None = None) -> None:
     """Without a known truth, the mean of all runs stands for it."""
     truth = float(np.mean([one.value for one in estimates])) if truth is None else truth
@@ -108,13 +123,15 @@ SAMPLED = {"classes": identical_classes, "cards": identical_cards, "metrics": me
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["verdicts", *SAMPLED])
+    parser.add_argument("parts", nargs="*", default=["verdicts", "matchups", *SAMPLED])
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--runs", type=int, default=200)
     parser.add_argument("--only", nargs="*", help="The names of some games.")
     asked = parser.parse_args()
     if "verdicts" in asked.parts:
         verdicts([one for one in CASES if not asked.only or one.name in asked.only], asked.seed)
+    if "matchups" in asked.parts:
+        matchups(asked.seed)
     for name in asked.parts:
         if name in SAMPLED:
             began = time.process_time()

@@ -8,9 +8,9 @@ import ludolab
 from ludolab.agents import agent
 from ludolab.evaluation.effort import QUICK
 from ludolab.evaluation.game_evaluation import evaluate_game, from_record
-from ludolab.evaluation.judgement import Judgement
 from ludolab.evaluation.luck import measure_luck
 from ludolab.evaluation.peeking import Peeking, seen_by_first
+from ludolab.evaluation.perfect_play import PerfectPlay
 from ludolab.evaluation.playtest import EvaluationSettings
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.evaluation.sample_sizes import SampleSizer
@@ -160,16 +160,12 @@ def test_a_small_game_with_hidden_cards_is_solved_with_them_hidden():
     assert evaluation.details["seeing_all"]["seeing"]["value"] == pytest.approx(1 / 9, abs=2e-4)
 
 
-def test_seeing_a_hidden_card_is_worth_what_the_solver_finds_and_experts_find_the_same():
-    exact = briefly(GUESS).playtest.peeking
+def test_seeing_a_hidden_card_is_worth_what_the_solver_finds_and_search_finds_the_same():
+    game, options = ludolab.load(GUESS), RunOptions()
+    sizer = SampleSizer.of(game, options)
+    exact = Peeking.of(game, PerfectPlay.of(game, options), sizer, options)
     assert (exact.gain.value, exact.gain.samples) == (pytest.approx(0.75, abs=1e-3), 0)
-    game = ludolab.load(GUESS)
-    sizer, options = (
-        SampleSizer.of(game, BRIEF, 2000),
-        replace(BRIEF, effort=replace(BRIEF.effort, scale=0.2)),
-    )
-    played = Peeking.of(Judgement.of_sides(game, None, sizer, BRIEF), sizer, options)
-    assert covers(played.gain, 0.75, 0.06)
+    assert covers(Peeking.of(game, None, sizer, options).gain, 0.75, 0.04)
 
 
 SECRETS = """
@@ -232,3 +228,10 @@ def test_an_estimate_of_a_hidden_game_has_payoffs():
     assert first["low"] < 1 / 8 < first["high"]  # that of uniform play
     assert found["payoffs"] == [first["value"], -first["value"]]
     assert (found["exploitability"], found["information_sets"]) == (None, None)
+
+
+def test_the_outcome_of_a_game_between_teams_is_uncertain_until_a_team_wins():
+    rules = "players 4\nteams 1, 3 against 2, 4\naction go\n    if turn == 6\n        if chance(50%)\n"
+    rules += "            win\n        else\n            for each enemy player\n                win\n"
+    evaluation = ludolab.evaluate(ludolab.load(rules), "random", episodes=10, workers=1)
+    assert evaluation.games[0].multiplayer.main.uncertainties[0][:-1] == pytest.approx(1, abs=0.02)

@@ -1,19 +1,19 @@
 """What it is worth to see all that is hidden.
 
 No agent can reach the true state. So this is measured on a variant of the rules that shows player 1
-everything. The other players know that it does, and adapt.
+everything.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ludolab.agents import agent
 from ludolab.arena.episodes import Series
 from ludolab.core.faults import FaultError
 from ludolab.core.game import Game
 from ludolab.core.player import Agent
 from ludolab.evaluation import roles
-from ludolab.evaluation.judgement import Judgement
 from ludolab.evaluation.perfect_play import PerfectPlay
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.evaluation.sample_sizes import SampleSizer
@@ -23,7 +23,8 @@ from ludolab.measures.findings import Finding
 from ludolab.sgdl import tree
 from ludolab.sgdl.game import SgdlGame
 
-_TRAINING, _WORK, _MOST_EPISODES = 8e6, 1e6, 10_000  # for each of the two games, at the default effort
+PLAYER = "mcts@200"  # search uses what it sees at once, where a network would first have to learn how
+_WORK, _MOST_EPISODES = 6e6, 4000  # for each of the two games, at the default effort
 _FAR = 10_000  # cells: a range of sight that covers any board
 
 
@@ -36,19 +37,18 @@ class Peeking:
     is_payoff: bool
 
     @classmethod
-    def of(cls, judgement: Judgement, sizer: SampleSizer, options: RunOptions) -> "Peeking | None":
+    def of(
+        cls, game: Game, solved: PerfectPlay | None, sizer: SampleSizer, options: RunOptions
+    ) -> "Peeking | None":
         """None if nothing is hidden that a rule could show."""
-        game, is_payoff = judgement.game, bool(judgement.game.model.payoff)
         if not (variant := seen_by_first(game)):
             return None
-        if judgement.solved and (solved := PerfectPlay.of(variant, options)):
-            usual, seeing = (
-                one.payoff if is_payoff else one.first_seat for one in (judgement.solved, solved)
-            )
+        is_payoff, player = bool(game.model.payoff), agent(PLAYER)
+        if solved and (seen := PerfectPlay.of(variant, options)):
+            usual, seeing = (one.payoff if is_payoff else one.first_seat for one in (solved, seen))
             return cls(Estimate.exactly(usual), Estimate.exactly(seeing), is_payoff)
-        # It trains on in both games, so that more training is not taken for the worth of seeing.
-        player = judgement.panel.adapted(game, _TRAINING * options.effort.scale)
-        episodes = sizer.episodes or sizer.fitting(_WORK * options.effort.scale, player, _MOST_EPISODES)
+        most = options.effort.scaled(_MOST_EPISODES)
+        episodes = sizer.episodes or sizer.fitting(_WORK * options.effort.scale, player, most)
         try:
             return cls(
                 _first_seat(game, player, episodes, options.for_variant("seeing as usual")),
@@ -67,10 +67,12 @@ class Peeking:
         spec, what = (".3f", "mean payoff") if self.is_payoff else (".1%", "share of wins")
         worth = f"a payoff of {self.gain.brief(spec)}"
         worth = worth if self.is_payoff else f"{self.gain.scaled(100).brief('.1f')} points"
-        how = "among experts. Better players may gain more" if self.gain.samples else "under perfect play"
+        how = "under perfect play"
+        how = f"when {PLAYER} takes every seat. Others may gain more or less" if self.gain.samples else how
         change = f"goes from {self.usual.brief(spec)} to {self.seeing.brief(spec)} {how}"
         detail = f"If only player 1 sees it, its {what} {change}."
-        return Finding("note", f"Seeing all that is hidden is worth {worth}.", detail)
+        doubt = " was not shown to help: it" * bool(self.gain.samples and self.gain.low <= 0)
+        return Finding("note", f"Seeing all that is hidden{doubt} is worth {worth}.", detail)
 
     def to_json(self) -> dict[str, Any]:
         figures = {"worth": self.gain, "usual": self.usual, "seeing": self.seeing}

@@ -122,7 +122,7 @@ class Playtest:
     @lazy
     def peeking(self) -> Peeking | None:
         judgement = self._for_variants
-        return Peeking.of(judgement, self._sizer, self._options) if judgement else None
+        return Peeking.of(self.game, judgement.solved, self._sizer, self._options) if judgement else None
 
     @lazy
     def player_counts(self) -> PlayerCounts | None:
@@ -131,7 +131,7 @@ class Playtest:
 
     @property
     def _for_variants(self) -> Judgement | None:
-        """None if no variant of the rules is to be played. Each must be compiled, and learned."""
+        """None if no variant of the rules is to be played. Each must be compiled."""
         is_wanted = self.options.effort != QUICK and self.judgement and self.judgement.panel.experts
         return self.judgement if is_wanted else None
 

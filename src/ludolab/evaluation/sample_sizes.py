@@ -25,6 +25,7 @@ _LEAST_TENSION, _LEAST_QUICK_TENSION = (5, 30), (3, 10)  # episodes, and roll-ou
 _LEAST_BUDGET, _MOST_PILOT_LEVELS = 10, 5
 # Fitted to the bundled games: microseconds for each step, each microsecond of it, each piece and each cell.
 _NETWORK_COSTS, _LOOKAHEAD_STEPS = (0.1, 0.2, 0.01, 0.003), 11
+_HIDDEN_FACTOR = 2  # for dealing the unseen cards anew, and for the inputs that zones add
 _QUICK_AGENTS: tuple[str, ...] = (
     "do-nothing",
     "random",
@@ -68,6 +69,7 @@ class SampleSizer:
         steps, things = max(len(choices), 1), float(np.mean([one.things for one in traces]))
         cells = game.model.rows * game.model.columns
         network_cost = float(np.dot(_NETWORK_COSTS, (1, game.step_cost, things, cells)))
+        network_cost *= _HIDDEN_FACTOR if game.type.hidden_information else 1
         sizes = steps / _PILOT_EPISODES, max(choices.sum() / steps, 1), options.budget, episodes
         return cls(*sizes, scale=options.effort.scale, network_cost=network_cost)
 

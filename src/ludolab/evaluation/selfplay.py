@@ -12,6 +12,7 @@ from ludolab.arena.tracing import Forecast, Recording, Trace, forecast, recordin
 from ludolab.core.game import Game, Result
 from ludolab.core.lazy import lazy
 from ludolab.core.player import Agent
+from ludolab.evaluation.roles import dealt_teams
 from ludolab.evaluation.run_options import MOST_RECORDED, RunOptions
 from ludolab.evaluation.sample_sizes import FORECAST_MOMENTS, SampleSize
 from ludolab.measures import dynamics, outcomes
@@ -102,7 +103,8 @@ class SelfPlay:
         progress = self.options.progress
         progress.begin(f"{self.game.name}: tension, by {self.agent.name}", len(requests))
         counted = self.options.workers.map(forecast, requests, progress)
-        return pl.DataFrame({"uncertainty": [dynamics.uncertainty(counts).tolist() for counts in counted]})
+        sides = len(dealt_teams(self.game) or outcomes.teams(self.game))
+        return pl.DataFrame({"uncertainty": [dynamics.uncertainty(one, sides).tolist() for one in counted]})
 
     @lazy
     def usage(self) -> list[Usage]:

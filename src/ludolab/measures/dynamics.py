@@ -12,11 +12,11 @@ _TIMES = np.linspace(0, 1, 501)
 Reals = NDArray[np.float64]
 
 
-def uncertainty(outcomes: NDArray[np.integer]) -> Reals:
+def uncertainty(outcomes: NDArray[np.integer], sides: int | None = None) -> Reals:
     """The entropy of roll-out counts [moment, outcome], where the outcomes are each seat's win and no
-    winner. 1 is a fair draw among the seats, or more."""
+    winner. 1 is a fair draw among the sides, or more. By default each seat is a side."""
     shares = outcomes / np.maximum(outcomes.sum(axis=1, keepdims=True), 1)
-    seats = max(outcomes.shape[1] - 1, 2)
+    seats = max(sides or outcomes.shape[1] - 1, 2)
     return np.asarray(np.minimum(entr(shares).sum(axis=1) / np.log(seats), 1.0))
 
 
