@@ -169,6 +169,12 @@ def test_equal_choices_are_not_weak_although_either_can_be_spared():
     assert standings == {"Lead": "too weak", "polish": "never worth choosing"}
 
 
+def test_many_equal_choices_are_not_weak_although_none_is_the_usual_substitute():
+    twins = "".join(f"    Twin{number}     3\n" for number in range(4))
+    worth = worth_in(SHOP.replace("    Lead", f"{twins}    Lead"))
+    assert [name for name, one in worth.items() if one.standing == "too weak"] == ["Lead"]
+
+
 def test_an_opening_that_decides_is_found_in_a_game_that_one_seat_wins_anyway():
     rules = """
         limit 9 turns, highest score wins

@@ -3,7 +3,7 @@
 import itertools
 import statistics
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -33,6 +33,7 @@ _IN_USE = 0.25  # a class counts as typical only if it is chosen in this share o
 _BASIC = 0.02  # the share of episodes in which a basic action is at some time the only one
 _BOTH_PLAYERS = 0.5**0.5  # standard deviations that reach from the mean of two figures to each of them
 _NEARLY = 0.75  # of a limit: a class whose worth is surely this high may be too strong
+_REPLACED = 1 / 3  # an option's equals take its place in more than this share of the cases
 _ONCE = 1.5  # uses in an episode
 _PRECISE = 0.04  # the width of an interval that is not worth narrowing, unless a finding hangs on it
 _LOPSIDED, _CONTESTED = 0.8, 0.65  # shares of wins before and after a handicap
@@ -54,7 +55,7 @@ class Worth:
     # What tells if it is too strong. An expert that wins anyway need not make the best move every time, so
     # with a handicap this is the loss in the episodes in which it does. Otherwise it is `loss`.
     strength: Estimate
-    substitute: Option | None  # what it mostly chooses in its place, if there is one thing
+    substitutes: Mapping[Option, float]  # what it chooses in its place, and in what share of the cases
     adapted: bool = False  # whether the loss was measured again, by a player trained for the bar
     standing: Standing | None = None
 
@@ -149,7 +150,7 @@ class Experiment:
         found = []
         for (index,), rows in sorted(table.partition_by("option", as_dict=True).items()):
             used = rows.filter(pl.col("uses") > 0)
-            [(substitute, times)] = Counter(used["substitute"]).most_common(1) or [(NO_OPTION, 0)]
+            instead = Counter(used["substitute"].filter(used["substitute"] != NO_OPTION))
             loss, chosen = self._loss(rows), proportion(rows["uses"] > 0)
             is_optional = (
                 any(self.blunders) and self.choices[index].sort != "class" and chosen.value >= _IN_USE
@@ -162,7 +163,7 @@ class Experiment:
                 2 * used["ended"].sum() > len(used) / len(teams(self.game)),
                 rows["forced"].sum() > _BASIC * len(rows),
                 self._loss(used) if is_optional else loss,
-                self.choices[substitute] if substitute != NO_OPTION and 3 * times > len(used) else None,
+                {self.choices[other]: times / len(used) for other, times in instead.items()},
             )
             found.append(worth)
         return found
@@ -295,9 +296,7 @@ def _is_settled(worth: Worth, everything: Sequence[Worth]) -> bool:
 def _judged(everything: Sequence[Worth]) -> list[Worth]:
     """With their standings, the most valuable first."""
     costless = {one.option for one in everything if one.loss.high < _limits(one, everything)[0]}
-    # Of two equal options, either can be barred at no cost.
-    pairs = [(one.option, one.substitute) for one in everything if {one.option, one.substitute} <= costless]
-    equals = {option for pair in pairs for option in pair if _is_chosen(pair[0], everything)}
+    equals = {option for one in everything if one.option in costless for option in _equals(one, costless)}
     # If nothing is shown to matter, as where all games are drawn, the experiment says nothing.
     matters = any(one.loss.low > _NEGLIGIBLE for one in everything)
 
@@ -318,5 +317,9 @@ def _judged(everything: Sequence[Worth]) -> list[Worth]:
     return sorted(judged, key=lambda one: -one.loss.value)
 
 
-def _is_chosen(option: Option | None, everything: Sequence[Worth]) -> bool:
-    return any(one.option == option and one.chosen.value >= _IN_USE for one in everything)
+def _equals(worth: Worth, costless: set[Option]) -> list[Option]:
+    """Of several equal options, any one can be barred at no cost, since the others take its place."""
+    others = {one: share for one, share in worth.substitutes.items() if one in costless}
+    if worth.chosen.value < _IN_USE or sum(others.values()) <= _REPLACED:
+        return []
+    return [worth.option, *(one for one, share in others.items() if share > _REPLACED / len(costless))]

@@ -69,7 +69,7 @@ class Estimate:
             return "-"
         if math.isinf(self.high - self.low):
             return f"{self.value:z{spec}} [?]"
-        spec = _telling_apart(self.low, self.high, spec)
+        spec = telling_apart(self.low, self.high, spec)
         return f"{self.value:z{spec}} [{self.low:z{spec}}, {self.high:z{spec}}]"
 
     def brief(self, spec: str) -> str:
@@ -84,7 +84,7 @@ class Estimate:
         return {"value": self.value, "low": low, "high": high, "samples": self.samples}
 
 
-def _telling_apart(low: float, high: float, spec: str) -> str:
+def telling_apart(low: float, high: float, spec: str) -> str:
     """A format with enough decimals that a narrow interval does not look like a certainty."""
     if not (parts := re.fullmatch(r"(.*\.)(\d+)([f%])", spec)):
         return spec

@@ -2,7 +2,7 @@
 
 import math
 
-from ludolab.measures.estimates import Estimate
+from ludolab.measures.estimates import Estimate, telling_apart
 
 Figure = float | Estimate
 
@@ -32,4 +32,5 @@ def figure_parts(figure: str | Figure | None, spec: str = "") -> tuple[str, str]
     value, low, high = bounds(figure)
     if math.isinf(high - low):
         return number(value, spec), "no interval"
+    spec = telling_apart(low, high, spec)
     return number(value, spec), f"{number(low, spec)} to {number(high, spec)}" if low < high else ""
