@@ -70,6 +70,7 @@ BOARD_PHRASES = {
     "|({piece}.class == {piece}.class)|any(n: 1..4 where {step})|(line({cell}) >= {number})"
     "|(line({here}) == 2)|(line({here}) > reach)|all(cell(n, 4 - n).piece is not {side} for each n: 0..3)"
     "|is_open({number}, {here}.row)|any({pieces})|(({flag}) == ({flag}))"
+    "|{cell}.deep|({here}.toll == {number})|({here}.ore != pot)|({player} == {here}.owner)"
     "|({cell} is Mud)|({cell} is own)|{cell}.wet|({cell}.ore > {number})|({piece}.age == {number})",
     "here": "HERE",
     "piece": "{here}.piece|{here}.piece|mark|{cell}.piece|first({pieces})|last({pieces})",
@@ -86,7 +87,8 @@ BOARD_PHRASES = {
     "|create Ant at {cell}|change {piece} to Bee|{piece}.owner = {player}|remove random({pieces})"
     "|if {flag}>{do}<else>{do}<|for each {pieces}>age += 1;asleep = not asleep<|if stuck>pot = 2<"
     "|as {player}>pot = count({pieces})<|change {cell} to Mud|{cell}.owner = player|{cell}.wet = {flag}"
-    "|{cell}.ore = {number} mod 5|pot = {number} mod 4",
+    "|{cell}.ore = {number} mod 5|pot = {number} mod 4"
+    "|for each d: -1..1 where d != pot>if is_open(2 + d, {here}.row) or {flag}>pot = d<<",
     "aim": "cell|cell next to self|cell at {offsets} from self|cell along {offsets} from self"
     "|cell within 2 of self|cell in column self.column|cell between self and away(self, 1, 0, 3)",
     "first": "cell|cell in row 2|cell in column pot|Mud",
@@ -117,7 +119,8 @@ class BoardAuthor(Author):
         return self.lines(
             f"players {choose('2223')};limit 40 turns;pot = 1;reach = 2;mark = no piece;"
             f"board {self.board}{';' * ('<' not in self.board)}"
-            "terrain Land>ore = 1;wet = false<terrain Dry is Land;terrain Mud is Land>ore = 3<"
+            "terrain Land>ore = 1;wet = false;deep = false;toll = 1<terrain Dry is Land;"
+            "terrain Mud is Land>ore = 3;deep = true;toll = 2<"
             "define forward = 1 if player.number == 1 else -1;define at_cell(x) = cell(x.column, x.row);"
             "define away(x, dx, dy, n) = cell(x.column + dx * n, x.row + dy * n);"
             "define is_open(x, y) = count(n: -2..2 where empty(cell(x + n, y - n))) > 1;"

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ludolab.sgdl.compiler.bitboards import Bits, NoFormula
+from ludolab.sgdl.compiler.bitboards import Bits, NoFormula, packed
 from ludolab.sgdl.compiler.expressions import Expressions
 from ludolab.sgdl.compiler.ir import Value, Variable
 from ludolab.sgdl.compiler.module import Module
-from ludolab.sgdl.compiler.piece_bitboards import load
+from ludolab.sgdl.compiler.state_bitboards import load
 from ludolab.sgdl.compiler.unrolling import Unroller
 from ludolab.sgdl.compiler.vectoriser import Known, Names, PieceOn
 from ludolab.sgdl.semantics import operations as op
@@ -33,7 +33,7 @@ class Members(NamedTuple):
 class CellSets(Unroller):
     def __init__(self, module: Module) -> None:
         super().__init__(module)
-        self.present = self.fixed(self.geometry.cells != self.geometry.nowhere)
+        self.present = Bits(packed(self.geometry.cells != self.geometry.nowhere))
         self.members = functools.cache(self._members)
 
     def each_cell(self, sort: str) -> Known:

@@ -88,6 +88,17 @@ class Geometry:
         while ((origin := self.step(offset)[origin]) != self.nowhere).any():
             yield np.asarray(origin)
 
+    def between(self, origin: Array, end: Array) -> Iterator[tuple[Array, Array]]:
+        """For each step in each direction: the cells, and whether they lie before the end."""
+        x, y = (self.axis(name)[end] - self.axis(name)[origin] for name in "xy")
+        is_far = (np.maximum(abs(x), abs(y)) > 1) & (end != self.nowhere) & (x * y * (abs(x) - abs(y)) == 0)
+        for right, down in self.grid.directions if is_far.any() else ():
+            if (is_far & (np.sign(x) == right) & (np.sign(y) == down)).any():
+                line = list(self.line(origin, (right, down)))
+                arrives = [is_far & (cells == end) for cells in line]
+                for step, cells in enumerate(line[:-1], 1):
+                    yield cells, np.asarray(np.any(arrives[step:], axis=0))
+
     def offsets(self, most: float) -> list[Offset]:
         """All that lead from a cell to another by up to so many rows and columns, in the cells' order."""
         across, down = (int(min(most, np.ptp(self.axis(name)[:-1]))) for name in "xy")

@@ -155,6 +155,16 @@ class Memory:
         """Some words from an index on, as one integer."""
         return self.code.emit(f"i{64 * words}", f"load i{64 * words}, {self.address(index)}, align 1")
 
+    def compare_many(self, first: int, count: int, operator: str, other: Value) -> Value:
+        """A bit for each of some items in a row. The other value must fit an item."""
+        code, item = self.code, _STORAGE[self.format]
+        vector, narrow = f"<{count} x {item}>", other.cast("zext" if other.type == FLAG else "trunc", item)
+        one = code.emit(vector, f"insertelement {vector} poison, {narrow}, i32 0")
+        others = code.emit(vector, f"shufflevector {one}, {one}, <{count} x i32> zeroinitializer")
+        items = code.emit(vector, f"load {vector}, {self.address(first)}, align 1")
+        flags = code.emit(f"<{count} x i1>", f"icmp {_WHOLE_TESTS[operator]} {items}, {others.text}")
+        return flags.cast("bitcast", f"i{count}")
+
     def __setitem__(self, index: Operand, operand: Operand) -> None:
         value, type = self.code.lift(operand), _STORAGE[self.format]
         if value.type != type:

@@ -18,6 +18,7 @@ from ludolab.sgdl.semantics.terms import contains
 
 T = TypeVar("T")
 _MOST_INLINED_LINES = 600
+_OVERREAD = 64  # bytes that a comparison of many cells at a time may read beyond the last
 
 
 class Module:
@@ -40,7 +41,7 @@ class Module:
         self.most_actions = min(self.numbering.count, MOST_ACTIONS)
         self.fuel = -(-self.layout.size // 8) * 8  # scratch, as is all that follows it
         self.action_list = self.fuel + 8
-        self.scratch = self.capacity = self.action_list + self.most_actions * 4
+        self.scratch = self.capacity = self.action_list + max(self.most_actions * 4, _OVERREAD)
         self.watched = program.removals.reads | program.endings.reads
         if contains(op.Stuck, program.removals, program.endings):
             self.watched |= program.in_play.reads

@@ -137,7 +137,11 @@ class MoveSets:
             narrowed = [
                 choice._replace(bits=bits)
                 for choice in choices
-                if (bits := sets.both(choice.bits, sets.cover(test, choice.names, failed)))
+                if (
+                    bits := sets.narrowed(
+                        choice.bits, functools.partial(sets.cover, test, choice.names, failed)
+                    )
+                )
             ]
             is_cheap = sets.formulas.cost(*(choice.bits for choice in narrowed)) <= MOST_COST
             choices = narrowed if is_cheap else choices

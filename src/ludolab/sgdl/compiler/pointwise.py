@@ -13,7 +13,7 @@ from ludolab.sgdl.compiler.vectoriser import Names
 from ludolab.sgdl.semantics import operations as op
 from ludolab.sgdl.semantics.terms import Term
 
-_LEAST_LOOKS = 4
+LEAST_LOOKS = 4
 
 
 class BitTest(NamedTuple):
@@ -29,7 +29,7 @@ class Pointwise:
         self.of = functools.cache(self._of)
 
     def _of(self, test: Term) -> BitTest | None:
-        if self.ranges.looks(test) < _LEAST_LOOKS or not self.ranges.is_safe(test):
+        if self.ranges.looks(test) < LEAST_LOOKS or not self.ranges.is_safe(test):
             return None
         sets, found = self.sets, []
         for cell, names in self._centres(test):

@@ -31,7 +31,8 @@ class Range(NamedTuple):
         return max(-self.low, self.high)
 
 
-_ZERO, _STORED, _WHOLE, _ANY = (Range(-end, end) for end in (0, 2**31, 2**63, 1e300))
+_ZERO, _WHOLE, _ANY = (Range(-end, end) for end in (0, 2**63, 1e300))
+_STORED = Range(-(2**31), 2**31 - 1)
 
 
 class Ranges:

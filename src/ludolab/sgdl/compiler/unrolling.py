@@ -98,13 +98,9 @@ class Unroller(Vectoriser):
         geometry = self.geometry
         for origin_at, origin in self.arrays(domain.origin, names):
             for end_at, end in self.arrays(domain.end, names):
-                for direction in geometry.grid.directions:
-                    self._spend()
-                    line = list(geometry.line(origin, direction))
-                    arrives = [(cells == end) & (end != geometry.nowhere) for cells in line]
-                    for step, cells in enumerate(line[:-1] if np.any(arrives) else ()):
-                        before = self.fixed(np.asarray(np.any(arrives[step + 1 :], axis=0)))
-                        yield from self._cell(self.both(self.both(origin_at, end_at), before), cells, cells)
+                for cells, is_between in geometry.between(origin, end):
+                    bits = self.both(self.both(origin_at, end_at), self.fixed(is_between))
+                    yield from self._cell(bits, cells, cells)
 
     def _within_reach(self, origin: Term, radius: Term, names: Names) -> Iterator[Item]:
         radii, farthest = self.cases(radius, names), self.ranges.of(radius).high

@@ -9,6 +9,7 @@ holds. So rules that are written with plain loops and coordinates need no specia
 import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -17,15 +18,14 @@ from ludolab.sgdl.compiler.bitboards import NOTHING, Bits, Formulas, NoFormula, 
 from ludolab.sgdl.compiler.expressions import Expressions
 from ludolab.sgdl.compiler.geometry import COMPARISONS, Array, Geometry
 from ludolab.sgdl.compiler.ir import Value
+from ludolab.sgdl.compiler.layout import Field
 from ludolab.sgdl.compiler.module import Module
-from ludolab.sgdl.compiler.piece_bitboards import PieceBitboards
+from ludolab.sgdl.compiler.state_bitboards import StateBitboards
 from ludolab.sgdl.semantics import operations as op
 from ludolab.sgdl.semantics.terms import Part, Sort, Term
 
-_MOST_WORK, _MOST_WORK_IN_A_GAME = (
-    12_000,
-    50_000,
-)  # terms and cases to look at, which bounds the time to compile
+_MOST_WORK = 30_000  # terms and cases to look at for one formula, which bounds the time to compile
+_MOST_WORK_IN_A_GAME = 80_000
 _MOST_CASES = 64
 _MOST_HOISTED_ROUNDS = 10_000  # of a part that is the same for all cells, and so always runs
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -61,7 +61,7 @@ class Vectoriser:
         assert module.program.grid
         self.module, self.program, self.ranges = module, module.program, module.ranges
         self.geometry, self.formulas = Geometry(module.program.grid), Formulas(module.program.places)
-        self.boards, self.all = PieceBitboards(module, self.formulas), self.formulas.all
+        self.boards, self.all = StateBitboards(module, self.formulas), self.formulas.all
         self.both, self.others, self.gather = self.formulas.both, self.formulas.others, self.formulas.gather
         self._work = self._allowed = 0
 
@@ -82,7 +82,17 @@ class Vectoriser:
         return {**names, variable: [(self.all, value)]}
 
     def fixed(self, flags: Array) -> Bits:
-        return Bits(packed(flags)) if flags.ndim else self.all if flags else NOTHING
+        bits, wanted = packed(flags) if flags.ndim else self.all.within * bool(flags), self.formulas.wanted
+        return NOTHING if not bits & wanted else self.all if not wanted & ~bits else Bits(bits)
+
+    def narrowed(self, bits: Bits, passes: Callable[[], Bits]) -> Bits:
+        """Those of some bits that pass a test, whose formula need be right only at them."""
+        outer = self.formulas.wanted
+        try:
+            self.formulas.wanted &= bits.within
+            return self.both(bits, passes()) if self.formulas.wanted else NOTHING
+        finally:
+            self.formulas.wanted = outer
 
     # Tests
 
@@ -102,8 +112,8 @@ class Vectoriser:
         match term:
             case op.Not(operand):
                 return others(test(operand, names))
-            case op.Logic("and", operands):
-                return self.passing(operands, names, self.all)
+            case op.Logic("and"):
+                return self.passing(op.conjuncts(term), names, self.all)
             case op.Logic(_, operands):
                 return self.formulas.any(test(operand, names) for operand in operands)
             case op.With(_, lets, result):
@@ -130,11 +140,20 @@ class Vectoriser:
                 return self._on_side(side, owner, me, names)
             case op.Among(op.ClassOf(subject), members) if subject.sort == "piece":
                 return self._stands_in(self.boards.of_classes(members), subject, names)
+            case op.Among(kind, members) if self.boards.cell_field(kind):
+                return self.formulas.any(
+                    self._compare("==", kind, op.Literal("class", one), names) for one in sorted(members)
+                )
             case op.Among(kind, members):
                 kinds = self.arrays(kind, names)
                 return self.formulas.any(both(at, self.fixed(np.isin(it, [*members]))) for at, it in kinds)
             case op.Read(flag, subject) if subject.sort == "piece":
                 return self._stands_in(self.boards.with_flag(flag), subject, names)
+            case op.Read() if self.boards.cell_field(term):
+                return self._compare("!=", term, op.literal(False), names)
+            case op.Read():
+                values = self._cases_by_class(term, names)
+                return self.formulas.any(both(at, self.boards.where(value)) for at, value in values)
             case op.Variable() | op.Literal():
                 return self.formulas.any(both(at, self.fixed(it)) for at, it in self.arrays(term, names))
         raise NoFormula
@@ -142,7 +161,7 @@ class Vectoriser:
     def passing(self, tests: Iterable[Term], names: Names, bits: Bits) -> Bits:
         """Those of some bits that pass all tests. Geometry comes first, since it may leave none."""
         for test in sorted(tests, key=lambda test: not test.reads <= _GEOMETRIC):
-            bits = bits and self.both(bits, self.test(test, names))
+            bits = self.narrowed(bits, functools.partial(self.test, test, names))
         return bits
 
     def cover(self, term: Term, names: Names, failed: set[Term], wanted: bool = True) -> Bits:
@@ -154,12 +173,14 @@ class Vectoriser:
                 failed.update(refusal.tests)
         cover = functools.partial(self.cover, names=names, failed=failed)
         match term:
-            case op.Not(operand):
+            case op.Not(operand) if not self.ranges.rounds(
+                operand
+            ):  # some of its loops would rule out little
                 return cover(operand, wanted=not wanted)
             case op.Logic(operator, operands) if (operator == "and") == wanted:
                 bits = self.all
                 for operand in operands:
-                    bits = bits and self.both(bits, cover(operand, wanted=wanted))
+                    bits = self.narrowed(bits, functools.partial(cover, operand, wanted=wanted))
                 return bits
             case op.Logic(_, operands):
                 return self.formulas.any(cover(operand, wanted=wanted) for operand in operands)
@@ -191,8 +212,7 @@ class Vectoriser:
             if side == "own":  # no piece belongs to nobody
                 missing = self.both(missing, self.boards.where(op.equals(me, nobody)))
             return self.formulas.either(found, missing)
-        owners = self.cases(owner, names)
-        own, neutral = (self.compared("==", owners, self.cases(one, names), "player") for one in (me, nobody))
+        own, neutral = (self._compare_values("==", owner, one, names) for one in (me, nobody))
         return {"own": own, "neutral": neutral}.get(side, self.others(self.formulas.either(own, neutral)))
 
     def _compare(self, operator: str, left: Term, right: Term, names: Names) -> Bits:
@@ -201,10 +221,30 @@ class Vectoriser:
         if isinstance(left, op.Owner) and self._varies(left, names):
             same = self._on_side("own", left, right, names)
             return same if operator == "==" else self.others(same)
+        return self._compare_values(operator, left, right, names)
+
+    def _compare_values(self, operator: str, left: Term, right: Term, names: Names) -> Bits:
+        for relation, one, other in (
+            (operator, left, right),
+            (_MIRRORED.get(operator, operator), right, left),
+        ):
+            if (field := self.boards.cell_field(one)) and not self._varies(other, names):
+                return self._scanned(field, relation, one, self._hoisted(other, names), names)
         sides = self.cases(left, names), self.cases(right, names)
         if left.sort == "piece":
             return self.compared(operator, self._places(sides[0], True), self._places(sides[1], True), "cell")
         return self.compared(operator, *sides, left.sort)
+
+    def _scanned(self, field: Field, relation: str, entry: Term, other: Term, names: Names) -> Bits:
+        assert isinstance(entry, op.Read | op.ClassOf | op.Owner)
+        board, found = self.boards.scan(field, relation, other), NOTHING
+        of_none = self.boards.where(op.Compare(relation, replace(entry, subject=op.Missing("cell")), other))
+        for at, cells in self.arrays(entry.subject, names):
+            beyond = self.both(self.fixed(cells == self.geometry.nowhere), of_none)
+            found = self.formulas.either(
+                found, self.both(at, self.formulas.either(self.gather(board, cells), beyond))
+            )
+        return found
 
     def compared(self, operator: str, left: Cases, right: Cases, sort: Sort) -> Bits:
         found = NOTHING
@@ -277,6 +317,16 @@ class Vectoriser:
             case op.ClassOf(piece) if piece.sort == "piece":
                 boards = {kind: self.boards.of_classes(frozenset([kind])) for kind in self.program.pieces}
                 return self._by_board(piece, names, boards, self.program.classes)
+            case op.ClassOf() if self.boards.cell_field(term):
+                kinds = [
+                    op.Literal("class", kind)
+                    for kind in (*sorted(self.program.terrain), self.program.classes)
+                ]
+                return self._merged(
+                    [(self._compare("==", term, kind, names), np.array(kind.value)) for kind in kinds]
+                )
+            case op.Read():
+                return self._cases_by_class(term, names)
             case op.SeatNumber(player) if self._varies(player, names):
                 return self._combined(
                     lambda seat: (seat + 1) % (self.program.players + 1), self.arrays(player, names)
@@ -307,6 +357,13 @@ class Vectoriser:
                 is_so = self.boards.where(op.equals(value, op.literal(number))) if low < high else self.all
                 found.append((self.both(at, is_so), np.array(number)))
         return found
+
+    def _cases_by_class(self, term: op.Read, names: Names) -> list[tuple[Bits, Term]]:
+        """Of an attribute that no rule changes."""
+        if term.attribute in self.module.layout.stored or term.subject.sort not in ("piece", "cell"):
+            raise NoFormula
+        kinds = self.arrays(op.ClassOf(term.subject), names)
+        return [(at, op.Starting(term.attribute, _as_term(kind, "class"))) for at, kind in kinds]
 
     def _pieces(self, term: Term, names: Names) -> Iterator[tuple[Bits, PieceOn]]:
         for at, piece in self.cases(term, names):

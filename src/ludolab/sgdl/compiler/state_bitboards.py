@@ -1,4 +1,4 @@
-"""The bitboards that a state keeps, as parts of formulas: where the pieces of an owner or a class stand."""
+"""What formulas read of a state: where the pieces of an owner or a class stand, and what the cells hold."""
 
 from ludolab.sgdl.compiler.bitboards import Bits, Formulas, NoFormula
 from ludolab.sgdl.compiler.expressions import Expressions
@@ -8,13 +8,15 @@ from ludolab.sgdl.compiler.module import Module
 from ludolab.sgdl.semantics import operations as op
 from ludolab.sgdl.semantics.terms import Attribute, Classes, Term
 
+_AT_A_TIME = 16
+
 
 def load(world: Expressions, field: Field, index: Operand = 0) -> Value:
     words = world.layout.words
     return world.field(field).wide(world.code.lift(index) * words, words)
 
 
-class PieceBitboards:
+class StateBitboards:
     def __init__(self, module: Module, formulas: Formulas) -> None:
         self.module, self.layout, self.program, self.formulas = (
             module,
@@ -64,3 +66,29 @@ class PieceBitboards:
             )
             for kind in sorted(flag.classes & self.program.pieces)
         )
+
+    def cell_field(self, term: Term) -> Field | None:
+        """The array that a term reads, if it has an entry for each cell and can be compared as it is."""
+        match term:
+            case op.Read(attribute) if attribute.holder == "cell" and term.sort in ("number", "flag"):
+                return self.layout.stored.get(attribute)
+            case op.ClassOf(subject) | op.Owner(subject) if subject.sort == "cell" and self.program.terrain:
+                return self.layout.terrain if isinstance(term, op.ClassOf) else self.layout.cell_owner
+        return None
+
+    def scan(self, field: Field, relation: str, other: Term) -> Bits:
+        """The cells whose entry has a relation to a value. The processor compares many entries at a time."""
+        low, high = self.module.ranges.of(other) if other.sort == "number" else (0, 0)
+        if low < -(2**31) or high >= 2**31 or (field.format != "i" and relation not in ("==", "!=")):
+            raise NoFormula
+        formulas = self.formulas
+
+        def write(world: Expressions) -> Value:
+            value, found = world.value(other), formulas.constant(world.code, 0)
+            for first in range(0, formulas.cells, _AT_A_TIME):
+                flags = world.field(field).compare_many(first, _AT_A_TIME, relation, value)
+                found |= flags.widened(formulas.type) << first
+            return found & formulas.constant(world.code, formulas.all.within)
+
+        scans = -(-min(formulas.cells, 64) // _AT_A_TIME)
+        return formulas.computed((field, relation, other), write, cost=scans * (6 + 3 * field.stride))
