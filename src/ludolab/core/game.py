@@ -329,8 +329,14 @@ class State(ABC):
         ctypes.memmove(self.address, address, Header.from_address(address).size)
         self.header.tape = self.header.log = 0
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.game,), ctypes.string_at(self.address, self.header.size)
+    def snapshot(self) -> bytes:
+        """For `restore`. It is smaller than a copy, which has room to grow."""
+        return ctypes.string_at(self.address, self.header.size)
 
-    def __setstate__(self, saved: bytes) -> None:
-        self.load_from(np.frombuffer(saved, np.uint8).ctypes.data)
+    def restore(self, snapshot: bytes) -> None:
+        self.load_from(np.frombuffer(snapshot, np.uint8).ctypes.data)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.game,), self.snapshot()
+
+    __setstate__ = restore
