@@ -184,7 +184,7 @@ def test_a_card_is_named_only_if_it_is_turned_face_up(face_down):
 
     playback = ludolab.record(face_down, in_order, seat=0)
     moves = [move for (move,) in playback.replay.moves]
-    told = [move for _, move in commented(playback.replay.recording, 0)][1:]
+    told = [comment.move for _, comment in commented(playback.replay.recording, 0)][1:]
     expected = [moves[0], "bury a card", *moves[2:]]
     assert told == [f"Player {tick % 2 + 1}: {move}" for tick, move in enumerate(expected)]
     film = re.search(r'<script type="application/json">(.*?)</script>', playback.html())[1]
@@ -196,7 +196,7 @@ def test_a_card_is_named_only_if_it_is_turned_face_up(face_down):
 def test_simultaneous_choices_are_told_when_all_have_chosen():
     playback = ludolab.record("goofspiel", "random", max_ticks=2)
     (first,), (second,) = playback.replay.moves
-    told = [move for _, move in commented(playback.replay.recording, 1)]
+    told = [comment.move for _, comment in commented(playback.replay.recording, 1)]
     assert told == ["", "Player 1: has chosen", f"Player 1: {first} · Player 2: {second}"]
 
 

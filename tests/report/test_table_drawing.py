@@ -84,7 +84,7 @@ def test_a_face_has_the_stats_that_matter_and_a_back_has_none(game_of):
         "action play(card: hand where card.cost < 9 and (card.brave or card.shy))\n"
     )
     (row,) = Scene(game).panels(game.start())[0].rows
-    assert (row.title, row.faces[0]._replace(colour="")) == (
+    assert (row.title, row.faces[0]._replace(colour="", key="")) == (
         "hand (2)",
         Face("Ogre", ("cost 5", "brave"), "", 2),
     )

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from ludolab.report.appearance import BLACK, BOARD, CARD_BACK, CARD_FACE, PALE, WHITE, Drawing, Label, Look
 from ludolab.report.draw_list import HEX_HEIGHT
-from ludolab.report.panels import changing_attributes, details
 from ludolab.report.shapes import parts
 from ludolab.sgdl.game import SgdlGame
 from ludolab.sgdl.objects import Cell, Piece, View, Zone
+from ludolab.sgdl.wording import wording_of
 
 PLACE_SIZE = 0.62  # of what stands on a place of a graph, in cells, so that the links show between places
 _LINK, _LINK_WIDTH = "#566178", 0.06
+_MOST_TAGS = 4  # on a cell
 _FOG = "#7b849699"
 _SQUARE, _HEXAGON = "body box 0 0 20 20", "body poly 10 0 20 5 20 15 10 20 0 15 0 5"
 
@@ -40,7 +41,8 @@ class BoardMarks:
         uses = Counter(shapes.values())
         self._alike = {name for name, shape in shapes.items() if uses[shape] > 1}
         self._is_plain = len(ontology.concrete(game.program.terrain)) == 1 or not shapes
-        self._values = changing_attributes(game, "cell")
+        self._wording = wording_of(game)
+        self._values = self._wording.changing("cell")
         self._size = PLACE_SIZE if self._grid.links else 1
         has_stacks = any(zone.holder == "cell" for zone in game.program.zones)
         self.is_graph = bool(self._grid.links)
@@ -100,11 +102,12 @@ class BoardMarks:
 
     def _numbers(self, cell: Cell, *, is_covered: bool) -> Iterator[Mark]:
         """A value of 0 is left out. A lone value fills a cell, unless it would cover what matters."""
-        found = details(cell.attributes, self._values, zeros=False)
+        found = self._wording.details(cell.attributes, self._values, zeros=False)
         if not found:
             return
         if len(self._values) > 1:
-            yield self._tag(", ".join(" ".join(pair).strip() for pair in found), cell, -0.36j)
+            for row, pair in enumerate(found[:_MOST_TAGS]):
+                yield self._tag(" ".join(pair).strip(), cell, (0.25 * row - 0.36) * 1j)
             return
         name, value = found[0]
         mark = self._tag(value or name, cell, -0.36j)

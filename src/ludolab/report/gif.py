@@ -45,12 +45,12 @@ def gif(recording: Recording, view: View | None = None, progress: Progress | Non
 
     # The size of a frame depends on the legend and the panels of the whole episode.
     words, shown = [], {*range(0, steps, stride), steps}
-    for state, move in commented(recording, scene.viewer):
+    for state, comment in commented(recording, scene.viewer):
         progress.check()
         if state.tick in shown:
             scene.boxes(state)
             heading = f"tick {state.tick} · {status(state, scene.viewer)}"
-            told = "" if state.game.type.is_real_time else move
+            told = "" if state.game.type.is_real_time else comment.move
             words.append(_Words(heading, told, scene.panels(state)[:_MOST_PANELS], state.is_over))
     layout = _FrameLayout(painter, words)
 

@@ -22,7 +22,10 @@ _MOST_OPEN_ROWS = 12
 # A page holds a script only if it holds the script's marker. Escaping keeps users' text from forging one.
 _SCRIPTS = {
     'class="chart"': (("plotly", "package_data/plotly.min.js"), ("ludolab.report", "static/charts.js")),
-    'class="film"': (("ludolab.report", "static/board.js"), ("ludolab.report", "static/player.js")),
+    'class="film"': tuple(
+        ("ludolab.report", f"static/{name}.js")
+        for name in ("tip", "panels", "board-marks", "board", "move-log", "player")
+    ),
 }
 
 

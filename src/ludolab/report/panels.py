@@ -10,7 +10,8 @@ from ludolab.report.appearance import card_colours, seat_colour
 from ludolab.sgdl.game import SgdlGame
 from ludolab.sgdl.objects import Attributes, FaceDown, Piece, View, Zone
 from ludolab.sgdl.semantics import operations as op
-from ludolab.sgdl.semantics.terms import Attribute, find
+from ludolab.sgdl.semantics.terms import find
+from ludolab.sgdl.wording import wording_of
 
 _MOST_SPREAD = 20  # faces in a row that players choose from
 _MOST_HEAPED = 4  # and in any other
@@ -24,6 +25,7 @@ class Face(NamedTuple):
     stats: tuple[str, ...] = ()
     colour: str = ""
     copies: int = 1
+    key: str = ""  # see `card_key`
 
 
 class Row(NamedTuple):
@@ -46,27 +48,9 @@ def caption_panels(state: State) -> list[Panel]:
     return [Panel(title, rest) if rest else Panel("", title) for title, _, rest in parts]
 
 
-def details(values: Attributes, shown: Iterable[Attribute], *, zeros: bool = True) -> list[tuple[str, str]]:
-    """Names and values in words. A flag that is set has no value, and a hidden value is a question mark."""
-    found = []
-    for attribute in (one for one in shown if one.name in values):
-        name, value = attribute.name.replace("_", " "), values[attribute.name]
-        if value is None:
-            found += [(name, "?")] * attribute.is_secret
-        elif isinstance(value, bool):
-            found += [(name, "")] * value
-        elif isinstance(value, str):
-            found.append((name, value))
-        elif attribute.sort == "player":
-            found.append((name, f"player {value + 1}"))
-        elif value or (zeros and "[" not in name):  # one for each player would be mostly zeros
-            found.append((name, str(round(value, 3))))
-    return found
-
-
-def changing_attributes(game: SgdlGame, holder: str) -> list[Attribute]:
-    changing = {*game.program.stored, *game.program.modified}
-    return [one for one in game.program.attributes if one in changing and one.holder == holder]
+def card_key(card: Piece) -> str:
+    """Tells a card from all others that a seat sees, so that a page can find its face."""
+    return f"{card.zone or card.owner}/{card.name}"
 
 
 class Panels:
@@ -74,7 +58,8 @@ class Panels:
 
     def __init__(self, game: SgdlGame) -> None:
         self._game, program, ontology = game, game.program, game.analysis.ontology
-        self._changing = {holder: changing_attributes(game, holder) for holder in ("game", "player", "piece")}
+        self._wording = wording_of(game)
+        self._changing = {holder: self._wording.changing(holder) for holder in ("game", "player", "piece")}
         # A face has the stats that matter in play, but not those that `each of` has put in its name.
         in_name = [
             one
@@ -105,16 +90,12 @@ class Panels:
         self._unordered = {zone.name for zone in program.zones if zone.shuffles_lazily}
 
     def of(self, view: View, movers: Sequence[int], out: Sequence[int]) -> list[Panel]:
+        """Those of the game and the players."""
         rows: dict[int | None, list[Row]] = defaultdict(list)
-        of_pieces = []
         for owner in (*range(self._game.players), None):
             pieces = [piece for piece in view.pieces if piece.owner == owner]
             if pieces and not self._game.tiling:
                 rows[owner].append(self._row("in play", pieces, _MOST_SPREAD))
-            for piece in pieces if self._game.tiling else ():
-                if facts := self._facts(piece.attributes, "piece"):
-                    whose = "Neutral" if owner is None else f"Player {owner + 1}"
-                    of_pieces.append(Panel(f"{whose} {piece.name}", facts))
         for zone in view.zones:
             # The board shows the top of a cell's stack, and that is enough if all its pieces are alike.
             if not zone.cell or len({self._look(card) for card in zone.cards}) > 1:
@@ -124,14 +105,23 @@ class Panels:
             facts = self._facts(attributes, "player")
             title = self._player_title(seat, view.seat) + ", out" * (seat in out)
             panels.append(Panel(title, facts, tuple(rows[seat]), seat_colour(seat), seat in movers))
-        return [panel for panel in panels if panel.facts or panel.rows] + of_pieces
+        return [panel for panel in panels if panel.facts or panel.rows]
+
+    def of_pieces(self, view: View) -> list[Panel]:
+        """For a picture, in which the pieces on the board cannot be pointed at."""
+        panels = []
+        for piece in sorted(view.pieces, key=lambda one: (one.owner is None, one.owner)):
+            if piece.cell and (facts := self._facts(piece.attributes, "piece")):
+                whose = "Neutral" if piece.owner is None else f"Player {piece.owner + 1}"
+                panels.append(Panel(f"{whose} {piece.name}", facts))
+        return panels
 
     def _player_title(self, seat: int, viewer: int | None) -> str:
         team = 0 if self._game.program.is_cooperative else self._game.type.teams[seat]
         return f"Player {seat + 1}" + f", team {team}" * bool(team) + " (you)" * (seat == viewer)
 
     def _facts(self, values: Attributes, holder: str) -> str:
-        return ", ".join(" ".join(pair).strip() for pair in details(values, self._changing[holder]))
+        return ", ".join(self._wording.facts(values, self._changing[holder]))
 
     def _zone_row(self, zone: Zone, *, is_revealed: bool) -> Row:
         cards, title = list(zone.cards), (zone.title if zone.cell else zone.name).replace("_", " ")
@@ -142,8 +132,8 @@ class Panels:
         return self._row(title, cards, _MOST_SPREAD if zone.name in self._spread else _MOST_HEAPED)
 
     def _row(self, title: str, cards: Iterable[Piece | FaceDown], most: int) -> Row:
-        runs = itertools.groupby(map(self._face, cards))
-        faces = [face._replace(copies=len(list(run))) for face, run in runs]
+        runs = [list(run) for _, run in itertools.groupby(cards, self._face)]
+        faces = [self._keyed_face(run[0])._replace(copies=len(run)) for run in runs]
         rest = (
             f"{face.copies} × " * (face.copies > 1) + (face.name or "face down") for face in faces[:-most]
         )
@@ -152,11 +142,13 @@ class Panels:
     def _look(self, card: Piece | FaceDown) -> tuple[Face, int | None]:
         return self._face(card), card.owner if isinstance(card, Piece) else None
 
+    def _keyed_face(self, card: Piece | FaceDown) -> Face:
+        return self._face(card)._replace(key=card_key(card) if isinstance(card, Piece) else "")
+
     def _face(self, card: Piece | FaceDown) -> Face:
         if isinstance(card, FaceDown):
             return Face("", self._ruled_out(card))
-        stats = details(card.attributes, self._stats, zeros=False)
-        lines = tuple(" ".join(pair).strip() for pair in stats)
+        lines = tuple(self._wording.facts(card.attributes, self._stats, zeros=False))
         return Face(card.kind, lines, self._colours.get(card.kind, ""))
 
     def _ruled_out(self, card: FaceDown) -> tuple[str, ...]:

@@ -1,7 +1,9 @@
 """Encodes states as compact frames for `static/board.js`, and makes the HTML block that plays them."""
 
 import json
-from typing import Any
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 import numpy as np
 from markupsafe import Markup
@@ -9,11 +11,16 @@ from markupsafe import Markup
 from ludolab.arena.tracing import Recording
 from ludolab.core.events import TALLY_COLUMNS, EventLog
 from ludolab.core.game import Game, State
-from ludolab.report.appearance import BOARD, Drawing, Label
-from ludolab.report.commentary import commented
+from ludolab.report.appearance import BOARD, Drawing, Label, seat_colour
+from ludolab.report.cell_notes import CellNotes, Note
+from ludolab.report.commentary import Comment, commented
 from ludolab.report.draw_list import CELL
 from ludolab.report.page import render
 from ludolab.report.scene import Boxes, Scene, View, status, step_milliseconds
+from ludolab.sgdl.game import SgdlGame
+from ludolab.sgdl.onlooker import seen
+from ludolab.sgdl.state import SgdlState
+from ludolab.sgdl.wording import wording_of
 
 MAX_REPLAY_BYTES = 4 * 2**20
 _GLYPH_UNITS = 900
@@ -22,23 +29,32 @@ _MIXERS = np.array(
 )
 
 
+class Sent(NamedTuple):
+    """What the page has from the frames so far."""
+
+    boxes: Boxes = np.empty((0, 5), np.int32)
+    facts: Mapping[str, Any] = MappingProxyType({})
+    notes: Mapping[int, Note] = MappingProxyType({})
+    glyphs: int = 0
+
+
 class FrameEncoder:
     """Turns one game's states into frames, each holding only what changed since the one before.
 
     To have frames say which rules fired, set the state's `header.log` to `encoder.log.address`.
+    To go on from an earlier frame, put back what `sent` was then.
     """
 
     def __init__(self, game: Game, view: View | None = None) -> None:
-        self.scene = Scene(game, view)
+        self.scene, self.sent = Scene(game, view), Sent()
         self._tally = np.zeros((len(game.rules), TALLY_COLUMNS), np.int32)
         self.log = EventLog(tally=self._tally.ctypes.data)
-        self._boxes: Boxes = np.empty((0, 5), np.int32)
-        self._facts: dict[str, Any] = {}
-        self._glyphs_sent = 0
+        self._notes = CellNotes(game) if isinstance(game, SgdlGame) and game.tiling else None
 
     def header(self) -> dict[str, Any]:
         """What a `Board` is made from."""
         scene, game = self.scene, self.scene.game
+        wording = wording_of(game) if isinstance(game, SgdlGame) else None
         return {
             "width": scene.width * CELL,
             "height": scene.height * CELL,
@@ -47,18 +63,24 @@ class FrameEncoder:
             "background": BOARD,
             "zoom": scene.zoom,
             "stepMilliseconds": step_milliseconds(game),
-            "rules": [{"line": rule.line, "text": rule.text} for rule in game.rules],
+            "rules": [{"line": rule.line, "text": rule.text} for rule in game.rules if scene.viewer is None],
             "hidesRules": scene.viewer is not None,
+            "turnBased": not game.type.is_real_time,
+            "seatColours": [seat_colour(seat) for seat in range(game.players)],
+            "cells": scene.cells().tolist() if self._notes else [],
+            "coordinates": self._notes.coordinates() if self._notes else [],
+            "cardTexts": list(wording.card_texts().items()) if wording else [],
+            "explanations": list(wording.explanations().items()) if wording else [],
         }
 
-    def frame(self, state: State, move: str = "") -> dict[str, Any]:
-        scene, boxes = self.scene, self.scene.boxes(state)
+    def frame(self, state: State, comment: Comment | None = None) -> dict[str, Any]:
+        scene, sent, boxes, comment = self.scene, self.sent, self.scene.boxes(state), comment or Comment()
         # Which rules fired could tell a seat what it did not see.
         fired = self._tally.sum(axis=1) * (scene.viewer is None)
-        facts = {
+        facts: dict[str, Any] = {
             "status": status(state, scene.viewer),
-            "move": move,
-            "panels": scene.panels(state),
+            "move": comment.move,
+            "panels": scene.panels(state, of_pieces=False),
             "focus": [round(length * CELL) for length in scene.focus],
             "fired": [
                 [rule, int(fired[rule])]
@@ -66,12 +88,20 @@ class FrameEncoder:
                 if scene.game.rules[rule].sort != "creation"
             ],
         }
-        frame = {name: value for name, value in facts.items() if self._facts.get(name) != value}
-        frame["edits"] = edits(self._boxes, boxes)
-        if fresh := scene.glyphs[self._glyphs_sent :]:
+        notes = {}
+        if self._notes and isinstance(state, SgdlState):
+            facts["lastMove"] = self._notes.last_move(comment.direct or comment.later)
+            notes = self._notes.of(seen(state, scene.viewer).view)
+        frame = {name: value for name, value in facts.items() if sent.facts.get(name) != value}
+        frame["edits"] = edits(sent.boxes, boxes)
+        if changed := {cell: note for cell, note in notes.items() if sent.notes.get(cell) != note}:
+            frame["notes"] = changed
+        if comment.move and not scene.game.type.is_real_time:
+            frame["entry"] = comment.seat, comment.move, comment.results
+        if fresh := scene.glyphs[sent.glyphs :]:
             frame["glyphs"] = [flat_glyph(glyph) for glyph in fresh]
-            frame["legend"] = [entry for entry in scene.legend.items() if entry[1] >= self._glyphs_sent]
-        self._boxes, self._facts, self._glyphs_sent = boxes, facts, len(scene.glyphs)
+            frame["legend"] = [entry for entry in scene.legend.items() if entry[1] >= sent.glyphs]
+        self.sent = Sent(boxes, facts, notes, len(scene.glyphs))
         self._tally[:] = self.log.count = 0
         return frame
 
@@ -133,8 +163,8 @@ def replay_player(
         one_of: how many such blocks share the page's room.
     """
     encoder, frames, size = FrameEncoder(recording.game, view), [], 0
-    for state, move in commented(recording, encoder.scene.viewer, encoder.log.address):
-        frames.append(encoder.frame(state, move))
+    for state, comment in commented(recording, encoder.scene.viewer, encoder.log.address):
+        frames.append(encoder.frame(state, comment))
         size += len(json.dumps(frames[-1], separators=(",", ":")))
         if size * one_of > MAX_REPLAY_BYTES and state.tick < len(recording.actions):
             caption += f" The first {state.tick:,} of {len(recording.actions):,} ticks are shown."

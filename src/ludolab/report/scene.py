@@ -31,7 +31,7 @@ from ludolab.report.draw_list import (
 from ludolab.report.panels import Panel, Panels, caption_panels
 from ludolab.sgdl import objects
 from ludolab.sgdl.game import SgdlGame
-from ludolab.sgdl.onlooker import score_is_public
+from ludolab.sgdl.onlooker import score_is_public, seen
 from ludolab.sgdl.state import SgdlState
 
 Boxes = NDArray[np.int32]  # from back to front, each a glyph or a pose, then left, top, width and height
@@ -138,18 +138,20 @@ class Scene:
         """What to draw, by the numbers of `glyphs`."""
         if not (self._marks and self.has_marks and isinstance(state, SgdlState)):
             return self._numbered(self.posed(state))
-        view = state.view(self.viewer)
+        view = seen(state, self.viewer).view
         things = self._numbered(self._on_grid(self._things_in(view)))
         return np.concatenate((self._links, things, self._names, self._placed(self._marks.of(view))))
 
-    def panels(self, state: State) -> list[Panel]:
+    def panels(self, state: State, *, of_pieces: bool = True) -> list[Panel]:
         """What to show beside the board."""
         if not isinstance(state, SgdlState):
             return caption_panels(state)
         fault = caption_panels(state)[:1] if state.fault else []
         results = () if state.is_over else state.results
         out = [seat for seat, result in enumerate(results) if result is not Result.ONGOING]
-        return fault + self._panels.of(state.view(self.viewer), state.movers, out)
+        view = seen(state, self.viewer).view
+        pieces = self._panels.of_pieces(view) if of_pieces else []
+        return fault + self._panels.of(view, state.movers, out) + pieces
 
     @lazy
     def _panels(self) -> Panels:

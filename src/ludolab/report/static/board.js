@@ -5,42 +5,13 @@
 //   scene = Board.advance(scene, frame);   the first scene is Board.EMPTY; scenes never change
 //   board.show(scene);
 
-function element(tag, className, ...children) {
-  const made = document.createElement(tag);
-  if (className) made.className = className;
-  made.append(...children); // strings become text, never markup
-  return made;
-}
-
-// These three take the fields of the records in report/panels.py.
-function panel([title, facts, rows, colour, toMove]) {
-  const heading = element("div", "heading", element("strong", "", title), element("span", "", facts));
-  const made = element("li", rows.length ? "with-cards" : "", heading, ...rows.map(row));
-  made.classList.toggle("to-move", toMove);
-  if (colour) made.style.setProperty("--seat", colour);
-  return made;
-}
-
-function row([title, faces, rest]) {
-  const more = rest ? [Object.assign(element("div", "more", "…"), { title: rest })] : [];
-  return element("div", "zone", element("span", "", title), element("div", "faces", ...more, ...faces.map(face)));
-}
-
-function face([name, stats, colour, copies]) {
-  const made = element("div", name ? "face" : "face down", element("b", "", name), ...stats.map((line) => element("div", "", line)));
-  if (copies > 1) made.append(element("i", "", `×${copies}`));
-  if (colour) made.style.borderTopColor = colour;
-  if (!name) made.title = "face down";
-  return made;
-}
-
 class Board {
-  static EMPTY = { boxes: [], status: "", move: "", panels: [], focus: [0, 0], fired: [] };
+  static EMPTY = { boxes: [], status: "", move: "", panels: [], focus: [0, 0], fired: [], lastMove: [[], [], []], notes: {} };
   static LARGEST_CELL = 64;
   static TALLEST = 560;
   static FEWEST_CELLS = 5;
 
-  static advance(scene, { edits, glyphs, legend, ...facts }) {
+  static advance(scene, { edits, glyphs, legend, entry, notes, ...facts }) {
     const boxes = [];
     for (const edit of edits) {
       if (edit.length === 5) {
@@ -52,27 +23,36 @@ class Board {
         boxes.push(right || down ? [box[0], box[1] + right, box[2] + down, box[3], box[4]] : box);
       }
     }
-    return { ...scene, ...facts, boxes };
+    return { ...scene, ...facts, boxes, notes: notes ? { ...scene.notes, ...notes } : scene.notes };
+  }
+
+  // The nearest centre is right for squares and hexagons alike.
+  static nearestCell(cells, x, y) {
+    const distances = cells.map(([, left, top, width, height]) => Math.hypot(left + width / 2 - x, top + height / 2 - y));
+    return distances.reduce((nearest, distance, cell) => (distance < distances[nearest] ? cell : nearest), 0);
   }
 
   constructor(screen, header) {
     this.header = header;
     this.zoom = header.zoom;
     this.scene = Board.EMPTY;
+    this.highlighted = [];
     this.glyphs = [];
     this.stamps = new Map();
     this.move = element("span");
     this.status = element("strong");
     this.canvas = element("canvas", "board");
-    this.panels = element("ul", "captions");
+    this.panels = new Panels(header);
     this.legend = element("ul", "legend");
-    screen.replaceChildren(element("div", "status", this.status, this.move), this.canvas, this.panels, this.legend);
+    screen.replaceChildren(element("div", "status", this.status, this.move), this.canvas, this.panels.root, this.legend);
 
     const { width, height, cell } = header;
     this.canvas.hidden = !width;
     this.canvas.style.aspectRatio = `${width} / ${height}`;
     this.canvas.style.width = `${width * Math.min((Board.LARGEST_CELL * this.zoom) / cell, Board.TALLEST / height)}px`;
     new ResizeObserver(() => this.paint()).observe(this.canvas);
+    for (const type of ["pointermove", "pointerdown"]) this.canvas.addEventListener(type, (event) => this.explain(event));
+    Tip.hideOnLeaving(this.canvas);
   }
 
   learn({ glyphs = [], legend = [] }) {
@@ -86,14 +66,36 @@ class Board {
   }
 
   show(scene) {
-    if (scene.panels !== this.scene.panels) this.panels.replaceChildren(...scene.panels.map(panel));
+    if (scene.panels !== this.scene.panels) this.panels.show(scene.panels);
     this.scene = scene;
     this.status.textContent = scene.status;
     this.move.textContent = scene.move;
     this.paint();
   }
 
-  // A closer view follows the scene's focus.
+  highlight(cells) {
+    if (!cells.length && !this.highlighted.length) return;
+    this.highlighted = cells;
+    this.paint();
+  }
+
+  // What is on a cell, in words.
+  details(cell) {
+    const [name, ...rest] = this.scene.notes[cell]?.[0].split("\n") ?? [];
+    return name ? [element("strong", "", name), ...rest.map((line) => element("div", "", line))] : [];
+  }
+
+  explain({ clientX, clientY }) {
+    if (!this.camera || !this.header.cells.length) return;
+    const frame = this.canvas.getBoundingClientRect();
+    const { scale, left, top } = this.camera;
+    const pixels = this.canvas.width / frame.width;
+    const [x, y] = [((clientX - frame.left) * pixels + left) / scale, ((clientY - frame.top) * pixels + top) / scale];
+    const around = { left: clientX, right: clientX, top: clientY - 14, bottom: clientY + 20 };
+    Tip.show(around, ...this.details(Board.nearestCell(this.header.cells, x, y)));
+  }
+
+  // A closer view follows the last move, or else the scene's focus.
   zoomBy(factor) {
     const { width, height, cell } = this.header;
     this.zoom = Math.max(1, Math.min(this.zoom * factor, Math.min(width, height) / cell / Board.FEWEST_CELLS));
@@ -109,8 +111,9 @@ class Board {
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     const scale = (canvas.width * this.zoom) / header.width;
     const corner = (focus, whole, seen) => Math.round(Math.max(0, Math.min(focus * scale - seen / 2, whole * scale - seen)));
-    const left = corner(scene.focus[0], header.width, canvas.width);
-    const top = corner(scene.focus[1], header.height, canvas.height);
+    const focus = header.cells[scene.lastMove.flat(2).at(-1)]?.slice(1) ?? scene.focus;
+    const [left, top] = [corner(focus[0], header.width, canvas.width), corner(focus[1], header.height, canvas.height)];
+    this.camera = { scale, left, top };
 
     const pen = canvas.getContext("2d");
     pen.fillStyle = header.background;
@@ -125,6 +128,9 @@ class Board {
         pen.drawImage(this.stamp(glyph, wide, tall), across, down);
       }
     }
+    pen.setTransform(scale, 0, 0, scale, -left, -top);
+    new BoardMarks(pen, header, devicePixelRatio / scale).paint(scene, this.highlighted);
+    pen.resetTransform();
   }
 
   stamp(glyph, width, height) {

@@ -7,6 +7,9 @@ class Player {
     this.root = root;
     this.frames = [];
     this.board = new Board(root.querySelector(".screen"), header);
+    this.log = new MoveLog(header, (tick) => (this.pause(), this.seek(tick)));
+    if (header.turnBased) root.querySelector(".screen").append(this.log.root);
+    root.classList.toggle("turn-based", header.turnBased);
     for (const frame of frames) this.add(frame);
     this.kept = [Board.advance(Board.EMPTY, frames[0])];
     this.scene = this.kept[0];
@@ -20,6 +23,7 @@ class Player {
 
   add(frame) {
     this.board.learn(frame);
+    if (frame.entry) this.log.add(frame.entry);
     this.control("tick").max = this.last = this.frames.push(frame) - 1;
   }
 
@@ -92,6 +96,7 @@ class Player {
       if (this.tick === this.kept.length * Player.TICKS_BETWEEN_KEPT) this.kept.push(this.scene);
     }
     this.board.show(this.scene);
+    this.log.show(this.tick);
     this.control("tick").value = this.tick;
     this.root.querySelector("output").textContent = `${this.tick} / ${this.last}`;
     this.root.querySelector(".fired").replaceChildren(...this.scene.fired.map((entry) => this.firing(...entry)));
