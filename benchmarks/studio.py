@@ -1,6 +1,10 @@
-"""How quickly the studio answers, measured in the page in Chromium, on a running `ludolab studio`."""
+"""How quickly the studio answers, measured in the page in Chromium, on a running `ludolab studio`.
+
+With `--tables`, only the moves and the rough verdicts of strategy games are timed.
+"""
 
 import json
+import os
 import shutil
 import statistics
 import subprocess
@@ -12,6 +16,8 @@ from playwright.sync_api import Page, sync_playwright
 
 GAMES = ("space-invaders", "frogger", "duel", "tactics")
 EDITS = 10
+TABLES = ("duel", "tactics", "tactics-fog", "four-banners")
+MOVES, VERDICTS = 30, 3
 PLAY_SECONDS = 4
 COMPILE_MILLISECONDS = 600_000
 
@@ -30,6 +36,28 @@ TIMED_TYPE = f"""(text) => new Promise((resolve) => {{
   ({TYPE})(text);
 }})"""
 HAS_VERDICT = "() => /skill(?!.*out of date)/.test(document.querySelector('#verdict').textContent)"
+
+VERDICT = "document.querySelector('#verdict').textContent"
+HAS_ROUGH_VERDICT = f"() => /Rough verdict(?!.*out of date)/.test({VERDICT})"
+HAS_SETTLED = f"() => /Rough verdict$/.test({VERDICT})"
+# Clicks choices until one plays a move, and counts the milliseconds until its entry in the log is painted.
+TIMED_MOVE = """async (number) => {
+  const frame = () => new Promise(requestAnimationFrame);
+  const pause = () => new Promise((resolve) => setTimeout(resolve, 200));
+  const open = () => document.querySelectorAll(".game .open");
+  const entries = () => document.querySelectorAll(".log li");
+  for (; !open().length; await pause()) document.querySelector(".prompt .primary")?.click(); // Play again
+  for (const before = entries().length; ; ) {
+    await pause();
+    const choice = open()[(7 * number) % open().length];
+    const began = performance.now();
+    choice.click();
+    if (!choice.isConnected) continue; // it led to further choices
+    while (entries().length === before) await frame();
+    await frame();
+    return performance.now() - began;
+  }
+}"""
 
 
 def diagnostic_milliseconds(page: Page) -> list[float]:
@@ -84,6 +112,48 @@ def measure(page: Page, url: str) -> None:
         print(f"{game:16}{statistics.median(times):18.0f}{max(times):9.0f}{seconds:18.2f}{rate:>17}")
 
 
+def rough_verdict_seconds(page: Page) -> list[float]:
+    """Each edit changes the rules, so that they are compiled again."""
+    page.get_by_role("tab", name="Evaluate").click()
+    page.get_by_label("after every edit").check()
+    page.get_by_role("tab", name="Play").click()
+    times = []
+    for _ in range(VERDICTS):
+        page.wait_for_function(HAS_SETTLED)
+        began = time.perf_counter()
+        page.evaluate(TYPE, f"lose when turn == {time.time_ns() % 10**6 + 10**6}")
+        page.wait_for_function(HAS_ROUGH_VERDICT)
+        times.append(time.perf_counter() - began)
+    page.wait_for_function(HAS_SETTLED)
+    page.get_by_role("tab", name="Evaluate").click()
+    page.get_by_label("after every edit").uncheck()
+    page.get_by_role("tab", name="Play").click()
+    return times
+
+
+def measure_tables(page: Page, url: str) -> None:
+    print("\ngame           training  move, ms  slowest  rough verdict, s  slowest  load")
+    for game in TABLES:
+        page.goto(f"{url}#game=bundled:{game}&tab=play")
+        page.locator("#games", has_text=f"{game}.sgdl").wait_for()
+        page.locator(".game .open").first.wait_for()
+        page.get_by_label("Player 2", exact=True).select_option("random")
+        page.get_by_label("Speed").select_option("4")
+        page.get_by_label("The expert's training").select_option("thorough")
+        for is_training in (False, True):
+            if is_training:
+                page.wait_for_timeout(1000)  # the last edit starts a new game
+                page.get_by_role("button", name="Hint").click()
+                page.get_by_text("Training a stronger expert").wait_for()
+            moves = [page.evaluate(TIMED_MOVE, number) for number in range(MOVES)]
+            verdicts = rough_verdict_seconds(page)
+            figures = f"{statistics.median(moves):10.0f}{max(moves):9.0f}"
+            figures += f"{statistics.median(verdicts):18.2f}{max(verdicts):9.2f}{os.getloadavg()[0]:6.1f}"
+            print(f"{game:14}{'yes' if is_training else 'no':>9}{figures}", flush=True)
+        for job in page.request.get(f"{url}api/jobs").json():
+            page.request.delete(f"{url}api/jobs/{job['id']}")
+
+
 def main() -> None:
     if not (chromium := shutil.which("chromium")):
         sys.exit("This benchmark needs Chromium.")
@@ -95,7 +165,8 @@ def main() -> None:
                 page = driver.chromium.launch(executable_path=chromium).new_page()
                 page.set_default_timeout(COMPILE_MILLISECONDS)
                 page.add_init_script("if (top === self) localStorage.setItem('ludolab live verdict', false)")
-                measure(page, url)
+                for part in (measure_tables,) if "--tables" in sys.argv else (measure, measure_tables):
+                    part(page, url)
             finally:
                 server.terminate()
 

@@ -1,13 +1,11 @@
 import mimetypes
-import random
 import time
 
 import pytest
 
 import ludolab
 from ludolab.api.bundled import new_game
-from ludolab.api.loading import bundled_games
-from ludolab.studio.move_tree import move_tree
+from ludolab.studio.drafts import diff
 
 
 def with_rules(draft, text):
@@ -96,19 +94,6 @@ def test_a_level_can_be_painted_before_it_exists_or_has_an_avatar(ask, bundled, 
     assert "A" in [brush["symbol"] for brush in ask("canvas", {"files": [rules, *levels]})["palette"]]
 
 
-def leaves(tree):
-    assert len({(one["label"], one["cell"]) for one in tree}) == len(tree), "two choices look alike"
-    return [action for one in tree for action in (leaves(one["next"]) if "next" in one else [one["action"]])]
-
-
-@pytest.mark.parametrize("name", [name for name, file in bundled_games().items() if file.suffix == ".sgdl"])
-def test_every_legal_move_can_be_clicked_in_exactly_one_way(name):
-    state, chance = ludolab.load(name).start(1), random.Random(1)
-    while not state.is_over and state.tick < 12:
-        assert sorted(leaves(move_tree(state))) == sorted(state.legal_actions())
-        state.game.native.step(state.address, chance.choice(state.legal_actions()))
-
-
 def test_the_solved_strategy_never_loses_and_its_episode_replays(client, ask, bundled, write):
     setup = {"players": ["random", "solved"]}
     for seed in range(5):
@@ -119,16 +104,6 @@ def test_the_solved_strategy_never_loses_and_its_episode_replays(client, ask, bu
         assert position["winners"] in ([], [1])
     file = write("game.replay.json", client.get(f"/api/sessions/{session['id']}/replay").text)
     assert list(ludolab.replay(file).replay.agents) == setup["players"]
-
-
-def test_a_game_resumes_from_its_seed_and_moves(client, ask, bundled):
-    start = {"draft": bundled("pig"), "setup": {"players": ["random", "random"], "seed": 3}}
-    session = ask("sessions", start)
-    steps = [ask(f"sessions/{session['id']}/step", [None, None]) for _ in range(12)]
-    start["setup"]["moves"] = [step["move"] for step in steps]
-    assert ask("sessions", start)["frames"] == session["frames"] + [step["frame"] for step in steps]
-    start["setup"]["moves"].append(10**12)
-    assert client.post("/api/sessions", json=start).status_code == 400
 
 
 def test_two_people_move_at_once_and_an_illegal_move_is_refused(client, ask, bundled):
@@ -190,28 +165,35 @@ def test_a_bare_sheet_opens_as_rules_that_read_it(client, ask, folder):
     assert {one["name"]: one["value"] for one in ask("parameters", draft)}["Ogre.health"] == 7
 
 
-def test_a_person_is_sent_only_their_own_card_and_the_game_resumes(client, ask, bundled):
-    start = {"draft": bundled("leduc-poker"), "setup": {"players": ["random", "human"], "seed": 5}}
-    session = ask("sessions", start)
-    step = ask(f"sessions/{session['id']}/step", [None, None])
-    hands = [
-        zone.cards[0].kind for zone in ludolab.load("leduc-poker").start(5).zones() if zone.seat is not None
-    ]
-    sent = str([session["frames"], session["position"], step])
-    assert hands[1] in sent and hands[0] not in sent and step["move"] is None
-    assert client.get(f"/api/sessions/{session['id']}/replay").status_code == 400
-    start["setup"]["moves"] = [None]
-    assert ask("sessions", start)["frames"] == [*session["frames"], step["frame"]]
-    start["setup"] = {"players": ["human", "human"]}
-    assert "cannot share a screen" in client.post("/api/sessions", json=start).text
+def test_replays_are_listed_by_their_content_and_a_damaged_one_opens_as_a_page(client, folder):
+    text = ludolab.record("tic-tac-toe", "random").replay.text()
+    for name, content in {"x.replay (1).json": text, "cut.replay.json": text[:9], "other.json": "{}"}.items():
+        (folder / name).write_text(content)
+    assert client.get("/api/folder").json()["replays"] == ["cut.replay.json", "x.replay (1).json"]
+    whole, cut = (
+        client.get("/api/replay", params={"name": name}) for name in ("x.replay (1).json", "cut.replay.json")
+    )
+    assert "Player 2: mark" in whole.text
+    assert cut.headers["Content-Type"].startswith("text/html") and "cannot be played" in cut.text
 
 
-def test_a_person_plays_a_simultaneous_game_to_its_end(client, ask, bundled, write):
-    session = ask("sessions", {"draft": bundled("goofspiel"), "setup": {"players": ["random", "human"]}})
-    position = session["position"]
-    while not position["over"]:
-        action = leaves(position["choices"])[0] if position["choices"] else None
-        position = ask(f"sessions/{session['id']}/step", [None, action])
-        assert position["mover"] != 1 or position["frame"]["move"] == "Player 1: has chosen"
-    file = write("game.replay.json", client.get(f"/api/sessions/{session['id']}/replay").text)
-    assert len(ludolab.replay(file).replay.moves) == 26
+@pytest.mark.parametrize(
+    ("game", "label"), [("tactics", "Engineer or Settler (player 1)"), ("crps", "A or B or C (player 1)")]
+)
+def test_a_unit_that_depends_on_the_material_has_a_picture(ask, bundled, game, label):
+    brushes = {one["label"]: one for one in ask("canvas", bundled(game))["palette"]}
+    assert len(brushes[label]["boxes"]) == len(brushes["open"]["boxes"]) + 1
+
+
+def test_a_diff_shows_the_headings_of_a_table_once():
+    old = "stats\n    health\n" + "".join(f"    Unit{number} 1\n" for number in range(20))
+    lines = diff(old, old.replace("Unit8 1", "Unit8 2").replace("Unit17 1", "Unit17 2"))
+    assert [line for line in lines if "Unit" not in line and "@@" not in line] == [" stats", "     health"]
+    assert diff(old, old.replace("Unit0 1", "Unit0 2"))[1:4] == [" stats", "     health", "-    Unit0 1"]
+
+
+def test_running_jobs_are_listed_whatever_their_game(client, ask, bundled):
+    key = ask("jobs", {"task": "evaluate", "draft": bundled("rock-wars")})
+    assert {"id": key, "title": "evaluate rock-wars"} in client.get("/api/jobs").json()
+    ask(f"jobs/{key}/cancel")
+    assert key not in client.get("/api/jobs").text

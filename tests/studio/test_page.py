@@ -47,7 +47,7 @@ def test_a_unit_is_moved_by_clicking_and_the_agent_replies(open_game, folder):
     new_game(folder / "breakthrough")
     page = open_game("breakthrough.sgdl")
     page.get_by_role("button", name="Pawn d7").click()
-    expect(page.locator(".spot.target")).to_have_count(3)
+    expect(page.locator(".spot.move")).to_have_count(3)
     page.get_by_role("button", name="d6", exact=True).click()
     expect(page.locator("#play .status")).to_contain_text("Player 2: Pawn")
     expect(page.get_by_role("button", name="Pawn d6")).to_be_visible()

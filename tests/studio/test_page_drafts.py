@@ -183,3 +183,42 @@ def test_no_key_of_the_game_leaves_its_ending(open_game, corridor):
         page.get_by_role("link", name="Replay file").click()
     assert ludolab.replay(download.value.path()).replay.agents == ("human",)
     expect(page.locator(".prompt")).to_contain_text("You win!")
+
+
+def test_paints_undo_leaves_a_parameter_and_takes_back_a_new_level(open_game, save, folder):
+    new_game(rules := folder / "kalah.sgdl")
+    original = rules.read_text()
+    page = open_game(rules.name, "paint")
+    page.get_by_role("application", name="The level").press("s")
+    page.get_by_role("tab", name="Parameters").click()
+    page.get_by_role("textbox", name="Pit.seeds").fill("5")
+    save()
+    page.get_by_role("tab", name="Paint").click()
+    page.get_by_role("button", name="Add a level").click()
+    expect(page.locator("#files button")).to_have_count(3)
+    for _ in range(2):
+        page.get_by_role("button", name="Undo").click()
+    save()
+    assert {one.name: one.read_text() for one in folder.iterdir()} == {
+        rules.name: original.replace("seeds = 4", "seeds = 5")
+    }
+
+
+def test_a_removed_level_stays_removed_through_a_reload_and_is_deleted_by_saving(open_game, save, corridor):
+    page = open_game(corridor.name, "paint")
+    for button in ("Remove this level", "Undo", "Remove this level"):
+        page.get_by_role("button", name=button).click()
+    page.reload()
+    expect(page.locator("#files button")).to_have_text([corridor.name, "Level 1"])
+    save()
+    assert sorted(one.name for one in corridor.parent.iterdir()) == [corridor.name, "corridor_lvl1.txt"]
+
+
+def test_a_held_key_repeats_when_time_passes_only_on_a_key(open_game, corridor):
+    page = open_game(corridor.name)
+    expect(page.locator(".prompt")).to_contain_text("press a key to start")
+    page.get_by_label("Speed").select_option("On key")
+    page.get_by_role("application", name="The game").focus()
+    page.keyboard.down("ArrowRight")
+    expect(page.locator(".prompt")).to_contain_text("You win!")
+    page.keyboard.up("ArrowRight")

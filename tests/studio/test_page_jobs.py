@@ -44,7 +44,7 @@ def undo(page):
 @pytest.mark.parametrize("tab", ["evaluate", "metagame", "balance", "generate"])
 def test_an_edit_during_or_after_a_job_marks_its_result(open_game, race, corridor, finish, tab):
     page = open_game(corridor.name if tab == "generate" else race.name, tab)
-    notice, actions = page.locator(f"#{tab} .notice"), page.locator(f"#{tab} .actions button:enabled")
+    notice, actions = page.locator(f"#{tab} .notice"), page.locator(f"#{tab} .actions > button:enabled")
     if tab == "generate":
         page.get_by_role("combobox", name="What").select_option("levels")
         page.get_by_label("How many").fill("1")
@@ -120,3 +120,19 @@ def test_a_job_outlasts_saving_reloading_quick_verdicts_and_another_games_job(op
     open_game(race.name, "evaluate")
     expect(page.locator("#verdict")).to_contain_text("race")
     expect(page.locator("#verdict")).to_contain_text("Full verdict")
+
+
+def test_a_finding_leads_to_its_line_and_the_next_verdict_says_what_moved(open_game, race):
+    race.write_text(race.read_text().replace("50%", "30%").replace("80%", "90%"))
+    page = open_game(race.name, "evaluate")
+    page.locator("#evaluate [name=seed]").fill("")
+    page.get_by_label("after every edit").check()
+    finding = page.locator(".linked li", has_text="Fox is too strong")
+    address = finding.get_by_role("link", name="Watch a game that Fox wins").evaluate("link => link.href")
+    assert "Fox run" in page.request.get(address).text()
+    finding.get_by_role("button", name="Fox, line").click()
+    page.keyboard.press("End")
+    for _ in "90%":
+        page.keyboard.press("Backspace")
+    page.keyboard.insert_text("30%")
+    expect(page.locator("#verdict")).to_contain_text("Fox fell")

@@ -65,10 +65,36 @@ def test_a_name_that_would_mix_two_games_levels_is_refused(post, folder, existin
     assert sorted(texts(folder)) == sorted([existing, "rs-2.txt"])
 
 
-def test_a_file_from_windows_opens_clean_and_keeps_its_line_endings(client, post, folder):
+def test_a_file_from_windows_opens_clean_and_keeps_its_encoding(client, post, folder):
     (folder / "game.txt").write_bytes(GAME.replace("\n", "\r\n").encode("utf-8-sig"))
     assert client.get("/api/folder").json()["games"] == ["game.txt"]
     (file,) = client.get("/api/games/file", params={"name": "game.txt"}).json()["files"]
     assert file["text"] == GAME
     assert post(("game.txt", "# new\n" + GAME, GAME)).status_code == 200
-    assert (folder / "game.txt").read_bytes().startswith(b"# new\r\nBasicGame\r\n")
+    assert (folder / "game.txt").read_bytes().startswith(b"\xef\xbb\xbf# new\r\nBasicGame\r\n")
+
+
+def test_save_as_keeps_the_encoding_and_the_way_to_a_sheet(client, folder):
+    rules = 'stats from "units.csv" types "Type"\n'
+    (folder / "sub").mkdir()
+    (folder / "sub" / "game.sgdl").write_bytes(rules.replace("\n", "\r\n").encode("utf-8-sig"))
+    request = {"files": [{"name": "copy.sgdl", "text": rules}], "origins": {"copy.sgdl": "sub/game.sgdl"}}
+    saved = client.post("/api/save", json=request).json()
+    assert saved == rules.replace("units", "sub/units")
+    assert (folder / "copy.sgdl").read_bytes() == saved.replace("\n", "\r\n").encode("utf-8-sig")
+
+
+def test_a_removed_level_is_deleted_unless_it_has_changed_on_disk(client, folder):
+    for name, text in {
+        "game.txt": GAME,
+        "game_lvl0.txt": "A",
+        "game_lvl1.txt": "theirs",
+        "other.txt": "w",
+    }.items():
+        (folder / name).write_text(text)
+    removed = [{"name": name, "text": "w", "saved": "w"} for name in ("game_lvl1.txt", "other.txt")]
+    request = {"files": [{"name": "game.txt", "text": GAME, "saved": GAME}], "removed": removed}
+    assert client.post("/api/save", json=request).status_code == 409
+    (folder / "game_lvl1.txt").write_text("w")
+    client.post("/api/save", json=request)
+    assert sorted(texts(folder)) == ["game.txt", "game_lvl0.txt", "other.txt"]

@@ -1,12 +1,9 @@
 """The studio's HTTP interface. Only its own page uses it, so it may change in any release."""
 
-import secrets
-import threading
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Generic, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import rocher
 from fastapi import APIRouter, Body, FastAPI, Request
@@ -19,20 +16,23 @@ from starlette.exceptions import HTTPException
 from ludolab.api.bundled import list_games
 from ludolab.api.loading import bundled_games, read_source
 from ludolab.api.replay import replay
-from ludolab.core.diagnostics import LudolabError
+from ludolab.core.diagnostics import InputError, LudolabError
+from ludolab.measures.findings import Finding
+from ludolab.report.page import page as report_page
 from ludolab.sheets.questions import SheetQuestions
 from ludolab.studio import diagnostics, painting, saving
-from ludolab.studio.digests import game_digest
-from ludolab.studio.drafts import Draft, File, diff
-from ludolab.studio.folder import REPLAY_SUFFIX, Folder, Forbidden, Missing
+from ludolab.studio.drafts import Draft, diff
+from ludolab.studio.folder import REPLAY_SUFFIXES, Folder, Forbidden, Missing
+from ludolab.studio.job_routes import REPORT_POLICY, Pools, job_routes
 from ludolab.studio.jobs import Job, WorkerPool
 from ludolab.studio.parameters import list_parameters, with_value
-from ludolab.studio.play_session import PlaySession, PlaySetup
+from ludolab.studio.play_routes import play_routes
+from ludolab.studio.play_session import PlaySession
+from ludolab.studio.registry import Registry
 from ludolab.studio.request_guard import RequestGuard
 from ludolab.studio.saving import Conflict
-from ludolab.studio.tasks import JobRequest, digest_for, task_for, warm_up
+from ludolab.studio.tasks import warm_up
 
-T = TypeVar("T")
 Json = dict[str, Any]
 
 # A closed tab does not tell the server, so only this many are kept.
@@ -49,8 +49,6 @@ _MEDIA_TYPES = {
     ".js": "text/javascript; charset=utf-8",
     ".svg": "image/svg+xml",
 }
-# A report's scripts run in an origin of their own, so that nothing in one can reach this interface.
-_REPORT_POLICY = {"Content-Security-Policy": "sandbox allow-scripts; frame-ancestors 'self'"}
 
 
 class _StaticFiles(StaticFiles):
@@ -64,53 +62,23 @@ class _StaticFiles(StaticFiles):
         return response
 
 
-class _Registry(Generic[T]):
-    """Jobs or play sessions, by id. Past the limit, the idle one that was used longest ago is dropped."""
-
-    def __init__(self, limit: int, stop: Callable[[T], None], is_busy: Callable[[T], bool]) -> None:
-        self._limit, self._stop, self._is_busy, self._lock = limit, stop, is_busy, threading.Lock()
-        self._kept: dict[str, T] = {}
-
-    def add(self, item: T) -> str:
-        with self._lock:
-            idle = [key for key, kept in self._kept.items() if not self._is_busy(kept)]
-            if len(idle) >= self._limit:
-                self._stop(self._kept.pop(idle[0]))
-            self._kept[key := secrets.token_hex(8)] = item
-        return key
-
-    def __getitem__(self, key: str) -> T:
-        with self._lock:
-            if key not in self._kept:
-                raise HTTPException(404, "The studio no longer has this. Start it again.")
-            self._kept[key] = item = self._kept.pop(key)
-        return item
-
-    def drop(self, key: str) -> None:
-        with self._lock:
-            if item := self._kept.pop(key, None):
-                self._stop(item)
-
-    def clear(self) -> None:
-        for key in list(self._kept):
-            self.drop(key)
-
-
 def create_app(folder: Folder, given: Draft | None = None) -> FastAPI:
     """The studio on a folder. `given` is a game from the command line, which need not lie in the folder."""
-    pool = WorkerPool()
-    jobs = _Registry[Job](MOST_JOBS, Job.cancel, lambda job: job.is_running)
-    sessions = _Registry[PlaySession](
+    # Verdicts have processes of their own, and more of the processor, so that no long job holds them up.
+    pools = Pools(verdicts=WorkerPool(2, niceness=1), others=WorkerPool(3, niceness=6))
+    jobs = Registry[Job](MOST_JOBS, Job.cancel, lambda job: job.is_running)
+    sessions = Registry[PlaySession](
         MOST_SESSIONS, lambda session: session.progress.cancel(), lambda _: False
     )
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        pool.warm_up(warm_up)
+        pools.verdicts.warm_up(warm_up)
         yield
         jobs.clear()
         sessions.clear()
-        pool.close()
+        for pool in pools:
+            pool.close()
 
     app = FastAPI(openapi_url=None, lifespan=lifespan)
     app.add_middleware(RequestGuard)
@@ -119,8 +87,8 @@ def create_app(folder: Folder, given: Draft | None = None) -> FastAPI:
     for router in (
         _file_routes(folder, given),
         _editor_routes(folder),
-        _play_routes(folder, sessions),
-        _job_routes(folder, pool, jobs),
+        play_routes(folder, sessions, jobs),
+        job_routes(folder, pools, jobs),
     ):
         app.include_router(router, prefix="/api")
     for path, directory in _ASSETS.items():
@@ -184,12 +152,18 @@ def _file_routes(folder: Folder, given: Draft | None) -> APIRouter:
         return given
 
     @router.post("/save")
-    def save(files: list[File], accepted: Annotated[dict[str, str], Body(default_factory=dict)]) -> None:
-        saving.save(folder, files, accepted)
+    def save(request: saving.SaveRequest) -> str:
+        return saving.save(folder, request)
 
     @router.get("/replay")
     def watch(name: str) -> Response:
-        return HTMLResponse(replay(folder.path(name, (REPLAY_SUFFIX,))).html(), headers=_REPORT_POLICY)
+        """It opens in a tab of its own, so a refusal is a page too."""
+        path = folder.path(name, REPLAY_SUFFIXES)
+        try:
+            return HTMLResponse(replay(path).html(), headers=REPORT_POLICY)
+        except InputError as error:
+            refusal = Finding("bad", "This replay cannot be played.", str(error))
+            return HTMLResponse(report_page(name, [], verdict=refusal), 400, REPORT_POLICY)
 
     return router
 
@@ -214,68 +188,4 @@ def _editor_routes(folder: Folder) -> APIRouter:
     def canvas(draft: Draft) -> Json:
         return painting.canvas(folder.source(draft))
 
-    return router
-
-
-def _play_routes(folder: Folder, sessions: _Registry[PlaySession]) -> APIRouter:
-    router = APIRouter(prefix="/sessions")
-
-    @router.post("")
-    def start(draft: Draft, setup: PlaySetup) -> Response:
-        session = PlaySession(folder.source(draft), setup)
-        return JSONResponse({**session.describe(), "id": sessions.add(session)})
-
-    @router.post("/{key}/step")
-    def step(key: str, actions: list[int | str | None]) -> Response:
-        return JSONResponse(sessions[key].step(actions))
-
-    @router.get("/{key}/progress")
-    def progress(key: str) -> str:
-        return sessions[key].progress.label
-
-    @router.get("/{key}/replay")
-    def download(key: str) -> Response:
-        return Response(sessions[key].replay(), media_type="application/json")
-
-    router.delete("/{key}")(sessions.drop)
-    return router
-
-
-def _job_routes(folder: Folder, pool: WorkerPool, jobs: _Registry[Job]) -> APIRouter:
-    router = APIRouter(prefix="/jobs")
-
-    @router.post("")
-    def start(request: JobRequest) -> str:
-        source = folder.source(request.draft)
-        return jobs.add(pool.start(task_for(request, source), digest_for(request, source)))
-
-    @router.get("/{key}")
-    def status(key: str) -> Json:
-        return jobs[key].to_json()
-
-    @router.get("/{key}/page")
-    def page(key: str) -> Response:
-        framed = jobs[key].result.page.replace("</style>", ".masthead { display: none; }</style>", 1)
-        return HTMLResponse(framed, headers=_REPORT_POLICY)
-
-    @router.post("/{key}/apply")
-    def apply(key: str, draft: Draft) -> str:
-        """Write the fix's sheets, and return its rules. A sheet may have changed unknown to the page."""
-        job = jobs[key]
-        if "text" not in job.result.facts:
-            raise HTTPException(404, "This job has no fix to apply.")
-        if game_digest(folder.source(draft)) != job.digest:
-            raise HTTPException(
-                409, "This fix is out of date: the game or its sheet has changed. Find a fix again."
-            )
-        text = folder.write_sheet_copies(job.result.facts["text"], job.result.sheets)
-        fixed = replace(draft, files=[replace(draft.files[0], text=text), *draft.files[1:]])
-        job.fixed_digest = game_digest(folder.source(fixed))
-        return text
-
-    @router.post("/{key}/cancel")
-    def cancel(key: str) -> None:
-        jobs[key].cancel()
-
-    router.delete("/{key}")(jobs.drop)
     return router

@@ -1,6 +1,7 @@
 """A game as the page holds it: texts that may differ from the files on disk, or be in no file yet."""
 
 import difflib
+import re
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Self
@@ -9,6 +10,8 @@ from ludolab.core.diagnostics import UsageError
 from ludolab.core.files import Text
 from ludolab.core.source import Source, Value
 from ludolab.languages import language, language_by_suffix
+
+_HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))?")
 
 
 @dataclass(frozen=True)
@@ -47,5 +50,23 @@ class Draft:
 
 
 def diff(old: str, new: str) -> list[str]:
-    """The lines of a unified diff, without its heading."""
-    return list(difflib.unified_diff(old.splitlines(), new.splitlines(), lineterm="", n=2))[2:]
+    """The lines of a unified diff, without its heading. A row of a table comes with the table's headings."""
+    lines, shown = old.splitlines(), set[int]()
+    found = []
+    for line in list(difflib.unified_diff(lines, new.splitlines(), lineterm="", n=2))[2:]:
+        found.append(line)
+        if hunk := _HUNK.match(line):
+            start, length = int(hunk[1]) - 1, int(hunk[2] or 1)
+            if headings := [number for number in _headings(lines, start) if number not in shown]:
+                found += [f" {lines[number]}" for number in headings] + ["@@"] * (headings[-1] + 1 < start)
+            shown |= {*headings, *range(start, start + length)}
+    return found
+
+
+def _headings(lines: list[str], start: int) -> list[int]:
+    """Before a line: the one that opens its block and, in a table, the names of the columns."""
+    for number in range(min(start, len(lines) - 1), -1, -1):
+        if lines[number][:1].strip():
+            is_table = lines[number].split()[0] in ("stats", "table")
+            return list(range(number, min(number + 1 + is_table, start)))
+    return []

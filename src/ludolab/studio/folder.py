@@ -22,10 +22,11 @@ from ludolab.studio.drafts import Draft, File
 from ludolab.studio.sheets import SheetCopy, own_text
 
 GAME_SUFFIXES = (".txt", ".vgdl", ".sgdl")
-REPLAY_SUFFIX = "replay.json"
-_KINDS = {"games": GAME_SUFFIXES, "sheets": SHEET_SUFFIXES, "replays": (REPLAY_SUFFIX,)}
+REPLAY_SUFFIXES = (".json",)
+_KINDS = {"games": GAME_SUFFIXES, "sheets": SHEET_SUFFIXES, "replays": REPLAY_SUFFIXES}
 MOST_LISTED = 20_000  # files and folders, nearest first: a home folder must not take minutes to list
 _VGDL_OPENING = re.compile(rb"BasicGame|GameSpace|SpriteSet", re.IGNORECASE)
+_REPLAY_OPENING = re.compile(rb'"ludolab replay"')
 _OPENING_BYTES = 8192
 
 
@@ -124,11 +125,12 @@ def is_rule_file(path: Path) -> bool:
 
 
 def _is_other_text(path: Path) -> bool:
-    """Whether it is a .txt file that holds no VGDL rules, such as a level or a note."""
-    if path.suffix.lower() != ".txt":
+    """Whether it is a .txt file that holds no VGDL rules, such as a level, or JSON that is no replay."""
+    opening = {".txt": _VGDL_OPENING, ".json": _REPLAY_OPENING}.get(path.suffix.lower())
+    if not opening or path.name.lower().endswith("replay.json"):  # it is listed even if it is damaged
         return False
     with path.open("rb") as stream:
-        return not _VGDL_OPENING.search(stream.read(_OPENING_BYTES))
+        return not opening.search(stream.read(_OPENING_BYTES))
 
 
 def _holds(path: Path, content: bytes) -> bool:

@@ -12,15 +12,15 @@ from dataclasses import dataclass, field, replace
 from multiprocessing.connection import Connection
 from typing import Any, Literal
 
+from ludolab.agents.expert.agent import Expert
 from ludolab.core.diagnostics import LudolabError
 from ludolab.core.progress import Cancelled, Progress
+from ludolab.studio.finding_examples import Example
 from ludolab.studio.sheets import SheetCopy
 
-MOST_AT_ONCE = 3
 _POLL_SECONDS = 0.05
 _REUSE_SECONDS = 0.5  # how long to wait for a process that is about to be free, before starting another
 _WARM_UP_SECONDS = 3  # the same for one that is warming up, since a new one would have as much to load
-_NICENESS = 5
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class JobResult:
     facts: dict[str, Any] = field(default_factory=dict)
     page: str = ""
     sheets: list[SheetCopy] = field(default_factory=list)  # to write if the user applies the fix
+    examples: list[Example] = field(default_factory=list)  # to which the findings link
+    expert: Expert | None = None
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,8 @@ Task = Callable[[Progress], Iterator[JobResult]]  # it must pickle
 class Job:
     """A task that was started, and what the server knows of it."""
 
-    def __init__(self, digest: str | None) -> None:
+    def __init__(self, digest: str | None, title: str = "") -> None:
+        self.title = title
         self.digest = digest  # of what it was made from; None if its result depends on no game
         self.fixed_digest: str | None = None  # of the game with this job's fix, once that has been applied
         self.status = Status()
@@ -73,27 +76,30 @@ class Job:
         if isinstance(message, Status):
             self.status = message
         elif not self.cancelled:
-            self.result, self.pages = message, self.pages + bool(message.page)
+            is_new_page = message.page not in ("", self.result.page)
+            self.result, self.pages = message, self.pages + is_new_page
 
 
 class WorkerPool:
     """Processes that stay alive between jobs, since loading the compiled engines takes seconds."""
 
-    def __init__(self) -> None:
+    def __init__(self, most_at_once: int, niceness: int) -> None:
+        self._niceness = niceness
         self._idle: queue.LifoQueue[Connection] = queue.LifoQueue()
-        self._free_slots = threading.Semaphore(MOST_AT_ONCE)
+        self._free_slots = threading.Semaphore(most_at_once)
         self._warm_up: Job | None = None
+        self._has_started = False
 
     def warm_up(self, task: Task) -> None:
         """Start the first process on a task that warms it up, and that the first real job cancels."""
         self._warm_up = self.start(task)
 
-    def start(self, task: Task, digest: str | None = None) -> Job:
-        wait_seconds = _REUSE_SECONDS if self._warm_up else 0
+    def start(self, task: Task, digest: str | None = None, title: str = "") -> Job:
+        wait_seconds, self._has_started = _REUSE_SECONDS * self._has_started, True
         if self._warm_up and self._warm_up.status.state == "running":
             self._warm_up.cancel()
             wait_seconds = _WARM_UP_SECONDS
-        job = Job(digest)
+        job = Job(digest, title)
         threading.Thread(target=self._run, args=(task, job, wait_seconds), daemon=True).start()
         return job
 
@@ -132,18 +138,18 @@ class WorkerPool:
             return None
         ours, theirs = multiprocessing.Pipe()
         process = multiprocessing.get_context("spawn").Process(
-            target=_worker_main, args=(theirs,), daemon=True
+            target=_worker_main, args=(theirs, self._niceness), daemon=True
         )
         process.start()
         theirs.close()
         return ours
 
 
-def _worker_main(connection: Connection) -> None:
+def _worker_main(connection: Connection, niceness: int) -> None:
     """Receive tasks one after another, and report on each until it ends. Receiving None cancels a task."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server handles Ctrl-C, and closes the connection
     if hasattr(os, "nice"):
-        os.nice(_NICENESS)
+        os.nice(niceness)
     try:
         while True:
             if task := connection.recv():

@@ -93,13 +93,26 @@ def _strategy(source: Source) -> tuple[Game, tuple[int, int], list[Brush]]:
 
 
 def _brush(game: Game, entry: tree.LegendEntry) -> Brush:
-    """The brush for an entry of the legend. A class that is chosen only in play has no picture."""
+    """The brush for an entry of the legend. A class that is chosen in play looks like its first choice."""
     kinds = {kind.name: number for number, kind in enumerate(game.kinds)}
     labels, contents = [], []
     for item in entry.contents:
         player = int(item.owner.value) if isinstance(item.owner, tree.Literal) else 0
-        name = item.kind.name if isinstance(item.kind, tree.ClassName) else "chosen in play"
-        labels.append(f"{name} (player {player})" if player else name)
-        if name in kinds:
-            contents.append((kinds[name], player - 1))
+        names = [name for name in dict.fromkeys(_choices(game, item.kind)) if name in kinds]
+        label = " or ".join(names) or "chosen in play"
+        labels.append(f"{label} (player {player})" if player else label)
+        units = (number for number, kind in enumerate(game.kinds) if kind.role != "terrain")
+        if (kind := kinds[names[0]] if names else next(units, None)) is not None:
+            contents.append((kind, player - 1))
     return Brush(entry.symbol.strip('"'), " + ".join(labels), contents)
+
+
+def _choices(game: Game, kind: tree.Expression) -> list[str]:
+    match kind:
+        case tree.ClassName(name):
+            return [name]
+        case tree.Choice(then, _, otherwise):
+            return _choices(game, then) + _choices(game, otherwise)
+        case tree.Call("material", (tree.Literal(int(place)),)):
+            return [name for names in game.materials for name in names[place - 1 : place]]
+    return []

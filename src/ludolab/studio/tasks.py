@@ -2,52 +2,52 @@
 
 import functools
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Literal
 
-from ludolab.agents import agent
 from ludolab.api.balance import balance
-from ludolab.api.evaluation import Evaluation, evaluate
 from ludolab.api.games import generate_games
 from ludolab.api.levels import generate_levels
 from ludolab.api.loading import bundled_games, read_source
 from ludolab.api.metagame import metagame
+from ludolab.api.training import train
 from ludolab.arena.building import build
-from ludolab.arena.workers import Workers
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
-from ludolab.evaluation.profile_findings import skill_finding
-from ludolab.evaluation.run_options import RunOptions
-from ludolab.evaluation.skill import Profile
+from ludolab.evaluation.effort import EFFORTS
 from ludolab.generation.results import Method
-from ludolab.measures.findings import Finding
 from ludolab.studio.digests import game_digest, rules_digest
 from ludolab.studio.drafts import Draft, diff
 from ludolab.studio.jobs import JobResult, Task
 from ludolab.studio.sheets import changed_sheets, own_text
+from ludolab.studio.verdicts import verdicts
 
 _SAMPLES = ("ice-rink", "tic-tac-toe")
-_FIRST_EPISODES, _FIRST_BUDGET = 4, 50
-_ROUGH_EPISODES, _ROUGH_BUDGET = 10, 100
 
 
 @dataclass(frozen=True)
 class JobRequest:
-    task: Literal["verdict", "evaluate", "metagame", "balance", "generate"]  # "verdict" is a quick "evaluate"
+    # "verdict" is a quick "evaluate".
+    task: Literal["verdict", "evaluate", "metagame", "balance", "generate", "train"]
     draft: Draft
     seed: int = 0
     method: Method | Literal["levels"] = "mutate"
     count: int = 5
     targets: str = ""  # separated by commas
     lock: str = ""  # separated by commas
+    earlier: Draft | None = None  # the game before the edit, for a verdict to compare with
+    level: int = 0  # to train on
+    effort: Literal["quick", "default", "thorough"] = "default"  # of training
 
 
-def task_for(request: JobRequest, source: Source) -> Task:
+def task_for(request: JobRequest, source: Source, earlier: Source | None = None) -> Task:
     if ":" in request.targets:
         raise UsageError("the studio runs no code of yours. Give such a target to `ludolab balance`.")
-    others = {"metagame": _metagame, "balance": _balance, "generate": _generate}
-    return functools.partial(others.get(request.task, _evaluate), request, source)
+    if request.task in ("verdict", "evaluate"):
+        return functools.partial(verdicts, source, earlier, request.seed, request.task == "evaluate")
+    others = {"metagame": _metagame, "balance": _balance, "generate": _generate, "train": _train}
+    return functools.partial(others[request.task], request, source)
 
 
 def digest_for(request: JobRequest, source: Source) -> str | None:
@@ -61,36 +61,16 @@ def digest_for(request: JobRequest, source: Source) -> str | None:
 def warm_up(progress: Progress) -> Iterator[JobResult]:
     """Evaluate a small game in each language, to load the engines, agents and charts for the first job."""
     for name in _SAMPLES:
-        source = read_source(bundled_games()[name])
-        yield from _evaluate(JobRequest("verdict", Draft.copy_of(source)), source, progress)
+        yield from verdicts(read_source(bundled_games()[name]), None, 0, False, progress)
 
 
-def _evaluate(request: JobRequest, source: Source, progress: Progress) -> Iterator[JobResult]:
-    """A glance at skill alone, then a rough evaluation, then the one that `ludolab evaluate` makes."""
-    game = build(source)
-    searcher = "planner" if game.type.is_real_time else "mcts"
-    agents = [agent("do-nothing"), agent("random"), agent(searcher)]
-    options = RunOptions(request.seed, _FIRST_BUDGET, None, Workers(), progress)
-    skill = skill_finding(Profile.play(game, agents, _FIRST_EPISODES, options))
-    first = Finding(skill.tone, f"{game.name} {skill.headline}.", skill.detail)
-    yield JobResult({"verdict": asdict(first), "stage": "First glance"})
-
-    rough = evaluate(
-        game,
-        agents,
-        effort="quick",
-        episodes=_ROUGH_EPISODES,
-        budget=_ROUGH_BUDGET,
-        seed=request.seed,
-        progress=progress,
-    )
-    yield _evaluation_result(rough, "Rough verdict")
-    if request.task == "evaluate":
-        yield _evaluation_result(evaluate(game, seed=request.seed, progress=progress), "Full verdict")
-
-
-def _evaluation_result(evaluation: Evaluation, stage: str) -> JobResult:
-    return JobResult({"verdict": asdict(evaluation.games[0].headline), "stage": stage}, evaluation.html())
+def _train(request: JobRequest, source: Source, progress: Progress) -> Iterator[JobResult]:
+    """Each effort up to the one asked for, so that an expert is soon ready. One core is left for play."""
+    game = build(replace(source, levels=source.levels[request.level :][:1]))
+    for effort in list(EFFORTS)[: list(EFFORTS).index(request.effort) + 1]:
+        record = train(game, effort=effort, workers=1, progress=progress).record
+        curve = [{"episodes": episodes, **share.to_json()} for episodes, share in record.curve]
+        yield JobResult({"effort": effort, "level": request.level, "curve": curve}, expert=record.expert)
 
 
 def _metagame(request: JobRequest, source: Source, progress: Progress) -> Iterator[JobResult]:

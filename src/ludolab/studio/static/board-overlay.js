@@ -1,8 +1,13 @@
 // A layer over a Board's canvas, for things to click on its cells.
 
-import { make } from "./dom.js";
+import { bringIntoView, make } from "./dom.js";
+
+const MOST_ZOOM = 8;
+const LEAST_CELL_PIXELS = 22;
 
 export class BoardOverlay {
+  zoom = 1;
+
   constructor(board, cells) {
     const { width, height, cell } = board.header;
     this.header = board.header;
@@ -32,24 +37,36 @@ export class BoardOverlay {
   // The cells on the line between two pointer events. They are far apart if the pointer moves quickly.
   cellsAlong(from, to) {
     const [right, down] = [to.clientX - from.clientX, to.clientY - from.clientY];
-    const cellWidth = (this.root.clientWidth * this.header.cell) / this.header.width;
-    const steps = Math.ceil((2 * Math.hypot(right, down)) / cellWidth) || 1;
+    const steps = Math.ceil((2 * Math.hypot(right, down)) / this.cellPixels) || 1;
     return Array.from({ length: steps }, (_, step) => {
       const share = (step + 1) / steps;
       return this.cellAt(from.clientX + right * share, from.clientY + down * share);
     });
   }
 
-  // The cell whose centre is nearest to a pointer, which is right for squares and hexagons alike.
   cellAt(clientX, clientY) {
     const frame = this.root.getBoundingClientRect();
     const scale = this.header.width / frame.width;
-    const [x, y] = [(clientX - frame.left) * scale, (clientY - frame.top) * scale];
-    let [nearest, least] = [0, Infinity];
-    this.cells.forEach((cell, index) => {
-      const squared = (cell[1] + cell[3] / 2 - x) ** 2 + (cell[2] + cell[4] / 2 - y) ** 2;
-      if (squared < least) [nearest, least] = [index, squared];
-    });
-    return nearest;
+    return Board.nearestCell(this.cells, (clientX - frame.left) * scale, (clientY - frame.top) * scale);
+  }
+
+  // The board grows, and its stage scrolls. At 1 it fits the stage.
+  zoomBy(factor) {
+    this.zoom = Math.max(1, Math.min(this.zoom * factor, MOST_ZOOM));
+    this.root.style.setProperty("--zoom", this.zoom);
+    this.bringIntoView(".chosen, .open");
+  }
+
+  // Zooms in if the cells are too small to hit.
+  zoomToFingers() {
+    if (this.root.clientWidth) this.zoomBy(LEAST_CELL_PIXELS / this.cellPixels);
+  }
+
+  get cellPixels() {
+    return (this.root.clientWidth * this.header.cell) / this.header.width;
+  }
+
+  bringIntoView(selector) {
+    if (this.zoom > 1) bringIntoView(this.root.parentNode, selector);
   }
 }

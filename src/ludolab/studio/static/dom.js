@@ -9,9 +9,21 @@ export function make(tag, properties = {}, ...children) {
 export const button = (label, onclick, properties = {}) =>
   make("button", { type: "button", onclick, ...properties }, label);
 
+export const percent = (share) => `${Math.round(100 * share)}%`;
+
 // Leaves an unchanged text alone, or a screen reader would read it out again.
 export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
+}
+
+// Scrolls a box, and never the page, to the first of some things in it, unless one of them is in view.
+export function bringIntoView(box, selector) {
+  const view = box.getBoundingClientRect();
+  const things = [...box.querySelectorAll(selector)].map((one) => one.getBoundingClientRect());
+  const isInView = ({ top, bottom, left, right }) =>
+    top >= view.top && bottom <= view.bottom && left >= view.left && right <= view.right;
+  if (things.length && !things.some(isInView))
+    box.scrollBy(things[0].left - view.left - view.width / 2, things[0].top - view.top - view.height / 3);
 }
 
 export function sign(tone) {

@@ -24,8 +24,9 @@ export const baseName = (name) => name.split("/").pop();
 
 // The files as the server has them now, with our edits laid over them. A file that has gone from the disk
 // is kept and marked, since ours may be its last copy.
-function merge(ours, theirs) {
-  const files = new Map(theirs.map((file) => [file.name, file]));
+function merge(ours, theirs, removed) {
+  const kept = theirs.filter((file) => !removed.some(({ name }) => name === file.name));
+  const files = new Map(kept.map((file) => [file.name, file]));
   for (const { name, text, saved } of ours) {
     if (!files.has(name)) files.set(name, { name, text, saved, isMissing: saved !== null });
     else if (text !== saved && text !== files.get(name).text) files.set(name, { name, text, saved });
@@ -37,6 +38,7 @@ function merge(ours, theirs) {
 export class Draft extends EventTarget {
   key = null;
   files = []; // the rules, then each level: { name, text, saved, isMissing }. A new file's `saved` is null.
+  removed = []; // levels that saving will delete from the disk
   typedValues = {}; // by parameter name: what was typed in its box, until the server has written it into the rules
   level = 0; // the index of the one that is played and painted
   options = {};
@@ -71,7 +73,8 @@ export class Draft extends EventTarget {
   }
 
   get isUnsaved() {
-    return this.files.some(isEdited) || this.missingFiles.length > 0 || Object.keys(this.typedValues).length > 0;
+    const lists = [this.files.filter(isEdited), this.missingFiles, this.removed, Object.keys(this.typedValues)];
+    return lists.some((list) => list.length > 0);
   }
 
   get hasEdits() {
@@ -126,7 +129,8 @@ export class Draft extends EventTarget {
     });
     const stored = this.stored(key);
     if (!fresh && !stored) throw new Error(`There is no game ${key.replace(/^\w+:/, "")}. It may have been moved.`);
-    this.become(key, { ...stored, ...fresh, files: merge(stored?.files ?? [], fresh?.files ?? []) });
+    const files = merge(stored?.files ?? [], fresh?.files ?? [], stored?.removed ?? []);
+    this.become(key, { ...stored, ...fresh, files });
   }
 
   // Opens a game that exists nowhere else, under a key that no other unsaved game has.
@@ -137,9 +141,9 @@ export class Draft extends EventTarget {
     this.store();
   }
 
-  become(key, { files, typedValues = {}, ...options }) {
+  become(key, { files, removed = [], typedValues = {}, ...options }) {
     this.reads++;
-    Object.assign(this, { key, files, typedValues, options, level: 0, check: null, digests: null, isStored: true });
+    Object.assign(this, { key, files, removed, typedValues, options, level: 0, check: null, digests: null, isStored: true });
     this.emit("open");
     this.changed();
   }
@@ -157,7 +161,8 @@ export class Draft extends EventTarget {
     const ours = stored?.files ?? unedited;
     if (!ours.length && !fresh) return this.recheck();
     const before = JSON.stringify(this);
-    this.files = merge(ours, fresh?.files ?? []);
+    this.removed = stored?.removed ?? [];
+    this.files = merge(ours, fresh?.files ?? [], this.removed);
     this.typedValues = stored?.typedValues ?? {};
     // Another tab may be typing into the storage, so it is written here only if that is needed.
     const hasLostMore = this.missingFiles.length > ours.filter((file) => file.isMissing).length;
@@ -201,7 +206,7 @@ export class Draft extends EventTarget {
 
   addLevel(text) {
     const add = (text) => {
-      const number = Math.max(-1, ...this.levels.map(({ name }) => levelNumber(name))) + 1;
+      const number = Math.max(-1, ...[...this.levels, ...this.removed].map(({ name }) => levelNumber(name))) + 1;
       const last = this.levels.at(-1)?.name ?? `${stem(this.rules.name)}_lvl.txt`;
       this.files.push({ name: last.replace(/\d*\.txt$/i, `${number}.txt`), text, saved: null });
     };
@@ -216,16 +221,36 @@ export class Draft extends EventTarget {
     this.changed();
   }
 
+  removeLevel(name) {
+    const file = this.levels.find((level) => level.name === name);
+    if (!file) return;
+    this.files = this.files.filter((other) => other !== file);
+    // A game that is not in the folder yet gets its levels from elsewhere each time that it is opened.
+    if (file.saved !== null || this.rules.saved === null) this.removed.push(file);
+    this.store();
+    this.changed();
+  }
+
+  putBackLevel(file) {
+    if (this.files.some(({ name }) => name === file.name)) return;
+    const isOnDisk = this.removed.some(({ name }) => name === file.name);
+    this.removed = this.removed.filter(({ name }) => name !== file.name);
+    this.files.push({ ...file, saved: isOnDisk ? file.saved : null });
+    this.files = merge([], this.files, []); // in order of number
+    this.store();
+    this.changed();
+  }
+
   chooseLevel(index) {
     this.level = index;
     this.emit("level");
   }
 
   store() {
-    const { options, files, typedValues } = this;
+    const { options, files, removed, typedValues } = this;
     try {
       if (!this.isUnsaved) this.forget(this.key);
-      else localStorage.setItem(this.prefix + this.key, JSON.stringify({ ...options, files, typedValues }));
+      else localStorage.setItem(this.prefix + this.key, JSON.stringify({ ...options, files, removed, typedValues }));
       this.isStored = true;
     } catch {
       this.isStored = false;
@@ -239,8 +264,9 @@ export class Draft extends EventTarget {
 
   // Notes that files are on disk. `written` has each one's new name and its text, by its old name.
   // Whatever was typed while they were being written stays an edit.
-  markSaved(written) {
+  markSaved(written, deleted) {
     const oldKey = this.key;
+    this.removed = this.removed.filter((file) => !deleted.some(({ name }) => name === file.name));
     this.files = this.files.map((file) => {
       const { name, text: saved } = written.get(file.name) ?? {};
       return name ? { name, text: file.text, saved } : file;

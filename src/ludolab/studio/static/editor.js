@@ -42,9 +42,9 @@ export async function loadMonaco() {
 export class Editor {
   models = new Map(); // by file name
 
-  constructor(draft, showTab) {
+  constructor(draft, showRules) {
     this.draft = draft;
-    this.showTab = showTab;
+    this.showRules = showRules;
     this.tabs = document.querySelector("#files");
     this.problems = document.querySelector("#problems");
     this.view = monaco.editor.create(document.querySelector("#editor"), OPTIONS);
@@ -125,16 +125,12 @@ export class Editor {
   }
 
   goTo(name, lineNumber, column = 1) {
-    this.showTab("rules");
+    this.showRules();
     this.show(name);
     this.view.layout();
     this.view.setPosition({ lineNumber, column });
     this.view.revealLineInCenterIfOutsideViewport(lineNumber);
     this.view.focus();
-  }
-
-  undo(name) {
-    this.models.get(name).undo();
   }
 
   markFiring(lines) {

@@ -2,6 +2,7 @@
 // an edit never replaces a full evaluation.
 
 import { button, make, sign } from "./dom.js";
+import { findingList, movedWords } from "./findings.js";
 import { JobTab } from "./job-tab.js";
 import { Job } from "./job.js";
 
@@ -13,13 +14,16 @@ const isCurrent = (job) => !job.isOutOfDate && (job.isRunning || Boolean(job.fac
 
 export class Evaluate extends JobTab {
   prefersQuick = false; // whether the user has asked for the quick report in place of an outdated full one
+  judged = null; // the last version of the game that got a verdict, with which the next is compared
 
-  constructor(draft, showTab) {
+  constructor(draft, showTab, visit) {
     super("evaluate", draft);
+    this.visit = visit;
     // A quick verdict is soon made again, so it must not hold up the verdict of the next game.
     draft.on("open", () => {
       if (this.quick.isRunning) this.quick.forget();
       this.prefersQuick = false;
+      this.judged = null;
     });
     this.quick = new Job("verdict", draft, () => this.update());
     this.footer = document.querySelector("#verdict");
@@ -30,6 +34,7 @@ export class Evaluate extends JobTab {
     const { live } = this.form;
     live.checked = localStorage.getItem(LIVE) !== "false";
     live.onchange = () => (localStorage.setItem(LIVE, live.checked), this.renewVerdict());
+    draft.on("checked", () => (this.checked = draft.toJSON())); // the version to which the digests belong
     draft.on("checked", () => this.renewVerdictIn(this.quick.id || this.job.id ? TYPING_PAUSE_MILLISECONDS : 0));
   }
 
@@ -42,6 +47,10 @@ export class Evaluate extends JobTab {
 
   get shownJob() {
     return !this.job.status.state || (this.prefersQuick && this.footerJob === this.quick) ? this.quick : this.job;
+  }
+
+  get fields() {
+    return { seed: Math.trunc(this.form.seed.valueAsNumber) || 0 };
   }
 
   start() {
@@ -58,30 +67,36 @@ export class Evaluate extends JobTab {
   renewVerdict() {
     if (this.job.isLoading || this.quick.isLoading) return this.renewVerdictIn(TYPING_PAUSE_MILLISECONDS);
     const isDue = !isCurrent(this.job) && !isCurrent(this.quick);
-    if (this.form.live.checked && this.draft.check?.ok && isDue) this.quick.start(this.fields, false);
+    if (this.form.live.checked && this.draft.check?.ok && isDue) {
+      const isEdited = this.judged && JSON.stringify(this.judged) !== JSON.stringify(this.draft);
+      this.quick.start({ ...this.fields, earlier: isEdited ? this.judged : null }, false);
+    }
   }
 
   makeActions() {
-    if (!this.job.status.state || this.footerJob !== this.quick) return [];
+    const findings = findingList(this.shownJob, this.visit);
+    if (!this.job.status.state || this.footerJob !== this.quick) return findings;
     const toggle = () => {
       this.prefersQuick = !this.prefersQuick;
       this.update();
     };
-    return [button(this.prefersQuick ? "Show the full evaluation" : "Show the newer, rough verdict", toggle)];
+    return [button(this.prefersQuick ? "Show the full evaluation" : "Show the newer, rough verdict", toggle), ...findings];
   }
 
   update() {
     super.update();
     const { status, facts, isRunning, isOutOfDate } = this.footerJob;
     const { check } = this.draft;
+    if (facts.findings && !isOutOfDate) this.judged = this.checked;
+    const moved = facts.moved && !isOutOfDate && check?.ok ? movedWords(facts.moved) : "";
     const aside = isOutOfDate ? ", out of date" : isRunning ? ", still playing…" : "";
     let [tone, headline, note] = ["note", isRunning ? "Playing the game…" : "No verdict yet.", ""];
     if (check?.isOffline) [tone, headline] = ["bad", "No verdict while the studio is not running."];
     else if (check?.ok === false) [tone, headline] = ["bad", "No verdict until the errors are fixed."];
     else if (status.state === "failed" && !isOutOfDate) [tone, headline] = ["bad", status.error.split("\n")[0]];
     else if (facts.verdict) [tone, headline, note] = [facts.verdict.tone, facts.verdict.headline, facts.stage + aside];
-    if (this.footer.textContent.slice(1) === headline + note) return;
+    if (this.footer.textContent.slice(1) === headline + moved + note) return;
     this.footer.className = tone;
-    this.footer.replaceChildren(sign(tone), make("strong", {}, headline), make("span", {}, note));
+    this.footer.replaceChildren(sign(tone), make("div", {}, make("strong", {}, headline), make("div", {}, moved)), make("span", {}, note));
   }
 }

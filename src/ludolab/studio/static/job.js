@@ -16,6 +16,7 @@ export class Job {
   constructor(task, draft, onChange) {
     Object.assign(this, { task, draft, onChange, ids: new GameStorage(localStorage, task, draft) });
     draft.on("open", () => this.watch(this.ids.get()));
+    draft.on("checked", () => this.status.isOffline && !draft.check.isOffline && this.show(null, {}));
   }
 
   get isRunning() {
@@ -66,7 +67,8 @@ export class Job {
         this.ids.set(id, key); // another game was opened meanwhile
       }
     } catch (error) {
-      if (watching === this.watching) this.show(null, { state: "failed", error: error.message });
+      if (watching === this.watching) this.show(null, { state: "failed", error: error.message, isOffline: error.isOffline });
+      if (error.isOffline) draft.recheck();
     }
   }
 

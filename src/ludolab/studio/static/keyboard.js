@@ -4,6 +4,7 @@
 const ARROWS = { ArrowUp: "UP", ArrowLeft: "LEFT", ArrowDown: "DOWN", ArrowRight: "RIGHT", Enter: "USE" };
 const LETTERS = { KeyW: "UP", KeyA: "LEFT", KeyS: "DOWN", KeyD: "RIGHT", Space: "USE" };
 const TAP_MILLISECONDS = 140;
+const REPEAT_MILLISECONDS = 300;
 const MOST_WAITING = 3;
 
 export class Keyboard {
@@ -21,8 +22,10 @@ export class Keyboard {
     return `Player ${first + 1}: arrows and Enter. Player ${second + 1}: W A S D and Space. `;
   }
 
-  get hasTaps() {
-    return [...this.players.values()].some((player) => player.taps.length);
+  // Whether a key was tapped, or has been held for long enough to repeat when the game waits for keys.
+  get hasInput() {
+    const isRepeating = (since) => performance.now() - since > REPEAT_MILLISECONDS;
+    return [...this.players.values()].some(({ taps, held }) => taps.length || [...held.values()].some(isRepeating));
   }
 
   // Returns whether the key is one of the game's.

@@ -42,6 +42,19 @@ class LevelText {
     return lines.join("\n");
   }
 
+  // The text with the size and the cells of an earlier version of this level.
+  withCellsOf(earlier) {
+    const { columns, rows } = earlier;
+    const read = (text) => new this.constructor(text, this.isPythonDialect);
+    let text = columns === this.columns && rows === this.rows ? this.lines.join("\n") : this.resized(columns, rows);
+    const cells = range(0, columns * rows).map((cell) => [cell % columns, Math.floor(cell / columns)]);
+    for (const layer of earlier.layers.keys()) {
+      for (const [symbol, own] of Map.groupBy(cells, (cell) => earlier.symbolAt(layer, ...cell)))
+        text = read(text).painted(layer, own, symbol);
+    }
+    return text;
+  }
+
   // The text with rows and columns added or removed, at the bottom and on the right.
   resized(columns, rows) {
     const replacements = this.lines.map((line) => [line]);
@@ -64,6 +77,7 @@ export class ArcadeLevel extends LevelText {
   // In GVGAI the first row sets the width, and an empty line is a row. The Python dialects differ in both.
   constructor(text, isPythonDialect = false) {
     super(text);
+    this.isPythonDialect = isPythonDialect;
     const { lines } = this;
     const all = range(0, lines.length - text.endsWith("\n")).filter((index) => !lines[index].startsWith("```"));
     const first = all.find((index) => lines[index]);

@@ -12,6 +12,7 @@ import { chooseGame } from "./open-dialog.js";
 import { Paint } from "./paint.js";
 import { Parameters } from "./parameters.js";
 import { Play } from "./play.js";
+import { watchRunningJobs } from "./running-jobs.js";
 import { discard, save, saveAs } from "./saving.js";
 import { openAsking } from "./sheet-questions.js";
 
@@ -22,12 +23,12 @@ const narrow = matchMedia("(max-width: 900px)"); // in a narrow window the rules
 
 const [{ root }] = await Promise.all([get("folder"), loadMonaco()]);
 const draft = new Draft(root);
-const editor = new Editor(draft, (id) => narrow.matches && showTab(id));
+const editor = new Editor(draft, showRules);
 const tools = {
   play: new Play(draft, editor),
-  paint: new Paint(draft, editor),
+  paint: new Paint(draft),
   parameters: new Parameters(draft),
-  evaluate: new Evaluate(draft, showTab),
+  evaluate: new Evaluate(draft, showTab, visit),
   metagame: new JobTab("metagame", draft),
   balance: new Balance(draft),
   generate: new Generate(draft, showTab),
@@ -42,6 +43,20 @@ function showTab(wanted) {
   }
   address.set("tab", id);
   tools[id]?.show();
+}
+
+function showRules() {
+  document.querySelector("[name=wide]").checked = false;
+  if (narrow.matches) showTab("rules");
+}
+
+// Goes to what a finding concerns.
+function visit({ line, level, cell, parameter }) {
+  if (line) return editor.goTo(draft.rules.name, line);
+  showTab(parameter ? "parameters" : "paint");
+  if (level !== null) draft.chooseLevel(level);
+  if (cell !== null) tools.paint.goTo(cell);
+  if (parameter) tools.parameters.goTo(parameter);
 }
 
 function stepThroughTabs(event) {
@@ -105,4 +120,5 @@ addEventListener("keydown", (event) => {
   if (event.target.matches("#paint input")) (event.target.blur(), event.target.focus());
   (event.shiftKey ? saveAs : save)(draft);
 });
+watchRunningJobs(byId("jobs"));
 open(address.get("game"));

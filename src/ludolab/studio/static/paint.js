@@ -5,6 +5,7 @@ import { post } from "./api.js";
 import { BoardOverlay } from "./board-overlay.js";
 import { fill, make } from "./dom.js";
 import { ArcadeLevel, OwnMap, StrategyLevel } from "./level-text.js";
+import { PaintHistory } from "./paint-history.js";
 import { LevelTab } from "./tab.js";
 
 const DIGITS = [...".0123456789"].map((symbol) => ({
@@ -20,7 +21,7 @@ export class Paint extends LevelTab {
   cursor = 0;
   marker = make("span", { className: "cursor" });
 
-  constructor(draft, editor) {
+  constructor(draft) {
     super("paint", draft);
     const { form } = this;
     this.painter = this.root.querySelector(".painter");
@@ -28,9 +29,11 @@ export class Paint extends LevelTab {
     form.onsubmit = (event) => event.preventDefault();
     form.layer.onchange = () => (this.showPalette(), this.draw());
     for (const side of ["columns", "rows"]) form[side].onchange = () => this.resize(side);
-    form.undo.onclick = () => editor.undo(this.file.name);
+    this.history = new PaintHistory(draft, (file) => this.levelIn(file));
+    form.undo.onclick = () => this.history.undo();
+    form.delete.onclick = () => this.history.removeLevel(this.file);
     form.add.onclick = () => {
-      draft.addLevel(this.level.asLevelFile);
+      this.history.addLevel(this.level.asLevelFile);
       draft.chooseLevel(draft.levels.length - 1);
     };
     draft.on("open", () => this.setCanvas(null));
@@ -43,7 +46,11 @@ export class Paint extends LevelTab {
   }
 
   get level() {
-    const { draft, file } = this;
+    return this.levelIn(this.file);
+  }
+
+  levelIn(file) {
+    const { draft } = this;
     const isRules = file === draft.rules;
     if (draft.language === "vgdl") return new ArcadeLevel(isRules ? "" : file.text, this.canvas?.pythonDialect);
     return new (isRules ? OwnMap : StrategyLevel)(file.text);
@@ -93,6 +100,14 @@ export class Paint extends LevelTab {
     this.draw();
   }
 
+  async goTo(cell) {
+    await this.update();
+    if (!this.canvas) return;
+    this.cursor = cell;
+    this.showCursor();
+    this.overlay.root.focus();
+  }
+
   showBoard() {
     const screen = this.painter.querySelector(".screen");
     const hadFocus = screen.contains(document.activeElement);
@@ -135,6 +150,7 @@ export class Paint extends LevelTab {
     fill(form.layer, layers).parentNode.hidden = layers.length === 1;
     if (this.canvas && layer !== form.layer.value) this.showPalette();
     for (const name of ["columns", "rows", "add"]) form[name].disabled = !level.rows;
+    form.delete.disabled = this.draft.levels.length < 2; // a game needs one
     // A box is left alone unless its own side has changed, since the user may be typing in it.
     for (const side of ["columns", "rows"]) {
       const size = `${level[side] || ""}`;
@@ -212,10 +228,10 @@ export class Paint extends LevelTab {
 
   // Returns whether the text has changed.
   paint(cells, symbol, joinsUndo = false) {
-    const { name, text } = this.file;
+    const { text } = this.file;
     const positions = cells.map((cell) => this.positionOf(cell));
     const painted = this.level.painted(this.form.layer.value, positions, symbol);
-    this.draft.edit(name, painted, joinsUndo);
+    this.history.edit(this.file, painted, joinsUndo);
     return painted !== text;
   }
 
@@ -225,6 +241,6 @@ export class Paint extends LevelTab {
     if (!box.reportValidity()) return;
     if (!box.value) return (box.value = box.defaultValue);
     const { columns, rows } = { columns: level.columns, rows: level.rows, [side]: box.valueAsNumber };
-    this.draft.edit(this.file.name, level.resized(columns, rows));
+    this.history.edit(this.file, level.resized(columns, rows));
   }
 }

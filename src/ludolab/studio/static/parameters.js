@@ -39,6 +39,11 @@ export class Parameters extends Tab {
     this.showValues();
   }
 
+  async goTo(name) {
+    await this.update();
+    this.inputs.get(name)?.focus();
+  }
+
   showValues() {
     for (const [name, input] of this.inputs) {
       const value = this.draft.typedValues[name] ?? input.defaultValue;

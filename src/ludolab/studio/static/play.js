@@ -1,10 +1,11 @@
 // The Play tab: who plays in each seat, and on which level. Each edit starts the game afresh.
 //
-// The moves of a turn-based game are remembered, so that it resumes after a reload or a restart of the server.
+// The server keeps a turn-based game in progress. Its key is remembered here, so that it resumes after a reload.
 
 import { drop, post } from "./api.js";
 import { address, ask, fill, make } from "./dom.js";
 import { baseName, stem } from "./draft.js";
+import { ExpertPanel } from "./expert-panel.js";
 import { GameStorage } from "./game-storage.js";
 import { LiveGame } from "./live-game.js";
 import { LevelTab } from "./tab.js";
@@ -17,9 +18,11 @@ export class Play extends LevelTab {
   constructor(draft, editor) {
     super("play", draft, TYPING_PAUSE_MILLISECONDS);
     this.editor = editor;
-    this.progress = new GameStorage(sessionStorage, "play", draft); // { digest, level, setup }
+    this.progress = new GameStorage(sessionStorage, "play", draft); // { digest, level, setup, key }
     this.view = this.root.querySelector(".game");
     this.seats = this.form.querySelector(".seats");
+    this.expert = new ExpertPanel(this.view, draft, (error) => this.showError(error));
+    for (const event of ["change", "checked"]) draft.on(event, () => this.markFiring());
     this.form.seed.value = this.form.seed.defaultValue = address.get("seed") ?? "";
     this.form.onchange = () => this.restart();
     this.form.onsubmit = (event) => {
@@ -35,8 +38,20 @@ export class Play extends LevelTab {
   }
 
   close() {
-    this.game?.close();
+    this.endSession();
     this.game = null;
+    this.expert.follow(null);
+  }
+
+  endSession() {
+    this.game?.close();
+    if (this.game) drop(this.game.path);
+  }
+
+  // The lines are right only in the text that is being played.
+  markFiring(lines = this.firedLines) {
+    this.firedLines = lines;
+    this.editor.markFiring(this.game && !this.game.isOutOfDate ? lines : []);
   }
 
   async restart() {
@@ -49,7 +64,7 @@ export class Play extends LevelTab {
       }
     }
     this.form.seed.defaultValue = this.form.seed.value;
-    this.game?.close();
+    this.endSession();
     this.progress.set(null);
     await this.renderAgain();
   }
@@ -64,15 +79,15 @@ export class Play extends LevelTab {
     return {
       players: chosen("player"),
       materials: chosen("material").map((index) => (index === "" ? null : Number(index))),
-      seed: seed.value ? Math.trunc(seed.valueAsNumber) : Math.floor(Math.random() * 2 ** 31),
-      moves: [],
+      seed: seed.value ? Math.trunc(seed.valueAsNumber) : null,
     };
   }
 
   async render() {
     const { draft } = this;
     const [level, digest, earlier] = [draft.level, draft.digests?.game, this.progress.get()];
-    const setup = earlier && earlier.digest === digest && earlier.level === level ? earlier.setup : this.newSetup;
+    const resumes = earlier && earlier.digest === digest && earlier.level === level;
+    const setup = resumes ? { ...earlier.setup, resume: earlier.key } : this.newSetup;
     if (!this.game)
       this.notice.textContent = "Starting the engine. The very first start compiles it, which takes a minute.";
     const session = await post("sessions", { draft: draft.atLevel, setup });
@@ -82,26 +97,45 @@ export class Play extends LevelTab {
     this.showSeats(session, setup);
     this.view.hidden = false;
     this.view.querySelector(".download").download = `${stem(baseName(draft.rules.name))}.replay.json`;
-    this.game = new LiveGame(this.view, session, this.callbacks({ digest, level, setup }));
-    this.editor.markFiring([]);
+    this.view.querySelector(".about-game").hidden = !session.about.length;
+    this.view.querySelector(".about-game div").replaceChildren(...session.about.map((line) => make("p", {}, line)));
+    this.showSession(session, { digest, level, setup });
     if (document.activeElement === document.body) this.focus();
   }
 
-  callbacks(progress) {
-    const { level, setup } = progress;
+  // Also after an undo, and when the screen has been passed on.
+  showSession(session, progress) {
+    const zoom = this.game?.overlay.zoom;
+    this.game?.close();
+    this.firedLines = [];
+    this.game = new LiveGame(this.view, session, this.callbacks(progress, session.id));
+    if (zoom) this.game.overlay.zoomBy(zoom);
+    else if (session.header.turnBased) this.game.overlay.zoomToFingers();
+    this.expert.follow(this.game);
+    this.game.callbacks.moved();
+    this.markFiring();
+  }
+
+  callbacks(progress, key) {
+    const { level, digest } = progress;
     const nextLevel = async () => {
       this.draft.chooseLevel(level + 1);
       await this.update();
       this.focus();
     };
-    let isWorthKeeping = setup.moves.length > 0;
     return {
-      moved: (move, byHuman) => {
-        setup.moves.push(move);
-        if ((isWorthKeeping ||= byHuman)) this.progress.set(progress);
+      moved: () => {
+        if (this.game.position.canUndo) this.progress.set({ ...progress, key });
+        this.expert.moved();
       },
-      isWorthKeeping: () => isWorthKeeping,
-      fired: (lines) => this.editor.markFiring(lines),
+      replace: (session) => {
+        this.progress.set({ ...progress, key });
+        this.showSession(session, progress);
+        this.focus();
+      },
+      hint: () => this.expert.askForHint(),
+      isOutOfDate: () => digest !== this.draft.digests?.game || level !== this.draft.level,
+      fired: (lines) => this.markFiring(lines),
       showLine: (line) => this.editor.goTo(this.draft.rules.name, line),
       showError: (error) => this.showError(error),
       restart: () => this.restart().then(() => this.focus()),

@@ -13,15 +13,20 @@ export async function save(draft, newName = null) {
     const files = new Map(draft.files.map((file, index) => [file.name, toWrite(file, index, newName, draft.language)]));
     const [rules] = files.values();
     if (!(await mayReplaceEdits(draft, rules.name))) return;
-    for (let accepted = {}; ; ) {
-      const conflicts = await write([...files.values()], accepted);
-      if (!conflicts.length) break;
-      const choice = await askAboutConflicts(conflicts, rules.saved === null);
+    const origins = Object.fromEntries([...files].map(([old, { name }]) => [name, old]));
+    const request = { files: [...files.values()], removed: [...draft.removed], origins, accepted: {} };
+    let answer;
+    while ((answer = await write(request)).conflicts) {
+      const choice = await askAboutConflicts(answer.conflicts, rules.saved === null);
       if (choice === "Save as…") return saveAs(draft);
       if (choice !== "Overwrite") return;
-      accepted = { ...accepted, ...Object.fromEntries(conflicts.map(({ name, old }) => [name, old])) };
+      for (const { name, old } of answer.conflicts) request.accepted[name] = old;
     }
-    if (key === draft.key) draft.markSaved(files);
+    if (key !== draft.key) return;
+    // In another folder, the rules name their sheets by other paths.
+    if (draft.rules.text === rules.text) draft.edit(draft.rules.name, answer.rules);
+    rules.text = answer.rules;
+    draft.markSaved(files, request.removed);
   } catch (error) {
     await tell("Nothing was saved", error);
   }
@@ -46,13 +51,12 @@ function toWrite({ name, text, saved }, index, newName, language) {
   return { name: newName + ending, text, saved: null };
 }
 
-// Resolves to the changes that the user must agree to first, or to none if the files were written.
-async function write(files, accepted) {
+// Resolves to the `rules` as they were written, or else to the `conflicts` that the user must agree to first.
+async function write(request) {
   try {
-    await post("save", { files, accepted });
-    return [];
+    return { rules: await post("save", request) };
   } catch (error) {
-    if (error.status === 409) return error.changes;
+    if (error.status === 409) return { conflicts: error.changes };
     throw error;
   }
 }

@@ -16,6 +16,7 @@ export class Tab {
     this.notice = this.root.querySelector(".notice");
     draft.on("open", () => (this.renderedVersion = null));
     draft.on("checked", () => {
+      if (this.saysOffline && !draft.check.isOffline) this.notice.textContent = "";
       clearTimeout(this.timer);
       this.timer = setTimeout(this.update, this.renderedVersion ? pause : 0);
     });
@@ -51,6 +52,7 @@ export class Tab {
   }
 
   showError(error) {
+    this.saysOffline = error.isOffline;
     const isListed = error.status === 400 && this.draft.check?.ok === false; // below the editor
     this.notice.textContent = isListed
       ? "The game has errors. This is brought up to date once they are fixed."
