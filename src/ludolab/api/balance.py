@@ -21,9 +21,12 @@ from ludolab.balancing import findings as wording
 from ludolab.balancing.base_evaluator import BaseEvaluator
 from ludolab.balancing.configuration import DEFAULT, configure, default_evaluations, target_name
 from ludolab.balancing.evaluator import Evaluator, Fitness
+from ludolab.balancing.expert_evaluator import ExpertEvaluator
+from ludolab.balancing.expert_search import ExpertSearch
 from ludolab.balancing.frugal_search import FrugalSearch
 from ludolab.balancing.goal import Estimates, Goal
 from ludolab.balancing.parameters import Tunable, tunable_parameters, with_prices
+from ludolab.balancing.patch_notes import reasons, why_not_chosen
 from ludolab.balancing.search import BalanceResult, BalanceSearch, Fix
 from ludolab.balancing.simulator_evaluator import SimulatorEvaluator, configure_simulator, with_owners
 from ludolab.core.diagnostics import UsageError
@@ -76,12 +79,16 @@ class BalanceReport(Report):
             "verdict": str(self.verdict),
             **self._fix_json(result.best),
             "was": {one.name: one.value for one in evaluator.game.parameters if one.name in self.changes},
+            "reasons": {name: reason.text for name, reason in reasons(result).items()},
+            "by_skill": {level: estimates_json(found) for level, found in result.best.by_skill.items()},
             "before": estimates_json(result.before.estimates),
             "targets": [
                 {"figure": one.metric, "title": one.title, "low": _finite(one.low), "high": _finite(one.high)}
                 for one in result.goal.targets
             ],
-            "alternatives": [self._fix_json(fix) for fix in result.alternatives],
+            "alternatives": [
+                self._fix_json(fix) | {"why_not": why_not_chosen(result, fix)} for fix in result.alternatives
+            ],
             "levers": [
                 {
                     "name": one.name,
@@ -192,6 +199,11 @@ def search_identity(evaluator: Evaluator, seed: int) -> dict[str, Any]:
         "game": [source.rules.content, [level.content for level in source.levels], source.settings],
         "measuring": [evaluator.metrics, evaluator.agents, evaluator.samples, *limits],
         "functions": evaluator.functions,
+        **(
+            {"training": evaluator.training, "effort": evaluator.effort}
+            if isinstance(evaluator, ExpertEvaluator)
+            else {}
+        ),
         "seed": seed,
         "sheets": [evaluator.playout_episodes, evaluator.derived.digests],
     }
@@ -239,7 +251,7 @@ def balance(  # type: ignore[misc]
         max_changes: by default six, or more if over six targets are missed.
         vary, lock: patterns of constants that alone may change, and that may not.
         exact: solve or refuse; or never try to. By default it solves what it can, unless given agents.
-        agents: one to search with, and one to check the answer.
+        agents: one to search with, and one to check the answer. By default, experts that adapt.
         episodes: for each candidate. Close ones, and the answer, get several times as many.
         evaluations, seconds: the budget. By default a number of evaluations that suits the game.
         folder: where the search is stored as it goes. The same call resumes it.
@@ -298,5 +310,6 @@ def balance(  # type: ignore[misc]
     )
     params = with_prices(params, evaluator.experiment.prices if evaluator.experiment else ())
     identity = search_identity(evaluator, options.seed)
-    result, run = search(BalanceSearch, evaluator, chosen, params, default_evaluations(evaluator), identity)
+    kind = ExpertSearch if isinstance(evaluator, ExpertEvaluator) else BalanceSearch
+    result, run = search(kind, evaluator, chosen, params, default_evaluations(evaluator), identity)
     return Balance(result, evaluator, run.evaluated, game_files(evaluator.variant(result.best.changes)))

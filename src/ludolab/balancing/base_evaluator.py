@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 from ludolab.balancing.goal import Estimates
 from ludolab.balancing.parameters import Changes
 from ludolab.core.game import Parameter
+from ludolab.measures.findings import Finding
 from ludolab.search.loop import Search
 
 
@@ -57,6 +58,10 @@ class BaseEvaluator(ABC):
     def second_agent(self) -> str | None:
         """The agent that checks the answer, if there is one."""
         return None
+
+    def doubts(self) -> list[Finding]:
+        """Reasons not to trust its measurements."""
+        return []
 
     def has_unknown_scale(self, metric: str) -> bool:
         return False

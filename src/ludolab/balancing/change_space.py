@@ -31,6 +31,9 @@ class ChangeSpace:
     def changes(self, plan: Sequence[int]) -> Changes:
         return dict(self.entries[option - 1] for option in sorted(plan) if option != NOTHING)
 
+    def has(self, changes: Changes) -> bool:
+        return all(entry in self._numbers for entry in changes.items())
+
     def plan(self, changes: Changes, slots: int) -> tuple[int, ...]:
         options = sorted((self._numbers[entry] for entry in changes.items()), reverse=True)
         return (*options, *[NOTHING] * (slots - len(options)))

@@ -2,22 +2,26 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 
 from ludolab.agents import agent
-from ludolab.balancing.default_goal import STALEMATES, UNDECIDED, default_targets
+from ludolab.agents.catalogue import Learned
+from ludolab.balancing.default_goal import SAMPLED_TOLERANCE, STALEMATES, UNDECIDED, default_targets
 from ludolab.balancing.evaluator import SOLVABLE, Evaluator, Fitness, agents_named_in
-from ludolab.balancing.goal import Goal, Target
+from ludolab.balancing.expert_evaluator import ExpertEvaluator
+from ludolab.balancing.goal import NEARLY_MET, Goal, Target
 from ludolab.balancing.unit_costs import UnitCostExperiment
 from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import Game
 from ludolab.core.player import Agent
+from ludolab.evaluation.barring import options_of
+from ludolab.evaluation.judges import Panel
 from ludolab.evaluation.metrics import family_of, measured_classes, metrics_of
 from ludolab.evaluation.multiplayer import quick_agent
 from ludolab.evaluation.playouts import MOST_SOLVED_MATERIALS, MOST_SOLVED_POSITIONS, Playouts
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.evaluation.sample_sizes import SampleSize, SampleSizer
-from ludolab.measures.outcomes import mixed_battles
+from ludolab.measures.outcomes import has_rivals, mixed_battles
 from ludolab.sheets.formulas import DerivedStats
 from ludolab.solvers.limits import NotEnumerable
 from ludolab.solvers.matchups import enumerate_matchups
@@ -36,6 +40,9 @@ _EPISODES_A_CLASS, _EPISODES_A_UNIT = 250, 8  # the most for each class, and the
 _EVALUATIONS_A_CLASS = 16  # at least: enough to probe three of its stats
 _PLAYOUT_STEPS = 1_500_000  # for one candidate
 _FEWEST_PLAYOUTS, _MOST_PLAYOUTS = 2, 4000  # of each matchup
+_ERRORS_A_TOLERANCE = 3  # standard errors of one sample of experts
+_CARD_EPISODES = 2  # times as many, since barring a card takes a part of the work
+_EXPERT_EVALUATIONS = 180, 72  # for a game that is learned quickly, and for any other
 _FEW_EPISODES = 150  # a game whose sample is smaller than this counts as slow
 
 
@@ -50,6 +57,9 @@ def configure(
     episodes: int | None,
     options: RunOptions,
 ) -> tuple[Goal, Evaluator]:
+    wants_expert = [one.name for one in agents] == ["expert"] and isinstance(agents[0], Learned)
+    if wants_expert:
+        agents, exact = (), exact or False
     families = {family_of(target_name(text)) for text in targets}
     may_solve = exact is None and not agents and not families.isdisjoint((DEFAULT, *SOLVABLE))
     # Where the players have nothing to choose, playing is quick, and only small games are worth solving.
@@ -68,7 +78,7 @@ def configure(
         defaults = {target.metric: target for target in default_targets(game, units, None, solved)}
         even = default_targets(game, units, tolerance, solved) if DEFAULT in targets else ()
         chosen = {target.metric: target for target in (*even, *own_targets(targets, known | defaults))}
-        if not chosen:
+        if not chosen and not (DEFAULT in targets and _cards(game)):
             hint = "Name a target, such as 'length=20..30'."
             raise UsageError(f"{game.name} has no pick or seat to even out. {hint}")
         sizer = SampleSizer.of(game, options, episodes)
@@ -79,8 +89,17 @@ def configure(
         if playouts and not solved:
             each = episodes or playouts.affordable(_PLAYOUT_STEPS, _FEWEST_PLAYOUTS, _MOST_PLAYOUTS)
             evaluator = replace(evaluator, playouts=playouts, playout_episodes=each)
-        if game.players > 1 and chosen.keys().isdisjoint(("draw_rate", "timeout_rate", "undecided")):
-            guards = {UNDECIDED: evaluator.plays, STALEMATES: any(map(evaluator.is_solved, chosen))}
+        cards = _cards(game) if DEFAULT in targets and not (units or solved or playouts) else []
+        may_learn = not (agents or game.type.is_real_time) and sizer.branching > 1
+        if may_learn and (cards or any(map(evaluator.depends_on_player, chosen))):
+            evaluator = _with_experts(evaluator, list(chosen.values()), cards, sizer, options)
+        if isinstance(evaluator, ExpertEvaluator):
+            chosen = {name: replace(target, reach=NEARLY_MET) for name, target in chosen.items()}
+        if has_rivals(game) and chosen.keys().isdisjoint(("draw_rate", "timeout_rate", "undecided")):
+            guards = {
+                UNDECIDED: evaluator.plays or bool(cards),
+                STALEMATES: any(map(evaluator.is_solved, chosen)),
+            }
             chosen |= {guard.metric: guard for guard, applies in guards.items() if applies}
         evaluator = replace(evaluator, metrics=list(chosen), derived=DerivedStats.of(game.source))
         evaluator.solve_start(options.workers.count, options.progress)
@@ -92,6 +111,45 @@ def configure(
         if exact:
             raise
         return configured(0)
+
+
+def _cards(game: Game) -> list[str]:
+    """The classes that players play or buy, and that have a constant with a range."""
+    if game.type.is_real_time or game.model.payoff:  # with payoffs, shares of wins do not tell a card's worth
+        return []
+    owners = {one.name.partition(".")[0] for one in game.parameters if one.choices}
+    return [one.name for one in options_of(game) if one.sort == "class" and one.name in owners]
+
+
+def _with_experts(
+    evaluator: Evaluator,
+    targets: Sequence[Target],
+    cards: Sequence[str],
+    sizer: SampleSizer,
+    options: RunOptions,
+) -> Evaluator:
+    """Experts train for longer if they are still learning, or if a simpler agent beats them."""
+    game, unsized = evaluator.game, replace(sizer, episodes=None)
+    for work in options.effort.training:
+        panel = Panel.of_experts(game, work, unsized, options).challenged(game, unsized, options)
+        if not (panel.is_outplayed or panel.is_still_learning(game, unsized, options)):
+            break
+    shares = [one.tolerance for one in targets if one.is_wins] or [SAMPLED_TOLERANCE]
+    fielded = max(map(len, game.materials), default=0) * game.players
+    needed = (0.5 * _ERRORS_A_TOLERANCE / min(shares)) ** 2 * max(
+        len(measured_classes(game)) / (fielded or 1), 1
+    )
+    episodes = sizer.episodes or options.effort.candidates(round(needed * (_CARD_EPISODES if cards else 1)))
+    plain = {one.name: getattr(evaluator, one.name) for one in fields(evaluator)}
+    plain |= {"agents": [agent("expert")], "samples": [SampleSize(episodes, forecasts=4, rollouts=100)]}
+    plain |= {
+        "sizer": sizer,
+        "training": work,
+        "seed": options.seed,
+        "effort": options.effort,
+        "cards": cards,
+    }
+    return ExpertEvaluator(**plain, outplayed_by=panel.judges[0].name if panel.is_outplayed else None)
 
 
 def known_targets(game: Game, asked: Sequence[str], functions: Iterable[str]) -> dict[str, Target]:
@@ -107,7 +165,9 @@ def known_targets(game: Game, asked: Sequence[str], functions: Iterable[str]) ->
 
 def default_evaluations(evaluator: Evaluator) -> int:
     """The budget of a search, unless the user gives one."""
-    if evaluator.plays:
+    if isinstance(evaluator, ExpertEvaluator):
+        usual = _EXPERT_EVALUATIONS[evaluator.training > evaluator.effort.training[0]]
+    elif evaluator.plays:
         usual = 72 if evaluator.samples[0].episodes < _FEW_EPISODES else 150
     else:
         usual = min(max(_SOLVING_WORK // evaluator.positions, 160), 800) if evaluator.positions else 300

@@ -32,6 +32,7 @@ from ludolab.evaluation.selfplay import SelfPlay
 from ludolab.measures import outcomes
 from ludolab.measures.estimates import ERROR_RATE, Estimate, wilson
 from ludolab.search.loop import Search
+from ludolab.sgdl.game import SgdlGame
 from ludolab.sheets.formulas import DerivedStats
 from ludolab.solvers.limits import TooLarge
 from ludolab.solvers.optimal import over_seats
@@ -88,6 +89,10 @@ class Evaluator(BaseEvaluator):
         """Whether any metric depends on who plays."""
         return not all(self.is_solved(metric) or metric in self.functions for metric in self.metrics)
 
+    def depends_on_player(self, metric: str) -> bool:
+        """Whether it is measured with the search's own player."""
+        return not (self.is_solved(metric) or metric in self.functions or any(agents_named_in([metric])))
+
     @property
     def players(self) -> int:
         return self.game.players
@@ -109,6 +114,13 @@ class Evaluator(BaseEvaluator):
         return Failure(reason or kind, error, kind == TooLarge.__name__)
 
     def method(self, evaluations: int) -> str:
+        played = (
+            f" {self.agents[0].name} played. The values after the changes come from games that had no part "
+            "in choosing them, with 95% intervals."
+        )
+        return self._solving_method(evaluations) + played * self.plays
+
+    def _solving_method(self, evaluations: int) -> str:
         told = [f"{evaluations:,} measurements."]
         if self.playouts and any(map(self.is_solved, self.metrics)):
             told.append(
@@ -120,11 +132,6 @@ class Evaluator(BaseEvaluator):
                 _MIXED_PLAY
                 if needs_mixed_strategies(self.game)
                 else "Values without an interval are exact, for optimal play by both sides."
-            )
-        if self.plays:
-            told.append(
-                f"{self.agents[0].name} played. The values after the changes come from games that had no "
-                "part in choosing them, with 95% intervals."
             )
         return " ".join(told)
 
@@ -141,28 +148,40 @@ class Evaluator(BaseEvaluator):
             self._variants.outlook({}, workers=workers, progress=progress)
 
     def __call__(self, trial: Trial, progress: Progress) -> dict[str, Estimate]:
-        trial = replace(trial, changes=self.with_derived(trial.changes))
-        game, usual = self.game.with_values(trial.changes), self.samples[trial.second_opinion]
-        sample = replace(
-            usual,
-            episodes=usual.episodes * trial.effort,
-            trials=usual.trials * trial.effort,
-            forecasts=usual.forecasts * trial.effort,
-        )
-        options = RunOptions(trial.seed, self.budget, self.max_ticks, progress=progress)
-        played = SelfPlay(game, self.agents[trial.second_opinion], sample, options)
+        played, wanted = self._self_play(trial, progress), self._wanted(trial)
         if trial.excluding:
-            return dict(self._worth({**trial.changes, **EXCLUDING}, played))
+            return dict(self._worth(trial, played))
         found: dict[str, Estimate] = {}
-        if any(map(self.is_solved, self.metrics)):
+        if any(map(self.is_solved, wanted)):
+            whole = replace(trial, changes=self.with_derived(trial.changes))
             found.update(
-                self._played_out(trial, progress) if self.playouts else self._solved(trial.changes, progress)
+                self._played_out(whole, progress) if self.playouts else self._solved(whole.changes, progress)
             )
             found["seat.2"] = found["seat.1"].scaled(-1, 1)
-        if any(family_of(name) == "worth" for name in self.metrics if name not in self.functions):
-            found.update(self._worth(trial.changes, played))
-        found |= {name: _call(function, game, trial.seed) for name, function in self.functions.items()}
-        return {name: found.get(name) or self._registry[name].estimate(played) for name in self.metrics}
+        found.update(
+            self._experiments(trial, played, [name for name in wanted if name not in self.functions])
+        )
+        found |= {name: _call(function, played.game, trial.seed) for name, function in self.functions.items()}
+        return {name: found.get(name) or self._registry[name].estimate(played) for name in wanted}
+
+    def _wanted(self, trial: Trial) -> Sequence[str]:
+        return self.metrics
+
+    def _self_play(self, trial: Trial, progress: Progress) -> SelfPlay:
+        sample = self.samples[trial.second_opinion].times(trial.effort)
+        options = RunOptions(trial.seed, self.budget, self.max_ticks, progress=progress)
+        return SelfPlay(self.variant(trial.changes), self.agents[trial.second_opinion], sample, options)
+
+    def _experiments(self, trial: Trial, played: SelfPlay, wanted: Sequence[str]) -> NamedEstimates:
+        """Those of the metrics that need games of their own."""
+        if any(family_of(name) == "worth" for name in wanted):
+            yield from self._worth(trial, played)
+
+    def _ordered_play(self, trial: Trial, played: SelfPlay) -> SelfPlay:
+        """Self-play in the version of the game in which each side buys what it is ordered to."""
+        assert self.experiment
+        values = {**self.with_derived(trial.changes), **(EXCLUDING if trial.excluding else {})}
+        return replace(played, game=self.experiment.trial.with_values(values))
 
     def _solved(self, changes: Changes, progress: Progress) -> NamedEstimates:
         by_seat, undecided = self._variants.outlook(changes, workers=1, progress=progress)
@@ -202,12 +221,14 @@ class Evaluator(BaseEvaluator):
             worst = others[tally.shares[index, others].argmin()]
             yield f"floor.{index + 1}", wilson(tally.shares[index, worst], tally.episodes[index, worst])
 
-    def _worth(self, changes: Changes, played: SelfPlay) -> NamedEstimates:
+    def _worth(self, trial: Trial, played: SelfPlay) -> NamedEstimates:
+        ordered = self._ordered_play(trial, played)
+        game, options = ordered.game, ordered.options
         assert self.experiment
-        game, options = self.experiment.trial.with_values(changes), played.options
+        assert isinstance(game, SgdlGame)
         materials = (played.battles[0][0],) * 2 if played.battles else None
-        episodes = played.sample.episodes * _UNIT_COST_EPISODES
-        series = Series(game, (played.agent,) * game.players, episodes, options.seed, materials)
+        episodes = ordered.sample.episodes * _UNIT_COST_EPISODES
+        series = Series(game, (ordered.agent,) * game.players, episodes, options.seed, materials)
         worth = self.experiment.worth(game, options.play("unit costs", [series]))
         return ((f"worth.{name}", estimate) for name, estimate in worth.items())
 

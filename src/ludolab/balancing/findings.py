@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from ludolab.balancing.base_evaluator import BaseEvaluator, Subject
 from ludolab.balancing.goal import Estimates, Goal, Target
 from ludolab.balancing.parameters import Changes
+from ludolab.balancing.patch_notes import estimate_text, reasons
 from ludolab.balancing.search import BalanceResult
 from ludolab.core.source import Value
-from ludolab.measures.estimates import Estimate
 from ludolab.measures.findings import Finding, listed
 
 MOST_LISTED = 8  # changes, in a sentence
@@ -31,11 +31,6 @@ def change_rows(game: Subject, changes: Changes) -> list[list[str]]:
 def derived_changes(evaluator: BaseEvaluator, changes: Changes) -> dict[str, Value]:
     """The constants that a sheet's formulas change along with these."""
     return {name: value for name, value in evaluator.with_derived(changes).items() if name not in changes}
-
-
-def estimate_text(estimate: Estimate, spec: str) -> str:
-    """With its interval, unless it is exact."""
-    return format(estimate, spec) if estimate.low < estimate.high else format(estimate.value, f"z{spec}")
 
 
 def shown_targets(result: BalanceResult) -> list[Target]:
@@ -62,21 +57,43 @@ def verdict(game: Subject, result: BalanceResult) -> Finding:
     left = f"These targets are missed. {_quoted(missed, best.estimates)}."
     if not any(target.excludes(best.estimates[target.metric]) for target in missed):
         state = f"With {count}, the goal" if best.changes else "The goal"
+        if all(target.met_by(best.estimates[target.metric].value) for target in missed):
+            doubt = f"These figures are too uncertain to say so. {_quoted(missed, best.estimates)}."
+            return Finding("warning", f"{state} may be met.", f"{changes} {doubt}".strip())
         return Finding("warning", f"{state} is missed by no more than noise.", f"{changes} {left}".strip())
     if not best.changes:
         return Finding("bad", "The goal was not met, and no change that was tried is worth making.", left)
+    if set(missed) <= set(result.out_of_reach):
+        headline = f"With {count}, the goal is met as far as the constants that may change can meet it."
+        return Finding("warning", headline, f"{changes} {left}".strip())
     return Finding("bad", f"The goal was not met. The best found is {count}.", f"{changes} {left}".strip())
+
+
+def patch_notes(game: Subject, result: BalanceResult) -> list[Finding]:
+    told = reasons(result)
+    return [
+        Finding("note", f"{name} {old} to {new}.", told[name].text)
+        for name, old, new in change_rows(game, result.best.changes)
+    ]
 
 
 def findings(evaluator: BaseEvaluator, result: BalanceResult) -> Iterator[Finding]:
     goal, before, best = result.goal, result.before, result.best
     gaps = dict(zip(goal.targets, goal.gaps(goal.values(before.estimates)), strict=True))
-    for target in sorted(goal.missed(before.estimates), key=lambda target: -gaps[target])[:_MOST_NAMED]:
+    noted = [reason.target for reason in reasons(result).values()]
+    faults = [target for target in goal.missed(before.estimates) if target not in noted]
+    for target in sorted(faults, key=lambda target: -gaps[target])[:_MOST_NAMED]:
         estimate = before.estimates[target.metric]
         if (problem := target.problems[estimate.value > target.high]) and target.excludes(estimate):
             yield Finding(
                 "warning", f"{problem}.", f"{_quoted([target], before.estimates)} before any change."
             )
+    if result.out_of_reach:
+        way_out = "Give a range to a constant that does, such as a bonus for the player who starts later."
+        titles = listed((target.title for target in result.out_of_reach), _MOST_NAMED, ", ")
+        yield Finding("note", f"No constant that may change belongs to this: {titles}.", way_out)
+    yield from evaluator.doubts()
+    yield from _skill_findings(result)
     if derived := derived_changes(evaluator, best.changes):
         yield Finding("note", "The sheet's formulas follow:", f"{changes_text(evaluator.game, derived)}.")
     for name, without in result.needed_units:
@@ -95,8 +112,29 @@ def findings(evaluator: BaseEvaluator, result: BalanceResult) -> Iterator[Findin
     if result.failures:
         headline = f"{len(result.failures)} of the candidates could not be measured."
         yield Finding("note", headline, f"With the first, {result.failures[0]}.")
-    if any(target.excludes(best.estimates[target.metric]) for target in goal.targets):
+    within_reach = (target for target in goal.targets if target not in result.out_of_reach)
+    if any(target.excludes(best.estimates[target.metric]) for target in within_reach):
         yield Finding("note", "To get closer,", "allow more changes, wider ranges or more evaluations.")
+
+
+def _skill_findings(result: BalanceResult) -> Iterator[Finding]:
+    """A target on which novices differ from experts by more than noise, and only one of the two meets it."""
+    best = result.best
+    if not (novices := best.by_skill.get("novice")):
+        return
+    told = []
+    for target in (one for one in result.goal.targets if one.metric in novices and not one.is_guard):
+        low, high = novices[target.metric], best.estimates[target.metric]
+        is_real = (low - high).low > 0 or (high - low).low > 0
+        if is_real and target.excludes(low) != target.excludes(high):
+            figures = (estimate_text(one, target.spec) for one in (low, high))
+            told.append("{}: {} among novices, and {} among experts".format(target.title, *figures))
+    if told:
+        yield Finding("warning", "Novices and experts disagree.", f"{listed(told, _MOST_NAMED)}.")
+    else:
+        yield Finding(
+            "good", "Novices and experts agree on which targets are met, as far as noise lets us tell."
+        )
 
 
 def _quoted(targets: Sequence[Target], estimates: Estimates) -> str:

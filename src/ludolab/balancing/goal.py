@@ -15,6 +15,7 @@ from ludolab.measures.estimates import Estimate
 
 Estimates = Mapping[str, Estimate]
 
+NEARLY_MET = 0.5  # tolerances outside a band
 _SLACK = 1e-9  # rounding must not put a metric outside its band
 _WIDTH = 3.92  # of a 95% interval, in standard errors
 _ROOM = 0.1  # with only one bound, the tolerance is this part of it
@@ -33,6 +34,8 @@ class Target:
     is_guard: bool = False  # if so, it is shown only when it is missed
     is_veto: bool = False  # if so, changes that miss it are refused, whatever else they achieve
     is_wins: bool = False  # a share of wins, which is harder to move the nearer it is to 0 or 1
+    was_sound: bool = False  # if so, a fix may not make it worse
+    reach: float = math.inf  # in tolerances: how far outside the band its interval may reach, to count as met
 
     @classmethod
     def parse(cls, text: str, known: Mapping[str, "Target"]) -> "Target":
@@ -52,6 +55,17 @@ class Target:
         """Whether the metric misses its band by more than noise."""
         return not self.met_by(min(max(self.low, estimate.low), estimate.high))
 
+    def is_shown_by(self, estimate: Estimate) -> bool:
+        """Whether it counts as met. A guard does unless it is missed by more than noise."""
+        if self.is_guard and not self.is_veto:
+            return not self.excludes(estimate)
+        wide = self.widened(self.reach)
+        return self.met_by(estimate.value) and wide.met_by(estimate.low) and wide.met_by(estimate.high)
+
+    def widened(self, tolerances: float) -> "Target":
+        room = tolerances * self.tolerance
+        return replace(self, low=self.low - room, high=self.high + room)
+
     @property
     def band(self) -> str:
         if math.isinf(self.low):
@@ -67,6 +81,19 @@ class Goal:
         self.targets = tuple(targets)
         self._low, self._high, self.tolerances = np.transpose([(t.low, t.high, t.tolerance) for t in targets])
         self._vetoes = np.array([target.is_veto for target in targets])
+        self._sound = np.array([target.was_sound for target in targets])
+
+    def keeping(self, before: Estimates) -> "Goal":
+        """The same goal, in which no target may get worse that the game did not plainly miss before a fix."""
+        return Goal(
+            [
+                replace(one, was_sound=one.metric in before and not one.excludes(before[one.metric]))
+                for one in self.targets
+            ]
+        )
+
+    def covers(self, estimates: Estimates) -> bool:
+        return all(target.metric in estimates for target in self.targets)
 
     def values(self, estimates: Estimates) -> Reals:
         return np.array([estimates[target.metric].value for target in self.targets])
@@ -77,7 +104,15 @@ class Goal:
         return np.asarray(np.where(np.isfinite(widths), widths / _WIDTH, self.tolerances))
 
     def missed(self, estimates: Estimates) -> list[Target]:
-        return [target for target in self.targets if not target.met_by(estimates[target.metric].value)]
+        return [target for target in self.targets if not target.is_shown_by(estimates[target.metric])]
+
+    def worsened(self, estimates: Estimates) -> list[Target]:
+        """The targets that were sound, and now miss their band plainly and by more than noise."""
+        sound = (one for one in self.targets if one.was_sound)
+        return [one for one in sound if one.widened(NEARLY_MET).excludes(estimates[one.metric])]
+
+    def worsens(self, values: Reals) -> NDArray[np.bool_]:
+        return np.asarray((self.gaps(values) > NEARLY_MET)[..., self._sound].any(axis=-1))
 
     def gaps(self, values: Reals) -> Reals:
         """How many tolerances outside its band each metric lies, from -1 in the middle of the band."""

@@ -21,8 +21,9 @@ Reals = NDArray[np.float64]
 
 _SIZE_WEIGHT = 3.0  # one change of 30% costs as much as two tiny ones
 _PRICE_WEIGHT = 1.5  # lower, since a new price does not change how a unit plays
-_UNROUND_COST = 0.4
-_ROUND_STEPS = 5
+_UNROUND_COST = 3.0  # more than a further change, so an odd number is chosen only if the goal needs it
+_ROUND_STEPS = (1000, 500, 100, 50, 10, 5)  # multiples of a constant's own step
+_FEWEST_ROUND_STEPS = 3  # in a typical value
 _FLAG_SIZE = 0.5
 _MOST_OPTIONS = 100
 _RANGES = {"sgdl": "health = 9 in 6..12", "vgdl": "SPEED > values=1:1:5", "python": '"health": (9, 6, 12, 1)'}
@@ -82,6 +83,8 @@ class Tunable:
     def probes(self, sizes: Sequence[float]) -> list[Value]:
         """The options nearest to each size of shift, down and up."""
         options, found = self.options(), []
+        if self.round_step:
+            options = [one for one in options if _are_multiples(one, self.round_step)] or options
         shifts = self.shifts(options)
         for size in sizes:
             for side in (-1, 1):
@@ -133,10 +136,11 @@ def with_prices(params: Sequence[Tunable], paid: Collection[str]) -> list[Tunabl
 
 
 def _round_step(param: Tunable, column: Sequence[Value]) -> float:
-    if len(param.choices) < 2 or len({*column}) < 3:
+    if len(param.choices) < 2:
         return 0.0
-    round_step = _ROUND_STEPS * (float(param.choices[1]) - float(param.choices[0]))
-    return round_step if _are_multiples(column, round_step).all() else 0.0
+    steps = np.multiply(_ROUND_STEPS, float(param.choices[1]) - float(param.choices[0]))
+    largest = np.abs(np.asarray(column, float)).mean() / _FEWEST_ROUND_STEPS
+    return next((float(one) for one in steps if one <= largest and _are_multiples(column, one).all()), 0.0)
 
 
 def _are_multiples(values: ArrayLike, round_step: float) -> NDArray[np.bool_]:

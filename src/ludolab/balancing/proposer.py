@@ -4,6 +4,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice, zip_longest
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -20,6 +21,8 @@ USUAL_CHANGES = 6
 # The costs of plainly missing the goal, and of each tolerance outside a band. A change costs about 2.
 _EXACT_PENALTIES = 100.0, 10.0
 _SAMPLED_PENALTIES = 10.0, 4.0  # if these were much higher, noise would justify needless changes
+_STRANGER_COST = 1.0  # of a change to a constant that belongs to no fault
+_WORSENING_COST = 1e6
 _RISK_COST = 3.0  # times the chance that the confirmed metrics miss
 _COSTS_A_TOLERANCE = 10.0  # between plans of equal length, this much cost is worth one tolerance
 _DESCENTS = (
@@ -33,14 +36,26 @@ _ALIKE = 3  # how many of those may change the same parameters
 _BLAS = ThreadpoolController()  # on matrices this small, BLAS threads cost more than they save
 
 
+class Purpose(NamedTuple):
+    """Why a change is made."""
+
+    metric: str
+    lowers: bool
+
+
 class Proposer:
     """An ask-and-tell optimiser. It looks for the cheapest plan that meets the goal, and for the best balance
     with each number of changes. It does not use the user's seed, so exact answers are the same for all."""
 
-    def __init__(self, params: Sequence[Tunable], goal: Goal, most_changes: int, errors: Reals) -> None:
-        """`errors` are the standard errors of the metrics at an effort of 1."""
+    def __init__(
+        self, params: Sequence[Tunable], goal: Goal, most_changes: int, errors: Reals, own: Sequence[Tunable]
+    ) -> None:
+        """`errors` are the metrics' standard errors at an effort of 1. `own` belong to the faults."""
         self.goal, self.errors = goal, errors
         self._space, self._slots = ChangeSpace(params), min(most_changes, len(params))
+        self._space.cost += (
+            _STRANGER_COST * np.array([*(one not in own for one in params), False])[self._space.param]
+        )
         self._counts = range(1, min(self._slots, USUAL_CHANGES) + 1)
         self._surrogate = Surrogate(self._space, goal.targets)
         self._measured: dict[tuple[int, ...], tuple[int, Reals]] = {}  # the effort, and the mean metrics
@@ -57,6 +72,9 @@ class Proposer:
             spent, mean = self._measured.get(plan, (0, np.zeros(1)))
             pooled = (spent * mean + effort * self.goal.values(estimates)) / (spent + effort)
             self._measured[plan], self._fitted = (spent + effort, pooled), False
+
+    def allows(self, changes: Changes) -> bool:
+        return len(changes) <= self._slots and self._space.has(changes)
 
     def ban(self, change: Changes) -> None:
         """Never ask for this single change again, nor for one that goes further the same way."""
@@ -116,6 +134,24 @@ class Proposer:
             found.append(changes := fewer[int(self.goal.imbalance(self._surrogate.predict(plans)).argmin())])
         return found
 
+    def purposes(self, changes: Changes) -> dict[str, Purpose]:
+        """For each change, the target that would suffer most without it. A fault of its own comes first."""
+        self._fit()
+        fewer = [{name: value for name, value in changes.items() if name != gone} for gone in changes]
+        values = self._surrogate.predict(
+            np.array([self._space.plan(one, self._slots) for one in (changes, *fewer)])
+        )
+        targets, distances = self.goal.targets, np.square(self.goal.gaps(values) + 1)
+        found, params = {}, {one.name: one for one in self._space.params}
+        for name, without, distance in zip(changes, values[1:], distances[1:], strict=True):
+            gains = distance - distances[0]
+            is_own = [
+                not (one.was_sound or one.is_guard) and params[name].concerns(one.about) for one in targets
+            ]
+            index = max(range(len(targets)), key=lambda n: (is_own[n] and gains[n] > 0, gains[n]))
+            found[name] = Purpose(targets[index].metric, bool(without[index] > values[0, index]))
+        return found
+
     def _breed(self) -> tuple[Plans, Reals]:
         """Evolve promising plans from the measured ones. Returns them with their predicted metrics."""
         self._fit()
@@ -166,6 +202,7 @@ class Proposer:
         (chance, gaps), misses = self.goal.risk(values, errors), self.goal.clearly_missed(values, errors)
         miss_cost, gap_cost = _SAMPLED_PENALTIES if self.errors.any() else _EXACT_PENALTIES
         penalties = gap_cost * gaps + miss_cost * misses + _RISK_COST * chance
+        penalties += _WORSENING_COST * (self.goal.worsens(values) & (plans != NOTHING).any(axis=1))
         return np.asarray(self._space.cost[plans].sum(axis=1) + penalties)
 
     def _rankings(self, plans: Plans, values: Reals, alike: int = _ALIKE) -> list[Plans]:

@@ -1,8 +1,8 @@
 """The stages of a balancing search: measure, probe, search, race, confirm."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from ludolab.balancing.base_evaluator import BaseEvaluator, Failure, Trial
 from ludolab.balancing.default_goal import MORE_UNDECIDED, STALEMATES, UNDECIDED
 from ludolab.balancing.goal import Estimates, Goal, Target
 from ludolab.balancing.parameters import Changes, Tunable
-from ludolab.balancing.proposer import CONFIRMING_EFFORT, USUAL_CHANGES, Proposer
+from ludolab.balancing.proposer import CONFIRMING_EFFORT, USUAL_CHANGES, Proposer, Purpose
 from ludolab.balancing.sensitivity import Measured, Sensitivity, choose_probes, sensitivities
 from ludolab.core.source import Value
 from ludolab.core.streams import child_seed
@@ -18,13 +18,13 @@ from ludolab.measures.estimates import Estimate
 from ludolab.search.loop import Search
 
 
-class _Schedule(NamedTuple):
+class Schedule(NamedTuple):
     batch: int
     patience: int  # batches without a better answer once the goal is met, and twice as many before
+    least_gain: float = 0.02  # of its loss, for an answer to count as better
 
 
-_EXACT_SCHEDULE, _SAMPLED_SCHEDULE = _Schedule(16, 8), _Schedule(6, 3)
-_LEAST_GAIN = 0.02  # of its loss, for an answer to count as better
+_EXACT_SCHEDULE = Schedule(16, 8)
 MOST_MEASURED = 1500  # by one search: the surrogate's cost grows with the cube
 _RACE = ((2, 6), (4, 3))  # effort, and places
 _ALTERNATIVE_EFFORT = 4
@@ -37,6 +37,7 @@ class Fix:
     changes: Changes
     estimates: Estimates
     second_opinion: Estimates | None = None
+    by_skill: Mapping[str, Estimates] = field(default_factory=dict)  # by the levels below the expert
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,19 @@ class BalanceResult:
     sensitivities: tuple[Sensitivity, ...] = ()
     needed_units: tuple[tuple[str, Estimate], ...] = ()  # units, and a side's wins without each
     failures: tuple[str, ...] = ()  # why, for each candidate that could not be measured
+    purposes: Mapping[str, Purpose] = field(default_factory=dict)  # of each of the best changes
+    out_of_reach: tuple[Target, ...] = ()  # missed targets to which no constant that may change belongs
+
+
+def most_changes_for(goal: Goal, start: Estimates) -> int:
+    """When many targets are missed, the changes interact, so more of them are allowed."""
+    missed = sum(not target.is_guard for target in goal.missed(start))
+    return max(2 * missed - USUAL_CHANGES, USUAL_CHANGES)
 
 
 class BalanceSearch:
+    _sampled_schedule = Schedule(6, 3)
+
     def __init__(self, search: Search, evaluator: BaseEvaluator, goal: Goal, seed: int) -> None:
         self._search, self._evaluator, self._goal, self._seed = search, evaluator, goal, seed
         self._failures: list[str] = []
@@ -61,25 +72,22 @@ class BalanceSearch:
         """With `spend_all`, it spends the whole budget even when the answer has settled."""
         effort = self._starting_effort()
         start, needed_units = self._measure_start(effort)
-        goal, errors = self._goal, self._goal.errors(start) * effort**0.5
+        self._goal = goal = self._goal.keeping(start)
+        errors = goal.errors(start) * effort**0.5
         if not goal.clearly_missed(goal.values(start), goal.errors(start)):
             return replace(self._confirmed({}, [], start), needed_units=needed_units)
         free = [param for param in params if all(name not in param.parts for name, _ in needed_units)]
         params, probes = self._choose_probes(free or params, start, evaluations)
-        # When many targets are missed, the changes interact, so more of them are allowed.
-        missed = sum(not target.is_guard for target in goal.missed(start))
-        proposer = Proposer(
-            params, goal, most_changes or max(2 * missed - USUAL_CHANGES, USUAL_CHANGES), errors
-        )
+        own = [one for one in params if any(one.concerns(target.about) for target in goal.missed(start))]
+        proposer = Proposer(params, goal, most_changes or most_changes_for(goal, start), errors, own)
         proposer.tell({}, start, effort)
 
         best, measured = self._find(proposer, probes, spend_all)
         others = [leaders[0] for leaders in proposer.leaders()[1:] if leaders]
         strongest = sensitivities(goal, start, [one for one in measured if one[0] in chain(*probes)])
         result = self._confirmed(best, others, start)
-        return replace(
-            result, sensitivities=strongest, needed_units=needed_units, failures=tuple(self._failures)
-        )
+        result = replace(result, sensitivities=strongest, needed_units=needed_units)
+        return replace(result, failures=tuple(self._failures), purposes=proposer.purposes(best))
 
     def _starting_effort(self) -> int:
         """With how much effort to measure the unchanged game."""
@@ -118,6 +126,7 @@ class BalanceSearch:
         for trial, found in zip(trials, self._evaluator.measure(self._search, stage, trials), strict=True):
             if not isinstance(found, Failure):
                 proposer.tell(trial.changes, found, trial.effort)
+                self._note(trial, found)
                 measured.append((trial.changes, found))
                 continue
             proposer.tell(trial.changes, None)
@@ -125,6 +134,9 @@ class BalanceSearch:
             if found.is_too_large and len(trial.changes) == 1:
                 proposer.ban(trial.changes)
         return measured
+
+    def _note(self, trial: Trial, estimates: Estimates) -> None:
+        """Called with each candidate that has been measured."""
 
     def _trial(self, changes: Changes, stage: str, effort: int = 1) -> Trial:
         return Trial(changes, child_seed(self._seed, "balance", stage), effort)
@@ -165,10 +177,10 @@ class BalanceSearch:
 
     def _explore(self, proposer: Proposer, probes: Sequence[Changes], spend_all: bool) -> list[Measured]:
         """Measure the probes, and then what the proposer asks for."""
-        schedule = _SAMPLED_SCHEDULE if proposer.errors.any() else _EXACT_SCHEDULE
+        schedule = self._sampled_schedule if proposer.errors.any() else _EXACT_SCHEDULE
         measured: list[Measured] = []
         waiting, answer, idle = iter(probes), dict[str, Value](), 0
-        for size in self._search.batches("Searching", min(schedule.batch, len(probes))):
+        for size in self._search.batches("Searching", min(schedule.batch, len(probes) or 1)):
             pending = list(islice(waiting, size))
             asked = pending or proposer.ask(size)
             stage = "search" if pending else f"search {len(measured)}"  # new seeds, so as not to overfit one
@@ -177,7 +189,7 @@ class BalanceSearch:
                 continue
             leader = proposer.leaders()[0][0]
             (loss, is_met), idle = proposer.loss_of(leader), idle + 1
-            if loss < (1 - _LEAST_GAIN) * proposer.loss_of(answer)[0]:
+            if loss < (1 - schedule.least_gain) * proposer.loss_of(answer)[0]:
                 answer, idle = dict(leader), 0
             settled = not spend_all and idle >= schedule.patience * (1 if is_met else 2)
             if not asked or settled or len(measured) >= MOST_MEASURED:
@@ -206,7 +218,7 @@ class BalanceSearch:
         if self._evaluator.second_agent:
             trials.append(replace(trial, second_opinion=True))
         estimates, *rest = self._measure("Confirming", trials)
-        fix = Fix(best, self._made_sure(trial, estimates), *rest[len(others) :])
+        fix = Fix(best, self._made_sure(trial, estimates), next(iter(rest[len(others) :]), None))
         before = Fix({}, start) if best else fix
         rivals = list(map(Fix, others, rest))
         return BalanceResult(goal, before, fix, tuple(_front(goal, before, rivals)))

@@ -74,7 +74,7 @@ def sensitivities(goal: Goal, start: Estimates, probed: Sequence[Measured]) -> t
         for changes, estimates in probed
         for name, value in changes.items()
         for target in goal.targets
-        if not target.is_guard
+        if not target.is_guard and target.metric in estimates
     ]
 
     def strength(effect: Sensitivity) -> float:

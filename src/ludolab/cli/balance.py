@@ -32,7 +32,7 @@ def command(
         str | None, typer.Option(metavar="MODULE:NAME", help="A function of a game: how far off it is, or 0.")
     ] = None,
     tolerance: Annotated[
-        float | None, typer.Option(help="How far from even a share may lie. [default: 0.015; in play, 0.05]")
+        float | None, typer.Option(help="How far from even a share may lie. [default: 0.015 to 0.05]")
     ] = None,
     max_changes: Annotated[
         int | None, typer.Option(min=1, help="[default: 6, or more if over 6 targets are missed]")

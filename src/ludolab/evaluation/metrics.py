@@ -161,7 +161,7 @@ def _family_members(game: Game) -> Iterator[tuple[Any, ...]]:
     """The name, title, `observe` and any `statistic` of each share of wins that this game has."""
     for seat in range(game.players):
         for name in (f"share.player{seat + 1}", f"seat.{seat + 1}"):
-            yield name, f"Player {seat + 1}'s wins", lambda p, seat=seat: p.shares[:, seat]
+            yield name, f"Player {seat + 1}'s wins", partial(_side_share, seat)
     for name in dict.fromkeys(name for material in game.materials for name in material):
         yield f"share.{name}", f"Wins with {name}", partial(_class_share, name)
     names = [" + ".join(material) for material in game.materials]
@@ -181,6 +181,10 @@ def _family_members(game: Game) -> Iterator[tuple[Any, ...]]:
 
 def _with(player: str, metric: Metric, played: SelfPlay) -> Any:
     return metric.observe(replace(played, agent=agent(player)))
+
+
+def _side_share(seat: int, played: SelfPlay) -> NDArray[np.float64]:
+    return outcomes.side_shares(played.game, played.episodes)[:, seat]
 
 
 def _class_share(name: str, played: SelfPlay) -> NDArray[np.float64]:

@@ -43,6 +43,11 @@ class SampleSize:
     forecasts: int = LEAST_EPISODES  # episodes whose tension is measured
     rollouts: int = PAPER_ROLLOUTS  # from each moment of those
 
+    def times(self, factor: int) -> "SampleSize":
+        return SampleSize(
+            self.episodes * factor, self.trials * factor, self.forecasts * factor, self.rollouts
+        )
+
 
 def is_quick(player: Agent) -> bool:
     return player.name in _QUICK_AGENTS

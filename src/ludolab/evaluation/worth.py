@@ -255,7 +255,7 @@ class Experiment:
         return [option for option, times in openings.items() if 2 * times > len(table)]
 
 
-def _limits(worth: Worth, everything: Sequence[Worth]) -> tuple[float, float]:
+def limits(worth: Worth, everything: Sequence[Worth]) -> tuple[float, float]:
     """Below the first it is not worth having, and above the second it is worth too much."""
     peers = [one for one in everything if one.option.sort == "class" and one.option != worth.option]
     in_use = [one for one in peers if one.chosen.value >= _IN_USE]
@@ -283,25 +283,25 @@ def in_doubt(everything: Sequence[Worth]) -> list[str]:
         for one in everything
         if one.option.sort == "class"
         and one.standing != "too strong"
-        and (one.standing == "perhaps too strong" or one.loss.high > _limits(one, everything)[1] + _LARGE)
+        and (one.standing == "perhaps too strong" or one.loss.high > limits(one, everything)[1] + _LARGE)
     ]
 
 
 def _is_settled(worth: Worth, everything: Sequence[Worth]) -> bool:
-    (weak, strong), loss = _limits(worth, everything), worth.loss
+    (weak, strong), loss = limits(worth, everything), worth.loss
     is_clear = not (loss.low < weak <= loss.high or worth.strength.low <= strong < worth.strength.high)
     return is_clear and loss.high - loss.low < max(_PRECISE, abs(loss.value) / 2)
 
 
 def _judged(everything: Sequence[Worth]) -> list[Worth]:
     """With their standings, the most valuable first."""
-    costless = {one.option for one in everything if one.loss.high < _limits(one, everything)[0]}
+    costless = {one.option for one in everything if one.loss.high < limits(one, everything)[0]}
     equals = {option for one in everything if one.option in costless for option in _equals(one, costless)}
     # If nothing is shown to matter, as where all games are drawn, the experiment says nothing.
     matters = any(one.loss.low > _NEGLIGIBLE for one in everything)
 
     def standing(worth: Worth) -> Standing | None:
-        _, strong = _limits(worth, everything)
+        _, strong = limits(worth, everything)
         # An option that was measured again has passed the strict test once already.
         if (worth.strength.value if worth.adapted else worth.strength.low) > strong:
             return "dominant" if worth.option.sort == "opening" else "too strong"

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from ludolab.balancing import findings as wording
 from ludolab.balancing.base_evaluator import BaseEvaluator, Subject
 from ludolab.balancing.evaluator import Evaluator
-from ludolab.balancing.findings import changes_text, estimate_text
+from ludolab.balancing.findings import changes_text
 from ludolab.balancing.goal import Estimates, Target
+from ludolab.balancing.patch_notes import estimate_text, why_not_chosen
 from ludolab.balancing.search import BalanceResult, Fix
 from ludolab.core.game import Game
 from ludolab.measures.findings import Finding
@@ -20,17 +21,19 @@ _EFFECTS_ON_PAGE, _EFFECTS_IN_TEXT = 12, 5
 
 def balance_text(evaluator: BaseEvaluator, result: BalanceResult, evaluations: int) -> str:
     game = evaluator.game
+    notes, by_skill = findings_text(wording.patch_notes(game, result)), _skill_table(result)
     alternatives = findings_text(
-        Finding("good" if met == "yes" else "bad", f"{count}: {what}.", f"Worst: {worst}.")
-        for count, met, worst, what in _alternative_table(game, result).rows
+        Finding("good" if met == "yes" else "bad", f"{count}: {what}.", f"Worst: {worst}. {why}")
+        for count, met, worst, what, why in _alternative_table(game, result).rows
     )
     return paragraphs(
         findings_text(sheet_findings(game)) if isinstance(game, Game) else "",
         paragraph(wording.verdict(game, result)),
-        _change_table(game, result).text() if len(result.best.changes) > wording.MOST_LISTED else "",
+        notes and f"Patch notes:\n{notes}",
         findings_text(wording.findings(evaluator, result)),
         _target_table(evaluator, result).text(),
-        alternatives and f"The best balance for each number of changes (+ meets the goal):\n{alternatives}",
+        by_skill.text() if by_skill else "",
+        alternatives and f"Other fixes (+ meets the goal):\n{alternatives}",
         _sensitivity_table(game, result, _EFFECTS_IN_TEXT).text() if result.sensitivities else "",
         paragraph(evaluator.method(evaluations)),
     )
@@ -48,6 +51,7 @@ def balance_page(evaluator: BaseEvaluator, result: BalanceResult, evaluations: i
             page.folded("As a diff", page.listing(diff, diff=True)) if diff else None,
         ),
         page.section("Before and after", _share_chart(result), targets.html()),
+        page.section("By level of skill", by_skill.html() if (by_skill := _skill_table(result)) else None),
         page.section(
             "Alternatives", _alternative_table(game, result).html() if result.alternatives else None
         ),
@@ -57,7 +61,27 @@ def balance_page(evaluator: BaseEvaluator, result: BalanceResult, evaluations: i
 
 
 def _change_table(game: Subject, result: BalanceResult) -> Table:
-    return Table(["Constant", "Now", "Change to"], wording.change_rows(game, result.best.changes))
+    rows, notes = wording.change_rows(game, result.best.changes), wording.patch_notes(game, result)
+    rows = [[*row, note.detail] for row, note in zip(rows, notes, strict=True)]
+    return Table(["Constant", "Now", "Change to", "Why"], rows)
+
+
+def _skill_table(result: BalanceResult) -> Table | None:
+    if not (lower := result.best.by_skill):
+        return None
+    columns = {**lower, "expert": result.best.estimates}
+    rows = [
+        [
+            one.title,
+            *(
+                estimate_text(column[one.metric], one.spec.replace(".1%", ".0%"))
+                for column in columns.values()
+            ),
+        ]
+        for one in wording.shown_targets(result)
+        if all(one.metric in column for column in columns.values())
+    ]
+    return Table(["After the changes" if result.best.changes else "By level of skill", *columns], rows)
 
 
 def _target_table(evaluator: BaseEvaluator, result: BalanceResult, caption: str = "") -> Table:
@@ -82,9 +106,11 @@ def _alternative_table(game: Subject, result: BalanceResult) -> Table:
         worst = wording.farthest(result.goal, fix.estimates)
         value = f"{worst.title} {estimate_text(fix.estimates[worst.metric], worst.spec)}"
         met = "no" if result.goal.missed(fix.estimates) else "yes"
-        rows.append([str(len(fix.changes)), met, value, changes_text(game, fix.changes)])
-    header = ["Changes", "Meets the goal", "Worst metric", "What to change"]
-    return Table(header, rows, "The best balance found for each number of changes.")
+        changes = changes_text(game, fix.changes)
+        rows.append([str(len(fix.changes)), met, value, changes, why_not_chosen(result, fix)])
+    return Table(
+        ["Changes", "Meets the goal", "Worst metric", "What to change", "Why it was not chosen"], rows
+    )
 
 
 def _sensitivity_table(game: Subject, result: BalanceResult, count: int) -> Table:

@@ -78,7 +78,7 @@ class Search:
         self.asked = 0  # candidates that `batches` has called for
         self.evaluated = 0  # outcomes of every stage
         self.recalled = 0  # how many of those came from the journal
-        self._evaluations, self.seconds, self._workers = evaluations, seconds, workers
+        self._evaluations, self.seconds, self.workers = evaluations, seconds, workers
         self._identity, self._folder = identity, folder
         self._place = _places_at_start.get(place := place_of(self._folder, self._identity), place)
         self._journal = Journal(self._place)
@@ -117,6 +117,12 @@ class Search:
                 yield granted
         finally:
             self._looping, self._deadline = False, whole
+
+    @property
+    def is_spent(self) -> bool:
+        """Whether `batches` would grant no more."""
+        is_late = bool(self.asked and self.seconds) and self._read_clock() >= self._deadline
+        return is_late or self.asked >= (self._evaluations or math.inf)
 
     def show(self, label: str, found: int, wanted: int) -> None:
         """Show the number found instead of the budget spent, for a search that seldom needs all of it."""
@@ -164,7 +170,7 @@ class Search:
 
         def work(progress: Progress) -> None:
             items = [candidates[position] for position in waiting]
-            self._workers.map(functools.partial(_attempt, function), items, progress, store)
+            self.workers.map(functools.partial(_attempt, function), items, progress, store)
 
         if waiting and enough and self.seconds:
             self._in_time(batch, work, lambda: enough(list(done.values())))
