@@ -83,8 +83,8 @@ class ExpertEvaluator(Evaluator):
     def method(self, evaluations: int) -> str:
         return (
             f"{self._solving_method(evaluations)} An expert adapted to each candidate. The values before and "
-            "after the changes come from two experts that were trained afresh on each version, and from games "
-            "that had no part in choosing the changes. The 95% intervals hold what either expert finds."
+            "after the changes come from two experts that were trained afresh on each version, in games that "
+            "had no part in choosing the changes. The 95% intervals hold what either expert finds."
         )
 
     def measure_cards(self, search: Search, stage: str, changes: Changes) -> Cards:

@@ -40,6 +40,7 @@ class _Version:
 class ExpertSearch(BalanceSearch):
     _evaluator: ExpertEvaluator
     _sampled_schedule = Schedule(4, 2, 0.15)  # each candidate costs a training
+    _heats = ((2, 4),)
 
     def __init__(self, search: Search, evaluator: ExpertEvaluator, goal: Goal, seed: int) -> None:
         super().__init__(search, evaluator, goal, seed)

@@ -40,7 +40,8 @@ def reasons(result: BalanceResult) -> dict[str, Reason]:
 def why_not_chosen(result: BalanceResult, rival: Fix) -> str:
     goal, best = result.goal, result.best
     if worsened := goal.worsened(rival.estimates):
-        return f"It spoils what was sound: {worsened[0].title} is {estimate_text(rival.estimates[worsened[0].metric], worsened[0].spec)}."
+        value = estimate_text(rival.estimates[worsened[0].metric], worsened[0].spec)
+        return f"It spoils what was sound. {worsened[0].title}: {value}."
     if goal.missed(rival.estimates) and not goal.missed(best.estimates):
         return "It misses the goal."
     own, other = (goal.imbalance(goal.values(fix.estimates)) for fix in (best, rival))
@@ -50,5 +51,5 @@ def why_not_chosen(result: BalanceResult, rival: Fix) -> str:
     if not goal.missed(best.estimates):
         return f"It comes closer to even, but the goal is met without its {price}."
     if goal.errors(best.estimates).any():
-        return "It seems closer here, but the answer was chosen on other games, in which this one gained too little."
+        return "It seems closer here, but it gained too little in the games that chose the answer."
     return f"It comes closer, but by too little to be worth its {price}."

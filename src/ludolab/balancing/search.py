@@ -26,7 +26,6 @@ class Schedule(NamedTuple):
 
 _EXACT_SCHEDULE = Schedule(16, 8)
 MOST_MEASURED = 1500  # by one search: the surrogate's cost grows with the cube
-_RACE = ((2, 6), (4, 3))  # effort, and places
 _ALTERNATIVE_EFFORT = 4
 
 
@@ -61,6 +60,7 @@ def most_changes_for(goal: Goal, start: Estimates) -> int:
 
 class BalanceSearch:
     _sampled_schedule = Schedule(6, 3)
+    _heats: tuple[tuple[int, int], ...] = ((2, 6), (4, 3))  # of a race: effort, and places
 
     def __init__(self, search: Search, evaluator: BaseEvaluator, goal: Goal, seed: int) -> None:
         self._search, self._evaluator, self._goal, self._seed = search, evaluator, goal, seed
@@ -201,7 +201,7 @@ class BalanceSearch:
         leader, *others = proposer.leaders()[0]
         pruned = proposer.prunings(leader)  # noise makes needless changes look useful, so try fewer
         finalists = [leader, *pruned[-1:], *pruned[:2], *others]
-        for effort, places in _RACE:
+        for effort, places in self._heats:
             distinct = list({str(changes): changes for changes in finalists}.values())
             trials = [self._trial(changes, f"race {effort}", effort) for changes in distinct[:places]]
             self._try(proposer, "Racing", trials)

@@ -10,14 +10,14 @@ from typing import Annotated
 from ludolab.agents.expert.evaluation import Evaluator, Values, evaluate, option_at
 from ludolab.agents.tree import ESTIMATED, PROVEN, UNKNOWN
 from ludolab.core.chance import MAX_DRAWS, Tape, rewind, wind_on
-from ludolab.core.model import Header, Model, copy_state, observe, step
+from ludolab.core.model import Header, Model, copy_state, step
 from ludolab.core.native import inlined, kernel
 from ludolab.core.pointers import address_of, view
-from ludolab.core.records import F64, I32, I64, Address, Record
+from ludolab.core.records import F64, I32, I64, Record
 from ludolab.core.streams import Stream, split, uniform
 
 CANDIDATES = 8
-MOST_OUTCOMES = 8  # of one step. Where there are more, one is sampled.
+_MOST_OUTCOMES = 8  # of one step. Where there are more, one is sampled.
 _TINY = 1e-20
 
 
@@ -25,8 +25,6 @@ class Lookahead(Record):
     evaluator: Evaluator
     greed: F64  # what a value of 1 adds to a logit
     retention: F64  # the share of a logit that is kept. Below 1, the policy cannot become certain.
-    deals: I64  # further resamples of what is hidden, over which the values are averaged
-    dealt: Address  # scratch for each of them
     count: I64  # of candidates
     candidates: Annotated[list[I32], CANDIDATES]  # indices of options, the first drawn first
     after: Annotated[list[Values], CANDIDATES]
@@ -34,7 +32,6 @@ class Lookahead(Record):
     expected: Values  # under the improved policy
     met_chance: I64  # 1 if any candidate drew on it
     outcome: Values
-    sample: Values
     tape: Tape
     luck: Stream  # the same for each candidate, so that luck does not choose among them
 
@@ -78,7 +75,7 @@ def _value_after(lookahead: Lookahead, model: Model, state: Header, action: int,
         for index in range(0 if sampling else min(tape.length, MAX_DRAWS)):
             ways *= tape.draws[index].ways
         lookahead.met_chance |= ways > 1
-        if ways > MOST_OUTCOMES:
+        if ways > _MOST_OUTCOMES:
             sampling = True
             continue
         evaluate(evaluator, model, after, evaluator.spare_inputs, lookahead.outcome)
@@ -91,17 +88,11 @@ def _value_after(lookahead: Lookahead, model: Model, state: Header, action: int,
 
 @inlined
 def _value_candidates(lookahead: Lookahead, model: Model, state: Header) -> None:
-    evaluator, sample = lookahead.evaluator, lookahead.sample
-    for deal in range(1 + lookahead.deals):
-        if deal:
-            observe(model, state, state.mover, evaluator.stream, view(lookahead.dealt, Header))
-        world = view(lookahead.dealt if deal else address_of(state), Header)
-        split(evaluator.stream, lookahead.luck)
-        for rank in range(lookahead.count):
-            action, mean = option_at(evaluator, lookahead.candidates[rank]).action, lookahead.after[rank]
-            lookahead.statuses[rank] = _value_after(lookahead, model, world, action, sample)
-            for seat in range(model.players):
-                mean.of[seat] = (deal * mean.of[seat] + sample.of[seat]) / (deal + 1)
+    evaluator = lookahead.evaluator
+    split(evaluator.stream, lookahead.luck)
+    for rank in range(lookahead.count):
+        action = option_at(evaluator, lookahead.candidates[rank]).action
+        lookahead.statuses[rank] = _value_after(lookahead, model, state, action, lookahead.after[rank])
 
 
 @kernel

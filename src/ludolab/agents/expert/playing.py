@@ -3,18 +3,20 @@
 A new node looks one step ahead. That gives its children their priors and first values, and gives the node
 its own value. With a budget of one step the search ends there, which is the fast form of the player.
 
-Where information is hidden there is no tree. A player that has learned to mix its moves draws them from its
-policy, because a look ahead would undo the mixing. Any other looks one step ahead in many resamples.
+Where information is hidden there are roll-outs and no tree. They take no account of what others' moves give
+away. So a player that has learned how to mix its moves in just this situation keeps to its policy.
 """
 
 import math
 
 from ludolab.agents.expert import evaluation
 from ludolab.agents.expert.evaluation import Values, evaluate, list_options, option_at
-from ludolab.agents.expert.improvement import CANDIDATES, MOST_OUTCOMES, Lookahead, draw_candidates, improve
+from ludolab.agents.expert.improvement import CANDIDATES, Lookahead, draw_candidates, improve
+from ludolab.agents.expert.network import Network, is_in_table
+from ludolab.agents.expert.rollouts import Rollouts, best_candidate
 from ludolab.agents.expert.self_play import Style
 from ludolab.agents.expert.weights import DenseWeights
-from ludolab.agents.lookahead import new_player
+from ludolab.agents.lookahead import new_player, point_at, raw_memory
 from ludolab.agents.tree import (
     ESTIMATED,
     NODE_BYTES,
@@ -40,12 +42,14 @@ _UNSEEN_PENALTY = 0.1  # an action that is no candidate starts this much below i
 _OPENING_MOVES, _OPENING_VARIETY = 3, 4.0  # its first moves have more noise, unless chance varies them
 _OPENING_RETENTION = 0.4  # and they lean less on a policy that has become certain
 _NODES_A_STEP = 32
-_MOST_STATE_BYTES, _MOST_DEALS = 2**27, 1000
+_MOST_STATE_BYTES = 2**27
+_LEAST_ROLLOUT_STEPS = 100  # with fewer, a look at one resample is the better use of them
 
 
 class Memory(Record):
     tree: Tree
     lookahead: Lookahead
+    rollouts: Rollouts
     temperature: F64
     retention: F64
     looks_ahead: I64
@@ -100,18 +104,18 @@ def value_tip(mind: Mind, model: Model, state: Header, depth: int, most_steps: i
 
 
 @kernel
-def _choose_unseen(memory: Memory, model: Model, state: Header, budget: int) -> int:
+def _choose_unseen(memory: Memory, mind: Mind, model: Model, state: Header) -> int:
     lookahead, evaluator = memory.lookahead, memory.lookahead.evaluator
+    last_step, lookahead.retention = evaluator.work.steps + mind.budget - 1, memory.retention
     evaluate(evaluator, model, state, evaluator.spare_inputs, memory.now)
     options = list_options(evaluator, model, state, evaluator.spare_inputs)
-    draw_candidates(lookahead, options, CANDIDATES if memory.looks_ahead else 1, memory.temperature)
-    if lookahead.count == 1:
-        return option_at(evaluator, lookahead.candidates[0]).action
-    lookahead.deals = min((budget - options) // (CANDIDATES * MOST_OUTCOMES), _MOST_DEALS) * (
-        budget > options
-    )
-    lookahead.dealt, lookahead.retention = memory.tree.scratch.state, memory.retention
-    return option_at(evaluator, improve(lookahead, model, state, options)).action
+    draw_candidates(lookahead, options, CANDIDATES, memory.temperature)
+    is_known = is_in_table(view(evaluator.network, Network), evaluator.key, evaluator.outputs)
+    if options > 1 and mind.budget > _LEAST_ROLLOUT_STEPS and (memory.looks_ahead or not is_known):
+        return best_candidate(memory.rollouts, lookahead, mind, model, state, last_step)
+    if options > 1 and memory.looks_ahead:
+        return option_at(evaluator, improve(lookahead, model, state, options)).action
+    return option_at(evaluator, lookahead.candidates[0]).action
 
 
 @entry
@@ -119,7 +123,7 @@ def choose(mind: Mind, model: Model, state: Header) -> int:
     memory = view(mind.memory, Memory)
     split(mind.stream, memory.lookahead.evaluator.stream)
     if model.information:
-        return _choose_unseen(memory, model, state, mind.budget)
+        return _choose_unseen(memory, mind, model, state)
     if mind.moves < _OPENING_MOVES:  # so that the root is new, and gets its extra noise
         memory.tree.size = 0
     return search(mind, model, state, mind.budget)
@@ -132,7 +136,8 @@ def player(game: Game, budget: int, weights: DenseWeights, style: Style) -> Play
     nodes = _NODES_A_STEP * budget + model.most_actions + 3
     state_bytes = min(model.capacity * budget, _MOST_STATE_BYTES) + model.capacity + 16
     made = new_player(choose, game, budget, memory.tree, **tree_arrays(memory.tree, game, nodes, state_bytes))
-    made.keeps = made.keeps, weights, evaluation.set_up(lookahead.evaluator, game)
+    scratch = point_at(memory.rollouts, {name: raw_memory(model.capacity) for name in ("dealt", "played")})
+    made.keeps = made.keeps, weights, scratch, evaluation.set_up(lookahead.evaluator, game)
     lookahead.evaluator.network = weights.network.address
     lookahead.evaluator.encoder.uses_patterns = style.uses_patterns
     return made
