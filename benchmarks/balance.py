@@ -1,11 +1,14 @@
-"""Balancing: the search against random search and Optuna's TPE, at equal evaluations.
+"""Balancing, against known truth and beside general optimisers.
 
-With the argument `duel`, `crps` or `tactics`, it times the default run on that game instead.
+python benchmarks/balance.py peers           the search against random search and Optuna's TPE
+python benchmarks/balance.py duels [SEED]... random duels, balanced by play and then solved exactly
+python benchmarks/balance.py plants [GAME [SEED]...]   whether a planted fault is what changes
+python benchmarks/balance.py duel|crps       the time of a default run
 """
 
 import sys
 import time
-from collections.abc import Callable
+from pathlib import Path
 from statistics import median
 
 import numpy as np
@@ -27,6 +30,14 @@ SEEDS = range(10)
 EVALUATIONS = 150
 CLASSES = ("Knight", "Archer", "Wizard", "Rogue", "Healer")
 REACH = 0.7  # the peers may halve or double a constant
+SHARED = Path(__file__).parents[2] / "shared/faults/verdicts"
+PLANTS = {
+    "minions": {"Croc.attack": 7, "Croc.health": 7},
+    "party": {},  # its Ranger is too strong as it is written
+    "tactics": {"Tank.cost": 3},
+    "four-banners": {"Sellsword.attack": 7, "Sellsword.health": 7},
+    "river-trade": {"Wine.cost": 1},
+}
 
 
 def unseen_duel(seed: int) -> Game:
@@ -91,19 +102,48 @@ def against_peers() -> None:
     print(text_table(header, rows))
 
 
-DEFAULT_RUNS: dict[str, Callable[[], object]] = {
-    "duel": lambda: ludolab.balance("duel"),
-    "crps": lambda: evolve_units("crps"),
-    "tactics": lambda: ludolab.balance(ludolab.load("tactics", set={"Tank.cost": 3})),
-}
+def duels(seeds: list[str]) -> None:
+    for seed in map(int, seeds or range(20)):
+        began = time.process_time()
+        found = ludolab.balance(unseen_duel(seed), exact=False, tolerance=0.02, seed=seed, workers=1)
+        seconds = time.process_time() - began
+        gaps = [
+            max(
+                abs(rate - 0.5)
+                for rate in ludolab.metagame(game, workers=1).to_json()["minimax_class_rates"].values()
+            )
+            for game in (found.evaluator.game, found.game)
+        ]
+        said = f"{'met' if found.met else 'not met'} with {len(found.changes)} changes"
+        reported = farthest(found.result.best.estimates)
+        print(
+            f"duel {seed}: {said}. Gap {gaps[0]:.3f} to {gaps[1]:.3f}, reported as {reported:.3f}.", end=" "
+        )
+        print(f"{seconds:.0f} CPU seconds", flush=True)
+
+
+def plants(arguments: list[str]) -> None:
+    for name in arguments[:1] or PLANTS:
+        path = SHARED / f"{name}.sgdl"
+        if name in ("minions", "party") and not path.exists():
+            print(f"{name} needs the reference material in ../shared")
+            continue
+        for seed in map(int, arguments[1:] or range(5)):
+            began, game = time.process_time(), ludolab.load(path if path.exists() else name, set=PLANTS[name])
+            found = ludolab.balance(game, seed=seed, workers=1)
+            print(
+                f"{name}, seed {seed}, {time.process_time() - began:.0f} CPU seconds: {found}\n", flush=True
+            )
 
 
 def main() -> None:
-    if not sys.argv[1:]:
-        against_peers()
-    for name in sys.argv[1:]:
-        began = time.process_time()
-        print(f"{DEFAULT_RUNS[name]()}\n\n{name}: {time.process_time() - began:.0f} CPU seconds\n")
+    part, *arguments = sys.argv[1:] or ["peers"]
+    began = time.process_time()
+    if part in ("duel", "crps"):
+        found = ludolab.balance(part) if part == "duel" else evolve_units(part)
+        print(f"{found}\n\n{time.process_time() - began:.0f} CPU seconds")
+    else:
+        {"peers": lambda _: against_peers(), "duels": duels, "plants": plants}[part](arguments)
 
 
 if __name__ == "__main__":

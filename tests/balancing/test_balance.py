@@ -7,6 +7,7 @@ import pytest
 import ludolab
 from ludolab.api.unit_sets import evolve_units
 from ludolab.balancing.base_evaluator import Trial
+from ludolab.balancing.default_goal import default_targets
 from ludolab.balancing.evaluator import Evaluator
 from ludolab.balancing.goal import Target
 from ludolab.balancing.parameters import Tunable, tunable_parameters
@@ -289,3 +290,31 @@ def test_wrong_usage_is_explained(run, tmp_path, arguments, words):
     status, _, error = run("balance", *arguments, "--out", tmp_path)
     assert status == 2
     assert words in error
+
+
+def test_a_fix_does_not_spoil_what_was_sound(write):
+    """A head start evens out the seats, but only by making the game shorter than it may be."""
+    race = write("race.sgdl", RACE.replace("goal = 6 in 2..12", "goal = 6"))
+
+    def untouched(game):
+        return value(game, "head_start")
+
+    assert ludolab.balance(race, tolerance=0.1).changes
+    assert ludolab.balance(race, "default", goal=untouched, tolerance=0.1).changes == {}
+
+
+def test_every_change_and_every_other_fix_has_its_reason(units):
+    found = ludolab.balance(units, evaluations=120)
+    answer = found.to_json()
+    assert answer["reasons"].keys() == found.changes.keys()
+    assert answer["alternatives"]
+    for other in answer["alternatives"]:
+        assert ("misses the goal" in other["why_not"] or "spoils" in other["why_not"]) == (not other["met"])
+        assert other["why_not"] in " ".join(found.summary().split())
+
+
+@pytest.mark.parametrize(("classes", "tolerance"), [(4, 0.015), (10, 0.03), (30, 0.05)])
+def test_the_default_tolerance_grows_with_the_roster(write, classes, tolerance):
+    sheet = write("twins.csv", "name,hp,atk\n" + "".join(f"U{n},6,3\n" for n in range(classes)))
+    [first, *_] = default_targets(ludolab.load(sheet), (), None, exact=True)
+    assert first.tolerance == pytest.approx(tolerance)

@@ -80,11 +80,12 @@ def default_targets(
         yield even(f"worth.{name}", loose, (f"{name} is not worth its cost", f"{name} is too cheap"), [name])
 
 
-def card_target(name: str, limits: tuple[float, float]) -> Target:
+def card_target(name: str, limits: tuple[float, float], is_guard: bool) -> Target:
     """What a player may lose when a class is barred, by the limits of `evaluate`."""
-    problems, tolerance = (f"{name} is too weak", f"{name} is too strong"), (limits[1] - limits[0]) / 2
+    title, problems = f"Wins lost without {name}", (f"{name} is too weak", f"{name} is too strong")
+    tolerance = (limits[1] - limits[0]) / 2
     return Target(
-        f"loss.{name}", f"Wins lost without {name}", *limits, tolerance, about=(name,), problems=problems
+        f"loss.{name}", title, *limits, tolerance, about=(name,), problems=problems, is_guard=is_guard
     )
 
 

@@ -102,8 +102,9 @@ class ExpertSearch(BalanceSearch):
         cards = Cards({}, ())
         if self._evaluator.cards:
             cards = self._evaluator.measure_cards(self._search, "Barring each card", changes)
+        # A repaired card is too weak only if `evaluate` says so, which takes more than noise.
         targets = [
-            card_target(name, one.limits)
+            card_target(name, one.limits, not one.is_faulty and one.loss.value < one.limits[0])
             for name, one in cards.worth.items()
             if one.is_faulty or f"loss.{name}" in self._worked_on
         ]
@@ -175,7 +176,8 @@ class ExpertSearch(BalanceSearch):
             probes = [one for one in self._joined(now.changes, probes, params) if proposer.allows(one)]
             measured = self._explore(proposer, probes, spend_all)
             self._probed += [one for one in measured if one[0] in probes and not now.changes]
-            leader = self._race(proposer)
+            leader = proposer.leaders()[0][0]
+            leader = self._race(proposer) if len(leader) > 1 else leader
             is_met = proposer.loss_of(leader)[1]
             if is_met or not stage:
                 answer = leader
