@@ -32,10 +32,11 @@ SPARRING = """
         Monk        10    65%
     lose when not any(own Fighter)
 """
-# Each card may be played once. Player 2 loses ties, and nothing that has a range can change that.
+# Each card may be played once. Player 1 has a head start, which has no range.
 CARDS = """
     players 2
-    limit 8 turns, highest score wins
+    turn while true
+    limit 2 turns, highest score wins
     class Card
         points in 0..20
     stats of Card
@@ -56,7 +57,7 @@ CARDS = """
     action play(card: hand)
         total += card.points * random(0..2)
         move card to table
-    score total + (4 if player.number == 1 else 0)
+    score total + (5 if player.number == 1 else 0)
 """
 # The best play is to aim three times, and wins with 1 - (1 - odds)^3.
 TARGET_PRACTICE = """

@@ -30,7 +30,7 @@ from ludolab.evaluation.metrics import family_of
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.evaluation.sample_sizes import SampleSizer
 from ludolab.evaluation.selfplay import SelfPlay
-from ludolab.measures.estimates import Estimate, mean
+from ludolab.measures.estimates import ERROR_RATE, Estimate, paired_change
 from ludolab.measures.findings import Finding
 from ludolab.measures.outcomes import mixed_armies
 from ludolab.search.loop import Search
@@ -183,4 +183,5 @@ class ExpertEvaluator(Evaluator):
             counts = (own["offered"] > 0) & ~np.isnan(own["loss"])
             # The seats of one episode share its luck, so together they make one observation.
             totals, seats = np.where(counts, own["loss"], 0).sum(axis=1), counts.sum(axis=1)
-            yield f"loss.{name}", mean(totals[seats > 0] / seats[seats > 0]).clipped(-1, 1)
+            losses = totals[seats > 0] / seats[seats > 0]
+            yield f"loss.{name}", paired_change(0 * losses, losses, ERROR_RATE, of_rate=True)

@@ -47,6 +47,7 @@ class ExpertSearch(BalanceSearch):
         self._template = ExpertTrial({})  # what the trials of the present round share
         self._history: list[tuple[Changes, Estimates, int]] = []  # each with its effort
         self._worked_on: set[str] = set()
+        self._given_up: set[str] = set()
         self._purposes: dict[str, Purpose] = {}
         self._probed: list[Measured] = []  # in the unchanged game
 
@@ -57,8 +58,8 @@ class ExpertSearch(BalanceSearch):
         params = [one for one in params if all(name not in one.parts for name, _ in needed_units)] or params
         versions = [first := self._version({}, start)]
         most_changes = most_changes or most_changes_for(first.goal, first.fix.estimates)
-        best, given_up = first, set[str]()
-        while len(versions) <= _MOST_ROUNDS and (faults := self._next_faults(best, given_up)):
+        best = first
+        while len(versions) <= _MOST_ROUNDS and (faults := self._next_faults(best)):
             self._worked_on |= {one.metric for one in faults}
             changes = self._repair(best, faults, params, most_changes, evaluations, spend_all)
             if all(changes != one.fix.changes for one in versions):
@@ -67,7 +68,7 @@ class ExpertSearch(BalanceSearch):
                 if self._is_better(latest, best, first):
                     best = latest
                     continue
-            given_up |= {one.metric for one in faults}
+            self._given_up |= {one.metric for one in faults}
         goal = best.goal.keeping(first.fix.estimates)
         others = [one.fix for one in versions[1:] if one is not best and goal.covers(one.fix.estimates)]
         return BalanceResult(
@@ -112,14 +113,14 @@ class ExpertSearch(BalanceSearch):
         self._history.append((changes, estimates, len(_JUDGES) * _JUDGING_EFFORT))
         return _Version(Fix(changes, estimates), Goal([*self._goal.targets, *targets]), cards)
 
-    def _next_faults(self, version: _Version, given_up: set[str]) -> list[Target]:
+    def _next_faults(self, version: _Version) -> list[Target]:
         """What is too strong makes all else look weak, so it comes first. Faults of no class come last."""
         goal, estimates = version.goal, version.fix.estimates
         misses = goal.gaps(goal.values(estimates)) * goal.tolerances
         faults = [
             target
             for target, miss, error in zip(goal.targets, misses, goal.errors(estimates), strict=True)
-            if miss > error * (target.metric not in self._worked_on) and target.metric not in given_up
+            if miss > error * (target.metric not in self._worked_on) and target.metric not in self._given_up
             if not target.is_veto and (not target.is_guard or target.excludes(estimates[target.metric]))
         ]
 
@@ -191,14 +192,15 @@ class ExpertSearch(BalanceSearch):
         return answer
 
     def _round_goal(self, version: _Version) -> Goal:
-        """The kinds of fault that are worked on, and whatever else is sound and needs no games of its own."""
-        goal, families = version.goal.keeping(version.fix.estimates), set(map(family_of, self._worked_on))
+        """The faults that are worked on, and whatever else is sound and needs no further games."""
+        active = self._worked_on - self._given_up
+        unplayed = {*_EXPERIMENTS} - ({"worth"} & set(map(family_of, active)))  # one trial covers all units
         return Goal(
             [
-                replace(one, was_sound=one.was_sound and one.metric not in self._worked_on)
-                for one in goal.targets
-                if (family := family_of(one.metric)) in families
-                or ((one.was_sound or one.is_guard) and family not in _EXPERIMENTS)
+                replace(one, was_sound=False) if one.metric in active else one
+                for one in version.goal.keeping(version.fix.estimates).targets
+                if one.metric in active
+                or ((one.was_sound or one.is_guard) and family_of(one.metric) not in unplayed)
             ]
         )
 

@@ -79,7 +79,6 @@ class Work(Record):
     steps: I64
     scores: I64
     listings: I64
-    resamples: I64
     action_inputs: I64
     state_inputs: I64
 
@@ -177,7 +176,7 @@ def evaluate(evaluator: Evaluator, model: Model, state: Header, inputs: int, val
         values.of[1 - state.mover] = -values.of[state.mover]
     evaluator.state_inputs = count
     evaluator.work.scores += evaluator.keeps_score * evaluator.outputs * model.players
-    evaluator.work.state_inputs += count + encoder.features + 2 * evaluator.value_inputs
+    evaluator.work.state_inputs += count + encoder.features + (1 + evaluator.outputs) * evaluator.value_inputs
 
 
 @inlined

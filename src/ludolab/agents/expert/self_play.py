@@ -152,7 +152,6 @@ def _move(trainer: Trainer, model: Model, state: Header, record: Step) -> int:
     if model.resample:
         observe(model, state, state.mover, evaluator.stream, view(trainer.seen, Header))
         state = view(trainer.seen, Header)
-        evaluator.work.resamples += 1
     if trainer.learner.network:
         _evaluate_as(trainer, trainer.learner, model, state, record.values)
         record.inputs, record.mover, record.key = trainer.next_input, state.mover, evaluator.key
@@ -225,7 +224,7 @@ def _learn(trainer: Trainer, model: Model, steps: int) -> None:
             evaluator.work.action_inputs += lesson.count
         back = scaled(back, _SHARING)
         train_hidden_layer(network, hidden, back, record.inputs, record.count, trainer.value_rates.rows)
-        evaluator.work.state_inputs += 3 * (record.count + record.value_count)
+        evaluator.work.state_inputs += 3 * (record.count + evaluator.outputs * record.value_count)
 
 
 @entry

@@ -31,9 +31,10 @@ _BATCH_MOVES = 1000
 _MOST_MATCH_EPISODES = 2000
 _OPENING_MOVES = 2  # of a match are random, or two good players would repeat one game
 # Microseconds, fitted to the bundled games: a step besides its loops, and an input of each kind.
-_STEP_COST, _ACTION_INPUT_COST, _STATE_INPUT_COST = 0.04, 0.01, 0.0058
-_RESAMPLE_COST = 1.0
-_LOOP_WEIGHT = 0.2  # `Game.call_costs` is fitted to loops that test more than most do
+_STEP_COST, _ACTION_INPUT_COST, _STATE_INPUT_COST = 0.145, 0.0094, 0.004
+_BYTE_COST = 4.7e-5  # of a state, in each step
+_HIDDEN_FEATURE_COST = 0.003  # in each move: working out what a seat knows takes a pass over all features
+_LOOP_WEIGHT = 0.285  # `Game.call_costs` is fitted to loops that test more than most do
 # A game that is quicker than this needs less training, too. It takes more episodes to learn how to mix.
 _LEAST_EPISODE_COST, _LEAST_HIDDEN_EPISODE_COST = 60, 10
 
@@ -87,6 +88,8 @@ class _Level:
         self._memory = point_at(trainer, arrays), evaluation.set_up(self.evaluator, game)
         trainer.input_limit, trainer.lesson_limit = trainer.inputs + _MOST_INPUTS * INPUT_BYTES, _MOST_LESSONS
         self.evaluator.stream.state = seed
+        self._step_cost = _STEP_COST + _BYTE_COST * game.start().header.size
+        self._move_cost = _HIDDEN_FEATURE_COST * len(game.brief_features.names) * bool(model.information)
 
     def play(self, players: Sequence[Player], moves: int, most_episodes: int) -> tuple[int, float]:
         """Returns the episodes played, and their work."""
@@ -101,8 +104,11 @@ class _Level:
             )
         done, (step, legal, score) = self.evaluator.work, self.game.call_costs
         work = _LOOP_WEIGHT * (done.steps * step + done.listings * legal + done.scores * score)
-        work += _RESAMPLE_COST * done.resamples
-        work += _STEP_COST * done.steps + _ACTION_INPUT_COST * done.action_inputs
+        work += (
+            self._step_cost * done.steps
+            + self._move_cost * done.listings
+            + _ACTION_INPUT_COST * done.action_inputs
+        )
         least = _LEAST_HIDDEN_EPISODE_COST if self.game.model.information else _LEAST_EPISODE_COST
         return episodes, max(work + _STATE_INPUT_COST * done.state_inputs, least * episodes)
 
