@@ -47,9 +47,9 @@ def why_not_chosen(result: BalanceResult, rival: Fix) -> str:
     own, other = (goal.imbalance(goal.values(fix.estimates)) for fix in (best, rival))
     if other >= own:
         return "It is farther from the goal."
-    price = "more changes" if len(rival.changes) > len(best.changes) else "larger or less round changes"
+    merit = "fewer" if len(rival.changes) > len(best.changes) else "smaller or rounder"
     if not goal.missed(best.estimates):
-        return f"It comes closer to even, but the goal is met without its {price}."
+        return f"It comes closer to even, but {merit} changes already meet the goal."
     if goal.errors(best.estimates).any():
         return "It seems closer here, but it gained too little in the games that chose the answer."
-    return f"It comes closer, but by too little to be worth its {price}."
+    return f"It comes only a little closer, and the answer makes {merit} changes."
