@@ -23,7 +23,7 @@ def deal_faces(rows: int, count: int, width: int, classes: int, work: int, strea
     """Permute the faces within each group. The result does not depend on which card had which face."""
     cards, copies = array_at(rows, count * width, np.int64), array_at(work, classes, np.int64)
     work += 8 * classes
-    slots, faces = array_at(work, count, np.int64), array_at(work + 8 * count, count, np.int64)
+    slots, faces = array_at(work, count, np.int64), array_at(work + 8 * count, count + 1, np.int64)
     copies[:] = 0
     for first in range(count):
         group = cards[first * width + GROUP]
@@ -39,9 +39,10 @@ def deal_faces(rows: int, count: int, width: int, classes: int, work: int, strea
                     facts |= cards[row + word]
         listed = 0
         for face in range(classes):
-            for _ in range(copies[face]):
-                faces[listed] = face
-                listed += 1
+            faces[listed] = face  # with no branch for none or one. There is room after the last.
+            if copies[face] > 1:
+                faces[listed : listed + copies[face]] = face
+            listed += copies[face]
             copies[face] = 0
         for index in range(size - 1):
             other = index + below(stream, size - index)

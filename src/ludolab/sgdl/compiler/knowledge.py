@@ -51,8 +51,16 @@ def each_seat(world: World, seats: Operand) -> Iterator[Loop]:
 
 def witness(world: World, seats: Value, tag: str, *values: Operand, tick: Operand | None = None) -> None:
     """Some seats see something, now or at the given tick."""
+    remember(world, seats, sighting(world, tag, *values, tick=tick))
+
+
+def sighting(world: World, tag: str, *values: Operand, tick: Operand | None) -> Value:
     when = field_of(world.state, Header, "tick", "i").value if tick is None else tick
-    seen = digest(world, tag, when, *values)
+    return digest(world, tag, when, *values)
+
+
+def remember(world: World, seats: Value, seen: Value) -> None:
+    """Add a sighting, or a sum of them, to some seats' memories."""
     with each_seat(world, seats) as seat:
         world.field(world.layout.private)[seat.index] += seen
 

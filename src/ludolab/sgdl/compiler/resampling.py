@@ -25,7 +25,9 @@ from ludolab.sgdl.compiler.knowledge import (
     marks,
     observe,
     only,
+    remember,
     sees_attribute,
+    sighting,
     single_out,
     viewers_of,
     whereabouts,
@@ -167,6 +169,15 @@ def _known_facts(world: World, card: Value, seat: Value) -> list[Value]:
     return [known[word] | known[(seat + 1) * words + word] for word in range(words)]
 
 
+@contextlib.contextmanager
+def _each_closed_zone(world: World) -> Iterator[ZoneAccess]:
+    numbers = [number for number, row in enumerate(world.layout.zones) if not row.is_open]
+    with world.code.count(len(numbers)) as loop:
+        zone = ZoneAccess(world, world.listed(numbers)[loop.index])
+        world.code.jump_if(zone.length.value.equals(0), loop.next)
+        yield zone
+
+
 def _resample_cards(world: World, seat: Value, stream: Value, others: Value) -> None:
     code, layout, most = world.code, world.layout, world.layout.records
     width = dealing.FIRST_FACT + layout.fact_words
@@ -177,9 +188,8 @@ def _resample_cards(world: World, seat: Value, stream: Value, others: Value) -> 
     ):
         count = Variable(code, 0)
         _mark_named_cards(world, work)
-        with each_zone(world) as (zone, loop):
-            code.jump_if(zone.is_open, loop.next)
-            with code.when(~zone.ordered & ~has(zone.viewers, seat)):
+        with _each_closed_zone(world) as zone:
+            with code.when(~zone.ordered & ~has(zone.viewers, seat) & (zone.length.value > 1)):
                 _put_in_seen_order(world, zone, seat, work)
             with zone.each() as (card, _), code.when(~knows(world, card, seat)):
                 row, unseen[count.value] = Memory.at(rows, count.value * width), card
@@ -192,18 +202,19 @@ def _resample_cards(world: World, seat: Value, stream: Value, others: Value) -> 
         with code.count(count.value) as loop:
             _give_face(world, unseen[loop.index], rows[loop.index * width + dealing.FACE])
     known = world.field(layout.known)
-    with each_zone(world) as (zone, loop):
-        code.jump_if(zone.is_open, loop.next)
+    with _each_closed_zone(world) as zone:
         with code.when(~zone.ordered):
             sort_zone(world, zone, world.kind.__getitem__)
+        seen = Variable(code, 0)
         with zone.each() as (card, position), code.when(~is_public(world, card)):
             known[card] = known[card] & ~others | zone.viewers
             at = zone.ordered.choose(position.index, 0)
-            witness(world, zone.viewers & others, "card", world.kind[card], zone.number, at, tick=0)
+            seen.value += sighting(world, "card", world.kind[card], zone.number, at, tick=0)
             if layout.fact_layers > 1:
                 with each_seat(world, others) as other:
                     for word in range(layout.fact_words):
                         facts(world, card)[(other.index + 1) * layout.fact_words + word] = 0
+        remember(world, zone.viewers & others, seen.value)
 
 
 def _mark_named_cards(world: World, names: Memory) -> None:
