@@ -116,7 +116,20 @@ class BoardAuthor(Author):
                 parts.append({"[": "(", "]": ")"}.get(part, part.replace("HERE", inside if depth else here)))
             return "".join(parts)
 
+        # Conditions of actions are often false, so each step also works out some phrases for every cell.
+        numbers, flags = (self.rng.sample(self.phrases[sort].split("|"), 5) for sort in ("number", "flag"))
+        places = self.rng.sample(self.phrases["place"].split("|"), 4)
+        numbers += [f"count(cell {place})" for place in places] + [
+            f"{choose(['first', 'last'])}(cell {places[0]}).row"
+        ]
+        numbers += [f"(1 if {flag} else 0)" for flag in flags] + ["count(piece where asleep)"]
+        probes = "".join(
+            at("spot", f"do note(count(spot: cell where {number} mod 2 == 1));")
+            + at("spot", f"for each spot: cell>do note({number})<")
+            for number in numbers
+        )
         return self.lines(
+            f"probe = 0;define note(n)>probe = (3 * probe + n) mod 1000003<after each action>{probes}<"
             f"players {choose('2223')};limit 40 turns;pot = 1;reach = 2;mark = no piece;"
             f"board {self.board}{';' * ('<' not in self.board)}"
             "terrain Land>ore = 1;wet = false;deep = false;toll = 1<terrain Dry is Land;"
@@ -128,7 +141,11 @@ class BoardAuthor(Author):
             + at("spot", "action go(spot: {aim})>when {flag};naive when {flag};move self to spot;{do}<")
             + at("self.cell", "action turn_to(n: -1..2)>when {step} and {flag};{do}<<")
             + "class Ant is Bug;class Bee is Bug>worth = 2;flies = true;"
-            + at("foe.cell", "action sting(foe: enemy Bug along sides from self)>when {flag};remove foe<<")
+            + at(
+                "foe.cell",
+                "action sting(foe: enemy Bug along sides from self)>when {flag};"
+                "remove foe;foe.asleep = not foe.asleep<<",
+            )
             + at(
                 "spot", "action put(spot: {first}, kind: class of Bug)>when {flag};create kind at spot;{do}<"
             )
@@ -138,9 +155,9 @@ class BoardAuthor(Author):
         )
 
 
-@pytest.mark.parametrize("seed", range(14 * EFFORT))
+@pytest.mark.parametrize("seed", range(10 * EFFORT))
 def test_random_rules_mean_the_same_when_optimised(source_of, seed):
-    source = source_of((BoardAuthor if seed % 4 else Author)(seed).game())
+    source = source_of((BoardAuthor if seed % 5 else Author)(seed).game())
     assert not has_errors(check(source)), "\n".join(map(str, check(source)))
     assert_same_play(SgdlGame(source), range(5), 40)
 

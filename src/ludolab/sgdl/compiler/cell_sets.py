@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ludolab.sgdl.compiler.bitboards import Bits, NoFormula, packed
+from ludolab.sgdl.compiler.cases import Known, Names, PieceOn
 from ludolab.sgdl.compiler.expressions import Expressions
 from ludolab.sgdl.compiler.ir import Value, Variable
 from ludolab.sgdl.compiler.module import Module
 from ludolab.sgdl.compiler.state_bitboards import load
 from ludolab.sgdl.compiler.unrolling import Unroller
-from ludolab.sgdl.compiler.vectoriser import Known, Names, PieceOn
 from ludolab.sgdl.semantics import operations as op
 from ludolab.sgdl.semantics.board import Offset
 from ludolab.sgdl.semantics.terms import Term

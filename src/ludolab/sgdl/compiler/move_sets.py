@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ludolab.sgdl.compiler.bitboards import NOTHING, Bits, NoFormula
+from ludolab.sgdl.compiler.cases import Names
 from ludolab.sgdl.compiler.cell_sets import MOST_COST, CellSets
 from ludolab.sgdl.compiler.geometry import Array
 from ludolab.sgdl.compiler.module import Module
-from ludolab.sgdl.compiler.vectoriser import Names
 from ludolab.sgdl.semantics import operations as op
 from ludolab.sgdl.semantics.numbering import Group, radix
 from ludolab.sgdl.semantics.program import Verb

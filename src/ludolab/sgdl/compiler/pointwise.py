@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ludolab.sgdl.compiler.bitboards import Bits, NoFormula
+from ludolab.sgdl.compiler.cases import Names
 from ludolab.sgdl.compiler.cell_sets import CellSets
 from ludolab.sgdl.compiler.module import Module
-from ludolab.sgdl.compiler.vectoriser import Names
 from ludolab.sgdl.semantics import operations as op
 from ludolab.sgdl.semantics.terms import Term
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from ludolab.sgdl.compiler.bitboards import Bits, NoFormula
+from ludolab.sgdl.compiler.cases import Cases, Names, PieceOn
 from ludolab.sgdl.compiler.geometry import Array
-from ludolab.sgdl.compiler.vectoriser import Cases, Item, Names, PieceOn, Vectoriser
+from ludolab.sgdl.compiler.vectoriser import Item, Vectoriser
 from ludolab.sgdl.semantics import operations as op
 from ludolab.sgdl.semantics.board import LONGEST_SIDE, Offset
 from ludolab.sgdl.semantics.terms import Term
