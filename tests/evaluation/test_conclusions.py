@@ -191,6 +191,24 @@ def test_an_opening_that_decides_is_found_in_a_game_that_one_seat_wins_anyway():
     assert (evaluation.conclusions.too_strong, evaluation.conclusions.never_worth_choosing) == (["coup"], [])
 
 
+def test_the_best_opening_is_tried_although_the_players_never_choose_it():
+    rules = """
+        limit 9 turns, highest score wins
+        player
+            points = 0
+            shares = 0
+        action work(hours: 1..3)
+            points += hours
+        action invest
+            when turn == 1
+            shares = 1
+        score points + (20 * shares if turn > 8 else 0)
+    """
+    game, options = ludolab.load(rules), RunOptions()
+    untrained = [Trainee("novice", None, seed, 1e3) for seed in (0, 1)]
+    assert Experiment.of(game, untrained, SampleSizer.of(game, options), options).opening.name == "invest"
+
+
 @pytest.mark.parametrize(("name", "words"), [("Tank", "build Tank"), ("capture", " capture ")])
 def test_a_bar_removes_just_its_own_actions(name, words):
     game, generator, removed = ludolab.load("tactics"), np.random.default_rng(0), 0

@@ -16,6 +16,7 @@ from ludolab.core.features import MOST_PARTIES
 from ludolab.core.game import Game
 from ludolab.core.model import (
     MAX_PLAYERS,
+    NO_ACTION,
     WIN,
     Header,
     Model,
@@ -75,6 +76,7 @@ class _Workspace(Record):
     blunders: Annotated[list[F64], MAX_PLAYERS]
     armies: Annotated[list[I64], MAX_PLAYERS]  # each seat's material, or -1 to draw it
     materials: I64
+    opening: I64  # the first move of every main line, or NO_ACTION
     barred_model: Address
     bar: Address
     options: I64
@@ -166,6 +168,15 @@ def _note_offers(work: _Workspace, model: Model, state: Header) -> int:
 
 
 @kernel
+def _must_open(work: _Workspace, model: Model, state: Header) -> bool:
+    is_legal = False
+    if state.tick == 0 and work.opening != NO_ACTION:
+        for action in array_at(work.legal, legal_actions(model, state, state.mover, work.legal), np.int32):
+            is_legal |= action == work.opening
+    return is_legal
+
+
+@kernel
 def _play_episode(work: _Workspace, model: Model, number: int) -> None:
     line, found, quotas = work.main, work.found, array_at(work.quotas, work.options, np.int64)
     state, counts = view(line.state, Header), array_at(work.counts, work.options, np.int32)
@@ -179,6 +190,8 @@ def _play_episode(work: _Workspace, model: Model, number: int) -> None:
     while not state.ending and state.tick < work.max_ticks and not peek(work.stop):
         seat = state.mover
         action = _ask(work, model, line, view(work.mind, Mind))
+        if _must_open(work, model, state):
+            action, work.blundered = work.opening, 0
         count = 0 if work.blundered else _note_offers(work, model, state)  # a blunder is no choice
         find_options(view(work.bar, Bar), state, action, work.parties, found)
         chosen = found.action, found.kind, found.opening
@@ -226,6 +239,7 @@ class Batch:
     seed: int
     episodes: int
     quotas: NDArray[np.int64]  # for each option: so many of the first episodes get its branches
+    opening: int = NO_ACTION  # a first move that is forced, except in the branch that bars it
 
 
 def play_batch(batch: Batch, progress: Progress) -> tuple[NDArray[np.void], NDArray[np.float64], int]:
@@ -242,6 +256,7 @@ def play_batch(batch: Batch, progress: Progress) -> tuple[NDArray[np.void], NDAr
         mind=player.mind.address,
         adapted=adapted.mind.address,
         materials=max(len(game.materials), 1),
+        opening=batch.opening,
         barred_model=barred.model.address,
         bar=barred.bar.address,
         options=len(batch.options),

@@ -284,8 +284,9 @@ def _options(judgement: Judgement) -> Iterator[Finding]:
             detail = f"{_loses(one)} More --effort would tell."
             yield Finding("warning", f"{one.option.name} may be too strong.", detail)
         elif one.standing == "dominant" and one.option.name not in strong:
-            detail = f"Experts open {one.chosen.value:.0%} of their games with it. {_loses(one)}"
-            yield Finding("warning", f"The opening {one.option.name} is dominant.", detail)
+            detail = f"Experts open {one.chosen.value:.0%} of their games with it."
+            detail = "No other first move did as well." if judgement.forced_opening else detail
+            yield Finding("warning", f"The opening {one.option.name} is dominant.", f"{detail} {_loses(one)}")
     for standing in ("too weak", "never worth choosing"):
         found = [one for one in reversed(judgement.worth) if one.standing == standing]
         for one in found if len(found) <= _MOST_SINGLY else ():

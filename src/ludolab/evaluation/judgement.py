@@ -40,6 +40,7 @@ class Judgement:
     blunders: tuple[float, ...] = ()  # each seat's handicap in the experiments on worth
     classes_in_doubt: Sequence[str] = ()  # too little was played to rule out that they are too strong
     with_slips: Sides | None = None  # by experts who sometimes move at random, if that decided the seats
+    forced_opening: str | None = None  # in the experiments on worth
 
     @classmethod
     def of_sides(
@@ -105,8 +106,13 @@ class Judgement:
             return self
         experiment = Experiment.of(self.game, self.panel.experts, sizer, options)
         found = experiment.measure(worth.WORK * options.effort.scale)
-        doubted = worth.in_doubt(found)
-        return replace(self, worth=found, blunders=experiment.blunders, classes_in_doubt=doubted)
+        return replace(
+            self,
+            worth=found,
+            blunders=experiment.blunders,
+            classes_in_doubt=worth.in_doubt(found),
+            forced_opening=experiment.opening.name if experiment.opening else None,
+        )
 
     def without_worth(self) -> "Judgement":
         """For a run that has no time for the experiments."""

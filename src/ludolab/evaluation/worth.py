@@ -15,10 +15,12 @@ from ludolab.agents.catalogue import prepared
 from ludolab.arena.episodes import Series
 from ludolab.arena.tracing import recordings
 from ludolab.core.game import Game
+from ludolab.core.model import NO_ACTION
 from ludolab.core.player import Agent
 from ludolab.core.streams import child_seed
 from ludolab.evaluation.barring import NO_OPTION, Option, options_of, without
 from ludolab.evaluation.branching import Batch, play_batch
+from ludolab.evaluation.judges import has_luck
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.evaluation.sample_sizes import SampleSizer
 from ludolab.measures.estimates import ERROR_RATE, Estimate, proportion, running_mean, with_players_error
@@ -39,6 +41,7 @@ _PRECISE = 0.04  # the width of an interval that is not worth narrowing, unless 
 _LOPSIDED, _CONTESTED = 0.8, 0.65  # shares of wins before and after a handicap
 _HANDICAPS = (0.05, 0.1, 0.2, 0.3, 0.45, 0.6, 0.8)
 _PILOT_EPISODES, _FIRST_EPISODES, _MOST_EPISODES, _BATCH_EPISODES = 100, 8, 40_000, 256
+_MOST_OPENINGS = 20  # that are each tried
 _MOST_ADAPTED, _ADAPTING, _CONFIRMING = 3, 0.2, 0.15  # and the shares of the work for each
 
 
@@ -78,6 +81,7 @@ class Experiment:
     options: RunOptions
     choices: Sequence[Option] = ()
     blunders: tuple[float, ...] = ()  # each seat's share of random moves
+    opening: Option | None = None  # the first move of every episode, where the players miss the best one
 
     @classmethod
     def of(
@@ -85,15 +89,33 @@ class Experiment:
     ) -> "Experiment":
         """On every option of a game. A side that nearly always wins gets a handicap: else nothing matters."""
         experiment = cls(game, players, sizer, options, [*options_of(game)], (0.0,) * game.players)
-        experiment = replace(experiment, choices=[*experiment.choices, *experiment._usual_opening()])
+        openings, experiment = experiment._usual_opening(), experiment._handicapped()
+        if any(experiment.blunders) and (best := experiment._better_opening()):
+            openings, experiment = [best], replace(experiment, opening=best)._handicapped()
+        return replace(experiment, choices=[*experiment.choices, *openings])
+
+    def _handicapped(self) -> "Experiment":
+        experiment = replace(self, blunders=(0.0,) * self.game.players)
         shares = experiment._shares()
-        favoured = next(side for side in teams(game) if shares[side[0]] == shares.max())
+        favoured = next(side for side in teams(self.game) if shares[side[0]] == shares.max())
         for rate in _HANDICAPS if shares.max() > _LOPSIDED else ():
-            blunders = tuple(rate * (seat in favoured) for seat in range(game.players))
+            blunders = tuple(rate * (seat in favoured) for seat in range(self.game.players))
             experiment = replace(experiment, blunders=blunders)
             if experiment._shares()[favoured[0]] < _CONTESTED:
                 break
         return experiment
+
+    def _better_opening(self) -> Option | None:
+        """A first move that does far better than the players' own. One who wins anyway may never find it."""
+        if self.game.materials or len(self.game.levels) > 1 or has_luck(self.game):
+            return None  # the games do not all begin alike
+        state = self.game.start()
+        if not 2 < len(actions := state.legal_actions()) <= _MOST_OPENINGS:
+            return None
+        openings = [Option("opening", state.action_name(action), action) for action in actions]
+        shares = {one: replace(self, opening=one)._shares()[state.mover] for one in (None, *openings)}
+        best = max(openings, key=shares.__getitem__)
+        return best if shares[best] > shares[None] + _LARGE else None
 
     def measure(self, work: float) -> list[Worth]:
         """Every option that was ever offered, the most valuable first, with its standing.
@@ -204,6 +226,7 @@ class Experiment:
         kinds = list(itertools.product(range(1 if adapted else len(players)), game.levels))
         parts = len(kinds) * max(size // (_BATCH_EPISODES * len(kinds)), 2 // len(kinds), 1)
         armies, batches = mixed_armies(game.materials, game.players), []
+        opening = NO_ACTION if self.opening is None or self.opening.action is None else self.opening.action
         for part, (player, level) in zip(range(min(parts, size)), itertools.cycle(kinds)):
             episodes, own = (
                 len(range(part, size, parts)),
@@ -211,7 +234,7 @@ class Experiment:
             )
             seed, rules = child_seed(options.seed, stage, part), (self.blunders, armies, options.max_ticks)
             batch = Batch(level, list(self.choices), players[player], adapted, *rules, seed, episodes, own)
-            batches.append((player, batch))
+            batches.append((player, replace(batch, opening=opening)))
         return batches
 
     def _adapted(self, player: Agent, option: Option) -> Agent:
@@ -226,6 +249,7 @@ class Experiment:
     def _shares(self) -> NDArray[np.float64]:
         """Each seat's side's share of wins, with the handicap so far."""
         stage, none = f"handicap of {max(self.blunders)}", np.zeros(len(self.choices))
+        stage += f", opening with {self.opening.name}" if self.opening else ""
 
         def play() -> pl.DataFrame:
             batches = [one for _, one in self._batches(stage, self._pilot_episodes, none, None)]

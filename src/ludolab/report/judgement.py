@@ -97,6 +97,7 @@ def worth_table(judgement: Judgement) -> Table | None:
     ]
     handicaps = [f"player {seat} makes {rate:.0%}" for seat, rate in enumerate(judgement.blunders, 1) if rate]
     handicap = f" To keep the games open, {' and '.join(handicaps)} of its moves at random." * bool(handicaps)
+    handicap += f" Every game opens with {judgement.forced_opening}." * bool(judgement.forced_opening)
     header = "If it is barred", "Sort", "Worth", "Chosen", "Finding"
     return Table(header, rows, _HOW_BARRED + handicap, ".1%") if rows else None
 
