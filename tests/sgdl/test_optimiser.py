@@ -168,3 +168,12 @@ def test_plain_rules_become_bitboards_and_mean_the_same(file):
     module = Module(game.program)
     assert all(not move_set(module, verb).tests for verb in game.program.verbs)
     assert_same_play(game, range(3), 200)
+
+
+@pytest.mark.parametrize(("first", "use"), [("2", "1 + {}"), ("opponent", "count(piece where owner == {})")])
+def test_a_long_chain_of_names_compiles(build, first, use):
+    lets = "".join(f"    let v{number + 1} = v{number}\n" for number in range(1500))
+    rules = f"board square 3 by 3\nclass S\nn = 0\naction go\n    let v0 = {first}\n{lets}"
+    state = build(f"{rules}    create S at cell(1, 1) for opponent\n    n = {use.format('v1500')}").start()
+    state.step("go")
+    assert state.attributes()["n"] == (3 if first == "2" else 1)

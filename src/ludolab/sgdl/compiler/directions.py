@@ -1,24 +1,26 @@
 """A short loop over directions is written out, so that the tests in it can become bitboard formulas."""
 
+from ludolab.sgdl.compiler.module import Module
 from ludolab.sgdl.compiler.pointwise import LEAST_LOOKS
-from ludolab.sgdl.compiler.ranges import Ranges
 from ludolab.sgdl.semantics import operations as op
 from ludolab.sgdl.semantics.terms import Term, find
 
-_MOST_TERMS = 3000
+_MOST_TERMS, _MOST_TERMS_IN_A_GAME = 3000, 15_000
 
 
-def unrolled(loop: op.ForEach, ranges: Ranges) -> Term | None:
-    """What `Ranges` knows of the loop's variables also holds in each copy."""
-    tests = (statement.condition for statement in find(op.If, loop.body))
-    if (
-        not _numbers(loop)
-        or _size(loop) > _MOST_TERMS
-        or all(ranges.looks(test) < LEAST_LOOKS for test in tests)
-    ):
-        return None
-    body, variable = op.If(op.Logic("and", loop.selection.tests), loop.body), loop.selection.variable
-    return op.Block(tuple(_substituted(body, variable, op.literal(number)) for number in _numbers(loop)))
+class Directions:
+    def __init__(self, module: Module) -> None:
+        self._ranges, self._room = module.ranges, _MOST_TERMS_IN_A_GAME
+
+    def unrolled(self, loop: op.ForEach) -> Term | None:
+        """What `Ranges` knows of the loop's variables also holds in each copy."""
+        if not _numbers(loop) or (size := _size(loop)) > min(_MOST_TERMS, self._room):
+            return None
+        if all(self._ranges.looks(statement.condition) < LEAST_LOOKS for statement in find(op.If, loop.body)):
+            return None
+        self._room -= size
+        body, variable = op.If(op.Logic("and", loop.selection.tests), loop.body), loop.selection.variable
+        return op.Block(tuple(_substituted(body, variable, op.literal(number)) for number in _numbers(loop)))
 
 
 def _numbers(term: Term) -> range:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ludolab.core.faults import Cause
 from ludolab.sgdl.compiler import agenda, knowledge, pieces, zones
-from ludolab.sgdl.compiler.directions import unrolled
+from ludolab.sgdl.compiler.directions import Directions
 from ludolab.sgdl.compiler.ir import Memory, Value, Variable
 from ludolab.sgdl.compiler.selections import Evaluator
 from ludolab.sgdl.semantics import operations as op
@@ -30,7 +30,7 @@ class Executor(Evaluator):
             case op.If():
                 self._if(term)
             case op.ForEach() if self.module.uses_bitboards and (
-                copies := unrolled(term, self.module.ranges)
+                copies := self.module.shared(Directions).unrolled(term)
             ):
                 self.run(copies)
             case op.ForEach(selection, body):

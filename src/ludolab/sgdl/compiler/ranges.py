@@ -45,7 +45,11 @@ class Ranges:
         self._answers = {task.variables[0].number for task in program.tasks if task.asks}  # may be none
         self.of, self.is_safe = functools.cache(self._of), functools.cache(self._is_safe)
         self.rounds, self.free = functools.cache(self._rounds), functools.cache(self._free)
-        self.looks = functools.cache(self._looks)
+        self.looks, self.is_present = functools.cache(self._looks), functools.cache(self._is_present)
+        for _, source in sorted(
+            self._sources.items()
+        ):  # in this order, a long chain of names needs no recursion
+            self.of(source) if source.sort in ("number", "fraction") else self.is_present(source)
 
     def _of(self, term: Term) -> Range:
         """Of a number."""
@@ -110,7 +114,7 @@ class Ranges:
             return int(high - low) + 1
         return radix(selection.domain, self.program)
 
-    def is_present(self, term: Term) -> bool:
+    def _is_present(self, term: Term) -> bool:
         """Whether a player or a cell is never none."""
         match term:
             case op.Variable(_, op.ME.number):
