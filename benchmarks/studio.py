@@ -16,8 +16,8 @@ from playwright.sync_api import Page, sync_playwright
 
 GAMES = ("space-invaders", "frogger", "duel", "tactics")
 EDITS = 10
-TABLES = ("duel", "tactics", "tactics-fog", "four-banners")
-MOVES, VERDICTS = 30, 3
+TABLES = ("duel", "four-banners", "tactics")
+MOVES, VERDICTS = 15, 2
 PLAY_SECONDS = 4
 COMPILE_MILLISECONDS = 600_000
 

@@ -30,7 +30,12 @@ def score_is_public(program: Program) -> bool:
 class _Covering(Reader):
     def __init__(self, reader: Reader, unknown: frozenset[int]) -> None:
         super().__init__(reader.game, reader.address, reader.memory, reader.viewer)
-        self._unknown = unknown
+        self._unknown, self._cells = unknown, dict[int, Cell]()
+
+    def cell(self, index: int) -> Cell:
+        if index not in self._cells:  # the piece on it asks for it too
+            self._cells[index] = super().cell(index)
+        return self._cells[index]
 
     def knows(self, piece: int) -> bool:
         return piece not in self._unknown and super().knows(piece)
@@ -66,7 +71,7 @@ class Seen:
 
 def seen(state: SgdlState, viewer: int | None) -> Seen:
     """The board, the panels and the log all ask about the same position, so it is read once."""
-    return _seen(cast(SgdlGame, state.game), state.snapshot(), viewer)
+    return _seen(cast(SgdlGame, state.game), state.copy().snapshot(), viewer)  # a copy has no log
 
 
 @functools.lru_cache(maxsize=4)

@@ -19,7 +19,7 @@ from ludolab.studio.finding_examples import Example
 from ludolab.studio.sheets import SheetCopy
 
 _POLL_SECONDS = 0.05
-_REUSE_SECONDS = 0.5  # how long to wait for a process that is about to be free, before starting another
+_REUSE_SECONDS = 1  # how long to wait for a process that is about to be free, before starting another
 _WARM_UP_SECONDS = 3  # the same for one that is warming up, since a new one would have as much to load
 
 

@@ -41,7 +41,7 @@ def verdicts(
         agents,
         effort="quick",
         episodes=_ROUGH_EPISODES,
-        budget=_ROUGH_BUDGET,
+        budget=_ROUGH_BUDGET if game.type.is_real_time else None,  # by default it is less in a long game
         seed=seed,
         progress=progress,
     )

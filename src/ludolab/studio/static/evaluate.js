@@ -6,7 +6,7 @@ import { findingList, movedWords } from "./findings.js";
 import { JobTab } from "./job-tab.js";
 import { Job } from "./job.js";
 
-const TYPING_PAUSE_MILLISECONDS = 400;
+const TYPING_PAUSE_MILLISECONDS = 250;
 const LIVE = "ludolab live verdict";
 
 // Whether a job has, or will have, a verdict on the present game.
