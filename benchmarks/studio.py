@@ -16,7 +16,7 @@ from playwright.sync_api import Page, sync_playwright
 
 GAMES = ("space-invaders", "frogger", "duel", "tactics")
 EDITS = 10
-TABLES = ("duel", "four-banners", "tactics")
+TABLES = ("duel", "four-banners", "tactics", "tactics-fog")
 MOVES, VERDICTS = 15, 2
 PLAY_SECONDS = 4
 COMPILE_MILLISECONDS = 600_000
@@ -39,6 +39,7 @@ HAS_VERDICT = "() => /skill(?!.*out of date)/.test(document.querySelector('#verd
 
 VERDICT = "document.querySelector('#verdict').textContent"
 HAS_ROUGH_VERDICT = f"() => /Rough verdict(?!.*out of date)/.test({VERDICT})"
+HAS_REPORT = "() => document.querySelector('#evaluate .about').hidden"
 HAS_SETTLED = f"() => /Rough verdict$/.test({VERDICT})"
 # Clicks choices until one plays a move, and counts the milliseconds until its entry in the log is painted.
 TIMED_MOVE = """async (number) => {
@@ -112,8 +113,8 @@ def measure(page: Page, url: str) -> None:
         print(f"{game:16}{statistics.median(times):18.0f}{max(times):9.0f}{seconds:18.2f}{rate:>17}")
 
 
-def rough_verdict_seconds(page: Page) -> list[float]:
-    """Each edit changes the rules, so that they are compiled again."""
+def rough_verdict_seconds(page: Page) -> list[tuple[float, float]]:
+    """To the rough verdict, and to its report. Each edit changes the rules, so they are compiled again."""
     page.get_by_role("tab", name="Evaluate").click()
     page.get_by_label("after every edit").check()
     page.get_by_role("tab", name="Play").click()
@@ -123,7 +124,9 @@ def rough_verdict_seconds(page: Page) -> list[float]:
         began = time.perf_counter()
         page.evaluate(TYPE, f"lose when turn == {time.time_ns() % 10**6 + 10**6}")
         page.wait_for_function(HAS_ROUGH_VERDICT)
-        times.append(time.perf_counter() - began)
+        first = time.perf_counter() - began
+        page.wait_for_function(HAS_REPORT)
+        times.append((first, time.perf_counter() - began))
     page.wait_for_function(HAS_SETTLED)
     page.get_by_role("tab", name="Evaluate").click()
     page.get_by_label("after every edit").uncheck()
@@ -132,7 +135,7 @@ def rough_verdict_seconds(page: Page) -> list[float]:
 
 
 def measure_tables(page: Page, url: str) -> None:
-    print("\ngame           training  move, ms  slowest  rough verdict, s  slowest  load")
+    print("\ngame           training  move, ms  slowest  rough verdict, s  slowest  report, s  load")
     for game in TABLES:
         page.goto(f"{url}#game=bundled:{game}&tab=play")
         page.locator("#games", has_text=f"{game}.sgdl").wait_for()
@@ -146,9 +149,10 @@ def measure_tables(page: Page, url: str) -> None:
                 page.get_by_role("button", name="Hint").click()
                 page.get_by_text("Training a stronger expert").wait_for()
             moves = [page.evaluate(TIMED_MOVE, number) for number in range(MOVES)]
-            verdicts = rough_verdict_seconds(page)
+            verdicts, reports = zip(*rough_verdict_seconds(page), strict=True)
             figures = f"{statistics.median(moves):10.0f}{max(moves):9.0f}"
-            figures += f"{statistics.median(verdicts):18.2f}{max(verdicts):9.2f}{os.getloadavg()[0]:6.1f}"
+            figures += f"{statistics.median(verdicts):18.2f}{max(verdicts):9.2f}"
+            figures += f"{statistics.median(reports):11.2f}{os.getloadavg()[0]:6.1f}"
             print(f"{game:14}{'yes' if is_training else 'no':>9}{figures}", flush=True)
         for job in page.request.get(f"{url}api/jobs").json():
             page.request.delete(f"{url}api/jobs/{job['id']}")

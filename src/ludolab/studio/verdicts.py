@@ -1,9 +1,11 @@
 """The stages of a verdict, from a first glance to a full evaluation."""
 
-from collections.abc import Iterator
+import contextlib
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 
 from ludolab.agents import agent
+from ludolab.api.arguments import run_options
 from ludolab.api.compare import compare
 from ludolab.api.evaluation import Evaluation, evaluate
 from ludolab.arena.building import build
@@ -14,6 +16,10 @@ from ludolab.core.game import Game
 from ludolab.core.player import Agent
 from ludolab.core.progress import Progress
 from ludolab.core.source import Source
+from ludolab.evaluation.conclusions import balance_words
+from ludolab.evaluation.effort import QUICK
+from ludolab.evaluation.game_evaluation import evaluate_game
+from ludolab.evaluation.playtest import EvaluationSettings, Playtest
 from ludolab.evaluation.profile_findings import skill_finding
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.evaluation.skill import Profile
@@ -34,17 +40,18 @@ def verdicts(
     Each verdict is sent before its report is drawn. Given an earlier version, it then says what has moved.
     """
     game = build(source)
-    agents = [agent("do-nothing"), agent("random"), agent("planner" if game.type.is_real_time else "mcts")]
-    yield JobResult({"verdict": asdict(_glance(game, agents, seed, progress)), "stage": "First glance"})
-    rough = evaluate(
-        game,
-        agents,
-        effort="quick",
-        episodes=_ROUGH_EPISODES,
-        budget=_ROUGH_BUDGET if game.type.is_real_time else None,  # by default it is less in a long game
-        seed=seed,
-        progress=progress,
-    )
+    searcher = "planner" if game.type.is_real_time else "mcts"
+    agents = agent("do-nothing"), agent("random"), agent(searcher)
+    # A quick evaluation takes fewer steps a move in a long game, which is too few for an arcade game.
+    settings = EvaluationSettings(agents, _ROUGH_EPISODES, _ROUGH_BUDGET if game.type.is_real_time else None)
+    options = run_options(seed, None, None, progress, _ROUGH_BUDGET, effort=QUICK.name)
+    options = replace(options, played={})  # so that the evaluation plays no episode again
+    with contextlib.suppress(FaultError):  # the evaluation reports it, with its line
+        yield JobResult({"verdict": asdict(_glance(game, agents, seed, progress)), "stage": "First glance"})
+        if early := _balance_and_skill(Playtest(game, settings, options)):
+            yield JobResult({"verdict": asdict(early), "stage": "Rough verdict"})
+    judged = evaluate_game(game, settings, options)
+    rough = Evaluation((judged,), seed, judged.budget, effort=QUICK.name)
     yield (result := _result(rough, "Rough verdict"))
     yield (result := replace(result, page=rough.html()))
     if earlier:
@@ -54,17 +61,22 @@ def verdicts(
         yield replace(_result(full, "Full verdict"), page=full.html())
 
 
-def _glance(game: Game, agents: list[Agent], seed: int, progress: Progress) -> Finding:
+def _glance(game: Game, agents: Sequence[Agent], seed: int, progress: Progress) -> Finding:
     """So few episodes may show skill, but they cannot show that there is none."""
     options = RunOptions(seed, _FIRST_BUDGET, None, Workers(), progress)
-    too_early = Finding("note", f"It is too early to say whether {game.name} rewards skill.")
-    try:
-        skill = skill_finding(Profile.play(game, agents, _FIRST_EPISODES, options))
-    except FaultError:  # the next stage reports it, with its line
-        return too_early
+    skill = skill_finding(Profile.play(game, agents, _FIRST_EPISODES, options))
     if skill.tone in ("bad", "warning"):
-        return too_early
+        return Finding("note", f"It is too early to say whether {game.name} rewards skill.")
     return Finding(skill.tone, f"{game.name} {skill.headline}.", skill.detail)
+
+
+def _balance_and_skill(playtest: Playtest) -> Finding | None:
+    """The part of a verdict that is known before tension is measured, which takes longest in a long game."""
+    if not (playtest.judgement and playtest.profile.is_ever_won):
+        return None
+    (tone, balance), skill = balance_words(playtest.judgement), skill_finding(playtest.profile)
+    worst = "bad" if "bad" in (tone, skill.tone) else "note"  # flaws may yet be found
+    return Finding(worst, f"{playtest.game.name} {balance} and {skill.headline}.")
 
 
 def _result(evaluation: Evaluation, stage: str) -> JobResult:
