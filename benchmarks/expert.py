@@ -3,6 +3,7 @@
 python benchmarks/expert.py known      against `solved`, a script and `aggressive`
 python benchmarks/expert.py bluffing   what a best response gains against it in poker
 python benchmarks/expert.py peer       against OpenSpiel's C++ MCTS, which gets ten times our time a move
+python benchmarks/expert.py hearts     against its information-set MCTS, at equal time a move
 python benchmarks/expert.py unseen     against `mcts@20000`, in games of unlike kinds
 python benchmarks/expert.py bundled    against `aggressive` and `mcts`, in every bundled game
 python benchmarks/expert.py effort     against itself at a tenth of the effort
@@ -12,9 +13,11 @@ Shares count a draw as half, and take every seat in turn. Training is cached: fo
 """
 
 import argparse
+import functools
 import importlib.util
 import resource
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -36,6 +39,7 @@ SHARED = Path(__file__).parents[2] / "shared/faults/verdicts"
 UNSEEN = sorted(Path(__file__).with_name("unseen").glob("*.sgdl"))
 TUNED = ("connect-four", "duel", "tactics")
 PEER_TIME = 10  # times ours
+HEARTS_UCT = 10.0  # its exploration, on a scale of 26 points
 BUNDLED_MOVES = 4000  # against each rival
 
 
@@ -116,26 +120,65 @@ def peer_episode(name: str, game: Game, expert: Any, seed: int, simulations: int
     return (1 + theirs.returns()[seat]) / 2, seconds
 
 
+def timed_match(episode: Callable[[int, int], Any], episodes: int, factor: float) -> tuple[Any, str]:
+    """Two short rounds first find the simulations at which the peer takes a multiple of our time."""
+    simulations = 500
+    for seeds in (range(1000, 1006), range(1006, 1016), range(episodes)):
+        used = simulations
+        results, seconds = zip(*(episode(seed, used) for seed in seeds), strict=True)
+        ours, theirs = (1e3 * np.mean(np.concatenate(side)) for side in zip(*seconds, strict=True))
+        simulations = round(used * factor * ours / theirs)
+    return results, f"{ours:.1f} ms a move against {theirs:.1f} ms, for {used:,} simulations"
+
+
 def peer(names: list[str], episodes: int = 200) -> None:
     if not importlib.util.find_spec("pyspiel"):
         return print("OpenSpiel is absent: pip install open-spiel")
     paths = {"connect_four": "connect-four", "breakthrough": "breakthrough", "mancala": SHARED / "kalah.sgdl"}
     for name in names or list(paths)[: 2 + SHARED.is_dir()]:
-        expert, simulations = trained(game := ludolab.load(paths[name])), 500
-        for seeds in (
-            range(1000, 1006),
-            range(1006, 1016),
-            range(episodes),
-        ):  # two rounds fit the peer's time
-            used = simulations
-            shares, seconds = zip(
-                *(peer_episode(name, game, expert, seed, used) for seed in seeds), strict=True
-            )
-            ours, theirs = (1e3 * np.mean(np.concatenate(side)) for side in zip(*seconds, strict=True))
-            simulations = round(used * PEER_TIME * ours / theirs)
-        times = f"{ours:.1f} ms a move against {theirs:.1f} ms, for {used:,} simulations"
+        expert = trained(game := ludolab.load(paths[name]))
+        shares, times = timed_match(functools.partial(peer_episode, name, game, expert), episodes, PEER_TIME)
         print(f"  against OpenSpiel: {proportion(shares):.1%} of {episodes}; {times}", flush=True)
     return None
+
+
+def hearts_episode(game: Game, expert: Any, seed: int, simulations: int) -> tuple[list[float], list[Any]]:
+    """Two seats are ours. Returns the mean points, and the seconds of each move: ours and then the peer's."""
+    import pyspiel
+
+    def number(card: Any) -> int:
+        return (card.attributes["rank"] - 2) * 4 + card.attributes["suit"] - 1
+
+    state, theirs = game.start(seed), pyspiel.load_game("hearts(pass_cards=false)").new_initial_state()
+    hands = [zone.cards for zone in state.zones() if zone.title.endswith("hand")]
+    for outcome in (0, *(number(card) for row in zip(*hands, strict=True) for card in row)):
+        theirs.apply_action(outcome)
+    policy, seconds = pyspiel.ISMCTSFinalPolicyType.MAX_VISIT_COUNT, [[], []]
+    bot = pyspiel.ISMCTSBot(
+        seed, pyspiel.RandomRolloutEvaluator(1, seed), HEARTS_UCT, simulations, -1, policy
+    )
+    ours = {
+        seat: SeatedAgent(expert, game, seat, budget=DEFAULT_BUDGET, seed=seed, progress=Progress())
+        for seat in (seed % 2, seed % 2 + 2)
+    }
+    while not state.is_over:
+        ids = {number(state.move(action).targets[0]): action for action in state.legal_actions()}
+        is_ours, began = state.mover in ours, time.process_time()
+        chosen = ours[state.mover].action(state) if is_ours else ids[bot.step(theirs)]
+        seconds[not is_ours].append(time.process_time() - began)
+        theirs.apply_action(next(action for action, own in ids.items() if own == chosen))
+        state.step(chosen)
+    points = 26 - np.array(state.payoffs)
+    return [points[(seed + side) % 2 :: 2].mean() for side in (0, 1)], seconds
+
+
+def hearts(_: list[str], episodes: int = 400) -> None:
+    if not importlib.util.find_spec("pyspiel"):
+        return print("OpenSpiel is absent: pip install open-spiel")
+    expert = trained(game := ludolab.load("hearts"))
+    points, times = timed_match(functools.partial(hearts_episode, game, expert), episodes, 1)
+    ours, theirs = np.transpose(points)
+    return print(f"  points: {mean(ours):.2f} against OpenSpiel's {mean(theirs):.2f}, in {episodes}; {times}")
 
 
 def unseen(names: list[str]) -> None:
@@ -197,7 +240,9 @@ class Without:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (known, bluffing, peer, unseen, bundled, effort, ablation)}
+    parts = {
+        part.__name__: part for part in (known, bluffing, peer, hearts, unseen, bundled, effort, ablation)
+    }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("part", nargs="?", choices=parts, default="known")
     parser.add_argument("games", nargs="*", help="only these")
