@@ -191,7 +191,8 @@ def bundled(names: list[str]) -> None:
     for name in names or [name for name, path in bundled_games().items() if path.suffix == ".sgdl"]:
         expert = trained(game := ludolab.load(name))
         ticks = ludolab.simulate(game, expert.fast, episodes=10, workers=1)["ticks"].to_numpy().mean()
-        episodes = int(np.clip(BUNDLED_MOVES / ticks // 20 * 20, 20, 1000))
+        moves = BUNDLED_MOVES * (5 if game.type.hidden_information else 1)  # its search is cheaper there
+        episodes = int(np.clip(moves / ticks // 20 * 20, 20, 1000))
         spec = ".2f" if game.model.payoff else ".0%"
         for rival in ("aggressive", "mcts"):
             told = f"  against {rival}: {share(game, expert, rival, episodes):{spec}} of {episodes}"
