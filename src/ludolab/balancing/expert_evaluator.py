@@ -117,7 +117,9 @@ class ExpertEvaluator(Evaluator):
         found = {
             name: CardWorth(Estimate.from_json(one), tuple(ends), flag) for name, (one, ends, flag) in rows
         }
-        return Cards(found, tuple(outcome.value["blunders"]))
+        # A class that nobody can ever choose is worth nothing. That is a fault only if a fix has caused it.
+        unused = CardWorth(Estimate.exactly(0), next((one.limits for one in found.values()), (0, 1)), False)
+        return Cards(dict.fromkeys(self.cards, unused) | found, tuple(outcome.value["blunders"]))
 
     def _trainee(self, judge: int) -> Trainee:
         return Trainee(FAST, None, child_seed(self.seed, "judge") if judge else 0, self.training)

@@ -4,7 +4,7 @@ Each round searches near the best version so far, with experts that adapt to eac
 then trained afresh on its answer and judge the whole game, which may uncover what the first fault had hidden.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -22,6 +22,8 @@ from ludolab.evaluation.metrics import family_of
 from ludolab.measures.estimates import Estimate
 from ludolab.search.loop import Search
 
+Purposes = Mapping[str, Purpose]
+
 _JUDGES = (0, 1)
 _JUDGING_EFFORT = 4  # of each judge
 _MOST_ROUNDS = 4
@@ -35,6 +37,7 @@ class _Version:
     fix: Fix
     goal: Goal
     cards: Cards
+    purposes: Purposes
 
 
 class ExpertSearch(BalanceSearch):
@@ -48,7 +51,6 @@ class ExpertSearch(BalanceSearch):
         self._history: list[tuple[Changes, Estimates, int]] = []  # each with its effort
         self._worked_on: set[str] = set()
         self._given_up: set[str] = set()
-        self._purposes: dict[str, Purpose] = {}
         self._probed: list[Measured] = []  # in the unchanged game
 
     def run(
@@ -56,30 +58,31 @@ class ExpertSearch(BalanceSearch):
     ) -> BalanceResult:
         start, needed_units = self._measure_start(_JUDGING_EFFORT)
         params = [one for one in params if all(name not in one.parts for name, _ in needed_units)] or params
-        versions = [first := self._version({}, start)]
+        versions = [best := (first := self._version({}, start, {}))]
         most_changes = most_changes or most_changes_for(first.goal, first.fix.estimates)
-        best = first
-        while len(versions) <= _MOST_ROUNDS and (faults := self._next_faults(best)):
+        while len(versions) <= _MOST_ROUNDS and (faults := self._next_faults(best, params)):
             self._worked_on |= {one.metric for one in faults}
-            changes = self._repair(best, faults, params, most_changes, evaluations, spend_all)
+            changes, purposes = self._repair(best, faults, params, most_changes, evaluations, spend_all)
             if all(changes != one.fix.changes for one in versions):
                 [estimates] = self._measure("Confirming", [self._trial(changes, "confirm", _JUDGING_EFFORT)])
-                versions.append(latest := self._version(changes, estimates))
+                versions.append(latest := self._version(changes, estimates, purposes))
                 if self._is_better(latest, best, first):
                     best = latest
                     continue
             self._given_up |= {one.metric for one in faults}
-        goal = best.goal.keeping(first.fix.estimates)
-        others = [one.fix for one in versions[1:] if one is not best and goal.covers(one.fix.estimates)]
+        goal, others = (
+            best.goal.keeping(first.fix.estimates),
+            [one for one in versions[1:] if one is not best],
+        )
         return BalanceResult(
             goal,
             first.fix,
             replace(best.fix, by_skill=self._by_skill(best)),
-            tuple(sorted(others, key=lambda fix: len(fix.changes))),
+            tuple(sorted((one.fix for one in others), key=lambda fix: len(fix.changes))),
             sensitivities(goal, first.fix.estimates, self._probed),
             needed_units,
             tuple(self._failures),
-            {name: self._purposes[name] for name in best.fix.changes},
+            best.purposes,
             tuple(one for one in goal.missed(best.fix.estimates) if not self._own(params, [one])),
         )
 
@@ -99,7 +102,7 @@ class ExpertSearch(BalanceSearch):
         opinions = iter(super()._measure(stage, judged))
         return [_pooled(list(islice(opinions, len(_JUDGES)))) for _ in trials]
 
-    def _version(self, changes: Changes, estimates: Estimates) -> _Version:
+    def _version(self, changes: Changes, estimates: Estimates, purposes: Purposes) -> _Version:
         cards = Cards({}, ())
         if self._evaluator.cards:
             cards = self._evaluator.measure_cards(self._search, "Barring each card", changes)
@@ -111,9 +114,9 @@ class ExpertSearch(BalanceSearch):
         ]
         estimates = {**estimates, **{f"loss.{name}": one.loss for name, one in cards.worth.items()}}
         self._history.append((changes, estimates, len(_JUDGES) * _JUDGING_EFFORT))
-        return _Version(Fix(changes, estimates), Goal([*self._goal.targets, *targets]), cards)
+        return _Version(Fix(changes, estimates), Goal([*self._goal.targets, *targets]), cards, purposes)
 
-    def _next_faults(self, version: _Version) -> list[Target]:
+    def _next_faults(self, version: _Version, params: Sequence[Tunable]) -> list[Target]:
         """What is too strong makes all else look weak, so it comes first. Faults of no class come last."""
         goal, estimates = version.goal, version.fix.estimates
         misses = goal.gaps(goal.values(estimates)) * goal.tolerances
@@ -122,6 +125,7 @@ class ExpertSearch(BalanceSearch):
             for target, miss, error in zip(goal.targets, misses, goal.errors(estimates), strict=True)
             if miss > error * (target.metric not in self._worked_on) and target.metric not in self._given_up
             if not target.is_veto and (not target.is_guard or target.excludes(estimates[target.metric]))
+            if self._own(params, [target])
         ]
 
         def rank(target: Target) -> int:
@@ -136,8 +140,6 @@ class ExpertSearch(BalanceSearch):
         """Whether it is nearer to the targets that were worked on, and spoils nothing that was sound."""
         goal = new.goal.keeping(first.fix.estimates)
         worked_on = Goal([one for one in goal.targets if one.metric in self._worked_on])
-        if not (worked_on.covers(old.fix.estimates) and worked_on.covers(new.fix.estimates)):
-            return False
         misses = [worked_on.gaps(worked_on.values(one.fix.estimates)).clip(0).sum() for one in (new, old)]
         return bool(misses[0] < misses[1]) and not goal.worsened(new.fix.estimates)
 
@@ -153,15 +155,16 @@ class ExpertSearch(BalanceSearch):
         most_changes: int,
         evaluations: int,
         spend_all: bool,
-    ) -> Changes:
+    ) -> tuple[Changes, Purposes]:
         """Search the faults' own constants. Others may change too if that alone meets the round's goal."""
         now, goal, own = version.fix, self._round_goal(version), self._own(params, faults)
-        if not own or self._search.is_spent:
-            return now.changes
+        answer = now.changes, version.purposes
+        if self._search.is_spent:
+            return answer
         metrics = tuple(target.metric for target in goal.targets)
         self._template = ExpertTrial({}, anchor=now.changes, metrics=metrics, blunders=version.cards.blunders)
         [usual] = super()._measure("Searching", [self._trial(now.changes, "start")])
-        free, answer = [one for one in params if one.name in now.changes], now.changes
+        free = [one for one in params if one.name in now.changes]
         rest = [one for one in params if one not in own] if any(one.about for one in faults) else []
         for stage, group in enumerate((own, rest)):
             if not group or self._search.is_spent:
@@ -181,12 +184,8 @@ class ExpertSearch(BalanceSearch):
             leader = self._race(proposer) if len(leader) > 1 else leader
             is_met = proposer.loss_of(leader)[1]
             if is_met or not stage:
-                answer = leader
-                self._purposes |= {
-                    name: purpose
-                    for name, purpose in proposer.purposes(leader).items()
-                    if leader[name] != now.changes.get(name)
-                }
+                kept = {name: version.purposes[name] for name, _ in leader.items() & now.changes.items()}
+                answer = leader, proposer.purposes(leader) | kept
             if is_met:
                 break
         return answer
