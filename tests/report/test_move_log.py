@@ -25,7 +25,8 @@ def test_a_miss_reads_unlike_a_hit_and_names_say_whose_they_are():
         if (state := game.start(seed, [["Knight", "Healer"], ["Archer", "Rogue"]])).mover == 0:
             comment = told(state, "Healer attack enemy Archer, own Knight")
             assert (
-                comment.move == "Player 1: Healer attack (target player 2's Archer, friend player 1's Knight)"
+                comment.move
+                == "Player 1: Healer attack (target: player 2's Archer, friend: player 1's Knight)"
             )
             found.add(tuple(comment.results))
     assert found == {("Player 2's Archer health 6 → 4",), ("Player 2's Archer is missed",)}

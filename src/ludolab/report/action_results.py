@@ -16,7 +16,9 @@ def results_of(actions: Sequence[WatchedAction], before: Seen, after: Seen) -> l
         return found
     failures = _failures(actions[0], verb, before, found)
     if not (failures or found) and before.view.zones == after.view.zones:
-        return [Change("", "no effect can be seen", Part.CHANCE)]
+        return [
+            Change("", "a choice follows" if after.awaits_choice else "no effect can be seen", Part.CHANCE)
+        ]
     return failures + found
 
 

@@ -107,7 +107,7 @@ class BoardMarks:
             return
         if len(self._values) > 1:
             for row, pair in enumerate(found[:_MOST_TAGS]):
-                yield self._tag(" ".join(pair).strip(), cell, (0.25 * row - 0.36) * 1j)
+                yield self._tag(" ".join(pair).strip(), cell, (0.21 * row - 0.28) * 1j)
             return
         name, value = found[0]
         mark = self._tag(value or name, cell, -0.36j)

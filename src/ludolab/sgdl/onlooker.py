@@ -57,6 +57,7 @@ class Seen:
         self.game, self.results = cast(SgdlGame, state.game), state.results
         self.in_play = frozenset(records := reader.in_play())  # even in fog, all know which pieces exist
         self.pieces = {record: reader.piece(record) for record in records if reader.knows(record)}
+        self.awaits_choice = bool(state.game.program.asks and reader.read(reader.layout.waiting))
         self.view = View(
             viewer,
             reader.attributes("game", 0),
@@ -122,7 +123,7 @@ class WatchedAction:
                 names[index] = after.game.kinds[reader.read(reader.layout.kind, piece)].name
         if len(names) < 2:
             return " ".join([self._start, *names])
-        parts = (f"{role} {name}".strip() for role, name in zip(self._roles, names, strict=True))
+        parts = (f"{role}: " * bool(role) + name for role, name in zip(self._roles, names, strict=True))
         return f"{self._start} ({', '.join(parts)})"
 
 

@@ -25,7 +25,7 @@ class _Click(NamedTuple):
     cell: int | None = None  # on the board, as row * columns + column
     face: str | None = None  # the key of a card on the table
     role: Role = "actor"
-    asks: str = ""  # the verb or, for a later target, what the rules call it
+    asks: str = ""  # the verb or, for a later target, a request for it by its name
 
 
 class _Path(NamedTuple):
@@ -57,7 +57,7 @@ class _Paths:
             named = list(zip(move.targets, self._wording.target_names(verb), strict=True))
             named.sort(key=lambda pair: not (isinstance(pair[0], Piece) and self._is_attacked(pair[0])))
             for index, (target, name) in enumerate(named):
-                click = self._click(target)._replace(asks=name if index else move.verb)
+                click = self._click(target)._replace(asks=f"choose {name}".strip() if index else move.verb)
                 role = "attack" if self._is_attacked(target) else "move" if index else _role(verb)
                 if click.cell is None and click.face is None:
                     is_number = isinstance(target, int) and len(named) > 1

@@ -101,4 +101,6 @@ def _moved(earlier: Source, game: Game, seed: int, progress: Progress) -> Findin
         )
     except (InputError, UsageError) as error:
         return Finding("note", "The two versions cannot be compared.", str(error).partition("\n")[0])
-    return moved.headline if moved.changed else Finding("note", moved.headline.headline)
+    found = moved.headline  # the studio does not show the table to which it may point
+    detail = found.detail.replace("The table has the rest.", "Other measures moved too.")
+    return replace(found, detail=detail if moved.changed else "")

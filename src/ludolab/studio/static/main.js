@@ -46,7 +46,7 @@ function showTab(wanted) {
 }
 
 function showRules() {
-  document.querySelector("[name=wide]").checked = false;
+  byId("hide-rules").control.checked = false;
   if (narrow.matches) showTab("rules");
 }
 

@@ -109,18 +109,17 @@ export class MoveChooser {
   button(choice, label, isPreviewed) {
     const made = make("button", { className: `open choice ${choice.role}`, ariaLabel: label }, make("b", {}, label));
     made.append(...this.chance(choice));
-    const isShown = isPreviewed && !choice.next;
-    if (isShown)
+    if (isPreviewed && !choice.next)
       this.previews.lines(choice.action).then((lines) => {
         made.append(...lines.slice(0, MOST_LINES_ON_A_BUTTON));
         made.classList.toggle("shortened", lines.length > MOST_LINES_ON_A_BUTTON);
       });
-    this.listen(made, () => this.pick(choice), choice, () => [], isShown);
+    this.listen(made, () => this.pick(choice), choice, () => []);
     return made;
   }
 
   // Pointing at an open choice shows its preview. So does a first tap, unless the preview is in view already.
-  listen(target, onclick, choice, details, isPreviewed = false) {
+  listen(target, onclick, choice, details) {
     const explain = async (...advice) => {
       const explained = (this.explained = {});
       const [action] = choice && (choice.asks || !choice.next) ? actionsOf(choice) : [];
@@ -135,6 +134,7 @@ export class MoveChooser {
     target.onpointerleave = (event) => event.pointerType === "touch" || this.stopExplaining();
     target.onfocus = () => target.matches(":focus-visible") && explain();
     target.onclick = (event) => {
+      const isPreviewed = target.matches(":has(.effect):not(.shortened)");
       if (event.pointerType === "touch" && choice && !choice.next && !isPreviewed) {
         const isConfirmed = this.tapped === target;
         this.tapped = target;
