@@ -205,16 +205,18 @@ def _resample_cards(world: World, seat: Value, stream: Value, others: Value) -> 
     with _each_closed_zone(world) as zone:
         with code.when(~zone.ordered):
             sort_zone(world, zone, world.kind.__getitem__)
-        seen = Variable(code, 0)
+        seen, shown_to = Variable(code, 0), zone.viewers
+        viewers = shown_to & others
         with zone.each() as (card, position), code.when(~is_public(world, card)):
-            known[card] = known[card] & ~others | zone.viewers
-            at = zone.ordered.choose(position.index, 0)
-            seen.value += sighting(world, "card", world.kind[card], zone.number, at, tick=0)
+            known[card] = known[card] & ~others | shown_to
+            with code.when(viewers.differs(0)):
+                at = zone.ordered.choose(position.index, 0)
+                seen.value += sighting(world, "card", world.kind[card], zone.number, at, tick=0)
             if layout.fact_layers > 1:
                 with each_seat(world, others) as other:
                     for word in range(layout.fact_words):
                         facts(world, card)[(other.index + 1) * layout.fact_words + word] = 0
-        remember(world, zone.viewers & others, seen.value)
+        remember(world, viewers, seen.value)
 
 
 def _mark_named_cards(world: World, names: Memory) -> None:
