@@ -23,7 +23,7 @@ from ludolab.evaluation.playtest import EvaluationSettings, Playtest
 from ludolab.evaluation.profile_findings import skill_finding
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.evaluation.skill import Profile
-from ludolab.measures.findings import Finding
+from ludolab.measures.findings import Finding, Tone
 from ludolab.studio.finding_examples import FindingExamples
 from ludolab.studio.finding_links import FindingLinks
 from ludolab.studio.jobs import JobResult
@@ -75,7 +75,7 @@ def _balance_and_skill(playtest: Playtest) -> Finding | None:
     if not (playtest.judgement and playtest.profile.is_ever_won):
         return None
     (tone, balance), skill = balance_words(playtest.judgement), skill_finding(playtest.profile)
-    worst = "bad" if "bad" in (tone, skill.tone) else "note"  # flaws may yet be found
+    worst: Tone = "bad" if "bad" in (tone, skill.tone) else "note"  # flaws may yet be found
     return Finding(worst, f"{playtest.game.name} {balance} and {skill.headline}.")
 
 
