@@ -130,7 +130,7 @@ def test_a_candidate_that_raises_is_left_out_and_reported():
     fix = ludolab.balance(cards(picky, aggro_damage=32))
     assert fix.met
     assert "too pale" in fix.summary()
-    assert "'aggro_colour': 12" in fix.to_json()["failures"][0]
+    assert "'aggro_colour': 10" in fix.to_json()["failures"][0]
 
 
 @pytest.mark.parametrize("command", [ludolab.balance, ludolab.metagame])

@@ -125,7 +125,7 @@ def test_a_class_whose_worth_cannot_be_measured_is_said_to_be_so_and_left_alone(
     [rules] = new_game(tmp_path / "mine", tmp_path / "units.csv")
     assert unmeasured(read_source(rules)).keys() == unmeasured(game.source).keys()
     assert "Cleric is too weak" not in ludolab.metagame(game).summary()
-    fix = ludolab.balance(game, tolerance=0.1, evaluations=60)
+    fix = ludolab.balance(game, tolerance=0.1)
     assert fix.met
     assert {name.partition(".")[0] for name in fix.changes} <= {"Axe", "Bow", "Elk"}
     assert all(price % 10 == 0 for price in choices(game)["Axe.cost"])

@@ -89,7 +89,7 @@ def simulate(
 
 def _fault_texts(game: Game, is_faulty: NDArray[np.bool_], codes: NDArray[np.int32]) -> pl.Series:
     if not is_faulty.any():
-        return pl.Series("fault", [], pl.String).clear(len(codes))
+        return pl.Series("fault", [None], pl.String).new_from_index(0, len(codes))  # `clear` starts threads
     distinct, places = np.unique(codes[is_faulty], return_inverse=True)
     texts = [fault_text(describe_fault(game.source.rules, int(code))) for code in distinct]
     rows = np.zeros(len(codes), np.uint32)
