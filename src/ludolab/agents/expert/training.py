@@ -120,7 +120,10 @@ def train(
     methods = (start.method,) if start and start.method in methods_for(game) else methods_for(game)
     learner, *others = in_threads(begin, methods, workers, progress)
     for other in others:
-        learner = other if lead(other.player(), learner.player())[0] > _NEAR_TIE else learner
+        gain, error = lead(other.player(), learner.player())
+        # In a costly game the match is too short to tell, and more episodes are the safer way to learn.
+        doubt = error if other.session.episodes > learner.session.episodes else 0
+        learner = other if gain + doubt > _NEAR_TIE else learner
     del others
     levels = dict(zip(LEVELS, (weights for _, weights in learner.checkpoints), strict=False))
     levels = dict(start.levels) if start else levels
