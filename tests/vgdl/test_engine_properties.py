@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from vgdl.wild_games import quarry_game, wild_game
+from vgdl.wild_games import maze_game, quarry_game, wild_game
 from vgdl.writing import source
 
 from ludolab.core.diagnostics import InputError
@@ -82,18 +82,20 @@ def test_play_never_writes_to_the_scenery_that_states_share():
         assert (game.build.scenery.tobytes(), bytes(game.build.tables)) == before, seed
 
 
-@pytest.mark.parametrize("write", [wild_game, quarry_game])
-def test_scenery_sleep_and_the_collision_plan_change_nothing(monkeypatch, write):
-    seeds, quick, sleepy = range(600, 750), [], 0
+@pytest.mark.parametrize("write", [wild_game, quarry_game, maze_game])
+def test_scenery_sleep_walls_and_the_collision_plan_change_nothing(monkeypatch, write):
+    seeds, quick, sleepy, walled = range(600, 750), [], 0, 0
     for seed, game in wild_games(seeds, write):
         quick.append(course(state := game.start(seed), seed))
         sleepy += layout.State.from_address(state.address).sleepers != 0
-    assert write is wild_game or sleepy > 30
+        walled += bool(game.build._facts.walls)
+    assert write is not quarry_game or sleepy > 30
+    assert write is not maze_game or walled > 60
     analyse = build.analyse
 
     def plainly(*arguments):
         facts = analyse(*arguments)
-        return facts._replace(scenery=0, pooled=(1 << len(facts.families)) - 1, restful=0)
+        return facts._replace(scenery=0, pooled=(1 << len(facts.families)) - 1, restful=0, walls={})
 
     monkeypatch.setattr(build, "analyse", plainly)
     monkeypatch.setattr(

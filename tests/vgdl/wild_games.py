@@ -195,6 +195,29 @@ class QuarryWriter(Writer):
         return "".join(f"w{row}w\n" for row in (wall, *rows, wall))
 
 
+class MazeWriter(Writer):
+    """Walls that last, with a rule that sends most sprites back. Any other rules may come before it."""
+
+    def __init__(self, seed):
+        super().__init__(seed, extreme=False)
+        self.names.remove("wall")
+
+    def game(self):
+        lines = super().game().splitlines(keepends=True)
+        for first in [*self.random.sample(self.names, 4), "avatar", "group"]:
+            place = lines.index("  InteractionSet\n") + self.random.randint(1, 4)
+            lines.insert(place, f"    {first} wall > stepBack\n")
+        return "".join(lines)
+
+    def level(self):
+        return "".join(self.random.choice("  w") if cell == " " else cell for cell in super().level())
+
+
+def maze_game(seed):
+    writer = MazeWriter(seed)
+    return writer.game(), writer.level()
+
+
 def quarry_game(seed):
     writer = QuarryWriter(seed)
     return writer.game(), writer.level()

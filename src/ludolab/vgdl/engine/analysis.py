@@ -20,6 +20,13 @@ class Use(NamedTuple):
     made: int
 
 
+class Wall(NamedTuple):
+    """Lasting scenery that sends a sprite back before any other rule can see where the sprite went."""
+
+    type: int
+    effect: int  # index into `RuleSet.effects`
+
+
 class Facts(NamedTuple):
     families: list[int]  # by type
     partners: list[int]  # by type: those that it has a collision rule with, on either side
@@ -38,6 +45,7 @@ class Facts(NamedTuple):
     at_edge: int  # those with an EOS rule
     steady: int  # missiles that take the same step in every tick, if they are left alone
     restful: int  # those of them that nothing would miss if they slept (see `sleeping`)
+    walls: dict[int, Wall]  # by the type that it stops
 
 
 def set_of(numbers: Iterable[int]) -> int:
@@ -87,6 +95,7 @@ def analyse(rules: RuleSet, block: int, tiles: Collection[tuple[int, ...]]) -> F
                 scenery &= ~(1 << number)
 
     steady = set_of(n for n in members(acting) if _is_steady(types[n]) and not partners[n] & walkers)
+    restful, mortal = steady and _restful(steady, rules, uses, families, created), _mortal(uses, families)
     return Facts(
         families=families,
         partners=partners,
@@ -99,12 +108,13 @@ def analyse(rules: RuleSet, block: int, tiles: Collection[tuple[int, ...]]) -> F
         acting=acting,
         inert=updated & idle,
         scenery=scenery,
-        mortal=_mortal(uses, families),
+        mortal=mortal,
         created=created,
         pooled=created | present & ~scenery,
         at_edge=_union(families, (trigger.type for trigger in rules.edges)),
         steady=steady,
-        restful=steady and _restful(steady, rules, uses, families, created),
+        restful=restful,
+        walls=_walls(~(restful | walkers), scenery & ~mortal, present | created, rules, families),
     )
 
 
@@ -202,6 +212,24 @@ def _mortal(uses: list[Use], families: list[int]) -> int:
             if field.removes:
                 mortal |= _union(families, named_by(values, field))
     return mortal
+
+
+def _walls(unseen: int, lasting: int, existing: int, rules: RuleSet, families: list[int]) -> dict[int, Wall]:
+    """The walls of some types. A type is `unseen` until a collision may have read or altered it."""
+    walls: dict[int, Wall] = {}
+    if any(effect.values.get("ftype") == "stepBack" for effect in rules.effects):
+        return walls
+    for first, second, index in rules.collisions:
+        effect, seconds = rules.effects[index], families[second] & existing
+        if effect.entry.name in ("undoAll", "teleportToExit"):  # these reach types that they do not name
+            break
+        is_wall = seconds.bit_count() == 1 and seconds & lasting
+        if is_wall and only_sends_back(effect) and not effect.values["pixelPerfect"]:
+            wall = Wall(seconds.bit_length() - 1, index)
+            walls |= dict.fromkeys(members(families[first] & unseen), wall)
+        named = (number for field in effect.entry.references for number in named_by(effect.values, field))
+        unseen &= ~_union(families, (first, second, *named))
+    return walls
 
 
 def _restful(missiles: int, rules: RuleSet, uses: list[Use], families: list[int], created: int) -> int:

@@ -136,6 +136,7 @@ class Build:
         tables, rules, facts = self.tables, self._rules, self._facts
         records = self._rule_records = rule_tables.rule_records(rules, self._numbers)
         tables.rules = self._table(records)
+        self._fill_walls()
 
         def pairings(pairs: Iterable[tuple[int, int, int]]) -> Table:
             made = [
@@ -175,6 +176,16 @@ class Build:
             kind.values.get("spawnCooldown", 1) > 1 or kind.entry.name == "WizardAvatar"
             for kind in rules.types
         )
+
+    def _fill_walls(self) -> None:
+        records = (SpriteType * len(self._rules.types)).from_address(self.tables.types.items)
+        piles = rule_tables.piles_of(self._facts).scenery
+        sharing = Counter(piles.values())
+        for number, wall in self._facts.walls.items():
+            if sharing[piles[wall.type]] == 1:
+                record = records[number]
+                record.wall_pile, record.wall_type = 1 << piles[wall.type], wall.type
+                record.wall_rule = self._rule_records[wall.effect].address
 
     def _lay_out_state(self, sprite_limit: int) -> State:
         """Decide where each part of a state lies, and return an empty one."""

@@ -16,7 +16,9 @@ _HANDFUL = 6  # sprites of one type that the shared bucket holds,
 _HANDFULS = 2  # and about how many times that in all
 _ANY_NUMBER = 2**31 - 1
 _MOST_SCANS = 2  # single sprites that can each scan all moving ones faster than a grid can be kept
-_MOVERS_A_WATCHER = 5  # the moving sprites needed for each one that always probes, for that to save time
+_MOVERS_A_WATCHER = 5  # the moving sprites needed for each still one that always probes, to save time
+_LEAST_CROWD = 4  # of moving sprites, for others to do their searching
+_STRAYS = 20  # shots of an avatar that no rule removes at the edge of the screen
 
 
 class CollisionPlan(NamedTuple):
@@ -43,14 +45,27 @@ def plan_collisions(rules: RuleSet, facts: Facts, sprite_counts: Counter[int]) -
     always_probes = facts.walkers | set_of(
         n for n in members(lone) if facts.partners[n] & facts.acting & ~lone
     )
-    movers: dict[int, float] = defaultdict(float)  # how many have each set of partners
-    for number in others:
-        if facts.acting >> number & 1:
-            movers[facts.partners[number] & facts.pooled & ~lone] += expected[number]
-    for partners, crowd in movers.items():
-        if not partners & unforeseen and _MOVERS_A_WATCHER * _sum(expected, partners) <= crowd:
-            always_probes |= partners
-    return CollisionPlan(rooms, always_probes)
+    movers = set_of(others) & facts.acting
+    return CollisionPlan(rooms, always_probes | _watchers(movers, ~lone, facts, expected, unforeseen))
+
+
+def _watchers(movers: int, plural: int, facts: Facts, expected: list[float], unforeseen: int) -> int:
+    """The types that search for the larger crowds of moving sprites. One that moves would search anyway."""
+    crowds: dict[int, int] = defaultdict(int)  # the types that have each set of partners
+    for number in members(movers):
+        crowds[facts.partners[number] & facts.pooled & plural] |= 1 << number
+    watchers = 0
+
+    def burden(partners: int) -> float:
+        return _sum(expected, partners) / (1 + _sum(expected, crowds[partners]))
+
+    for partners in sorted(crowds, key=burden):
+        crowd = crowds[partners]
+        size, still = _sum(expected, crowd & ~watchers), partners & ~watchers & ~movers
+        is_cheap = not still & unforeseen and _MOVERS_A_WATCHER * _sum(expected, still) <= size
+        if is_cheap and not partners & crowd and size >= _LEAST_CROWD:
+            watchers |= partners
+    return watchers
 
 
 def _sum(expected: list[float], types: int) -> float:
@@ -70,6 +85,8 @@ def _forecast(rules: RuleSet, facts: Facts, sprite_counts: Counter[int]) -> tupl
                 expected[number] += rate * (_FLIGHT / speed if speed > 0 else _LIFETIME)
         elif facts.pooled >> maker & 1:
             unforeseen |= set_of(made)
+            for number in members(set_of(made) & facts.steady & ~facts.at_edge & ~facts.singletons):
+                expected[number] += _STRAYS * (facts.avatars >> maker & 1)
     for use in facts.uses:
         if use.effect.entry.name == "transformTo" and not use.firsts & unforeseen:
             for number in members(use.made):

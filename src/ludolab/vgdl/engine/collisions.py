@@ -21,25 +21,28 @@ from ludolab.vgdl.engine.accessors import (
     spend,
     sprite_at,
     stacked,
+    type_at,
     type_of,
 )
-from ludolab.vgdl.engine.geometry import overlap
+from ludolab.vgdl.engine.geometry import box_of, overlap
 from ludolab.vgdl.engine.intrinsics import Word, checked, lowest_bit
 from ludolab.vgdl.engine.layout import (
     ASLEEP,
+    BEFORE_COLLISIONS,
     NEVER,
     NONE,
     STIRRED,
     Pairing,
     Rule,
     Sprite,
+    SpriteType,
     State,
     Tables,
 )
 from ludolab.vgdl.engine.pool import make_restless, piles_sought
 from ludolab.vgdl.engine.queues import dequeue, enqueue
 from ludolab.vgdl.engine.rules import apply
-from ludolab.vgdl.engine.spatial_grid import find_near
+from ludolab.vgdl.engine.spatial_grid import find_near, surely_touches_scenery
 
 SEVERAL = 1  # as `Sprite.contact`: no handle is 1
 _COLLISION_SHIFT = 48  # in a turn's key, past the bits of `order_in`
@@ -109,11 +112,24 @@ def _book_ground(game: Tables, state: State, walker: Sprite, start: int) -> None
 
 
 @inlined
+def _hits_wall(game: Tables, state: State, sprite: Sprite, kind: SpriteType) -> bool:
+    if not kind.wall_pile or state.phase != BEFORE_COLLISIONS or is_doomed(state, sprite):
+        return False
+    return surely_touches_scenery(game, box_of(sprite.rect), kind.wall_pile)
+
+
+@inlined
 def _probe(game: Tables, state: State, sprite: Sprite) -> None:
     kind, start = type_of(game, sprite), max(state.phase, 0)
+    piles = piles_sought(state, kind)
+    if _hits_wall(game, state, sprite, kind):  # the commonest collision by far needs no turn
+        any_wall = sprite_at(game, state, type_at(game, kind.wall_type).first_scenery)
+        apply(game, state, view(kind.wall_rule, Rule), sprite, any_wall)
+        piles = kind.partners  # those that always probe may have done so already
+    sprite.pending = False
     if kind.partners & state.sleepers:
         call(game.wake_near, (game, state, sprite, kind))
-    find_near(game, state, sprite, kind, sprite.rect.height, piles_sought(state, kind))
+    find_near(game, state, sprite, kind, sprite.rect.height, piles)
     if state.near.size:
         make_restless(state, sprite)  # the contact may last into the next tick
         for index in range(state.near.size):
@@ -128,9 +144,7 @@ def _probe(game: Tables, state: State, sprite: Sprite) -> None:
 def _probe_pending(game: Tables, state: State) -> None:
     index = 0
     while index < state.pending.size and state.work <= game.work_limit:  # those that wake are added
-        sprite = member(state, state.pending, index)
-        sprite.pending = False
-        _probe(game, state, sprite)
+        _probe(game, state, member(state, state.pending, index))
         index += 1
     state.pending.size = 0
 

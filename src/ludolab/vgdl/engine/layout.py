@@ -90,6 +90,9 @@ class SpriteType(Record):
     partners: I64  # a bit for each pile of the pool that it collides with, on either side of a rule
     scenery_partners: I64  # likewise, for the piles of scenery
     sought: I64  # the partners that it searches for before the collisions: those that do not probe
+    wall_pile: I32  # the bit of the scenery that sends it back at once (see `analysis.Wall`), or 0
+    wall_type: I32
+    wall_rule: Address
     always_probes: Bool  # it searches for its partners in every tick, so they need not
     rests: Bool  # it may fall asleep
     inert: Bool  # its update would do nothing but prepare it

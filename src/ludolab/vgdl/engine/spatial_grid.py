@@ -152,15 +152,33 @@ def cell_along(game: Tables, pixel: int) -> int:
 
 
 @inlined
-def may_touch_scenery(game: Tables, area: Box, wanted: int) -> bool:
-    """A quick test, by the cells under the corners of an area where those are all that it covers."""
+def _corners_tell_all(game: Tables, area: Box) -> bool:
+    """Whether the cells under the corners of an area are all that it covers."""
     left, top, right, bottom = area
-    if is_at_edge(game, area) | (max(right - left, bottom - top) > game.block):
-        return (right > 0) & (bottom > 0) & (left < game.width) & (top < game.height)
+    return not (is_at_edge(game, area) | (max(right - left, bottom - top) > game.block))
+
+
+@inlined
+def _piles_under_corners(game: Tables, area: Box) -> int:
+    left, top, right, bottom = area
     first, last = cell_along(game, left), cell_along(game, right - 1)
     upper, lower = cell_along(game, top) * game.columns, cell_along(game, bottom - 1) * game.columns
     corners = mask_at(game, upper + first).value | mask_at(game, upper + last).value
-    return (corners | mask_at(game, lower + first).value | mask_at(game, lower + last).value) & wanted != 0
+    return corners | mask_at(game, lower + first).value | mask_at(game, lower + last).value
+
+
+@inlined
+def may_touch_scenery(game: Tables, area: Box, wanted: int) -> bool:
+    if _corners_tell_all(game, area):
+        return _piles_under_corners(game, area) & wanted != 0
+    left, top, right, bottom = area
+    return (right > 0) & (bottom > 0) & (left < game.width) & (top < game.height)
+
+
+@inlined
+def surely_touches_scenery(game: Tables, area: Box, lasting: int) -> bool:
+    """For piles of scenery that is never removed."""
+    return _corners_tell_all(game, area) and _piles_under_corners(game, area) & lasting != 0
 
 
 @inlined
