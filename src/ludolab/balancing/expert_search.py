@@ -156,7 +156,7 @@ class ExpertSearch(BalanceSearch):
         evaluations: int,
         spend_all: bool,
     ) -> tuple[Changes, Purposes]:
-        """Search the faults' own constants. Others may change too if that alone meets the round's goal."""
+        """Search the faults' prices, and then their stats. Others change only if that meets the goal."""
         now, goal, own = version.fix, self._round_goal(version), self._own(params, faults)
         answer = now.changes, version.purposes
         if self._search.is_spent:
@@ -166,8 +166,9 @@ class ExpertSearch(BalanceSearch):
         [usual] = super()._measure("Searching", [self._trial(now.changes, "start")])
         free = [one for one in params if one.name in now.changes]
         rest = [one for one in params if one not in own] if any(one.about for one in faults) else []
-        for stage, group in enumerate((own, rest)):
-            if not group or self._search.is_spent:
+        prices = [one for one in own if one.is_price]
+        for group in filter(None, (prices, [one for one in own if not one.is_price], rest)):
+            if self._search.is_spent:
                 break
             moved = [replace(one, value=now.changes.get(one.name, one.value)) for one in group]
             chosen, probes = choose_probes(moved, goal, now.estimates, evaluations)
@@ -183,7 +184,7 @@ class ExpertSearch(BalanceSearch):
             leader = proposer.leaders()[0][0]
             leader = self._race(proposer) if len(leader) > 1 else leader
             is_met = proposer.loss_of(leader)[1]
-            if is_met or not stage:
+            if is_met or group is not rest:
                 kept = {name: version.purposes[name] for name, _ in leader.items() & now.changes.items()}
                 answer = leader, proposer.purposes(leader) | kept
             if is_met:
@@ -191,13 +192,13 @@ class ExpertSearch(BalanceSearch):
         return answer
 
     def _round_goal(self, version: _Version) -> Goal:
-        """The faults that are worked on, and whatever else is sound and needs no further games."""
-        active = self._worked_on - self._given_up
+        """The faults that are worked on. What is sound, and needs no further games, may not get worse."""
+        active, now = self._worked_on - self._given_up, version.fix.estimates
         unplayed = {*_EXPERIMENTS} - ({"worth"} & set(map(family_of, active)))  # one trial covers all units
         return Goal(
             [
-                replace(one, was_sound=False) if one.metric in active else one
-                for one in version.goal.keeping(version.fix.estimates).targets
+                replace(one, was_sound=False) if one.metric in active else one.no_worse_than(now[one.metric])
+                for one in version.goal.keeping(now).targets
                 if one.metric in active
                 or ((one.was_sound or one.is_guard) and family_of(one.metric) not in unplayed)
             ]

@@ -47,6 +47,7 @@ def farthest(goal: Goal, estimates: Estimates) -> Target:
 
 def verdict(game: Subject, result: BalanceResult) -> Finding:
     best, missed = result.best, result.goal.missed(result.best.estimates)
+    missed.sort(key=lambda target: not target.excludes(best.estimates[target.metric]))  # the sure ones first
     count = f"{len(best.changes)} change{'s' * (len(best.changes) != 1)}"
     changes = f"{changes_text(game, best.changes)}." if 0 < len(best.changes) <= MOST_LISTED else ""
     if not missed:

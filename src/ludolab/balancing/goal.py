@@ -66,6 +66,13 @@ class Target:
         room = tolerances * self.tolerance
         return replace(self, low=self.low - room, high=self.high + room)
 
+    def no_worse_than(self, estimate: Estimate) -> "Target":
+        """The same target, with a band that is just wide enough for an estimate to be nearly within it."""
+        room = NEARLY_MET * self.tolerance
+        return replace(
+            self, low=min(self.low, estimate.low + room), high=max(self.high, estimate.high - room)
+        )
+
     @property
     def band(self) -> str:
         if math.isinf(self.low):
