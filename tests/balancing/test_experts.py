@@ -3,12 +3,13 @@
 import pickle
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import ludolab
 from ludolab.balancing.expert_evaluator import ExpertTrial
 from ludolab.balancing.expert_search import _pooled
-from ludolab.balancing.goal import NEARLY_MET, Target
+from ludolab.balancing.goal import NEARLY_MET, Goal, Target
 from ludolab.core.progress import Progress
 from ludolab.measures.estimates import Estimate
 
@@ -128,3 +129,11 @@ def test_met_allows_for_what_either_expert_finds():
 
     assert target.is_shown_by(judged(0.49, 0.52))
     assert not target.is_shown_by(judged(0.46, 0.54))
+
+
+def test_a_target_that_is_only_noisy_does_not_forbid_every_change():
+    target = Target("side.1", "Wins with Union", 0.45, 0.55, 0.05, was_sound=True)
+    now = Estimate(0.68, 0.45, 0.88, 100)
+    goal = Goal([target.no_worse_than(now)])
+    assert goal.worsens(np.array([[0.68], [0.87], [0.9], [0.4]])).tolist() == [False, False, True, True]
+    assert target.no_worse_than(Estimate(0.54, 0.52, 0.56, 100)) == target

@@ -310,7 +310,7 @@ def _advice(judgement: Judgement, effort: Effort) -> Iterator[str]:
     if strong := names(["too strong"], 1):
         yield f"Make {strong} weaker, or harder to get."
     if weak := names(["too weak", "never worth choosing"], -1):
-        yield f"Make {weak} stronger or cheaper, or else leave it out."
+        yield f"Leave out {weak}, or make {'them' if ', ' in weak else 'it'} stronger or cheaper."
     if _uneven(judgement, "seat"):
         yield "Give the weaker seat a head start, or let chance pick who moves first."
     if _uneven(judgement, "team"):

@@ -68,7 +68,7 @@ def counts_table(counts: PlayerCounts) -> Table:
     is_contest = any(has_rivals(one.game) for one in judgements)
     columns: dict[str, list[str]] = {
         "Players": [str(one.players) for one in counts.measured],
-        "Balance": [one.balance or "" for one in judgements],
+        "The sides are": [one.balance or "" for one in judgements],
         "Best team": [best(one, "team") for one in judgements],
         "Best seat" if is_contest else "Win rate": [best(one, "seat") for one in judgements],
         "Turns": [f"{one.length:.1f}" for one in counts.measured],

@@ -25,6 +25,7 @@ BARRIER_COST = 2.0
 VISIT_DECAY = 0.995
 VISIT_EMPTY_COST, VISIT_GOAL_COST, VISIT_PASS_COST = 20.0, 2.0, 0.3  # added for each visit
 TOUCH_PENALTY, TICK_PENALTY = 6.0, 0.3
+CELLS_A_TICK = 2500  # a larger map is kept for several ticks, or it would cost more than the search
 
 
 class Cell(Record):
@@ -51,6 +52,7 @@ class DistanceMap(Record):
     things: Address
     costs: Address
     last_distance: F32  # the avatar's distance one tick ago
+    expires: I64  # the tick at which it must be made anew
 
 
 CELL_BYTES, THING_BYTES, COSTS_BYTES = (dtype_of(record).itemsize for record in (Cell, Thing, KindCosts))
@@ -76,7 +78,7 @@ def cell_at(distances: DistanceMap, index: int) -> Cell:
 
 
 @kernel
-def mark_goals(
+def _mark_goals(
     distances: DistanceMap, effects: LearnedEffects, model: Model, state: Header, here: int, armed: bool
 ) -> None:
     """Write each thing's goal cost and pass cost into its cell."""
@@ -139,6 +141,17 @@ def propagate(distances: DistanceMap, columns: int) -> None:
                         tail = head + waiting
                         queue[tail if tail < count else tail - count], other.queued = near, True
                         waiting += 1
+
+
+@kernel
+def refresh(
+    distances: DistanceMap, effects: LearnedEffects, model: Model, state: Header, here: int, armed: bool
+) -> None:
+    """Make the map anew if it has expired, or if the avatar has reached its goal."""
+    if state.tick >= distances.expires or (here >= 0 and cell_at(distances, here).goal == here):
+        _mark_goals(distances, effects, model, state, here, armed)
+        propagate(distances, model.columns)
+        distances.expires = state.tick + 1 + distances.count // CELLS_A_TICK
 
 
 @kernel

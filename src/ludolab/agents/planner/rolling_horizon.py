@@ -10,7 +10,7 @@ import math
 
 from ludolab.agents.lookahead import clear, legal_list
 from ludolab.agents.planner.action_directions import ActionDirections, direction
-from ludolab.agents.planner.distance_map import CELL_BYTES, mark_goals, note_visit, propagate
+from ludolab.agents.planner.distance_map import CELL_BYTES, note_visit, refresh
 from ludolab.agents.planner.learned_effects import decay_penalties, forget, note_real_events
 from ludolab.agents.planner.rollout import LONGEST_HORIZON, Option, Plan, RollingHorizon, play
 from ludolab.core.model import Header, Model, place, score
@@ -146,16 +146,17 @@ def choose_action(
         forget(effects)
         clear(distances.cells, distances.count * CELL_BYTES)
         clear(address_of(rolling.directions), DIRECTIONS_BYTES)
-        rolling.points, rolling.kept.length, distances.last_distance = points, 0, 0.0
+        rolling.points, rolling.kept.length, distances.last_distance, distances.expires = points, 0, 0.0, 0
     armed = _list_options(mind, model, state, rolling)
     if rolling.count == 1 or not steps:
         return model.idle
     decay_penalties(effects, state.tick, points > rolling.points)
+    if points != rolling.points:
+        distances.expires = 0
     rolling.points, rolling.steps_left = points, steps - 1
     if distances.count:
         here = place(model, state, mind.seat)
-        mark_goals(distances, effects, model, state, here, armed)
-        propagate(distances, model.columns)
+        refresh(distances, effects, model, state, here, armed)
         if here >= 0:
             note_visit(distances, effects, here)
 
