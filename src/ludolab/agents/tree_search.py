@@ -59,7 +59,8 @@ _DISCOUNT = 0.999  # of each step under PUCT, so that a win is hastened and a lo
 
 @kernel
 def _key_of(tree: Tree, model: Model, state: Header, salt: int) -> int:
-    key = np.int64(salt * HISTORY_FACTOR + state.mover)
+    # The mover is mixed in, or it could cancel the same bit of the first word.
+    key = np.int64((salt * HISTORY_FACTOR + state.mover) * HISTORY_FACTOR)
     if model.key:
         for word in array_at(tree.key, position_key(model, state, EVERYONE, tree.key), np.int64):
             key = (key ^ key >> 29 ^ word) * HISTORY_FACTOR
