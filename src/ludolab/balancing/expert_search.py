@@ -62,14 +62,17 @@ class ExpertSearch(BalanceSearch):
         most_changes = most_changes or most_changes_for(first.goal, first.fix.estimates)
         while len(versions) <= _MOST_ROUNDS and (faults := self._next_faults(best, params)):
             self._worked_on |= {one.metric for one in faults}
-            changes, purposes = self._repair(best, faults, params, most_changes, evaluations, spend_all)
-            if all(changes != one.fix.changes for one in versions):
+            answers = self._repair(best, faults, params, most_changes, evaluations, spend_all)
+            for changes, purposes in reversed(answers):
+                if any(changes == one.fix.changes for one in versions):
+                    continue
                 [estimates] = self._measure("Confirming", [self._trial(changes, "confirm", _JUDGING_EFFORT)])
                 versions.append(latest := self._version(changes, estimates, purposes))
                 if self._is_better(latest, best, first):
                     best = latest
-                    continue
-            self._given_up |= {one.metric for one in faults}
+                    break
+            else:
+                self._given_up |= {one.metric for one in faults}
         goal, others = (
             best.goal.keeping(first.fix.estimates),
             [one for one in versions[1:] if one is not best],
@@ -155,12 +158,15 @@ class ExpertSearch(BalanceSearch):
         most_changes: int,
         evaluations: int,
         spend_all: bool,
-    ) -> tuple[Changes, Purposes]:
-        """Search the faults' prices, and then their stats. Others change only if that meets the goal."""
+    ) -> list[tuple[Changes, Purposes]]:
+        """Search the faults' prices, then their stats, and then all else, until the faults are gone.
+
+        Returns the answer of each stage, in case fresh experts reject a later one.
+        """
         now, goal, own = version.fix, self._round_goal(version), self._own(params, faults)
-        answer = now.changes, version.purposes
+        answers: list[tuple[Changes, Purposes]] = []
         if self._search.is_spent:
-            return answer
+            return answers
         metrics = tuple(target.metric for target in goal.targets)
         self._template = ExpertTrial({}, anchor=now.changes, metrics=metrics, blunders=version.cards.blunders)
         [usual] = super()._measure("Searching", [self._trial(now.changes, "start")])
@@ -183,13 +189,13 @@ class ExpertSearch(BalanceSearch):
             self._probed += [one for one in measured if one[0] in probes and not now.changes]
             leader = proposer.leaders()[0][0]
             leader = self._race(proposer) if len(leader) > 1 else leader
-            is_met = proposer.loss_of(leader)[1]
+            is_met = proposer.repairs(leader)
             if is_met or group is not rest:
                 kept = {name: version.purposes[name] for name, _ in leader.items() & now.changes.items()}
-                answer = leader, proposer.purposes(leader) | kept
+                answers.append((leader, proposer.purposes(leader) | kept))
             if is_met:
                 break
-        return answer
+        return answers
 
     def _round_goal(self, version: _Version) -> Goal:
         """The faults that are worked on. What is sound, and needs no further games, may not get worse."""

@@ -10,7 +10,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from ludolab.balancing.change_space import NOTHING, ChangeSpace, Plans
-from ludolab.balancing.goal import Estimates, Goal
+from ludolab.balancing.goal import NEARLY_MET, Estimates, Goal
 from ludolab.balancing.local_search import descent, mutants
 from ludolab.balancing.parameters import Changes, Reals, Tunable
 from ludolab.balancing.surrogate import Surrogate
@@ -123,6 +123,12 @@ class Proposer:
         plans = np.array([self._space.plan(changes, self._slots)])
         values = self._denoised(plans)
         return float(self._losses(plans, values)[0]), bool((self.goal.gaps(values) <= 0).all())
+
+    def repairs(self, changes: Changes) -> bool:
+        """Whether measured changes seem to meet every target that was not sound, and to spoil no other."""
+        [values] = self._denoised(np.array([self._space.plan(changes, self._slots)]))
+        gaps = zip(self.goal.targets, self.goal.gaps(values), strict=True)
+        return all(gap <= NEARLY_MET * target.was_sound for target, gap in gaps)
 
     def prunings(self, changes: Changes) -> list[Changes]:
         """The changes without their least useful one, then without the next, and so on down to one."""

@@ -287,7 +287,7 @@ def limits(worth: Worth, everything: Sequence[Worth]) -> tuple[float, float]:
     typical = statistics.median(usual)
     # Some families matter more than others by design, such as the cards that score.
     related = [one.loss.value for one in in_use if one.option.family == worth.option.family]
-    typical_here = max(typical, statistics.median(related or [0]))
+    typical_here = max(typical, statistics.median_high(related or [0]))
     # Nobody can lose more than all of its wins, so a clear lead over every other class is also too much.
     strong = max(min(_STRONG * typical_here, max(usual) + _LARGE), _LARGE)
     if worth.option.sort == "class":
