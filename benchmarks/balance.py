@@ -36,7 +36,7 @@ PLANTS = {
     "party": {},  # its Ranger is too strong as it is written
     "tactics": {"Tank.cost": 3},
     "four-banners": {"Sellsword.attack": 7, "Sellsword.health": 7},
-    "river-trade": {"Wine.cost": 1},
+    "river-trade": {"Wine.cost": 2, "Wine.coins": 5},
 }
 
 
