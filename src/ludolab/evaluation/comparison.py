@@ -21,13 +21,11 @@ SOLO_EPISODES = 30  # for a search agent; ten pairs could show only a very large
 
 
 @dataclass(frozen=True)
-class Difference:
+class MetricChange:
     name: str
-    metric: Metric
-    agent: str
     old: Estimate
     new: Estimate
-    change: Estimate  # its interval is widened for the number of differences that were looked at
+    change: Estimate  # its interval is widened for the number of changes that were looked at
 
     @property
     def significant(self) -> bool:
@@ -35,7 +33,16 @@ class Difference:
 
     def to_json(self) -> dict[str, Any]:
         estimates = {"old": self.old.to_json(), "new": self.new.to_json(), "change": self.change.to_json()}
-        return {"measure": self.name, "agent": self.agent, **estimates, "significant": self.significant}
+        return {"measure": self.name, **estimates, "significant": self.significant}
+
+
+@dataclass(frozen=True)
+class Difference(MetricChange):
+    metric: Metric
+    agent: str
+
+    def to_json(self) -> dict[str, Any]:
+        return {"measure": self.name, "agent": self.agent} | super().to_json()
 
 
 def differences(
@@ -80,5 +87,5 @@ def differences(
         for name, metric in metrics.items():
             if (change := metric.change(before, after, error_rate)).samples:
                 estimates = metric.estimate(before), metric.estimate(after)
-                found.append(Difference(name, metric, player.name, *estimates, change))
+                found.append(Difference(name, *estimates, change, metric, player.name))
     return found

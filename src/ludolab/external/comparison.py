@@ -1,32 +1,20 @@
 """Compares two versions of a simulator on the same seeds."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from ludolab.core.diagnostics import UsageError
+from ludolab.evaluation.comparison import MetricChange
 from ludolab.external.metrics import DRAWS, metrics_of_sides
 from ludolab.external.playing import Sample
 from ludolab.external.simulator import Simulator
-from ludolab.measures.estimates import ERROR_RATE, Estimate, paired_change, proportion
+from ludolab.measures.estimates import ERROR_RATE, paired_change, proportion
 
 _MOST_FOR_MATCHUPS = 8  # sides. With more, each matchup is too noisy to be worth a row.
 
 
 @dataclass(frozen=True)
-class Change:
-    name: str
+class Change(MetricChange):
     title: str
-    old: Estimate
-    new: Estimate
-    change: Estimate  # its interval is widened for the number of metrics that were looked at
-
-    @property
-    def significant(self) -> bool:
-        return self.change.low > 0 or self.change.high < 0
-
-    def to_json(self) -> dict[str, Any]:
-        estimates = {"old": self.old.to_json(), "new": self.new.to_json(), "change": self.change.to_json()}
-        return {"measure": self.name, **estimates, "significant": self.significant}
 
 
 def shared_sides(old: Simulator, new: Simulator) -> list[str]:
@@ -50,5 +38,5 @@ def changes(old: Simulator, new: Simulator, before: Sample, after: Sample) -> li
     for name, metric in metrics.items():
         was, now = map(metric.results, samples)
         change = paired_change(was, now, ERROR_RATE / len(metrics), of_rate=True)
-        found.append(Change(name, metric.title, proportion(was), proportion(now), change))
+        found.append(Change(name, proportion(was), proportion(now), change, metric.title))
     return found
