@@ -209,13 +209,13 @@ def effort(names: list[str]) -> None:
 
 def ablation(names: list[str]) -> None:
     """At the quick effort, and with no search unless that is the part."""
-    methods = {sessions.ITERATION, sessions.GRADIENT}
+    methods = sessions.ITERATION, sessions.GRADIENT
     removals = {
         "patterns": mock.patch.object(patterns, "cell_groups", lambda features: []),
         "the score": mock.patch.object(evaluation, "keeps_score", lambda game: False),
         **{
-            name: mock.patch.object(training, "methods_for", lambda game, name=name: methods - {name})
-            for name in methods
+            name: mock.patch.object(training, "methods_for", lambda game, other=other: (other,))
+            for name, other in (methods, methods[::-1])
         },
     }
     for game in map(ludolab.load, names or TUNED):
