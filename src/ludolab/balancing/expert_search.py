@@ -58,7 +58,8 @@ class ExpertSearch(BalanceSearch):
     ) -> BalanceResult:
         start, needed_units = self._measure_start(_JUDGING_EFFORT)
         params = [one for one in params if all(name not in one.parts for name, _ in needed_units)] or params
-        versions = [best := (first := self._version({}, start, {}))]
+        best = first = self._version({}, start, {})
+        versions = [first]
         most_changes = most_changes or most_changes_for(first.goal, first.fix.estimates)
         while len(versions) <= _MOST_ROUNDS and (faults := self._next_faults(best, params)):
             self._worked_on |= {one.metric for one in faults}
@@ -73,15 +74,13 @@ class ExpertSearch(BalanceSearch):
                     break
             else:
                 self._given_up |= {one.metric for one in faults}
-        goal, others = (
-            best.goal.keeping(first.fix.estimates),
-            [one for one in versions[1:] if one is not best],
-        )
+        goal = best.goal.keeping(first.fix.estimates)
+        others = [one.fix for one in versions[1:] if one is not best]
         return BalanceResult(
             goal,
             first.fix,
             replace(best.fix, by_skill=self._by_skill(best)),
-            tuple(sorted((one.fix for one in others), key=lambda fix: len(fix.changes))),
+            tuple(sorted(others, key=lambda fix: len(fix.changes))),
             sensitivities(goal, first.fix.estimates, self._probed),
             needed_units,
             tuple(self._failures),
