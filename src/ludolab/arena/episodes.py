@@ -167,11 +167,12 @@ def play(
     counts = [require_between("episodes", one.episodes, 1, MAX_EPISODES) for one in series]
     columns = _Columns.blank(sum(counts), [one.game for one in series])
     chunks, rows, progress = [], [], progress or Progress()
+    pieces = 1 if workers.width == 1 else -(-workers.width * _CHUNKS_PER_WORKER // len(series))
     for one, first_row in zip(series, itertools.accumulate(counts, initial=0), strict=False):
         limit = max_ticks or default_max_ticks(one.game)
         agents = tuple(prepared(agent, one.game, budget, progress) for agent in one.agents)
         _draw_seeds(one, columns.rows(slice(first_row, first_row + one.episodes)))
-        for level, chosen in _split(one, first_row, workers.width):
+        for level, chosen in _split(one, first_row, pieces):
             options = budget, limit, actions, attempts, workers.cluster is None
             chunks.append(_Chunk(one.game.levels[level], agents, columns.rows(chosen), *options))
             rows.append(chosen)
@@ -226,10 +227,10 @@ def _draw_seeds(series: Series, blanks: _Columns) -> None:
         blanks.materials.T[:, : game.players] = series.materials
 
 
-def _split(series: Series, first_row: int, width: int) -> Iterator[tuple[int, slice]]:
-    """Split a series into chunks: the level and the rows of each."""
+def _split(series: Series, first_row: int, pieces: int) -> Iterator[tuple[int, slice]]:
+    """Split a series into about so many chunks: the level and the rows of each."""
     levels, end = len(series.game.levels), first_row + series.episodes
-    parts = 1 if width == 1 else -(-width * _CHUNKS_PER_WORKER // levels)
+    parts = -(-pieces // levels)
     length = -(-series.episodes // (levels * parts)) * levels
     for begin in range(first_row, end, length):
         for offset in range(min(levels, end - begin)):

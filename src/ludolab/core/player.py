@@ -1,5 +1,6 @@
 """How an agent meets the arena."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
@@ -44,6 +45,7 @@ class Player:
     mind: Mind
     keeps: object = None
     failure: BaseException | None = None
+    work: Callable[[], float] | None = None  # about the microseconds that it has taken, if it counts them
 
 
 @runtime_checkable

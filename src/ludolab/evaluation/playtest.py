@@ -169,7 +169,7 @@ class Playtest:
         """Whether a quick answer is wanted of a strategy game whose smallest samples would take seconds."""
         if self.options.effort != QUICK or self.game.type.is_real_time:
             return False
-        return self._sizer.steps * self._sizer.tick_cost(agent("expert-fast")) > _QUICK_EPISODE_WORK
+        return self._sizer.steps * self._sizer.lookahead_cost > _QUICK_EPISODE_WORK
 
     @property
     def _is_searching(self) -> bool:

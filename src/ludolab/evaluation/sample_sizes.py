@@ -1,6 +1,6 @@
 """Chooses sample sizes. They depend on counts of steps and never on the clock, so the seed fixes them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -10,6 +10,7 @@ from ludolab.arena.episodes import Series
 from ludolab.arena.tracing import recordings, trace
 from ludolab.core.game import Game
 from ludolab.core.player import Agent
+from ludolab.evaluation.pilots import Pilots
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.evaluation.slips import Slipping
 from ludolab.measures.profile import BASELINES
@@ -25,6 +26,8 @@ _LEAST_TENSION, _LEAST_QUICK_TENSION = (5, 30), (3, 10)  # episodes, and roll-ou
 _LEAST_BUDGET, _MOST_PILOT_LEVELS = 10, 5
 # Fitted to the bundled games: microseconds for each step, each microsecond of it, each piece and each cell.
 _NETWORK_COSTS, _LOOKAHEAD_STEPS = (0.1, 0.2, 0.01, 0.003), 11
+_LEAST_TICK_COST = 2  # where moves cost less, the time goes into the tables of results
+_SCORE_WEIGHT = 0.3  # `Game.call_costs` is fitted to loops that test more than most do
 _HIDDEN_FACTOR = 2  # for dealing the unseen cards anew, and for the inputs that zones add
 _QUICK_AGENTS: tuple[str, ...] = (
     "do-nothing",
@@ -65,6 +68,7 @@ class SampleSizer:
     step_cost: float = 1.0
     scale: float = 1.0  # of the effort
     network_cost: float = 1.0  # the microseconds that an expert takes to make a step and value its result
+    pilots: Pilots | None = field(default=None, compare=False)  # they correct the figures above
 
     @classmethod
     def of(cls, game: Game, options: RunOptions, episodes: int | None = None) -> "SampleSizer":
@@ -79,25 +83,44 @@ class SampleSizer:
         return cls(*sizes, scale=options.effort.scale, network_cost=network_cost)
 
     def adjusted_for_search(self, game: Game, options: RunOptions) -> "SampleSizer":
-        """Adjust for costly steps, and for search agents whose episodes last longer than random ones."""
-        searches = 0.0
-        if not self.episodes:
-            light = agent(f"mcts@{max(self.budget // _LIGHT_SHARE, 1)}")
-            ticks = _pilot(game, light, _LIGHT_EPISODES, options)["ticks"].to_numpy().mean()
-            searches = float(ticks) * (game.players if game.type.is_real_time else 1)
-        return replace(self, searches=searches, step_cost=max(game.step_cost, 1))
+        """Adjust for costly steps, and for agents whose episodes last longer than random ones."""
+        if self.episodes:
+            return replace(self, step_cost=max(_step_cost(game), 1))
+        light = agent(f"mcts@{max(self.budget // _LIGHT_SHARE, 1)}")
+        ticks = _pilot(game, light, _LIGHT_EPISODES, options)["ticks"].to_numpy().mean()
+        searches = float(ticks) * (game.players if game.type.is_real_time else 1)
+        pilots = None if game.type.is_real_time else Pilots(game, options, self.steps)
+        return replace(self, searches=searches, step_cost=max(_step_cost(game), 1), pilots=pilots)
+
+    @property
+    def lookahead_cost(self) -> float:
+        """About how many microseconds an expert takes for a move with no search, before one is trained."""
+        return self.network_cost * (_LOOKAHEAD_STEPS + self.branching / 2)
 
     def tick_cost(self, player: Agent) -> float:
         """About how many microseconds an agent takes for a move."""
-        player = player.agent if isinstance(player, Slipping) else player
+        player = _without_slips(player)
         budget = getattr(player, "budget", None) or (1 if is_quick(player) else self.budget)
-        if isinstance(player, Learned):
-            return self.network_cost * max(budget, _LOOKAHEAD_STEPS + self.branching / 2)
-        return self.step_cost * max(budget, self.branching)
+        if not isinstance(player, Learned):
+            return self.step_cost * max(budget, self.branching)
+        counted = self.pilots.cost(player).tick if self.pilots else None
+        return (
+            max(counted, _LEAST_TICK_COST)
+            if counted
+            else max(self.network_cost * budget, self.lookahead_cost)
+        )
+
+    def ticks(self, player: Agent) -> float:
+        """About how long an episode of an agent against itself is."""
+        player = _without_slips(player)
+        if self.pilots and (isinstance(player, Learned) or is_quick(player)):
+            return self.pilots.cost(player).ticks
+        return self.steps
 
     def fitting(self, work: float, player: Agent, most: int) -> int:
         """How many episodes of an agent against itself fit in some microseconds of work."""
-        return min(max(int(work / (self.steps * self.tick_cost(player))) // 10 * 10, LEAST_EPISODES), most)
+        fit = int(work / (self.ticks(player) * self.tick_cost(player)))
+        return min(max(fit // 10 * 10, LEAST_EPISODES), most)
 
     def searching(self) -> int:
         """The number of episodes to play when an agent spends its whole budget on each move."""
@@ -108,7 +131,7 @@ class SampleSizer:
     def sample(self, player: Agent) -> SampleSize:
         quick = is_quick(player)
         many = self._affordable(
-            self.steps * self.branching,
+            max(self.steps, self.ticks(player) if quick else 0) * self.branching,
             min(round(100 * self.scale**0.5), 100),
             round(2000 * max(self.scale, 1)),
         )
@@ -136,9 +159,18 @@ def affordable_budget(game: Game, options: RunOptions) -> int:
     series = [Series(game, (agent(name),) * game.players, max(len(levels), 2)) for name in baselines]
     pilot = options.play("a first look", series)
     longest = pilot.group_by("series").agg(pl.mean("ticks")).select(pl.max("ticks")).item()
-    step_cost = sum(level.step_cost for level in levels) / len(levels)
+    step_cost = sum(map(_step_cost, levels)) / len(levels)
     steps = options.effort.search_work / (LEAST_EPISODES * max(longest, 1) * step_cost)
     return min(max(int(steps) // _LEAST_BUDGET, 1) * _LEAST_BUDGET, options.effort.budget)
+
+
+def _step_cost(game: Game) -> float:
+    """Search reads the score too, which may cost far more than the step."""
+    return game.step_cost + game.call_costs[2] * _SCORE_WEIGHT
+
+
+def _without_slips(player: Agent) -> Agent:
+    return player.agent if isinstance(player, Slipping) else player
 
 
 def _pilot(game: Game, player: Agent, episodes: int, options: RunOptions) -> pl.DataFrame:

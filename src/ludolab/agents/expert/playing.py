@@ -16,6 +16,7 @@ from ludolab.agents.expert.network import Network, is_in_table
 from ludolab.agents.expert.rollouts import Rollouts, best_candidate
 from ludolab.agents.expert.self_play import Style
 from ludolab.agents.expert.weights import DenseWeights
+from ludolab.agents.expert.work import microseconds
 from ludolab.agents.lookahead import new_player, point_at, raw_memory
 from ludolab.agents.tree import (
     ESTIMATED,
@@ -140,4 +141,5 @@ def player(game: Game, budget: int, weights: DenseWeights, style: Style) -> Play
     made.keeps = made.keeps, weights, scratch, evaluation.set_up(lookahead.evaluator, game)
     lookahead.evaluator.network = weights.network.address
     lookahead.evaluator.encoder.uses_patterns = style.uses_patterns
+    made.work = lambda: microseconds(game, lookahead.evaluator.work)
     return made

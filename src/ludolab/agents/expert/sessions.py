@@ -1,4 +1,4 @@
-"""Runs self-play for some work: microseconds as counted and never timed, so the seed fixes the result."""
+"""Runs self-play for an amount of counted work."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from ludolab.agents.expert import evaluation, self_play
 from ludolab.agents.expert.network import INPUT_BYTES, Rates
 from ludolab.agents.expert.self_play import Seat, Style, Trainer
 from ludolab.agents.expert.weights import DenseWeights
+from ludolab.agents.expert.work import microseconds
 from ludolab.agents.lookahead import point_at, raw_memory
 from ludolab.core.faults import FaultError, describe_fault
 from ludolab.core.game import Game
@@ -30,11 +31,6 @@ _MOST_INPUTS, _MOST_LESSONS = 2**22, 2**18  # of one episode
 _BATCH_MOVES = 1000
 _MOST_MATCH_EPISODES = 2000
 _OPENING_MOVES = 2  # of a match are random, or two good players would repeat one game
-# Microseconds, fitted to the bundled games: a step besides its loops, and an input of each kind.
-_STEP_COST, _ACTION_INPUT_COST, _STATE_INPUT_COST = 0.145, 0.0094, 0.004
-_BYTE_COST = 4.7e-5  # of a state, in each step
-_HIDDEN_FEATURE_COST = 0.003  # in each move: working out what a seat knows takes a pass over all features
-_LOOP_WEIGHT = 0.285  # `Game.call_costs` is fitted to loops that test more than most do
 # A game that is quicker than this needs less training, too. It takes more episodes to learn how to mix.
 _LEAST_EPISODE_COST, _LEAST_HIDDEN_EPISODE_COST = 60, 10
 
@@ -88,8 +84,6 @@ class _Level:
         self._memory = point_at(trainer, arrays), evaluation.set_up(self.evaluator, game)
         trainer.input_limit, trainer.lesson_limit = trainer.inputs + _MOST_INPUTS * INPUT_BYTES, _MOST_LESSONS
         self.evaluator.stream.state = seed
-        self._step_cost = _STEP_COST + _BYTE_COST * game.start().header.size
-        self._move_cost = _HIDDEN_FEATURE_COST * len(game.brief_features.names) * bool(model.information)
 
     def play(self, players: Sequence[Player], moves: int, most_episodes: int) -> tuple[int, float]:
         """Returns the episodes played, and their work."""
@@ -102,15 +96,8 @@ class _Level:
             raise FaultError(
                 [describe_fault(self.game.source.rules, Header.from_address(trainer.state).fault, context)]
             )
-        done, (step, legal, score) = self.evaluator.work, self.game.call_costs
-        work = _LOOP_WEIGHT * (done.steps * step + done.listings * legal + done.scores * score)
-        work += (
-            self._step_cost * done.steps
-            + self._move_cost * done.listings
-            + _ACTION_INPUT_COST * done.action_inputs
-        )
         least = _LEAST_HIDDEN_EPISODE_COST if self.game.model.information else _LEAST_EPISODE_COST
-        return episodes, max(work + _STATE_INPUT_COST * done.state_inputs, least * episodes)
+        return episodes, max(microseconds(self.game, self.evaluator.work), least * episodes)
 
 
 class Session:
