@@ -131,10 +131,9 @@ class ExpertSearch(BalanceSearch):
         ]
 
         def rank(target: Target) -> int:
-            is_strong = (
-                family_of(target.metric) in _EXPERIMENTS and estimates[target.metric].value > target.high
-            )
-            return 0 if is_strong else 1 if target.about else 2
+            if not target.about:
+                return 2
+            return int(target.is_guard or estimates[target.metric].value <= target.high)
 
         return [target for target in faults if rank(target) == min(map(rank, faults))]
 

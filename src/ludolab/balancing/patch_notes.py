@@ -51,5 +51,5 @@ def why_not_chosen(result: BalanceResult, rival: Fix) -> str:
     if not goal.missed(best.estimates):
         return f"It comes closer to even, but {merit} changes already meet the goal."
     if goal.errors(best.estimates).any():
-        return "It seems closer here, but it gained too little in the games that chose the answer."
+        return "It seems closer here, but the games that chose the answer did not favour it."
     return f"It comes only a little closer, and the answer makes {merit} changes."
