@@ -135,6 +135,10 @@ class Game(ABC):
         """About how many microseconds a step of random play takes. It is counted, never timed."""
         return 1.0
 
+    def last_step_cost(self, state: "State") -> float:
+        """Likewise for the step that led to a state."""
+        return self.step_cost
+
     @lazy
     def call_costs(self) -> tuple[float, float, float]:
         """Likewise for one call of each of `step`, `legal` and `score`."""

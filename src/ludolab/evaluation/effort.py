@@ -36,8 +36,8 @@ class Effort:
 
 
 QUICK = Effort("quick", 0.05, 0.25, (0.7e6,), 100, 0.1e6)
-DEFAULT = Effort("default", 1, 1, (3e6, 22e6), DEFAULT_BUDGET, 80e6)
-THOROUGH = Effort("thorough", 10, 4, (22e6, 220e6), DEFAULT_BUDGET, 800e6)
+DEFAULT = Effort("default", 1, 1, (3e6, 22e6), DEFAULT_BUDGET, 5e6)
+THOROUGH = Effort("thorough", 10, 4, (22e6, 220e6), DEFAULT_BUDGET, 50e6)
 EFFORTS = {one.name: one for one in (QUICK, DEFAULT, THOROUGH)}
 
 

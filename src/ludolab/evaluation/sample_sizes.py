@@ -1,5 +1,6 @@
 """Chooses sample sizes. They depend on counts of steps and never on the clock, so the seed fixes them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import polars as pl
 
 from ludolab.agents.catalogue import LEARNED, Learned, agent
 from ludolab.arena.episodes import Series
-from ludolab.arena.tracing import recordings, trace
+from ludolab.arena.tracing import Recording, recordings, trace
 from ludolab.core.game import Game
 from ludolab.core.player import Agent
 from ludolab.evaluation.pilots import Pilots
@@ -153,15 +154,35 @@ class SampleSizer:
 
 
 def affordable_budget(game: Game, options: RunOptions) -> int:
-    """The steps per move that keep the evaluation of a very costly game within minutes."""
-    levels = game.levels[:_MOST_PILOT_LEVELS]
-    baselines = BASELINES if game.type.is_real_time else ("random",)
-    series = [Series(game, (agent(name),) * game.players, max(len(levels), 2)) for name in baselines]
-    pilot = options.play("a first look", series)
-    longest = pilot.group_by("series").agg(pl.mean("ticks")).select(pl.max("ticks")).item()
-    step_cost = sum(map(_step_cost, levels)) / len(levels)
-    steps = options.effort.search_work / (LEAST_EPISODES * max(longest, 1) * step_cost)
-    return min(max(int(steps) // _LEAST_BUDGET, 1) * _LEAST_BUDGET, options.effort.budget)
+    """The effort's steps per move, halved until ten episodes of a search agent fit in its `search_work`."""
+    effort, levels = options.effort, game.levels[:_MOST_PILOT_LEVELS]
+
+    def budget_after(stage: str, players: Sequence[str]) -> int:
+        series = [Series(game, (agent(name),) * game.players, max(len(levels), 2)) for name in players]
+        table = options.play(stage, series, actions=True)
+        costs = [
+            np.mean(list(map(_episode_cost, recordings(game, one)))) for one in table.partition_by("series")
+        ]
+        budget = effort.budget
+        while budget > _LEAST_BUDGET and LEAST_EPISODES * budget * max(costs) > effort.search_work:
+            budget = max(budget // 2, _LEAST_BUDGET)
+        return budget
+
+    # Search may last much longer than random play, and meet a more crowded screen. So a light search tells more.
+    rough = budget_after("a first look", BASELINES if game.type.is_real_time else ("random",))
+    return budget_after("a second look", [f"mcts@{max(rough // _LIGHT_SHARE, 1)}"])
+
+
+def _episode_cost(episode: Recording) -> float:
+    """Of one step of search at each of its moves."""
+    game, cost = episode.game, 0.0
+    if not game.type.is_real_time:
+        return len(episode.actions) * _step_cost(game)
+    state = game.start(episode.seed)
+    for move in episode.actions.tolist():
+        game.native.step(state.address, move)
+        cost += game.last_step_cost(state) * game.players
+    return cost
 
 
 def _step_cost(game: Game) -> float:

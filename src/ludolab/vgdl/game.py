@@ -26,7 +26,7 @@ from ludolab.vgdl.levels import Level
 
 Position = tuple[str, int, int]
 _TRIAL_TICKS = 800
-_LOOK_COST, _BYTE_COST = 0.02, 4e-6  # in microseconds, fitted to GVGAI's games
+_TICK_COST, _LOOK_COST, _BYTE_COST = 0.06, 0.01, 1.5e-5  # in microseconds, fitted to GVGAI's games
 
 
 class Action(IntEnum):
@@ -145,15 +145,18 @@ class VgdlGame(Game):
 
     @lazy
     def step_cost(self) -> float:
-        """From the sprites that a tick looks at, and the bytes that a search copies for it."""
         costs = []
         for seed, choices in enumerate(([Action.NIL], _ACTIONS, _ACTIONS)):
             state, random = self.start(seed), Random(seed)
-            inside = layout.State.from_address(state.address)
             while not state.is_over and state.tick < _TRIAL_TICKS:
                 state.step(*random.choices(choices, k=self.players))
-                costs.append(_LOOK_COST * (inside.work + 1) + _BYTE_COST * state.header.size)
+                costs.append(self.last_step_cost(state))
         return statistics.fmean(costs)
+
+    def last_step_cost(self, state: State) -> float:
+        """From the sprites that the tick looked at, and the bytes that a search copies for it."""
+        looks = layout.State.from_address(state.address).work
+        return _TICK_COST + _LOOK_COST * looks + _BYTE_COST * state.header.size
 
     @lazy
     def scenery(self) -> tuple[list[Position], list[Position]]:
