@@ -168,7 +168,7 @@ def affordable_budget(game: Game, options: RunOptions) -> int:
             budget = max(budget // 2, _LEAST_BUDGET)
         return budget
 
-    # Search may last much longer than random play, and meet a more crowded screen. So a light search tells more.
+    # Search may last much longer than random play, and meet a more crowded screen.
     rough = budget_after("a first look", BASELINES if game.type.is_real_time else ("random",))
     return budget_after("a second look", [f"mcts@{max(rough // _LIGHT_SHARE, 1)}"])
 
