@@ -4,13 +4,12 @@ python benchmarks/interfaces.py [FEATURE...]
 
 Times are wall-clock, on every core, with default options and kernels already compiled. The API's is that of a
 second call in one process, the command's includes starting Python, and the studio's is one job over HTTP.
-Memory is the command's peak. The inputs are written below, and nothing was tuned on them.
+Memory is the command's peak. Experts are trained each time.
 """
 
 import contextlib
 import functools
 import json
-import random
 import subprocess
 import sys
 import tempfile
@@ -20,82 +19,16 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from interface_inputs import write_inputs
+
 import ludolab
 from ludolab.report.text import text_table
 
-ORCHARD = """BasicGame
-  SpriteSet
-    apple > Immovable
-    wasp > RandomNPC cooldown=3
-    avatar > MovingAvatar
-  LevelMapping
-    a > apple
-    v > wasp
-  InteractionSet
-    avatar wall > stepBack
-    wasp wall > stepBack
-    apple avatar > killSprite scoreChange=1
-    avatar wasp > killSprite
-  TerminationSet
-    SpriteCounter stype=avatar win=False
-    SpriteCounter stype=apple limit={left} win=True
-    Timeout limit=60 win=False
-"""
-BRAWL = """players 2, first by chance
-material 2 different of {names}
-class Brawler
-    health in 2..9
-    aim in 0.3..0.95 step 0.05
-    power in 1..5
-    remove when health <= 0
-    action hit(target: enemy Brawler)
-        if chance(aim)
-            target.health -= power
-stats of Brawler
-        health aim power
-{rows}
-lose when count(own Brawler) == 0
-score sum(health for each own Brawler) - sum(health for each enemy Brawler)
-"""
-GARDEN = """board square
-{rows}
-layer plants
-    kinds fern, rose, reed
-    per-tile 0..3
-require shares
-    targets fern 3, rose 2, reed 1
-    tolerance 2%
-prefer even
-    weight 1
-"""
 # A child's peak starts at its parent's size, so this small process stands between.
 PEAK = """import resource, subprocess, sys
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
-BRAWLERS = ("Ox 7 0.6 3", "Cat 4 0.9 2", "Boar 5 0.5 4", "Fox 5 0.8 2", "Elk 6 0.7 3")
-
-
-def write_inputs(folder: Path, size: str, scale: int) -> None:
-    """Ten times the cells and sprites, the matchups, or the tiles. The replay is of a random player."""
-    rng, columns, rows = random.Random(0), round(20 * scale**0.5), round(14 * scale**0.5)
-    cells = [rng.choices(" wav", (80, 10, 8, 2), k=columns) for _ in range(rows)]
-    cells[rows // 2][columns // 2] = "A"
-    level = "\n".join(["w" * (columns + 2), *(f"w{''.join(row)}w" for row in cells), "w" * (columns + 2)])
-    (folder / f"orchard-{size}_lvl0.txt").write_text(level)
-    (folder / f"orchard-{size}.txt").write_text(ORCHARD.format(left=level.count("a") - 6))
-    walk = ludolab.record(folder / f"orchard-{size}.txt", "random")
-    (folder / f"orchard-{size}.json").write_text(walk.replay.text())
-    brawlers = BRAWLERS[: 3 if scale == 1 else 5]
-    names, stats = ", ".join(row.split()[0] for row in brawlers), "\n".join(f"    {row}" for row in brawlers)
-    (folder / f"brawl-{size}.sgdl").write_text(BRAWL.format(names=names, rows=stats))
-    units = [
-        f"Unit{number},{rng.randint(8, 14)},{rng.randint(2, 4)},{rng.randrange(60, 100, 5)}%"
-        for number in range(round(3 * scale**0.5))
-    ]
-    (folder / f"units-{size}.csv").write_text("\n".join(["name,health,damage,accuracy", *units]))
-    side = round(6 * scale**0.5)
-    (folder / f"garden-{size}.board").write_text(GARDEN.format(rows="\n".join(["    " + ". " * side] * side)))
 
 
 class Feature(NamedTuple):
@@ -105,7 +38,7 @@ class Feature(NamedTuple):
     order: dict[str, Any] | None = None  # the studio's job
 
 
-_ARCADE, _STRATEGY = "orchard-{}.txt", "brawl-{}.sgdl"
+_ARCADE, _STRATEGY, _CARDS, _SIMULATOR = "orchard-{}.txt", "brawl-{}.sgdl", "joust-{}.sgdl", "arena_{}.py"
 _simulate = functools.partial(ludolab.simulate, episodes=10_000)
 FEATURES = {
     "check-vgdl": Feature(_ARCADE, ludolab.check, "check {}"),
@@ -129,6 +62,34 @@ FEATURES = {
     "balance-sheet": Feature(
         "units-{}.csv", lambda file: ludolab.balance(file).html(), "balance {}", {"task": "balance"}
     ),
+    "check-cards": Feature(_CARDS, ludolab.check, "check {}"),
+    "simulate-cards": Feature(_CARDS, _simulate, "simulate {} --episodes 10000"),
+    "train": Feature(
+        _CARDS,
+        functools.partial(ludolab.train, effort="quick"),
+        "train {} --effort quick",
+        {"task": "train", "effort": "quick"},
+    ),
+    "evaluate-cards": Feature(
+        _CARDS, lambda file: ludolab.evaluate(file).html(), "evaluate {} --out out", {"task": "evaluate"}
+    ),
+    "equilibrium": Feature(
+        "wager-{}.sgdl",
+        lambda file: ludolab.metagame(file).html(),
+        "metagame {} --out out",
+        {"task": "metagame"},
+    ),
+    "log": Feature(
+        "season-{}.csv",
+        lambda file: ludolab.metagame(ludolab.read_matches(file)).html(),
+        "metagame {} --out out",
+    ),
+    "metagame-simulator": Feature(
+        _SIMULATOR, lambda file: ludolab.metagame(f"{file}:game").html(), "metagame {}:game --out out"
+    ),
+    "balance-simulator": Feature(
+        _SIMULATOR, lambda file: ludolab.balance(f"{file}:game").html(), "balance {}:game"
+    ),
     "generate-game": Feature(
         _ARCADE,
         lambda file: ludolab.generate_games(file, count=5).html(),
@@ -150,6 +111,13 @@ FEATURES = {
         "garden-{}.board", lambda file: ludolab.generate_board(file).html(), "generate board {}"
     ),
 }
+
+
+def edited(file: Path) -> Path:
+    """With one more comment, so that no expert for it is in the cache."""
+    if file.suffix == ".sgdl":
+        file.write_text(f"{file.read_text()}# {time.time()}\n")
+    return file
 
 
 def seconds(work: Callable[..., object], *arguments: object) -> str:
@@ -222,9 +190,15 @@ def main() -> None:
             small, large = (folder / feature.file.format(size) for size in ("small", "large"))
             feature.function(small)
             in_studio = feature.order or title.startswith("check")
-            api = [seconds(feature.function, file) for file in (small, large)]
-            command, memory = zip(*(run_command(feature, file) for file in (small, large)), strict=True)
-            jobs = [seconds(run_job, ask, feature, file) for file in (small, large)] if in_studio else ["-"]
+            api = [seconds(feature.function, edited(file)) for file in (small, large)]
+            command, memory = zip(
+                *(run_command(feature, edited(file)) for file in (small, large)), strict=True
+            )
+            jobs = (
+                [seconds(run_job, ask, feature, edited(file)) for file in (small, large)]
+                if in_studio
+                else ["-"]
+            )
             rows.append([title, *map(" / ".join, (api, command, jobs, memory))])
     print(text_table(("small / large", "API, s", "command, s", "studio, s", "peak, MB"), rows))
 
