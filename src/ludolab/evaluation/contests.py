@@ -16,7 +16,7 @@ from ludolab.core.lazy import lazy
 from ludolab.core.player import Agent
 from ludolab.core.streams import child_seed
 from ludolab.evaluation.run_options import RunOptions
-from ludolab.evaluation.sample_sizes import is_quick
+from ludolab.evaluation.sample_sizes import is_quick, search_step_cost
 from ludolab.measures.estimates import ERROR_RATE, Estimate, paired_change, proportion, wilson
 from ludolab.measures.outcomes import has_result, mixed_armies, teams, win_shares
 
@@ -68,7 +68,7 @@ class Contest:
             for one in players
         ]
         a_tick = sum(budgets) / (1 if self.game.type.is_real_time else len(budgets))
-        return self.work / (max(ticks, 1) * a_tick * max(self.game.step_cost, 1))
+        return self.work / (max(ticks, 1) * a_tick * max(search_step_cost(self.game), 1))
 
     def sample(
         self, players: Sequence[Agent], purpose: str, most: int, actions: bool = False

@@ -86,12 +86,12 @@ class SampleSizer:
     def adjusted_for_search(self, game: Game, options: RunOptions) -> "SampleSizer":
         """Adjust for costly steps, and for agents whose episodes last longer than random ones."""
         if self.episodes:
-            return replace(self, step_cost=max(_step_cost(game), 1))
+            return replace(self, step_cost=max(search_step_cost(game), 1))
         light = agent(f"mcts@{max(self.budget // _LIGHT_SHARE, 1)}")
         ticks = _pilot(game, light, _LIGHT_EPISODES, options)["ticks"].to_numpy().mean()
         searches = float(ticks) * (game.players if game.type.is_real_time else 1)
         pilots = None if game.type.is_real_time else Pilots(game, options, self.steps)
-        return replace(self, searches=searches, step_cost=max(_step_cost(game), 1), pilots=pilots)
+        return replace(self, searches=searches, step_cost=max(search_step_cost(game), 1), pilots=pilots)
 
     @property
     def lookahead_cost(self) -> float:
@@ -170,14 +170,15 @@ def affordable_budget(game: Game, options: RunOptions) -> int:
 
     # Search may last much longer than random play, and meet a more crowded screen.
     rough = budget_after("a first look", BASELINES if game.type.is_real_time else ("random",))
-    return budget_after("a second look", [f"mcts@{max(rough // _LIGHT_SHARE, 1)}"])
+    searchers = ("mcts", "planner") if game.type.is_real_time else ("mcts",)
+    return budget_after("a second look", [f"{name}@{max(rough // _LIGHT_SHARE, 1)}" for name in searchers])
 
 
 def _episode_cost(episode: Recording) -> float:
-    """Of one step of search at each of its moves."""
+    """Of one step of search at each move of one seat or, in an arcade game, of all."""
     game, cost = episode.game, 0.0
     if not game.type.is_real_time:
-        return len(episode.actions) * _step_cost(game)
+        return len(episode.actions) / game.players * search_step_cost(game)
     state = game.start(episode.seed)
     for move in episode.actions.tolist():
         game.native.step(state.address, move)
@@ -185,7 +186,7 @@ def _episode_cost(episode: Recording) -> float:
     return cost
 
 
-def _step_cost(game: Game) -> float:
+def search_step_cost(game: Game) -> float:
     """Search reads the score too, which may cost far more than the step."""
     return game.step_cost + game.call_costs[2] * _SCORE_WEIGHT
 
