@@ -16,7 +16,7 @@ from ludolab.core.player import Agent
 from ludolab.evaluation import roles
 from ludolab.evaluation.perfect_play import PerfectPlay
 from ludolab.evaluation.run_options import RunOptions
-from ludolab.evaluation.sample_sizes import SampleSizer
+from ludolab.evaluation.sample_sizes import SampleSizer, search_step_cost
 from ludolab.measures import outcomes
 from ludolab.measures.estimates import Estimate, mean, proportion
 from ludolab.measures.findings import Finding
@@ -47,14 +47,15 @@ class Peeking:
         if solved and (seen := PerfectPlay.of(variant, options)):
             usual, seeing = (one.payoff if is_payoff else one.first_seat for one in (solved, seen))
             return cls(Estimate.exactly(usual), Estimate.exactly(seeing), is_payoff)
-        most = options.effort.scaled(_MOST_EPISODES)
-        episodes = sizer.episodes or sizer.fitting(_WORK * options.effort.scale, player, most)
+
+        def measured(version: Game, stage: str) -> Estimate:
+            own = replace(sizer, step_cost=max(search_step_cost(version), 1))  # showing a deck is costly
+            most = options.effort.scaled(_MOST_EPISODES)
+            episodes = sizer.episodes or own.fitting(_WORK * options.effort.scale, player, most)
+            return _first_seat(version, player, episodes, options.for_variant(stage))
+
         try:
-            return cls(
-                _first_seat(game, player, episodes, options.for_variant("seeing as usual")),
-                _first_seat(variant, player, episodes, options.for_variant("seeing all")),
-                is_payoff,
-            )
+            return cls(measured(game, "seeing as usual"), measured(variant, "seeing all"), is_payoff)
         except FaultError:  # showing every card at every move may pass the limit on a step's work
             return None
 

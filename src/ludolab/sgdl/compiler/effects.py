@@ -98,6 +98,8 @@ class Executor(Evaluator):
                 zones.shuffle(self, self.zone(zone))
             case op.Show(op.Read(attribute, subject), viewer) if attribute.is_secret:
                 knowledge.show_attribute(self, attribute, self.value(subject), self.optional(viewer))
+            case op.Show(zone, viewer) if zone.sort == "zone":
+                zones.show_all(self, self.zone(zone), self.optional(viewer))
             case op.Show(piece, viewer):
                 zones.show(self, self.value(piece), self.optional(viewer))
             case op.Tell():

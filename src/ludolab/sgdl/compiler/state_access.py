@@ -111,9 +111,13 @@ class World:
 
     def spend(self, rounds: int, line: int, times: int = 1) -> None:
         """Count work that takes as long as some rounds of a loop, in code that runs up to so many times."""
+        self.count_rounds(rounds)
+        self.burn(rounds, line, times)
+
+    def count_rounds(self, rounds: int) -> None:
+        """In the build that estimates what a step costs."""
         if self.module.counter:
             Memory(self.code.pointer(self.module.counter), "q").value += rounds
-        self.burn(rounds, line, times)
 
     def burn(self, rounds: int, line: int, times: int) -> None:
         if self._rounds * max(times, 1) * rounds > _FREE_ROUNDS:

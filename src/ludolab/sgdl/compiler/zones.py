@@ -28,6 +28,8 @@ from ludolab.sgdl.compiler.knowledge import (
 from ludolab.sgdl.compiler.state_access import World, field_of, subroutine
 from ludolab.sgdl.semantics.terms import Zone
 
+_ROUNDS_A_SHOW = 3  # what showing a card costs, in rounds of a plain loop
+
 
 def _is_nobodys(world: World, zone: ZoneAccess) -> Value:
     """Whether it is the zone of `none`, which takes no cards."""
@@ -295,20 +297,32 @@ def settle_pile(world: World, number: Value) -> Value:
     return number
 
 
-def show(world: World, piece: Value, viewer: Value | None = None) -> None:
+def show(world: World, piece: Value, viewer: Value | None = None, index: Operand = -1) -> None:
     if world.program.hides_cards:
-        show_card(world, piece, only(world, viewer) if viewer else -1)
+        show_card(world, piece, only(world, viewer) if viewer else -1, index)
 
 
-@subroutine(WHOLE, WHOLE)
-def show_card(world: World, piece: Value, seats: Value) -> None:
-    """To some seats or, for -1, to everyone. The others do not notice that some were shown it."""
+def show_all(world: World, zone: ZoneAccess, viewer: Value | None) -> None:
+    with zone.each() as (card, loop):
+        world.count_rounds(_ROUNDS_A_SHOW)
+        show(world, card, viewer, loop.index)
+
+
+@subroutine(WHOLE, WHOLE, WHOLE)
+def show_card(world: World, piece: Value, seats: Value, index: Value) -> None:
+    """To some seats or, for -1, to everyone. The others do not notice that some were shown it.
+
+    An `index` other than -1 spares a search for the card in its zone.
+    """
     code, layout, number = world.code, world.layout, world.field(world.layout.zone)[piece]
     zone, shown_at, known = ZoneAccess(world, number), world.field(layout.shown_at), world.field(layout.known)
     stamp = field_of(world.state, Header, "tick", "i").value % (2**16 - 1) + 1
     with code.when(~zone.is_open):
         _pin(world, piece, zone)
-        seen = whereabouts(world, piece), world.kind[piece]
+        position = Variable(code, index)
+        with code.when(zone.ordered & (index < 0)):
+            position.value = zone.index_of(piece)
+        seen = seen_in(world, zone, piece, position.value), world.kind[piece]
         with code.when(seats < 0):
             become_best_known(world, piece, number, stamp)
             make_public(world, piece)

@@ -90,8 +90,7 @@ def reveal(scope: Scope, node: tree.Reveal) -> Term:
     subject = scope.term(node.subject)
     subject = subject.base if isinstance(subject, op.Modified) else subject
     if subject.sort == "zone":
-        pieces, item = whole_zone(scope, scope.settled(subject), node.span.line)
-        return op.ForEach(pieces, op.Show(item, viewer))
+        return op.Show(scope.settled(subject), viewer)
     if subject.sort in ("piece", "unknown") or (isinstance(subject, op.Read) and subject.attribute.is_secret):
         return op.Show(subject, viewer)
     hint = "To tell a fact about cards, write: reveal suit == Hearts for each Card in hand"

@@ -600,7 +600,7 @@ class Shuffle(Statement, reads=[Part.ZONES, Part.CHANCE], writes=_CARDS):
 
 
 class Show(Statement, reads=(), writes=[Part.KNOWLEDGE]):
-    subject: Term  # a piece, or the `Read` of a hidden attribute
+    subject: Term  # a piece, a zone, or the `Read` of a hidden attribute
     viewer: Term | None  # or everyone
 
 
