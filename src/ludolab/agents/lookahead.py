@@ -169,16 +169,18 @@ def _random_play(game: Game) -> Iterator[State]:
         state.step(*(chooser.choice(state.legal_actions(seat)) for seat in state.movers))
 
 
+@functools.lru_cache(maxsize=8)  # each new player asks
 def keeps_score(game: Game) -> bool:
     """Whether random play changes the score before the game is over."""
     opening = game.start().scores
     return any(state.scores != opening for state in _random_play(game))
 
 
-def scenery(game: Game) -> list[bool]:
+@functools.lru_cache(maxsize=8)
+def scenery(game: Game) -> tuple[bool, ...]:
     """For each kind, whether random play leaves all of that kind that nobody owns as it was at the start."""
     if not game.model.columns:
-        return [False] * len(game.kinds)
+        return (False,) * len(game.kinds)
 
     def places(state: State) -> set[tuple[int, float, float]]:
         things = state.things()
@@ -187,4 +189,4 @@ def scenery(game: Game) -> list[bool]:
     opening = places(game.start())
     sampled = (state for state in _random_play(game) if state.tick.bit_count() == 1)
     changed = {kind for state in sampled for kind, _, _ in places(state) ^ opening}
-    return [kind not in changed for kind in range(len(game.kinds))]
+    return tuple(kind not in changed for kind in range(len(game.kinds)))

@@ -86,7 +86,7 @@ def new_encoder(game: Game) -> tuple[Encoder, dict[str, NDArray[Any]]]:
     classes = {kind.name for kind in game.kinds}
     keys = [0 if name in classes else name_key(name) for name in features.placed]
     arrays = {
-        **pattern_arrays(features),
+        **pattern_arrays(game),
         "listed": np.empty(features.most * FEATURE_BYTES, np.uint8),
         "feature_keys": np.array([*keys, *map(name_key, features.general)], np.int64),
         "kind_keys": np.array([1, *(name_key(kind.name) for kind in game.kinds)], np.int64),
