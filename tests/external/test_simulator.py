@@ -212,3 +212,11 @@ def test_the_manuals_example_on_the_command_line(run, tmp_path, monkeypatch, req
     ]
     status, _, messages = run("metagame", "own_cards:play")
     assert (status, "is not a simulator" in messages) == (2, True)
+    for command in (
+        ("balance", "own_cards.py"),
+        ("evaluate", "own_cards:game"),
+        ("check", "own_cards.py:game"),
+    ):
+        status, *said = run(*command)
+        assert status
+        assert "Name it as in cards.py:game" in "".join(said)

@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ludolab.agents.importing import import_named
-from ludolab.api.loading import PathLike
+from ludolab.api.loading import MODULE_AND_NAME, PathLike
 from ludolab.api.patching import values_diff
 from ludolab.api.results import Report
 from ludolab.arena.processes import ProcessWorkers
@@ -35,7 +34,6 @@ External = Simulator | MatchLog
 
 _MATCHES_A_SIDE = 2400  # by default. Its share of wins is then known within 2 points.
 _FEWEST_ROUNDS = 20
-_MODULE_AND_NAME = re.compile(r"(?:[\w.]+|.+\.py):\w+")
 
 
 @dataclass(frozen=True)
@@ -183,7 +181,7 @@ def as_external(given: Any) -> External | None:
     """A simulator or its `module:name`, or a log or its path or frame. None for anything else."""
     if isinstance(given, External):
         return given
-    if isinstance(given, str) and _MODULE_AND_NAME.fullmatch(given) and not os.path.exists(given):  # noqa: PTH110
+    if isinstance(given, str) and MODULE_AND_NAME.fullmatch(given) and not os.path.exists(given):  # noqa: PTH110
         found = import_named(given, Path.cwd(), lambda one: isinstance(one, Simulator) or callable(one))
         if not isinstance(found, Simulator):
             hint = "Name a variable that holds ludolab.Simulator(play, sides=[...], parameters={...})."

@@ -26,6 +26,7 @@ Level: TypeAlias = LevelChoice | Sequence[LevelChoice] | None
 Given = TypeVar("Given", bound=GameLike | Text)
 
 STANDARD_INPUT, _UNNAMED = "<stdin>", "<game>"  # what stands for the file of a text that has none
+MODULE_AND_NAME = re.compile(r"(?:[\w.]+|.+\.py):\w+")
 _PACKAGE = Path(__file__).parents[1]
 _RULE_FILE = re.compile(r"[^.].*\.(txt|vgdl|sgdl)", re.IGNORECASE)
 _SGDL_LINE = re.compile(r"^[ \t]*+(action \w|class [^\W\da-z_]|players \d|board (square|hex))", re.MULTILINE)
@@ -45,7 +46,11 @@ def find_game(game: PathLike) -> Path:
     path, bundled = Path(game), bundled_games()
     if not os.path.isfile(path) and str(game).lower() in bundled:  # noqa: PTH113 (never raises)
         return bundled[str(game).lower()]
-    if not os.path.exists(path):  # noqa: PTH110
+    exists = os.path.exists(path)  # noqa: PTH110
+    if path.suffix.lower() == ".py" or (not exists and MODULE_AND_NAME.fullmatch(str(game))):
+        hint = "Only `balance`, `metagame` and `compare` take a simulator. Name it as in cards.py:game."
+        raise file_error(path, "this names Python code, and not the rules of a game", hint)
+    if not exists:
         hint = "Check the path." if path.suffix else suggest(path.name, bundled)
         raise file_error(path, "there is no such file or bundled game", f"{hint} `ludolab list` shows ours.")
     if path.is_dir():

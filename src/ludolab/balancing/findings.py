@@ -86,9 +86,11 @@ def findings(evaluator: BaseEvaluator, result: BalanceResult) -> Iterator[Findin
     for target in sorted(faults, key=lambda target: -gaps[target])[:_MOST_NAMED]:
         estimate = before.estimates[target.metric]
         if (problem := target.problems[estimate.value > target.high]) and target.excludes(estimate):
-            yield Finding(
-                "warning", f"{problem}.", f"{_quoted([target], before.estimates)} before any change."
-            )
+            figure = f"{_quoted([target], before.estimates)} before any change."
+            if best.changes and target.is_shown_by(best.estimates[target.metric]):
+                yield Finding("good", f"The changes also repair this fault: {problem}.", figure)
+            else:
+                yield Finding("warning", f"{problem}.", figure)
     if result.out_of_reach:
         way_out = "Give a range to a constant that does, such as a bonus for the player who starts later."
         titles = listed((target.title for target in result.out_of_reach), _MOST_NAMED, ", ")
