@@ -67,11 +67,11 @@ class Target:
         return replace(self, low=self.low - room, high=self.high + room)
 
     def no_worse_than(self, estimate: Estimate) -> "Target":
-        """The same target, with a band that is just wide enough for an estimate to be nearly within it."""
+        """The same target, with a band that holds an estimate. Its interval must be nearly within it."""
         room = NEARLY_MET * self.tolerance
-        return replace(
-            self, low=min(self.low, estimate.low + room), high=max(self.high, estimate.high - room)
-        )
+        low = min(self.low, estimate.low + room, (estimate.low + estimate.value) / 2)
+        high = max(self.high, estimate.high - room, (estimate.high + estimate.value) / 2)
+        return replace(self, low=low, high=high)
 
     @property
     def band(self) -> str:
