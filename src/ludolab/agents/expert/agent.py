@@ -69,7 +69,7 @@ class Expert:
             f"{level}.{name}": one for level, of in self.levels.items() for name, one in vars(of).items()
         }
         arrays["about"] = np.frombuffer(json.dumps({**about, "curve": self.curve}).encode(), np.uint8)
-        np.savez_compressed(stream := io.BytesIO(), **arrays)
+        np.savez(stream := io.BytesIO(), **arrays)
         return stream.getvalue()
 
     @classmethod
