@@ -117,7 +117,9 @@ def findings(evaluator: BaseEvaluator, result: BalanceResult) -> Iterator[Findin
         yield Finding("note", headline, f"With the first, {result.failures[0]}.")
     within_reach = (target for target in goal.targets if target not in result.out_of_reach)
     if any(target.excludes(best.estimates[target.metric]) for target in within_reach):
-        yield Finding("note", "A closer fix may exist.", "Allow more changes, wider ranges or more evaluations.")
+        yield Finding(
+            "note", "A closer fix may exist.", "Allow more changes, wider ranges or more evaluations."
+        )
 
 
 def _skill_findings(result: BalanceResult) -> Iterator[Finding]:

@@ -301,16 +301,21 @@ def _options(judgement: Judgement) -> Iterator[Finding]:
 
 
 def _advice(judgement: Judgement, effort: Effort) -> Iterator[str]:
-    def names(options: Sequence[str], standing: int) -> str:
-        sides = [one.question.name for one in named_answers(judgement) if one.standing == standing]
+    def names(options: Sequence[str], standing: int | None) -> str:
+        sides = [
+            one.question.name for one in named_answers(judgement) if standing and one.standing == standing
+        ]
         chosen = [one.option.name for one in judgement.worth if one.standing in options]
         return listed(dict.fromkeys(sides + chosen), _MOST_NAMED, ", ")
 
     game = judgement.game
     if strong := names(["too strong"], 1):
         yield f"Make {strong} weaker, or harder to get."
-    if weak := names(["too weak", "never worth choosing"], -1):
+    if weak := names(["too weak"], -1):
         yield f"Leave out {weak}, or make {'them' if ', ' in weak else 'it'} stronger or cheaper."
+    if unused := names(["never worth choosing"], None):  # which may be a blind spot of theirs
+        remedy = "leave {0} out, or make {0} stronger".format("them" if ", " in unused else "it")
+        yield f"The experts found no use for {unused}. If you find none either, {remedy}."
     if _uneven(judgement, "seat"):
         yield "Give the weaker seat a head start, or let chance pick who moves first."
     if _uneven(judgement, "team"):
