@@ -7,6 +7,7 @@ then trained afresh on its answer and judge the whole game, which may uncover wh
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
+from statistics import median
 
 from ludolab.balancing.base_evaluator import Trial
 from ludolab.balancing.default_goal import card_target, own_parameters
@@ -131,9 +132,16 @@ class ExpertSearch(BalanceSearch):
         ]
 
         def rank(target: Target) -> int:
+            family, value = family_of(target.metric), estimates[target.metric].value
             if not target.about:
-                return 2
-            return int(target.is_guard or estimates[target.metric].value <= target.high)
+                return 3
+            if family in _EXPERIMENTS:
+                return 0 if value > target.high else 1
+            typical = median(
+                estimates[one.metric].value for one in goal.targets if family_of(one.metric) == family
+            )
+            may_be_side_effect = target.is_guard or typical - target.tolerance < value < target.low
+            return 2 if may_be_side_effect else 1
 
         return [target for target in faults if rank(target) == min(map(rank, faults))]
 
