@@ -246,3 +246,28 @@ def test_fog_hides_pieces_from_views_and_from_legal_actions():
         piece.name for seed in range(20) for piece in state.resample(0, seed).pieces() if piece.kind == "Camp"
     }
     assert camps == {"Camp d1", "Camp d7"}  # no rule moves them
+
+
+def test_revealing_a_pile_tells_the_same_as_revealing_each_of_its_cards():
+    rules = """players 2
+limit 4 turns
+class Card
+    rank = each of 1..9
+pile deck, hidden
+at game start
+    fill deck with Card
+action mix
+    shuffle deck
+action look
+    {}
+"""
+
+    def keys(statement, seed):
+        state = ludolab.load(rules.format(statement)).start(seed)
+        for action in ("mix", "look"):
+            state.step(action)
+        return state.information_key(0), state.information_key(1)
+
+    whole = [keys("reveal deck to player", seed) for seed in range(20)]
+    assert whole == [keys("for each deck\n        reveal it to player", seed) for seed in range(20)]
+    assert [len(set(own)) for own in zip(*whole, strict=True)] == [1, 20]
