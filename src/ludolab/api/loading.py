@@ -47,7 +47,7 @@ def find_game(game: PathLike) -> Path:
     if not os.path.isfile(path) and str(game).lower() in bundled:  # noqa: PTH113 (never raises)
         return bundled[str(game).lower()]
     exists = os.path.exists(path)  # noqa: PTH110
-    if path.suffix.lower() == ".py" or (not exists and MODULE_AND_NAME.fullmatch(str(game))):
+    if _is_code_alone(path) if exists else MODULE_AND_NAME.fullmatch(str(game)):
         hint = "Only `balance`, `metagame` and `compare` take a simulator. Name it as in cards.py:game."
         raise file_error(path, "this names Python code, and not the rules of a game", hint)
     if not exists:
@@ -56,6 +56,11 @@ def find_game(game: PathLike) -> Path:
     if path.is_dir():
         raise file_error(path, "this is a folder, not a game", "Name a rule file: a .txt or .sgdl.")
     return path
+
+
+def _is_code_alone(path: Path) -> bool:
+    """A Python module may hold a VGDL game in a string."""
+    return path.suffix.lower() == ".py" and "SpriteSet" not in read_text(path).content
 
 
 def listed_games(games: Given | Iterable[Given]) -> list[Given | str]:
