@@ -22,6 +22,7 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import typeof_impl
 
 from ludolab.core.cache import keep_on_disk
+from ludolab.core.entry_compiler import EntryCompiler
 from ludolab.core.lazy import lazy
 from ludolab.core.records import RecordType, dtype_of
 
@@ -107,7 +108,8 @@ class Entry(Generic[P, R]):
         result, *parameters = (numba_type for numba_type, _ in self._signature)
         with COMPILING:
             if "_code" not in vars(self):  # another thread may have been first
-                code: Any = CFunc(self.function, (tuple(parameters), result), {}, {"error_model": "numpy"})
+                signature, options = (tuple(parameters), result), {"error_model": "numpy"}
+                code: Any = CFunc(self.function, signature, {}, options, EntryCompiler)
                 keep_on_disk(code, self.function)
                 code.compile()
                 self._code = code
