@@ -6,10 +6,11 @@ import pickle
 import random
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
-from vgdl.wild_games import maze_game, quarry_game, wild_game
+from vgdl.wild_games import maze_game, quarry_game, street_game, wild_game
 from vgdl.writing import source
 
 from ludolab.core.diagnostics import InputError
@@ -82,20 +83,26 @@ def test_play_never_writes_to_the_scenery_that_states_share():
         assert (game.build.scenery.tobytes(), bytes(game.build.tables)) == before, seed
 
 
-@pytest.mark.parametrize("write", [wild_game, quarry_game, maze_game])
-def test_scenery_sleep_walls_and_the_collision_plan_change_nothing(monkeypatch, write):
-    seeds, quick, sleepy, walled = range(600, 750), [], 0, 0
+@pytest.mark.parametrize("write", [wild_game, quarry_game, maze_game, street_game])
+def test_the_engines_shortcuts_change_nothing(monkeypatch, write):
+    seeds, quick, used = range(600, 750), [], Counter()
     for seed, game in wild_games(seeds, write):
         quick.append(course(state := game.start(seed), seed))
-        sleepy += layout.State.from_address(state.address).sleepers != 0
-        walled += bool(game.build._facts.walls)
-    assert write is not quarry_game or sleepy > 30
-    assert write is not maze_game or walled > 60
+        facts = game.build._facts
+        used["sleep"] += layout.State.from_address(state.address).sleepers != 0
+        used["walls"] += bool(facts.walls)
+        used["stop early"] += any((facts.stop_early & facts.pooled) >> number & 1 for number in facts.walls)
+        used["cruising"] += bool(facts.cruising & ~facts.restful & facts.pooled)
+        used["still spawners"] += bool(facts.still_spawners & facts.pooled)
+    assert write is not quarry_game or used["sleep"] > 30
+    assert write is not maze_game or used["walls"] > 60
+    assert write is not street_game or min(used["stop early"], used["cruising"], used["still spawners"]) > 20
     analyse = build.analyse
 
     def plainly(*arguments):
         facts = analyse(*arguments)
-        return facts._replace(scenery=0, pooled=(1 << len(facts.families)) - 1, restful=0, walls={})
+        shortcuts = dict.fromkeys(("scenery", "restful", "cruising", "still_spawners", "stop_early"), 0)
+        return facts._replace(**shortcuts, pooled=(1 << len(facts.families)) - 1, walls={})
 
     monkeypatch.setattr(build, "analyse", plainly)
     monkeypatch.setattr(

@@ -213,6 +213,42 @@ class MazeWriter(Writer):
         return "".join(self.random.choice("  w") if cell == " " else cell for cell in super().level())
 
 
+class StreetWriter(MazeWriter):
+    """Wanderers, chasers, missiles and spawn points, which few rules reach without a collision."""
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        self.effects = [e for e in EFFECTS.values() if not e.references and e.name != "undoAll"]
+
+    def sprite(self, name, entry):
+        choose = self.random.choice
+        if name in self.heroes:
+            return f"{name} > ShootAvatar stype={choose(self.things)}"
+        kind = choose(
+            (
+                f"RandomNPC cons={choose((0, 2))}",
+                f"{choose(('Chaser', 'Fleeing'))} stype={choose(('avatar', 'avatar', self.things[0]))}",
+                f"Missile orientation={choose(('LEFT', 'DOWN'))}",
+                f"SpawnPoint stype={choose(self.things)} prob=0.1 total={choose((0, 2))}",
+            )
+        )
+        extra = choose(("", "", "", "", "cooldown=2", "wMult=0.5", "orientation=UP"))
+        return f"{name} > {kind} speed={choose((0.25, 0.5, 1))} {extra}"
+
+    def entry(self, table, without=()):
+        local = table is EFFECTS and self.random.random() < 0.9
+        return super().entry({e.name: e for e in self.effects} if local else table, without)
+
+    def rule(self):
+        rule = super().rule()
+        return self.rule() if "undoAll" in rule else rule
+
+
+def street_game(seed):
+    writer = StreetWriter(seed)
+    return writer.game(), writer.level()
+
+
 def maze_game(seed):
     writer = MazeWriter(seed)
     return writer.game(), writer.level()

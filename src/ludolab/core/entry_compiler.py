@@ -17,7 +17,9 @@ _C_FUNCTION = "cfunc."  # how Numba starts its name
 class _ClosedLibrary(JITCodeLibrary):  # type: ignore[misc]
     def add_ir_module(self, module: Any) -> None:
         for function in module.functions:
-            if function.name.startswith(_C_FUNCTION):  # it only calls the entry, which would cost a second call
+            if function.name.startswith(
+                _C_FUNCTION
+            ):  # it only calls the entry, which would cost a second call
                 for instruction in function.entry_basic_block.instructions:
                     if isinstance(instruction, ir.CallInstr):
                         instruction.attributes.discard("noinline")

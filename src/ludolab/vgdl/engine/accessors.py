@@ -95,6 +95,12 @@ def sprite_at(game: Tables, state: State, handle: int) -> Sprite:
 
 
 @inlined
+def any_wall(game: Tables, state: State, kind: SpriteType) -> Sprite:
+    """A piece of the scenery that sends a type back. Which piece it is makes no difference."""
+    return sprite_at(game, state, type_at(game, kind.wall_type).first_scenery)
+
+
+@inlined
 def exists(sprite: Sprite) -> bool:
     return sprite.type != NONE
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ludolab.vgdl import ruleset
 from ludolab.vgdl.engine.behaviours import simple
-from ludolab.vgdl.engine.catalogue import CLASSES, EFFECTS
+from ludolab.vgdl.engine.catalogue import CLASSES, EFFECTS, Update
 from ludolab.vgdl.ruleset import WALL, RuleSet, made_by, named_by
 from ludolab.vgdl.vocabulary import ABSENT, Trait
 
@@ -44,8 +44,11 @@ class Facts(NamedTuple):
     pooled: int  # some sprite of it is, or may come to be, in the pool
     at_edge: int  # those with an EOS rule
     steady: int  # missiles that take the same step in every tick, if they are left alone
-    restful: int  # those of them that nothing would miss if they slept (see `sleeping`)
+    cruising: int  # those of them that only a collision or the edge can disturb
+    restful: int  # those of these that rules send back, and so may sleep (see `sleeping`)
+    still_spawners: int  # their update does nothing unless their draw succeeds
     walls: dict[int, Wall]  # by the type that it stops
+    stop_early: int  # the types that nothing could see between their step into a wall and their return
 
 
 def set_of(numbers: Iterable[int]) -> int:
@@ -81,7 +84,8 @@ def analyse(rules: RuleSet, block: int, tiles: Collection[tuple[int, ...]]) -> F
 
     updated = set_of(rules.z_order)
     avatars = set_of(n for n, kind in enumerate(types) if kind.entry.role == "avatar")
-    idle = set_of(n for n, kind in enumerate(types) if _is_idle(kind, altered >> n & 1, named >> n & 1))
+    still = set_of(n for n, kind in enumerate(types) if _stands_still(kind, altered >> n & 1, named >> n & 1))
+    idle = still & _updated_by(rules, simple.base)
     acting = updated & ~avatars & ~idle
     singletons = _union(families, (n for n, kind in enumerate(types) if kind.singleton))
     walkers = set_of(n for n, kind in enumerate(types) if CLASSES[kind.entry.name].walks)
@@ -95,7 +99,11 @@ def analyse(rules: RuleSet, block: int, tiles: Collection[tuple[int, ...]]) -> F
                 scenery &= ~(1 << number)
 
     steady = set_of(n for n in members(acting) if _is_steady(types[n]) and not partners[n] & walkers)
-    restful, mortal = steady and _restful(steady, rules, uses, families, created), _mortal(uses, families)
+    undisturbed, mortal = _undisturbed(rules, uses, families, created), _mortal(uses, families)
+    restful = steady & undisturbed & _sent_back(uses)
+    at_edge = _union(families, (trigger.type for trigger in rules.edges))
+    on_grid = set_of(n for n, kind in enumerate(types) if kind.values["physicstype"] == "GRID")
+    step_once = on_grid & set_of(n for n, kind in enumerate(types) if CLASSES[kind.entry.name].only_steps)
     return Facts(
         families=families,
         partners=partners,
@@ -111,10 +119,13 @@ def analyse(rules: RuleSet, block: int, tiles: Collection[tuple[int, ...]]) -> F
         mortal=mortal,
         created=created,
         pooled=created | present & ~scenery,
-        at_edge=_union(families, (trigger.type for trigger in rules.edges)),
+        at_edge=at_edge,
         steady=steady,
+        cruising=steady & undisturbed,
         restful=restful,
+        still_spawners=still & ~altered & _updated_by(rules, simple.spawn_point),
         walls=_walls(~(restful | walkers), scenery & ~mortal, present | created, rules, families),
+        stop_early=step_once & undisturbed & ~at_edge,
     )
 
 
@@ -132,10 +143,14 @@ def _union(families: list[int], names: Iterable[int]) -> int:
     return types
 
 
-def _is_idle(kind: ruleset.SpriteType, altered: int, named: int) -> bool:
-    """Whether a type's update can never do anything, given whether effects alter it, and do so by name."""
+def _updated_by(rules: RuleSet, code: Update) -> int:
+    return set_of(n for n, kind in enumerate(rules.types) if CLASSES[kind.entry.name].code is code)
+
+
+def _stands_still(kind: ruleset.SpriteType, altered: int, named: int) -> bool:
+    """Whether a type never drifts or expires, given whether effects alter it, and do so by name."""
     values = kind.values
-    if CLASSES[kind.entry.name].code is not simple.base or values["timeToLive"] >= 0:
+    if values["timeToLive"] >= 0:
         return False
     if values["is_static"] or values["only_active"] or not (values["speed"] or altered):
         return True
@@ -232,20 +247,25 @@ def _walls(unseen: int, lasting: int, existing: int, rules: RuleSet, families: l
     return walls
 
 
-def _restful(missiles: int, rules: RuleSet, uses: list[Use], families: list[int], created: int) -> int:
-    """Those of some missiles that rules send back, and that nothing reads or alters without touching them."""
-    sent_back = 0
-    for effect, firsts, seconds, _ in uses:
+def _undisturbed(rules: RuleSet, uses: list[Use], families: list[int], created: int) -> int:
+    """The types that nothing reads or alters without touching them."""
+    disturbed = _union(families, (trigger.type for trigger in rules.timers))
+    for effect, *_ in uses:
         if effect.entry.name == "undoAll" or effect.values.get("ftype") == "stepBack":
             return 0
         if effect.entry.name == "teleportToExit":  # what its second sprite spawns may be the exit
-            missiles &= ~created
-        if seconds and only_sends_back(effect):
-            sent_back |= firsts
-    missiles &= sent_back & ~_union(families, (trigger.type for trigger in rules.timers))
+            disturbed |= created
     lines: list[ruleset.SpriteType | ruleset.Effect] = [*rules.types, *(use.effect for use in uses)]
-    for line in lines if missiles else ():
+    for line in lines:
         for field in line.entry.references:
             if field.removes or not field.makes:
-                missiles &= ~_union(families, named_by(line.values, field))
-    return missiles
+                disturbed |= _union(families, named_by(line.values, field))
+    return ~disturbed
+
+
+def _sent_back(uses: list[Use]) -> int:
+    types = 0
+    for effect, firsts, seconds, _ in uses:
+        if seconds and only_sends_back(effect):
+            types |= firsts
+    return types

@@ -186,6 +186,7 @@ class Build:
                 record = records[number]
                 record.wall_pile, record.wall_type = 1 << piles[wall.type], wall.type
                 record.wall_rule = self._rule_records[wall.effect].address
+                record.stops_early = bool(self._facts.stop_early >> number & 1)
 
     def _lay_out_state(self, sprite_limit: int) -> State:
         """Decide where each part of a state lies, and return an empty one."""

@@ -21,6 +21,7 @@ class Class(NamedTuple):
     memory: type[Record] | None = None
     stypes: str = "stype"  # the parameter that lists what it spawns, shoots or chases
     prob: str = "prob"
+    only_steps: bool = False  # unless it is oriented, its update is one step and no more
     walks: bool = False
     finds_paths: bool = False
     steered: bool = False
@@ -48,11 +49,13 @@ CLASSES: dict[str, Class] = {
     "SpawnPointMultiSprite": Class(simple.spawn_point, simple.Spawning, "stypes"),
     "RandomBomber": Class(simple.random_bomber, simple.Spawning),
     "BomberRandomMissile": Class(simple.bomber_random_missile, simple.Spawning, "stypeMissile"),
-    **_each("RandomNPC RandomInertial", Class(simple.random_npc, simple.Wandering)),
-    **_each("Chaser Fleeing", Class(chasers.chaser, simple.Wandering)),
-    "LOSChaser": Class(chasers.line_of_sight_chaser, simple.Wandering),
+    **_each("RandomNPC RandomInertial", Class(simple.random_npc, simple.Wandering, only_steps=True)),
+    **_each("Chaser Fleeing", Class(chasers.chaser, simple.Wandering, only_steps=True)),
+    "LOSChaser": Class(chasers.line_of_sight_chaser, simple.Wandering, only_steps=True),
     "PathChaser": Class(chasers.path_chaser, simple.Wandering, finds_paths=True),
-    **_each("AlternateChaser RandomAltChaser", Class(chasers.alternate_chaser, stypes="stype1")),
+    **_each(
+        "AlternateChaser RandomAltChaser", Class(chasers.alternate_chaser, stypes="stype1", only_steps=True)
+    ),
     **_each(
         "PathAltChaser RandomPathAltChaser",
         Class(chasers.path_alternate_chaser, chasers.Pursuit, "stype1", finds_paths=True),

@@ -10,6 +10,7 @@ again before the next turn, so a turn that is not booked would have found nothin
 from ludolab.core.native import inlined, kernel
 from ludolab.core.pointers import address_of, call, view
 from ludolab.vgdl.engine.accessors import (
+    any_wall,
     handle_of,
     in_pool,
     is_doomed,
@@ -21,10 +22,9 @@ from ludolab.vgdl.engine.accessors import (
     spend,
     sprite_at,
     stacked,
-    type_at,
     type_of,
 )
-from ludolab.vgdl.engine.geometry import box_of, overlap
+from ludolab.vgdl.engine.geometry import overlap
 from ludolab.vgdl.engine.intrinsics import Word, checked, lowest_bit
 from ludolab.vgdl.engine.layout import (
     ASLEEP,
@@ -42,7 +42,7 @@ from ludolab.vgdl.engine.layout import (
 from ludolab.vgdl.engine.pool import make_restless, piles_sought
 from ludolab.vgdl.engine.queues import dequeue, enqueue
 from ludolab.vgdl.engine.rules import apply
-from ludolab.vgdl.engine.spatial_grid import find_near, surely_touches_scenery
+from ludolab.vgdl.engine.spatial_grid import find_near, surely_has
 
 SEVERAL = 1  # as `Sprite.contact`: no handle is 1
 _COLLISION_SHIFT = 48  # in a turn's key, past the bits of `order_in`
@@ -113,9 +113,8 @@ def _book_ground(game: Tables, state: State, walker: Sprite, start: int) -> None
 
 @inlined
 def _hits_wall(game: Tables, state: State, sprite: Sprite, kind: SpriteType) -> bool:
-    if not kind.wall_pile or state.phase != BEFORE_COLLISIONS or is_doomed(state, sprite):
-        return False
-    return surely_touches_scenery(game, box_of(sprite.rect), kind.wall_pile)
+    inside = kind.wall_pile != 0 and surely_has(sprite.ground, kind.wall_pile)
+    return inside and state.phase == BEFORE_COLLISIONS and not is_doomed(state, sprite)
 
 
 @inlined
@@ -123,8 +122,7 @@ def _probe(game: Tables, state: State, sprite: Sprite) -> None:
     kind, start = type_of(game, sprite), max(state.phase, 0)
     piles = piles_sought(state, kind)
     if _hits_wall(game, state, sprite, kind):  # the commonest collision by far needs no turn
-        any_wall = sprite_at(game, state, type_at(game, kind.wall_type).first_scenery)
-        apply(game, state, view(kind.wall_rule, Rule), sprite, any_wall)
+        apply(game, state, view(kind.wall_rule, Rule), sprite, any_wall(game, state, kind))
         piles = kind.partners  # those that always probe may have done so already
     sprite.pending = False
     if kind.partners & state.sleepers:

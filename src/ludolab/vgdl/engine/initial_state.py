@@ -7,7 +7,7 @@ from ludolab.core.pointers import address_of, copy_bytes, view
 from ludolab.core.records import Record
 from ludolab.vgdl.engine.accessors import SPRITE_BYTES, exists, item, pooled, roster_of, scenery_at, type_at
 from ludolab.vgdl.engine.layout import NEVER, Run, Sprite, State, Table, Tables
-from ludolab.vgdl.engine.pool import create, doom, remove_doomed
+from ludolab.vgdl.engine.pool import create, doom, ground_at, remove_doomed
 from ludolab.vgdl.engine.spatial_grid import first_scenery_in, mask_at
 from ludolab.vgdl.engine.timers import schedule
 
@@ -64,6 +64,12 @@ def lay_out(game: Tables, state: State, plan: Plan) -> None:
     state.phase, state.serial = NEVER, 1
     _place_sprites(game, state, plan)
     remove_doomed(game, state)
+    for number in range(game.types.length):  # only now is all the scenery in place
+        ref = roster_of(game, state, number).first
+        while ref:
+            sprite = pooled(state, ref)
+            sprite.ground = ground_at(game, sprite, type_at(game, number), sprite.rect.x, sprite.rect.y)
+            ref = sprite.next
     for index in range(game.scenery.length - 1, -1, -1):
         sprite = scenery_at(game, index)
         kind = type_at(game, sprite.type)

@@ -77,8 +77,13 @@ def seed_generator(state: State) -> None:
 
 
 @inlined
+def _following(word: int) -> int:
+    return word * _MULTIPLIER + 11  # only its low 48 bits count
+
+
+@inlined
 def _next_bits(state: State, count: int) -> int:
-    word: int = (numba.int64(state.header.chance.state) * _MULTIPLIER + 11) & _48_BITS
+    word = _following(numba.int64(state.header.chance.state)) & _48_BITS
     state.header.chance.state = word
     return word >> (48 - count)
 
@@ -86,6 +91,16 @@ def _next_bits(state: State, count: int) -> int:
 @inlined
 def next_float(state: State) -> float:
     return _next_bits(state, 24) * 2.0**-24
+
+
+@inlined
+def skip_floats(state: State, least: float, most: int) -> int:
+    """Use up the next floats, for as long as they are `least` or more. Returns how many, up to `most`."""
+    word, skipped = numba.int64(state.header.chance.state), 0
+    while skipped < most and ((_following(word) & _48_BITS) >> 24) * 2.0**-24 >= least:
+        word, skipped = _following(word), skipped + 1
+    state.header.chance.state = word & _48_BITS
+    return skipped
 
 
 @inlined

@@ -25,6 +25,7 @@ NEVER = 2**15 - 1  # the number of no collision
 
 AWAKE, ASLEEP, WAKING = range(3)  # see `sleeping`
 STIRRED = 1  # as `Sprite.blocker`: no handle is 1
+LONGEST_STRIDE = 127  # pixels, as `Sprite.stride_x` holds them
 
 
 class Run(Record):
@@ -74,12 +75,13 @@ class Sprite(Record):
     link: I32  # the ref of the field or bucket that names it
     next_restless: I32
     contact: I32  # the one sprite that its booked turns concern, 0 for none, or `collisions.SEVERAL`
-    age: I32  # updates so far
+    age: I16  # updates so far
+    ground: I16  # the piles of scenery under it (see `spatial_grid.ground_under`)
     health: I32
     pulled: I32  # the `Rule.memory` bits of the rules that have pulled it in this tick
     blocker: I32  # the handle of what has sent it back, 0 for none, or STIRRED after any other change
     blocked_in: I16  # the collision in which it was sent back,
-    stride_x: I8  # and from how far
+    stride_x: I8  # and from how far. For a missile that cruises, its last step.
     stride_y: I8
 
 
@@ -93,6 +95,7 @@ class SpriteType(Record):
     wall_pile: I32  # the bit of the scenery that sends it back at once (see `analysis.Wall`), or 0
     wall_type: I32
     wall_rule: Address
+    stops_early: Bool  # nothing could see it inside that wall, so it need not step in
     always_probes: Bool  # it searches for its partners in every tick, so they need not
     rests: Bool  # it may fall asleep
     inert: Bool  # its update would do nothing but prepare it

@@ -5,10 +5,24 @@ import math
 import numpy as np
 
 from ludolab.core.native import inlined, kernel
-from ludolab.vgdl.engine.accessors import type_of
+from ludolab.core.pointers import view
+from ludolab.vgdl.engine.accessors import any_wall, type_of
 from ludolab.vgdl.engine.intrinsics import next_int, trunc
-from ludolab.vgdl.engine.layout import DOWN, LEFT, RIGHT, UP, Sprite, SpriteType, State, Tables
-from ludolab.vgdl.engine.pool import move_to
+from ludolab.vgdl.engine.layout import (
+    DOWN,
+    LEFT,
+    RIGHT,
+    UP,
+    UPDATING,
+    Rule,
+    Sprite,
+    SpriteType,
+    State,
+    Tables,
+)
+from ludolab.vgdl.engine.pool import ground_at, move_onto
+from ludolab.vgdl.engine.rules import outcome_of, settle
+from ludolab.vgdl.engine.spatial_grid import surely_has
 
 _GRAVITY_AFLOAT = 0.2
 _JUMP_PIXELS = 5
@@ -63,7 +77,14 @@ def step(
     if not pixels:
         return False
     sprite.lastmove = 0
-    move_to(game, state, sprite, kind, sprite.rect.x + trunc(x * pixels), sprite.rect.y + trunc(y * pixels))
+    left, top = sprite.rect.x + trunc(x * pixels), sprite.rect.y + trunc(y * pixels)
+    ground = ground_at(game, sprite, kind, left, top)
+    unseen = kind.stops_early and state.phase == UPDATING and not sprite.oriented
+    if unseen and surely_has(ground, kind.wall_pile):  # the wall would send it back
+        outcome = outcome_of(left != sprite.rect.x or top != sprite.rect.y)
+        settle(game, state, view(kind.wall_rule, Rule), sprite, any_wall(game, state, kind), outcome)
+    else:
+        move_onto(game, state, sprite, kind, left, top, ground)
     return True
 
 

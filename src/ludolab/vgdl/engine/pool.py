@@ -15,7 +15,7 @@ from ludolab.vgdl.engine.accessors import (
     type_at,
     type_of,
 )
-from ludolab.vgdl.engine.geometry import box_of, copy_rect, same_rect
+from ludolab.vgdl.engine.geometry import box, box_of, copy_rect, same_rect
 from ludolab.vgdl.engine.layout import (
     BEFORE_COLLISIONS,
     DISABLED,
@@ -34,11 +34,11 @@ from ludolab.vgdl.engine.layout import (
 from ludolab.vgdl.engine.spatial_grid import (
     enter,
     follow,
+    ground_under,
     is_at_edge,
     is_shared,
     leave,
     leave_shared,
-    may_touch_scenery,
 )
 
 
@@ -66,9 +66,8 @@ def piles_sought(state: State, kind: SpriteType) -> int:
 @inlined
 def notice(game: Tables, state: State, sprite: Sprite, kind: SpriteType) -> None:
     """Make sure that the collision rules see where a sprite now is."""
-    area = box_of(sprite.rect)
     state.undone_by = NONE
-    if kind.has_edge_rule and is_at_edge(game, area):
+    if kind.has_edge_rule and is_at_edge(game, box_of(sprite.rect)):
         state.at_edge |= kind.bit
         sprite.blocker = STIRRED
         make_restless(state, sprite)
@@ -77,15 +76,30 @@ def notice(game: Tables, state: State, sprite: Sprite, kind: SpriteType) -> None
     elif (
         kind.always_probes
         or piles_sought(state, kind) & (state.gridded | state.shared.piles)
-        or (kind.scenery_partners and may_touch_scenery(game, area, kind.scenery_partners))
+        or sprite.ground & kind.scenery_partners
     ):
         make_pending(state, sprite)
 
 
 @inlined
+def ground_at(game: Tables, sprite: Sprite, kind: SpriteType, x: int, y: int) -> int:
+    """The `Sprite.ground` that a sprite would have at a place."""
+    return (
+        ground_under(game, box(x, y, sprite.rect.width, sprite.rect.height)) if kind.scenery_partners else 0
+    )
+
+
+@inlined
 def move_to(game: Tables, state: State, sprite: Sprite, kind: SpriteType, x: int, y: int) -> None:
+    move_onto(game, state, sprite, kind, x, y, ground_at(game, sprite, kind, x, y))
+
+
+@inlined
+def move_onto(
+    game: Tables, state: State, sprite: Sprite, kind: SpriteType, x: int, y: int, ground: int
+) -> None:
     """Every change of position comes through here."""
-    sprite.rect.x, sprite.rect.y = x, y
+    sprite.rect.x, sprite.rect.y, sprite.ground = x, y, ground
     follow(game, state, sprite)
     if kind.inert:
         make_restless(state, sprite)  # or it would never be prepared
@@ -145,6 +159,7 @@ def create_anyway(game: Tables, state: State, number: int, x: int, y: int) -> Sp
     sprite.home, sprite.serial, sprite.previous = ref, state.serial, roster.last
     sprite.rect.x = sprite.last.x = x
     sprite.rect.y = sprite.last.y = y
+    sprite.ground = ground_at(game, sprite, kind, x, y)
     state.serial += 1
     state.recount = True
     if roster.last:

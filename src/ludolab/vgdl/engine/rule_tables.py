@@ -137,7 +137,11 @@ def fill_relations(
     record.inert, record.has_edge_rule = bool(facts.inert & bit), bool(facts.at_edge & bit)
     record.rests = bool(facts.restful & facts.pooled & ~plan.always_probes & bit)
     if bit & (facts.avatars | facts.acting) & facts.pooled:  # nothing is compiled for what cannot appear
-        code = resting_missile if record.rests else CLASSES[rules.types[number].entry.name].code
+        code = CLASSES[rules.types[number].entry.name].code
+        if facts.cruising & bit:
+            code = resting_missile if record.rests else simple.cruising_missile
+        elif facts.still_spawners & bit:
+            code = simple.still_spawners
         record.behaviour = (code if isinstance(code, Entry) else for_each_sprite(code)).address
 
 

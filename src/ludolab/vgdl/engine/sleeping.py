@@ -13,17 +13,26 @@ from ludolab.core.native import entry, inlined
 from ludolab.vgdl.engine.accessors import handle_of, in_pool, member, sprite_at, status_of
 from ludolab.vgdl.engine.collisions import turn_key
 from ludolab.vgdl.engine.geometry import Box, box, box_of, boxes_overlap, same_rect
-from ludolab.vgdl.engine.layout import ASLEEP, AWAKE, GONE, STIRRED, WAKING, Sprite, SpriteType, State, Tables
+from ludolab.vgdl.engine.layout import (
+    ASLEEP,
+    AWAKE,
+    GONE,
+    LONGEST_STRIDE,
+    STIRRED,
+    WAKING,
+    Sprite,
+    SpriteType,
+    State,
+    Tables,
+)
 from ludolab.vgdl.engine.motion import passive
 from ludolab.vgdl.engine.pool import make_pending, put
 from ludolab.vgdl.engine.spatial_grid import find_pooled
 
-_LONGEST_STRIDE = 127  # pixels, as `Sprite.stride_x` holds them
-
 
 def allow_strides(game: Tables, template: Sprite, any_way: bool) -> None:
     """Let a type sleep at the speed that it starts with: the way that it starts, or any way."""
-    pixels = min(math.ceil(abs(template.speed) * game.block), _LONGEST_STRIDE)
+    pixels = min(math.ceil(abs(template.speed) * game.block), LONGEST_STRIDE)
     for strides, facing in ((game.strides_x, template.facing_x), (game.strides_y, template.facing_y)):
         if any_way or facing < 0:
             strides.least = min(strides.least, -pixels)

@@ -9,7 +9,7 @@ import ctypes
 
 from ludolab.core.native import inlined, kernel
 from ludolab.core.pointers import address_of, view
-from ludolab.vgdl.engine.accessors import in_pool, pooled, push, scenery_at, status_of
+from ludolab.vgdl.engine.accessors import pooled, push, scenery_at, status_of
 from ludolab.vgdl.engine.geometry import Box, box, box_of, boxes_overlap
 from ludolab.vgdl.engine.intrinsics import Int, Short, checked
 from ludolab.vgdl.engine.layout import GONE, Axis, Bucket, Roster, Sprite, SpriteType, State, Tables
@@ -17,6 +17,7 @@ from ludolab.vgdl.engine.layout import GONE, Axis, Bucket, Roster, Sprite, Sprit
 BUCKET_BYTES = ctypes.sizeof(Bucket)
 _BESIDE, _BELOW = (vars(Sprite)[field].offset for field in ("beside", "below"))
 _SHARED: int = vars(State)["shared"].offset  # its ref, which is below those of the grid
+ANY_GROUND = -1  # the only ground with the bit of pile 0
 _FREE_LOOKS = 64  # sprites in the shared bucket, which count as work only when there are more than this
 _MARGIN = 2  # buckets before the screen: one to step into, and one for all that has flown off
 
@@ -168,17 +169,18 @@ def _piles_under_corners(game: Tables, area: Box) -> int:
 
 
 @inlined
-def may_touch_scenery(game: Tables, area: Box, wanted: int) -> bool:
+def ground_under(game: Tables, area: Box) -> int:
+    """A bit for each pile of scenery that an area touches or, if that is hard to tell, ANY_GROUND."""
     if _corners_tell_all(game, area):
-        return _piles_under_corners(game, area) & wanted != 0
+        return _piles_under_corners(game, area) & ~1
     left, top, right, bottom = area
-    return (right > 0) & (bottom > 0) & (left < game.width) & (top < game.height)
+    return ANY_GROUND if (right > 0) & (bottom > 0) & (left < game.width) & (top < game.height) else 0
 
 
 @inlined
-def surely_touches_scenery(game: Tables, area: Box, lasting: int) -> bool:
-    """For piles of scenery that is never removed."""
-    return _corners_tell_all(game, area) and _piles_under_corners(game, area) & lasting != 0
+def surely_has(ground: int, pile_bit: int) -> bool:
+    """For a pile of scenery that is never removed."""
+    return ground & (pile_bit | 1) == pile_bit
 
 
 @inlined
@@ -253,7 +255,7 @@ def find_near(game: Tables, state: State, sprite: Sprite, kind: SpriteType, heig
     """Fill `State.near` with the partners that overlap a sprite, taking it to have the given height."""
     state.near.size = 0
     area = box(sprite.rect.x, sprite.rect.y, sprite.rect.width, height)
-    scenery = kind.scenery_partners if in_pool(game, sprite) else 0  # no rule holds between two pieces of it
-    if scenery and may_touch_scenery(game, area, scenery):
-        _find_scenery(game, state, area, scenery)
+    ground = sprite.ground if height == sprite.rect.height else ground_under(game, area)
+    if ground & kind.scenery_partners:  # scenery has no ground, as no rule holds between two pieces of it
+        _find_scenery(game, state, area, kind.scenery_partners)
     find_pooled(game, state, sprite, area, piles)

@@ -2,14 +2,24 @@
 
 import ctypes
 
-from ludolab.core.native import inlined, kernel
+from ludolab.core.native import entry, inlined, kernel
 from ludolab.core.pointers import view
 from ludolab.core.records import I32, Bool, Record
-from ludolab.vgdl.engine.accessors import exists, item, memory_of
-from ludolab.vgdl.engine.intrinsics import Int, checked, next_double, next_float, next_int, trunc
-from ludolab.vgdl.engine.layout import RIGHT, UP, Sprite, SpriteType, State, Tables
+from ludolab.vgdl.engine.accessors import exists, item, memory_of, pooled
+from ludolab.vgdl.engine.intrinsics import Int, checked, next_double, next_float, next_int, skip_floats, trunc
+from ludolab.vgdl.engine.layout import (
+    LONGEST_STRIDE,
+    RIGHT,
+    STIRRED,
+    UP,
+    Roster,
+    Sprite,
+    SpriteType,
+    State,
+    Tables,
+)
 from ludolab.vgdl.engine.motion import coast, face, faces, go, jump, passive, random_direction, thrust, vector
-from ludolab.vgdl.engine.pool import create, doom
+from ludolab.vgdl.engine.pool import create, doom, move_to, prepare
 
 
 class Wandering(Record):
@@ -35,6 +45,21 @@ def base(game: Tables, state: State, sprite: Sprite, kind: SpriteType) -> None:
     if sprite.age >= kind.time_to_live >= 0:
         doom(state, sprite)
     sprite.age += 1
+
+
+@inlined
+def cruising_missile(game: Tables, state: State, sprite: Sprite, kind: SpriteType) -> None:
+    """Repeat the last step, unless a rule has stirred the missile since."""
+    if sprite.blocker != STIRRED:
+        sprite.lastmove = 0
+        move_to(game, state, sprite, kind, sprite.rect.x + sprite.stride_x, sprite.rect.y + sprite.stride_y)
+        return
+    sprite.blocker = 0
+    coast(game, state, sprite)
+    x, y = sprite.rect.x - sprite.last.x, sprite.rect.y - sprite.last.y
+    sprite.stride_x, sprite.stride_y = x, y
+    if not 0 < max(abs(x), abs(y)) <= LONGEST_STRIDE:
+        sprite.blocker = STIRRED
 
 
 @inlined
@@ -121,6 +146,23 @@ def _produce(game: Tables, state: State, sprite: Sprite, kind: SpriteType, first
 @inlined
 def spawn_point(game: Tables, state: State, sprite: Sprite, kind: SpriteType) -> None:
     _produce(game, state, sprite, kind, 0, kind.stypes.length)
+
+
+@entry
+def still_spawners(game: Tables, state: State, kind: SpriteType, roster: Roster) -> None:
+    """Update a type of spawn point. After its first update, one whose draw fails needs no visit."""
+    ref, left = roster.first, roster.count
+    all_started = view(memory_of(pooled(state, roster.last)), Spawning).started
+    while left and state.work <= game.work_limit:
+        failures = skip_floats(state, kind.prob, left) if all_started else 0
+        if failures == left:
+            break
+        for _ in range(failures):
+            ref = pooled(state, ref).next
+        sprite = pooled(state, ref)
+        prepare(sprite)
+        spawn_point(game, state, sprite, kind)
+        ref, left = sprite.next, left - failures - 1
 
 
 @inlined
