@@ -97,12 +97,13 @@ def our_rates(game: Game, seconds: float) -> Rates:
 
 
 def peer_rates(cases: list[Case], seconds: float) -> list[Rates]:
-    """GVGAI's rates, from one JVM, which has already compiled its hot code when it meets the first case."""
-    jobs = [f"bench {game} {level} {seconds}" for game, level in [*cases[:3], *cases]]
+    """GVGAI's rates, from one JVM. Each is the better of two passes, as new cases make the JVM recompile."""
+    jobs = [f"bench {game} {level} {seconds}" for game, level in 2 * cases]
     probe = [str(VGDL / "reference" / "Probe.java"), "batch", "-"]
     command = ["java", "-cp", os.environ["GVGAI_CLASSES"], *probe]
     done = subprocess.run(command, input="\n".join(jobs), capture_output=True, text=True, check=True)
-    return [(float(row[2]), float(row[4])) for row in csv.reader(done.stdout.splitlines()[-len(cases) :])]
+    rates = [(float(row[2]), float(row[4])) for row in csv.reader(done.stdout.splitlines()[-len(jobs) :])]
+    return list(map(tuple, np.reshape(rates, (2, -1, 2)).max(axis=0)))
 
 
 def compare(cases: list[Case], seconds: float) -> None:
