@@ -251,6 +251,16 @@ def test_it_mixes_its_simultaneous_moves():
     assert ludolab.exploitability(game, ludolab.train(game, effort="thorough"), samples=4000).value < 0.1
 
 
+@pytest.mark.parametrize("name", ["expert-fast", "alpha-beta@300"])
+def test_neither_seat_of_a_simultaneous_mirror_image_game_plays_better(name):
+    def first_share(agents):
+        results = ludolab.simulate("goofspiel", agents, episodes=2000, effort="quick")["result_0"]
+        return (results == "win").mean() + (results == "draw").mean() / 2
+
+    assert first_share(name) == pytest.approx(0.5, abs=0.06)
+    assert first_share([name, "random"]) == pytest.approx(1 - first_share(["random", name]), abs=0.06)
+
+
 def test_it_looks_ahead_in_a_cooperative_game_with_hidden_hands():
     expert = ludolab.train("rope-team", effort="thorough")
     assert (ludolab.simulate("rope-team", expert, episodes=100)["result_0"] == "win").mean() > 0.6

@@ -92,14 +92,14 @@ def _play_line(mind: Mind, model: Model, root: Header, option: Option, length: i
     memory = view(mind.memory, Memory)
     state = copy_of(memory.scratch, root, mind.stream)
     cell, points = place(model, state, mind.seat), known_score(model, state, mind.seat)
-    seat, action, gain_weight, danger_weight = mind.seat, option.action, 1.0, 1.0
+    action, gain_weight, danger_weight = option.action, 1.0, 1.0
     option.lines += 1
     for depth in range(length):
         if depth and to_move(state, mind.seat):
-            seat, action = mind.seat, _least_boring(mind, model, state, cell, action)
+            action = _least_boring(mind, model, state, cell, action)
         elif depth:
-            seat, action = state.mover, random_action(model, state, state.mover, mind.stream)
-        advance(model, state, seat, action, mind.stream)
+            action = random_action(model, state, state.mover, mind.stream)
+        advance(model, state, mind.seat, action, mind.stream)
         memory.steps_left -= 1
         result, moved = outcome(state, mind.seat), place(model, state, mind.seat) - cell
         if result < 0:

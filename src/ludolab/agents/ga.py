@@ -41,18 +41,18 @@ def _fitness(mind: Mind, model: Model, root: Header, first: int, plan: Plan, bef
     """What the action and then the plan gain, discounted by the steps that it takes."""
     memory = view(mind.memory, Memory)
     state = copy_of(memory.scratch, root, mind.stream)
-    action, seat, discount = first, mind.seat, 1.0
+    action, discount = first, 1.0
     for gene in range(GENES + 1):
-        advance(model, state, seat, action, mind.stream)
+        advance(model, state, mind.seat, action, mind.stream)
         memory.steps_left -= 1
         if state.ending or gene == GENES or memory.steps_left == 0:
             break
         discount *= DISCOUNT
         if to_move(state, mind.seat):
             actions = legal_list(memory.scratch, model, state, mind.seat)
-            seat, action = mind.seat, actions[plan.genes[gene] * len(actions) // GENE_RANGE]
+            action = actions[plan.genes[gene] * len(actions) // GENE_RANGE]
         else:
-            seat, action = state.mover, random_action(model, state, state.mover, mind.stream)
+            action = random_action(model, state, state.mover, mind.stream)
     return discount * (state_value(model, state, mind.seat) - before)
 
 

@@ -122,13 +122,20 @@ def to_move(state: Header, seat: int) -> bool:
 
 @kernel
 def advance(model: Model, state: Header, seat: int, action: int, stream: Stream) -> None:
-    """Take one step with the seat's action. Whoever moves at the same time does so at random."""
+    """Take the mover's action in a seat's search. Those who move together with the seat do so at random.
+
+    So the seat sees what its action does, and is the next to choose, wherever it comes in the order of seats.
+    """
     if state.mover == EVERYONE and model.players > 1:
         action = joint(0, seat, action)
         for other in range(model.players):
             if other != seat:
                 action = joint(action, other, random_action(model, state, other, stream))
+    others_follow = state.mover == seat and state.also_moving != 0
     step(model, state, action)
+    while not state.ending and (others_follow or state.also_moving >> seat & 1):
+        others_follow = others_follow and state.also_moving != 0
+        step(model, state, random_action(model, state, state.mover, stream))
 
 
 @kernel

@@ -29,7 +29,7 @@ from ludolab.agents.expert.network import (
     output,
     table_index,
 )
-from ludolab.agents.lookahead import keeps_score, known_score, lead, point_at, raw_memory
+from ludolab.agents.lookahead import advance, keeps_score, known_score, lead, point_at, raw_memory
 from ludolab.core.game import Game
 from ludolab.core.model import (
     MAX_PLAYERS,
@@ -40,7 +40,6 @@ from ludolab.core.model import (
     legal_actions,
     outcome,
     payoff,
-    step,
 )
 from ludolab.core.native import inlined, kernel
 from ludolab.core.pointers import address_of, array_at, view
@@ -93,6 +92,7 @@ class Evaluator(Record):
     options: Address
     spare_inputs: Address  # for inputs that need not be kept
     stream: Stream
+    guesses: Stream  # of what others choose in a simultaneous move
     # Of the state that was last valued:
     key: I64
     state_inputs: I64
@@ -128,6 +128,14 @@ def set_up(evaluator: Evaluator, game: Game) -> object:
 @inlined
 def option_at(evaluator: Evaluator, index: int) -> Option:
     return view(evaluator.options + index * OPTION_BYTES, Option)
+
+
+@inlined
+def try_action(evaluator: Evaluator, model: Model, state: Header, seat: int, action: int, luck: int) -> None:
+    """`advance`, with its steps counted. With the same luck, others choose the same."""
+    evaluator.guesses.state, before = luck, state.tick
+    advance(model, state, seat, action, evaluator.guesses)
+    evaluator.work.steps += max(state.tick - before, 1)
 
 
 @inlined
@@ -225,8 +233,7 @@ def _encode_gain(evaluator: Evaluator, model: Model, state: Header, option: Opti
     """Take the action on a copy, and add what it did to the mover's score and result."""
     after, seat = view(evaluator.after, Header), state.mover
     fork_state(state, evaluator.stream, after)
-    step(model, after, option.action)
-    evaluator.work.steps += 1
+    try_action(evaluator, model, after, seat, option.action, state.chance.state)
     evaluator.work.scores += 1
     gain = known_score(model, after, seat) - before
     if after.ending:

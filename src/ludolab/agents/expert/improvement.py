@@ -7,10 +7,10 @@ over chance. The improved policy shifts their logits by those values.
 import math
 from typing import Annotated
 
-from ludolab.agents.expert.evaluation import Evaluator, Values, evaluate, option_at
+from ludolab.agents.expert.evaluation import Evaluator, Values, evaluate, option_at, try_action
 from ludolab.agents.tree import ESTIMATED, PROVEN, UNKNOWN
 from ludolab.core.chance import MAX_DRAWS, Tape, rewind, wind_on
-from ludolab.core.model import Header, Model, copy_state, step
+from ludolab.core.model import Header, Model, copy_state
 from ludolab.core.native import inlined, kernel
 from ludolab.core.pointers import address_of, view
 from ludolab.core.records import F64, I32, I64, Record
@@ -69,8 +69,7 @@ def _value_after(lookahead: Lookahead, model: Model, state: Header, action: int,
         copy_state(state, after)
         after.chance.state = lookahead.luck.state
         after.tape = 0 if sampling else address_of(tape)
-        step(model, after, action)
-        evaluator.work.steps += 1
+        try_action(evaluator, model, after, state.mover, action, state.chance.state)
         ways = 1.0
         for index in range(0 if sampling else min(tape.length, MAX_DRAWS)):
             ways *= tape.draws[index].ways

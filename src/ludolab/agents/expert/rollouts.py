@@ -7,9 +7,9 @@ is then valued as the searcher sees it.
 import math
 from typing import Annotated
 
-from ludolab.agents.expert.evaluation import evaluate, list_options, option_at
+from ludolab.agents.expert.evaluation import evaluate, list_options, option_at, try_action
 from ludolab.agents.expert.improvement import CANDIDATES, Lookahead, draw_candidates
-from ludolab.core.model import Header, Model, copy_state, observe, step
+from ludolab.core.model import Header, Model, copy_state, observe
 from ludolab.core.native import kernel
 from ludolab.core.player import Mind
 from ludolab.core.pointers import peek, view
@@ -37,8 +37,7 @@ def _roll_out(rollouts: Rollouts, lookahead: Lookahead, model: Model, action: in
     copy_state(view(rollouts.dealt, Header), state)
     evaluator.stream.state, seat = rollouts.luck.state, state.mover
     while evaluator.work.steps < last_step:
-        step(model, state, action)
-        evaluator.work.steps += 1
+        try_action(evaluator, model, state, seat, action, state.chance.state)
         evaluate(evaluator, model, state, evaluator.spare_inputs, lookahead.outcome)
         if state.ending or state.results[seat] or state.mover == seat:
             break

@@ -88,7 +88,8 @@ def put_history(writer: StateWriter) -> None:
     def is_about(number: Value, *wanted: str) -> Value:
         return world.listed([sort in wanted for sort in sorts])[number].differs(0)
 
-    for age in range(RECENT_ACTIONS if world.program.hides else 0):
+    is_told = world.program.hides and not writer.hides_seat  # their order would give the seat away
+    for age in range(RECENT_ACTIONS if is_told else 0):
         number, seat, detail = RecentAction.unpacked(world.field(world.layout.recent)[age])
         with code.when(number.differs(0)):
             side, has_class = world.rank_of(seat, world.me), is_about(number, "piece", "class")

@@ -13,6 +13,7 @@ from ludolab.sgdl.compiler.knowledge import knows, sees_attribute
 from ludolab.sgdl.compiler.selections import Evaluator
 from ludolab.sgdl.compiler.state_access import field_of
 from ludolab.sgdl.semantics import operations as op
+from ludolab.sgdl.semantics.independence import order_is_arbitrary
 from ludolab.sgdl.semantics.terms import Attribute, Classes, Holder, Part
 
 _SUBJECT = -1  # a variable that no rule uses
@@ -58,6 +59,8 @@ class StateWriter:
 
     def __init__(self, world: Evaluator, class_names: Sequence[str], brief: bool) -> None:
         self.world, self.code, self.program = world, world.code, world.program
+        # A learner that knew its seat would learn two strategies by chance, and one seat would seem favoured.
+        self.hides_seat = brief and order_is_arbitrary(world.program)
         self.class_names, self.brief, self.names = class_names, brief, list[str]()
         self.count, self.sides = Variable(self.code, 0), side_names(world.players)
         self.most = 0  # features of zones and of the history
@@ -115,7 +118,7 @@ class StateWriter:
         """What belongs to no piece and no cell."""
         world, program = self.world, self.program
         self.of = {"place": ANYWHERE, "kind": NO_CLASS, "side": 0}
-        self.put(["seat"], world.me)
+        self.put(["seat"], 0 if self.hides_seat else world.me)
         self.put(["turn"], world.turn.value)
         self.put_attributes("", "game", 0)
         for rank, side in enumerate(side_names(world.players)[:-1]):

@@ -20,6 +20,12 @@ def names_seats(program: Program, rules: Term) -> bool:
     return refers or bool(waits) or Part.SEATS in rules.reads
 
 
+def order_is_arbitrary(program: Program) -> bool:
+    """Whether all players always choose at once, and neither a board nor a rule tells them apart by seat."""
+    is_together = program.simultaneous == op.literal(True)
+    return is_together and not program.grid and Part.SEATS not in program.everything.reads
+
+
 def only_odds(program: Program) -> set[Attribute]:
     """The attributes that are read by nothing but `chance`."""
     reads = Counter(value.attribute for value in find(op.ValueOf, program.everything))
