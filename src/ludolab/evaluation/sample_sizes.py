@@ -78,7 +78,7 @@ class SampleSizer:
         choices = np.concatenate([one.choices for one in traces])
         steps, things = max(len(choices), 1), float(np.mean([one.things for one in traces]))
         cells = game.model.rows * game.model.columns
-        network_cost = float(np.dot(_NETWORK_COSTS, (1, game.step_cost, things, cells)))
+        network_cost = float(np.dot(_NETWORK_COSTS, (1, search_step_cost(game), things, cells)))
         network_cost *= _HIDDEN_FACTOR if game.type.hidden_information else 1
         sizes = steps / _PILOT_EPISODES, max(choices.sum() / steps, 1), options.budget, episodes
         return cls(*sizes, scale=options.effort.scale, network_cost=network_cost)
