@@ -102,7 +102,7 @@ def balance_words(judgement: Judgement) -> tuple[Tone, str]:
         case "undecided" if judgement.doubt == "cut short":
             return "warning", "is too often cut short to judge its balance"
         case "undecided" if not judgement.doubt:
-            return "warning", "is even between its players, but may have a class that is too strong"
+            return "warning", "is even between its players but undecided between its classes"
         case "undecided":
             return "warning", "has an undecided balance"
         case "unbalanced":
