@@ -22,7 +22,7 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import typeof_impl
 
 from ludolab.core.cache import keep_on_disk
-from ludolab.core.compilers import EntryCompiler, KernelCompiler
+from ludolab.core.entry_compiler import EntryCompiler
 from ludolab.core.lazy import lazy
 from ludolab.core.records import RecordType, dtype_of
 
@@ -65,7 +65,7 @@ def _register(function: Callable[P, R], inline: bool) -> Callable[P, R]:
     @functools.cache
     def compiled() -> Any:
         options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-        return numba.njit(**options, forceinline=inline, pipeline_class=KernelCompiler)(function)
+        return numba.njit(**options, forceinline=inline)(function)
 
     class Call(AbstractTemplate):  # type: ignore[misc]
         key = function

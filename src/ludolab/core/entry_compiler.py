@@ -1,4 +1,4 @@
-"""Compiles an entry and all its kernels as one closed unit, and gives a kernel no machine code of its own.
+"""Compiles an entry and all its kernels as one closed unit.
 
 A function that Numba compiles returns a status, and passes its result through memory. Numba also lets other
 modules link to each function, so LLVM must keep that convention. Here only the entry's C function is visible.
@@ -32,29 +32,8 @@ class _ClosedLibrary(JITCodeLibrary):  # type: ignore[misc]
         super()._optimize_final_module()
 
 
-class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
-    """Each caller gets a copy of the kernel, so machine code for the original would never run."""
-
-    def _optimize_final_module(self) -> None:
-        super()._optimize_final_module()
-        self._shared_module = self._final_module.clone()  # the one that callers link to
-        for module, linkage in (
-            (self._shared_module, "linkonce_odr"),
-            (self._final_module, "available_externally"),
-        ):
-            for function in module.functions:
-                if not function.is_declaration and function.linkage.name in ("external", "linkonce_odr"):
-                    function.linkage = linkage
-
-
 class EntryCompiler(Compiler):  # type: ignore[misc]
-    library: type[JITCodeLibrary] = _ClosedLibrary
-
     def compile_extra(self, function: Any) -> Any:
-        self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library = _ClosedLibrary(self.state.targetctx.codegen(), function.__qualname__)
         self.state.library.enable_object_caching()
         return super().compile_extra(function)
-
-
-class KernelCompiler(EntryCompiler):
-    library = _KernelLibrary
