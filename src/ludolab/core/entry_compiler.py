@@ -17,9 +17,8 @@ _C_FUNCTION = "cfunc."  # how Numba starts its name
 class _ClosedLibrary(JITCodeLibrary):  # type: ignore[misc]
     def add_ir_module(self, module: Any) -> None:
         for function in module.functions:
-            if function.name.startswith(
-                _C_FUNCTION
-            ):  # it only calls the entry, which would cost a second call
+            # The C function only calls the entry. Inlining that saves a second call each time.
+            if function.name.startswith(_C_FUNCTION):
                 for instruction in function.entry_basic_block.instructions:
                     if isinstance(instruction, ir.CallInstr):
                         instruction.attributes.discard("noinline")

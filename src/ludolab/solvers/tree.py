@@ -25,7 +25,7 @@ from ludolab.solvers.tree_kernel import Ends, Frame, Listing, Sets, Walk, walk_s
 Move = tuple[State, int]  # an action, and the state before it
 
 _FIRST_ROOM = 2048
-_SMALL = 2**19  # histories, whose memory is never refused
+_LEAST_MEMORY = 2**19  # in histories: so much is allowed whatever the limit
 _SIZE_AFTER = 2**16  # histories. A smaller game is listed before its size could be estimated.
 _SIZING_MARGIN = 1.5
 _BYTES_AN_END, _BYTES_A_SET, _BYTES_A_SEQUENCE = 20, 50, 52  # while solving
@@ -107,7 +107,7 @@ def list_tree(
             + _BYTES_A_SET * listing.set_index.size
             + _BYTES_A_SEQUENCE * walk.sequences
         )
-        if walk.histories > max_histories or size > BYTES_A_STATE * max(max_histories, _SMALL):
+        if walk.histories > max_histories or size > BYTES_A_STATE * max(max_histories, _LEAST_MEMORY):
             raise too_large(game, max_histories)
         if may_size and walk.histories > _SIZE_AFTER:
             may_size, most = False, _SIZING_MARGIN * max_histories
