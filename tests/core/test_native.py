@@ -1,4 +1,6 @@
 import ctypes
+import subprocess
+import sys
 from collections import Counter
 from itertools import product
 
@@ -79,3 +81,33 @@ def test_events_are_tallied_past_the_end_of_the_list():
     log = EventLog(tally=tally.ctypes.data)
     fire(Header(log=log.address))
     assert (tally[1, 1], tally.sum(), log.count, log.events[255].other) == (300, 300, 256, 5)
+
+
+def test_an_entry_and_a_routine_each_run_their_own_copy_of_a_kernel(write):
+    """The entry's copy loses an argument, so a routine that was linked to it would crash or go wrong."""
+    too_long_to_inline = "; ".join(f"total = (total * factor + {term}) % 1009" for term in range(100))
+    script = write(
+        "shared_kernel.py",
+        f"""
+        from ludolab.core.native import entry, kernel, routine
+
+        @kernel
+        def mix(factor, total):
+            {too_long_to_inline}
+            return total
+
+        @entry
+        def with_five(total: int) -> int:
+            return mix(5, mix(5, total))
+
+        @routine
+        def with_any(factor, total):
+            return mix(factor, mix(factor, total))
+
+        print(with_five(1), with_any(7, 2), with_five(3))
+        print(mix(5, mix(5, 1)), mix(7, mix(7, 2)), mix(5, mix(5, 3)))
+        """,
+    )
+    finished = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
+    native, interpreted = finished.stdout.splitlines()
+    assert native == interpreted

@@ -22,7 +22,7 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import typeof_impl
 
 from ludolab.core.cache import keep_on_disk
-from ludolab.core.entry_compiler import EntryCompiler
+from ludolab.core.compilers import ClosedCompiler, KernelCompiler
 from ludolab.core.lazy import lazy
 from ludolab.core.records import RecordType, dtype_of
 
@@ -65,7 +65,7 @@ def _register(function: Callable[P, R], inline: bool) -> Callable[P, R]:
     @functools.cache
     def compiled() -> Any:
         options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-        return numba.njit(**options, forceinline=inline)(function)
+        return numba.njit(**options, forceinline=inline, pipeline_class=KernelCompiler)(function)
 
     class Call(AbstractTemplate):  # type: ignore[misc]
         key = function
@@ -109,7 +109,7 @@ class Entry(Generic[P, R]):
         with COMPILING:
             if "_code" not in vars(self):  # another thread may have been first
                 signature, options = (tuple(parameters), result), {"error_model": "numpy"}
-                code: Any = CFunc(self.function, signature, {}, options, EntryCompiler)
+                code: Any = CFunc(self.function, signature, {}, options, ClosedCompiler)
                 keep_on_disk(code, self.function)
                 code.compile()
                 self._code = code
@@ -140,7 +140,8 @@ def routine(function: Callable[P, R]) -> Callable[P, R]:
     @functools.cache
     def compiled() -> Callable[P, R]:
         with COMPILING:
-            dispatcher: Callable[P, R] = numba.njit(nogil=True, error_model="numpy")(function)
+            options = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
+            dispatcher: Callable[P, R] = numba.njit(**options, pipeline_class=ClosedCompiler)(function)
             keep_on_disk(dispatcher, function)
         return dispatcher
 

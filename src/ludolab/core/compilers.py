@@ -1,0 +1,61 @@
+"""Compiles each entry or routine, with its own copies of the kernels that it calls, as one closed unit.
+
+A function that Numba compiles returns a status, and passes its result through memory. Numba also lets other
+modules link to each function, so LLVM must keep that convention. Here only the wrapper that C or Python calls
+is visible. LLVM can then see that no kernel raises, and drop the checks and the unused arguments.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+
+_C_WRAPPER, _PYTHON_WRAPPER = "cfunc.", "_ZN7cpython"  # how Numba starts their names
+
+
+class _ClosedLibrary(JITCodeLibrary):  # type: ignore[misc]
+    def add_ir_module(self, module: Any) -> None:
+        for function in module.functions:
+            # The C wrapper only calls the entry. Inlining that saves a second call each time.
+            if function.name.startswith(_C_WRAPPER):
+                for instruction in function.entry_basic_block.instructions:
+                    if isinstance(instruction, ir.CallInstr):
+                        instruction.attributes.discard("noinline")
+        super().add_ir_module(module)
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if not (function.is_declaration or function.name.startswith((_C_WRAPPER, _PYTHON_WRAPPER))):
+                # Not "internal", which leaves a symbol. The JIT linker would give this copy, whose arguments
+                # may have changed, to a later module that has a function of the same name.
+                function.linkage = "private"
+        super()._optimize_final_module()
+
+
+class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """Each caller gets a copy of the kernel, so machine code for the original would never run."""
+
+    def _optimize_final_module(self) -> None:
+        super()._optimize_final_module()
+        self._shared_module = self._final_module.clone()  # the one that callers link to
+        for module, linkage in (
+            (self._shared_module, "linkonce_odr"),
+            (self._final_module, "available_externally"),
+        ):
+            for function in module.functions:
+                if not function.is_declaration and function.linkage.name in ("external", "linkonce_odr"):
+                    function.linkage = linkage
+
+
+class ClosedCompiler(Compiler):  # type: ignore[misc]
+    library: type[JITCodeLibrary] = _ClosedLibrary
+
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
+
+
+class KernelCompiler(ClosedCompiler):
+    library = _KernelLibrary
