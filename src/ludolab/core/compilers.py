@@ -7,6 +7,7 @@ is visible. LLVM can then see that no kernel raises, and drop the checks and the
 
 from typing import Any
 
+from llvmlite import binding as llvm
 from llvmlite import ir
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
@@ -34,18 +35,16 @@ class _ClosedLibrary(JITCodeLibrary):  # type: ignore[misc]
 
 
 class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
-    """Each caller gets a copy of the kernel, so machine code for the original would never run."""
+    """Each caller optimises its own copy of a kernel, so the original needs neither that nor machine code."""
 
     def _optimize_final_module(self) -> None:
-        super()._optimize_final_module()
+        for function in self._final_module.functions:
+            if not function.is_declaration and function.linkage.name == "external":
+                function.linkage = "linkonce_odr"  # LLVM may drop it where nothing calls it
         self._shared_module = self._final_module.clone()  # the one that callers link to
-        for module, linkage in (
-            (self._shared_module, "linkonce_odr"),
-            (self._final_module, "available_externally"),
-        ):
-            for function in module.functions:
-                if not function.is_declaration and function.linkage.name in ("external", "linkonce_odr"):
-                    function.linkage = linkage
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_global_dead_code_eliminate_pass()
+        passes.run(self._final_module, self._codegen._pass_builder())
 
 
 class ClosedCompiler(Compiler):  # type: ignore[misc]
