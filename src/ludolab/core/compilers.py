@@ -11,6 +11,7 @@ from llvmlite import binding as llvm
 from llvmlite import ir
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.typed_passes import NopythonRewrites
 
 _C_WRAPPER, _PYTHON_WRAPPER = "cfunc.", "_ZN7cpython"  # how Numba starts their names
 
@@ -58,3 +59,10 @@ class ClosedCompiler(Compiler):  # type: ignore[misc]
 
 class KernelCompiler(ClosedCompiler):
     library = _KernelLibrary
+
+    def define_pipelines(self) -> Any:
+        """Without the pass that fuses whole-array arithmetic: kernels use loops, so it only costs time."""
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = [one for one in pipeline.passes if one[0] is not NopythonRewrites]
+        pipeline.finalize()
+        return [pipeline]

@@ -65,10 +65,7 @@ def _register(function: Callable[P, R], inline: bool) -> Callable[P, R]:
     @functools.cache
     def compiled() -> Any:
         options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-        # Numba's rewrites fuse whole-array arithmetic, which kernels write as loops, so they only cost time.
-        return numba.njit(**options, no_rewrites=True, forceinline=inline, pipeline_class=KernelCompiler)(
-            function
-        )
+        return numba.njit(**options, forceinline=inline, pipeline_class=KernelCompiler)(function)
 
     class Call(AbstractTemplate):  # type: ignore[misc]
         key = function
