@@ -13,6 +13,7 @@ from ludolab.core.diagnostics import UsageError
 from ludolab.core.game import Game
 from ludolab.core.player import Agent, Player
 from ludolab.core.progress import Progress
+from ludolab.evaluation.effort import effort_named
 from ludolab.evaluation.training import TrainingRecord
 from ludolab.measures.estimates import Estimate
 from ludolab.report import training as presentation
@@ -100,6 +101,6 @@ def train(
         probe: also measure what a new learner can gain against the finished expert.
     """
     game, seed, progress = as_game(game), checked_seed(seed), progress or Progress()
-    expert = cache.trained(game, seed, effort, as_expert(start), workers, progress)
+    expert = cache.trained(game, seed, effort_named(effort).name, as_expert(start), workers, progress)
     probed = training.probe(game, expert, seed, effort, workers, progress) if probe else None
     return Training(TrainingRecord(game, expert, seed, effort, probed))

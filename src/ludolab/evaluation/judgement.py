@@ -12,7 +12,7 @@ from ludolab.core.player import Agent
 from ludolab.evaluation import sides, worth
 from ludolab.evaluation.barring import options_of
 from ludolab.evaluation.faults import COMMON
-from ludolab.evaluation.judges import Panel, has_luck
+from ludolab.evaluation.judges import Panel, has_luck, training_amounts
 from ludolab.evaluation.perfect_play import PerfectPlay
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.evaluation.sample_sizes import SampleSizer
@@ -61,8 +61,9 @@ class Judgement:
 
         if agents or sizer.branching == 1:  # with no choices, there is nothing to learn
             return judged_by(Panel(tuple(agents or [agent("random")])), "balance")
-        for work in options.effort.training:
-            is_last = bool(solved) or work == options.effort.training[-1]
+        amounts = options.effort.training[:1] if solved else training_amounts(sizer, options)
+        for work in amounts:
+            is_last = work == amounts[-1]
             panel = Panel.of_experts(game, work, sizer, options)
             if is_last or not panel.is_still_learning(game, sizer, options):
                 found = judged_by(panel.challenged(game, sizer, options), f"balance with {work:g}")

@@ -32,6 +32,7 @@ _STILL_LEARNING = 0.1  # the lead in share of wins over its own earlier level, a
 _EPISODE_WORK = 3000  # the most that search may make an episode cost, at the default effort
 _LEAST_BUDGET = 100
 _LUCK_EPISODES, _LUCK_TICKS = 5, 500
+_FEWEST_TRAINING_EPISODES = 2000
 
 
 @dataclass(frozen=True)
@@ -119,6 +120,13 @@ class Panel:
         if shares[best].low > 1 / len(teams(game)):
             return Panel((agent(best), expert), self.experts, shares)
         return replace(self, challenges=shares)
+
+
+def training_amounts(sizer: SampleSizer, options: RunOptions) -> list[float]:
+    """The amounts of work to try in turn. A short training is left out if it is too short to be enough."""
+    *short, full = options.effort.training
+    least = _FEWEST_TRAINING_EPISODES * sizer.steps * sizer.lookahead_cost
+    return [*(work for work in short if work >= least), full]
 
 
 def has_luck(game: Game) -> bool:

@@ -1,6 +1,7 @@
 """The limits of the exact solver, and an early test of whether a game is too large."""
 
 import threading
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,10 +20,18 @@ MAX_STATES = 40_000_000  # by default, over all of a game's matchups
 BYTES_A_STATE = 150  # a game whose states take more memory than this is allowed fewer of them
 MOST_LINKS = 2**30  # in one matchup, so that indices fit 32 bits
 _SPARE_BYTES = 64 * 2**20
-_PROBE_AFTER = 2**16  # states of one matchup
-_PROBE_STEPS = 2**19
 _PROBE_DEPTH = 500
-_PROBE_MARGIN = 2
+
+
+class _Probe(NamedTuple):
+    """Random games that may show a game to be too large. A shorter probe is less sure."""
+
+    after: int  # states of one matchup
+    steps: int
+    margin: int  # how many times the limit its estimate must be
+
+
+_PROBES = _Probe(2**12, 2**15, 10), _Probe(2**16, 2**19, 2)
 
 
 class NotEnumerable(LudolabError):
@@ -59,7 +68,7 @@ class StateBudget:
         self.game, self.max_states = game, max_states
         self._taken: dict[tuple[int, int], tuple[int, int]] = {}
         self._states = self._bytes = 0
-        self._may_probe = may_probe
+        self._probes = list(_PROBES if may_probe else ())
         self._lock = threading.Lock()
 
     def claim(self, matchup: tuple[int, int], states: int, size: int, progress: Progress) -> None:
@@ -73,23 +82,24 @@ class StateBudget:
                 raise self.refusal()
             if self._bytes > (most := BYTES_A_STATE * self.max_states + _SPARE_BYTES):
                 raise TooLarge(f"the positions of {self.game.name} take over {most / 2**20:,.0f} MB")
-            if self._may_probe and (states > _PROBE_AFTER or size > _SPARE_BYTES):
-                if fewest_positions(self.game, matchup, progress) > _PROBE_MARGIN * self.max_states:
+            while self._probes and (states > self._probes[0].after or size > _SPARE_BYTES):
+                _, steps, margin = self._probes[0]
+                if fewest_positions(self.game, matchup, steps, progress) > margin * self.max_states:
                     raise self.refusal()
-                self._may_probe = False
+                del self._probes[0]
 
     def refusal(self) -> TooLarge:
         return TooLarge(f"{self.game.name} is past the limit of {self.max_states:,} positions")
 
 
-def fewest_positions(game: Game, matchup: tuple[int, int], progress: Progress) -> float:
+def fewest_positions(game: Game, matchup: tuple[int, int], steps: int, progress: Progress) -> float:
     """A low estimate of a matchup's number of positions, from how seldom random games repeat one.
 
     This is Chao's (1987) bound on the number of species, summed over the depths at which they are first met.
     """
     state, stream = game.start(materials=matchup if game.materials else None), Stream(1)
-    index, key = Index.empty(_PROBE_STEPS), Buffer(8 * game.model.key_words)
-    games, depths = np.zeros((2, _PROBE_STEPS), np.int32)
+    index, key = Index.empty(steps), Buffer(8 * game.model.key_words)
+    games, depths = np.zeros((2, steps), np.int32)
     addresses = game.model.address, state.address, key.address, stream.address, progress.stop.address
     _meet_positions(index, games, depths, addresses)
     once, twice = (np.bincount(depths[games == count], minlength=_PROBE_DEPTH) for count in (1, 2))
@@ -102,7 +112,7 @@ def _meet_positions(arrays: Index, games: Ints, depths: Ints, addresses: tuple[i
     index, model, state = unchecked(arrays), view(addresses[0], Model), view(addresses[1], Header)
     key, stream, stop = addresses[2], view(addresses[3], Stream), addresses[4]
     depth = earlier = 0  # positions met before this game
-    for _ in range(_PROBE_STEPS):
+    for _ in range(len(games)):
         if peek(stop):
             return
         if state.ending or depth == _PROBE_DEPTH - 1:

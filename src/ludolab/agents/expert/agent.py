@@ -40,7 +40,7 @@ class Expert:
     game_name: str
     method: str
     levels: dict[str, Weights]
-    curve: tuple[Checkpoint, ...] = ()  # empty if its training was stopped early
+    curve: tuple[Checkpoint, ...] = ()  # empty for a judge, and if its training was stopped early
     warm_started: bool = False  # then its lower levels are those of the expert that it started from
     skill: str = "expert"
     budget: int | None = None

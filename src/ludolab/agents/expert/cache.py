@@ -59,7 +59,7 @@ def checkpoint_path(game: Game, seed: int, effort: str, start: Expert | None) ->
 def _path(game: Game, seed: int, effort: str | float, start: Expert | None) -> Path:
     source = game.source
     texts = [text.content for text in (source.rules, *source.levels)]
-    facts = [__version__, _code_digest(), texts, dict(source.settings), seed, training.work_of(effort)]
+    facts = [__version__, _code_digest(), texts, dict(source.settings), seed, effort]
     digest = hashlib.sha256(
         json.dumps(facts, sort_keys=True).encode() + (start.file_content() if start else b"")
     )

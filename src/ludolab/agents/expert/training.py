@@ -94,7 +94,11 @@ def train(
     progress: Progress,
     keep: Callable[[Expert], None],
 ) -> Expert:
-    """`keep` is given the best expert so far at each checkpoint."""
+    """`keep` is given the best expert so far at each checkpoint.
+
+    Only a named effort ends by measuring the learning curve. An amount of work is for a judge, whose curve is
+    never shown.
+    """
     require_learnable(game)
     work = work_of(effort) * (_WARM_START if start else 1)
     progress.begin(f"Training an expert at {game.name}", work / 1e6)
@@ -133,10 +137,13 @@ def train(
         latest = learner.learn_until(share, novice)
         gain, error = lead(learner.player(), learner.player(best))
         best = latest if gain > -2 * error else best
-    expert, final = Expert(game.name, learner.method, {**levels, "expert": best}), learner.player(best)
+    expert = Expert(game.name, learner.method, {**levels, "expert": best}, warm_started=bool(start))
+    if isinstance(effort, float):
+        return expert
+    final = learner.player(best)
     history = [(0, start.levels["expert"] if start else first), *learner.checkpoints]
     curve = [Checkpoint(at, referee.match(learner.player(one), final, _MATCH * work)) for at, one in history]
-    return replace(expert, curve=tuple(curve), warm_started=bool(start))
+    return replace(expert, curve=tuple(curve))
 
 
 def adapted(expert: Expert, game: Game, seed: int, work: float, progress: Progress) -> Expert:

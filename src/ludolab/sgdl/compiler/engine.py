@@ -55,7 +55,7 @@ def _game_type(program: Program) -> GameType:
 class Engine:
     def __init__(self, program: Program, counter: int = 0, optimise: bool = True) -> None:
         module = Module(program, counter, optimise)
-        self._code = code = MachineCode(write_ir(module), keeps=module.tables)
+        self._code = code = MachineCode(write_ir(module), keeps=module.tables, runs_briefly=bool(counter))
         self._features: dict[tuple[tuple[str, ...], bool], tuple[Features, MachineCode]] = {}
         self.program, self.layout, self.numbering = program, module.layout, module.numbering
         self._functions: dict[str, Callable[..., Any]] = {}

@@ -8,12 +8,12 @@ import llvmlite.binding as llvm
 from ludolab.core.native import COMPILING
 
 
-def _target_machine() -> llvm.TargetMachine:
+def _target_machine(level: int) -> llvm.TargetMachine:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     target = llvm.Target.from_triple(llvm.get_process_triple())
     features = llvm.get_host_cpu_features().flatten()
-    return target.create_target_machine(llvm.get_host_cpu_name(), features, opt=1, jit=True)
+    return target.create_target_machine(llvm.get_host_cpu_name(), features, opt=level, jit=True)
 
 
 @functools.cache  # llvmlite never frees a pass manager
@@ -37,12 +37,15 @@ def _free(engine: llvm.ExecutionEngine, context: llvm.ContextRef) -> None:
 
 
 class MachineCode:
-    def __init__(self, text: str, keeps: object) -> None:
-        """`keeps` owns the memory whose addresses the code holds."""
+    def __init__(self, text: str, keeps: object, *, runs_briefly: bool = False) -> None:
+        """`keeps` owns the memory whose addresses the code holds.
+
+        Code that runs briefly is slower, and takes half as long to compile.
+        """
         self._keeps = keeps
         with COMPILING:
             context = llvm.create_context()  # its own, so that its types and constants go with it
-            module, machine = llvm.parse_assembly(text, context), _target_machine()
+            module, machine = llvm.parse_assembly(text, context), _target_machine(0 if runs_briefly else 1)
             module.verify()
             # A builder keeps pointers into its last run, so it serves only once.
             with llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(1)) as builder:
