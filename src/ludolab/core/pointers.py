@@ -66,6 +66,17 @@ def _peek(typer: Any, address: Any) -> Any:
     return types.int64(types.int64), emit
 
 
+@intrinsic
+def _prefetch(typer: Any, address: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        options = [cgutils.int32_t(one) for one in (0, 3, 1)]  # to read, into the nearest cache, as data
+        prototype = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *(one.type for one in options)])
+        function = cgutils.get_or_insert_function(builder.module, prototype, "llvm.prefetch.p0")
+        builder.call(function, [builder.inttoptr(values[0], cgutils.voidptr_t), *options])
+
+    return types.void(types.int64), emit
+
+
 def _caller(result: Any) -> Any:
     @intrinsic
     def call(typer: Any, address: Any, arguments: Any) -> Any:
@@ -90,6 +101,8 @@ copy_bytes: Callable[[int, int, int], None] = _copy_bytes
 """`memcpy(target, source, size)`."""
 peek: Callable[[int], int] = _peek
 """Read a 64-bit word that another thread may write: the read is never hoisted out of a loop."""
+prefetch: Callable[[int], None] = _prefetch
+"""Begin to load the cache line at an address, which is soon to be read."""
 call: Callable[[int, tuple[Any, ...]], int] = _caller(types.int64)
 """Call an entry by address with a tuple of arguments. Ignore the result if it returns None."""
 call_real: Callable[[int, tuple[Any, ...]], float] = _caller(types.float64)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ludolab.agents.expert.network import SCALES, Network, input_at, mix, slot
+from ludolab.agents.expert.network import SCALES, Network, input_at, mix, prefetch_row, slot
 from ludolab.agents.expert.patterns import MOST_GROUPS_A_CELL, pattern_arrays
 from ludolab.agents.lookahead import scenery
 from ludolab.core.features import ANYWHERE, FEATURE_BYTES, MOST_PARTIES, NO_CLASS, Feature, Party
@@ -137,6 +137,13 @@ def put(inputs: int, count: int, key: int, value: float) -> int:
 
 
 @inlined
+def _put_row(network: Network, inputs: int, count: int, key: int, value: float) -> int:
+    """`put`, for an input of the hidden layer."""
+    prefetch_row(network, slot(key))
+    return put(inputs, count, key, value)
+
+
+@inlined
 def usual_size(encoder: Encoder, network: Network, key: int, value: float) -> float:
     """The greatest that a number was in the first games of training."""
     scales, index = array_at(network.scales, SCALES, np.float32), slot(mix(key, 0)) & SCALES - 1
@@ -193,9 +200,9 @@ def encode_state(encoder: Encoder, network: Network, model: Model, state: Header
             if feature.side == model.players and _is_of(encoder.is_scenery, feature):
                 continue
             encoder.key += mix(mix(identity, place * on_board), 0)
-            count = put(inputs, count, mix(OBJECT, identity), 1.0)
+            count = _put_row(network, inputs, count, mix(OBJECT, identity), 1.0)
             if on_board:
-                count = put(inputs, count, mix(mix(OBJECT, identity), place), 1.0)
+                count = _put_row(network, inputs, count, mix(mix(OBJECT, identity), place), 1.0)
                 if encoder.uses_patterns and not is_terrain:
                     _add_to_patterns(encoder, feature.place, identity)
             continue
@@ -205,12 +212,12 @@ def encode_state(encoder: Encoder, network: Network, model: Model, state: Header
         if feature.number != encoder.clock:
             encoder.key += mix(mix(mix(key, place * on_board), int(feature.value * 4096)), 0)
         if size == 1 and feature.value == 1:  # a flag, or a card in a zone
-            count = put(inputs, count, mix(AMOUNT, key), 1.0)
+            count = _put_row(network, inputs, count, mix(AMOUNT, key), 1.0)
             continue
         steps = LEVELS / size if size > LEVELS else np.floor(LEVELS / size)  # whole numbers stay apart
         amount = bounded(feature.value / size)
-        count = put(inputs, count, mix(AMOUNT, key), amount)
-        count = put(inputs, count, mix(mix(LEVEL, key), int(amount * size * steps + 0.01)), 1.0)
+        count = _put_row(network, inputs, count, mix(AMOUNT, key), amount)
+        count = _put_row(network, inputs, count, mix(mix(LEVEL, key), int(amount * size * steps + 0.01)), 1.0)
     encoder.seat, encoder.features = seat, listed
     return count
 

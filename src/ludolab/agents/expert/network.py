@@ -14,7 +14,7 @@ import numpy as np
 
 from ludolab.core.model import HISTORY_FACTOR, MAX_PLAYERS
 from ludolab.core.native import inlined, kernel
-from ludolab.core.pointers import array_at, view
+from ludolab.core.pointers import array_at, prefetch, view
 from ludolab.core.records import F32, I32, Address, Record
 from ludolab.core.streams import Stream, uniform
 from ludolab.core.vectors import VECTOR_BYTES, WIDTH, Vector, add, dot, load, scaled, store, where_positive
@@ -22,6 +22,7 @@ from ludolab.core.vectors import VECTOR_BYTES, WIDTH, Vector, add, dot, load, sc
 ROWS, SCALES = 2**16, 2**12
 TABLE = 2**19  # the scalars from this one on form the table
 SCALARS = 2 * TABLE
+CACHE_LINE = 64  # bytes. A row takes two.
 _MOST_VOTES = 100
 FIRST_SUM = 1.0  # of squared gradients: keeps the first steps small
 _FIRST_WEIGHTS = 0.1  # the size of a row's weights when it is first trained
@@ -74,6 +75,13 @@ def input_at(inputs: int, index: int) -> Input:
 @inlined
 def row_address(network: Network, index: int) -> int:
     return network.rows + (index & ROWS - 1) * VECTOR_BYTES
+
+
+@inlined
+def prefetch_row(network: Network, index: int) -> None:
+    """The rows are too many for the cache, so a hidden layer would spend its time waiting for them."""
+    prefetch(row_address(network, index))
+    prefetch(row_address(network, index) + CACHE_LINE)
 
 
 @inlined

@@ -134,9 +134,10 @@ def train(
     best = learner.checkpoints[-1][1]
     for share in _LATER_CHECKPOINTS:
         keep(Expert(game.name, learner.method, {**levels, "expert": best}))
-        latest = learner.learn_until(share, novice)
-        gain, error = lead(learner.player(), learner.player(best))
-        best = latest if gain > -2 * error else best
+        if learner.done < share:  # in a costly game, one round may pass several checkpoints
+            latest = learner.learn_until(share, novice)
+            gain, error = lead(learner.player(), learner.player(best))
+            best = latest if gain > -2 * error else best
     expert = Expert(game.name, learner.method, {**levels, "expert": best}, warm_started=bool(start))
     if isinstance(effort, float):
         return expert

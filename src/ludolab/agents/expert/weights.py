@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ludolab.agents.expert.encoding import APPROACH, BIAS, GAIN, LEAD, RESULT
-from ludolab.agents.expert.network import FIRST_SUM, ROWS, SCALARS, SCALES, Network, mix, slot
+from ludolab.agents.expert.network import CACHE_LINE, FIRST_SUM, ROWS, SCALARS, SCALES, Network, mix, slot
 from ludolab.agents.lookahead import point_at
+from ludolab.core.native import routine
 from ludolab.core.vectors import WIDTH
 
 Floats = NDArray[np.float32]
+Ints = NDArray[np.int32]
 
 # Before any training it plays much as `aggressive` does: it wins if it can, gains score, and closes in.
 _FIRST_SCALARS = {RESULT: 8.0, GAIN: 2.0, APPROACH: 0.7, LEAD: 0.5}
@@ -56,11 +58,36 @@ class Weights:
         )
 
 
+def _empty_rows() -> NDArray[np.float32]:
+    """Each begins at a cache line, and so takes two of them and not three."""
+    memory = np.zeros(ROWS * WIDTH + CACHE_LINE // 4, np.float32)
+    first = -memory.ctypes.data % CACHE_LINE // 4
+    return memory[first : first + ROWS * WIDTH].reshape(ROWS, WIDTH)
+
+
+@routine
+def _blend_rows(rows: Floats, others: Floats, sums: Floats, share: np.float32) -> None:
+    for row in range(ROWS):
+        if sums[row]:
+            for lane in range(WIDTH):
+                rows[row, lane] += share * (others[row, lane] - rows[row, lane])
+
+
+@routine
+def _blend_scalars(
+    scalars: Floats, others: Floats, owners: Ints, other_owners: Ints, share: np.float32
+) -> None:
+    for index in range(SCALARS):
+        blended = scalars[index] + share * (others[index] - scalars[index])
+        scalars[index] = blended if owners[index] == other_owners[index] else others[index]
+        owners[index] = other_owners[index]
+
+
 class DenseWeights:
     """Weights that native code can use, and train."""
 
     def __init__(self, weights: Weights, seed: int = 0) -> None:
-        self.rows, self.scalars = np.zeros((ROWS, WIDTH), np.float32), np.zeros(SCALARS, np.float32)
+        self.rows, self.scalars = _empty_rows(), np.zeros(SCALARS, np.float32)
         self.rows[weights.row_indices], self.scalars[weights.scalar_indices] = weights.rows, weights.scalars
         self.scales = weights.scales.copy()
         self.signatures, self.votes = np.zeros(SCALARS, np.int32), np.zeros(SCALARS, np.int8)
@@ -83,11 +110,8 @@ class DenseWeights:
 
     def blend(self, other: "DenseWeights", share: float) -> None:
         """Move a share of the way to other weights. A scalar that has a new owner moves all the way."""
-        rows = np.flatnonzero(other.row_sums)
-        self.rows[rows] += np.float32(share) * (other.rows[rows] - self.rows[rows])
-        self.scalars += np.float32(share) * (other.scalars - self.scalars)
-        is_new = self.signatures != other.signatures
-        self.scalars[is_new], self.signatures[is_new] = other.scalars[is_new], other.signatures[is_new]
+        _blend_rows(self.rows, other.rows, other.row_sums, np.float32(share))
+        _blend_scalars(self.scalars, other.scalars, self.signatures, other.signatures, np.float32(share))
 
     def sparse(self) -> Weights:
         rows = np.flatnonzero(self.rows.any(axis=1)).astype(np.int32)
