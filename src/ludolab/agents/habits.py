@@ -65,7 +65,7 @@ class Preference:
         )
 
     def player(self, game: Game, budget: int) -> Player:
-        describe = 0 if self.verb == ANY_VERB else game.features.list_action
+        describe = 0 if self.verb == ANY_VERB else game.brief_features.list_action
         memory = _PreferenceMemory(last=self.last, verb=self.verb, describe=describe)
         parties = np.empty(MOST_PARTIES, dtype_of(Party))
         return _blind(new_player(_prefer, game, budget, memory, parties=parties))

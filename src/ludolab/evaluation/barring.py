@@ -98,7 +98,7 @@ def _option_table(game: Game, options: list[Option]) -> NDArray[np.int32]:
     """
     verbs, numbers = cast(SgdlGame, game).program.verbs, {one: index for index, one in enumerate(options)}
     classes = [numbers.get(Option("class", kind.name), NO_OPTION) for kind in game.kinds]
-    table = np.full((len(game.features.verbs), MOST_PARTIES + 1, len(classes) + 1), NO_OPTION, np.int32)
+    table = np.full((len(game.brief_features.verbs), MOST_PARTIES + 1, len(classes) + 1), NO_OPTION, np.int32)
     is_bought = _is_bought(game)
     for index, verb in enumerate(verbs):
         table[index, -1] = numbers.get(Option("action", verb.name), NO_OPTION)
@@ -166,7 +166,9 @@ class BarredModel:
     def __init__(self, game: Game, options: list[Option]) -> None:
         table, original = _option_table(game, options), game.model
         openings = [(index, one.action) for index, one in enumerate(options) if one.action is not None]
-        self.bar = bar = Bar(original.game, game.features.list_action, table.ctypes.data, table.shape[2])
+        self.bar = bar = Bar(
+            original.game, game.brief_features.list_action, table.ctypes.data, table.shape[2]
+        )
         bar.players, bar.barred, bar.seat = game.players, NO_OPTION, EVERY_SEAT
         bar.opening, bar.opening_action = openings[0] if openings else (NO_OPTION, -1)
         filters = {"legal": _list.address, "sample": _sample.address}

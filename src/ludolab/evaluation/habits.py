@@ -80,7 +80,7 @@ def _usual_actions(game: Game) -> dict[str, int]:
 def _preferences(game: Game) -> Iterator[Preference]:
     yield from (Preference(last) for last in (False, True))
     if sum(rule.sort == "action" for rule in game.rules) > 1:
-        for verb, (name, _) in enumerate(game.features.verbs[:-1][:_MOST_VERBS]):
+        for verb, (name, _) in enumerate(game.brief_features.verbs[:-1][:_MOST_VERBS]):
             yield from (Preference(last, verb, name) for last in (False, True))
 
 

@@ -1,7 +1,6 @@
 """An SGDL game, ready to play."""
 
 import copy
-import ctypes
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal, Self
@@ -13,13 +12,12 @@ from ludolab.core.diagnostics import InputError, has_errors
 from ludolab.core.features import Features
 from ludolab.core.game import Kind, Parameter, Rule
 from ludolab.core.lazy import lazy
-from ludolab.core.records import Buffer
 from ludolab.core.source import Source, Value
-from ludolab.core.streams import Stream
 from ludolab.sgdl import constants, tree
 from ludolab.sgdl.checker import analyses, check, impossible_chances, settable
-from ludolab.sgdl.compiler.engine import Engine, engine_for
+from ludolab.sgdl.compiler.engine import engine_for
 from ludolab.sgdl.compiler.game_start import NO_DIGIT
+from ludolab.sgdl.loop_counts import mean_rounds
 from ludolab.sgdl.reader import CompiledGame
 from ludolab.sgdl.semantics import independence
 from ludolab.sgdl.semantics import operations as op
@@ -27,7 +25,6 @@ from ludolab.sgdl.semantics.ontology import Class
 from ludolab.sgdl.semantics.terms import contains
 from ludolab.sgdl.state import SgdlState
 
-_TRIAL_STEPS, _TRIAL_ROUNDS = 2000, 10**8
 _ROUND_COST = 0.005  # in microseconds, fitted to the bundled games
 
 
@@ -74,33 +71,13 @@ class SgdlGame(CompiledGame):
 
     @lazy
     def step_cost(self) -> float:
-        sample, step = self._mean_rounds("sample", "step")
+        sample, step = mean_rounds(self, self.program, "sample", "step")
         return _ROUND_COST * (1 + sample + step)
 
     @lazy
     def call_costs(self) -> tuple[float, float, float]:
-        legal, score, _, step = self._mean_rounds("legal", "score", "sample", "step")
+        legal, score, _, step = mean_rounds(self, self.program, "legal", "score", "sample", "step")
         return _ROUND_COST * step, _ROUND_COST * legal, _ROUND_COST * score
-
-    def _mean_rounds(self, *functions: str) -> list[float]:
-        """Of loops in each function, which a second build counts. The last two draw a move and play it."""
-        counter, stream, state = ctypes.c_int64(), Stream(), self.start()
-        engine, listed = Engine(self.program, ctypes.addressof(counter)), Buffer(4 * self.model.most_actions)
-        prototype = ctypes.PYFUNCTYPE(*[ctypes.c_int64] * 5)
-        calls = {name: prototype(getattr(engine.model, name)) for name in functions}
-        rounds, steps, answer = dict.fromkeys(functions, 0), 0, 0
-        while steps < _TRIAL_STEPS and sum(rounds.values()) < _TRIAL_ROUNDS:
-            if state.is_over:
-                state = self.start(steps)
-            else:
-                for name, call in calls.items():
-                    counter.value, out = 0, stream.address if name == "sample" else listed.address
-                    answer = call(
-                        self.model.game, state.address, answer if name == "step" else state.mover, out
-                    )
-                    rounds[name] += counter.value
-            steps += 1
-        return [total / steps for total in rounds.values()]
 
     @lazy
     def features(self) -> Features:

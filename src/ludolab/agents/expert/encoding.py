@@ -1,6 +1,7 @@
 """From a game's features to the network's inputs, for a state and for each of its actions."""
 
 import ctypes
+import functools
 import zlib
 from typing import Annotated, Any
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from ludolab.agents.expert.network import SCALES, Network, input_at, mix, prefetch_row, slot
 from ludolab.agents.expert.patterns import MOST_GROUPS_A_CELL, pattern_arrays
 from ludolab.agents.lookahead import scenery
-from ludolab.core.features import ANYWHERE, FEATURE_BYTES, MOST_PARTIES, NO_CLASS, Feature, Party
+from ludolab.core.features import ANYWHERE, FEATURE_BYTES, MOST_PARTIES, NO_CLASS, Feature, Features, Party
 from ludolab.core.game import Game
 from ludolab.core.model import MAX_PLAYERS, Header, Model
 from ludolab.core.native import inlined, kernel
@@ -80,15 +81,19 @@ def most_state_inputs(game: Game) -> int:
     return 2 * game.brief_features.most + 5 + 2 * MOST_GROUPS_A_CELL * len(game.brief_features.neighbours)
 
 
+@functools.lru_cache(maxsize=8)  # all players of a game share them
+def _feature_keys(features: Features, classes: frozenset[str]) -> NDArray[np.int64]:
+    placed = [0 if name in classes else name_key(name) for name in features.placed]
+    return np.array([*placed, *map(name_key, features.general)], np.int64)
+
+
 def new_encoder(game: Game) -> tuple[Encoder, dict[str, NDArray[Any]]]:
     """An encoder, and the arrays for its fields to point at."""
     features, cells = game.brief_features, game.model.columns * game.model.rows
-    classes = {kind.name for kind in game.kinds}
-    keys = [0 if name in classes else name_key(name) for name in features.placed]
     arrays = {
         **pattern_arrays(game),
         "listed": np.empty(features.most * FEATURE_BYTES, np.uint8),
-        "feature_keys": np.array([*keys, *map(name_key, features.general)], np.int64),
+        "feature_keys": _feature_keys(features, frozenset(kind.name for kind in game.kinds)),
         "kind_keys": np.array([1, *(name_key(kind.name) for kind in game.kinds)], np.int64),
         "is_terrain": np.array([False, *(kind.role == "terrain" for kind in game.kinds)]),
         "is_scenery": np.array([False, *scenery(game)]),

@@ -7,6 +7,7 @@ from typing import Any
 
 from ludolab.core.features import Features
 from ludolab.core.model import NO_ACTION, SEQUENTIAL, SIMULTANEOUS, GameType, Header, Model
+from ludolab.core.native import COMPILING
 from ludolab.sgdl.compiler import fog, game_start, moves, queries, resampling, results, sampling, tasks, turns
 from ludolab.sgdl.compiler.features import compile_features
 from ludolab.sgdl.compiler.ir import POINTER, WHOLE
@@ -89,10 +90,9 @@ class Engine:
 
     def features(self, class_names: tuple[str, ...], brief: bool) -> Features:
         """They are compiled on first use, since only learners need them."""
-        if (class_names, brief) not in self._features:
-            self._features.setdefault(
-                (class_names, brief), compile_features(self.program, class_names, brief)
-            )
+        with COMPILING:
+            if (class_names, brief) not in self._features:
+                self._features[class_names, brief] = compile_features(self.program, class_names, brief)
         return self._features[class_names, brief][0]
 
 
