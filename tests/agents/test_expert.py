@@ -13,7 +13,7 @@ from sgdl.test_properties import Author
 import ludolab
 from ludolab.agents.expert import cache, training
 from ludolab.agents.expert.agent import Expert
-from ludolab.agents.expert.weights import Weights
+from ludolab.agents.expert.weights import DenseWeights, Weights
 from ludolab.core.faults import FaultError
 from ludolab.core.progress import Cancelled, Progress
 
@@ -264,3 +264,21 @@ def test_neither_seat_of_a_simultaneous_mirror_image_game_plays_better(name):
 def test_it_looks_ahead_in_a_cooperative_game_with_hidden_hands():
     expert = ludolab.train("rope-team", effort="thorough")
     assert (ludolab.simulate("rope-team", expert, episodes=100)["result_0"] == "win").mean() > 0.6
+
+
+def test_a_judge_is_the_expert_of_the_same_work_without_its_curve():
+    game = ludolab.load("tic-tac-toe")
+    named, judge = (cache.trained(game, effort=effort) for effort in ("quick", training.EFFORTS["quick"]))
+    assert named.curve and not judge.curve
+    assert np.array_equal(named.levels["expert"].rows, judge.levels["expert"].rows)
+    with pytest.raises(ludolab.LudolabError, match="there is no effort"):
+        ludolab.train(game, effort=5e4)
+
+
+def test_blending_moves_a_share_of_the_way_except_where_a_slot_has_a_new_owner():
+    mean, latest = DenseWeights(Weights.untrained()), DenseWeights(Weights.untrained())
+    latest.rows[7], latest.row_sums[7] = 2, 1
+    latest.scalars[-2:], latest.signatures[-1] = 4, 9
+    mean.blend(latest, 0.25)
+    assert (mean.rows[7] == 0.5).all()
+    assert (mean.scalars[-2:].tolist(), mean.signatures[-2:].tolist()) == ([1, 4], [0, 9])

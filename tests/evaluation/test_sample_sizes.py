@@ -1,6 +1,9 @@
+import pytest
+
 import ludolab
 from ludolab.agents import agent
-from ludolab.evaluation.effort import Trainee
+from ludolab.evaluation.effort import DEFAULT, Trainee
+from ludolab.evaluation.judges import training_amounts
 from ludolab.evaluation.run_options import RunOptions
 from ludolab.evaluation.sample_sizes import SampleSizer, affordable_budget
 
@@ -43,3 +46,9 @@ def test_an_experts_cost_is_counted_so_it_grows_with_its_search_and_never_varies
     ]
     assert costs[0] == costs[1]
     assert 2 < costs[0][1] / costs[0][0] < 5
+
+
+@pytest.mark.parametrize(("name", "amounts"), [("pig", DEFAULT.training), ("tactics", DEFAULT.training[1:])])
+def test_a_costly_game_gets_the_long_training_at_once(name, amounts):
+    options = RunOptions()
+    assert training_amounts(SampleSizer.of(ludolab.load(name), options), options) == list(amounts)

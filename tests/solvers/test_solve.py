@@ -8,7 +8,7 @@ from solvers.drawn import DRAWN, LOST, WON, Drawn, every_profile, random_nodes
 
 import ludolab
 from ludolab.core.progress import Cancelled, Progress
-from ludolab.solvers.limits import TooLarge
+from ludolab.solvers.limits import StateBudget, TooLarge
 from ludolab.solvers.matchups import enumerate_matchups
 from ludolab.solvers.optimal import optimum
 from ludolab.solvers.solve import FREE, NAIVE, solve
@@ -96,6 +96,12 @@ def test_the_limit_on_states_is_exact():
     assert enumerate_matchups(line, max_states=11).graphs[ONLY].positions == 11
     with pytest.raises(TooLarge, match="limit of 10 positions"):
         enumerate_matchups(line, max_states=10)
+
+
+def test_random_games_refuse_a_huge_game_early_but_not_one_that_just_fits():
+    StateBudget(ludolab.load("tic-tac-toe"), 5478).claim(ONLY, 5000, 0, Progress())  # all of its positions
+    with pytest.raises(TooLarge):
+        StateBudget(ludolab.load("connect-four"), 250_000).claim(ONLY, 5000, 0, Progress())
 
 
 def test_a_cancelled_solve_gives_no_value():
