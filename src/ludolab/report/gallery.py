@@ -29,7 +29,8 @@ _COUNTS = ("moves", "ticks", "mechanics", "length")
 def games_headline(made: GameResults) -> str:
     if not made.games:
         return f"No game proved better than its parent, {_provenance(made)} Give the search a larger budget."
-    better = ", each confirmed better than its parent" * all(one.verdict.gain for one in made.games)
+    each = "each " * (len(made.games) > 1)
+    better = f", {each}confirmed better than its parent" * all(one.verdict.gain for one in made.games)
     words = f"{counted(len(made.games), _NOUNS[made.method])}{better}, {_provenance(made)}"
     if len(made.games) == made.wanted:
         return words
