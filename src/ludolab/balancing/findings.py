@@ -55,10 +55,13 @@ def verdict(game: Subject, result: BalanceResult) -> Finding:
             f"The goal is met with {count}." if best.changes else f"{game.name} meets the goal as it is."
         )
         return Finding("good", headline, changes)
-    left = f"These targets are missed. {_quoted(missed, best.estimates)}."
+    outside = [target for target in missed if not target.met_by(best.estimates[target.metric].value)]
+    left = f"These targets are missed. {_quoted(outside, best.estimates)}."
+    if unsure := len(missed) - len(outside):
+        left += f" Another {unsure} may be met, but that is too uncertain to say."
     if not any(target.excludes(best.estimates[target.metric]) for target in missed):
         state = f"With {count}, the goal" if best.changes else "The goal"
-        if all(target.met_by(best.estimates[target.metric].value) for target in missed):
+        if not outside:
             doubt = f"These figures are too uncertain to say so. {_quoted(missed, best.estimates)}."
             return Finding("warning", f"{state} may be met.", f"{changes} {doubt}".strip())
         return Finding("warning", f"{state} is missed by no more than noise.", f"{changes} {left}".strip())
