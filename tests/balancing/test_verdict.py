@@ -1,4 +1,6 @@
-"""The first lines of a balancing report."""
+"""What a balancing report says of a fix."""
+
+import pytest
 
 import ludolab
 from ludolab.balancing.findings import verdict
@@ -14,3 +16,10 @@ def test_a_figure_inside_its_band_is_never_called_missed():
         "These targets are missed. Elm: 43.0% [35.0%, 50.0%]. "
         "Another 1 may be met, but that is too uncertain to say."
     )
+
+
+@pytest.mark.parametrize(("before", "is_spoiled"), [(0.5, True), (0.6, True), (0.75, False)])
+def test_a_fix_spoils_only_what_it_takes_farther_from_its_band(before, is_spoiled):
+    goal = Goal([Target("Ash", "Ash", 0.45, 0.55, tolerance=0.05)])
+    goal = goal.keeping({"Ash": Estimate(before, before - 0.3, before + 0.2, 20)})
+    assert bool(goal.worsened({"Ash": Estimate(0.32, 0.24, 0.4, 130)})) == is_spoiled

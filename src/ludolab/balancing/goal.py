@@ -35,6 +35,7 @@ class Target:
     is_veto: bool = False  # if so, changes that miss it are refused, whatever else they achieve
     is_wins: bool = False  # a share of wins, which is harder to move the nearer it is to 0 or 1
     was_sound: bool = False  # if so, a fix may not make it worse
+    former_miss: float = 0.0  # how far outside the band it was measured before the fix
     reach: float = math.inf  # in tolerances: how far outside the band its interval may reach, to count as met
 
     @classmethod
@@ -50,6 +51,9 @@ class Target:
 
     def met_by(self, value: float) -> bool:
         return self.low - _SLACK <= value <= self.high + _SLACK
+
+    def miss(self, value: float) -> float:
+        return max(self.low - value, value - self.high, 0)
 
     def excludes(self, estimate: Estimate) -> bool:
         """Whether the metric misses its band by more than noise."""
@@ -94,7 +98,9 @@ class Goal:
         """The same goal, in which no target may get worse that the game did not plainly miss before a fix."""
         return Goal(
             [
-                replace(one, was_sound=one.metric in before and not one.excludes(before[one.metric]))
+                replace(one, was_sound=True, former_miss=one.miss(found.value))
+                if (found := before.get(one.metric)) is not None and not one.excludes(found)
+                else replace(one, was_sound=False)
                 for one in self.targets
             ]
         )
@@ -114,9 +120,17 @@ class Goal:
         return [target for target in self.targets if not target.is_shown_by(estimates[target.metric])]
 
     def worsened(self, estimates: Estimates) -> list[Target]:
-        """The targets that were sound, and now miss their band plainly and by more than noise."""
-        sound = (one for one in self.targets if one.was_sound)
-        return [one for one in sound if one.widened(NEARLY_MET).excludes(estimates[one.metric])]
+        """The targets that were sound, and now miss their band plainly and by more than noise.
+
+        One that seemed sound only because its interval was wide must also miss by more than it did.
+        """
+        return [
+            one
+            for one in self.targets
+            if one.was_sound
+            and one.widened(NEARLY_MET).excludes(estimates[one.metric])
+            and one.miss(estimates[one.metric].value) > one.former_miss
+        ]
 
     def worsens(self, values: Reals) -> NDArray[np.bool_]:
         return np.asarray((self.gaps(values) > NEARLY_MET)[..., self._sound].any(axis=-1))
