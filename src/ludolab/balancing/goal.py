@@ -53,6 +53,7 @@ class Target:
         return self.low - _SLACK <= value <= self.high + _SLACK
 
     def miss(self, value: float) -> float:
+        """How far outside the band a value lies."""
         return max(self.low - value, value - self.high, 0)
 
     def excludes(self, estimate: Estimate) -> bool:

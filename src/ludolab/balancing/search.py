@@ -166,7 +166,7 @@ class BalanceSearch:
         """Adapt a target to the unchanged game's value. A user's function may have any scale."""
         if target in (UNDECIDED, STALEMATES):
             return replace(target, high=value + MORE_UNDECIDED)
-        miss = max(target.low - value, value - target.high)
+        miss = target.miss(value)
         if (
             self._evaluator.has_unknown_scale(target.metric)
             and miss > 0

@@ -58,7 +58,7 @@ class Weights:
         )
 
 
-def _empty_rows() -> NDArray[np.float32]:
+def _empty_rows() -> Floats:
     """Each begins at a cache line, and so takes two of them and not three."""
     memory = np.zeros(ROWS * WIDTH + CACHE_LINE // 4, np.float32)
     first = -memory.ctypes.data % CACHE_LINE // 4
@@ -75,12 +75,12 @@ def _blend_rows(rows: Floats, others: Floats, sums: Floats, share: np.float32) -
 
 @routine
 def _blend_scalars(
-    scalars: Floats, others: Floats, owners: Ints, other_owners: Ints, share: np.float32
+    scalars: Floats, others: Floats, signatures: Ints, other_signatures: Ints, share: np.float32
 ) -> None:
     for index in range(SCALARS):
         blended = scalars[index] + share * (others[index] - scalars[index])
-        scalars[index] = blended if owners[index] == other_owners[index] else others[index]
-        owners[index] = other_owners[index]
+        scalars[index] = blended if signatures[index] == other_signatures[index] else others[index]
+        signatures[index] = other_signatures[index]
 
 
 class DenseWeights:

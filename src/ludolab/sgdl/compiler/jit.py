@@ -40,7 +40,7 @@ class MachineCode:
     def __init__(self, text: str, keeps: object, *, runs_briefly: bool = False) -> None:
         """`keeps` owns the memory whose addresses the code holds.
 
-        Code that runs briefly is slower, and takes half as long to compile.
+        With `runs_briefly`, the code is optimised less, so it compiles in half the time.
         """
         self._keeps = keeps
         with COMPILING:
